@@ -1,0 +1,51 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+# uv is fetched into .tools where the machine has none.
+UV := $(or $(shell command -v uv),.tools/uv/bin/uv)
+
+.PHONY: run install test contract lint bench bench-recall chaos schemas lock
+
+run: $(INSTALLED)
+	@$(BIN)/yanshi up $(ARGS)
+
+install: $(INSTALLED)
+
+test: $(INSTALLED)
+	$(BIN)/pytest -n 3 $(ARGS)
+
+contract: $(INSTALLED)
+	$(BIN)/pytest tests/contract/$(SERVICE) $(ARGS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(INSTALLED)
+	UV=$(UV) $(BIN)/python -m bench.peers $(ARGS)
+
+bench-recall: $(INSTALLED)
+	UV=$(UV) $(BIN)/python -m bench.recall $(ARGS)
+
+chaos: $(INSTALLED)
+	$(BIN)/python -m bench.chaos $(ARGS)
+
+schemas: $(INSTALLED)
+	$(BIN)/python tools/schemas.py
+
+lock: | $(UV)
+	$(UV) pip compile -q --universal --python-version 3.11 --no-header --no-annotate \
+		pyproject.toml -o requirements.lock
+	$(UV) pip compile -q --universal --python-version 3.11 --no-header --no-annotate \
+		--group dev -c requirements.lock -o requirements-dev.lock
+
+$(INSTALLED): pyproject.toml requirements.lock requirements-dev.lock | $(UV)
+	$(UV) venv -q --allow-existing --python '>=3.11' .venv
+	$(UV) pip install -q --python .venv --compile-bytecode \
+		-r requirements.lock -r requirements-dev.lock -e .
+	@touch $@
+
+.tools/uv/bin/uv:
+	$(PYTHON) -m pip install -q --target .tools/uv uv

@@ -1,0 +1,1 @@
+"""Every event, request and API body that crosses a service boundary."""

@@ -1,0 +1,33 @@
+"""What the services report about the rules."""
+
+from pydantic import AwareDatetime
+
+from yanshi_contracts.base import Contract
+
+
+class Gap(Contract):
+    """A time in which nothing was heard, because Yanshi was stopped or the machine slept."""
+
+    start: AwareDatetime
+    end: AwareDatetime
+
+
+class Standing(Contract):
+    """One service's part of the audit."""
+
+    backlog: int = 0
+    violations: tuple[str, ...] = ()
+    counts: dict[str, int] = {}
+    """Totals that the console compares across services."""
+    gaps: tuple[Gap, ...] = ()
+
+
+class Audit(Contract):
+    archived: int
+    backlog: int
+    """0 only when every event is handled and indexed, and every window and send is settled."""
+    violations: tuple[str, ...]
+    undecoded: int
+    """Callbacks that were kept raw because they could not be read."""
+    gaps: tuple[Gap, ...]
+    """The latest ones, newest first."""

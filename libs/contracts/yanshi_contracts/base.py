@@ -1,0 +1,68 @@
+"""The kinds of contract, and the value types that they share."""
+
+from enum import StrEnum
+from typing import Annotated, ClassVar, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+MAX_ID_CHARS = 200
+
+Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_CHARS, pattern=r"^[^\x00]+$")]
+
+
+class Service(StrEnum):
+    INGEST = "ingest"
+    JUDGE = "judge"
+    RESPONDER = "responder"
+    MEMORY = "memory"
+    OUTBOX = "outbox"
+    CONSOLE = "console"
+
+
+STATEFUL_SERVICES = tuple(service for service in Service if service is not Service.CONSOLE)
+
+
+class Contract(BaseModel):
+    """Ignores unknown fields, so that an old reader survives a newer writer."""
+
+    # A process builds validators only for the contracts that it meets.
+    model_config = ConfigDict(frozen=True, defer_build=True, use_attribute_docstrings=True)
+
+
+class Body(Contract):
+    """What a user sends to the API. A misspelt field is an error."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Event(Contract):
+    """A fact, delivered at least once and in any order. Its subject ends in its version."""
+
+    subject: ClassVar[str]
+    consumers: ClassVar[tuple[Service, ...]]
+
+
+AnswerT = TypeVar("AnswerT", bound=Contract)
+
+
+class Request(Contract, Generic[AnswerT]):
+    """A question to one service. Its subject ends in its version."""
+
+    subject: ClassVar[str]
+    answered_by: ClassVar[Service]
+    answer: ClassVar[type[Contract]]
+
+
+ItemT = TypeVar("ItemT")
+
+
+class Page(Contract, Generic[ItemT]):
+    items: list[ItemT]
+    next: str | None = None
+    """The cursor of the next page, or null on the last."""
+
+
+class Problem(Contract):
+    """The body of every error answer."""
+
+    detail: str

@@ -1,0 +1,29 @@
+"""Every contract in this package, found by import so that no list can fall behind."""
+
+import importlib
+import pkgutil
+from functools import cache
+
+import yanshi_contracts
+from yanshi_contracts.base import Contract, Event
+
+
+@cache
+def contracts() -> tuple[type[Contract], ...]:
+    modules = [
+        importlib.import_module(f"yanshi_contracts.{found.name}")
+        for found in pkgutil.iter_modules(yanshi_contracts.__path__)
+        if found.name not in ("base", "catalog")
+    ]
+    return tuple(
+        value
+        for module in modules
+        for value in vars(module).values()
+        if isinstance(value, type)
+        and issubclass(value, Contract)
+        and value.__module__ == module.__name__
+    )
+
+
+def events() -> list[type[Event]]:
+    return [kind for kind in contracts() if issubclass(kind, Event) and hasattr(kind, "subject")]

@@ -1,0 +1,1 @@
+"""Fake endpoints, a scripted model and real servers, for tests and benchmarks."""

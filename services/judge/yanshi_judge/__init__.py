@@ -1,0 +1,1 @@
+"""Judge: should the twin speak now?"""

@@ -1,0 +1,1 @@
+"""Memory: what does the twin know?"""

@@ -1,0 +1,1 @@
+"""Outbox: did it go out?"""

@@ -1,0 +1,1 @@
+"""Responder: what does the twin say?"""
