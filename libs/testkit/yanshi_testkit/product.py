@@ -94,6 +94,9 @@ class Product:
 
     async def start(self) -> None:
         self.program.start()
+        await self.wait_until_ready()
+
+    async def wait_until_ready(self) -> None:
         await eventually(self.ready, START_TIMEOUT_S)
 
     async def ready(self) -> bool:

@@ -6,6 +6,7 @@ import random
 import socket
 import struct
 from collections.abc import Awaitable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from http import HTTPStatus
@@ -130,7 +131,9 @@ class _Connection(asyncio.Protocol):
         self._server._connections.discard(self)
 
     def data_received(self, data: bytes) -> None:
-        self._parser.feed_data(data)
+        # A CONNECT or an upgrade is answered like any other request, and never switched to.
+        with suppress(httptools.HttpParserUpgrade):
+            self._parser.feed_data(data)
 
     def on_url(self, url: bytes) -> None:
         self._request.path += url.decode()

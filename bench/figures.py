@@ -1,0 +1,176 @@
+"""How each figure is measured. Every contender goes through the same function."""
+
+import asyncio
+import os
+import random
+import statistics
+import tempfile
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.contender import PATIENCE_S, Contender
+from bench.installs import size_without_bytecode
+from bench.traffic import Remark, group_traffic, sentence
+from yanshi_testkit.waiting import eventually
+
+MIB = 2**20
+GROUP_MESSAGES, GROUPS, MENTION_EVERY = 10_000, 200, 50
+CHATS, TURNS = 50, 20
+TIMED_REPLIES, PAUSE_S = 500, 0.02
+STARTS = 3
+REST_S, IDLE_S = 3, 20
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    more_is_better: bool = False
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    venv: Path
+    fresh: Callable[[], AbstractAsyncContextManager[Contender]]
+    """A contender on an empty folder, not yet started."""
+
+
+Results = dict[Figure, float]
+
+
+async def traffic(entry: Entry) -> Results:
+    async with entry.fresh() as contender:
+        await _warm_up(contender)
+        remarks = group_traffic(GROUP_MESSAGES, GROUPS, MENTION_EVERY)
+        encoded = [contender.encode(remark) for remark in remarks]
+        replies = contender.replies + sum(remark.mention for remark in remarks)
+
+        async def work() -> None:
+            await contender.flood(encoded)
+            await eventually(lambda: contender.replies == replies, PATIENCE_S)
+
+        rate, cpu_ms = await _rate(contender, work(), len(remarks))
+    return {
+        Figure("Group traffic, messages a second", more_is_better=True): rate,
+        Figure("CPU for a group message, ms"): cpu_ms,
+    }
+
+
+async def replies(entry: Entry) -> Results:
+    async with entry.fresh() as contender:
+        await _warm_up(contender)
+        rate, cpu_ms = await _rate(contender, _converse(contender, CHATS, TURNS), CHATS * TURNS)
+    return {
+        Figure("Replies a second", more_is_better=True): rate,
+        Figure("CPU for a reply, ms"): cpu_ms,
+    }
+
+
+async def latency(entry: Entry) -> Results:
+    rng = random.Random(0)
+    took_ms = []
+    async with entry.fresh() as contender:
+        await _warm_up(contender)
+        for turn in range(TIMED_REPLIES):
+            remark = Remark(sentence(rng), turn % CHATS)
+            started = time.perf_counter()
+            await contender.ask(remark)
+            took_ms.append((time.perf_counter() - started) * 1000)
+            await asyncio.sleep(PAUSE_S)
+    return {
+        Figure("Callback to send, median, ms"): statistics.median(took_ms),
+        Figure("Callback to send, p99, ms"): statistics.quantiles(took_ms, n=100)[98],
+    }
+
+
+async def start(entry: Entry) -> Results:
+    first, again = [], []
+    for _ in range(STARTS):
+        async with entry.fresh() as contender:
+            first.append(await _first_reply(contender))
+            await contender.drain()
+            await contender.program.stop()
+            again.append(await _first_reply(contender))
+    return {
+        Figure("Start to first reply, on an empty folder, s"): statistics.median(first),
+        Figure("Start to first reply, on a restart, s"): statistics.median(again),
+    }
+
+
+async def idle(entry: Entry) -> Results:
+    async with entry.fresh() as contender:
+        await _first_reply(contender)
+        await asyncio.sleep(REST_S)
+        before_s = _cpu_s(contender)
+        await asyncio.sleep(IDLE_S)
+        busy = (_cpu_s(contender) - before_s) / IDLE_S
+        resident = sum(process.memory_info().rss for process in contender.processes())
+    return {
+        Figure("Resident memory at idle, after a reply, MiB"): resident / MIB,
+        Figure("Idle CPU, % of a core"): busy * 100,
+    }
+
+
+async def size(entry: Entry) -> Results:
+    async with entry.fresh() as contender:
+        await contender.start()
+        programs = {Path(process.exe()) for process in contender.processes()}
+    beside_python = [path for path in programs if not path.name.lower().startswith("python")]
+    total = size_without_bytecode(entry.venv) + sum(path.stat().st_size for path in beside_python)
+    return {Figure("Installed size, with any server, without bytecode, MiB"): total / MIB}
+
+
+MEASUREMENTS = {each.__name__: each for each in (traffic, replies, latency, start, idle, size)}
+
+
+def fsync_ms(folder: Path) -> float:
+    took_ms = []
+    with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+        for _ in range(200):
+            file.write(bytes(4096))
+            started = time.perf_counter()
+            os.fsync(file.fileno())
+            took_ms.append((time.perf_counter() - started) * 1000)
+    return statistics.median(took_ms)
+
+
+async def _first_reply(contender: Contender) -> float:
+    started = time.perf_counter()
+    await contender.start()
+    await contender.ask(Remark("在吗", 0))
+    return time.perf_counter() - started
+
+
+async def _warm_up(contender: Contender) -> None:
+    await _first_reply(contender)
+    await _converse(contender, CHATS, turns=1)
+    await contender.drain()
+    await asyncio.sleep(1)
+
+
+async def _converse(contender: Contender, chats: int, turns: int) -> None:
+    """In each private chat, someone speaks again as soon as they are answered."""
+
+    async def talk(person: int) -> None:
+        rng = random.Random(person)
+        for _ in range(turns):
+            await contender.ask(Remark(sentence(rng), person))
+
+    await asyncio.gather(*map(talk, range(chats)))
+
+
+async def _rate(contender: Contender, work: Awaitable[None], count: int) -> tuple[float, float]:
+    """How many a second, up to a backlog of 0, and the CPU for each in ms."""
+    before_s, started = _cpu_s(contender), time.perf_counter()
+    await work
+    await contender.drain()
+    took_s = time.perf_counter() - started
+    return count / took_s, (_cpu_s(contender) - before_s) * 1000 / count
+
+
+def _cpu_s(contender: Contender) -> float:
+    times = [process.cpu_times() for process in contender.processes()]
+    return sum(t.user + t.system + t.children_user + t.children_system for t in times)

@@ -1,0 +1,89 @@
+"""Measure Yanshi and AstrBot in turn, on the same scripted model and the same traffic."""
+
+import argparse
+import os
+import shlex
+import sys
+import tempfile
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from functools import partial
+from pathlib import Path
+
+import uvloop
+
+from bench.astrbot import astrbot
+from bench.contender import Contender, yanshi
+from bench.figures import MEASUREMENTS, Entry, Figure, Results, fsync_ms
+from bench.installs import ASTRBOT_VERSION, TOOLS, install_astrbot, install_yanshi
+from yanshi_testkit.model import ScriptedModel
+
+Builder = Callable[[Path, ScriptedModel], AbstractAsyncContextManager[Contender]]
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m bench.peers", description=__doc__)
+    parser.add_argument("--figures", nargs="+", choices=MEASUREMENTS, default=list(MEASUREMENTS))
+    parser.add_argument("--only", choices=["yanshi", "astrbot"], help="skip the other one")
+    parser.add_argument("--checkout", action="store_true", help="run the checkout, not its wheel")
+    parser.add_argument("--under", default="", help="a command to run Yanshi under, as a profiler")
+    parser.add_argument("--split", action="store_true", help="run `yanshi up --split`")
+    parser.add_argument("--postgres", action="store_true", help="run Yanshi on PostgreSQL")
+    return parser.parse_args()
+
+
+@asynccontextmanager
+async def fresh(build: Builder) -> AsyncIterator[Contender]:
+    # The system's temporary folder may be in memory, where an fsync costs nothing.
+    with tempfile.TemporaryDirectory(dir=TOOLS, prefix="bench-") as folder:
+        async with ScriptedModel() as model, build(Path(folder), model) as contender:
+            yield contender
+            await contender.program.stop()
+
+
+def entries(options: argparse.Namespace) -> list[Entry]:
+    chosen = []
+    build: Builder
+    if options.only != "astrbot":
+        venv = Path(sys.prefix) if options.checkout else install_yanshi()
+        command = [*shlex.split(options.under), str(venv / "bin" / "yanshi")]
+        build = partial(yanshi, command=command, split=options.split, on_pg=options.postgres)
+        chosen.append(Entry("Yanshi", venv, partial(fresh, build)))
+    if options.only != "yanshi":
+        venv = install_astrbot()
+        build = partial(astrbot, command=venv / "bin" / "astrbot")
+        chosen.append(Entry(f"AstrBot {ASTRBOT_VERSION}", venv, partial(fresh, build)))
+    return chosen
+
+
+def table(results: dict[str, Results]) -> str:
+    compared = len(results) == 2
+    heading = ["Figure", *results, *["Better by"] * compared]
+    rows = [heading, ["---"] + ["---:"] * (len(heading) - 1)]
+    for figure in next(iter(results.values())):
+        values = [column[figure] for column in results.values()]
+        cells = [f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in values]
+        rows.append([figure.name, *cells, *([_ratio(figure, *values)] if compared else [])])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _ratio(figure: Figure, ours: float, theirs: float) -> str:
+    above, below = (ours, theirs) if figure.more_is_better else (theirs, ours)
+    return f"{above / below:.2f}×" if above and below else ""
+
+
+def main() -> None:
+    options = parse_options()
+    TOOLS.mkdir(exist_ok=True)
+    contenders = entries(options)
+    results: dict[str, Results] = {entry.name: {} for entry in contenders}
+    for name in options.figures:
+        for entry in contenders:
+            print(f"{entry.name}: {name}", file=sys.stderr)
+            results[entry.name] |= uvloop.run(MEASUREMENTS[name](entry))
+    print(table(results))
+    print(f"\n{os.cpu_count()} cores. The disk's fsync takes {fsync_ms(TOOLS):.2f} ms.")
+
+
+if __name__ == "__main__":
+    main()
