@@ -2,7 +2,7 @@
 
 from pydantic import AwareDatetime
 
-from yanshi_contracts.base import Contract
+from yanshi_contracts.base import Contract, Service
 
 
 class Gap(Contract):
@@ -17,8 +17,8 @@ class Standing(Contract):
 
     backlog: int = 0
     violations: tuple[str, ...] = ()
-    counts: dict[str, int] = {}
-    """Totals that the console compares across services."""
+    archived: int = 0
+    undecoded: int = 0
     gaps: tuple[Gap, ...] = ()
 
 
@@ -26,6 +26,7 @@ class Audit(Contract):
     archived: int
     backlog: int
     """0 only when every event is handled and indexed, and every window and send is settled."""
+    backlogs: dict[Service, int]
     violations: tuple[str, ...]
     undecoded: int
     """Callbacks that were kept raw because they could not be read."""

@@ -33,6 +33,7 @@ class Message(Contract):
     quotes: str | None = None
     revokes: str | None = None
     origin: Origin = Origin.OTHER
+    imported: bool = False
 
 
 class ArchivedMessage(Message):
@@ -42,6 +43,10 @@ class ArchivedMessage(Message):
     in_group: bool
     automated: bool = False
     """From an official or built-in account, which would answer any reply."""
+    archived_at: AwareDatetime
+    """By ingest's clock, which also dates erasures."""
+    sources: tuple[str, ...] = ()
+    """Others whose words it may carry, such as those whom a reply answered."""
 
 
 class MessageArchived(ArchivedMessage, Event):

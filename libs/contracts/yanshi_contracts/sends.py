@@ -50,6 +50,7 @@ class SendSettled(Event):
     state: SendState
     message: str | None
     at: AwareDatetime
-    people: tuple[str, ...]
+    opened_at: AwareDatetime
+    answers: tuple[str, ...]
     outcome: SendState | None
     """Set on a reply's last bubble, to how the reply as a whole ended."""

@@ -55,10 +55,11 @@ class TurnEvent(Event):
     chat: str
     trace: str
     opened_at: AwareDatetime
+    """When the window's first message was archived."""
     expires_at: AwareDatetime
     """Nothing is said for this turn afterwards."""
-    people: tuple[str, ...]
-    """Everyone whose words are in the snapshot. Erasing one of them blanks the turn."""
+    answers: tuple[str, ...]
+    """Whom the reply answers. Erasing one of them blanks it."""
 
 
 class TurnGranted(TurnEvent):
@@ -68,6 +69,8 @@ class TurnGranted(TurnEvent):
     consumers: ClassVar[tuple[Service, ...]] = (Service.RESPONDER,)
 
     snapshot: Snapshot
+    people: dict[str, AwareDatetime]
+    """Everyone whose words are in the snapshot, and when the earliest of them was heard."""
 
 
 class TurnFinished(TurnEvent):
@@ -113,6 +116,16 @@ class Run(Contract):
     opened_at: AwareDatetime
     trace: str
     has_snapshot: bool
+
+
+class Coverage(Contract):
+    """What became of a live message from someone else."""
+
+    message: str
+    chat: str
+    run: str | None
+    """Null while its window is open, and for good if the chat was `off`."""
+    waiting: bool
 
 
 class JudgedRun(Run):

@@ -1,0 +1,122 @@
+"""A durable consumer: it handles whatever is waiting as one batch, commits, then acknowledges."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable
+from functools import cached_property
+from typing import Generic, TypeVar
+
+import nats.errors
+from nats.aio.msg import Msg
+from prometheus_client import Counter
+from pydantic import TypeAdapter
+from pydantic_core import from_json
+
+from yanshi_contracts.base import Event, Service
+from yanshi_runtime.bus import consumer_name
+from yanshi_runtime.database.transaction import dump_json
+from yanshi_runtime.errors import Outage
+from yanshi_runtime.logs import Log
+from yanshi_runtime.text import clean
+
+EventT = TypeVar("EventT", bound=Event)
+
+_MAX_BATCH_BYTES = 256 * 1024
+_RETRY_AFTER_S = 0.5
+
+log = Log("yanshi.consumer")
+handled = Counter("yanshi_events_handled", "Events handled, repeats included.", ["consumer"])
+
+
+class Consumer(Generic[EventT]):
+    def __init__(
+        self,
+        service: Service,
+        kind: type[EventT],
+        handle: Callable[[list[EventT]], Awaitable[None]],
+        put_aside: Callable[[str, Exception], Awaitable[None]],
+        *,
+        linger_s: float,
+    ) -> None:
+        self._name = consumer_name(service, kind)
+        self._kind = kind
+        self._handle = handle
+        self._put_aside = put_aside
+        self._linger_s = linger_s
+        self._inbox: dict[str, Msg] = {}
+        self._arrived = asyncio.Event()
+        self._handled = handled.labels(self._name)
+
+    @cached_property
+    def _parser(self) -> TypeAdapter[list[EventT]]:
+        return TypeAdapter(list[self._kind])  # type: ignore[name-defined]
+
+    async def receive(self, message: Msg) -> None:
+        # Keyed by the time that the stream stored it, which is the last but one part of the reply
+        # subject, so that redeliveries cannot pile up while the handler is stuck.
+        self._inbox[message.reply.rsplit(".", 2)[1]] = message
+        self._arrived.set()
+
+    async def run(self) -> None:
+        while True:
+            await self._arrived.wait()
+            if self._linger_s:
+                await asyncio.sleep(self._linger_s)
+            while self._inbox:
+                await self._settle(self._take_batch())
+            self._arrived.clear()
+
+    def _take_batch(self) -> list[Msg]:
+        batch: list[Msg] = []
+        size = 0
+        while self._inbox and size < _MAX_BATCH_BYTES:
+            batch.append(self._inbox.pop(next(iter(self._inbox))))
+            size += len(batch[-1].data)
+        return batch
+
+    async def _settle(self, batch: list[Msg]) -> None:
+        reported = False
+        while True:
+            try:
+                await self._handle_batch(batch)
+                break
+            except Outage as error:
+                if not reported:
+                    log.warning("consumer.waiting", consumer=self._name, error=str(error))
+                reported = True
+                await asyncio.sleep(_RETRY_AFTER_S)
+        # A lost acknowledgement means a second delivery, which changes nothing.
+        with contextlib.suppress(nats.errors.Error):
+            for message in batch:
+                await message.ack()
+
+    async def _handle_batch(self, batch: list[Msg]) -> None:
+        try:
+            events = [
+                each for message in batch for each in self._parser.validate_json(message.data)
+            ]
+            await self._handle(events)
+            self._handled.inc(len(events))
+        except Outage:
+            raise
+        except Exception:
+            for message in batch:
+                for payload in _split(message.data):
+                    await self._handle_singly(payload)
+
+    async def _handle_singly(self, payload: str) -> None:
+        try:
+            await self._handle([self._kind.model_validate_json(payload)])
+            self._handled.inc()
+        except Outage:
+            raise
+        except Exception as error:
+            await self._put_aside(payload, error)
+
+
+def _split(data: bytes) -> list[str]:
+    try:
+        value = from_json(data)
+    except ValueError:
+        return [clean(data.decode(errors="replace"))]
+    return [dump_json(each) for each in (value if isinstance(value, list) else [value])]

@@ -1,0 +1,1 @@
+"""One service's SQL, on SQLite or PostgreSQL."""

@@ -1,0 +1,58 @@
+"""The database as services see it."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from pydantic_core import from_json
+from sqlalchemy import ColumnElement
+
+from yanshi_runtime.database.transaction import Tx, dump_json
+from yanshi_runtime.errors import Outage
+
+T = TypeVar("T")
+
+LEASE = timedelta(seconds=5)
+"""How long a dead or frozen worker keeps its jobs and its locks."""
+
+ENGINE_OPTIONS: dict[str, Any] = {
+    "hide_parameters": True,
+    "json_serializer": dump_json,
+    "json_deserializer": from_json,
+}
+
+
+class Database(ABC):
+    """Each call is a whole transaction. It raises `Outage` when the database is down or full."""
+
+    has_replicas: bool
+    """Whether other processes may be writing to the same tables."""
+    now_ms: ColumnElement[int]
+    """The database's own clock."""
+
+    @abstractmethod
+    async def read(self, work: Callable[[Tx], T]) -> T: ...
+
+    @abstractmethod
+    async def write(self, work: Callable[[Tx], T]) -> T:
+        """Returns once the change is on disk."""
+
+    @abstractmethod
+    async def scrub(self) -> None:
+        """Remove what is left of deleted rows from the files, as far as the database allows."""
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+    async def write_when_up(self, work: Callable[[Tx], T]) -> T:
+        """Outlast an outage, for a result that cannot be had again.
+
+        A commit whose answer was lost is run a second time, so `work` must allow that.
+        """
+        while True:
+            try:
+                return await self.write(work)
+            except Outage:
+                await asyncio.sleep(0.25)

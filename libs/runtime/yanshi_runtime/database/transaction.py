@@ -1,0 +1,126 @@
+"""What a store can do inside one transaction, the same on both databases."""
+
+import importlib
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic_core import to_json
+from sqlalchemy import (
+    Connection,
+    CursorResult,
+    Executable,
+    FromClause,
+    Insert,
+    Row,
+    Table,
+    func,
+    select,
+    text,
+)
+
+T = TypeVar("T")
+AnyRow = Row[*tuple[Any, ...]]
+Values = Mapping[str, Any]
+
+_LOCK = text(
+    "SELECT pg_advisory_xact_lock(key) FROM (SELECT DISTINCT"
+    " hashtextextended(current_schema() || name, 0) AS key"
+    " FROM unnest(CAST(:names AS text[])) AS name ORDER BY key) AS keys"
+)
+_LOCK_SHARED = text(
+    "SELECT pg_advisory_xact_lock_shared(hashtextextended(current_schema() || :name, 0))"
+)
+
+
+def dump_json(value: object) -> str:
+    return to_json(value).decode()
+
+
+class Tx:
+    """Work may share its transaction with other work, and be run again if that fails.
+
+    So it changes nothing but the database, and leaves the rest to `after_commit`. It may run on
+    another thread.
+    """
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self._dialect = connection.dialect.name
+        self._last_steps: dict[Hashable, Callable[[Tx], None]] = {}
+        self.shared: dict[Hashable, Any] = {}
+        """For what is worked out once a transaction."""
+        self.callbacks: list[Callable[[], None]] = []
+
+    def execute(
+        self, statement: Executable, values: Values | Sequence[Values] | None = None
+    ) -> CursorResult[Any]:
+        """Build a hot statement once, with `bindparam`: building costs more than running it."""
+        return self.connection.execute(statement, values)
+
+    def rows(self, statement: Executable, **values: Any) -> Sequence[AnyRow]:
+        return self.execute(statement, values).all()
+
+    def row(self, statement: Executable, **values: Any) -> AnyRow | None:
+        return self.execute(statement, values).first()
+
+    def scalar(self, statement: Executable, **values: Any) -> Any:
+        return self.execute(statement, values).scalar()
+
+    def count(self, table: FromClause, *conditions: Any) -> int:
+        return int(self.scalar(select(func.count()).select_from(table).where(*conditions)))
+
+    def insert_new(self, table: Table, rows: Sequence[Values], *returning: str) -> Sequence[AnyRow]:
+        """Insert the rows whose keys are not taken, and return these columns of them."""
+        if not rows:
+            return ()
+        result = self.execute(_insert_new(self._dialect, table, returning), rows)
+        return result.all() if returning else ()
+
+    def upsert(self, table: Table, rows: Sequence[Values]) -> None:
+        """Insert, or where the primary key is taken, update the given columns."""
+        if rows:
+            self.execute(_upsert(self._dialect, table, tuple(rows[0])), rows)
+
+    def lock(self, names: Iterable[str]) -> None:
+        """Keep other replicas off these names until the commit. SQLite has one writer anyway."""
+        if self._dialect == "postgresql":
+            self.execute(_LOCK, {"names": list(names)})
+
+    def lock_shared(self, name: str) -> None:
+        if self._dialect == "postgresql":
+            self.execute(_LOCK_SHARED, {"name": name})
+
+    def before_commit(self, step: Callable[["Tx"], None]) -> None:
+        """Run `step` once, after all the work that shares this transaction."""
+        self._last_steps[step] = step
+
+    def after_commit(self, callback: Callable[[], None]) -> None:
+        """Call back on the event loop once this transaction is on disk."""
+        self.callbacks.append(callback)
+
+    def run(self, works: Iterable[Callable[["Tx"], T]]) -> list[T]:
+        results = [work(self) for work in works]
+        while self._last_steps:
+            self._last_steps.pop(next(iter(self._last_steps)))(self)
+        return results
+
+
+def _insert(dialect: str, table: Table) -> Any:
+    return importlib.import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
+
+
+@cache
+def _insert_new(dialect: str, table: Table, returning: tuple[str, ...]) -> Insert:
+    statement: Insert = _insert(dialect, table).on_conflict_do_nothing()
+    return statement.returning(*(table.c[name] for name in returning)) if returning else statement
+
+
+@cache
+def _upsert(dialect: str, table: Table, columns: tuple[str, ...]) -> Insert:
+    plain = _insert(dialect, table)
+    changes = {name: plain.excluded[name] for name in columns if not table.c[name].primary_key}
+    statement: Insert = plain.on_conflict_do_update(
+        index_elements=list(table.primary_key), set_=changes
+    )
+    return statement

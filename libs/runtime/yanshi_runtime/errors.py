@@ -1,0 +1,33 @@
+"""Failures, sorted by what the caller does next. No message here holds chat text or a secret."""
+
+from pydantic import ValidationError
+
+
+class SetupError(Exception):
+    """Yanshi cannot start as it is set up. The message gives the cause and the cure in a line."""
+
+
+class Outage(Exception):
+    """Something that Yanshi depends on is down. The same work will succeed later."""
+
+
+class BadInput(Exception):
+    """The caller sent something wrong. The message names what."""
+
+
+class TooLarge(BadInput):
+    pass
+
+
+class NotFound(BadInput):
+    pass
+
+
+def describe(error: BaseException) -> str:
+    """What went wrong, fit for a log: most errors quote their input, so only the kind is kept."""
+    if isinstance(error, ValidationError):
+        first = error.errors(include_input=False)[0]
+        return f"invalid {'.'.join(map(str, first['loc'])) or 'data'}: {first['type']}"
+    if isinstance(error, SetupError | Outage):
+        return str(error)
+    return type(error).__name__

@@ -1,0 +1,82 @@
+"""Runs any set of services in this process. A test, a pod and `yanshi up` all come through here."""
+
+import asyncio
+import importlib
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from fastapi.routing import APIRoute
+from sqlalchemy import literal, select
+from starlette.types import ASGIApp
+
+from yanshi_contracts.audit import Standing
+from yanshi_contracts.base import Service
+from yanshi_runtime.bus import Bus
+from yanshi_runtime.clock import Clock
+from yanshi_runtime.database.opening import open_databases
+from yanshi_runtime.node import Node, Wiring
+from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.web import API, Door, create_api
+
+_PING = select(literal(1))
+
+
+@dataclass(frozen=True)
+class Hosted:
+    app: ASGIApp
+    open_routes: dict[str, ASGIApp]
+
+
+@asynccontextmanager
+async def host(
+    services: Sequence[Service], settings: Settings, clock: Clock
+) -> AsyncIterator[dict[Service, Hosted]]:
+    """Services stop in reverse order, so the outbox can still ask the judge while it finishes."""
+    bus = Bus(settings)
+    async with AsyncExitStack() as stack:
+        databases = await stack.enter_async_context(open_databases(settings, services))
+        connection: list[asyncio.Task[None]] = []
+        stack.push_async_callback(_cancel, connection)
+        hosted = {}
+        for service in services:
+            node = Node(service, settings, clock, bus, databases[service])
+            wiring: Wiring = importlib.import_module(f"yanshi_{service}.wiring").wire(node)
+            await stack.enter_async_context(node.running(wiring))
+            hosted[service] = Hosted(_app(node, wiring), wiring.open_routes)
+        connection.append(asyncio.create_task(bus.run()))
+        yield hosted
+
+
+async def _cancel(tasks: list[asyncio.Task[None]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def _app(node: Node, wiring: Wiring) -> ASGIApp:
+    @wiring.routes.get("/standing", include_in_schema=False)
+    async def standing() -> Standing:
+        return await node.standing(wiring)
+
+    @wiring.routes.get("/openapi.json", include_in_schema=False)
+    async def openapi() -> dict[str, Any]:
+        return api.openapi()
+
+    @wiring.routes.get("/paths", include_in_schema=False)
+    async def paths() -> list[tuple[str, str]]:
+        return [
+            (method, API + route.path)
+            for route in wiring.routes.routes
+            if isinstance(route, APIRoute) and route.include_in_schema
+            for method in route.methods or ()
+        ]
+
+    async def ready() -> None:
+        node.bus.connected()
+        await node.database.read(lambda tx: tx.scalar(_PING))
+
+    api = create_api(node.settings, wiring.routes)
+    token = node.settings.required_admin_token()
+    return Door(api, admin_token=token, ready=ready, open_routes=wiring.open_routes)

@@ -1,0 +1,32 @@
+"""One process at a time in each part of the data folder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from yanshi_runtime.errors import SetupError
+
+
+@contextmanager
+def sole_user(data_dir: Path, name: str, *, wait_s: float = 2) -> Iterator[None]:
+    """The system frees the lock when its process dies. The wait is for one that is exiting."""
+    lock = FileLock(data_dir / "run" / f"{name}.lock", thread_local=False)
+    try:
+        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (data_dir / "run").mkdir(mode=0o700, exist_ok=True)
+        lock.acquire(timeout=wait_s)
+    except Timeout:
+        raise SetupError(
+            f"Another Yanshi is already running on {data_dir}. Stop it, or give this one "
+            "another data folder with --data."
+        ) from None
+    except OSError as error:
+        raise SetupError(
+            f"The data folder {data_dir} cannot be used: {error.strerror}. Try another --data."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()

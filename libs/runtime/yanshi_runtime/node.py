@@ -1,0 +1,215 @@
+"""One running service: the parts that it is wired to, and their life cycle."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import TypeAdapter
+from sqlalchemy import Table, func, select, update
+from starlette.types import ASGIApp
+
+from yanshi_contracts.audit import Standing
+from yanshi_contracts.base import Service
+from yanshi_contracts.erasure import PersonErased
+from yanshi_runtime.bus import Bus
+from yanshi_runtime.clock import LONG_AGO, Alarm, Clock
+from yanshi_runtime.consumer import Consumer, EventT
+from yanshi_runtime.database.base import Database
+from yanshi_runtime.database.tables import journal, set_aside
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure import bury
+from yanshi_runtime.errors import Outage
+from yanshi_runtime.jobs import Job, Jobs
+from yanshi_runtime.journal import Journal
+from yanshi_runtime.logs import Log
+from yanshi_runtime.marks import RESTORE_UNSETTLED, RESTORED, get_mark, take_mark
+from yanshi_runtime.set_aside import put_aside, set_aside_report
+from yanshi_runtime.settings.root import Settings
+
+log = Log("yanshi.node")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wiring:
+    """What a service's `wire(node)` returns."""
+
+    routes: APIRouter
+    """Its part of the API, with paths from below `/api/v1`."""
+    standing: Callable[[Tx], Standing]
+    """Its backlog and violations. Scripts poll this, so it must be cheap."""
+    erase: Callable[[Tx, PersonErased], None]
+    """Blanks a person's words, in the transaction that leaves their tombstone."""
+    after_erase: Callable[[], Awaitable[None]] | None = None
+    """Finishes an erasure outside SQL. It may run more than once."""
+    blank_old: Callable[[Tx, datetime], int] | None = None
+    """Blanks some rows from before that time, and is called until it returns 0."""
+    settle_restore: Callable[[Tx], None] | None = None
+    """Ends the work that a backup held open, before anything else runs."""
+    open_routes: dict[str, ASGIApp] = field(default_factory=dict)
+    """Path prefixes that check a secret of their own in place of the admin token."""
+
+
+class Node:
+    def __init__(
+        self, service: Service, settings: Settings, clock: Clock, bus: Bus, database: Database
+    ) -> None:
+        self.service = service
+        self.settings = settings
+        self.clock = clock
+        self.bus = bus
+        self.database = database
+        self.journal = Journal(database, bus, clock)
+        self.restored_at = LONG_AGO
+        """Nothing dated or due up to this is acted on. It is set before any work starts."""
+        self._loops: list[Callable[[], Awaitable[None]]] = [self.journal.run]
+        self._resources: list[AbstractAsyncContextManager[Any]] = []
+        self._stops: list[Callable[[], Awaitable[None]]] = []
+
+    def consume(
+        self,
+        kind: type[EventT],
+        store: Callable[[Tx, list[EventT]], None],
+        *,
+        linger_s: float = 0,
+    ) -> None:
+        """Store each batch in one transaction. Lingering suits what no reply waits for."""
+
+        async def handle(events: list[EventT]) -> None:
+            await self.database.write(lambda tx: store(tx, events))
+
+        self._consume(kind, handle, linger_s)
+
+    def jobs(self, table: Table, *, limit: int) -> Jobs:
+        return Jobs(self.database, self.clock, table, limit=limit)
+
+    def work(
+        self,
+        jobs: Jobs,
+        work: Callable[[Job], Awaitable[None]],
+        abandon: Callable[[Tx, Job, str], None],
+        *,
+        grace_s: float = 3,
+    ) -> None:
+        self.background(partial(jobs.run, work, abandon))
+        self._stops.append(partial(jobs.stop, grace_s=grace_s))
+
+    def background(self, loop: Callable[[], Awaitable[None]]) -> None:
+        """Run this for as long as the service does, and again if it fails."""
+        self._loops.append(loop)
+
+    def every(self, interval: timedelta, step: Callable[[], Awaitable[object]]) -> None:
+        async def loop() -> None:
+            alarm = Alarm(self.clock)
+            while True:
+                await step()
+                await alarm.wait(at_most=interval)
+
+        self.background(loop)
+
+    def hold(self, resource: AbstractAsyncContextManager[Any]) -> None:
+        """Enter this before the service starts, and leave it after the service has stopped."""
+        self._resources.append(resource)
+
+    async def standing(self, wiring: Wiring) -> Standing:
+        def read(tx: Tx) -> Standing:
+            own = wiring.standing(tx)
+            violations = [f"{self.service}: {v}" for v in (*own.violations, *set_aside_report(tx))]
+            backlog = own.backlog + tx.count(journal)
+            return own.model_copy(update={"backlog": backlog, "violations": tuple(violations)})
+
+        return await self.database.read(read)
+
+    async def handled(self, *conditions: Any, timeout_s: float) -> None:
+        """Wait until every consumer has handled the matching rows now in the journal."""
+        last = await self.database.read(lambda tx: tx.scalar(select(func.max(journal.c.seq))))
+        earlier = (journal.c.seq <= (last or 0), *conditions)
+        try:
+            async with asyncio.timeout(timeout_s):
+                while await self.database.read(lambda tx: tx.count(journal, *earlier)):  # noqa: ASYNC110
+                    await asyncio.sleep(0.05)
+        except TimeoutError:
+            raise Outage(
+                "Not every service has caught up yet. It is on record, and will finish."
+            ) from None
+
+    @asynccontextmanager
+    async def running(self, wiring: Wiring) -> AsyncIterator[None]:
+        self._consume(PersonErased, partial(self._erase, wiring), linger_s=0)
+        self.every(timedelta(hours=1), partial(self._retain, wiring))
+        async with AsyncExitStack() as stack:
+            if await self.database.write(partial(self._settle_restore, wiring)):
+                await self.database.scrub()
+            for resource in self._resources:
+                await stack.enter_async_context(resource)
+            tasks = [asyncio.create_task(self._keep_running(loop)) for loop in self._loops]
+            try:
+                yield
+            finally:
+                await asyncio.gather(*(stop() for stop in self._stops))
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _consume(
+        self, kind: type[EventT], handle: Callable[[list[EventT]], Awaitable[None]], linger_s: float
+    ) -> None:
+        async def keep(payload: str, error: Exception) -> None:
+            now = self.clock.now()
+            await self.database.write(lambda tx: put_aside(tx, kind.subject, payload, error, now))
+
+        if self.service not in kind.consumers:
+            raise TypeError(f"{kind.__name__} does not name {self.service} as a consumer")
+        consumer = Consumer(self.service, kind, handle, keep, linger_s=linger_s)
+        self.bus.subscribe(self.service, kind, consumer.receive)
+        self.background(consumer.run)
+
+    async def _keep_running(self, loop: Callable[[], Awaitable[None]]) -> None:
+        while True:
+            try:
+                return await loop()
+            except Outage as error:
+                log.warning("background.waiting", service=self.service, error=str(error))
+            except Exception as error:
+                log.bug("background.failed", error, service=self.service)
+            await asyncio.sleep(1)
+
+    async def _erase(self, wiring: Wiring, erasures: list[PersonErased]) -> None:
+        await self.database.write(lambda tx: _blank(tx, wiring, erasures))
+        if wiring.after_erase is not None:
+            await wiring.after_erase()
+        # Events on their way out may still quote the person.
+        await self.handled(journal.c.subject != PersonErased.subject, timeout_s=4)
+        await self.database.scrub()
+
+    async def _retain(self, wiring: Wiring) -> None:
+        if not self.settings.retention_days:
+            return
+        cutoff = self.clock.now() - timedelta(days=self.settings.retention_days)
+        old = update(set_aside).where(set_aside.c.at < cutoff, set_aside.c.payload != "")
+        await self.database.write(lambda tx: tx.execute(old.values(payload="")))
+        if (blank_old := wiring.blank_old) is not None:
+            while await self.database.write(lambda tx: blank_old(tx, cutoff)):
+                pass
+
+    def _settle_restore(self, wiring: Wiring, tx: Tx) -> bool:
+        self.restored_at = get_mark(tx, RESTORED) or LONG_AGO
+        if not take_mark(tx, RESTORE_UNSETTLED):
+            return False
+        if wiring.settle_restore is not None:
+            wiring.settle_restore(tx)
+        # A restore puts the erasures that its backup lacks in the journal. Nothing is served first.
+        pending = select(journal.c.payload).where(journal.c.subject == PersonErased.subject)
+        for (payload,) in tx.rows(pending):
+            _blank(tx, wiring, TypeAdapter(list[PersonErased]).validate_json(payload))
+        return True
+
+
+def _blank(tx: Tx, wiring: Wiring, erasures: list[PersonErased]) -> None:
+    for erased in erasures:
+        if bury(tx, erased):
+            wiring.erase(tx, erased)

@@ -1,0 +1,1 @@
+"""The settings file, `yanshi.toml`, and its counterpart in the environment."""

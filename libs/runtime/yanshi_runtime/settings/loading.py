@@ -1,0 +1,92 @@
+"""Reads the settings file and the environment, and says in one line what is wrong with them."""
+
+import difflib
+import json
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from yanshi_runtime.errors import SetupError
+from yanshi_runtime.settings.root import Settings
+
+ENV_PREFIX = "YANSHI_"
+
+
+def load_settings(
+    path: Path, *, environ: Mapping[str, str] = os.environ, **overrides: object
+) -> Settings:
+    """The environment wins over the file, and an override that is not None over both."""
+    values = _read(path) if path.exists() else {}
+    values["data_dir"] = path.parent / str(values.get("data_dir", Settings().data_dir))
+    variables = {
+        tuple(name.removeprefix(ENV_PREFIX).lower().split("__")): name
+        for name in sorted(environ)
+        if name.startswith(ENV_PREFIX)
+    }
+    for keys, name in variables.items():
+        _assign(values, keys, _from_environment(name, environ[name]))
+    values |= {key: value for key, value in overrides.items() if value is not None}
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        # A misspelt key also shows as a missing one; the misspelling is the cause.
+        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        keys = tuple(str(key).lower() for key in first["loc"])
+        source = next((name for at, name in variables.items() if at[: len(keys)] == keys), path)
+        raise SetupError(f"{source}: {_explain(first)}") from None
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except tomllib.TOMLDecodeError as error:
+        raise SetupError(
+            f"{path} is not valid TOML: {error}. Mend that line; text needs plain quotes."
+        ) from None
+    except UnicodeDecodeError:
+        raise SetupError(f"{path} is not UTF-8. Save it again as UTF-8.") from None
+    except OSError as error:
+        raise SetupError(f"{path} cannot be read: {error.strerror}. Check --config.") from None
+
+
+def _from_environment(name: str, value: str) -> object:
+    if not value.startswith(("[", "{")):
+        return value
+    try:
+        return json.loads(value)
+    except ValueError:
+        raise SetupError(f'{name}: write a list or a table as JSON, such as ["a", "b"].') from None
+
+
+def _assign(table: dict[str, Any], keys: tuple[str, ...], value: object) -> None:
+    key = next((known for known in table if known.lower() == keys[0]), keys[0])
+    if len(keys) == 1:
+        table[key] = value
+        return
+    if not isinstance(table.get(key), dict):
+        table[key] = {}
+    _assign(table[key], keys[1:], value)
+
+
+def _explain(error: ErrorDetails) -> str:
+    key = ".".join(str(part) for part in error["loc"] if part != "[key]")
+    if error["type"] == "extra_forbidden":
+        near = difflib.get_close_matches(str(error["loc"][-1]).lower(), _known_keys(), n=1)
+        if near == [error["loc"][-1]]:
+            return f"unknown key {key}. It belongs in another table: see docs/settings.md."
+        return f"unknown key {key}. " + (f"Did you mean {near[0]}?" if near else "Remove it.")
+    if error["type"] == "missing":
+        return f"{key} is missing. Add it."
+    return f"{key}: {error['msg'].removeprefix('Value error, ')}. See docs/settings.md."
+
+
+def _known_keys() -> set[str]:
+    schema = Settings.model_json_schema()
+    return {
+        key for table in (schema, *schema["$defs"].values()) for key in table.get("properties", ())
+    }

@@ -1,0 +1,76 @@
+"""The top level of `yanshi.toml`."""
+
+import hmac
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, SecretStr, ValidationInfo, field_validator
+
+from yanshi_contracts.base import Service
+from yanshi_runtime.errors import NotFound, SetupError
+from yanshi_runtime.settings.accounts import SANDBOX, Account
+from yanshi_runtime.settings.models import Models
+from yanshi_runtime.settings.section import HttpAddress, Section
+
+AccountName = Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]
+
+
+class Settings(Section):
+    admin_token: SecretStr | None = Field(default=None, min_length=1)
+    """Every API call needs it. `yanshi up` makes one when absent."""
+    host: str = "127.0.0.1"
+    """The address to listen on."""
+    port: int = Field(default=8520, ge=1, le=65535)
+    """The port to listen on."""
+    data_dir: Path = Path("yanshi-data")
+    """Where the databases and the index are kept. A relative path starts at the settings file."""
+    log_level: Literal["info", "warning", "error"] = "info"
+    """The least that is logged."""
+    retention_days: int = Field(default=90, ge=0, le=36_500)
+    """When runs and raw payloads are blanked; 0 is never. The archive is kept for ever."""
+    database_url: SecretStr | None = None
+    """A `postgresql://` URL. Without it, each service has a SQLite file."""
+    nats_url: SecretStr | None = None
+    """A NATS server with JetStream, or several with commas. Without it, `yanshi up` starts one."""
+    nats_storage: Literal["file", "memory"] = "file"
+    """Where the server at `nats_url` keeps the stream. Losing it loses nothing."""
+    nats_replicas: int = Field(default=1, ge=1, le=5)
+    """How many servers of a NATS cluster hold the stream."""
+    qdrant_url: HttpAddress | None = None
+    """A Qdrant server. Without it, the index is embedded, and memory has one replica."""
+    qdrant_api_key: SecretStr | None = None
+    """The Qdrant server's key."""
+    services: dict[Service, HttpAddress] = Field(default={})
+    """Where `yanshi serve console` finds each of the other services."""
+    accounts: dict[AccountName, Account] = Field(default={}, validate_default=True)
+    models: Models = Models()
+
+    @field_validator("accounts")
+    @classmethod
+    def _with_sandbox(
+        cls, accounts: dict[str, Account], info: ValidationInfo
+    ) -> dict[str, Account]:
+        token: SecretStr | None = info.data.get("admin_token")
+        if token is None:
+            return accounts
+        secret = hmac.digest(token.get_secret_value().encode(), b"sandbox hook", "sha256").hex()
+        sandbox = Account(endpoint="sandbox", hook_secret=SecretStr(secret), pacing="off")
+        return {SANDBOX: sandbox} | accounts
+
+    @field_validator("database_url")
+    @classmethod
+    def _is_postgresql(cls, url: SecretStr | None) -> SecretStr | None:
+        schemes = ("postgresql://", "postgres://", "postgresql+asyncpg://")
+        if url is not None and not url.get_secret_value().startswith(schemes):
+            raise ValueError("it must start with postgresql://, or be left out for SQLite")
+        return url
+
+    def account(self, name: str) -> Account:
+        if name not in self.accounts:
+            raise NotFound(f"There is no account {name!r}. Accounts: {', '.join(self.accounts)}.")
+        return self.accounts[name]
+
+    def required_admin_token(self) -> str:
+        if self.admin_token is None:
+            raise SetupError("admin_token is not set. Set it, or let `yanshi up` make one.")
+        return self.admin_token.get_secret_value()

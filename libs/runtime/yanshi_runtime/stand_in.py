@@ -1,0 +1,14 @@
+"""What answers in the sandbox until a real model is set. It says what it is."""
+
+import json
+
+from yanshi_runtime.settings.models import Role
+
+STAND_IN = "stand-in"
+
+
+def stand_in_answer(role: Role) -> str:
+    if role == "judge":
+        reason = "No model is set, and the stand-in always replies."
+        return json.dumps({"action": "reply", "attitude": "", "tone": "", "reason": reason})
+    return "我是替身模型（stand-in），不会真的聊天。请在 yanshi.toml 里填好模型再重启。"

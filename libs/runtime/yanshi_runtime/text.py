@@ -1,0 +1,43 @@
+"""Text and JSON as they enter: bounded, and fit for every database."""
+
+import json
+import re
+from typing import Any
+
+from yanshi_runtime.errors import BadInput, TooLarge
+
+MAX_DEPTH = 32
+CUT_MARK = "…[已截断]"
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_DECODER = json.JSONDecoder(strict=False)
+
+
+def clean(text: str) -> str:
+    """Replace NULs and lone surrogates, which PostgreSQL and UTF-8 refuse."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def cut(text: str, max_chars: int) -> str:
+    return text if len(text) <= max_chars else text[: max_chars - len(CUT_MARK)] + CUT_MARK
+
+
+def parse_json(body: bytes) -> Any:
+    try:
+        return _cleaned(_DECODER.decode(body.decode("utf-8-sig", "replace")), MAX_DEPTH)
+    except RecursionError:
+        raise TooLarge(f"The JSON is nested more than {MAX_DEPTH} levels deep.") from None
+    except ValueError as error:
+        raise BadInput(f"The body is not JSON: {error}.") from None
+
+
+def _cleaned(value: Any, depth_left: int) -> Any:
+    if isinstance(value, str):
+        return clean(value)
+    if not isinstance(value, dict | list):
+        return value
+    if depth_left == 0:
+        raise RecursionError
+    if isinstance(value, list):
+        return [_cleaned(item, depth_left - 1) for item in value]
+    return {clean(key): _cleaned(item, depth_left - 1) for key, item in value.items()}
