@@ -1,0 +1,1 @@
+"""A decoder for each endpoint: pure functions from a payload to what it says."""

@@ -1,0 +1,10 @@
+"""The sandbox's callbacks, which are messages as the API lists them."""
+
+from typing import Any
+
+from yanshi_contracts.messages import Message
+from yanshi_ingest.decoders.decoded import Decoded
+
+
+def decode(payload: Any, self_id: str | None) -> Decoded:
+    return Decoded(**Message.model_validate(payload).model_dump())

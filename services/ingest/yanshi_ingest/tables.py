@@ -1,0 +1,91 @@
+"""Ingest's tables."""
+
+from datetime import datetime
+
+from sqlalchemy import Index
+from sqlalchemy.orm import registry
+from sqlmodel import Field, SQLModel
+
+from yanshi_runtime.database.tables import json_field, partial_index, serial, table_of
+
+
+class Base(SQLModel, registry=registry()):
+    pass
+
+
+class MessageRow(Base, table=True):
+    __tablename__ = "messages"
+    __table_args__ = (
+        Index("messages_key", "account", "chat", "id", unique=True),
+        Index("messages_by_chat", "account", "chat", "seq"),
+        partial_index("messages_erased", "erased_at", where="erased_at IS NOT NULL"),
+    )
+
+    seq: int | None = serial()
+    account: str
+    chat: str
+    id: str
+    sender: str
+    sender_name: str
+    kind: str
+    text: str
+    at: datetime
+    from_me: bool
+    mentions_me: bool
+    quotes: str | None
+    revokes: str | None
+    origin: str
+    imported: bool
+    sources: list[str] | None = json_field()
+    erased_at: datetime | None
+    """Its content is gone. Its key stays, so that it cannot be archived again."""
+
+
+class UndecodedRow(Base, table=True):
+    """A callback that could not be read, kept less any token."""
+
+    __tablename__ = "undecoded"
+    __table_args__ = (Index("undecoded_key", "account", "digest", unique=True),)
+
+    seq: int | None = serial()
+    account: str
+    digest: str
+    reason: str
+    payload: str
+    at: datetime
+
+
+class ExpectedRow(Base, table=True):
+    """A send in flight or `unknown`, whose text the account may be heard saying."""
+
+    __tablename__ = "expected"
+
+    send: str = Field(primary_key=True)
+    account: str
+    chat: str
+    text: str
+    answers: list[str] = json_field()
+    until: datetime
+
+
+class LoginRow(Base, table=True):
+    """The WeChat id behind an account, as its callbacks last gave it."""
+
+    __tablename__ = "logins"
+
+    account: str = Field(primary_key=True)
+    self_id: str
+
+
+class GapRow(Base, table=True):
+    __tablename__ = "gaps"
+
+    start: datetime = Field(primary_key=True)
+    end: datetime
+
+
+messages = table_of(MessageRow)
+undecoded = table_of(UndecodedRow)
+expected = table_of(ExpectedRow)
+logins = table_of(LoginRow)
+gaps = table_of(GapRow)
