@@ -1,0 +1,1 @@
+"""The vector index, embedded or on a server. It is derived from SQL and holds no text."""

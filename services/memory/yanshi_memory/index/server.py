@@ -1,0 +1,106 @@
+"""The index on a Qdrant server. Its client is heavy, so import this only when one is set."""
+
+from collections.abc import Sequence
+
+from qdrant_client import AsyncQdrantClient, models
+
+from yanshi_memory.index.base import SCOPES, TIME, VECTOR, Hit, Point, Search, Vector
+
+TIMEOUT_S = 10
+
+
+def connect(url: str, api_key: str | None) -> AsyncQdrantClient:
+    return AsyncQdrantClient(url, api_key=api_key, timeout=TIMEOUT_S, check_compatibility=False)
+
+
+class ServerIndex:
+    def __init__(self, client: AsyncQdrantClient, collection: str) -> None:
+        self._client = client
+        self._collection = collection
+        self._exists = False
+
+    async def open(self) -> None:
+        self._exists = await self._client.collection_exists(self._collection)
+
+    async def add(self, points: Sequence[Point]) -> None:
+        if not await self._is_there():
+            await self._create(points[0].vector)
+        stored = [
+            models.PointStruct(
+                id=point.id,
+                vector={VECTOR: _vector(point.vector)},
+                payload={SCOPES: list(point.scopes), TIME: point.at_ms},
+            )
+            for point in points
+        ]
+        await self._client.upsert(self._collection, stored, wait=True)
+
+    async def remove(self, ids: Sequence[int]) -> None:
+        if await self._is_there():
+            await self._client.delete(self._collection, list(ids), wait=True)
+
+    async def purge(self, ids: Sequence[int]) -> None:
+        """A server vacuums by itself."""
+
+    async def search(self, search: Search) -> list[Hit]:
+        if not await self._is_there():
+            return []
+        found = await self._client.query_points(
+            self._collection,
+            _vector(search.vector),
+            using=VECTOR,
+            query_filter=_filter(search),
+            limit=search.limit,
+            with_payload=False,
+        )
+        return [Hit(int(point.id), point.score) for point in found.points]  # type: ignore[arg-type]
+
+    async def count(self) -> int:
+        await self.open()
+        return (await self._client.count(self._collection)).count if self._exists else 0
+
+    async def clear(self) -> None:
+        await self._client.delete_collection(self._collection)
+        self._exists = False
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def _is_there(self) -> bool:
+        # Another replica may have made it since.
+        if not self._exists:
+            await self.open()
+        return self._exists
+
+    async def _create(self, sample: Vector) -> None:
+        if isinstance(sample, list):
+            cosine = models.VectorParams(size=len(sample), distance=models.Distance.COSINE)
+            await self._client.create_collection(self._collection, {VECTOR: cosine})
+        else:
+            idf = models.SparseVectorParams(modifier=models.Modifier.IDF)
+            await self._client.create_collection(self._collection, {}, {VECTOR: idf})
+        for field in (SCOPES, TIME):
+            await self._client.create_payload_index(
+                self._collection, field, models.PayloadSchemaType.INTEGER
+            )
+        self._exists = True
+
+
+def _vector(vector: Vector) -> list[float] | models.SparseVector:
+    if isinstance(vector, list):
+        return vector
+    return models.SparseVector(indices=list(vector), values=list(vector.values()))
+
+
+def _filter(search: Search) -> models.Filter:
+    return models.Filter(
+        must=[
+            models.FieldCondition(key=SCOPES, match=models.MatchAny(any=list(scopes)))
+            for scopes in search.scopes
+        ],
+        should=[
+            models.FieldCondition(key=TIME, range=models.Range(gte=start, lt=end))
+            for start, end in search.spans
+        ]
+        or None,
+    )

@@ -1,0 +1,83 @@
+"""Text as search terms: stemmed words, and Chinese characters alone and in pairs."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping
+from functools import lru_cache
+from operator import add
+from zlib import crc32
+
+import Stemmer
+
+from yanshi_memory.index.base import Sparse
+
+K1 = 1.6
+LENGTH_PENALTY = 0.75
+USUAL_LENGTH = 16
+STEM_CHARS = 6
+"""Cutting stems joins what the stemmer leaves apart, such as photograph and photography."""
+DIMENSIONS = 2**18
+"""Bounds each shard's dictionary. A collision only adds a candidate, since text decides the rank."""
+
+_FUNCTION_WORDS = """
+    a about also am an and any are as at be been being but by can could d did do does don done
+    for from had has have having he her here him his how i if in into is it its just ll m may me
+    might my no not of on or our re s she should so some t than that the their them there these
+    they this those to too us ve very was we were what when where which who whom whose why will
+    with would you your
+"""
+_FUNCTION_CHARACTERS = (
+    "的了吗呢吧啊呀哦嗯哈嘛么是在和与也都就还又很我你他她它们这那个有不没什怎样得地着过把被给"
+    "会要能可以一说想觉真太好些来去到对让从为之"
+)
+HAN = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af"
+"""The scripts that are written without spaces between words."""
+
+_STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
+_NO_FUNCTION_CHARACTERS = re.compile(f"[^{_FUNCTION_CHARACTERS}]+")
+_WORD = re.compile(rf"[^\W_{HAN}]+")
+_RUN = re.compile(f"[{HAN}]+")
+_stemmer = Stemmer.Stemmer("english", 0)
+
+
+def fold(text: str) -> str:
+    """One spelling for upper and lower case, and for full-width letters and digits."""
+    return unicodedata.normalize("NFKC", text).lower()
+
+
+def terms(folded: str) -> list[str]:
+    found = list(filter(None, map(_stem, _WORD.findall(folded))))
+    if not folded.isascii():
+        for run in _RUN.findall(folded):
+            for content in _NO_FUNCTION_CHARACTERS.findall(run):
+                found += content
+                found += map(add, content, content[1:])
+    return found
+
+
+def weight(count: float, relative_length: float, penalty: float = LENGTH_PENALTY) -> float:
+    """BM25's share for a term that stands `count` times in a text."""
+    return count / (count + K1 * (1 - penalty + penalty * relative_length))
+
+
+def text_vector(text: str) -> Sparse:
+    found = terms(fold(text))
+    length = len(found) / USUAL_LENGTH
+    once = weight(1, length)
+    return {
+        crc32(term.encode()) % DIMENSIONS: once if count == 1 else weight(count, length)
+        for term, count in Counter(found).items()
+    }
+
+
+def query_vector(weights: Mapping[str, float]) -> Sparse:
+    return {crc32(term.encode()) % DIMENSIONS: value for term, value in weights.items()}
+
+
+@lru_cache(maxsize=20_000)
+def _stem(word: str) -> str:
+    if word in _STOP_WORDS:
+        return ""
+    # Order numbers, phone numbers and codes differ in their last characters.
+    return str(_stemmer.stemWord(word)[:STEM_CHARS]) if word.isalpha() else word
