@@ -1,5 +1,6 @@
-"""What the twin knows: the contracts that memory owns."""
+"""What the twin knows, as other services ask for it."""
 
+import re
 from typing import ClassVar, Literal
 
 from pydantic import AwareDatetime, Field
@@ -9,14 +10,32 @@ from yanshi_contracts.base import Contract, Request, Service
 
 class Recalled(Contract):
     id: str
+    """A message's own id, a memory's, or `NAME#PART` for a note."""
     type: Literal["message", "memory"]
     text: str
+    """A memory's text says itself whether it is hearsay, a promise or the owner's note."""
     score: float
     chat: str
-    """Where it came from."""
+    """Where it came from. Empty for what the owner made public."""
     sender: str
+    """Empty for a note, and for a memory that rests on several people's words."""
     sender_name: str
     at: AwareDatetime
+    heard_at: AwareDatetime | None = None
+    """When the earliest words behind it were archived, which is what an erasure is dated by."""
+    sources: tuple[str, ...] = ()
+    """Others than `sender` whose words it may carry."""
+
+
+class Relationship(Contract):
+    """How a persona stands with a person. All but the closeness holds for one chat only."""
+
+    person: str
+    closeness: int
+    """From 0, a stranger, to 100."""
+    calls_them: str = ""
+    calls_twin: str = ""
+    mood: str = ""
 
 
 class Recollection(Contract):
@@ -24,6 +43,8 @@ class Recollection(Contract):
     """Best first."""
     partial: bool = False
     """Part of the search could not be made, so a missing item proves nothing."""
+    relationships: tuple[Relationship, ...] = ()
+    """With those of `people` whom the persona knows."""
 
 
 class Recall(Request[Recollection]):
@@ -39,3 +60,44 @@ class Recall(Request[Recollection]):
     k: int = Field(ge=1, le=100)
     exclude: tuple[str, ...] = ()
     """Ids of this chat's messages that the asker already has."""
+    people: tuple[str, ...] = ()
+    """Who is being answered, the latest speaker first. With any, a few more than `k` items may
+    come: the promises that are due, and the latest memories of that speaker."""
+    persona: str | None = None
+
+
+PERSONAL_COMMAND = re.compile(
+    r"(?:(?P<show>你记得我什么|what do you remember (?:of|about) me)|(?P<forget>忘记我|forget me))"
+    r"[\s?？.。!！]*",
+    re.IGNORECASE,
+)
+OWNER_COMMAND = re.compile(
+    r"(?P<verb>记忆来源|改记忆|删记忆|公开记忆|私密记忆|记忆)(?:\s+(?P<rest>.+))?", re.DOTALL
+)
+
+
+def is_memory_command(text: str, *, in_owner_chat: bool) -> bool:
+    """For a line in a private chat or the owner's chat."""
+    pattern = OWNER_COMMAND if in_owner_chat else PERSONAL_COMMAND
+    return pattern.fullmatch(text.strip()) is not None
+
+
+class CommandAnswer(Contract):
+    text: str
+    """To be sent as it is, with no model call."""
+    people: dict[str, AwareDatetime] = {}
+    """Everyone whose words it carries, and when the earliest of them was heard."""
+
+
+class MemoryCommand(Request[CommandAnswer]):
+    """Carry out a line for which `is_memory_command` holds. Asking twice does no harm."""
+
+    subject: ClassVar[str] = "yanshi.request.memory_command.v1"
+    answered_by: ClassVar[Service] = Service.MEMORY
+    answer: ClassVar[type[Contract]] = CommandAnswer
+
+    account: str
+    """The account whose memories are meant."""
+    text: str
+    person: str | None
+    """Who asks in their own private chat, or null for the owner in the owner's chat."""

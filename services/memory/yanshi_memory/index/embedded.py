@@ -5,7 +5,6 @@ So each shard takes one range of ids, and a child process optimises it once the 
 """
 
 import asyncio
-import logging
 import math
 import shutil
 import sys
@@ -19,8 +18,9 @@ import qdrant_edge as edge
 
 from yanshi_memory.index import shard as shards
 from yanshi_memory.index.base import SCOPES, TIME, VECTOR, Hit, Point, Search, Vector
+from yanshi_runtime.logs import Log
 
-log = logging.getLogger(__name__)
+log = Log("yanshi.index")
 
 SHARD_IDS = 65_536
 COMPACT = "compact"
@@ -43,7 +43,7 @@ class EmbeddedIndex:
                 self._keep(int(path.name), edge.EdgeShard.load(str(path)))
             except Exception:
                 # A rewrite that was cut short, or a damaged shard. SQL can give it all again.
-                log.warning("index.shard_dropped", extra={"shard": path.name})
+                log.warning("index.shard_dropped", shard=path.name)
                 shutil.rmtree(path, ignore_errors=True)
             await asyncio.sleep(0.001)
 

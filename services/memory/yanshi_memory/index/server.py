@@ -53,7 +53,7 @@ class ServerIndex:
             limit=search.limit,
             with_payload=False,
         )
-        return [Hit(int(point.id), point.score) for point in found.points]  # type: ignore[arg-type]
+        return [Hit(int(point.id), point.score) for point in found.points]
 
     async def count(self) -> int:
         await self.open()

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 
 from yanshi_memory.index.base import Span
 from yanshi_memory.search.dates import spans
@@ -33,13 +34,19 @@ class Query:
     now_ms: int
 
 
-def aliases(name: str) -> set[str]:
+@lru_cache(maxsize=4096)
+def aliases(name: str) -> tuple[str, ...]:
     """What others may call someone: 王建国 is also 建国, 老王 and 小王."""
     name = fold(name).strip()
     found = {name, *_NAME_PARTS.findall(name)}
     if _FULL_CHINESE_NAME.fullmatch(name) and name[0] not in "老小阿大":
         found |= {name[1:], f"老{name[0]}", f"小{name[0]}"}
-    return {alias for alias in found if len(alias) > 1 and terms(alias)}
+    return tuple(alias for alias in found if len(alias) > 1 and terms(alias))
+
+
+def names_in(folded: str, names: Iterable[Sequence[str]]) -> list[tuple[str, str]]:
+    """Of these names and their people, each alias that the text holds, with its person."""
+    return [(alias, person) for name, person in names for alias in aliases(name) if alias in folded]
 
 
 def clipped(text: str) -> str:
@@ -47,7 +54,6 @@ def clipped(text: str) -> str:
 
 
 def read_query(folded: str, names: Iterable[tuple[str, str]], asker: str, now: datetime) -> Query:
-    """`names` pairs each alias that may stand in the text with its person."""
     days, text = spans(folded, now)
     speakers = {asker} if _I_SAID.search(text) else set()
     rest = text

@@ -53,9 +53,11 @@ class Candidate(NamedTuple):
     in_group: bool
     sender: str
     sender_name: str
-    origin: str
+    from_me: bool
     at_ms: int
     text: str
+    heard_ms: int
+    sources: list[str] | None
     before: int | None
     """The message before this one in its episode."""
     after: int | None
@@ -93,7 +95,7 @@ def rank(
     def score(c: Candidate) -> float:
         before, after, text = c.before or 0, c.after or 0, texts[c.id]
         answers = any(mark in texts.get(before, "") for mark in _QUESTION_ENDS)
-        named = c.sender in query.speakers or (query.about_own_words and c.origin != "other")
+        named = c.sender in query.speakers or (query.about_own_words and c.from_me)
         return (
             own[c.id]
             + WINDOW * window[c.id]
@@ -170,7 +172,7 @@ def _window(centre: Candidate, by_id: Mapping[int, Candidate]) -> list[int]:
         ids += (before.id, before.before)
     if after := by_id.get(centre.after or 0):
         ids += (after.id, after.after)
-    return [id for id in ids if id in by_id]
+    return [id for id in ids if id and id in by_id]
 
 
 def _episodes(candidates: Iterable[Candidate]) -> list[list[int]]:

@@ -18,7 +18,7 @@ USUAL_LENGTH = 16
 STEM_CHARS = 6
 """Cutting stems joins what the stemmer leaves apart, such as photograph and photography."""
 DIMENSIONS = 2**18
-"""Bounds each shard's dictionary. A collision only adds a candidate, since text decides the rank."""
+"""Bounds each shard's dictionary. A collision only adds a candidate: the text decides the rank."""
 
 _FUNCTION_WORDS = """
     a about also am an and any are as at be been being but by can could d did do does don done

@@ -1,0 +1,76 @@
+"""Indexes items by meaning, through the embedding model. It never sends one from an `off` chat."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Row
+
+from yanshi_memory.embedder import TEXTS_A_CALL, Embedder
+from yanshi_memory.index.base import Index, Vector
+from yanshi_memory.indexer import Indexer
+from yanshi_memory.store.progress import MEANINGS, offer_to_embedder, withhold_from_embedder
+from yanshi_runtime.database.base import Database
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.errors import Outage
+
+CALLS_AT_ONCE = 4
+QUERY_TIMEOUT_S = 1.0
+"""Under the judge's wait for a recall, so that a slow embedder costs only its own part."""
+
+
+class DenseIndexer(Indexer):
+    batch = CALLS_AT_ONCE * TEXTS_A_CALL
+
+    def __init__(self, database: Database, index: Index, embedder: Embedder) -> None:
+        super().__init__(database, index, MEANINGS)
+        self._embedder = embedder
+        self._size: int | None = None
+        """Of the index's vectors, once they are known to be this model's."""
+
+    async def __aexit__(self, *_: object) -> None:
+        await super().__aexit__()
+        await self._embedder.close()
+
+    async def embed_query(self, text: str) -> list[float]:
+        vector = await self._embedder.embed_query(text, timeout_s=QUERY_TIMEOUT_S)
+        if self._size not in (0, len(vector)):
+            self.wake()
+            raise Outage("The index holds another model's vectors.")
+        return vector
+
+    async def _vectors(self, rows: Sequence[Row[Any]]) -> dict[int, Vector]:
+        ids = [row.id for row in rows]
+        withheld = await self._database.write(lambda tx: withhold_from_embedder(tx, ids))
+        rows = [row for row in rows if row.id not in withheld]
+        texts = [f"{row.sender_name}: {row.text}" if row.sender_name else row.text for row in rows]
+        calls = [
+            self._embedder.embed(texts[start : start + TEXTS_A_CALL])
+            for start in range(0, len(texts), TEXTS_A_CALL)
+        ]
+        vectors = [vector for answer in await asyncio.gather(*calls) for vector in answer]
+        await self._follow_model()
+        return {row.id: vector for row, vector in zip(rows, vectors, strict=True)}
+
+    async def _verify(self) -> None:
+        await super()._verify()
+        await self._follow_model()
+
+    async def _follow_model(self) -> None:
+        """Vectors of two models, or of two sizes, cannot be compared."""
+        state = await self._database.read(MEANINGS.state)
+        name, size = self._embedder.name, self._embedder.size
+        is_other = state.model != name or bool(size and state.size not in (0, size))
+        if is_other:
+            self._size = None
+            await self._start_over()
+
+        def adopt(tx: Tx) -> None:
+            MEANINGS.describe(tx, name, size)
+            if is_other:
+                offer_to_embedder(tx)
+
+        changed = is_other or size not in (0, state.size)
+        if changed:
+            await self._database.write(adopt)
+        self._size = size if changed else state.size

@@ -1,0 +1,154 @@
+"""Answers a recall: the indexes find candidates, SQL vouches for them, and the ranking orders."""
+
+import asyncio
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from zoneinfo import ZoneInfo
+
+from prometheus_client import Counter
+
+from yanshi_contracts.recall import Recall, Recalled, Recollection
+from yanshi_memory import audience
+from yanshi_memory.index.base import Hit, Search, Vector
+from yanshi_memory.indexer import Indexer
+from yanshi_memory.indexes import Indexes
+from yanshi_memory.search.query import Query, clipped, names_in, read_query
+from yanshi_memory.search.ranking import Candidate, around, rank
+from yanshi_memory.search.terms import query_vector
+from yanshi_memory.store import candidates, chats
+from yanshi_memory.times import from_ms
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.errors import Outage, describe
+from yanshi_runtime.logs import Log
+from yanshi_runtime.node import Node
+
+HITS_A_RESULT = 8
+MAX_HITS = 200
+SEARCH_TIMEOUT_S = 0.8
+
+log = Log("yanshi.recall")
+recalls = Counter("yanshi_recalls", "Recalls that were answered.", ["partial"])
+
+
+@dataclass
+class _Found:
+    ids: set[int] = field(default_factory=set)
+    seeds: set[int] = field(default_factory=set)
+    """The best hits, whose neighbours are candidates too."""
+    similarity: dict[int, float] = field(default_factory=dict)
+    partial: bool = False
+
+
+class Recaller:
+    def __init__(self, node: Node, indexes: Indexes) -> None:
+        self._node = node
+        self._indexes = indexes
+
+    async def recall(self, ask: Recall) -> Recollection:
+        room, text = audience.room(ask.account, ask.chat), clipped(ask.query)
+        account = self._node.settings.accounts.get(ask.account)
+        now = self._node.clock.now().astimezone(ZoneInfo(account.timezone) if account else None)
+        asker = ask.people[0] if ask.people else ask.chat
+        query = read_query(text, (), asker, now)
+        found = await self._by_meaning(ask, room)
+        await self._by_words(ask, query, found)
+
+        def read_unless_named(tx: Tx) -> tuple[list[tuple[str, str]], list[Candidate]]:
+            named = names_in(text, candidates.names_in(tx, room))
+            return named, [] if named else _read(tx, ask, query, found)
+
+        # Most queries name nobody, and so take one trip to the database.
+        named, pool = await self._node.database.read(read_unless_named)
+        if named:
+            query = read_query(text, named, asker, now)
+            found.ids, found.seeds = set(), set()
+            await self._by_words(ask, query, found)
+            pool = await self._node.database.read(lambda tx: _read(tx, ask, query, found))
+        best = rank(query, pool, found.similarity)[: ask.k] if pool else []
+        recalls.labels(found.partial).inc()
+        return Recollection(items=tuple(_recalled(*each) for each in best), partial=found.partial)
+
+    async def _by_words(self, ask: Recall, query: Query, found: _Found) -> None:
+        vector, limit = query_vector(query.weights), _limit(ask)
+        searches = _searches(ask, vector)
+        if query.spans:
+            searches.append(searches[0]._replace(limit=limit // 2, spans=around(query.spans)))
+        if voices := [audience.voice(ask.account, person) for person in query.speakers]:
+            scopes = [[audience.room(ask.account, ask.chat)], voices]
+            searches.append(Search(vector, scopes, limit // 2))
+        for hits in await _search(self._indexes.words, searches if vector else (), found):
+            found.ids.update(hit.id for hit in hits)
+            found.seeds.update(hit.id for hit in hits[: len(ask.exclude) + limit // 3])
+
+    async def _by_meaning(self, ask: Recall, room: int) -> _Found:
+        found, meanings = _Found(), self._indexes.meanings
+        if meanings and ask.query.strip():
+            try:
+                if await self._node.database.read(lambda tx: chats.is_on(tx, room)):
+                    vector = await meanings.embed_query(ask.query)
+                    for hits in await _search(meanings, _searches(ask, vector), found):
+                        found.similarity.update(hits)
+            except Outage as error:
+                log.warning("recall.partial", error=str(error))
+                found.partial = True
+        return found
+
+
+def _limit(ask: Recall) -> int:
+    return min(MAX_HITS, HITS_A_RESULT * max(ask.k, 5))
+
+
+def _searches(ask: Recall, vector: Vector) -> list[Search]:
+    limit = _limit(ask)
+    return [
+        Search(vector, [audience.message_scopes(ask.account, ask.chat)], limit + len(ask.exclude)),
+        Search(vector, [audience.memory_scopes(ask.account, ask.chat)], limit // 4),
+    ]
+
+
+async def _search(indexer: Indexer, searches: Iterable[Search], found: _Found) -> list[list[Hit]]:
+    found.partial |= not indexer.whole
+    try:
+        async with asyncio.timeout(SEARCH_TIMEOUT_S):
+            return [await indexer.search(search) for search in searches]
+    except Exception as error:
+        # Whatever is wrong with Qdrant, the reply goes on without it.
+        log.warning("recall.partial", error=describe(error))
+        found.partial = True
+        return []
+
+
+def _read(tx: Tx, ask: Recall, query: Query, found: _Found) -> list[Candidate]:
+    """The one door: whatever the index says, only what this chat may recall gets through."""
+    room, known = audience.room(ask.account, ask.chat), set(ask.exclude)
+
+    def allowed(ids: set[int]) -> list[Candidate]:
+        rows = candidates.by_id(tx, ids)
+        in_group = any(row.chat != ask.chat for row in rows) and candidates.is_group(tx, room)
+        return [
+            row
+            for row in rows
+            if audience.may_recall(ask.account, ask.chat, row, in_group=in_group)
+            and not (row.key in known and row.chat == ask.chat)
+        ]
+
+    dated = candidates.during(tx, room, query.spans, _limit(ask) // 2)
+    ids = found.ids.union(found.similarity, dated)
+    hits = allowed(ids)
+    beside = {id for hit in hits if hit.id in found.seeds for id in (hit.before, hit.after) if id}
+    return hits + allowed(beside - ids)
+
+
+def _recalled(score: float, item: Candidate) -> Recalled:
+    return Recalled(
+        id=item.key,
+        type="message" if item.type == audience.MESSAGE else "memory",
+        text=item.text,
+        score=round(score, 4),
+        chat=item.chat,
+        sender=item.sender,
+        sender_name=item.sender_name,
+        at=from_ms(item.at_ms),
+        heard_at=from_ms(item.heard_ms),
+        sources=tuple(item.sources or ()),
+    )

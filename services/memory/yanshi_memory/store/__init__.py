@@ -1,0 +1,1 @@
+"""All of memory's SQL."""
