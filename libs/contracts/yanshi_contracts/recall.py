@@ -85,7 +85,7 @@ def is_memory_command(text: str, *, in_owner_chat: bool) -> bool:
 class CommandAnswer(Contract):
     text: str
     """To be sent as it is, with no model call."""
-    people: dict[str, AwareDatetime] = {}
+    people: dict[str, AwareDatetime] = Field(default={})
     """Everyone whose words it carries, and when the earliest of them was heard."""
 
 
