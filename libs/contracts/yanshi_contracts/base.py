@@ -1,13 +1,18 @@
 """The kinds of contract, and the value types that they share."""
 
+from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Annotated, ClassVar, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 MAX_ID_CHARS = 200
 
 Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_CHARS, pattern=r"^[^\x00]+$")]
+SaidAt = Annotated[
+    AwareDatetime, Field(ge=datetime(1970, 1, 1, tzinfo=UTC), lt=datetime(3000, 1, 1, tzinfo=UTC))
+]
+"""A time from outside. One near the ends of the calendar would overflow in another zone."""
 
 
 class Service(StrEnum):
@@ -19,7 +24,9 @@ class Service(StrEnum):
     CONSOLE = "console"
 
 
-STATEFUL_SERVICES = tuple(service for service in Service if service is not Service.CONSOLE)
+STATEFUL_SERVICES: tuple[Service, ...] = tuple(
+    service for service in Service if service is not Service.CONSOLE
+)
 
 
 class Contract(BaseModel):
@@ -32,7 +39,7 @@ class Contract(BaseModel):
 class Body(Contract):
     """What a user sends to the API. A misspelt field is an error."""
 
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", defer_build=False)
 
 
 class Event(Contract):

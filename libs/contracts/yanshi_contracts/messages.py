@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from pydantic import AwareDatetime, Field
 
-from yanshi_contracts.base import Body, Contract, Event, Id, Service
+from yanshi_contracts.base import Body, Contract, Event, Id, SaidAt, Service
 
 MAX_EVENT_TEXT_CHARS = 8000
 """The archive keeps a longer text whole. Events carry this much of it, and mark the cut."""
@@ -80,7 +80,7 @@ class HistoryItem(Body):
     chat: Id
     sender: Id
     sender_name: str = Field(default="", max_length=200)
-    at: AwareDatetime
+    at: SaidAt
     text: str
     from_me: bool = False
 

@@ -29,7 +29,7 @@ class Send(Contract):
     reason: str
     message: str | None
     """The endpoint's id for a send that it accepted."""
-    evidence: tuple[str, ...]
+    evidence: tuple[str, ...] = ()
     """What was learnt of an `unknown` afterwards. It never changes the state."""
     started_at: AwareDatetime | None
     settled_at: AwareDatetime | None

@@ -119,13 +119,14 @@ class Run(Contract):
 
 
 class Coverage(Contract):
-    """What became of a live message from someone else."""
+    """A live message that the judge has heard."""
 
     message: str
     chat: str
-    run: str | None
-    """Null while its window is open, and for good if the chat was `off`."""
+    needs_cover: bool
+    """It came from someone else while its chat was switched on, so one run must list it."""
     waiting: bool
+    """Its window is still open."""
 
 
 class JudgedRun(Run):

@@ -18,6 +18,7 @@ from yanshi_runtime.database.base import LEASE
 from yanshi_runtime.errors import Outage, SetupError
 from yanshi_runtime.logs import Log
 from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.tasks import detach
 
 STREAM = "YANSHI"
 MAX_AGE = timedelta(minutes=10)
@@ -60,7 +61,6 @@ class Bus:
             "max_age": int(MAX_AGE.total_seconds()) * _NANOSECONDS,
         }
         self._subscriptions: dict[str, Callable[[Msg], Awaitable[None]]] = {}
-        self._answering: set[asyncio.Task[None]] = set()
         self._found = asyncio.Event()
         self._lost = asyncio.Event()
         self.session: Session | None = None
@@ -85,9 +85,7 @@ class Bus:
                 log.bug("request.failed", error, subject=kind.subject)
 
         async def receive(message: Msg) -> None:
-            task = asyncio.create_task(respond(message))
-            self._answering.add(task)
-            task.add_done_callback(self._answering.discard)
+            detach(respond(message))
 
         self._subscriptions[kind.subject] = receive
 

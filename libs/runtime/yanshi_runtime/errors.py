@@ -1,7 +1,5 @@
 """Failures, sorted by what the caller does next. No message here holds chat text or a secret."""
 
-from pydantic import ValidationError
-
 
 class SetupError(Exception):
     """Yanshi cannot start as it is set up. The message gives the cause and the cure in a line."""
@@ -25,6 +23,8 @@ class NotFound(BadInput):
 
 def describe(error: BaseException) -> str:
     """What went wrong, fit for a log: most errors quote their input, so only the kind is kept."""
+    from pydantic import ValidationError  # Not at the top: `yanshi --help` imports this module.
+
     if isinstance(error, ValidationError):
         first = error.errors(include_input=False)[0]
         return f"invalid {'.'.join(map(str, first['loc'])) or 'data'}: {first['type']}"

@@ -18,6 +18,7 @@ from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.opening import open_databases
 from yanshi_runtime.node import Node, Wiring
 from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.tasks import cancel_all
 from yanshi_runtime.web import API, Door, create_api
 
 _PING = select(literal(1))
@@ -38,7 +39,7 @@ async def host(
     async with AsyncExitStack() as stack:
         databases = await stack.enter_async_context(open_databases(settings, services))
         connection: list[asyncio.Task[None]] = []
-        stack.push_async_callback(_cancel, connection)
+        stack.push_async_callback(cancel_all, connection)
         hosted = {}
         for service in services:
             node = Node(service, settings, clock, bus, databases[service])
@@ -47,12 +48,6 @@ async def host(
             hosted[service] = Hosted(_app(node, wiring), wiring.open_routes)
         connection.append(asyncio.create_task(bus.run()))
         yield hosted
-
-
-async def _cancel(tasks: list[asyncio.Task[None]]) -> None:
-    for task in tasks:
-        task.cancel()
-    await asyncio.gather(*tasks, return_exceptions=True)
 
 
 def _app(node: Node, wiring: Wiring) -> ASGIApp:

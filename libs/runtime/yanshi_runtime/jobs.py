@@ -16,6 +16,7 @@ from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.errors import Outage, describe
 from yanshi_runtime.logs import Log
 from yanshi_runtime.set_aside import put_aside
+from yanshi_runtime.tasks import cancel_all
 
 Job = AnyRow
 """A row of a `Leased` table, as it was when it was claimed."""
@@ -106,9 +107,7 @@ class Jobs:
         if self._running:
             await asyncio.wait(self._running, timeout=grace_s)
         unfinished = dict(self._running)
-        for task in unfinished:
-            task.cancel()
-        await asyncio.gather(*unfinished, return_exceptions=True)
+        await cancel_all(unfinished)
         if unfinished:
             with contextlib.suppress(Outage):
                 await self._database.write(

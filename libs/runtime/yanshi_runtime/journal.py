@@ -3,7 +3,6 @@
 A row stays until each of its consumers has acknowledged it, so NATS may lose everything.
 """
 
-import asyncio
 import contextlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -22,6 +21,7 @@ from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.tables import journal
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage
+from yanshi_runtime.tasks import detach
 
 MAX_ROW_BYTES = 256 * 1024
 MAX_EVENT_BYTES = 768 * 1024
@@ -61,7 +61,6 @@ class Journal:
         self._clock = clock
         self._kinds = {kind.subject: kind for kind in events()}
         self._alarm = Alarm(clock)
-        self._publishing: set[asyncio.Task[None]] = set()
         self._in_flight: dict[int, _InFlight] = {}
         self._bytes = Counter[str]()
         self._rows = Counter[str]()
@@ -124,9 +123,7 @@ class Journal:
                 row.stream_seq = await self._bus.publish(session, subject, payload)
                 published.labels(subject).inc()
 
-        task = asyncio.create_task(publish())
-        self._publishing.add(task)
-        task.add_done_callback(self._publishing.discard)
+        detach(publish())
 
     def _forget(self, seqs: Iterable[int]) -> None:
         for seq in seqs:

@@ -30,6 +30,7 @@ from yanshi_runtime.logs import Log
 from yanshi_runtime.marks import RESTORE_UNSETTLED, RESTORED, get_mark, take_mark
 from yanshi_runtime.set_aside import put_aside, set_aside_report
 from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.tasks import cancel_all
 
 log = Log("yanshi.node")
 
@@ -151,9 +152,7 @@ class Node:
                 yield
             finally:
                 await asyncio.gather(*(stop() for stop in self._stops))
-                for task in tasks:
-                    task.cancel()
-                await asyncio.gather(*tasks, return_exceptions=True)
+                await cancel_all(tasks)
 
     def _consume(
         self, kind: type[EventT], handle: Callable[[list[EventT]], Awaitable[None]], linger_s: float

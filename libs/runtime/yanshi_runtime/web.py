@@ -1,7 +1,7 @@
 """What every service's HTTP side shares: the token, limits, error bodies, probes and paging."""
 
 import hmac
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
@@ -9,12 +9,12 @@ from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic_core import to_json
-from sqlalchemy import ColumnElement, Select
+from sqlalchemy import Select
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from yanshi_contracts.base import Page, Problem
-from yanshi_runtime.database.transaction import AnyRow, Tx
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput, NotFound, Outage, TooLarge
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.text import parse_json
@@ -144,20 +144,13 @@ class _Paging:
     limit: int
     after: int
 
-    def page(
-        self,
-        tx: Tx,
-        query: Select[*tuple[Any, ...]],
-        seq: ColumnElement[int],
-        item: Callable[[AnyRow], T],
-    ) -> Page[T]:
-        """Oldest first. `query` must select the `seq` column."""
-        rows: Sequence[AnyRow] = tx.rows(
-            query.where(seq > self.after).order_by(seq).limit(self.limit + 1)
-        )
+    def page(self, tx: Tx, query: Select[*tuple[Any, ...]], item: Callable[..., T]) -> Page[T]:
+        """Oldest first. `query` selects a `seq` column, and its columns are `item`'s fields."""
+        seq = query.selected_columns.seq
+        rows = tx.rows(query.where(seq > self.after).order_by(seq).limit(self.limit + 1))
         shown = rows[: self.limit]
-        following = str(shown[-1]._mapping[seq]) if len(rows) > self.limit else None
-        return Page(items=[item(row) for row in shown], next=following)
+        following = str(shown[-1].seq) if len(rows) > self.limit else None
+        return Page(items=[item(**row._mapping) for row in shown], next=following)
 
 
 async def _paging(

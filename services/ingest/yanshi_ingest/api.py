@@ -29,9 +29,7 @@ def routes(node: Node, archive: Archive) -> APIRouter:
         )
         if chat:
             query = query.where(messages.c.chat == chat)
-        return await node.database.read(
-            lambda tx: paging.page(tx, query, messages.c.seq, lambda row: Message(**row._mapping))
-        )
+        return await node.database.read(lambda tx: paging.page(tx, query, Message))
 
     @router.post("/accounts/{account}/messages")
     async def add_history(account: str, history: History) -> HistoryAdded:

@@ -15,6 +15,7 @@ from yanshi_contracts.base import Service
 from yanshi_runtime.database.base import ENGINE_OPTIONS, LEASE, Database
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage
+from yanshi_runtime.tasks import cancel_all
 
 T = TypeVar("T")
 
@@ -94,8 +95,8 @@ class PostgresDatabase(Database):
         """Dead rows leave the server's files when its autovacuum reuses their space."""
 
     async def close(self) -> None:
-        self._watcher.cancel()
-        await asyncio.gather(self._watcher, *self._writing, return_exceptions=True)
+        await cancel_all([self._watcher])
+        await asyncio.gather(*self._writing, return_exceptions=True)
         await self._engine.dispose()
         await self._watch_engine.dispose()
 

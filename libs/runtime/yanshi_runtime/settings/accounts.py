@@ -1,8 +1,9 @@
 """`[accounts.NAME]`: a WeChat login and its endpoint."""
 
 from typing import Literal
+from zoneinfo import ZoneInfo
 
-from pydantic import Field, SecretStr
+from pydantic import Field, SecretStr, field_validator
 
 from yanshi_runtime.settings.section import HttpAddress, Section
 
@@ -33,3 +34,11 @@ class Account(Section):
     """`human` spaces sends as a person would. `off` is for benchmarks."""
     send_timeout_s: float = Field(default=30, gt=0, le=120)
     """How long to wait for the endpoint's answer before a send becomes `unknown`."""
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_known_zone(cls, name: str) -> str:
+        try:
+            return ZoneInfo(name).key
+        except (LookupError, OSError, ValueError):
+            raise ValueError("it is not a time zone, such as Asia/Shanghai") from None

@@ -1,10 +1,8 @@
 """What a decoder gives back."""
 
-from datetime import datetime
-
 from pydantic import BaseModel, Field
 
-from yanshi_contracts.base import Id
+from yanshi_contracts.base import Id, SaidAt
 
 
 class Decoded(BaseModel, frozen=True):
@@ -14,7 +12,7 @@ class Decoded(BaseModel, frozen=True):
     sender_name: str = Field(default="", max_length=200)
     kind: str = "text"
     text: str
-    at: datetime
+    at: SaidAt
     from_me: bool = False
     mentions_me: bool = False
     quotes: Id | None = None
