@@ -1,0 +1,174 @@
+"""Who has the floor in each chat: gathers messages into windows, and opens one turn at a time."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
+
+from sqlalchemy import bindparam, insert, select, update
+
+from yanshi_contracts.messages import MessageArchived
+from yanshi_contracts.personas import ChatSettings, Mode
+from yanshi_judge import lines, waiting
+from yanshi_judge.chats import ChatKey, lock_chats, settings_of
+from yanshi_judge.guards import MAX_AGE, Guard
+from yanshi_judge.outcomes import count_verdict, silence
+from yanshi_judge.tables import runs
+from yanshi_judge.windows import Waiting, Window, plan
+from yanshi_runtime.clock import Alarm
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure import Tombstones
+from yanshi_runtime.jobs import Jobs
+from yanshi_runtime.node import Node
+
+_SWEEP_AFTER = timedelta(seconds=3)
+
+_OPEN = insert(runs)
+_UNDER_WAY = select(runs.c.account, runs.c.chat).where(runs.c.outcome.is_(None))
+_IN_TURN = _UNDER_WAY.where(runs.c.chat.in_(bindparam("chats")))
+_ANY_OVERDUE = _UNDER_WAY.where(runs.c.expires_at < bindparam("now"))
+
+
+class Floor:
+    def __init__(self, node: Node, jobs: Jobs) -> None:
+        self._node = node
+        self._jobs = jobs
+        self._alarm = Alarm(node.clock)
+        self._due: dict[ChatKey, datetime] = {}
+        """When to look at a chat again. The sweep covers what a restart makes this forget."""
+
+    def hear(self, tx: Tx, messages: Sequence[MessageArchived]) -> None:
+        tombstones = Tombstones.load(tx)
+        keys = {(message.account, message.chat) for message in messages}
+        lock_chats(tx, keys)
+        settings = settings_of(tx, keys)
+        now = self._node.clock.now()
+        arrivals: dict[ChatKey, list[Waiting]] = defaultdict(list)
+        switched_on = {key for key in keys if settings[key].mode is not Mode.OFF}
+        for message in lines.add_heard(tx, messages, switched_on, tombstones):
+            arrivals[message.account, message.chat].append(_arrival(message, now, tombstones))
+        if arrivals:
+            self._advance(
+                tx,
+                {key: settings[key] for key in arrivals},
+                waiting.in_chats(tx, arrivals),
+                arrivals,
+            )
+
+    def advance(self, tx: Tx, keys: Collection[ChatKey]) -> None:
+        """Close the windows that are due. Call it whenever a chat's turn has ended."""
+        lock_chats(tx, keys)
+        if stored := waiting.in_chats(tx, keys):
+            self._advance(tx, settings_of(tx, stored), stored, {})
+
+    def end_turns(self, tx: Tx, *conditions: Any, guard: Guard, outcome: str) -> None:
+        """End the matching runs that are under way, whoever is working on them."""
+        ending = update(runs).where(runs.c.outcome.is_(None), *conditions)
+        ending = ending.values(self._jobs.revoked()).returning(runs.c.account)
+        for (account,) in tx.rows(ending.where(runs.c.verdict.is_(None)).values(silence(guard))):
+            count_verdict(tx, account, silence(guard))
+        tx.execute(ending.values(outcome=outcome))
+
+    async def run(self) -> None:
+        next_sweep = self._node.clock.now()
+        while True:
+            now = self._node.clock.now()
+            due = {key for key, at in self._due.items() if at <= now}
+            for key in due:
+                del self._due[key]
+            if now >= next_sweep:
+                next_sweep = now + _SWEEP_AFTER
+                due |= await self._node.database.write(partial(self._sweep, now))
+            if due:
+                await self._node.database.write(partial(self.advance, keys=due))
+            self._alarm.set(min([next_sweep, *self._due.values()]))
+            await self._alarm.wait(at_most=_SWEEP_AFTER)
+
+    def _sweep(self, now: datetime, tx: Tx) -> set[ChatKey]:
+        if tx.row(_ANY_OVERDUE, now=now):
+            self.end_turns(tx, runs.c.expires_at < now, guard=Guard.STALE, outcome="expired")
+        return waiting.chats(tx)
+
+    def _advance(
+        self,
+        tx: Tx,
+        settings: Mapping[ChatKey, ChatSettings],
+        stored: Mapping[ChatKey, list[Waiting]],
+        arrivals: Mapping[ChatKey, list[Waiting]],
+    ) -> None:
+        now = self._node.clock.now()
+        in_turn = set(map(tuple, tx.rows(_IN_TURN, chats=[chat for _, chat in settings])))
+        new_runs: list[dict[str, Any]] = []
+        still_waiting: list[tuple[ChatKey, Waiting]] = []
+        done_waiting: list[tuple[ChatKey, Waiting]] = []
+        look_again: dict[ChatKey, datetime] = {}
+        for key, chat_settings in settings.items():
+            earlier, arrived = stored.get(key, []), arrivals.get(key, [])
+            decided = plan(
+                earlier + arrived,
+                chat_settings,
+                in_turn=key in in_turn,
+                now=now,
+                restored_at=self._node.restored_at,
+            )
+            new_runs += [_run_row(key, window, now) for window in decided.windows]
+            covered = {message.id for window in decided.windows for message in window.messages}
+            still_waiting += [(key, message) for message in arrived if message.id not in covered]
+            done_waiting += [(key, message) for message in earlier if message.id in covered]
+            if decided.look_again_at is not None:
+                look_again[key] = decided.look_again_at
+        waiting.add(tx, still_waiting)
+        waiting.remove(tx, done_waiting)
+        self._open(tx, new_runs)
+        if look_again:
+            tx.after_commit(partial(self._remember, look_again))
+
+    def _open(self, tx: Tx, new_runs: list[dict[str, Any]]) -> None:
+        if not new_runs:
+            return
+        tx.execute(_OPEN, new_runs)
+        for run in new_runs:
+            if run["verdict"] is None:
+                self._jobs.wake(tx)
+            else:
+                count_verdict(tx, run["account"], run)
+
+    def _remember(self, look_again: dict[ChatKey, datetime]) -> None:
+        self._due |= look_again
+        self._alarm.set(min(look_again.values()))
+
+
+def run_id(key: ChatKey, opener: str, at: datetime) -> str:
+    """`opener` is unique in its chat: the first message's id, or a schedule's own key."""
+    digest = hashlib.blake2s("\n".join((*key, opener)).encode(), digest_size=7).hexdigest()
+    # The time comes first, so that new ids land together at the end of an index.
+    return f"{int(at.timestamp()):08x}{digest}"
+
+
+def _arrival(message: MessageArchived, now: datetime, tombstones: Tombstones) -> Waiting:
+    barred = Guard.AUTOMATED if message.automated else None
+    if tombstones.covers_message(message):
+        barred = Guard.ERASED
+    addressed = lines.is_addressed(message)
+    return Waiting(
+        message.id, message.at, message.archived_at, now, addressed, message.trace, barred
+    )
+
+
+def _run_row(key: ChatKey, window: Window, now: datetime) -> dict[str, Any]:
+    first = window.messages[0]
+    turn = {"verdict": None, "guard": None, "reason": "", "outcome": None}
+    return {
+        "id": run_id(key, first.id, first.archived_at),
+        "account": key[0],
+        "chat": key[1],
+        "messages": [message.id for message in window.messages],
+        "trace": next((each for each in window.messages if each.addressed), first).trace,
+        "opened_at": first.archived_at,
+        "expires_at": min(now, max(message.at for message in window.messages)) + MAX_AGE,
+        "has_snapshot": False,
+        "due_at": now if window.guard is None else None,
+        **(turn if window.guard is None else silence(window.guard)),
+    }

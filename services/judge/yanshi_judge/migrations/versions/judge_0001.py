@@ -1,0 +1,122 @@
+"""Create the judge's tables"""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "judge_0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "chats",
+        sa.Column("chat", sa.String(), nullable=False),
+        sa.Column("account", sa.String(), nullable=False),
+        sa.Column("own", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("chat", "account"),
+    )
+    op.create_table(
+        "lines",
+        sa.Column("seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("account", sa.String(), nullable=False),
+        sa.Column("chat", sa.String(), nullable=False),
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("in_group", sa.Boolean(), nullable=True),
+        sa.Column("sender", sa.String(), nullable=False),
+        sa.Column("sender_name", sa.String(), nullable=False),
+        sa.Column("origin", sa.String(), nullable=False),
+        sa.Column("text", sa.String(), nullable=True),
+        sa.Column("sources", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("archived_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("addressed", sa.Boolean(), nullable=False),
+        sa.Column("needs_cover", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("seq"),
+    )
+    with op.batch_alter_table("lines", schema=None) as batch_op:
+        batch_op.create_index("lines_by_chat", ["chat", "account", "seq"], unique=False)
+        batch_op.create_index("lines_key", ["chat", "id", "account"], unique=True)
+        batch_op.create_index(
+            "lines_with_text",
+            ["archived_at"],
+            unique=False,
+            sqlite_where=sa.text("text IS NOT NULL"),
+            postgresql_where=sa.text("text IS NOT NULL"),
+        )
+
+    op.create_table(
+        "personas",
+        sa.Column("seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("prompt", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("seq"),
+    )
+    with op.batch_alter_table("personas", schema=None) as batch_op:
+        batch_op.create_index("personas_key", ["name"], unique=True)
+
+    op.create_table(
+        "runs",
+        sa.Column("due_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column(
+            "lease_until_ms", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
+        sa.Column("fence", sa.Integer(), nullable=False),
+        sa.Column("seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("account", sa.String(), nullable=False),
+        sa.Column("chat", sa.String(), nullable=False),
+        sa.Column("messages", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("trace", sa.String(), nullable=False),
+        sa.Column("opened_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("verdict", sa.String(), nullable=True),
+        sa.Column("reason", sa.String(), nullable=False),
+        sa.Column("guard", sa.String(), nullable=True),
+        sa.Column("outcome", sa.String(), nullable=True),
+        sa.Column("has_snapshot", sa.Boolean(), nullable=False),
+        sa.Column("people", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("snapshot", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("model_calls", sa.JSON(none_as_null=True), nullable=True),
+        sa.PrimaryKeyConstraint("seq"),
+    )
+    with op.batch_alter_table("runs", schema=None) as batch_op:
+        batch_op.create_index("runs_by_chat", ["chat", "account", "seq"], unique=False)
+        batch_op.create_index(
+            "runs_due",
+            ["due_at", "lease_until_ms"],
+            unique=False,
+            sqlite_where=sa.text("due_at IS NOT NULL"),
+            postgresql_where=sa.text("due_at IS NOT NULL"),
+        )
+        batch_op.create_index("runs_key", ["id"], unique=True)
+        batch_op.create_index(
+            "runs_one_turn",
+            ["chat", "account"],
+            unique=True,
+            sqlite_where=sa.text("outcome IS NULL"),
+            postgresql_where=sa.text("outcome IS NULL"),
+        )
+        batch_op.create_index(
+            "runs_with_text",
+            ["opened_at"],
+            unique=False,
+            sqlite_where=sa.text("people IS NOT NULL"),
+            postgresql_where=sa.text("people IS NOT NULL"),
+        )
+
+    op.create_table(
+        "waiting",
+        sa.Column("seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("account", sa.String(), nullable=False),
+        sa.Column("chat", sa.String(), nullable=False),
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("archived_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("waiting_since", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("addressed", sa.Boolean(), nullable=False),
+        sa.Column("trace", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("seq"),
+    )
+    with op.batch_alter_table("waiting", schema=None) as batch_op:
+        batch_op.create_index("waiting_key", ["chat", "account", "id"], unique=True)

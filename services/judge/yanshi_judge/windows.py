@@ -1,0 +1,69 @@
+"""When a chat's waiting messages become a window. No clock or database inside."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from yanshi_contracts.personas import ChatSettings
+from yanshi_judge.guards import MAX_AGE, Guard, guard_against
+
+
+@dataclass(frozen=True, slots=True)
+class Waiting:
+    id: str
+    at: datetime
+    archived_at: datetime
+    waiting_since: datetime
+    addressed: bool
+    trace: str
+    barred: Guard | None = None
+    """Why it can never be answered, whatever else is said."""
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    messages: Sequence[Waiting]
+    guard: Guard | None
+    """None opens a turn."""
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    windows: Sequence[Window]
+    look_again_at: datetime | None = None
+    """None where nothing waits, or where the end of the chat's turn is the time to look."""
+
+
+def plan(
+    waiting: Sequence[Waiting],
+    settings: ChatSettings,
+    *,
+    in_turn: bool,
+    now: datetime,
+    restored_at: datetime,
+) -> Plan:
+    """`waiting` is in order of arrival. What is in none of the windows goes on waiting."""
+    by_bar: dict[Guard | None, list[Waiting]] = {}
+    for message in waiting:
+        by_bar.setdefault(_bar(message, now, restored_at), []).append(message)
+    fresh = by_bar.pop(None, None)
+    # These end apart, so that a fresh message is never answered together with them.
+    windows = [Window(messages, guard) for guard, messages in by_bar.items()]
+    if fresh is None or in_turn:
+        return Plan(windows)
+    due_at = min(
+        fresh[-1].waiting_since + timedelta(milliseconds=settings.quiet_ms),
+        fresh[0].waiting_since + timedelta(milliseconds=settings.max_wait_ms),
+    )
+    if due_at > now:
+        return Plan(windows, due_at)
+    addressed = any(message.addressed for message in fresh)
+    return Plan([*windows, Window(fresh, guard_against(settings, addressed=addressed))])
+
+
+def _bar(message: Waiting, now: datetime, restored_at: datetime) -> Guard | None:
+    if message.barred is not None:
+        return message.barred
+    if now - min(message.at, message.waiting_since) > MAX_AGE:
+        return Guard.STALE
+    return Guard.RESTORED if min(message.at, message.archived_at) <= restored_at else None
