@@ -1,0 +1,113 @@
+"""Turns and their model calls in SQL."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import delete, select, update
+
+from yanshi_contracts.audit import Standing
+from yanshi_contracts.calls import ModelCall
+from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.turns import Draft, TurnEvent, TurnFinished, TurnGranted
+from yanshi_responder.tables import calls, turns
+from yanshi_runtime.database.tables import holds
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure import Tombstones
+from yanshi_runtime.jobs import Job, Jobs
+from yanshi_runtime.logs import Log
+from yanshi_runtime.node import Node
+
+_BLANK = {"granted": None, "people": None, "draft": None}
+
+log = Log("yanshi.responder")
+
+
+class TurnStore:
+    def __init__(self, node: Node, jobs: Jobs) -> None:
+        self._node = node
+        self._jobs = jobs
+
+    def accept(self, tx: Tx, grants: Sequence[TurnGranted]) -> None:
+        tombstones = Tombstones.load(tx)
+        erased = {
+            turn.run: turn for turn in grants if tombstones.covers_any(turn.account, turn.people)
+        }
+        rows = [
+            {
+                "id": turn.run,
+                "account": turn.account,
+                "opened_at": turn.opened_at,
+                "granted": turn.model_dump_json(),
+                "people": list(turn.people),
+                "draft": None,
+                "due_at": self._node.clock.now(),
+            }
+            | (_BLANK | {"due_at": None} if turn.run in erased else {})
+            for turn in grants
+        ]
+        for (run,) in tx.insert_new(turns, rows, "id"):
+            if run in erased:
+                self._announce(tx, erased[run], outcome="erased")
+        self._jobs.wake(tx)
+
+    def finish(
+        self,
+        tx: Tx,
+        job: Job,
+        turn: TurnGranted,
+        *,
+        made: Sequence[ModelCall] = (),
+        draft: tuple[str, ...] = (),
+        outcome: str = "",
+    ) -> None:
+        """The draft is sent unless there is an `outcome` to end the turn with."""
+        if Tombstones.load(tx).covers_any(turn.account, turn.people):
+            return
+        if self._jobs.release(tx, job, granted=None, draft=draft):
+            self._announce(tx, turn, bubbles=() if outcome else draft, outcome=outcome)
+        else:
+            made = [call.model_copy(update={"late": True}) for call in made]
+        if made:
+            tx.insert_new(calls, [{"run": job.id, "fence": job.fence, "calls": made}])
+
+    def erase(self, tx: Tx, erased: PersonErased) -> None:
+        about_them = (turns.c.account == erased.account, holds(turns.c.people, erased.person))
+        for (granted,) in tx.rows(
+            select(turns.c.granted).where(*about_them, turns.c.granted.is_not(None))
+        ):
+            self._announce(tx, TurnGranted.model_validate_json(granted), outcome="erased")
+        self._blank(tx, *about_them)
+
+    def blank_old(self, tx: Tx, before: datetime) -> int:
+        old = select(turns.c.id).where(turns.c.people.is_not(None), turns.c.opened_at < before)
+        return self._blank(
+            tx, turns.c.id.in_(old.order_by(turns.c.opened_at, turns.c.id).limit(500))
+        )
+
+    def _blank(self, tx: Tx, *conditions: Any) -> int:
+        tx.execute(delete(calls).where(calls.c.run.in_(select(turns.c.id).where(*conditions))))
+        blank = update(turns).where(*conditions).values(_BLANK | self._jobs.revoked())
+        return tx.execute(blank).rowcount
+
+    def _announce(self, tx: Tx, turn: TurnGranted, **ending: Any) -> None:
+        finished = TurnFinished(
+            **{name: getattr(turn, name) for name in TurnEvent.model_fields}, **ending
+        )
+        self._node.journal.emit(tx, [finished])
+        fields = {"trace": turn.trace, "run": turn.run, "outcome": finished.outcome or "reply"}
+        tx.after_commit(lambda: log.info("turn.finished", **fields))
+
+
+def draft_of(tx: Tx, account: str, run: str) -> Draft:
+    turn = tx.row(select(turns.c.draft).where(turns.c.id == run, turns.c.account == account))
+    if turn is None:
+        return Draft()
+    made = tx.rows(select(calls.c.calls).where(calls.c.run == run).order_by(calls.c.fence))
+    return Draft(
+        draft=turn.draft or (), model_calls=tuple(call for (some,) in made for call in some)
+    )
+
+
+def standing(tx: Tx) -> Standing:
+    return Standing(backlog=tx.count(turns, turns.c.due_at.is_not(None)))
