@@ -1,0 +1,1 @@
+"""A driver for each endpoint: the only code that calls one, or holds its credentials."""

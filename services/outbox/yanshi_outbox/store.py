@@ -1,0 +1,139 @@
+"""Sends in SQL: pending, then sending, then sent, failed or unknown for good."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+from prometheus_client import Counter
+from sqlalchemy import select, update
+
+from yanshi_contracts.messages import SendEchoed
+from yanshi_contracts.sends import SendSettled, SendState, send_id
+from yanshi_contracts.turns import MAX_BUBBLES, TurnFinished
+from yanshi_outbox import pacing
+from yanshi_outbox.tables import evidence, sends
+from yanshi_runtime.database.transaction import AnyRow, Tx
+from yanshi_runtime.erasure import Tombstones
+from yanshi_runtime.jobs import Job, Jobs
+from yanshi_runtime.logs import Log
+from yanshi_runtime.node import Node
+
+log = Log("yanshi.outbox")
+settled = Counter("yanshi_sends", "Sends that reached a final state.", ["account", "state"])
+
+
+class SendStore:
+    def __init__(self, node: Node, jobs: Jobs) -> None:
+        self._node = node
+        self._jobs = jobs
+        self.paced = {
+            name for name, each in node.settings.accounts.items() if each.pacing == "human"
+        }
+
+    def accept(self, tx: Tx, turns: Sequence[TurnFinished]) -> None:
+        tombstones = Tombstones.load(tx)
+        rows = []
+        for turn in turns:
+            erased = tombstones.covers(turn.account, turn.answers, turn.opened_at)
+            for position, text in enumerate(turn.bubbles):
+                due_at = self._when_typed(turn.account, text) if position == 0 else None
+                rows.append(_pending(turn, position, "" if erased else text) | {"due_at": due_at})
+                if due_at is not None:
+                    self._jobs.wake(tx, due_at)
+        tx.insert_new(sends, rows)
+
+    def begin(self, tx: Tx, send: Job) -> bool:
+        """Commit this before the first byte leaves. On False, the caller must not send."""
+        return self._jobs.write(
+            tx, send, state=SendState.SENDING, started_at=self._node.clock.now()
+        )
+
+    def put_back(self, tx: Tx, send: Job, due_at: datetime, reason: str) -> bool:
+        """Only for a send that provably never left."""
+        due_at = min(due_at, send.expires_at)
+        pending = {"state": SendState.PENDING, "reason": reason, "started_at": None}
+        return self._leave(tx, send, due_at=due_at, **pending)
+
+    def settle(
+        self, tx: Tx, send: Job, state: SendState, reason: str = "", message: str | None = None
+    ) -> bool:
+        now = self._node.clock.now()
+        if not self._leave(tx, send, state=state, reason=reason, message=message, settled_at=now):
+            return False
+        self._announce(tx, send, state, message, state if send.is_last else None)
+        if not send.is_last:
+            self._follow_on(tx, send, state)
+        return True
+
+    def note(self, tx: Tx, send: str, note: str) -> None:
+        tx.insert_new(evidence, [{"send": send, "note": note}])
+
+    def note_echoes(self, tx: Tx, echoes: Sequence[SendEchoed]) -> None:
+        for echo in echoes:
+            self.note(tx, echo.send, f"the account was heard saying it, as message {echo.message}")
+
+    def _leave(self, tx: Tx, send: Job, **values: Any) -> bool:
+        held = self._jobs.release(tx, send, **values)
+        if held and send.account in self.paced:
+            pacing.leave_lane(tx, send, self._node.clock.now())
+        return held
+
+    def _follow_on(self, tx: Tx, send: Job, state: SendState) -> None:
+        later = [send_id(send.run, position) for position in range(send.position + 1, MAX_BUBBLES)]
+        rest = tx.rows(select(sends).where(sends.c.id.in_(later)).order_by(sends.c.position))
+        if state is SendState.SENT or send.opened_at <= self._node.restored_at:
+            due_at = self._when_typed(send.account, rest[0].text)
+            tx.execute(update(sends).where(sends.c.id == rest[0].id).values(due_at=due_at))
+            self._jobs.wake(tx, due_at)
+            return
+        reason = f"the bubble before it ended as {state}"
+        failed = {"state": SendState.FAILED, "reason": reason, "settled_at": self._node.clock.now()}
+        tx.execute(update(sends).where(sends.c.id.in_(later)).values(failed))
+        for row in rest:
+            self._announce(tx, row, SendState.FAILED, None, state if row.is_last else None)
+
+    def _when_typed(self, account: str, text: str) -> datetime:
+        delay = pacing.typing_time(text) if account in self.paced else timedelta()
+        return self._node.clock.now() + delay
+
+    def _announce(
+        self, tx: Tx, send: AnyRow, state: SendState, message: str | None, outcome: SendState | None
+    ) -> None:
+        erased = Tombstones.load(tx).covers(send.account, send.answers, send.opened_at)
+        event = SendSettled(
+            send=send.id,
+            run=send.run,
+            account=send.account,
+            chat=send.chat,
+            trace=send.trace,
+            text="" if erased else send.text,
+            state=state,
+            message=message,
+            at=self._node.clock.now(),
+            opened_at=send.opened_at,
+            answers=send.answers,
+            outcome=outcome,
+        )
+        self._node.journal.emit(tx, [event])
+        tx.after_commit(settled.labels(send.account, state).inc)
+        tx.after_commit(
+            lambda: log.info("send.settled", trace=send.trace, send=send.id, state=state)
+        )
+
+
+def _pending(turn: TurnFinished, position: int, text: str) -> dict[str, Any]:
+    return {
+        "id": send_id(turn.run, position),
+        "run": turn.run,
+        "position": position,
+        "is_last": position == len(turn.bubbles) - 1,
+        "account": turn.account,
+        "chat": turn.chat,
+        "text": text,
+        "answers": turn.answers,
+        "trace": turn.trace,
+        "opened_at": turn.opened_at,
+        "expires_at": turn.expires_at,
+        "state": SendState.PENDING,
+        "reason": "",
+    }
