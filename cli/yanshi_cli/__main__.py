@@ -1,0 +1,3 @@
+from yanshi_cli.main import main
+
+main()

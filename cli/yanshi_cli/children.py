@@ -1,0 +1,87 @@
+"""The child processes of `yanshi up`, which are started again when they die."""
+
+import asyncio
+import contextlib
+import os
+import shutil
+import sys
+from collections.abc import AsyncIterator, Mapping, Sequence
+from pathlib import Path
+
+from yanshi_contracts.base import Service
+from yanshi_runtime.logs import Log
+from yanshi_runtime.nats_server import NatsServer
+from yanshi_runtime.tasks import cancel_all
+
+_RESTART_AFTER_S = 0.2
+_LONGEST_STOP_S = 130
+
+log = Log("yanshi.up")
+
+
+class Child:
+    """Closing its standard input asks it to stop, which works on every system."""
+
+    def __init__(
+        self, name: str, command: Sequence[str], env: Mapping[str, str], output: Path | None = None
+    ) -> None:
+        self._name = name
+        self._command = command
+        self._env = {**os.environ, **env}
+        self._output = output
+        self._process: asyncio.subprocess.Process | None = None
+        self._keeper: asyncio.Task[None] | None = None
+        self.exits: list[int] = []
+
+    async def start(self) -> None:
+        await self._spawn()
+        self._keeper = asyncio.create_task(self._keep_alive())
+
+    async def stop(self, *, terminate: bool = False) -> None:
+        assert self._keeper is not None
+        await cancel_all([self._keeper])
+        process = self._process
+        assert process is not None and process.stdin is not None
+        process.stdin.close()
+        with contextlib.suppress(ProcessLookupError):
+            if terminate:
+                process.terminate()
+            try:
+                await asyncio.wait_for(process.wait(), 5 if terminate else _LONGEST_STOP_S)
+            except TimeoutError:
+                process.kill()
+                await process.wait()
+
+    async def _spawn(self) -> None:
+        with self._output.open("wb") if self._output else contextlib.nullcontext() as output:
+            self._process = await asyncio.create_subprocess_exec(
+                *self._command, env=self._env, stdin=asyncio.subprocess.PIPE, stderr=output
+            )
+
+    async def _keep_alive(self) -> None:
+        while self._process is not None:
+            self.exits.append(await self._process.wait())
+            # Ctrl-C reaches the children too; by the end of this pause, `stop` has been called.
+            await asyncio.sleep(_RESTART_AFTER_S)
+            log.warning("child.restarting", child=self._name, exit_code=self.exits[-1])
+            with contextlib.suppress(OSError):
+                await self._spawn()
+
+
+@contextlib.asynccontextmanager
+async def own_nats(data_dir: Path) -> AsyncIterator[str]:
+    """Gives the server's URL."""
+    server = NatsServer(data_dir / "run")
+    # Where Linux offers it, the server ends even when we are killed outright.
+    tie = ["setpriv", "--pdeathsig", "KILL"] if shutil.which("setpriv") else []
+    child = Child("nats", [*tie, *server.command], {}, data_dir / "run" / "nats.log")
+    await child.start()
+    try:
+        yield server.url
+    finally:
+        await child.stop(terminate=True)
+
+
+def service_child(service: Service, options: Sequence[str], env: Mapping[str, str]) -> Child:
+    command = [sys.executable, "-Pm", "yanshi_cli", "serve", service, "--supervised", *options]
+    return Child(service, command, env)

@@ -1,0 +1,35 @@
+"""The `yanshi` command. It imports little, so that `--help` is quick."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from yanshi_cli import commands
+from yanshi_runtime.errors import SetupError
+
+SETUP_FAILED = 78
+"""EX_CONFIG: starting again will not help."""
+
+
+def main() -> None:
+    app = typer.Typer(
+        help="Yanshi (偃师): a self-hosted twin for a WeChat account.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    for found in pkgutil.iter_modules(commands.__path__):
+        command = importlib.import_module(f"{commands.__name__}.{found.name}").command
+        name = found.name.rstrip("_")
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    try:
+        app(prog_name="yanshi")
+    except SetupError as error:
+        print(f"yanshi: {error}", file=sys.stderr)
+        sys.exit(SETUP_FAILED)

@@ -1,0 +1,79 @@
+"""A long-running process: its event loop, its port and its signals."""
+
+import asyncio
+import contextlib
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+from collections.abc import Awaitable, Callable
+
+from yanshi_runtime.errors import Outage, SetupError
+from yanshi_runtime.settings.root import Settings
+
+_PORT_WAIT_S = 2
+
+
+def run_until_stopped(
+    main: Callable[[asyncio.Event], Awaitable[None]], *, supervised: bool = False
+) -> None:
+    """`main` is given an event that SIGTERM and Ctrl-C set."""
+
+    async def with_signals() -> None:
+        loop, stop = asyncio.get_running_loop(), asyncio.Event()
+
+        def ask_to_stop(*_: object) -> None:
+            loop.call_soon_threadsafe(stop.set)
+
+        def watch_supervisor() -> None:
+            # The pipe closes when the supervisor asks us to stop, and also when it is killed.
+            os.read(sys.stdin.fileno(), 1)
+            with contextlib.suppress(RuntimeError):
+                ask_to_stop()
+
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, ask_to_stop)
+        if supervised:
+            threading.Thread(target=watch_supervisor, daemon=True).start()
+        await main(stop)
+
+    _allow_many_sockets()
+    try:
+        if sys.platform == "win32":
+            asyncio.run(with_signals())
+        else:
+            import uvloop
+
+            uvloop.run(with_signals())
+    except Outage as error:
+        raise SetupError(f"{error} Start again once that is mended.") from None
+
+
+def listen(settings: Settings, port: int | None = None) -> socket.socket:
+    """Waits a moment for a port that a killed run is still letting go of."""
+    address = (settings.host, port or settings.port)
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    deadline = time.monotonic() + _PORT_WAIT_S
+    while True:
+        try:
+            return socket.create_server(address, family=family, backlog=2048)
+        except OSError as error:
+            if time.monotonic() > deadline:
+                cause = str(error.strerror).partition(" (")[0]
+                raise SetupError(
+                    f"Cannot listen on {address[0]} port {address[1]}: {cause}. Stop what is using "
+                    "it, or pick another with --port."
+                ) from None
+            time.sleep(0.1)
+
+
+def _allow_many_sockets() -> None:
+    """Each turn that waits for a model holds one, and macOS allows only 256 at first."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 10_240)), hard))

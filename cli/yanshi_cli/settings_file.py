@@ -1,0 +1,47 @@
+"""Writes the first settings file, and the secrets that `yanshi up` makes when they are absent."""
+
+import os
+import secrets
+import tempfile
+from importlib.resources import files
+from pathlib import Path
+
+from yanshi_runtime.errors import SetupError
+from yanshi_runtime.settings.root import Settings
+
+
+def add_missing_secrets(path: Path, settings: Settings) -> bool:
+    """True if the file was changed. Its comments and layout are kept."""
+    without_hook = [name for name, each in settings.accounts.items() if each.hook_secret is None]
+    if settings.admin_token is not None and not without_hook:
+        return False
+    import tomlkit
+
+    source = path if path.exists() else files("yanshi_cli") / "yanshi.template.toml"
+    document = tomlkit.parse(source.read_text(encoding="utf-8-sig"))
+    for name in without_hook:
+        accounts = document.setdefault("accounts", tomlkit.table(is_super_table=True))
+        accounts.setdefault(name, {})["hook_secret"] = secrets.token_urlsafe(24)
+    text = document.as_string()
+    if settings.admin_token is None:
+        # On the first line, where no table that is added later can swallow it.
+        text = f'admin_token = "{secrets.token_urlsafe(24)}"\n\n{text}'
+    write_privately(path, text)
+    return True
+
+
+def write_privately(path: Path, text: str) -> None:
+    """Replace the file in one step, readable by its owner alone."""
+    path = path.resolve()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile("wb", dir=path.parent, delete=False) as draft:
+            draft.write(text.encode())
+            draft.flush()
+            os.fsync(draft.fileno())
+        Path(draft.name).replace(path)
+    except OSError as error:
+        raise SetupError(
+            f"{path} cannot be written: {error.strerror}. Make it writable, or set admin_token and "
+            "each account's hook_secret yourself."
+        ) from None

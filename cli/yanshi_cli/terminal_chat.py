@@ -1,0 +1,73 @@
+"""`yanshi chat`: a private chat with the sandbox account, through the same path as any other."""
+
+import re
+import secrets
+import sys
+import time
+from datetime import UTC, datetime
+from typing import Any
+
+from yanshi_cli.client import Client
+from yanshi_runtime.settings.accounts import SANDBOX
+from yanshi_runtime.settings.root import Settings
+
+_ACCOUNT = f"/accounts/{SANDBOX}"
+_CHAT = "terminal"
+_FIRST_PERSONA = "sandbox"
+_FIRST_PROMPT = "你叫偃师，是个随和、爱聊天的朋友，说话简短，像在微信里打字。"
+_POLL_S = 0.05
+_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def chat(settings: Settings, persona: str | None) -> None:
+    client = Client(settings)
+    hook_secret = settings.accounts[SANDBOX].hook_secret
+    assert hook_secret is not None
+    _switch_on(client, persona)
+    print("This is the sandbox: nothing reaches WeChat. Ctrl-C leaves.")
+    while (text := _next_line()) is not None:
+        message = {"id": secrets.token_hex(8), "chat": _CHAT, "sender": _CHAT, "text": text}
+        message |= {"sender_name": "朋友", "at": datetime.now(UTC).isoformat()}
+        client.hook(SANDBOX, hook_secret.get_secret_value(), message)
+        _show(_finished_run(client, message["id"]))
+
+
+def _switch_on(client: Client, persona: str | None) -> None:
+    path = f"{_ACCOUNT}/chats/{_CHAT}"
+    current = client.call("GET", path)
+    change: dict[str, Any] = {"persona": persona or current["persona"] or _FIRST_PERSONA}
+    if current["mode"] == "off":
+        change |= {"mode": "live", "quiet_ms": 0}
+    known = {each["name"] for each in client.items("/personas")}
+    if change["persona"] == _FIRST_PERSONA and _FIRST_PERSONA not in known:
+        client.call("PUT", f"/personas/{_FIRST_PERSONA}", {"prompt": _FIRST_PROMPT})
+    client.call("PUT", path, change)
+
+
+def _next_line() -> str | None:
+    try:
+        while not (text := input("you> ").strip()):
+            pass
+    except (EOFError, KeyboardInterrupt):
+        print()
+        return None
+    if not sys.stdin.isatty():
+        print(text)
+    # A terminal that deletes half a Chinese character leaves bytes that are not text.
+    return text.encode(errors="ignore").decode()
+
+
+def _finished_run(client: Client, message: str) -> Any:
+    while True:
+        for run in client.items(f"{_ACCOUNT}/runs", chat=_CHAT, message=message):
+            if run["outcome"] is not None:
+                return client.call("GET", f"{_ACCOUNT}/runs/{run['id']}")
+        time.sleep(_POLL_S)
+
+
+def _show(run: Any) -> None:
+    lines = [f"  [{run['verdict']}] {run['reason']}"]
+    lines += [f"twin> {send['text']}" for send in run["sends"] if send["state"] == "sent"]
+    if run["verdict"] == "reply" and run["outcome"] != "sent":
+        lines.append(f"  [{run['outcome']}] {' / '.join(run['draft'])}".rstrip())
+    print(_CONTROLS.sub("", "\n".join(lines)), flush=True)

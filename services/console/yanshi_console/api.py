@@ -1,0 +1,79 @@
+"""The calls whose answers span services."""
+
+import asyncio
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import APIRouter, Request
+
+from yanshi_console.upstreams import Upstreams
+from yanshi_contracts.audit import Audit, Standing
+from yanshi_contracts.base import STATEFUL_SERVICES, Page, Service
+from yanshi_contracts.runs import RunInFull
+from yanshi_contracts.sends import Send
+from yanshi_contracts.turns import Draft, JudgedRun
+from yanshi_runtime.web import API
+
+
+def routes(upstreams: Upstreams) -> APIRouter:
+    router = APIRouter()
+
+    async def standings() -> dict[Service, Standing]:
+        # In the order that work flows, so that none slips past between two reads.
+        return {
+            each: await upstreams.read(each, "/standing", Standing) for each in STATEFUL_SERVICES
+        }
+
+    @router.get("/audit")
+    async def audit() -> Audit:
+        """What is unsettled or overdue now. `yanshi audit` also checks every stored row."""
+        found = await standings()
+        if not any(standing.backlog for standing in found.values()):
+            # A settled send flows back to ingest and on to memory, which were read before it.
+            found = await standings()
+        ingest = found[Service.INGEST]
+        return Audit(
+            archived=ingest.archived,
+            backlog=sum(standing.backlog for standing in found.values()),
+            backlogs={service: standing.backlog for service, standing in found.items()},
+            violations=tuple(each for standing in found.values() for each in standing.violations),
+            undecoded=ingest.undecoded,
+            gaps=ingest.gaps,
+        )
+
+    @router.get("/accounts/{account}/runs/{run}")
+    async def get_run(account: str, run: str) -> RunInFull:
+        """A run with its snapshot, model calls and sends."""
+        base, run = f"/accounts/{quote(account, safe='')}", quote(run, safe="")
+        judged, draft, sends = await asyncio.gather(
+            upstreams.read(Service.JUDGE, f"{base}/runs/{run}/judgement", JudgedRun),
+            upstreams.read(Service.RESPONDER, f"{base}/runs/{run}/draft", Draft),
+            upstreams.read(Service.OUTBOX, f"{base}/sends?run={run}", Page[Send]),
+        )
+        calls = judged.model_calls + draft.model_calls
+        return RunInFull.model_validate(
+            vars(judged) | vars(draft) | {"model_calls": calls, "sends": sends.items}
+        )
+
+    @router.get("/openapi.json")
+    async def openapi(request: Request) -> dict[str, Any]:
+        """The whole API."""
+        parts = [answer.json() for answer in await upstreams.from_each(f"{API}/openapi.json")]
+        return _merged([request.app.openapi(), *parts])
+
+    return router
+
+
+def _merged(documents: list[dict[str, Any]]) -> dict[str, Any]:
+    paths: dict[str, Any] = {}
+    schemas: dict[str, Any] = {}
+    for document in documents:
+        schemas |= document.get("components", {}).get("schemas", {})
+        for path, operations in document["paths"].items():
+            paths[path] = paths.get(path, {}) | operations
+    schemes = {"admin_token": {"type": "http", "scheme": "bearer"}}
+    return documents[0] | {
+        "paths": dict(sorted(paths.items())),
+        "components": {"schemas": schemas, "securitySchemes": schemes},
+        "security": [{"admin_token": []}],
+    }

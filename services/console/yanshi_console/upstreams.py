@@ -1,0 +1,108 @@
+"""The five services as the console reaches them: by HTTP, even inside one process."""
+
+import asyncio
+import re
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import httpx2
+from pydantic import BaseModel
+from starlette.routing import compile_path
+from starlette.types import ASGIApp
+
+from yanshi_contracts.base import STATEFUL_SERVICES, Service
+from yanshi_runtime.errors import BadInput, NotFound, Outage, SetupError
+from yanshi_runtime.http_client import http_client
+from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.web import API
+
+ModelT = TypeVar("ModelT", bound=BaseModel)
+
+_TIMEOUT_S = 60
+_PROBE_TIMEOUT_S = 2
+
+
+class Upstreams:
+    def __init__(self, settings: Settings, local: Mapping[Service, ASGIApp]) -> None:
+        self._headers = {b"Authorization": f"Bearer {settings.required_admin_token()}".encode()}
+        self._clients: dict[Service, httpx2.AsyncClient] = {}
+        self._paths: dict[Service, list[tuple[str, re.Pattern[str]]]] = {}
+        for service in STATEFUL_SERVICES:
+            if service in local:
+                transport = httpx2.ASGITransport(local[service])
+                client = httpx2.AsyncClient(transport=transport, base_url=f"http://{service}")
+            elif service in settings.services:
+                client = http_client()
+                client.base_url = httpx2.URL(settings.services[service])
+            else:
+                raise SetupError(f"services.{service} is not set. Give that service's URL.")
+            self._clients[service] = client
+
+    async def close(self) -> None:
+        for client in self._clients.values():
+            await client.aclose()
+
+    async def call(
+        self,
+        service: Service,
+        method: str,
+        url: str,
+        body: bytes = b"",
+        *,
+        timeout_s: float = _TIMEOUT_S,
+    ) -> httpx2.Response:
+        try:
+            async with asyncio.timeout(timeout_s):
+                return await self._clients[service].request(
+                    method, url, content=body, headers=self._headers
+                )
+        except httpx2.InvalidURL:
+            raise BadInput("The address is not a valid URL.") from None
+        except (httpx2.HTTPError, TimeoutError):
+            raise Outage(f"The {service} service cannot be reached.") from None
+
+    async def get(
+        self, service: Service, url: str, *, timeout_s: float = _TIMEOUT_S
+    ) -> httpx2.Response:
+        response = await self.call(service, "GET", url, timeout_s=timeout_s)
+        if response.is_success:
+            return response
+        is_ours = response.headers.get("content-type") == "application/json"
+        detail = response.json()["detail"] if is_ours else f"HTTP {response.status_code}"
+        if response.status_code == httpx2.codes.NOT_FOUND:
+            raise NotFound(detail)
+        raise Outage(f"The {service} service cannot answer: {detail}")
+
+    async def read(self, service: Service, path: str, kind: type[ModelT]) -> ModelT:
+        return kind.model_validate_json((await self.get(service, API + path)).content)
+
+    async def from_each(self, url: str, *, timeout_s: float = _TIMEOUT_S) -> list[httpx2.Response]:
+        return await asyncio.gather(
+            *(self.get(service, url, timeout_s=timeout_s) for service in STATEFUL_SERVICES)
+        )
+
+    async def ready(self) -> None:
+        await self.from_each("/readyz", timeout_s=_PROBE_TIMEOUT_S)
+
+    async def owner_of(self, method: str, path: str) -> Service:
+        """Each service says which paths are its own. A miss asks again, in case of an upgrade."""
+        if (owner := self._known_owner(method, path)) is not None:
+            return owner
+        results: list[Any] = await asyncio.gather(
+            *map(self._learn_paths, STATEFUL_SERVICES), return_exceptions=True
+        )
+        if (owner := self._known_owner(method, path)) is not None:
+            return owner
+        raise next(
+            filter(None, results), NotFound(f"There is no {method} {path}. See {API}/openapi.json.")
+        )
+
+    def _known_owner(self, method: str, path: str) -> Service | None:
+        for service, paths in self._paths.items():
+            if any(method == known and pattern.match(path) for known, pattern in paths):
+                return service
+        return None
+
+    async def _learn_paths(self, service: Service) -> None:
+        response = await self.get(service, f"{API}/paths", timeout_s=_PROBE_TIMEOUT_S)
+        self._paths[service] = [(method, compile_path(path)[0]) for method, path in response.json()]

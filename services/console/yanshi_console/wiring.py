@@ -1,0 +1,38 @@
+"""Wiring for the console, which holds no state."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from functools import partial
+
+from starlette.types import ASGIApp
+
+from yanshi_console import api
+from yanshi_console.front_door import pass_on
+from yanshi_console.upstreams import Upstreams
+from yanshi_contracts.base import Service
+from yanshi_runtime.hosting import Hosted
+from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.web import Door, create_api
+
+
+@asynccontextmanager
+async def console(
+    settings: Settings, local: Mapping[Service, Hosted], *, gather_metrics: bool = False
+) -> AsyncIterator[ASGIApp]:
+    """`local` holds the services that run in this process. The rest are found by `services`."""
+    upstreams = Upstreams(settings, {service: hosted.app for service, hosted in local.items()})
+    open_routes: dict[str, ASGIApp] = {"/hooks/": partial(pass_on, upstreams, Service.INGEST)}
+    for hosted in local.values():
+        open_routes |= hosted.open_routes
+    if gather_metrics:
+        from yanshi_console.metrics import all_metrics
+
+        open_routes["/metrics"] = partial(all_metrics, upstreams)
+
+    own_api = create_api(settings, api.routes(upstreams))
+    own_api.router.default = partial(pass_on, upstreams, None)
+    token = settings.required_admin_token()
+    try:
+        yield Door(own_api, admin_token=token, ready=upstreams.ready, open_routes=open_routes)
+    finally:
+        await upstreams.close()
