@@ -1,0 +1,74 @@
+import asyncio
+
+import pytest
+from hypothesis import settings
+
+from yanshi_testkit.gewe import APP_ID, FakeGewe
+from yanshi_testkit.harness import real_nats
+from yanshi_testkit.model import ScriptedModel
+from yanshi_testkit.postgres import Postgres
+from yanshi_testkit.product import HOOK_SECRET
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    server = Postgres()
+    asyncio.run(server.start())
+    yield server
+    asyncio.run(server.__aexit__())
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request):
+    """A test in which SQL plays no part narrows this with `parametrize("database", ["sqlite"])`."""
+    return request.param
+
+
+@pytest.fixture
+def postgres_if_needed(request, database):
+    return request.getfixturevalue("postgres") if database == "postgres" else None
+
+
+@pytest.fixture
+async def database_url(postgres_if_needed):
+    return postgres_if_needed and await postgres_if_needed.create_database()
+
+
+@pytest.fixture
+async def nats(tmp_path):
+    async with real_nats(tmp_path / "nats") as server:
+        yield server
+
+
+@pytest.fixture
+async def gewe():
+    async with FakeGewe() as fake:
+        yield fake
+    assert fake.problems == []
+
+
+@pytest.fixture
+async def model():
+    async with ScriptedModel() as fake:
+        yield fake
+
+
+@pytest.fixture
+def world(tmp_path, nats, database_url, gewe, model):
+    """Settings that point at this test's own NATS, database and fakes."""
+    endpoint = {"endpoint": "gewe", "base_url": gewe.base_url, "token": gewe.token}
+    return {
+        "data_dir": tmp_path / "data",
+        "nats_url": nats[0],
+        "database_url": database_url,
+        "accounts": {
+            "main": endpoint | {"app_id": APP_ID, "hook_secret": HOOK_SECRET, "pacing": "off"}
+        },
+        "models": {
+            "default": {"base_url": model.base_url, "api_key": model.api_key, "model": "reply"},
+            "judge": {"model": "judge"},
+        },
+    }

@@ -1,0 +1,38 @@
+from yanshi_contracts.messages import MessageArchived, Origin, SendEchoed
+from yanshi_contracts.sends import SendState
+from yanshi_testkit import samples
+from yanshi_testkit.gewe import SELF_ID, callback
+
+MESSAGES = "/accounts/main/messages"
+
+
+async def test_only_what_was_sent_enters_the_archive_and_its_echo_adds_nothing(ingest, hook):
+    await hook(callback("在吗"))
+    sent = samples.settled(samples.finished("在的"), "在的", message="77")
+    await ingest.publish(
+        sent, sent, samples.settled(samples.finished(), "没发出", SendState.FAILED)
+    )
+    await hook(callback("在的", from_me=True, id=77))
+
+    _, reply = await ingest.items(MESSAGES)
+    assert (reply["id"], reply["sender"], reply["origin"]) == ("77", SELF_ID, "twin")
+
+
+async def test_an_echo_that_beats_its_result_is_never_taken_for_the_owner(ingest, hook):
+    turn = samples.finished("在的")
+    await ingest.publish(turn)
+    await hook(callback("在的", from_me=True, id=77))
+    await ingest.publish(samples.settled(turn, "在的", message="77"))
+
+    assert [event.origin for event in await ingest.next(MessageArchived)] == [Origin.UNSURE]
+    assert [message["origin"] for message in await ingest.items(MESSAGES)] == ["twin"]
+
+
+async def test_an_echo_of_an_unknown_send_is_evidence_once(ingest, hook):
+    unknown = samples.settled(samples.finished("在的"), "在的", SendState.UNKNOWN)
+    await ingest.publish(unknown)
+    await hook(callback("在的", from_me=True, id=77))
+    await hook(callback("在的", from_me=True, id=78))
+
+    assert await ingest.next(SendEchoed) == [SendEchoed(send=unknown.send, message="77")]
+    assert [message["origin"] for message in await ingest.items(MESSAGES)] == ["unsure", "owner"]

@@ -1,0 +1,134 @@
+import asyncio
+from itertools import pairwise
+
+import pytest
+
+from yanshi_contracts.messages import SendEchoed
+from yanshi_contracts.sends import SendSettled
+from yanshi_contracts.turns import Permission
+from yanshi_testkit.gewe import APP_ID, DOUBTS, GROUP, Fault
+from yanshi_testkit.samples import finished
+from yanshi_testkit.waiting import eventually
+
+one_database = pytest.mark.parametrize("database", ["sqlite"])
+short_timeout = pytest.mark.parametrize("account", [{"send_timeout_s": 1}])
+
+
+async def test_a_reply_goes_to_the_chat_of_its_window_once_and_in_order(outbox, gewe):
+    turn = finished("一", "发给 wxid_bo", "三", chat=GROUP)
+    await outbox.publish(turn, turn)
+    events = await outbox.next(SendSettled, 3)
+    await outbox.publish(turn)
+    await outbox.settled()
+
+    assert [(s.app_id, s.chat, s.text) for s in gewe.sent] == [
+        (APP_ID, GROUP, t) for t in turn.bubbles
+    ]
+    assert [event.message for event in events] == [sent.id for sent in gewe.sent]
+    assert [event.outcome for event in events] == [None, None, "sent"]
+
+
+async def test_the_judge_is_asked_again_before_each_bubble(outbox, gewe):
+    gewe.on_sent = lambda _: setattr(outbox, "permission", Permission(refusal="switched off"))
+    await outbox.publish(finished("一", "二", "三"))
+    await outbox.settled()
+
+    assert gewe.texts() == ["一"]
+    assert await outbox.states() == ["sent", "failed", "failed"]
+
+
+@one_database
+async def test_without_the_judges_answer_a_send_stays_pending(outbox, gewe):
+    outbox.permission = None
+    await outbox.publish(finished("一"))
+    await eventually(lambda: outbox.asked >= 2)
+    assert (await outbox.states(), gewe.sent) == (["pending"], [])
+
+    outbox.permission = Permission()
+    await outbox.settled()
+    assert gewe.texts() == ["一"]
+
+
+@short_timeout
+async def test_a_result_without_proof_is_unknown_and_is_never_sent_again(outbox, gewe):
+    turns = [finished(fault, "后一句") for fault in DOUBTS]
+    for turn in turns:
+        gewe.misbehave(turn.bubbles[0])
+        await outbox.publish(turn)
+        await outbox.settled()
+    await outbox.stop()
+    await outbox.start()
+    await outbox.publish(*turns)
+    await outbox.settled()
+
+    assert gewe.texts() == list(DOUBTS)
+    assert await outbox.states() == ["unknown", "failed"] * len(DOUBTS)
+
+
+async def test_what_provably_never_left_is_tried_again_or_failed(outbox, gewe):
+    for fault in (Fault.OFFLINE, Fault.RATE_LIMITED, Fault.BAD_TOKEN, Fault.UNAUTHORIZED):
+        gewe.misbehave(fault)
+        await outbox.publish(finished(fault))
+        await outbox.settled()
+        outbox.clock.advance(seconds=1)
+
+    assert gewe.texts() == ["offline", "rate_limited"]
+    assert await outbox.states() == ["sent", "sent", "failed", "failed"]
+
+
+async def test_a_refused_connection_is_tried_until_the_turn_expires(outbox, gewe):
+    await gewe.stop_listening()
+    await outbox.publish(finished("一"))
+    await eventually(lambda: outbox.asked >= 2)
+    outbox.clock.advance(minutes=6)
+    await outbox.settled()
+
+    [send] = await outbox.sends()
+    assert send["state"] == "failed" and "could not be reached" in send["reason"]
+
+
+@short_timeout
+async def test_a_late_answer_and_an_echo_are_evidence_and_change_nothing(outbox, gewe):
+    gewe.late_s = 1.3
+    gewe.misbehave(Fault.LATE)
+    await outbox.publish(finished("一"))
+    [unknown] = await outbox.next(SendSettled)
+    await outbox.publish(SendEchoed(send=unknown.send, message="77"))
+
+    async def with_both():
+        return [send for send in await outbox.sends() if len(send["evidence"]) == 2]
+
+    [send] = await eventually(with_both)
+    assert send["state"] == "unknown"
+    assert gewe.sent[0].id in str(send["evidence"]) and "77" in str(send["evidence"])
+
+
+async def test_sending_is_on_disk_first_and_a_planned_stop_waits_for_it(outbox, gewe):
+    gewe.misbehave(Fault.LATE)
+    await outbox.publish(finished("一"))
+    await eventually(lambda: gewe.sent)
+    assert await outbox.states() == ["sending"]
+
+    await outbox.stop()
+    await outbox.start()
+    assert await outbox.states() == ["sent"]
+
+
+@pytest.mark.parametrize("account", [{"pacing": "human"}])
+async def test_human_pacing_keeps_an_accounts_sends_apart(outbox, gewe):
+    times = []
+    gewe.on_sent = lambda _: times.append(outbox.clock.now())
+    await outbox.publish(*(finished("好", chat=f"wxid_{n}") for n in range(3)))
+    while len(times) < 3:
+        outbox.clock.advance(seconds=0.5)
+        await asyncio.sleep(0.03)
+
+    assert all((later - earlier).total_seconds() >= 2 for earlier, later in pairwise(times))
+
+
+@one_database
+async def test_the_sandbox_sends_to_nobody(outbox, gewe):
+    await outbox.publish(finished("一", account="sandbox"))
+
+    assert (await outbox.next(SendSettled))[0].state == "sent"
+    assert gewe.sent == []
