@@ -164,7 +164,6 @@ class Product:
         """Wait until the backlog is 0, and return that audit."""
 
         async def audit() -> dict[str, Any]:
-            self.program.check_running()
             answer = await self.api.get("/audit")
             assert answer.is_success and answer.json()["backlog"] == 0, answer.text
             return dict(answer.json())

@@ -64,6 +64,10 @@ class Program:
     def running(self) -> bool:
         return self._leader is not None and self._leader.poll() is None
 
+    @property
+    def exit_code(self) -> int | None:
+        return self._leader.poll() if self._leader else None
+
     def output(self) -> str:
         return self.log.read_text(encoding="utf-8", errors="replace")
 

@@ -1,0 +1,1 @@
+"""Faults under load, judged by what reached the fake endpoint."""

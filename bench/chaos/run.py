@@ -1,0 +1,89 @@
+"""One run: load and faults in step, then the evidence."""
+
+import asyncio
+import random
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.chaos.deployment import Topology, deploy
+from bench.chaos.evidence import SEND_TIMEOUT_S, Evidence
+from bench.chaos.faults import Fault, Faults
+from bench.chaos.load import Load
+from yanshi_testkit.gewe import FakeGewe
+from yanshi_testkit.model import ScriptedModel
+from yanshi_testkit.product import Product
+
+FAULTS_AT_ONCE = 4
+SETTLE_S = 420
+"""Longer than a turn may live."""
+ACCOUNT = "/accounts/main"
+SETTINGS = {
+    "accounts": {"main": {"send_timeout_s": SEND_TIMEOUT_S}},
+    "models": {"default": {"timeout_s": 5}},
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    topology: Topology
+    messages: int
+    faults: int
+    seed: int
+    rate: float
+    addressed: float
+
+
+async def run(plan: Plan, folder: Path, evidence: Evidence) -> None:
+    async with FakeGewe() as gewe, ScriptedModel() as model:
+        split = plan.topology is Topology.SPLIT
+        product = Product(folder, gewe, model, settings=SETTINGS, split=split)
+        async with deploy(plan.topology, product) as deployment:
+            evidence.arrived, evidence.crashes = gewe.sent, deployment.crashes
+            load = Load(deployment.hook_ports, evidence, plan.seed, plan.addressed)
+            await load.set_up(product)
+            await _storm(plan, load, Faults(deployment, load, evidence.strikes))
+            await deployment.all_recovered()
+            await _collect(product, evidence)
+
+
+async def _storm(plan: Plan, load: Load, faults: Faults) -> None:
+    """Each fault follows a share of the messages, so each meets work in flight."""
+    rng = random.Random(plan.seed)
+    slots = asyncio.Semaphore(FAULTS_AT_ONCE)
+    share, started = -(-plan.messages // (plan.faults + 1)), time.monotonic()
+
+    async def strike(fault: Fault, seed: float) -> None:
+        await fault(random.Random(seed))
+        slots.release()
+
+    async with asyncio.TaskGroup() as strikes:
+        for number, fault in enumerate(faults.plan(plan.faults, rng), start=1):
+            await slots.acquire()
+            await load.speak(share, plan.rate)
+            strikes.create_task(strike(fault, rng.random()))
+            if number % 20 == 0:
+                print(f"{time.monotonic() - started:4.0f} s: fault {number}", file=sys.stderr)
+        await load.speak(share, plan.rate)
+
+
+async def _collect(product: Product, evidence: Evidence) -> None:
+    try:
+        evidence.complaints += (await product.settled(SETTLE_S))["violations"]
+    except AssertionError as error:
+        evidence.complaints.append(f"The backlog never reached 0: {error}")
+    evidence.complaints += product.gewe.problems
+    audit = await product.run("audit", timeout=SETTLE_S)
+    if audit.returncode:
+        evidence.complaints.append(f"yanshi audit: {(audit.stdout + audit.stderr)[-1000:]}")
+    evidence.archive = await product.items(f"{ACCOUNT}/messages")
+    evidence.runs = await product.items(f"{ACCOUNT}/runs")
+    evidence.sends = await product.items(f"{ACCOUNT}/sends")
+    replies = (run["id"] for run in evidence.runs if run["verdict"] == "reply")
+
+    async def fetch_drafts() -> None:
+        for run in replies:
+            evidence.drafts[run] = (await product.get(f"{ACCOUNT}/runs/{run}"))["draft"]
+
+    await asyncio.gather(*(fetch_drafts() for _ in range(4)))
