@@ -36,7 +36,7 @@ def routes(node: Node) -> APIRouter:
     @router.put("/accounts/{account}/chats/{chat}")
     async def put_chat(account: str, chat: Id, change: ChatChange) -> ChatSettings:
         """The chat `*` sets the account's defaults."""
-        return await database.write(lambda tx: chats.change_chat(tx, (account, chat), change))
+        return await database.write(lambda tx: chats.change_chat(node, tx, (account, chat), change))
 
     @router.get("/accounts/{account}/runs")
     async def list_runs(

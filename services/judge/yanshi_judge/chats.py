@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from sqlalchemy import bindparam, select
 
+from yanshi_contracts.configured import ChatConfigured
 from yanshi_contracts.personas import (
     ACCOUNT_DEFAULTS,
     ChatChange,
@@ -16,6 +17,7 @@ from yanshi_contracts.personas import (
 from yanshi_judge.tables import chats, personas
 from yanshi_runtime.database.transaction import Tx, dump_json
 from yanshi_runtime.errors import BadInput
+from yanshi_runtime.node import Node
 
 ChatKey = tuple[str, str]
 """An account, and a chat of it."""
@@ -31,15 +33,18 @@ def settings_of(tx: Tx, keys: Collection[ChatKey]) -> dict[ChatKey, ChatSettings
     return {key: _in_force(own.get((key[0], ACCOUNT_DEFAULTS)), own.get(key)) for key in keys}
 
 
-def change_chat(tx: Tx, key: ChatKey, change: ChatChange) -> ChatSettings:
+def change_chat(node: Node, tx: Tx, key: ChatKey, change: ChatChange) -> ChatSettings:
     if change.persona is not None and persona_named(tx, change.persona) is None:
         raise BadInput(f"There is no persona {change.persona!r}. Make it with PUT /personas/NAME.")
     lock_chats(tx, [key])
-    own = json.loads(_own_settings(tx, [key]).get(key, "{}")) | change.model_dump(
-        exclude_unset=True
-    )
+    place = {"account": key[0], "chat": key[1]}
+    earlier = tx.row(select(chats).filter_by(**place))
+    own = (json.loads(earlier.own) if earlier else {}) | change.model_dump(exclude_unset=True)
     kept = {name: value for name, value in own.items() if value is not None}
-    tx.upsert(chats, [{"account": key[0], "chat": key[1], "own": dump_json(kept)}])
+    version = earlier.version + 1 if earlier else 1
+    tx.upsert(chats, [place | {"own": dump_json(kept), "version": version}])
+    told = {"mode": kept.get("mode"), "persona": kept.get("persona"), "at": node.clock.now()}
+    node.journal.emit(tx, [ChatConfigured(**place, **told, version=version)])
     return settings_of(tx, [key])[key]
 
 

@@ -38,6 +38,7 @@ class ChatRow(Base, table=True):
     account: str = Field(primary_key=True)
     own: str
     """The settings that were given for this very chat, as JSON."""
+    version: int
 
 
 class LineRow(Base, table=True):

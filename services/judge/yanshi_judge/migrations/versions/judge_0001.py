@@ -13,6 +13,7 @@ def upgrade() -> None:
         sa.Column("chat", sa.String(), nullable=False),
         sa.Column("account", sa.String(), nullable=False),
         sa.Column("own", sa.String(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("chat", "account"),
     )
     op.create_table(
