@@ -19,6 +19,40 @@ class Origin(StrEnum):
     """From the account, and matching a send that is in flight or `unknown`."""
 
 
+class Kind(StrEnum):
+    """A message's `kind` is one of these. Readers must bear one that a later release adds."""
+
+    TEXT = "text"
+    IMAGE = "image"
+    VOICE = "voice"
+    VIDEO = "video"
+    STICKER = "sticker"
+    LINK = "link"
+    FILE = "file"
+    MINIPROGRAM = "miniprogram"
+    LOCATION = "location"
+    CARD = "card"
+    TRANSFER = "transfer"
+    RED_PACKET = "red_packet"
+    PAT = "pat"
+    REVOKE = "revoke"
+    JOIN = "join"
+    LEAVE = "leave"
+    FORWARD = "forward"
+    FRIEND_REQUEST = "friend_request"
+    SYSTEM = "system"
+    OTHER = "other"
+
+
+class Quote(Contract):
+    """An earlier message, as the one that quotes it shows it."""
+
+    id: str | None = None
+    sender: str = ""
+    sender_name: str = ""
+    text: str = ""
+
+
 class Message(Contract):
     id: str
     """The endpoint's own message id."""
@@ -27,13 +61,24 @@ class Message(Contract):
     sender_name: str = ""
     kind: str = "text"
     text: str
+    """What was typed, or a short form such as `[图片]` or `[链接] title`."""
     at: AwareDatetime
     from_me: bool = False
     mentions_me: bool = False
     quotes: str | None = None
     revokes: str | None = None
+    sticker: str | None = None
+    """The id by which the same account can send this sticker again."""
     origin: Origin = Origin.OTHER
     imported: bool = False
+
+
+class ListedMessage(Message):
+    """A message as the archive shows it."""
+
+    revoked: bool = False
+    media: str | None = None
+    """The SHA-256 of its image, voice, video or file, once that is fetched."""
 
 
 class ArchivedMessage(Message):
@@ -47,6 +92,14 @@ class ArchivedMessage(Message):
     """By ingest's clock, which also dates erasures."""
     sources: tuple[str, ...] = ()
     """Others whose words it may carry, such as those whom a reply answered."""
+    addresses_me: bool = False
+    """It quotes or pats the account. A real @ is `mentions_me`."""
+    quoted: Quote | None = None
+    """Only the event has these words. Whoever keeps them drops them on an erasure or a revoke."""
+    owner_chat: bool = False
+    """It is in an owner's chat, where a line of origin `owner` is said to the twin."""
+    describing: bool = False
+    """If its chat is switched on, a `MessageDescribed` follows."""
 
 
 class MessageArchived(ArchivedMessage, Event):
@@ -63,6 +116,21 @@ class HistoryArchived(ArchivedMessage, Event):
 
     subject: ClassVar[str] = "yanshi.event.history.archived.v1"
     consumers: ClassVar[tuple[Service, ...]] = (Service.MEMORY,)
+
+
+class MessageDescribed(Event):
+    """A model has put an image or a voice message into words, or never will."""
+
+    subject: ClassVar[str] = "yanshi.event.message.described.v1"
+    consumers: ClassVar[tuple[Service, ...]] = (Service.INGEST,)
+
+    account: str
+    chat: str
+    id: str
+    sender: str
+    archived_at: AwareDatetime
+    text: str | None
+    """The message's whole new text, such as `[图片] 一只橘猫`. Null leaves the old one."""
 
 
 class SendEchoed(Event):

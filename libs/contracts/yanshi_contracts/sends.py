@@ -1,11 +1,50 @@
 """Did it go out: the contracts that the outbox owns."""
 
 from enum import StrEnum
-from typing import ClassVar
+from typing import ClassVar, Literal
 
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, Field, model_validator
 
 from yanshi_contracts.base import Contract, Event, Service
+from yanshi_contracts.messages import Quote
+
+AFTER_MENTION = "\u2005"
+"""The thin space that WeChat puts after an @ and its name."""
+
+
+class Mention(Contract):
+    id: str
+    name: str
+
+
+class Attachment(Contract):
+    kind: Literal["image", "file"]
+    media: str = Field(pattern=r"^[0-9a-f]{64}$")
+    """Its SHA-256 in the media store."""
+    name: str = "file"
+
+
+class Bubble(Contract):
+    """One message of a reply. What its endpoint cannot send goes out as the text alone."""
+
+    text: str
+    """With a sticker or an attachment, this is said only in its place."""
+    quote: Quote | None = None
+    mentions: tuple[Mention, ...] = ()
+    sticker: str | None = None
+    """The `sticker` of a message that the same account has heard."""
+    attachment: Attachment | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: object) -> object:
+        return {"text": value} if isinstance(value, str) else value
+
+    @property
+    def written(self) -> str:
+        """The text as the chat shows it, led by each @ that it does not hold already."""
+        missing = (each for each in self.mentions if f"@{each.name}" not in self.text)
+        return "".join(f"@{each.name}{AFTER_MENTION}" for each in missing) + self.text
 
 
 class SendState(StrEnum):
@@ -47,6 +86,10 @@ class SendSettled(Event):
     chat: str
     trace: str
     text: str
+    """What the chat shows: the words, or a short form such as `[表情]`."""
+    kind: str = "text"
+    quotes: str | None = None
+    sticker: str | None = None
     state: SendState
     message: str | None
     at: AwareDatetime

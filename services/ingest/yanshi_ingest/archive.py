@@ -33,7 +33,7 @@ from yanshi_runtime.text import cut
 
 ArchivedT = TypeVar("ArchivedT", bound=ArchivedMessage)
 
-_COLUMNS = ("account", *Message.model_fields)
+_COLUMNS = ("account", *(Message.model_fields.keys() - {"sticker"}))
 _LOGINS = select(logins)
 _CLAIM_ECHO = (
     update(messages)

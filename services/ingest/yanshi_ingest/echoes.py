@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import bindparam, delete, select
 
 from yanshi_contracts.messages import ArchivedMessage
-from yanshi_contracts.sends import SendSettled, SendState, send_id
+from yanshi_contracts.sends import Bubble, SendSettled, SendState, send_id
 from yanshi_contracts.turns import TurnFinished
 from yanshi_ingest.tables import expected
 from yanshi_runtime.database.transaction import AnyRow, Tx
@@ -30,7 +30,7 @@ def expect(tx: Tx, turns: Sequence[TurnFinished]) -> None:
         _row(send_id(turn.run, position), turn, text, turn.expires_at + _ECHO_LAG)
         for turn in turns
         if not tombstones.covers(turn.account, turn.answers, turn.opened_at)
-        for position, text in enumerate(turn.bubbles)
+        for position, text in enumerate(Bubble.model_validate(b).written for b in turn.bubbles)
     ]
     tx.insert_new(expected, rows)
 

@@ -8,7 +8,7 @@ from prometheus_client import Counter
 from sqlalchemy import select, update
 
 from yanshi_contracts.messages import SendEchoed
-from yanshi_contracts.sends import SendSettled, SendState, send_id
+from yanshi_contracts.sends import Bubble, SendSettled, SendState, send_id
 from yanshi_contracts.turns import MAX_BUBBLES, TurnFinished
 from yanshi_outbox import pacing
 from yanshi_outbox.tables import evidence, sends
@@ -35,7 +35,8 @@ class SendStore:
         rows = []
         for turn in turns:
             erased = tombstones.covers(turn.account, turn.answers, turn.opened_at)
-            for position, text in enumerate(turn.bubbles):
+            for position, bubble in enumerate(turn.bubbles):
+                text = Bubble.model_validate(bubble).written
                 due_at = self._when_typed(turn.account, text) if position == 0 else None
                 rows.append(_pending(turn, position, "" if erased else text) | {"due_at": due_at})
                 if due_at is not None:

@@ -1,5 +1,6 @@
 """Wiring for the outbox: the one file that knows which parts it runs on."""
 
+from yanshi_contracts.alerts import OwnerAlerted
 from yanshi_contracts.messages import SendEchoed
 from yanshi_contracts.turns import TurnFinished
 from yanshi_outbox import api, upkeep
@@ -28,6 +29,7 @@ def wire(node: Node) -> Wiring:
 
     node.hold(client)
     node.consume(TurnFinished, store.accept)
+    node.consume(OwnerAlerted, lambda tx, alerts: None)
     node.consume(SendEchoed, store.note_echoes)
     # A planned stop waits for every send in flight, so that it makes no `unknown`.
     longest_send_s = max(account.send_timeout_s for account in accounts.values())

@@ -22,7 +22,7 @@ async def test_a_reply_goes_to_the_chat_of_its_window_once_and_in_order(outbox, 
     await outbox.settled()
 
     assert [(s.app_id, s.chat, s.text) for s in gewe.sent] == [
-        (APP_ID, GROUP, t) for t in turn.bubbles
+        (APP_ID, GROUP, t) for t in ("一", "发给 wxid_bo", "三")
     ]
     assert [event.message for event in events] == [sent.id for sent in gewe.sent]
     assert [event.outcome for event in events] == [None, None, "sent"]
@@ -52,8 +52,8 @@ async def test_without_the_judges_answer_a_send_stays_pending(outbox, gewe):
 @short_timeout
 async def test_a_result_without_proof_is_unknown_and_is_never_sent_again(outbox, gewe):
     turns = [finished(fault, "后一句") for fault in DOUBTS]
-    for turn in turns:
-        gewe.misbehave(turn.bubbles[0])
+    for fault, turn in zip(DOUBTS, turns, strict=True):
+        gewe.misbehave(fault)
         await outbox.publish(turn)
         await outbox.settled()
     await outbox.stop()
