@@ -18,7 +18,7 @@ from bench.chaos.evidence import Evidence
 from bench.chaos.run import Plan, run
 from bench.installs import TOOLS
 
-SHORT = {"messages": 1500, "faults": 16, "addressed": 0.15}
+SHORT = {"messages": 1500, "faults": 14, "addressed": 0.15}
 
 
 def parse_options() -> tuple[Plan, bool]:

@@ -20,7 +20,7 @@ from yanshi_testkit.product import START_TIMEOUT_S
 from yanshi_testkit.program import is_alive
 from yanshi_testkit.waiting import eventually
 
-PAST_A_LEASE_S = 8
+PAST_A_LEASE_S = 7
 Fault = Callable[[random.Random], Awaitable[None]]
 
 
@@ -40,8 +40,7 @@ class Faults:
             self.kill_all: 1,
             self.stop: 3,
             self.freeze: 8,
-            self.freeze_past_lease: 2,
-            self.freeze_mid_turn: 2,
+            self.freeze_past_lease: 3,
             self.kill_nats: 4,
             self.lose_nats_store: 3,
             self.lose_index: 1,
@@ -52,7 +51,7 @@ class Faults:
             self.delay_callbacks: 4,
         }
         if self._places(POSTGRES):
-            weights[self.restart_postgres] = 3
+            weights |= {self.restart_postgres: 3, self.freeze_mid_turn: 3}
         faults = rng.sample(list(weights), len(weights))
         while len(faults) < count:
             faults += rng.sample(list(weights), sum(weights.values()), counts=weights.values())

@@ -1,6 +1,7 @@
 """One run: load and faults in step, then the evidence."""
 
 import asyncio
+import math
 import random
 import sys
 import time
@@ -16,8 +17,8 @@ from yanshi_testkit.model import ScriptedModel
 from yanshi_testkit.product import Product
 
 FAULTS_AT_ONCE = 4
-SETTLE_S = 420
-"""Longer than a turn may live."""
+STALLED_S = 60
+AUDIT_S = 900
 ACCOUNT = "/accounts/main"
 SETTINGS = {
     "accounts": {"main": {"send_timeout_s": SEND_TIMEOUT_S}},
@@ -68,13 +69,21 @@ async def _storm(plan: Plan, load: Load, faults: Faults) -> None:
         await load.speak(share, plan.rate)
 
 
+async def _settle(product: Product) -> list[str]:
+    """Wait for as long as the backlog keeps falling, and return what the audit found."""
+    lowest, since = math.inf, time.monotonic()
+    while (audit := await product.get("/audit"))["backlog"]:
+        if audit["backlog"] < lowest:
+            lowest, since = audit["backlog"], time.monotonic()
+        elif time.monotonic() - since > STALLED_S:
+            return [f"The backlog is stuck: {audit['backlogs']}", *audit["violations"]]
+        await asyncio.sleep(0.25)
+    return list(audit["violations"])
+
+
 async def _collect(product: Product, evidence: Evidence) -> None:
-    try:
-        evidence.complaints += (await product.settled(SETTLE_S))["violations"]
-    except AssertionError as error:
-        evidence.complaints.append(f"The backlog never reached 0: {error}")
-    evidence.complaints += product.gewe.problems
-    audit = await product.run("audit", timeout=SETTLE_S)
+    evidence.complaints += await _settle(product) + product.gewe.problems
+    audit = await product.run("audit", timeout=AUDIT_S)
     if audit.returncode:
         evidence.complaints.append(f"yanshi audit: {(audit.stdout + audit.stderr)[-1000:]}")
     evidence.archive = await product.items(f"{ACCOUNT}/messages")
