@@ -1,10 +1,28 @@
-"""The record of a model call."""
+"""The record of a model call, and what calls cost."""
 
-from typing import Any
+from collections.abc import Iterable
+from datetime import date
+from enum import StrEnum
+from typing import Any, ClassVar
 
 from pydantic import AwareDatetime
 
-from yanshi_contracts.base import Contract
+from yanshi_contracts.base import Contract, Event, Service
+
+
+class Trouble(StrEnum):
+    """Why a call failed, sorted by what the caller does next."""
+
+    NO_MONEY = "no_money"
+    """Stop, and tell the owner."""
+    BAD_SETTINGS = "bad_settings"
+    """The key, the address, the model's name or a parameter is wrong. Tell the owner."""
+    FILTERED = "filtered"
+    """The provider's content filter refused it. The same text will be refused again."""
+    TOO_LONG = "too_long"
+    BUSY = "busy"
+    """Worth another try."""
+    NO_ANSWER = "no_answer"
 
 
 class ModelCall(Contract):
@@ -17,7 +35,60 @@ class ModelCall(Contract):
     answer: str | None = None
     """As it came, with any reasoning."""
     error: str | None = None
+    trouble: Trouble | None = None
     prompt_tokens: int | None = None
+    """Estimated where the endpoint answered without a count."""
+    cached_tokens: int | None = None
+    """Part of `prompt_tokens`."""
     completion_tokens: int | None = None
+    cost: float | None = None
+    """In the currency of `[models.prices]`, where that names the model."""
     late: bool = False
     """Its worker had lost the turn by then, so it is evidence and nothing more."""
+
+
+class Usage(Contract):
+    role: str
+    calls: int
+    prompt_tokens: int
+    cached_tokens: int
+    completion_tokens: int
+    cost: float
+
+
+def usage_of(calls: Iterable[ModelCall]) -> tuple[Usage, ...]:
+    by_role: dict[str, list[ModelCall]] = {}
+    for call in calls:
+        by_role.setdefault(call.role, []).append(call)
+    return tuple(
+        Usage(
+            role=role,
+            calls=len(made),
+            prompt_tokens=sum(call.prompt_tokens or 0 for call in made),
+            cached_tokens=sum(call.cached_tokens or 0 for call in made),
+            completion_tokens=sum(call.completion_tokens or 0 for call in made),
+            cost=sum(call.cost or 0 for call in made),
+        )
+        for role, made in by_role.items()
+    )
+
+
+class ChatUsage(Usage):
+    """One role's calls for one chat on one day."""
+
+    day: date
+    chat: str
+
+
+class TokensSpent(Event):
+    """Model calls were made for a chat outside any turn. They count against its budget."""
+
+    subject: ClassVar[str] = "yanshi.event.tokens.spent.v1"
+    consumers: ClassVar[tuple[Service, ...]] = (Service.JUDGE,)
+
+    key: str
+    """Names the work, so that it is counted once."""
+    account: str
+    chat: str
+    at: AwareDatetime
+    usage: tuple[Usage, ...]

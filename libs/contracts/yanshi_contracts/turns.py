@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, Field
 
 from yanshi_contracts.base import Contract, Event, Request, Service
 from yanshi_contracts.calls import ModelCall
-from yanshi_contracts.messages import Origin
+from yanshi_contracts.messages import Origin, Quote
 from yanshi_contracts.personas import ChatSettings, Persona
 from yanshi_contracts.recall import Recollection
 
@@ -88,6 +88,8 @@ class TurnFinished(TurnEvent):
 class Permission(Contract):
     refusal: str | None = None
     """Why not, or null for a yes."""
+    quote: Quote | None = None
+    """The group has moved on, so a bubble of words that quotes nothing should quote this."""
 
 
 class MaySend(Request[Permission]):
@@ -98,6 +100,8 @@ class MaySend(Request[Permission]):
     answer: ClassVar[type[Contract]] = Permission
 
     run: str
+    position: int = 0
+    """Which bubble of the reply it is."""
 
 
 class Run(Contract):

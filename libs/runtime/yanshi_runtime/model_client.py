@@ -1,30 +1,32 @@
 """Calls to an OpenAI-compatible model. A failure is a result, never an exception."""
 
 import asyncio
-import json
-import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from datetime import timedelta
+from typing import Any, Self
 
 import httpx2
 from prometheus_client import Counter
 
-from yanshi_contracts.calls import ModelCall
+from yanshi_contracts.calls import ModelCall, Trouble
 from yanshi_runtime.clock import Clock
+from yanshi_runtime.completions import Completion, read_completion, read_failure
 from yanshi_runtime.http_client import http_client
 from yanshi_runtime.settings.models import Model, Role
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.stand_in import STAND_IN, stand_in_answer
-from yanshi_runtime.text import cut, parse_json
+from yanshi_runtime.tokens import estimate_tokens
 
-MAX_ANSWER_CHARS = 100_000
+Messages = Sequence[dict[str, Any]]
+
 _RETRY_AFTER_S = 1.0
-_THOUGHT_END = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
-_THOUGHT_START = re.compile(r"<think(?:ing)?>", re.IGNORECASE)
+_MAX_RETRY_AFTER_S = 10.0
+_ABOUT_THE_PROMPT = (Trouble.FILTERED, Trouble.TOO_LONG)
 
 calls = Counter("yanshi_model_calls", "Model calls.", ["role", "result"])
+tokens = Counter("yanshi_model_tokens", "Tokens of prompts and answers.", ["role"])
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,9 @@ class Answer:
     def error(self) -> str:
         return self.calls[-1].error or "" if self.calls else "no model is set"
 
-
-class _Failure(Exception):
-    def __init__(self, why: str, *, passing: bool = False, answer: str | None = None) -> None:
-        super().__init__(why)
-        self.passing = passing
-        self.answer = answer
+    @property
+    def trouble(self) -> Trouble | None:
+        return self.calls[-1].trouble if self.calls else Trouble.BAD_SETTINGS
 
 
 class ModelClient:
@@ -52,98 +51,139 @@ class ModelClient:
         self._settings = settings
         self._role = role
         self._clock = clock
-        self._model = settings.models.resolve(role)
-        if self._model is not None:
-            import openai
+        model = settings.models.resolve(role)
+        self._endpoints = [_Endpoint(each) for each in model.with_fallbacks()] if model else []
 
-            key = self._model.api_key
-            self._openai = openai.AsyncOpenAI(
-                base_url=self._model.base_url,
-                api_key=(key and key.get_secret_value()) or "unused",
-                max_retries=0,
-                timeout=None,
-                http_client=http_client(use_proxy=True),
-            )
-
-    async def __aenter__(self) -> None:
-        pass
+    async def __aenter__(self) -> Self:
+        return self
 
     async def __aexit__(self, *_: object) -> None:
-        if self._model is not None:
-            await self._openai.close()
+        for endpoint in self._endpoints:
+            await endpoint.close()
 
     def serves(self, account: str) -> bool:
         known = self._settings.accounts.get(account)
-        return self._model is not None or (known is not None and known.endpoint == "sandbox")
+        return bool(self._endpoints) or (known is not None and known.endpoint == "sandbox")
 
-    async def ask(self, account: str, messages: Sequence[dict[str, Any]]) -> Answer:
-        """A failure that may pass, such as a rate limit, gets one more try."""
+    async def ask(
+        self,
+        account: str,
+        messages: Messages,
+        *,
+        model: str | None = None,
+        lighter: Callable[[], Messages] | None = None,
+    ) -> Answer:
+        """`model` is another name at the role's endpoint.
+
+        A busy provider gets one more try, and then the fallback does. A prompt that was filtered
+        or too long is never sent again: `lighter` gives one with less history to send instead.
+        """
         if not self.serves(account):
             return Answer(None, ())
+        if not self._endpoints:
+            text = stand_in_answer(self._role)
+            free = Completion(text, text, prompt_tokens=0, completion_tokens=0)
+            return Answer(text, (self._record(STAND_IN, messages, free, time.monotonic()),))
         record: list[ModelCall] = []
-        while True:
-            at, started = self._clock.now(), time.monotonic()
-            failure, result = None, {}
-            try:
-                result = await self._complete(messages)
-                text = without_reasoning(result["answer"])
-            except _Failure as error:
-                failure, text = error, None
-            record.append(
-                ModelCall(
-                    role=self._role,
-                    model=(self._model and self._model.model) or STAND_IN,
-                    at=at,
-                    took_ms=round((time.monotonic() - started) * 1000),
-                    messages=tuple(messages),
-                    error=str(failure) if failure else None if text else "the answer was empty",
-                    **(result or {"answer": failure and failure.answer}),
-                )
-            )
-            calls.labels(self._role, "ok" if text else "failed").inc()
-            if failure is None or not failure.passing or len(record) == 2:
-                return Answer(text or None, tuple(record))
-            await asyncio.sleep(_RETRY_AFTER_S)
+        for endpoint in self._endpoints:
+            name, model, has_waited = model or endpoint.name, None, False
+            while True:
+                started = time.monotonic()
+                result = await endpoint.complete(name, messages)
+                record.append(self._record(name, messages, result, started))
+                wait_s = _RETRY_AFTER_S if result.retry_after_s is None else result.retry_after_s
+                if result.trouble in _ABOUT_THE_PROMPT and lighter and lighter() != messages:
+                    messages = lighter()
+                elif result.trouble in (None, *_ABOUT_THE_PROMPT):
+                    return Answer(result.text, tuple(record))
+                elif (
+                    result.trouble is Trouble.BUSY
+                    and not has_waited
+                    and wait_s <= _MAX_RETRY_AFTER_S
+                ):
+                    has_waited = True
+                    await asyncio.sleep(wait_s)
+                else:
+                    break
+        return Answer(None, tuple(record))
 
-    async def _complete(self, messages: Sequence[dict[str, Any]]) -> dict[str, Any]:
-        if self._model is None:
-            return {"answer": stand_in_answer(self._role)}
-        return _read_completion(await self._post(self._model, messages))
+    def _record(
+        self, model: str, messages: Messages, result: Completion, started: float
+    ) -> ModelCall:
+        read, written, cost = result.prompt_tokens, result.completion_tokens, None
+        if result.answer is not None:
+            # A budget must hold even where the endpoint counts nothing.
+            read = sum(map(_tokens_in, messages)) if read is None else read
+            written = estimate_tokens(result.answer) if written is None else written
+            tokens.labels(self._role).inc(read + written)
+            if price := self._settings.models.prices.get(model):
+                cached = min(result.cached_tokens or 0, read)
+                for_cached = price.input if price.cached_input is None else price.cached_input
+                cost = (read - cached) * price.input + cached * for_cached + written * price.output
+        calls.labels(self._role, "failed" if result.trouble else "ok").inc()
+        took = timedelta(seconds=time.monotonic() - started)
+        return ModelCall(
+            role=self._role,
+            model=model,
+            at=self._clock.now() - took,
+            took_ms=round(took.total_seconds() * 1000),
+            messages=tuple(messages),
+            answer=result.answer,
+            error=result.error,
+            trouble=result.trouble,
+            prompt_tokens=read,
+            cached_tokens=result.cached_tokens,
+            completion_tokens=written,
+            cost=None if cost is None else cost / 1e6,
+        )
 
-    async def _post(self, model: Model, messages: Sequence[dict[str, Any]]) -> bytes:
+
+class _Endpoint:
+    def __init__(self, model: Model) -> None:
         import openai
 
-        body = {"model": model.model, "messages": messages}
+        self.name = model.model or ""
+        self._model = model
+        self._openai = openai.AsyncOpenAI(
+            base_url=model.base_url,
+            api_key=(model.api_key and model.api_key.get_secret_value()) or "unused",
+            max_retries=0,
+            timeout=None,
+            http_client=http_client(use_proxy=True),
+        )
+
+    async def close(self) -> None:
+        await self._openai.close()
+
+    async def complete(self, name: str, messages: Messages) -> Completion:
+        import openai
+
+        body = {**self._model.extra_body, "model": name, "messages": messages}
         try:
-            async with asyncio.timeout(model.timeout_s):
+            # One deadline for the whole call: under load, some send blank lines for many minutes.
+            async with asyncio.timeout(self._model.timeout_s):
                 # The typed `chat.completions` would cost more than the rest of the call.
                 response = await self._openai.post(
                     "/chat/completions", cast_to=httpx2.Response, body=body
                 )
         except TimeoutError:
-            raise _Failure(f"no answer within {model.timeout_s:g} s") from None
-        except openai.APIStatusError as error:
-            passing = error.status_code == 429 or error.status_code >= 500
-            raise _Failure(f"HTTP {error.status_code}", passing=passing) from None
+            error = f"no answer within {self._model.timeout_s:g} s"
+            return Completion(trouble=Trouble.NO_ANSWER, error=error)
+        except openai.APIStatusError as refusal:
+            answer = refusal.response
+            return read_failure(answer.status_code, answer.text, _retry_after_s(answer.headers))
         except openai.APIError:
-            raise _Failure("the connection failed", passing=True) from None
-        return response.content
+            return Completion(trouble=Trouble.BUSY, error="the connection failed")
+        return read_completion(response.content)
 
 
-def _read_completion(body: bytes) -> dict[str, Any]:
-    try:
-        completion = parse_json(body)
-        choice = completion["choices"][0]
-        answer = cut(choice["message"]["content"] + "", MAX_ANSWER_CHARS)
-    except Exception:
-        raise _Failure("the endpoint's answer was not a chat completion") from None
-    if (ending := choice.get("finish_reason")) not in (None, "stop"):
-        raise _Failure(f"the answer ended with {json.dumps(ending)[:60]}", answer=answer)
-    usage = completion.get("usage")
-    tokens = ("prompt_tokens", "completion_tokens") if isinstance(usage, dict) else ()
-    return {"answer": answer} | {key: usage[key] for key in tokens if type(usage.get(key)) is int}
+def _retry_after_s(headers: httpx2.Headers) -> float | None:
+    seconds = headers.get("retry-after", "")
+    return float(seconds) if seconds.isdecimal() else None
 
 
-def without_reasoning(answer: str) -> str:
-    """What follows the last closing tag, up to any tag that opens and never closes."""
-    return _THOUGHT_START.split(_THOUGHT_END.split(answer)[-1])[0].strip()
+def _tokens_in(message: dict[str, Any]) -> int:
+    content = message.get("content") or ""
+    if isinstance(content, list):
+        content = "".join(part.get("text", "") for part in content)
+    return estimate_tokens(content)

@@ -1,6 +1,6 @@
 """`[models.ROLE]`: which model plays each role."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, SecretStr, model_validator
 
@@ -19,6 +19,31 @@ class Model(Section):
     """The model's name at that endpoint."""
     timeout_s: float = Field(default=60, gt=0, le=240)
     """The deadline for one whole call."""
+    extra_body: dict[str, Any] = Field(default={})
+    """Added to each request: a temperature, a token cap, or the switch that turns thinking off."""
+    fallback: "Model | None" = None
+    """Asked when this one fails. It takes the keys that it leaves out from this one."""
+
+    def over(self, base: "Model", *, without: tuple[str, ...] = ()) -> "Model":
+        if self.base_url not in (None, base.base_url):
+            # One provider's key and fields must not be sent to another.
+            without = (*without, "api_key", "extra_body", "fallback")
+        inherited = {key: getattr(base, key) for key in base.model_fields_set - set(without)}
+        return Model(**inherited | {key: getattr(self, key) for key in self.model_fields_set})
+
+    def with_fallbacks(self) -> list["Model"]:
+        if self.fallback is None:
+            return [self]
+        return [self, *self.fallback.over(self, without=("fallback",)).with_fallbacks()]
+
+
+class Price(Section):
+    input: float = Field(ge=0)
+    """For a million tokens, in any one currency."""
+    cached_input: float | None = Field(default=None, ge=0)
+    """Without it, cached tokens cost what others do."""
+    output: float = Field(ge=0)
+    """For a million tokens, reasoning included."""
 
 
 class Models(Section):
@@ -31,25 +56,22 @@ class Models(Section):
     embedding: Model | None = None
     vision: Model | None = None
     speech: Model | None = None
+    prices: dict[str, Price] = Field(default={})
+    """By model name. A model that is not here has its tokens counted, and no cost."""
 
     def resolve(self, role: Role) -> Model | None:
         """The role's settings over the default's, or None where the role has no model."""
         own: Model | None = getattr(self, role)
+        inherits = role in _INHERITING_ROLES
         if own is None:
-            inherits = role in _INHERITING_ROLES and self.default.model_fields_set
-            return self.default if inherits else None
-        inherited = self.default.model_dump(exclude_unset=True)
-        if role not in _INHERITING_ROLES:
-            inherited.pop("model", None)
-        if own.base_url not in (None, self.default.base_url):
-            # One provider's key must not be sent to another.
-            inherited.pop("api_key", None)
-        return Model(**inherited | own.model_dump(exclude_unset=True))
+            return self.default if inherits and self.default.model_fields_set else None
+        return own.over(
+            self.default, without=() if inherits else ("model", "extra_body", "fallback")
+        )
 
     @model_validator(mode="after")
     def _each_role_is_whole(self) -> Self:
-        role: Role
-        for role in (*_INHERITING_ROLES, "embedding", "vision", "speech"):
+        for role in get_args(Role):
             model = self.resolve(role)
             for key in ("base_url", "model"):
                 if model is not None and getattr(model, key) is None:

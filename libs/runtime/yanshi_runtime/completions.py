@@ -1,0 +1,154 @@
+"""Reads what OpenAI-compatible endpoints really answer. HTTP 200 is not yet success."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from yanshi_contracts.calls import Trouble
+from yanshi_runtime.errors import BadInput
+from yanshi_runtime.text import cut, parse_json
+
+MAX_ANSWER_CHARS = 100_000
+
+_THOUGHT = r"(?:think(?:ing)?|thought|reasoning)"
+_THOUGHT_END = re.compile(
+    rf"[<◁\[]\s*/\s*(?:\w+:)?{_THOUGHT}\s*[>▷\]]|<\|channel\|>final<\|message\|>", re.IGNORECASE
+)
+_THOUGHT_START = re.compile(
+    rf"[<◁]\s*/?(?:\w+:)?{_THOUGHT}(?![a-z])|(?-i:\[THINK\])|<\|channel\|>", re.IGNORECASE
+)
+_WHOLE_ENDINGS = {"", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "normal"}
+
+# Providers disagree on the status of each of these, so the body decides. A bare number is a code.
+_SIGNS = {
+    Trouble.NO_MONEY: (
+        r"insufficient.(?:quota|balance|credits)|balance is insufficient|arrearage|overdue"
+        r"|exceeded_current_quota|余额不足",
+        "1008|1113|30001",
+    ),
+    Trouble.FILTERED: (
+        r"content exists risk|data_?inspection_?failed|content_filter|sensitive|invalid_prompt"
+        r"|moderation|flagged",
+        "1026|1027|1301",
+    ),
+    Trouble.TOO_LONG: (
+        r"context.(?:length|window|size)|range of input length|model token limit"
+        r"|token length too long",
+        "1261",
+    ),
+}
+_EXPLANATIONS = {
+    Trouble.NO_MONEY: "the provider's account is out of money",
+    Trouble.BAD_SETTINGS: "the provider refused the key, the model's name or a parameter",
+    Trouble.FILTERED: "the provider's content filter refused it",
+    Trouble.TOO_LONG: "the prompt was too long for the model",
+    Trouble.BUSY: "the provider is busy or failing",
+    Trouble.NO_ANSWER: "the answer was cut off",
+}
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str | None = None
+    """Without reasoning. None where there is trouble."""
+    answer: str | None = None
+    """As it came."""
+    trouble: Trouble | None = None
+    error: str | None = None
+    """In our own words: a provider's may quote the chat or the key."""
+    prompt_tokens: int | None = None
+    cached_tokens: int | None = None
+    completion_tokens: int | None = None
+    retry_after_s: float | None = None
+
+
+def read_failure(status: int, body: str, retry_after_s: float | None = None) -> Completion:
+    trouble = _named_in(body)
+    if status == 402 and retry_after_s is None:
+        trouble = Trouble.NO_MONEY
+    elif status == 413:
+        trouble = Trouble.TOO_LONG
+    elif trouble is None:
+        is_busy = status in (200, 402, 408, 409, 429) or status >= 500
+        trouble = Trouble.BUSY if is_busy else Trouble.BAD_SETTINGS
+    error = f"{_EXPLANATIONS[trouble]} (HTTP {status})"
+    return Completion(trouble=trouble, error=error, retry_after_s=retry_after_s)
+
+
+def read_completion(body: bytes) -> Completion:
+    if body.lstrip().startswith(b"<"):
+        error = "the endpoint answered with a web page, so base_url may be wrong"
+        return Completion(trouble=Trouble.BAD_SETTINGS, error=error)
+    try:
+        whole = _joined(body) if body.lstrip().startswith((b"data:", b":")) else parse_json(body)
+        if isinstance(whole.get("data"), dict):
+            whole = whole["data"]
+        if whole.get("error") or not whole.get("choices"):
+            return read_failure(200, body.decode(errors="replace"))
+        return _read_choice(whole["choices"][0], _usage(whole.get("usage")))
+    except (BadInput, AttributeError, LookupError, TypeError):
+        return Completion(trouble=Trouble.BUSY, error="the answer was not a chat completion")
+
+
+def without_reasoning(answer: str) -> str:
+    """What follows the last closing tag, up to any tag that opens and never closes."""
+    return _THOUGHT_START.split(_THOUGHT_END.split(answer)[-1])[0].strip()
+
+
+def _read_choice(choice: dict[str, Any], counted: Completion) -> Completion:
+    message = choice.get("message") or {}
+    content = message.get("content") or ""
+    if isinstance(content, list):
+        content = "".join(part["text"] for part in content if part.get("type") == "text")
+    answer = cut(content + "", MAX_ANSWER_CHARS)
+    ending = str(choice.get("finish_reason") or "").lower()
+    if message.get("tool_calls"):
+        trouble, error = Trouble.NO_ANSWER, "the model called a tool that it was not offered"
+    elif ending not in _WHOLE_ENDINGS:
+        is_busy = ending in ("error", "network_error", "insufficient_system_resource")
+        trouble = _named_in(ending) or (Trouble.BUSY if is_busy else Trouble.NO_ANSWER)
+        error = _EXPLANATIONS[trouble]
+    elif len(content) <= MAX_ANSWER_CHARS and (text := without_reasoning(answer)):
+        return replace(counted, text=text, answer=answer)
+    else:
+        trouble, error = Trouble.NO_ANSWER, "the answer was empty, endless, or only reasoning"
+    return replace(counted, answer=answer, trouble=trouble, error=error)
+
+
+def _named_in(body: str) -> Trouble | None:
+    for trouble, (words, codes) in _SIGNS.items():
+        if re.search(rf'{words}|code"\s*:\s*"?(?:{codes})\b|\((?:{codes})\)', body, re.IGNORECASE):
+            return trouble
+    return None
+
+
+def _usage(usage: Any) -> Completion:
+    if not isinstance(usage, dict):
+        return Completion()
+    details = usage.get("prompt_tokens_details")
+    cached = details.get("cached_tokens") if isinstance(details, dict) else None
+    return Completion(
+        prompt_tokens=_count(usage.get("prompt_tokens")),
+        cached_tokens=_count(cached or usage.get("prompt_cache_hit_tokens")),
+        completion_tokens=_count(usage.get("completion_tokens")),
+    )
+
+
+def _count(value: object) -> int | None:
+    return value if type(value) is int and 0 <= value < 10**8 else None
+
+
+def _joined(body: bytes) -> dict[str, Any]:
+    """A streamed answer as one, for the models that only stream."""
+    parts, ending, usage = [], "cut off", None
+    for line in body.splitlines():
+        if line.startswith(b"data:") and line[5:].strip() != b"[DONE]":
+            chunk = parse_json(line[5:])
+            if chunk.get("error"):
+                return dict(chunk)
+            choice = (chunk.get("choices") or [{}])[0]
+            parts.append((choice.get("delta") or {}).get("content") or "")
+            ending = choice.get("finish_reason") or ending
+            usage = chunk.get("usage") or choice.get("usage") or usage
+    choice = {"message": {"content": "".join(parts)}, "finish_reason": ending}
+    return {"choices": [choice], "usage": usage}
