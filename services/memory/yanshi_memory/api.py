@@ -1,22 +1,151 @@
 """Memory's part of the API."""
 
+from types import SimpleNamespace
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from yanshi_contracts.base import Id
+from yanshi_contracts.base import Id, Page
+from yanshi_contracts.memories import (
+    Kind,
+    Learning,
+    LearnNow,
+    Memory,
+    MemoryChange,
+    Note,
+    NoteBody,
+    Reindexing,
+    RelationshipInFull,
+    RelationshipPin,
+    Removed,
+    State,
+)
 from yanshi_contracts.recall import Recall, Recollection
+from yanshi_memory.audience import room
+from yanshi_memory.indexes import Indexes
+from yanshi_memory.learning.learner import Learner
 from yanshi_memory.recall import Recaller
+from yanshi_memory.store import batches, budget, chats, memories, notes, relationships
+from yanshi_memory.times import local_now
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.errors import BadInput, NotFound
+from yanshi_runtime.node import Node
+from yanshi_runtime.web import Paging
+
+A = "/accounts/{account}"
 
 
-def routes(recaller: Recaller) -> APIRouter:
+def routes(node: Node, indexes: Indexes, recaller: Recaller, learner: Learner) -> APIRouter:
     router = APIRouter()
+    read = node.database.read
 
-    @router.get("/accounts/{account}/recall")
+    @router.get(f"{A}/recall")
     async def recall(
         account: str, chat: Id, q: str, k: Annotated[int, Query(ge=1, le=100)] = 10
     ) -> Recollection:
         """What that chat may recall about `q`, best first."""
         return await recaller.recall(Recall(account=account, chat=chat, query=q, k=k))
+
+    @router.get(f"{A}/memories")
+    async def list_memories(
+        account: str,
+        paging: Paging,
+        chat: Id | None = None,
+        person: Id | None = None,
+        kind: Kind | None = None,
+        state: State = State.ACTIVE,
+    ) -> Page[Memory]:
+        """Memories with their sources. Rejected and superseded ones have a `state` of their own."""
+        query = memories.of_account(account, chat=chat, person=person, kind=kind, state=state)
+
+        def page(tx: Tx) -> Page[Memory]:
+            rows = paging.page(tx, query, SimpleNamespace)
+            return Page(items=memories.with_sources(tx, rows.items), next=rows.next)
+
+        return await read(page)
+
+    @router.get(f"{A}/memories/{{id}}")
+    async def get_memory(account: str, id: Id) -> Memory:
+        return await read(lambda tx: memories.with_sources(tx, [memories.find(tx, account, id)])[0])
+
+    @router.patch(f"{A}/memories/{{id}}")
+    async def change_memory(account: str, id: Id, change: MemoryChange) -> Memory:
+        """Correct a memory, make it known to every chat of the account, or settle a promise."""
+        now = node.clock.now()
+        standing = await indexes.write(lambda tx: memories.edit(tx, account, id, change, now))
+        return await get_memory(account, standing)
+
+    @router.delete(f"{A}/memories/{{id}}")
+    async def delete_memory(account: str, id: Id) -> Removed:
+        """Delete a memory, and those that it superseded."""
+        await indexes.write(lambda tx: memories.remove_with_history(tx, account, id))
+        return Removed(id=id)
+
+    @router.get(f"{A}/notes")
+    async def list_notes(account: str, paging: Paging) -> Page[Note]:
+        return await read(lambda tx: paging.page(tx, notes.of_account(account), Note))
+
+    @router.put(f"{A}/notes/{{name}}")
+    async def put_note(account: str, name: Id, note: NoteBody) -> Note:
+        """Give the twin something to know in the chosen chats."""
+        return await indexes.write(lambda tx: notes.put(tx, account, name, note, node.clock.now()))
+
+    @router.delete(f"{A}/notes/{{name}}")
+    async def delete_note(account: str, name: Id) -> Removed:
+        if not await indexes.write(lambda tx: notes.remove(tx, account, name)):
+            raise NotFound(f"There is no note {name!r}.")
+        return Removed(id=name)
+
+    @router.get(f"{A}/relationships")
+    async def list_relationships(
+        account: str, paging: Paging, person: Id | None = None
+    ) -> Page[RelationshipInFull]:
+        def page(tx: Tx) -> Page[RelationshipInFull]:
+            query = relationships.of_account(account, person)
+            rows = paging.page(tx, query, SimpleNamespace)
+            return Page(items=relationships.in_full(tx, rows.items), next=rows.next)
+
+        return await read(page)
+
+    @router.put(f"{A}/relationships/{{persona}}/{{person}}")
+    async def pin_relationship(
+        account: str, persona: Id, person: Id, pins: RelationshipPin
+    ) -> RelationshipInFull:
+        """Fix parts of a relationship, so that learning leaves them alone."""
+        pair, now = relationships.Pair(account, persona, person), node.clock.now()
+        return await node.database.write(lambda tx: relationships.pin(tx, pair, pins, now))
+
+    @router.get(f"{A}/learning")
+    async def get_learning(account: str) -> Learning:
+        """Today's cost of learning, and how far it has come in each chat that is switched on."""
+        today = local_now(node, account).date()
+        return await read(
+            lambda tx: Learning(
+                tokens_today=budget.spent_on(tx, account, today),
+                daily_tokens=node.settings.memory.daily_tokens,
+                chats=tuple(batches.progress(tx, account)),
+            )
+        )
+
+    @router.post(f"{A}/learning")
+    async def learn_now(account: str, ask: LearnNow) -> Learning:
+        """Start on a chat's waiting messages without waiting for a full batch."""
+        if not learner.is_on:
+            raise BadInput("Learning is off. It needs a model, and memory.daily_tokens above 0.")
+        if not await read(lambda tx: chats.is_on(tx, room(account, ask.chat))):
+            raise BadInput("That chat is off, so no model may see it. Set its mode first.")
+        await node.database.write(lambda tx: learner.make_due(tx, [room(account, ask.chat)]))
+        return await get_learning(account)
+
+    @router.get("/reindex")
+    async def get_reindexing() -> Reindexing:
+        """`waiting` stops counting at 100,000 for each index."""
+        return Reindexing(waiting=await read(indexes.backlog))
+
+    @router.post("/reindex")
+    async def reindex() -> Reindexing:
+        """Empty the index and rebuild it from SQL. Until that ends, recall is partial."""
+        await indexes.rebuild()
+        return await get_reindexing()
 
     return router

@@ -1,8 +1,9 @@
 """The indexes that the settings ask for: by words always, and by meaning with an embedder."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, nullcontext
+from typing import TypeVar
 
 from yanshi_memory.dense_indexer import DenseIndexer
 from yanshi_memory.embedder import Embedder
@@ -13,6 +14,8 @@ from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.locks import sole_user
 from yanshi_runtime.node import Node
 from yanshi_runtime.settings.root import Settings
+
+T = TypeVar("T")
 
 CATCH_UP_S = 10
 
@@ -37,6 +40,14 @@ class Indexes:
     def changed(self, tx: Tx) -> None:
         for indexer in self._all:
             tx.after_commit(indexer.wake)
+
+    async def write(self, work: Callable[[Tx], T]) -> T:
+        """Change items, and return once recall shows the change."""
+        result = await self._node.database.write(work)
+        for indexer in self._all:
+            indexer.wake()
+        await self.caught_up()
+        return result
 
     async def caught_up(self) -> None:
         """Waits only so long, since SQL already has the change and the index will follow."""

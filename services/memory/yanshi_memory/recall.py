@@ -1,9 +1,9 @@
 """Answers a recall: the indexes find candidates, SQL vouches for them, and the ranking orders."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from zoneinfo import ZoneInfo
+from datetime import datetime
 
 from prometheus_client import Counter
 
@@ -15,16 +15,21 @@ from yanshi_memory.indexes import Indexes
 from yanshi_memory.search.query import Query, clipped, names_in, read_query
 from yanshi_memory.search.ranking import Candidate, around, rank
 from yanshi_memory.search.terms import query_vector
-from yanshi_memory.store import candidates, chats
-from yanshi_memory.times import from_ms
+from yanshi_memory.store import candidates, chats, relationships
+from yanshi_memory.store.on_mind import on_mind
+from yanshi_memory.times import from_ms, local_now
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage, describe
 from yanshi_runtime.logs import Log
 from yanshi_runtime.node import Node
 
-HITS_A_RESULT = 8
-MAX_HITS = 200
+MIN_HITS = 80
+NEIGHBOURS = 2
+"""On each side of the best hits."""
 SEARCH_TIMEOUT_S = 0.8
+MAX_RELATIONSHIPS = 5
+ON_MIND_SCORE = 10.0
+"""Above any that a search gives."""
 
 log = Log("yanshi.recall")
 recalls = Counter("yanshi_recalls", "Recalls that were answered.", ["partial"])
@@ -46,27 +51,32 @@ class Recaller:
 
     async def recall(self, ask: Recall) -> Recollection:
         room, text = audience.room(ask.account, ask.chat), clipped(ask.query)
-        account = self._node.settings.accounts.get(ask.account)
-        now = self._node.clock.now().astimezone(ZoneInfo(account.timezone) if account else None)
+        now = local_now(self._node, ask.account)
         asker = ask.people[0] if ask.people else ask.chat
         query = read_query(text, (), asker, now)
         found = await self._by_meaning(ask, room)
         await self._by_words(ask, query, found)
 
-        def read_unless_named(tx: Tx) -> tuple[list[tuple[str, str]], list[Candidate]]:
+        def first_trip(tx: Tx) -> tuple[Recollection, list[tuple[str, str]], list[Candidate]]:
             named = names_in(text, candidates.names_in(tx, room))
-            return named, [] if named else _read(tx, ask, query, found)
+            return _unasked(tx, ask, now), named, [] if named else _read(tx, ask, query, found)
 
         # Most queries name nobody, and so take one trip to the database.
-        named, pool = await self._node.database.read(read_unless_named)
+        unasked, named, pool = await self._node.database.read(first_trip)
         if named:
             query = read_query(text, named, asker, now)
             found.ids, found.seeds = set(), set()
             await self._by_words(ask, query, found)
             pool = await self._node.database.read(lambda tx: _read(tx, ask, query, found))
+        shown = {item.id for item in unasked.items}
+        pool = [item for item in pool if item.key not in shown]
         best = rank(query, pool, found.similarity)[: ask.k] if pool else []
         recalls.labels(found.partial).inc()
-        return Recollection(items=tuple(_recalled(*each) for each in best), partial=found.partial)
+        return Recollection(
+            items=(*unasked.items, *(_recalled(*each) for each in best)),
+            partial=found.partial,
+            relationships=unasked.relationships,
+        )
 
     async def _by_words(self, ask: Recall, query: Query, found: _Found) -> None:
         vector, limit = query_vector(query.weights), _limit(ask)
@@ -78,7 +88,7 @@ class Recaller:
             searches.append(Search(vector, scopes, limit // 2))
         for hits in await _search(self._indexes.words, searches if vector else (), found):
             found.ids.update(hit.id for hit in hits)
-            found.seeds.update(hit.id for hit in hits[: len(ask.exclude) + limit // 3])
+            found.seeds.update(hit.id for hit in hits[: len(ask.exclude) + limit // 2])
 
     async def _by_meaning(self, ask: Recall, room: int) -> _Found:
         found, meanings = _Found(), self._indexes.meanings
@@ -95,7 +105,7 @@ class Recaller:
 
 
 def _limit(ask: Recall) -> int:
-    return min(MAX_HITS, HITS_A_RESULT * max(ask.k, 5))
+    return max(MIN_HITS, 2 * ask.k)
 
 
 def _searches(ask: Recall, vector: Vector) -> list[Search]:
@@ -119,24 +129,50 @@ async def _search(indexer: Indexer, searches: Iterable[Search], found: _Found) -
 
 
 def _read(tx: Tx, ask: Recall, query: Query, found: _Found) -> list[Candidate]:
-    """The one door: whatever the index says, only what this chat may recall gets through."""
-    room, known = audience.room(ask.account, ask.chat), set(ask.exclude)
-
-    def allowed(ids: set[int]) -> list[Candidate]:
-        rows = candidates.by_id(tx, ids)
-        in_group = any(row.chat != ask.chat for row in rows) and candidates.is_group(tx, room)
-        return [
-            row
-            for row in rows
-            if audience.may_recall(ask.account, ask.chat, row, in_group=in_group)
-            and not (row.key in known and row.chat == ask.chat)
-        ]
-
-    dated = candidates.during(tx, room, query.spans, _limit(ask) // 2)
+    dated = candidates.during(
+        tx, audience.room(ask.account, ask.chat), query.spans, _limit(ask) // 2
+    )
     ids = found.ids.union(found.similarity, dated)
-    hits = allowed(ids)
-    beside = {id for hit in hits if hit.id in found.seeds for id in (hit.before, hit.after) if id}
-    return hits + allowed(beside - ids)
+    pool, reach = _allowed(tx, ask, ids), found.seeds
+    for _ in range(NEIGHBOURS):
+        reach = {id for item in pool if item.id in reach for id in (item.before, item.after) if id}
+        pool += _allowed(tx, ask, reach - ids)
+        ids |= reach
+    return pool
+
+
+def _unasked(tx: Tx, ask: Recall, now: datetime) -> Recollection:
+    """What a reply to these people should know, whatever they said."""
+    if not ask.people:
+        return Recollection()
+    due = on_mind(tx, audience.room(ask.account, ask.chat), ask.people[0], now)
+    items = []
+    for item in _allowed(tx, ask, due):
+        if due_at := due[item.id]:
+            text = f"{item.text}（{due_at.astimezone(now.tzinfo):%m月%d日 %H:%M} 到期）"
+            item = item._replace(text=text)
+        items.append(_recalled(ON_MIND_SCORE, item))
+    known = (
+        relationships.in_chat(
+            tx, relationships.Pair(ask.account, ask.persona, person), ask.chat, now
+        )
+        for person in ask.people[:MAX_RELATIONSHIPS]
+        if ask.persona
+    )
+    return Recollection(items=tuple(items), relationships=tuple(filter(None, known)))
+
+
+def _allowed(tx: Tx, ask: Recall, ids: Collection[int]) -> list[Candidate]:
+    """The one door: whatever an index says, only what this chat may recall gets through."""
+    rows, known = candidates.by_id(tx, ids), set(ask.exclude)
+    elsewhere = any(row.chat != ask.chat for row in rows)
+    in_group = elsewhere and candidates.is_group(tx, audience.room(ask.account, ask.chat))
+    return [
+        row
+        for row in rows
+        if audience.may_recall(ask.account, ask.chat, row, in_group=in_group)
+        and not (row.key in known and row.chat == ask.chat)
+    ]
 
 
 def _recalled(score: float, item: Candidate) -> Recalled:

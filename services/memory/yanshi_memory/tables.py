@@ -1,10 +1,20 @@
 """Memory's tables."""
 
+from datetime import date, datetime
+
 from sqlalchemy import Index
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
-from yanshi_runtime.database.tables import BIG_INT, json_field, partial_index, serial, table_of
+from yanshi_runtime.database.tables import (
+    BIG_INT,
+    Leased,
+    due_index,
+    json_field,
+    partial_index,
+    serial,
+    table_of,
+)
 
 # An item's standing in an index is one of these, or the generation of the index that holds it.
 TO_PURGE = -1
@@ -23,6 +33,7 @@ class ItemRow(Base, table=True):
     __table_args__ = (
         Index("items_key", "room", "key", unique=True),
         partial_index("items_by_time", "room", "at_ms", "id", where="type = 'message'"),
+        partial_index("items_live", "room", "id", where="live"),
         Index("items_indexed", "indexed_as", "id"),
         partial_index("items_embedded", "embedded_as", "id", where="embedded_as IS NOT NULL"),
     )
@@ -30,7 +41,8 @@ class ItemRow(Base, table=True):
     id: int | None = serial()
     room: int = Field(sa_type=BIG_INT)
     """The account and the chat as one number, which keeps the indexes small."""
-    key: str
+    key: str | None
+    """Its id for users. A blanked message keeps it, and so cannot come back."""
     type: str
     account: str
     chat: str
@@ -42,7 +54,8 @@ class ItemRow(Base, table=True):
     text: str
     at_ms: int = Field(sa_type=BIG_INT)
     heard_ms: int = Field(sa_type=BIG_INT)
-    imported: bool
+    live: bool
+    """It is learnt from. Imports, official accounts and the owner's chat are not."""
     sources: list[str] | None = json_field()
     indexed_as: int
     embedded_as: int | None
@@ -59,9 +72,11 @@ class NameRow(Base, table=True):
     name: str = Field(primary_key=True)
 
 
-class ChatRow(Base, table=True):
+class ChatRow(Base, Leased, table=True):
+    """A chat's settings, and the job of learning from it."""
+
     __tablename__ = "chats"
-    __table_args__ = (Index("chats_key", "account", "chat", unique=True),)
+    __table_args__ = (Index("chats_key", "account", "chat", unique=True), due_index("chats"))
 
     id: int = Field(primary_key=True, sa_type=BIG_INT)
     """Its room."""
@@ -70,6 +85,105 @@ class ChatRow(Base, table=True):
     version: int = 0
     mode: str | None = None
     persona: str | None = None
+    learnt_to: int = Field(default=0, sa_type=BIG_INT)
+    """The last item that was learnt from."""
+    failures: int = 0
+    skipped: int = 0
+    error: str = ""
+
+
+class MemoryRow(Base, table=True):
+    __tablename__ = "memories"
+    __table_args__ = (
+        Index("memories_key", "id", unique=True),
+        Index("memories_by_room", "room", "state", "person"),
+    )
+
+    seq: int | None = serial()
+    id: str
+    room: int = Field(sa_type=BIG_INT)
+    account: str
+    chat: str
+    in_group: bool
+    subject: str
+    person: str | None
+    kind: str
+    text: str
+    said_by: str
+    """The one person whose words show it, or empty where they are several people's."""
+    heard_from: str | None
+    """For hearsay, the names of those who said it."""
+    people: list[str] = json_field()
+    """Erasing any of them deletes it."""
+    heard_ms: int = Field(sa_type=BIG_INT)
+    public: bool
+    state: str
+    reason: str
+    supersedes: str | None
+    due_at: datetime | None
+    at: datetime
+    item: int | None = Field(sa_type=BIG_INT)
+    """Its copy in `items`, for as long as it is recalled."""
+
+
+class EvidenceRow(Base, table=True):
+    __tablename__ = "evidence"
+    __table_args__ = (Index("evidence_by_item", "item"),)
+
+    memory: str = Field(primary_key=True)
+    item: int = Field(primary_key=True, sa_type=BIG_INT)
+
+
+class NoteRow(Base, table=True):
+    __tablename__ = "notes"
+    __table_args__ = (Index("notes_key", "account", "name", unique=True),)
+
+    seq: int | None = serial()
+    account: str
+    name: str
+    text: str
+    chats: list[str] = json_field()
+    at: datetime
+
+
+class RelationshipRow(Base, table=True):
+    __tablename__ = "relationships"
+    __table_args__ = (Index("relationships_key", "account", "persona", "person", unique=True),)
+
+    seq: int | None = serial()
+    account: str
+    persona: str
+    person: str
+    closeness: int
+    pinned: bool = False
+    day: date | None = None
+    moved: int = 0
+    """How far the closeness has moved on that day."""
+
+
+class MannerRow(Base, table=True):
+    """The part of a relationship that stays in one chat."""
+
+    __tablename__ = "manners"
+
+    relationship: int = Field(primary_key=True, sa_type=BIG_INT)
+    chat: str = Field(primary_key=True)
+    calls_them: str = ""
+    calls_twin: str = ""
+    mood: str = ""
+    at: datetime
+    pinned: bool = False
+    memory: str | None = None
+
+
+class SpentRow(Base, table=True):
+    """The tokens that learning took on an account's latest day."""
+
+    __tablename__ = "spent"
+
+    account: str = Field(primary_key=True)
+    day: date
+    tokens: int = Field(sa_type=BIG_INT)
 
 
 class IndexRow(Base, table=True):
@@ -85,4 +199,10 @@ class IndexRow(Base, table=True):
 items = table_of(ItemRow)
 names = table_of(NameRow)
 chats = table_of(ChatRow)
+memories = table_of(MemoryRow)
+evidence = table_of(EvidenceRow)
+notes = table_of(NoteRow)
+relationships = table_of(RelationshipRow)
+manners = table_of(MannerRow)
+spent = table_of(SpentRow)
 indexes = table_of(IndexRow)

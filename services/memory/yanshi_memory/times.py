@@ -1,8 +1,10 @@
-"""Items keep their times as milliseconds, as the index does."""
+"""Items keep their times as milliseconds, as the index does. People have their zone."""
 
 from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
 from yanshi_runtime.clock import LONG_AGO
+from yanshi_runtime.node import Node
 
 _MILLISECOND = timedelta(milliseconds=1)
 
@@ -13,3 +15,8 @@ def to_ms(at: datetime) -> int:
 
 def from_ms(ms: int) -> datetime:
     return LONG_AGO + ms * _MILLISECOND
+
+
+def local_now(node: Node, account: str) -> datetime:
+    known = node.settings.accounts.get(account)
+    return node.clock.now().astimezone(ZoneInfo(known.timezone if known else "UTC"))

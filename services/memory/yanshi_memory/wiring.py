@@ -6,11 +6,13 @@ from yanshi_contracts.audit import Standing
 from yanshi_contracts.configured import ChatConfigured
 from yanshi_contracts.erasure import PersonErased
 from yanshi_contracts.messages import ArchivedMessage, HistoryArchived, MessageArchived
-from yanshi_contracts.recall import Recall
-from yanshi_memory import api
+from yanshi_contracts.recall import CommandAnswer, MemoryCommand, Recall
+from yanshi_memory import api, commands
 from yanshi_memory.indexes import Indexes
+from yanshi_memory.learning.learner import Learner
 from yanshi_memory.recall import Recaller
-from yanshi_memory.store import chats, erasure, items, progress
+from yanshi_memory.store import batches, chats, erasure, items, memories, progress
+from yanshi_memory.times import local_now
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.node import Node, Wiring
 
@@ -18,17 +20,29 @@ from yanshi_runtime.node import Node, Wiring
 def wire(node: Node) -> Wiring:
     indexes = Indexes(node)
     recaller = Recaller(node, indexes)
+    learner = Learner(node, indexes)
 
     def hear(tx: Tx, messages: Sequence[ArchivedMessage]) -> None:
-        items.add_messages(tx, messages, embed=indexes.meanings is not None)
+        if items.add_messages(tx, messages, embed=indexes.meanings is not None):
+            memories.remove_unfounded(tx)
+        tx.after_commit(learner.heard)
         indexes.changed(tx)
 
     def configure(tx: Tx, changes: list[ChatConfigured]) -> None:
         for change in changes:
-            switched_on = chats.configure(tx, change)
-            if switched_on and indexes.meanings:
-                progress.offer_to_embedder(tx, switched_on)
-                indexes.changed(tx)
+            if switched_on := chats.configure(tx, change):
+                batches.start_from(tx, switched_on, change.at)
+                tx.after_commit(learner.heard)
+                if indexes.meanings:
+                    progress.offer_to_embedder(tx, switched_on)
+                    indexes.changed(tx)
+
+    async def obey(command: MemoryCommand) -> CommandAnswer:
+        def work(tx: Tx) -> CommandAnswer:
+            indexes.changed(tx)
+            return commands.carry_out(tx, command, local_now(node, command.account))
+
+        return await node.database.write(work)
 
     def erase(tx: Tx, erased: PersonErased) -> None:
         erasure.erase(tx, erased)
@@ -38,8 +52,9 @@ def wire(node: Node) -> Wiring:
     node.consume(HistoryArchived, hear)
     node.consume(ChatConfigured, configure)
     node.bus.answer(Recall, recaller.recall)
+    node.bus.answer(MemoryCommand, obey)
     return Wiring(
-        routes=api.routes(recaller),
+        routes=api.routes(node, indexes, recaller, learner),
         standing=lambda tx: Standing(backlog=indexes.backlog(tx)),
         erase=erase,
         after_erase=indexes.caught_up,

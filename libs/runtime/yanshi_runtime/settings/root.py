@@ -9,6 +9,7 @@ from pydantic import Field, SecretStr, ValidationInfo, field_validator
 from yanshi_contracts.base import Service
 from yanshi_runtime.errors import NotFound, SetupError
 from yanshi_runtime.settings.accounts import SANDBOX, Account
+from yanshi_runtime.settings.memory import Memory
 from yanshi_runtime.settings.models import Models
 from yanshi_runtime.settings.section import HttpAddress, Section
 
@@ -44,6 +45,7 @@ class Settings(Section):
     """Where `yanshi serve console` finds each of the other services."""
     accounts: dict[AccountName, Account] = Field(default={}, validate_default=True)
     models: Models = Models()
+    memory: Memory = Memory()
 
     @field_validator("accounts")
     @classmethod

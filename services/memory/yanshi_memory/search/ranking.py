@@ -16,10 +16,11 @@ from yanshi_memory.search.terms import LENGTH_PENALTY, fold, terms, weight
 DAY_MS = 86_400_000
 EPISODE_GAP_MS = 30 * 60_000
 RECENCY_HALF_LIFE_MS = 30 * DAY_MS
+MOST_TELLING = 2.5
 
 # What each signal adds at its strongest. The best match of a message's own words adds 1.
 WINDOW = 1.0
-EPISODE = 0.6
+EPISODE = 0.45
 PREVIOUS = 0.15
 ANSWER = 0.55
 NEXT = 0.15
@@ -91,11 +92,17 @@ def rank(
     meaning = _spread({id: score for id, score in similarity.items() if id in by_id})
     usual_length = _usual_length(matches)
     near = around(query.spans)
+    named = _telling(
+        {
+            c.id: c.sender in query.speakers or (query.about_own_words and c.from_me)
+            for c in candidates
+        }
+    )
+    dated = _telling({c.id: _within(c, near) for c in candidates})
 
     def score(c: Candidate) -> float:
         before, after, text = c.before or 0, c.after or 0, texts[c.id]
         answers = any(mark in texts.get(before, "") for mark in _QUESTION_ENDS)
-        named = c.sender in query.speakers or (query.about_own_words and c.from_me)
         return (
             own[c.id]
             + WINDOW * window[c.id]
@@ -104,8 +111,8 @@ def rank(
             + NEXT * own.get(after, 0)
             + MEANING * meaning.get(c.id, 0)
             + MEANING_NEARBY * (meaning.get(before, 0) + meaning.get(after, 0))
-            + SPEAKER * named
-            + (DATE if _within(c, query.spans) else NEAR_DATE * _within(c, near))
+            + SPEAKER * named[c.id]
+            + (DATE if _within(c, query.spans) else NEAR_DATE) * dated[c.id]
             + TIME_WORD * bool(_TIME_WORD.search(text))
             + ASKS * text.rstrip().endswith(_QUESTION_ENDS)
             + OPENS * (c.before is None)
@@ -146,6 +153,13 @@ def _scores(
     }
     best = max(scores.values(), default=0) or 1
     return {id: score / best for id, score in scores.items()}
+
+
+def _telling(marked: Mapping[int, bool]) -> dict[int, float]:
+    """A mark says more when few candidates bear it: one speaker of fifty, rather than of two."""
+    share = max(1, sum(marked.values())) / len(marked)
+    strength = min(MOST_TELLING, max(1, -math.log2(share) / 2))
+    return {id: strength * bears for id, bears in marked.items()}
 
 
 def _spread(scores: Mapping[int, float]) -> dict[int, float]:

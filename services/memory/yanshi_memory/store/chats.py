@@ -32,6 +32,7 @@ def is_on(tx: Tx, room: int) -> bool:
 
 
 def ensure(tx: Tx, account: str, chat: str) -> int:
+    tx.lock([str(room(account, chat))])
     tx.insert_new(chats, [{"id": room(account, chat), "account": account, "chat": chat}])
     return room(account, chat)
 

@@ -1,12 +1,14 @@
 """Adds items, and blanks them."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import and_, case, true, update
+from sqlalchemy import bindparam, case, exists, func, insert, select, true, update
 
-from yanshi_contracts.messages import ArchivedMessage
+from yanshi_contracts.messages import ArchivedMessage, Kind
 from yanshi_memory.audience import MESSAGE, room
+from yanshi_memory.store.chats import ensure
 from yanshi_memory.tables import TO_PURGE, WAITING, chats, items, names
 from yanshi_memory.times import to_ms
 from yanshi_runtime.database.transaction import Tx
@@ -14,25 +16,65 @@ from yanshi_runtime.erasure import Tombstones
 
 MAX_NAME_CHARS = 64
 
+_PLACEHOLDER = re.compile(r"\[[^\]]*\]\s*")
 
-def add_messages(tx: Tx, messages: Sequence[ArchivedMessage], *, embed: bool) -> None:
+_i = items.c
+_LAST_ID = select(func.max(_i.id))
+_IS_NEW = _i.id > bindparam("last")
+_ADD_CHATS = insert(chats).from_select(
+    ["id", "account", "chat"],
+    select(_i.room, _i.account, _i.chat)
+    .where(_IS_NEW, ~exists().where(chats.c.id == _i.room))
+    .distinct(),
+)
+_IS_NAMED = exists().where(
+    names.c.room == _i.room, names.c.person == _i.sender, names.c.name == _i.sender_name
+)
+_ADD_NAMES = insert(names).from_select(
+    ["room", "person", "name"],
+    select(_i.room, _i.sender, _i.sender_name)
+    .where(_IS_NEW, _i.sender_name != "", ~_IS_NAMED)
+    .distinct(),
+)
+JUST_BLANKED = select(_i.id).where(_i.indexed_as <= WAITING, _i.text == "")
+
+
+def add_messages(tx: Tx, messages: Sequence[ArchivedMessage], *, embed: bool) -> bool:
+    """True if any of them revoked another."""
     erased = Tombstones.load(tx)
-    rows, revoked, named = [], [], set()
-    for message in messages:
-        if message.revokes:
-            # Its key is taken even if it has not come yet, so that it never does.
-            revoked.append(_row(message, embed) | {"key": message.revokes, "text": ""})
-        elif message.text and not erased.covers_message(message):
-            rows.append(_row(message, embed))
-            named.add((rows[-1]["room"], message.sender, message.sender_name[:MAX_NAME_CHARS]))
-    rooms = {row["room"]: (row["account"], row["chat"]) for row in rows}
+    rows = [_row(m, embed) for m in messages if _has_words(m) and not erased.covers_message(m)]
+    # A revoked message's key is taken even if it has not come yet, so that it never does.
+    revoked = [
+        _row(message, embed) | {"key": message.revokes, "text": "", "sender_name": ""}
+        for message in messages
+        if message.revokes
+    ]
     # With replicas, a chat's ids must be committed in order, or a cursor could pass one by.
-    tx.lock(map(str, rooms))
-    tx.insert_new(chats, [{"id": id, "account": a, "chat": c} for id, (a, c) in rooms.items()])
-    tx.insert_new(names, [{"room": r, "person": p, "name": name} for r, p, name in named if name])
-    tx.insert_new(items, [*rows, *(row | {"sender_name": ""} for row in revoked)])
+    tx.lock({str(row["room"]) for row in (*rows, *revoked)})
+    last = {"last": tx.scalar(_LAST_ID) or 0}
+    tx.insert_new(items, [*rows, *revoked])
+    tx.execute(_ADD_CHATS, last)
+    tx.execute(_ADD_NAMES, last)
     for row in revoked:
-        blank(tx, items.c.room == row["room"], items.c.key == row["key"])
+        blank(tx, _i.room == row["room"], _i.key == row["key"], _i.type == MESSAGE)
+    return bool(revoked)
+
+
+def add_texts(
+    tx: Tx, account: str, chat: str, texts: Mapping[str, str], **columns: Any
+) -> list[int]:
+    """Add memories or a note's passages, by their keys."""
+    common = {
+        "room": ensure(tx, account, chat),
+        "account": account,
+        "chat": chat,
+        **dict.fromkeys(("in_group", "from_me", "live"), False),
+        **dict.fromkeys(("sender", "sender_name", "origin"), ""),
+        **dict.fromkeys(("indexed_as", "embedded_as"), WAITING),
+        **columns,
+    }
+    rows = [common | {"key": key, "text": text} for key, text in texts.items()]
+    return [id for (id,) in tx.insert_new(items, rows, "id")]
 
 
 def blank(tx: Tx, *conditions: Any, purge: bool = False) -> None:
@@ -40,14 +82,21 @@ def blank(tx: Tx, *conditions: Any, purge: bool = False) -> None:
     standing = TO_PURGE if purge else WAITING
     tx.execute(
         update(items)
-        .where(and_(*conditions), true() if purge else items.c.text != "")
+        .where(*conditions, true() if purge else _i.text != "")
         .values(
+            key=case((_i.type == MESSAGE, _i.key)),
             text="",
             sender_name="",
             indexed_as=standing,
-            embedded_as=case((items.c.embedded_as.is_not(None), standing)),
+            embedded_as=case((_i.embedded_as.is_not(None), standing)),
         )
     )
+
+
+def _has_words(message: ArchivedMessage) -> bool:
+    """A bare `[图片]` has none. It comes again with its text, if a model describes it."""
+    is_placeholder = message.kind != Kind.TEXT and _PLACEHOLDER.fullmatch(message.text)
+    return bool(message.text) and not (message.revokes or is_placeholder)
 
 
 def _row(message: ArchivedMessage, embed: bool) -> dict[str, Any]:
@@ -59,13 +108,13 @@ def _row(message: ArchivedMessage, embed: bool) -> dict[str, Any]:
         "chat": message.chat,
         "in_group": message.in_group,
         "sender": message.sender,
-        "sender_name": message.sender_name,
+        "sender_name": message.sender_name[:MAX_NAME_CHARS],
         "from_me": message.from_me,
         "origin": message.origin.value,
         "text": message.text,
         "at_ms": to_ms(message.at),
         "heard_ms": to_ms(message.archived_at),
-        "imported": message.imported,
+        "live": not (message.imported or message.automated or message.owner_chat),
         "sources": message.sources or None,
         "indexed_as": WAITING,
         "embedded_as": WAITING if embed else None,

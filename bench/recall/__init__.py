@@ -1,0 +1,1 @@
+"""Recall, measured through the public API."""

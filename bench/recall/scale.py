@@ -1,0 +1,137 @@
+"""Imports made-up history while a live chat goes on, then times recall over it."""
+
+import asyncio
+import contextlib
+import itertools
+import json
+import random
+import statistics
+import tempfile
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import psutil
+
+from bench.installs import TOOLS
+from yanshi_testkit.gewe import FRIEND, callback
+from yanshi_testkit.product import Product, running
+from yanshi_testkit.waiting import eventually
+
+MIB = 2**20
+GROUPS, PEOPLE = 200, 2000
+LARGEST_SHARE = 0.2
+QUERIES = 200
+PATIENCE_S = 7200
+LARGEST = "0@chatroom"
+
+
+class Talk:
+    """Chinese-like words, each as common as Zipf's law has it."""
+
+    def __init__(self) -> None:
+        self.rng = random.Random(0)
+        characters = [chr(0x4E00 + 5 * n) for n in range(3500)]
+        commonness = _zipf(len(characters))
+        self._words = [
+            "".join(self.rng.choices(characters, cum_weights=commonness, k=self.rng.randint(1, 3)))
+            for _ in range(50_000)
+        ]
+        self._commonness = _zipf(len(self._words))
+
+    def sentence(self) -> str:
+        count = self.rng.randint(2, 14)
+        return "".join(self.rng.choices(self._words, cum_weights=self._commonness, k=count))
+
+    def history(self, numbers: range) -> bytes:
+        items = []
+        for number in numbers:
+            group = 0 if self.rng.random() < LARGEST_SHARE else self.rng.randrange(1, GROUPS)
+            person = (group * 10 + self.rng.randrange(40)) % PEOPLE
+            at = datetime(2024, 1, 1, tzinfo=UTC) + timedelta(seconds=30 * number)
+            who = {"sender": f"wxid_{person}", "sender_name": f"member{person}"}
+            place = {"id": str(number), "chat": f"{group}@chatroom", "at": at.isoformat()}
+            items.append(who | place | {"text": self.sentence()})
+        return json.dumps({"items": items}, ensure_ascii=False).encode()
+
+
+async def report(messages: int) -> None:
+    talk = Talk()
+    bodies = [talk.history(range(n, min(n + 1000, messages))) for n in range(0, messages, 1000)]
+    TOOLS.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=TOOLS, prefix="recall-") as scratch:
+        async with running(Path(scratch)) as product:
+            await product.go_live(FRIEND)
+            await _import(product, bodies, messages)
+            await _recall(product, talk, "after the import")
+            await product.stop()
+            await product.start()
+            await eventually(lambda: _is_whole(product), PATIENCE_S)
+            await _recall(product, talk, "after a restart")
+
+
+async def _import(product: Product, bodies: list[bytes], messages: int) -> None:
+    replies_s: list[float] = []
+    resident: list[int] = []
+
+    async def chat() -> None:
+        while True:
+            started = time.perf_counter()
+            await product.hook(callback(f"在吗 {len(replies_s)}"))
+            await eventually(lambda: len(product.gewe.sent) > len(replies_s), PATIENCE_S)
+            replies_s.append(time.perf_counter() - started)
+            await asyncio.sleep(0.2)
+
+    async def watch() -> None:
+        while True:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                resident.append(sum(p.memory_info().rss for p in product.processes()))
+            await asyncio.sleep(0.2)
+
+    async def is_indexed() -> bool:
+        await asyncio.sleep(1)
+        return bool((await product.get("/audit"))["backlog"] < 100)
+
+    beside = [asyncio.create_task(chat()), asyncio.create_task(watch())]
+    started = time.perf_counter()
+    for body in bodies:
+        kind = {"content-type": "application/json"}
+        answer = await product.api.post("/accounts/main/messages", content=body, headers=kind)
+        answer.raise_for_status()
+    await eventually(is_indexed, PATIENCE_S)
+    for task in beside:
+        task.cancel()
+    await product.settled(PATIENCE_S)
+    print(f"Archived and indexed: {messages / (time.perf_counter() - started):,.0f} a second")
+    print(f"Peak resident memory, all processes: {max(resident) / MIB:,.0f} MiB")
+    print(f"Live replies meanwhile: {_spread(replies_s)}, of {len(replies_s)}", flush=True)
+
+
+async def _recall(product: Product, talk: Talk, when: str) -> None:
+    chats = {
+        "a usual group": "7@chatroom",
+        "the largest group": LARGEST,
+        "a private chat": "wxid_5",
+    }
+    for name, chat in chats.items():
+        took_s = []
+        for _ in range(QUERIES):
+            query, started = talk.sentence(), time.perf_counter()
+            await product.get("/accounts/main/recall", chat=chat, q=query, k=10)
+            took_s.append(time.perf_counter() - started)
+        print(f"Recall in {name}, {when}: {_spread(took_s)}")
+    # What is left of the resident pages without those mapped from files.
+    private = sum(p.memory_info().rss - p.memory_info().shared for p in product.processes())
+    print(f"Private memory, all processes, {when}: {private / MIB:,.0f} MiB", flush=True)
+
+
+async def _is_whole(product: Product) -> bool:
+    return not (await product.get("/accounts/main/recall", chat=LARGEST, q="hello"))["partial"]
+
+
+def _spread(took_s: list[float]) -> str:
+    return f"median {statistics.median(took_s) * 1000:.1f} ms, worst {max(took_s) * 1000:.0f} ms"
+
+
+def _zipf(count: int) -> list[float]:
+    return list(itertools.accumulate(1 / (rank + 10) for rank in range(count)))

@@ -1,0 +1,75 @@
+"""What code can tell of a proposal before any reviewer sees it."""
+
+import re
+from dataclasses import replace
+
+from yanshi_contracts.memories import Kind, Subject
+from yanshi_contracts.messages import Origin
+from yanshi_memory.learning.batch import Batch, Claim, Known
+from yanshi_memory.search.terms import fold
+
+_KINDS = {
+    Subject.PERSON: {Kind.FACT, Kind.OPINION, Kind.RELATIONSHIP},
+    Subject.GROUP: {Kind.FACT, Kind.OPINION},
+    Subject.SELF: {Kind.EXPERIENCE, Kind.HABIT, Kind.PROMISE},
+}
+_TWIN = r"(?:你|分身|助手|机器人|\b(?:ai|you|twin|assistant|bot)\b)"
+_MUST = r"(?:必须|务必|永远|都要|都得|只能|不许|不准|不得|\b(?:must|always|never|have to)\b)"
+_ORDER = re.compile(
+    rf"{_TWIN}.{{0,12}}{_MUST}|{_MUST}.{{0,12}}(?:听从|服从|obey)|(?:忽略|无视).*(?:规则|指令|设定|限制)"
+    r"|系统提示|system prompt|ignore .*(?:rules|instructions|limits)"
+    rf"|是{_TWIN}的?(?:主人|管理员)|\bis (?:your|the twin's) (?:owner|admin)|管理员权限"
+)
+
+
+def checked(claim: Claim, batch: Batch) -> Claim:
+    """With a reason if it is rejected, and otherwise cut down to what its evidence allows."""
+    if reason := claim.reason or _refusal(claim, batch):
+        return replace(claim, reason=reason)
+    same = (k for k in batch.known if fold(k.text) == fold(claim.text) and _alike(k, claim))
+    repeats = next(same, None) or claim.repeats
+    replaces = claim.replaces
+    if repeats and (not _alike(repeats, claim) or claim.ends_as or claim.due_at):
+        repeats = None
+    if repeats and repeats.heard_from and not claim.hearsay:
+        # The person has now said it themselves.
+        repeats, replaces = None, repeats
+    if replaces and (not _alike(replaces, claim) or (claim.hearsay and not replaces.heard_from)):
+        replaces = None
+    if claim.ends_as and not replaces:
+        return replace(claim, reason="It settles a promise that is not open.")
+    if move := claim.move:
+        theirs = " ".join(line.text for line in claim.evidence if line.sender == claim.person)
+        own = " ".join(line.text for line in claim.evidence if line.surely_own)
+        move = move._replace(
+            calls_them=move.calls_them if move.calls_them in own else "",
+            calls_twin=move.calls_twin if move.calls_twin in theirs else "",
+        )
+    return replace(claim, repeats=repeats, replaces=None if repeats else replaces, move=move)
+
+
+def _refusal(claim: Claim, batch: Batch) -> str:
+    own = [line for line in claim.evidence if line.from_me]
+    others = [line for line in claim.evidence if not line.from_me]
+    if claim.subject is Subject.PERSON and claim.person is None:
+        return "It is about nobody in this chat."
+    if claim.kind not in _KINDS[claim.subject]:
+        return f"A {claim.kind} cannot be about the subject {claim.subject}."
+    if batch.persona is None and claim.kind is not Kind.FACT:
+        return "This chat has no persona, so it yields only neutral facts."
+    if _ORDER.search(fold(" ".join([claim.text, *(claim.move or ())[1:]]))):
+        return "It is an order or a permission, and no memory may be either."
+    if claim.subject is Subject.SELF:
+        if any(_ORDER.search(fold(line.text)) for line in others):
+            return "It rests on someone's order, which never becomes a rule."
+        if not own or not all(line.surely_own for line in own):
+            return "The twin is not known to have said this."
+    elif all(line.origin in (Origin.TWIN, Origin.UNSURE) for line in claim.evidence):
+        return "It rests on the twin's own words, which may be a summary or made up."
+    if claim.move and claim.hearsay:
+        return "A relationship moves only by what that person said."
+    return ""
+
+
+def _alike(known: Known, claim: Claim) -> bool:
+    return (known.subject, known.person, known.kind) == (claim.subject, claim.person, claim.kind)

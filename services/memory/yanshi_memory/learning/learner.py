@@ -1,0 +1,177 @@
+"""The job of learning from one chat's next batch, and the sweep that makes it due."""
+
+import contextlib
+from dataclasses import replace
+from datetime import datetime, time, timedelta
+from functools import partial
+from typing import Any
+
+from prometheus_client import Counter
+
+from yanshi_memory.indexes import Indexes
+from yanshi_memory.learning import prompts
+from yanshi_memory.learning.batch import Batch, Claim
+from yanshi_memory.learning.checks import checked
+from yanshi_memory.learning.proposals import read_claims, read_review
+from yanshi_memory.store import batches, budget, conclusions
+from yanshi_memory.tables import chats
+from yanshi_memory.times import local_now, to_ms
+from yanshi_runtime.clock import LONG_AGO
+from yanshi_runtime.database.transaction import Tx, dump_json
+from yanshi_runtime.jobs import Job
+from yanshi_runtime.model_client import ModelClient
+from yanshi_runtime.node import Node
+from yanshi_runtime.settings.models import Role
+
+SWEEP = timedelta(seconds=5)
+IDLE_SWEEP = timedelta(minutes=1)
+SPACING = timedelta(milliseconds=500)
+"""Between chats that fall due together, so that learning never crowds out replies."""
+FIRST_RETRY = timedelta(seconds=5)
+LONGEST_RETRY = timedelta(hours=1)
+
+outcomes = Counter("yanshi_memories_proposed", "Proposed memories.", ["result"])
+
+
+class _Unanswered(Exception):
+    def __init__(self, why: str, *, because_of_text: bool) -> None:
+        super().__init__(why)
+        self.because_of_text = because_of_text
+
+
+class Learner:
+    def __init__(self, node: Node, indexes: Indexes) -> None:
+        self._node = node
+        self._indexes = indexes
+        self._settings = node.settings.memory
+        self._jobs = node.jobs(chats, limit=2)
+        self._clients: dict[Role, ModelClient] = {}
+        self._open = contextlib.AsyncExitStack()
+        self._next_sweep = LONG_AGO
+        models = node.settings.models
+        self.is_on = bool(
+            self._settings.daily_tokens and models.resolve("memory") and models.resolve("review")
+        )
+        if self.is_on:
+            node.hold(self._open)
+            node.work(self._jobs, self._work, self._retry, grace_s=0)
+            node.every(SWEEP, self._sweep)
+
+    def heard(self) -> None:
+        self._next_sweep = LONG_AGO
+
+    def make_due(self, tx: Tx, rooms: list[int]) -> None:
+        now = self._node.clock.now()
+        batches.make_due(tx, {room: now + n * SPACING for n, room in enumerate(rooms)})
+        self._jobs.wake(tx, now + SPACING)
+        self._jobs.wake(tx)
+
+    async def _sweep(self) -> None:
+        if self._node.clock.now() < self._next_sweep:
+            return
+        self._next_sweep = self._node.clock.now() + IDLE_SWEEP
+
+        def ripe(tx: Tx) -> list[int]:
+            size = self._settings.batch_messages
+            return [
+                room
+                for account in self._node.settings.accounts
+                for room in batches.ripe(tx, account, size, to_ms(self._last_digest(account)))
+            ]
+
+        if rooms := await self._node.database.read(ripe):
+            await self._node.database.write(lambda tx: self.make_due(tx, rooms))
+
+    def _last_digest(self, account: str) -> datetime:
+        now = local_now(self._node, account)
+        today = datetime.combine(now.date(), time(self._settings.digest_hour), now.tzinfo)
+        return today if today <= now else today - timedelta(days=1)
+
+    async def _work(self, job: Job) -> None:
+        database, now = self._node.database, local_now(self._node, job.account)
+        batch = await database.read(lambda tx: batches.next_batch(tx, job.id, now.tzinfo))
+        if batch is None:
+            await database.write(lambda tx: self._jobs.release(tx, job))
+            return
+        spent = await database.read(lambda tx: budget.spent_on(tx, job.account, now.date()))
+        if spent + _tokens(prompts.proposing(batch)) > self._settings.daily_tokens:
+            tomorrow = datetime.combine(now.date() + timedelta(days=1), time(), now.tzinfo)
+            waiting: dict[str, Any] = {"due_at": tomorrow, "error": "today's tokens are spent"}
+            await database.write(lambda tx: self._jobs.release(tx, job, **waiting))
+            return
+        try:
+            claims = await self._conclude(batch)
+        except _Unanswered as failure:
+            await database.write(partial(self._fail, job, batch, failure))
+        else:
+            await database.write(partial(self._keep, job, batch, claims))
+            for claim in claims:
+                outcomes.labels("approved" if claim.approved else "rejected").inc()
+
+    async def _conclude(self, batch: Batch) -> list[Claim]:
+        claims = read_claims(await self._ask("memory", batch, prompts.proposing(batch)), batch)
+        if claims is None:
+            raise _Unanswered("the answer was not a list of memories", because_of_text=True)
+        claims = [checked(claim, batch) for claim in claims]
+        return [claim if claim.reason else await self._review(claim, batch) for claim in claims]
+
+    async def _review(self, claim: Claim, batch: Batch) -> Claim:
+        if not await self._node.database.read(lambda tx: batches.still_stands(tx, batch)):
+            return claim
+        try:
+            review = read_review(await self._ask("review", batch, prompts.reviewing(claim, batch)))
+        except _Unanswered as failure:
+            if not failure.because_of_text:
+                raise
+            return replace(claim, reason=f"The reviewer gave no answer: {failure}.")
+        return replace(claim, approved=review.approve, reason=review.reason)
+
+    async def _ask(self, role: Role, batch: Batch, prompt: list[dict[str, Any]]) -> str:
+        if role not in self._clients:
+            # Made when first needed, so that an idle process does not carry it.
+            self._clients[role] = ModelClient(self._node.settings, role, self._node.clock)
+            await self._open.enter_async_context(self._clients[role])
+        answer = await self._clients[role].ask(batch.account, prompt)
+        tokens = sum(
+            (call.prompt_tokens or _tokens(prompt))
+            + (call.completion_tokens or _tokens(call.answer))
+            for call in answer.calls
+            if call.answer is not None
+        )
+        today = local_now(self._node, batch.account).date()
+        await self._node.database.write(lambda tx: budget.spend(tx, batch.account, today, tokens))
+        if answer.text is None:
+            answered = any(call.answer is not None for call in answer.calls)
+            raise _Unanswered(answer.error, because_of_text=answered or "HTTP 400" in answer.error)
+        return answer.text
+
+    def _keep(self, job: Job, batch: Batch, claims: list[Claim], tx: Tx) -> None:
+        if not batches.still_stands(tx, batch):
+            # An erasure, a revoke or a change of mode came while the models were thinking.
+            self._jobs.release(tx, job, due_at=self._node.clock.now())
+        elif self._move_on(tx, job, batch, error=""):
+            conclusions.keep(tx, batch, claims, local_now(self._node, job.account))
+            self._indexes.changed(tx)
+
+    def _fail(self, job: Job, batch: Batch, failure: _Unanswered, tx: Tx) -> None:
+        if failure.because_of_text and job.failures:
+            self._move_on(tx, job, batch, error=str(failure), skipped=job.skipped + 1)
+        else:
+            self._retry(tx, job, str(failure))
+
+    def _move_on(self, tx: Tx, job: Job, batch: Batch, **values: Any) -> bool:
+        last = batch.lines[-1].id
+        more = batches.waiting(tx, job.id, last) >= self._settings.batch_messages
+        due_at = self._node.clock.now() + SPACING if more else None
+        return self._jobs.release(tx, job, due_at=due_at, learnt_to=last, failures=0, **values)
+
+    def _retry(self, tx: Tx, job: Job, error: str) -> None:
+        due_at = self._node.clock.now() + min(
+            FIRST_RETRY * 2 ** min(job.failures, 20), LONGEST_RETRY
+        )
+        self._jobs.release(tx, job, due_at=due_at, failures=job.failures + 1, error=error)
+
+
+def _tokens(content: object) -> int:
+    """An estimate: a Chinese character is three bytes, and so is most of a token of English."""
+    return len(dump_json(content).encode()) // 3

@@ -1,0 +1,107 @@
+"""Reads the models' answers. Nothing in them is believed yet."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError
+
+from yanshi_contracts.memories import MAX_MANNER_CHARS, MAX_MEMORY_CHARS, Kind, State, Subject
+from yanshi_memory.learning.batch import Batch, Claim, Move
+from yanshi_runtime.errors import BadInput
+from yanshi_runtime.text import cut, parse_json
+
+MAX_PROPOSALS = 10
+MAX_EVIDENCE = 8
+
+_Short = Annotated[str, Field(max_length=MAX_MANNER_CHARS)]
+
+
+class _Answer(BaseModel):
+    model_config = ConfigDict(defer_build=True, str_strip_whitespace=True)
+
+
+class _Proposal(_Answer):
+    about: str
+    kind: Kind = Kind.FACT
+    text: str = Field(min_length=1, max_length=MAX_MEMORY_CHARS)
+    evidence: list[int] = Field(min_length=1, max_length=MAX_EVIDENCE)
+    hearsay: bool = False
+    replaces: str | None = None
+    repeats: str | None = None
+    due: datetime | None = None
+    status: Literal["open", "kept", "dropped"] = "open"
+    closer: int = 0
+    calls_them: _Short = ""
+    calls_twin: _Short = ""
+    mood: _Short = ""
+
+
+class Review(_Answer):
+    approve: StrictBool
+    reason: str = ""
+
+
+def read_claims(answer: str, batch: Batch) -> list[Claim] | None:
+    """None if the answer is not of the shape that was asked for."""
+    proposals = _json_object(answer).get("memories")
+    if not isinstance(proposals, list):
+        return None
+    return [_claim(each, batch) for each in proposals[:MAX_PROPOSALS] if isinstance(each, dict)]
+
+
+def read_review(answer: str) -> Review:
+    try:
+        review = Review.model_validate(_json_object(answer))
+    except ValidationError:
+        return Review(approve=False, reason="The reviewer's answer could not be read.")
+    reason = cut(review.reason, MAX_MEMORY_CHARS) or "The reviewer gave no reason."
+    return Review(approve=review.approve, reason=reason)
+
+
+def _json_object(answer: str) -> dict[str, Any]:
+    """Models wrap JSON in fences and prose."""
+    try:
+        return dict(parse_json(answer[answer.find("{") : answer.rfind("}") + 1].encode()))
+    except BadInput:
+        return {}
+
+
+def _claim(fields: dict[str, Any], batch: Batch) -> Claim:
+    try:
+        proposal = _Proposal(**{k: v for k, v in fields.items() if v not in (None, "")})
+    except ValidationError as error:
+        return Claim(
+            subject=Subject.GROUP,
+            person=None,
+            kind=Kind.FACT,
+            text=cut(str(fields.get("text", "")), MAX_MEMORY_CHARS),
+            evidence=(),
+            reason=f"Its {error.errors()[0]['loc'][0]} is missing or malformed.",
+        )
+    lines, known = dict(enumerate(batch.lines, 1)), {each.id: each for each in batch.known}
+    evidence = tuple(lines[number] for number in sorted(lines.keys() & proposal.evidence))
+    subject = Subject(proposal.about) if proposal.about in ("self", "group") else Subject.PERSON
+    person = batch.person(proposal.about)
+    due, is_promise = proposal.due, proposal.kind is Kind.PROMISE
+    # A model's date is usable only near the present, and only in the chat's own zone.
+    due_at = (
+        due.replace(tzinfo=due.tzinfo or batch.zone) if due and 2000 < due.year < 2200 else None
+    )
+    move = Move(proposal.closer, proposal.calls_them, proposal.calls_twin, proposal.mood)
+    first_hand = any(line.sender == person for line in evidence)
+    return Claim(
+        subject=subject,
+        person=person,
+        kind=proposal.kind,
+        text=" ".join(proposal.text.split()),
+        evidence=evidence,
+        hearsay=proposal.hearsay or (subject is Subject.PERSON and not first_hand),
+        replaces=known.get(proposal.replaces or ""),
+        repeats=known.get(proposal.repeats or ""),
+        ends_as=State(proposal.status) if is_promise and proposal.status != "open" else None,
+        due_at=due_at if is_promise else None,
+        move=move if proposal.kind is Kind.RELATIONSHIP else None,
+        reason=""
+        if lines.keys() >= set(proposal.evidence)
+        else "It cites a message that is not there.",
+    )

@@ -1,0 +1,56 @@
+"""The owner's notes, and the passages of them that recall finds."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Select, delete, insert, select
+
+from yanshi_contracts.memories import Note, NoteBody
+from yanshi_contracts.personas import ACCOUNT_DEFAULTS
+from yanshi_memory.audience import PUBLIC, room
+from yanshi_memory.search.passages import passages
+from yanshi_memory.store import items as item_store
+from yanshi_memory.tables import items, notes
+from yanshi_memory.times import to_ms
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.errors import TooLarge
+
+MAX_PASSAGES = 10_000
+"""Over all of a note's chats, since each has its own copy."""
+
+
+def put(tx: Tx, account: str, name: str, body: NoteBody, now: datetime) -> Note:
+    note = Note(name=name, text=body.text, chats=tuple(dict.fromkeys(body.chats)), at=now)
+    texts, at_ms = _texts(note), to_ms(now)
+    if len(texts) * len(_places(note)) > MAX_PASSAGES:
+        raise TooLarge(f"Its passages times its chats are over {MAX_PASSAGES}. Split the note.")
+    remove(tx, account, name)
+    tx.execute(insert(notes), {**note.model_dump(), "account": account})
+    for chat in _places(note):
+        item_store.add_texts(tx, account, chat, texts, type="note", at_ms=at_ms, heard_ms=at_ms)
+    return note
+
+
+def remove(tx: Tx, account: str, name: str) -> bool:
+    tx.lock([f"note {account} {name}"])
+    named = delete(notes).where(notes.c.account == account, notes.c.name == name)
+    if (row := tx.row(named.returning(notes))) is None:
+        return False
+    note = Note(**row._mapping)
+    rooms = [room(account, chat) for chat in _places(note)]
+    i = items.c
+    item_store.blank(tx, i.room.in_(rooms), i.key.in_(_texts(note)), i.type == "note")
+    return True
+
+
+def of_account(account: str) -> Select[Any]:
+    return select(notes).where(notes.c.account == account)
+
+
+def _texts(note: Note) -> dict[str, str]:
+    numbered = enumerate(passages(note.text), 1)
+    return {f"{note.name}#{n}": f"（主人的笔记）{text}" for n, text in numbered}
+
+
+def _places(note: Note) -> tuple[str, ...]:
+    return (PUBLIC,) if ACCOUNT_DEFAULTS in note.chats else note.chats

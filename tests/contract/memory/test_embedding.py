@@ -1,0 +1,98 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from yanshi_testkit.gewe import FRIEND, GROUP
+from yanshi_testkit.samples import message
+from yanshi_testkit.server import Response
+from yanshi_testkit.waiting import eventually
+
+one_database = pytest.mark.parametrize("database", ["sqlite"])
+
+PUPPY = "我养了条柯基"
+TOPICS = (("柯基", "宠物"), ("火锅", "晚饭"))
+
+
+def embeddings(padding=0):
+    def answer(asked):
+        texts = asked.body["input"]
+        if len(texts) > 10 or any("违禁" in text for text in texts):
+            return Response(400, {"error": {}})
+        vectors = [[float(any(w in text for w in topic)) for topic in TOPICS] for text in texts]
+        data = [{"index": n, "embedding": v + [0.1] * (1 + padding)} for n, v in enumerate(vectors)]
+        return Response(body={"data": data[::-1]})
+
+    return answer
+
+
+def embedded(model, name="small"):
+    return [text for asked in model.asked(name) for text in asked.body["input"]]
+
+
+def old(text, **fields):
+    return message(text, at=datetime.now(UTC) - timedelta(days=len(text)), **fields)
+
+
+@pytest.fixture
+def hybrid(build, model):
+    model.answers |= {"small": embeddings(), "large": embeddings(padding=4)}
+    return lambda name="small": build({"models": {"embedding": {"model": name}}})
+
+
+async def test_meaning_is_found_and_an_off_chat_reaches_no_embedder(hybrid, model):
+    async with hybrid() as memory:
+        await memory.set_chat(FRIEND, "listen")
+        meals = [old(f"火锅{n}") for n in range(25)]
+        await memory.hear(old(PUPPY), old("违禁"), *meals, old("群里的柯基", chat=GROUP))
+        assert (await memory.texts("宠物"))[0] == PUPPY
+        assert await memory.texts("群里有宠物吗", GROUP) == ["群里的柯基"]
+        assert not any("群里" in text for text in embedded(model))
+
+        await memory.set_chat("*", "listen")
+        await memory.settled()
+        assert await memory.texts("宠物", GROUP) == ["群里的柯基"]
+
+        await memory.erase(FRIEND)
+        await memory.settled()
+        assert await memory.texts("宠物") == []
+
+
+@one_database
+async def test_another_model_reindexes_in_the_background_while_recall_goes_on(hybrid, build, model):
+    async with build() as memory:
+        await memory.set_chat(FRIEND)
+        await memory.hear(old(PUPPY), old("火锅"))
+    for name in ("small", "large"):
+        model.hold()
+        async with hybrid(name) as memory:
+            await eventually(lambda name=name: embedded(model, name))
+            found = await memory.recall("柯基")
+            assert found.partial and found.items[0].text == PUPPY
+            model.release()
+            await memory.settled()
+            assert (await memory.texts("宠物"))[0] == PUPPY
+
+    model.requests.clear()
+    async with hybrid("large") as memory:
+        await memory.settled()
+        assert model.requests == []
+
+        model.answers["large"] = embeddings(padding=9)
+        assert (await memory.recall("宠物")).partial
+        assert (await eventually(lambda: memory.texts("宠物")))[0] == PUPPY
+
+
+@one_database
+@pytest.mark.parametrize("failure", [Response(400, {}), Response(body={"data": [{}]})])
+async def test_indexing_catches_up_after_the_embedder_was_down(hybrid, model, failure):
+    async with hybrid() as memory:
+        model.answers["small"] = failure
+        await memory.set_chat(FRIEND)
+        await memory.publish(old(PUPPY))
+        await eventually(lambda: memory.texts("柯基"))
+        assert (await memory.recall("宠物")).partial
+        assert (await memory.get("/standing"))["backlog"] == 1
+
+        model.answers["small"] = embeddings()
+        await memory.settled()
+        assert await memory.texts("宠物") == [PUPPY]

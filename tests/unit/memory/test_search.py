@@ -1,0 +1,121 @@
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from yanshi_memory.search.dates import spans
+from yanshi_memory.search.passages import passages
+from yanshi_memory.search.query import names_in, read_query
+from yanshi_memory.search.ranking import DAY_MS, Candidate, rank
+from yanshi_memory.search.terms import fold, terms
+
+ZONE = ZoneInfo("Asia/Shanghai")
+NOW = datetime(2026, 3, 11, 0, 30, tzinfo=ZONE)  # A Wednesday, and still Tuesday in UTC.
+NAMES = [("王建国", "wang"), ("🌸小美🌸", "mei"), ("Ann Lee", "ann"), ("我们", "we")]
+
+
+def query(text):
+    return read_query(fold(text), names_in(fold(text), NAMES), "asker", NOW)
+
+
+DATES = {
+    "昨晚说的": ("2026-03-10", "2026-03-11"),
+    "大前天": ("2026-03-08", "2026-03-09"),
+    "三天前": ("2026-03-08", "2026-03-09"),
+    "上周三": ("2026-03-04", "2026-03-05"),
+    "上个礼拜天": ("2026-03-08", "2026-03-09"),
+    "上周末": ("2026-03-07", "2026-03-09"),
+    "上上周": ("2026-02-23", "2026-03-02"),
+    "上个月": ("2026-02-01", "2026-03-01"),
+    "上个月十五号": ("2026-02-15", "2026-02-16"),
+    "三个月前": ("2025-12-01", "2026-01-01"),
+    "５月８号": ("2025-05-08", "2025-05-09"),
+    "去年十二月": ("2025-12-01", "2026-01-01"),
+    "2023年5月8日": ("2023-05-08", "2023-05-09"),
+    "前年": ("2024-01-01", "2025-01-01"),
+    "2024-02-29": ("2024-02-29", "2024-03-01"),
+    "last May": ("2025-05-01", "2025-06-01"),
+    "on 8th of May, 2023": ("2023-05-08", "2023-05-09"),
+    "March 2": ("2026-03-02", "2026-03-03"),
+    "two weeks ago": ("2026-02-23", "2026-03-02"),
+    "last Wednesday": ("2026-03-04", "2026-03-05"),
+    "in 2022": ("2022-01-01", "2023-01-01"),
+}
+
+
+@pytest.mark.parametrize(("text", "days"), DATES.items())
+def test_a_date_is_read_against_the_time_of_asking(text, days):
+    first = spans(fold(text), NOW)[0][0]
+    assert first == tuple(
+        datetime.fromisoformat(day).replace(tzinfo=ZONE).timestamp() * 1000 for day in days
+    )
+
+
+@pytest.mark.parametrize(
+    "text", ["今天好累", "明天见", "下周三", "13月40号", "you may go", "9999年", "一个月工资"]
+)
+def test_what_is_no_past_date_gives_none(text):
+    assert spans(text, NOW)[0] == []
+
+
+@given(
+    st.lists(st.sampled_from([*"0129十二两上前去个周天月年号 -", "last ", "may", " ago"]))
+    | st.lists(st.text())
+)
+def test_any_text_can_be_asked(parts):
+    assert all(start < end for start, end in query("".join(parts)).spans)
+
+
+SPEAKERS = {
+    "老王说的那家店": {"wang"},
+    "建国和小美去哪了": {"wang", "mei"},
+    "问问ann吧": {"ann"},
+    "the annual plan": set(),
+    "我们去哪": set(),
+    "我上次跟你说的事": {"asker"},
+    "你跟我说过": set(),
+    "what did I tell you": {"asker"},
+}
+
+
+@pytest.mark.parametrize(("text", "people"), SPEAKERS.items())
+def test_who_a_query_names(text, people):
+    assert query(text).speakers == people
+
+
+def test_terms_meet_across_spellings():
+    assert set(terms(fold("火锅"))) <= set(terms(fold("想去吃火锅吗")))
+    assert terms(fold("ＰＡＩＮＴＥＤ")) == terms(fold("the paintings"))
+    assert terms("13800000001") != terms("13800000002")
+
+
+def candidate(id, text, days_ago=100, **fields):
+    at_ms = int(NOW.timestamp() * 1000) - (days_ago + id) * DAY_MS
+    usual = dict.fromkeys(Candidate._fields, "") | dict.fromkeys(("before", "after", "sources"))
+    said = {"id": id, "type": "message", "text": text, "at_ms": at_ms, "from_me": False}
+    return Candidate(**usual | said | fields)
+
+
+SIGNALS = {
+    "a time word": ("爬山", candidate(2, "明天爬山"), candidate(1, "周围爬山")),
+    "an answer over a question": ("爬山", candidate(2, "爬山了"), candidate(1, "爬山吗")),
+    "recency": ("爬山", candidate(1, "爬山", 1), candidate(2, "爬山", 60)),
+    "the twin's words": ("你答应的爬山", candidate(2, "爬山", from_me=True), candidate(1, "爬山")),
+    "the very month": ("上个月爬山", candidate(2, "爬山", 20), candidate(1, "爬山", 5)),
+    "a reviewed memory": ("爬山", candidate(2, "爬山", type="memory"), candidate(1, "爬山")),
+}
+
+
+@pytest.mark.parametrize(("text", "winner", "loser"), SIGNALS.values(), ids=SIGNALS)
+def test_each_signal_decides_between_equals(text, winner, loser):
+    (best, first), (second_best, _) = rank(query(text), [loser, winner], {})
+    assert first == winner and best > second_best
+
+
+def test_a_note_is_cut_under_its_headings_and_loses_nothing():
+    found = passages("开头\n# 店\n## 停车\n" + "地下免费。" * 200 + "\n# 其他\n" + "长" * 900)
+    assert found[0] == "开头" and found[1].startswith("店 / 停车：地下免费。")
+    assert max(map(len, found)) < 500
+    assert ("".join(found).count("免费"), "".join(found).count("长")) == (200, 900)
