@@ -9,8 +9,7 @@ from yanshi_testkit.gewe import DOUBTS
 
 MIN_ANSWERED = 0.8
 """A twin that never spoke would keep every other promise."""
-START_S = 15
-"""A process that starts this soon before an outage ends may still meet it."""
+DATABASE_BACK_S = 60
 
 
 def lost(evidence: Evidence) -> Iterator[str]:
@@ -82,9 +81,10 @@ def unknown_without_a_fault(evidence: Evidence) -> Iterator[str]:
 
 def crashes(evidence: Evidence) -> Iterator[str]:
     """A service may refuse to start while its database is down."""
-    outages = [strike for strike in evidence.strikes if strike.target in ("postgres", "all")]
+    outages = [strike.start for strike in evidence.strikes if strike.target in ("postgres", "all")]
     for crash in evidence.crashes:
-        if not any(each.start <= crash.at <= each.end + START_S for each in outages):
+        in_outage = any(0 <= crash.at - start <= DATABASE_BACK_S for start in outages)
+        if not (in_outage and "PostgreSQL" in crash.last_words):
             yield f"{crash.place}: {crash.last_words}"
 
 

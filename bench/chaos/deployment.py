@@ -80,7 +80,7 @@ class Deployment:
         if POSTGRES in place.roles:
             await program.kill()
         elif program.exit_code not in (None, -signal.SIGKILL) and not place.told_to_stop:
-            self.crashes.append(Crash(place.name, time.time(), program.output()[-300:]))
+            self.crashes.append(Crash(place.name, time.time(), program.output()[-500:]))
         place.told_to_stop = False
         program.start()
 

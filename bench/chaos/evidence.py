@@ -20,7 +20,7 @@ class Said:
 
 @dataclass
 class Strike:
-    """One fault, from its start until what it struck was back. Times are Unix times."""
+    """One fault, until what it struck was dead or thawed. Times are Unix times."""
 
     kind: str
     target: str

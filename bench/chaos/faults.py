@@ -21,6 +21,7 @@ from yanshi_testkit.program import is_alive
 from yanshi_testkit.waiting import eventually
 
 PAST_A_LEASE_S = 7
+TURNS_TO_CATCH = 10
 Fault = Callable[[random.Random], Awaitable[None]]
 
 
@@ -84,7 +85,7 @@ class Faults:
         victims = [process for program in programs for process in program.processes()]
         with self._strike("kill", "all", stops_sends=True):
             _signal(victims, signal.SIGKILL)
-            await self._back(victims, places)
+        await self._back(victims, places)
 
     async def stop(self, rng: random.Random) -> None:
         """A planned restart of Yanshi, which excuses no `unknown`."""
@@ -100,10 +101,15 @@ class Faults:
     async def freeze_mid_turn(self, rng: random.Random) -> None:
         """A responder waits on the model, and wakes after its turns were taken over."""
         place = rng.choice(self._places(Service.RESPONDER))
+        await self._deployment.all_recovered()
         asked = len(self._model.requests)
+        self._model.hold()
+        await self._load.ask(rng, TURNS_TO_CATCH)
         with suppress(AssertionError):
-            await eventually(lambda: len(self._model.requests) > asked + 3, timeout=5)
-        await self._freeze("freeze mid-turn", place, PAST_A_LEASE_S)
+            await eventually(lambda: len(self._model.requests) >= asked + TURNS_TO_CATCH, 3)
+        # The answers are let go once the freeze has begun.
+        asyncio.get_running_loop().call_later(0.2, self._model.release)
+        await self._freeze("freeze mid-turn", place, PAST_A_LEASE_S + 2)
 
     async def kill_nats(self, rng: random.Random) -> None:
         await self._end("kill", self._places(NATS)[0], signal.SIGKILL)
@@ -157,8 +163,6 @@ class Faults:
                 place.told_to_stop = True
                 _signal(victims if number is signal.SIGKILL else victims[:1], number)
                 await _gone(victims)
-                if POSTGRES in place.roles:
-                    await self._back(victims, [place])
         await self._back(victims, [place])
 
     async def _freeze(self, kind: str, place: Place, seconds: float) -> None:

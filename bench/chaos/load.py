@@ -57,6 +57,12 @@ class Load:
                 if (early_s := started + position / rate - time.monotonic()) > 0.01:
                     await asyncio.sleep(early_s)
 
+    async def ask(self, rng: random.Random, count: int) -> None:
+        """Start a turn in each of several chats, one by one, so that replicas share them."""
+        for chat in rng.sample(FRIENDS, count):
+            await self._say(*self._message(chat, rng, addressed=True))
+            await asyncio.sleep(0.05)
+
     async def repeat(self, rng: random.Random, count: int) -> None:
         """Deliver callbacks again: the latest, some from long ago, and new ones twice at once."""
         old = rng.choices(self._delivered, k=count) if self._delivered else []

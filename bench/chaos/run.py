@@ -22,7 +22,7 @@ AUDIT_S = 900
 ACCOUNT = "/accounts/main"
 SETTINGS = {
     "accounts": {"main": {"send_timeout_s": SEND_TIMEOUT_S}},
-    "models": {"default": {"timeout_s": 5}},
+    "models": {"default": {"timeout_s": 12}},
 }
 
 
