@@ -108,8 +108,8 @@ class Bus:
             self._drop(session)
             raise
 
-    async def acknowledged_through(self, session: Session, kind: type[Event]) -> int:
-        """The stream sequence up to which every consumer of this event has handled it."""
+    async def floors(self, session: Session, kind: type[Event]) -> list[int]:
+        """For each consumer of this event, the stream sequence up to which it has handled all."""
         floors = []
         for service in kind.consumers:
             name = consumer_name(service, kind)
@@ -119,10 +119,10 @@ class Bus:
                 self._drop(session)
                 raise Outage(f"The NATS consumer {name} was lost.")
             floors.append(int(info["ack_floor"]["stream_seq"]))
-        return min(floors)
+        return floors
 
     def connected(self) -> Session:
-        if self.session is None:
+        if self.session is None or self.session.client.is_closed:
             raise Outage("NATS is not connected.")
         return self.session
 
@@ -136,7 +136,11 @@ class Bus:
                 self._found.set()
                 for callback in self.on_connect:
                     callback()
-                await self._lost.wait()
+                # The client can close without calling back, when it has data left to write.
+                while not (self._lost.is_set() or client.is_closed):
+                    with contextlib.suppress(TimeoutError):
+                        async with asyncio.timeout(1):
+                            await self._lost.wait()
             except (Outage, ValueError, *_NATS_ERRORS) as error:
                 if not reported:
                     cause = str(error) if isinstance(error, Outage) else type(error).__name__

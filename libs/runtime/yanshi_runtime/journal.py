@@ -4,6 +4,7 @@ A row stays until each of its consumers has acknowledged it, so NATS may lose ev
 """
 
 import contextlib
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -19,28 +20,26 @@ from yanshi_runtime.bus import MAX_AGE, Bus, Session
 from yanshi_runtime.clock import Alarm, Clock
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.tables import journal
-from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.tasks import detach
 
 MAX_ROW_BYTES = 256 * 1024
 MAX_EVENT_BYTES = 768 * 1024
-# Beyond these, a subject's rows wait on disk, so a slow consumer fills nobody's memory.
-_MAX_BYTES_IN_FLIGHT = 4 * 1024 * 1024
-_MAX_ROWS_IN_FLIGHT = 2000
+# Once this much of a subject is unread even by its quickest consumer, its rows wait on disk.
+_MAX_UNREAD_BYTES = 4 * 1024 * 1024
+# Catching up leaves room for what is said meanwhile.
+_MAX_UNREAD_BYTES_CATCHING_UP = _MAX_UNREAD_BYTES // 2
 _TRIM_AFTER = timedelta(seconds=0.15)
 _SWEEP_AFTER = timedelta(seconds=3)
-_PUBLISH_AGAIN_AFTER = MAX_AGE / 10
+_PUBLISH_AGAIN_AFTER = MAX_AGE / 2
+_ROWS_AT_ONCE = 5000
 
 _APPEND = insert(journal).returning(journal.c.seq)
-_PAYLOADS = select(journal.c.seq, journal.c.payload).where(journal.c.seq.in_(bindparam("seqs")))
+_ROWS = select(journal).where(journal.c.seq.in_(bindparam("seqs"))).order_by(journal.c.seq)
 _TRIM = delete(journal).where(journal.c.seq.in_(bindparam("seqs")))
-_SUBJECTS = select(journal.c.subject).distinct()
-_OLDEST = (
-    select(journal.c.seq, func.length(journal.c.payload))
-    .where(journal.c.subject == bindparam("subject"))
-    .order_by(journal.c.seq)
-    .limit(_MAX_ROWS_IN_FLIGHT)
+_SIZES = select(journal.c.seq, journal.c.subject, func.length(journal.c.payload)).order_by(
+    journal.c.seq
 )
 
 published = MetricCounter("yanshi_journal_published", "Batches of events published.", ["subject"])
@@ -49,9 +48,9 @@ published = MetricCounter("yanshi_journal_published", "Batches of events publish
 @dataclass(slots=True)
 class _InFlight:
     subject: str
-    size: int
+    unread_bytes: int
     since: datetime
-    stream_seq: int | None = None
+    stream_seq: float = math.inf
 
 
 class Journal:
@@ -62,10 +61,9 @@ class Journal:
         self._kinds = {kind.subject: kind for kind in events()}
         self._alarm = Alarm(clock)
         self._in_flight: dict[int, _InFlight] = {}
-        self._bytes = Counter[str]()
-        self._rows = Counter[str]()
-        self._behind: set[str] = set()
-        """Subjects with rows on disk that are this process's to publish."""
+        self._unread_bytes = Counter[str]()
+        self._behind = False
+        """Whether there are rows on disk that are this process's to publish."""
         self._seen_at_last_sweep: set[int] = set()
         self._next_sweep = clock.now()
         bus.on_connect.append(self._start_over)
@@ -98,24 +96,17 @@ class Journal:
     def _offer(self, rows: list[tuple[int, str, bytes]]) -> None:
         for seq, subject, payload in rows:
             session = self._bus.session
-            if session is None or subject in self._behind or not self._has_room(subject):
-                self._behind.add(subject)
+            if session is None or self._unread_bytes[subject] >= _MAX_UNREAD_BYTES:
+                self._behind = True
             else:
                 self._publish(session, seq, subject, payload)
         self._alarm.set_in(_TRIM_AFTER)
-
-    def _has_room(self, subject: str) -> bool:
-        return (
-            self._bytes[subject] < _MAX_BYTES_IN_FLIGHT
-            and self._rows[subject] < _MAX_ROWS_IN_FLIGHT
-        )
 
     def _publish(self, session: Session, seq: int, subject: str, payload: bytes) -> None:
         if seq in self._in_flight:
             return
         row = self._in_flight[seq] = _InFlight(subject, len(payload), self._clock.now())
-        self._bytes[subject] += row.size
-        self._rows[subject] += 1
+        self._unread_bytes[subject] += row.unread_bytes
 
         async def publish() -> None:
             # A failure ends the session, and the next one starts over.
@@ -125,91 +116,77 @@ class Journal:
 
         detach(publish())
 
-    def _forget(self, seqs: Iterable[int]) -> None:
-        for seq in seqs:
-            if row := self._in_flight.pop(seq, None):
-                self._bytes[row.subject] -= row.size
-                self._rows[row.subject] -= 1
-
     def _start_over(self) -> None:
-        self._forget(list(self._in_flight))
-        self._behind = set(self._kinds)
+        self._in_flight.clear()
+        self._unread_bytes.clear()
+        self._behind = True
         self._alarm.set_in(timedelta())
 
     async def _tend(self, session: Session) -> None:
         await self._trim(session)
-        sweeping = self._clock.now() >= self._next_sweep
-        if self._behind or sweeping:
-            await self._catch_up(session, sweeping=sweeping)
+        if self._behind or self._clock.now() >= self._next_sweep:
+            await self._catch_up(session)
 
     async def _trim(self, session: Session) -> None:
-        rows = dict(self._in_flight)
         floors = {
-            subject: await self._bus.acknowledged_through(session, self._kinds[subject])
-            for subject in {row.subject for row in rows.values()}
+            subject: sorted(await self._bus.floors(session, self._kinds[subject]))
+            for subject in {row.subject for row in self._in_flight.values()}
         }
         if session is not self._bus.session:
             return
         # A floor also passes what aged out of the stream, so it proves nothing about an old row.
-        cutoff = self._clock.now() - _PUBLISH_AGAIN_AFTER
-        overdue = {seq: row.subject for seq, row in rows.items() if row.since < cutoff}
-        self._forget(overdue)
-        self._behind.update(overdue.values())
-        handled = [
-            seq
-            for seq, row in rows.items()
-            if seq not in overdue and row.stream_seq and row.stream_seq <= floors[row.subject]
-        ]
+        too_old = self._clock.now() - _PUBLISH_AGAIN_AFTER
+        handled: list[int] = []
+        for seq, row in list(self._in_flight.items()):
+            passed = floors.get(row.subject, [0])
+            if row.since < too_old or row.stream_seq <= passed[-1]:
+                self._unread_bytes[row.subject] -= row.unread_bytes
+                row.unread_bytes = 0
+            if row.since < too_old:
+                del self._in_flight[seq]
+                self._behind = True
+            elif row.stream_seq <= passed[0] and len(handled) < _ROWS_AT_ONCE:
+                handled.append(seq)
         if handled:
             await self._database.write(lambda tx: tx.execute(_TRIM, {"seqs": handled}))
-            self._forget(handled)
+            if session is self._bus.session:
+                for seq in handled:
+                    del self._in_flight[seq]
 
-    async def _catch_up(self, session: Session, *, sweeping: bool) -> None:
+    async def _catch_up(self, session: Session) -> None:
         """Publish what had to wait, and what another replica has left for a whole sweep."""
-        behind, self._behind = self._behind, set()
+        behind, self._behind = self._behind, False
         try:
-            waiting = await self._database.read(_oldest_rows)
-            for subject, rows in waiting.items():
-                due = [
-                    (seq, size)
-                    for seq, size in rows
-                    if seq not in self._in_flight
-                    and (subject in behind or (sweeping and seq in self._seen_at_last_sweep))
-                ]
-                all_fit = await self._publish_stored(session, subject, due)
-                if not all_fit or (subject in behind and len(rows) == _MAX_ROWS_IN_FLIGHT):
-                    self._behind.add(subject)
+            sizes = await self._database.read(lambda tx: tx.rows(_SIZES))
+            due = [row for row in sizes if behind or row.seq in self._seen_at_last_sweep]
+            fitting = self._fitting([row for row in due if row.seq not in self._in_flight])
+            rows = (
+                await self._database.read(lambda tx: tx.rows(_ROWS, seqs=fitting))
+                if fitting
+                else ()
+            )
         except Outage:
             self._behind |= behind
             raise
-        if sweeping:
-            self._seen_at_last_sweep = {seq for rows in waiting.values() for seq, _ in rows}
-            self._next_sweep = self._clock.now() + _SWEEP_AFTER
+        if session is self._bus.session:
+            for row in rows:
+                self._publish(session, *row)
+        self._seen_at_last_sweep = {row.seq for row in sizes}
+        self._next_sweep = self._clock.now() + _SWEEP_AFTER
 
-    async def _publish_stored(
-        self, session: Session, subject: str, rows: list[tuple[int, int]]
-    ) -> bool:
-        room = _MAX_BYTES_IN_FLIGHT - self._bytes[subject]
-        fitting = []
-        for seq, size in rows:
-            if room <= 0:
-                break
-            fitting.append(seq)
-            room -= size
-        if fitting:
-            stored = await self._database.read(lambda tx: tx.rows(_PAYLOADS, seqs=fitting))
-            if session is not self._bus.session:
-                return False
-            for seq, payload in sorted(stored):
-                self._publish(session, seq, subject, payload)
-        return len(fitting) == len(rows)
-
-
-def _oldest_rows(tx: Tx) -> dict[str, list[tuple[int, int]]]:
-    return {
-        subject: [(seq, size) for seq, size in tx.rows(_OLDEST, subject=subject)]
-        for (subject,) in tx.rows(_SUBJECTS)
-    }
+    def _fitting(self, rows: list[AnyRow]) -> list[int]:
+        unread_bytes = self._unread_bytes.copy()
+        fitting: list[int] = []
+        for seq, subject, size in rows:
+            if (
+                unread_bytes[subject] < _MAX_UNREAD_BYTES_CATCHING_UP
+                and len(fitting) < _ROWS_AT_ONCE
+            ):
+                fitting.append(seq)
+                unread_bytes[subject] += size
+            else:
+                self._behind = True
+        return fitting
 
 
 def _batches(encoded: list[bytes]) -> Iterator[bytes]:

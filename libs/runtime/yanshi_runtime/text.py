@@ -10,6 +10,7 @@ MAX_DEPTH = 32
 CUT_MARK = "…[已截断]"
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_SUSPECT = re.compile(rb"\x00|\\u(?:0000|[dD][89a-fA-F])")
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -23,8 +24,11 @@ def cut(text: str, max_chars: int) -> str:
 
 
 def parse_json(body: bytes) -> Any:
+    source = body.decode("utf-8-sig", "replace")
     try:
-        return _cleaned(_DECODER.decode(body.decode("utf-8-sig", "replace")), MAX_DEPTH)
+        value = _DECODER.decode(source)
+        is_plain = body.count(b"{") + body.count(b"[") <= MAX_DEPTH and not _SUSPECT.search(body)
+        return value if is_plain else _cleaned(value, MAX_DEPTH)
     except RecursionError:
         raise TooLarge(f"The JSON is nested more than {MAX_DEPTH} levels deep.") from None
     except ValueError as error:

@@ -96,12 +96,14 @@ class Alone:
         self.settings = Settings.model_validate(given)
         self.clock = MovableClock()
         self.bus = Bus(self.settings)
-        self._heard: dict[type[Event], list[Any]] = defaultdict(list)
+        self._heard: dict[type[Event], dict[bytes, Any]] = defaultdict(dict)
+        self.down: set[Service] = set()
+        """Services that the harness plays as dead: their events stay unacknowledged."""
         self._running = contextlib.AsyncExitStack()
         for kind in events():
             others = [consumer for consumer in kind.consumers if consumer is not service]
             for consumer in others:
-                self.bus.subscribe(consumer, kind, partial(self._keep, kind, consumer is others[0]))
+                self.bus.subscribe(consumer, kind, partial(self._keep, kind, consumer))
 
     def answer(
         self, kind: type[RequestT], handler: Callable[[RequestT], Awaitable[Contract]]
@@ -120,13 +122,13 @@ class Alone:
         seq = await self.bus.publish(session, kind.subject, payload)
 
         async def handled() -> bool:
-            return await self.bus.acknowledged_through(session, kind) >= seq
+            return min(await self.bus.floors(session, kind)) >= seq
 
         await eventually(handled)
 
     def heard(self, kind: type[EventT]) -> list[EventT]:
         """The events published so far, each once however often it was delivered."""
-        return list(self._heard[kind])
+        return list(self._heard[kind].values())
 
     async def next(self, kind: type[EventT], count: int = 1) -> list[EventT]:
         """Wait until there have been at least this many."""
@@ -173,9 +175,10 @@ class Alone:
         await self.stop()
         await cancel_all([self._connection])
 
-    async def _keep(self, kind: type[Event], record: bool, message: Msg) -> None:
-        if record:
-            with contextlib.suppress(ValueError):
-                batch = [kind.model_validate(each) for each in from_json(message.data)]
-                self._heard[kind] += [each for each in batch if each not in self._heard[kind]]
+    async def _keep(self, kind: type[Event], consumer: Service, message: Msg) -> None:
+        if consumer in self.down:
+            return
+        with contextlib.suppress(ValueError):
+            for each in from_json(message.data):
+                self._heard[kind][to_json(each)] = kind.model_validate(each)
         await message.ack()

@@ -2,9 +2,11 @@
 
 import asyncio
 import sqlite3
-import threading
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -17,7 +19,10 @@ from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage
 
 T = TypeVar("T")
+Work = Callable[[Tx], Any]
 
+_READ, _WRITE = "BEGIN", "BEGIN IMMEDIATE"
+_QUICK_S = 0.05
 _PRAGMAS = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = FULL;
@@ -52,71 +57,127 @@ def sqlite_engine(path: Path) -> Engine:
     )
 
 
+class _Link:
+    """A connection whose statements run on the event loop, unless they prove slow.
+
+    SQLite lets go of the GIL for every row, and taking it back from a busy event loop costs more
+    than most statements do. So only an fsync, or slow work, is worth a thread.
+    """
+
+    def __init__(self, engine: Engine, name: str) -> None:
+        self._engine = engine
+        self._thread = ThreadPoolExecutor(1, name)
+
+    @cached_property
+    def _connection(self) -> Connection:
+        return self._engine.connect()
+
+    @cached_property
+    def driver(self) -> sqlite3.Connection:
+        return cast(sqlite3.Connection, self._connection.connection.driver_connection)
+
+    async def on_thread(self, call: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, call)
+
+    def run(self, begin: str, works: Sequence[Work]) -> tuple[list[Any], Tx]:
+        """Leaves a write open, for its caller to commit."""
+        self.driver.execute(begin)
+        try:
+            tx = Tx(self._connection)
+            results = tx.run(works)
+        except BaseException:
+            self.driver.rollback()
+            raise
+        if begin == _READ:
+            self.driver.rollback()
+        return results, tx
+
+    def run_if_quick(self, begin: str, works: Sequence[Work]) -> tuple[list[Any], Tx] | None:
+        deadline = time.thread_time() + _QUICK_S
+        self.driver.set_progress_handler(lambda: time.thread_time() > deadline, 10_000)
+        try:
+            return self.run(begin, works)
+        except (DBAPIError, sqlite3.Error) as error:
+            if _code(error) == sqlite3.SQLITE_INTERRUPT:
+                return None
+            raise
+        finally:
+            self.driver.set_progress_handler(None, 0)
+
+    def close(self) -> None:
+        self._thread.shutdown()
+        if "_connection" in vars(self):
+            self._connection.close()
+
+
 class SqliteDatabase(Database):
-    """All waiting writes share one transaction on one thread. Reads run beside it."""
+    """All the writes that are waiting share one transaction and one fsync."""
 
     has_replicas = False
     now_ms = literal_column("CAST((julianday('now') - 2440587.5) * 86400000 AS INT)", BigInteger)
 
     def __init__(self, path: Path) -> None:
-        self._path = path
-        self._engine = sqlite_engine(path)
-        self._connections: dict[int, Connection] = {}
-        self._writer = ThreadPoolExecutor(1, f"{path.stem}-write")
-        self._readers = ThreadPoolExecutor(2, f"{path.stem}-read")
-        self._writes = Batcher[Callable[[Tx], Any], Any](self._commit)
+        self._name = path.name
+        engine = sqlite_engine(path)
+        self._writer, self._reader, self._slow_reader = (_Link(engine, path.stem) for _ in range(3))
+        self._writes = Batcher[Work, Any](self._commit)
+        self._writing = asyncio.Lock()
 
     async def read(self, work: Callable[[Tx], T]) -> T:
-        loop = asyncio.get_running_loop()
-        results, _ = await loop.run_in_executor(self._readers, self._transact, "BEGIN", [work])
-        return cast(T, results[0])
+        with self._outages():
+            done = self._reader.run_if_quick(_READ, [work])
+            if done is None:
+                slow = self._slow_reader
+                done = await slow.on_thread(lambda: slow.run(_READ, [work]))
+        return cast(T, done[0][0])
 
     async def write(self, work: Callable[[Tx], T]) -> T:
         return cast(T, await self._writes.submit(work))
 
     async def scrub(self) -> None:
-        def truncate_log(_: Tx) -> None:
-            [(busy, _, _)] = self._driver().execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            if busy:
-                raise Outage(f"{self._path.name} is being read, so its log cannot be emptied yet.")
+        def truncate_log() -> Any:
+            return self._writer.driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
 
-        loop = asyncio.get_running_loop()
-        await loop.run_in_executor(self._writer, self._transact, "", [truncate_log])
+        async with self._writing:
+            with self._outages():
+                [(busy, _, _)] = await self._writer.on_thread(truncate_log)
+        if busy:
+            raise Outage(f"{self._name} is being read, so its log cannot be emptied yet.")
 
     async def close(self) -> None:
         await self._writes.idle()
-        self._readers.shutdown()
-        self._writer.shutdown()
-        for connection in self._connections.values():
-            connection.close()
+        for link in (self._reader, self._slow_reader, self._writer):
+            link.close()
 
-    async def _commit(self, works: list[Callable[[Tx], Any]]) -> list[Any]:
-        results, callbacks = await asyncio.get_running_loop().run_in_executor(
-            self._writer, self._transact, "BEGIN IMMEDIATE", works
-        )
-        for callback in callbacks:
+    async def _commit(self, works: list[Work]) -> list[Any]:
+        link = self._writer
+        async with self._writing:
+            with self._outages():
+                changes_before = link.driver.total_changes
+                done = link.run_if_quick(_WRITE, works)
+                results, tx = done or await link.on_thread(lambda: link.run(_WRITE, works))
+                try:
+                    if link.driver.total_changes != changes_before:
+                        await link.on_thread(link.driver.commit)
+                finally:
+                    link.driver.rollback()
+        for callback in tx.callbacks:
             callback()
         return results
 
-    def _connection(self) -> Connection:
-        thread = threading.get_ident()
-        if thread not in self._connections:
-            self._connections[thread] = self._engine.connect()
-        return self._connections[thread]
-
-    def _driver(self) -> sqlite3.Connection:
-        return cast(sqlite3.Connection, self._connection().connection.driver_connection)
-
-    def _transact(
-        self, begin: str, works: Sequence[Callable[[Tx], Any]]
-    ) -> tuple[list[Any], list[Callable[[], None]]]:
+    @contextmanager
+    def _outages(self) -> Iterator[None]:
         try:
-            with self._driver() as driver:
-                driver.execute(begin)
-                tx = Tx(self._connection())
-                return tx.run(works), tx.callbacks
+            yield
         except (DBAPIError, sqlite3.Error) as error:
-            cause = error.orig if isinstance(error, DBAPIError) else error
-            if getattr(cause, "sqlite_errorcode", 0) & 0xFF in _OUTAGES:
-                raise Outage(f"{self._path.name} cannot be used: {cause}.") from None
+            if _code(error) in _OUTAGES:
+                raise Outage(f"{self._name} cannot be used: {_cause(error)}.") from None
             raise
+
+
+def _cause(error: Exception) -> BaseException | None:
+    return error.orig if isinstance(error, DBAPIError) else error
+
+
+def _code(error: Exception) -> int:
+    return int(getattr(_cause(error), "sqlite_errorcode", 0)) & 0xFF

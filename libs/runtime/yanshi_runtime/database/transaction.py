@@ -41,7 +41,7 @@ class Tx:
     """Work may share its transaction with other work, and be run again if that fails.
 
     So it changes nothing but the database, and leaves the rest to `after_commit`. It may run on
-    another thread.
+    the event loop or on a thread, so what takes long must be SQL, and not Python.
     """
 
     def __init__(self, connection: Connection) -> None:

@@ -1,0 +1,108 @@
+import asyncio
+import importlib
+from datetime import UTC, datetime
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import select, text
+
+from yanshi_contracts.base import STATEFUL_SERVICES, Service
+from yanshi_runtime.database.opening import open_databases
+from yanshi_runtime.database.tables import RuntimeRow, marks
+from yanshi_runtime.errors import SetupError
+from yanshi_runtime.marks import get_mark, set_mark
+from yanshi_runtime.settings.root import Settings
+from yanshi_testkit.harness import migrated
+
+NOW = datetime(2027, 1, 2, 3, 4, 5, 678901, tzinfo=UTC)
+
+
+@pytest.fixture
+def settings(tmp_path, database_url):
+    return Settings(data_dir=tmp_path, database_url=database_url)
+
+
+@pytest.fixture
+async def store(settings):
+    await migrated(settings, Service.INGEST)
+    async with open_databases(settings, [Service.INGEST]) as databases:
+        yield databases[Service.INGEST]
+
+
+async def test_the_migrations_give_exactly_the_declared_tables(settings):
+    async with open_databases(settings, STATEFUL_SERVICES) as databases:
+        for service, database in databases.items():
+            own = importlib.import_module(f"yanshi_{service}.tables").Base.metadata
+            declared = [own, RuntimeRow.metadata]
+
+            def drift(tx, declared=declared):
+                return compare_metadata(MigrationContext.configure(tx.connection), declared)
+
+            assert await database.read(drift) == []
+
+
+@pytest.mark.parametrize("database", ["postgres"])
+async def test_replicas_that_start_together_migrate_safely(settings):
+    async def start():
+        async with open_databases(settings, [Service.JUDGE]) as databases:
+            return await databases[Service.JUDGE].read(lambda tx: tx.count(marks))
+
+    assert await asyncio.gather(start(), start(), start()) == [0, 0, 0]
+
+
+async def test_a_database_from_a_newer_release_is_refused_untouched(settings):
+    await migrated(settings, Service.JUDGE)
+    from_the_future = text("INSERT INTO alembic_version VALUES ('judge_9999')")
+    async with open_databases(settings, [Service.JUDGE]) as databases:
+        await databases[Service.JUDGE].write(lambda tx: tx.execute(from_the_future))
+
+    for _ in range(2):
+        with pytest.raises(SetupError, match=r"newer release \(schema judge_9999\)"):
+            async with open_databases(settings, [Service.JUDGE]):
+                pass
+
+
+async def test_a_failing_write_takes_none_of_its_neighbours_with_it(store):
+    def fail(tx):
+        set_mark(tx, "rolled back", NOW)
+        raise KeyError
+
+    results = await asyncio.gather(
+        store.write(lambda tx: set_mark(tx, "before", NOW)),
+        store.write(fail),
+        store.write(lambda tx: set_mark(tx, "after", NOW)),
+        return_exceptions=True,
+    )
+
+    assert [type(result) for result in results] == [type(None), KeyError, type(None)]
+    stored = await store.read(lambda tx: tx.rows(select(marks)))
+    assert sorted(stored) == [("after", NOW), ("before", NOW)]
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+async def test_slow_sql_leaves_the_event_loop_and_takes_effect_once(store):
+    count = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2e6) "
+    slow = text(count + "SELECT count(*) FROM n")
+    committed = []
+
+    def work(tx):
+        tx.execute(marks.insert(), {"name": "once", "at": NOW})
+        tx.after_commit(lambda: committed.append(True))
+        return tx.scalar(slow)
+
+    writing = asyncio.create_task(store.write(work))
+    await asyncio.sleep(0.001)
+    assert await store.read(lambda tx: get_mark(tx, "once")) is None
+    assert (await writing, committed) == (2_000_000, [True])
+    assert await store.read(lambda tx: tx.scalar(slow)) == 2_000_000
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+async def test_sqlite_syncs_every_commit(store):
+    def pragmas(tx):
+        return [
+            tx.scalar(text(f"PRAGMA {n}")) for n in ("journal_mode", "synchronous", "secure_delete")
+        ]
+
+    assert await store.write(pragmas) == ["wal", 2, 1]

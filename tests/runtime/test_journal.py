@@ -1,0 +1,52 @@
+"""The journal, seen through ingest: NATS may lose anything, and a consumer may be away."""
+
+import pytest
+
+from yanshi_contracts.base import Service
+from yanshi_contracts.messages import MessageArchived
+from yanshi_testkit.gewe import callback
+from yanshi_testkit.harness import Alone
+from yanshi_testkit.product import HOOK_PATH
+
+
+@pytest.fixture
+async def ingest(world):
+    async with Alone(Service.INGEST, world) as service:
+        yield service
+
+
+async def backlog(ingest):
+    return (await ingest.get("/standing"))["backlog"]
+
+
+async def test_what_nats_lost_is_published_again(ingest, nats):
+    ingest.down = {Service.JUDGE, Service.MEMORY}
+    await ingest.http.post(HOOK_PATH, json=callback("别丢了"))
+    await nats[1].kill()
+    assert await backlog(ingest) == 1
+
+    ingest.down = set()
+    nats[1].start()
+    await ingest.settled()
+    assert [event.text for event in ingest.heard(MessageArchived)] == ["别丢了"]
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+async def test_a_stream_that_is_deleted_under_a_live_connection_loses_nothing(ingest):
+    ingest.down = {Service.JUDGE, Service.MEMORY}
+    await ingest.http.post(HOOK_PATH, json=callback("别丢了"))
+    await ingest.bus.wipe()
+    ingest.down = set()
+
+    await ingest.settled()
+    assert [event.text for event in ingest.heard(MessageArchived)] == ["别丢了"]
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+async def test_a_consumer_that_is_away_holds_up_no_other_and_keeps_its_rows(ingest):
+    ingest.down = {Service.MEMORY}
+    for number in range(250):  # About 6 MB, which is more than may be unread at once.
+        await ingest.http.post(HOOK_PATH, json=callback(f"{number}" + "长" * 8000))
+
+    await ingest.next(MessageArchived, 250)
+    assert await backlog(ingest) == 250
