@@ -73,6 +73,12 @@ def usage_of(calls: Iterable[ModelCall]) -> tuple[Usage, ...]:
     )
 
 
+def trouble_for_the_owner(calls: Iterable[ModelCall]) -> Trouble | None:
+    """What will not mend by itself, even if a fallback answered this time."""
+    lasting = (Trouble.NO_MONEY, Trouble.BAD_SETTINGS)
+    return next((call.trouble for call in calls if call.trouble in lasting), None)
+
+
 class ChatUsage(Usage):
     """One role's calls for one chat on one day."""
 

@@ -122,7 +122,7 @@ class MessageDescribed(Event):
     """A model has put an image or a voice message into words, or never will."""
 
     subject: ClassVar[str] = "yanshi.event.message.described.v1"
-    consumers: ClassVar[tuple[Service, ...]] = (Service.INGEST,)
+    consumers: ClassVar[tuple[Service, ...]] = (Service.INGEST, Service.JUDGE)
 
     account: str
     chat: str

@@ -1,17 +1,19 @@
 """A turn, from the judge's verdict to the responder's words."""
 
 from enum import StrEnum
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from pydantic import AwareDatetime, Field
 
 from yanshi_contracts.base import Contract, Event, Request, Service
-from yanshi_contracts.calls import ModelCall
+from yanshi_contracts.calls import ModelCall, Trouble, Usage
 from yanshi_contracts.messages import Origin, Quote
-from yanshi_contracts.personas import ChatSettings, Persona
+from yanshi_contracts.personas import ChatSettings, Language, Persona
 from yanshi_contracts.recall import Recollection
+from yanshi_contracts.sends import Bubble
 
 MAX_BUBBLES = 3
+MAX_REPLY_CHARS = 2000
 
 
 class Verdict(StrEnum):
@@ -30,6 +32,24 @@ class Line(Contract):
     at: AwareDatetime
     text: str
     addressed: bool = False
+    quoted: Quote | None = None
+
+
+class Sticker(Contract):
+    """One that this chat has used."""
+
+    id: str
+    line: str
+    """The latest line that was this sticker."""
+
+
+class Script(Contract):
+    """Words that a rule or the owner chose. They are said with no model call."""
+
+    cause: str
+    bubbles: tuple[Bubble, ...] = Field(min_length=1, max_length=MAX_BUBBLES)
+    licence: Literal["owner_chat", "approved"] | None = None
+    """The owner's chat heeds no mode or pause. What the owner approved needs no second yes."""
 
 
 class Snapshot(Contract):
@@ -39,14 +59,26 @@ class Snapshot(Contract):
     timezone: str
     in_group: bool
     settings: ChatSettings
-    persona: Persona
+    persona: Persona | None
+    """Null only with a script."""
+    language: Language = "zh"
+    summary: str = ""
+    is_cut: bool = False
+    """There were lines before those of `context`."""
     context: tuple[Line, ...]
+    declined: tuple[str, ...] = ()
+    """The lines of `context` that the twin chose not to answer."""
     window: tuple[Line, ...]
     omitted: int = 0
     """How many of the window's messages did not fit."""
+    omitted_summary: str = ""
+    stickers: tuple[Sticker, ...] = ()
     recalled: Recollection
     attitude: str = ""
     tone: str = ""
+    answering: str | None = None
+    """The line of the window that the judge named."""
+    script: Script | None = None
 
 
 class TurnEvent(Event):
@@ -79,10 +111,17 @@ class TurnFinished(TurnEvent):
     subject: ClassVar[str] = "yanshi.event.turn.finished.v1"
     consumers: ClassVar[tuple[Service, ...]] = (Service.OUTBOX, Service.JUDGE, Service.INGEST)
 
-    bubbles: tuple[str, ...] = Field(default=(), max_length=MAX_BUBBLES)
+    bubbles: tuple[Bubble, ...] = Field(default=(), max_length=MAX_BUBBLES)
     """What to send. A draft that stays in its run is not here."""
     outcome: str = ""
     """Why there is nothing to send."""
+    held: tuple[Bubble, ...] = ()
+    """A draft that waits for the owner."""
+    for_owner: bool = False
+    """The window holds an invitation, a plan or money, which only the owner can settle."""
+    usage: tuple[Usage, ...] = ()
+    trouble: Trouble | None = None
+    """A failure of the model that only the owner can mend."""
 
 
 class Permission(Contract):
@@ -142,4 +181,6 @@ class Draft(Contract):
     """The responder's part of a run."""
 
     draft: tuple[str, ...] = ()
+    gate: tuple[str, ...] = ()
+    """What the gate mended or refused."""
     model_calls: tuple[ModelCall, ...] = ()

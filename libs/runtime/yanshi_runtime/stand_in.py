@@ -11,4 +11,6 @@ def stand_in_answer(role: Role) -> str:
     if role == "judge":
         reason = "No model is set, and the stand-in always replies."
         return json.dumps({"action": "reply", "attitude": "", "tone": "", "reason": reason})
+    if role == "summary":
+        return "（替身模型不会摘要）"
     return "我是替身模型（stand-in），不会真的聊天。请在 yanshi.toml 里填好模型再重启。"

@@ -1,79 +1,145 @@
-"""Personas and chat settings in SQL."""
+"""Each chat's settings and state in SQL."""
 
 import json
 from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
 from functools import lru_cache
+from typing import Any
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, or_, select, update
 
 from yanshi_contracts.configured import ChatConfigured
-from yanshi_contracts.personas import (
-    ACCOUNT_DEFAULTS,
-    ChatChange,
-    ChatSettings,
-    Persona,
-    PersonaBody,
-)
-from yanshi_judge.tables import chats, personas
-from yanshi_runtime.database.transaction import Tx, dump_json
+from yanshi_contracts.personas import ACCOUNT_DEFAULTS, ChatChange, ChatSettings
+from yanshi_judge import personas
+from yanshi_judge.guards import Guard
+from yanshi_judge.tables import chats
+from yanshi_runtime.database.transaction import AnyRow, Tx, dump_json
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.node import Node
 
 ChatKey = tuple[str, str]
 """An account, and a chat of it."""
 
-_OWN_SETTINGS = select(chats.c.account, chats.c.chat, chats.c.own).where(
-    chats.c.chat.in_(bindparam("chats")), chats.c.account.in_(bindparam("accounts"))
-)
-_PERSONA = select(personas).where(personas.c.name == bindparam("name"))
+EVERYWHERE: ChatKey = ("*", ACCOUNT_DEFAULTS)
+"""Its pause is the switch for everything. No account can have this name."""
+
+_FOR_EVER = datetime(3000, 1, 1, tzinfo=UTC)
+_LISTS_THAT_ADD_UP = ("blocked", "banned_words")
+_WANTED = (chats.c.chat.in_(bindparam("chats")), chats.c.account.in_(bindparam("accounts")))
+_SETTINGS = select(chats.c.account, chats.c.chat, chats.c.own).where(*_WANTED)
+_ROWS = select(chats).where(*_WANTED)
+
+
+@dataclass(frozen=True, slots=True)
+class Chat:
+    settings: ChatSettings
+    pause: Guard | None
+    pulse: str | None
+    cut_at: int
+    _own: AnyRow | None
+    _defaults: AnyRow | None
+
+    def is_over_budget(self, today: date) -> bool:
+        budgets = (
+            (self._own, self.settings.daily_tokens),
+            (self._defaults, self.settings.account_daily_tokens),
+        )
+        return any(
+            row is not None and row.spent_on == today and 0 < budget <= row.spent
+            for row, budget in budgets
+        )
 
 
 def settings_of(tx: Tx, keys: Collection[ChatKey]) -> dict[ChatKey, ChatSettings]:
-    own = _own_settings(tx, keys)
+    own = {(account, chat): own for account, chat, own in tx.rows(_SETTINGS, **_wanted(keys))}
     return {key: _in_force(own.get((key[0], ACCOUNT_DEFAULTS)), own.get(key)) for key in keys}
 
 
-def change_chat(node: Node, tx: Tx, key: ChatKey, change: ChatChange) -> ChatSettings:
-    if change.persona is not None and persona_named(tx, change.persona) is None:
+def states_of(tx: Tx, keys: Collection[ChatKey], now: datetime) -> dict[ChatKey, Chat]:
+    rows = {(row.account, row.chat): row for row in tx.rows(_ROWS, **_wanted([*keys, EVERYWHERE]))}
+    states = {}
+    for key in keys:
+        own, defaults = rows.get(key), rows.get((key[0], ACCOUNT_DEFAULTS))
+        states[key] = Chat(
+            _in_force(defaults.own if defaults else None, own.own if own else None),
+            _pause(rows.get(EVERYWHERE), now) or _pause(own, now),
+            own.pulse if own else None,
+            (own.cut_at if own else None) or 0,
+            own,
+            defaults,
+        )
+    return states
+
+
+def state_of(tx: Tx, key: ChatKey, now: datetime) -> Chat:
+    return states_of(tx, [key], now)[key]
+
+
+def change_chat(node: Node, tx: Tx, key: ChatKey, change: ChatChange) -> None:
+    if change.persona is not None and personas.named(tx, change.persona) is None:
         raise BadInput(f"There is no persona {change.persona!r}. Make it with PUT /personas/NAME.")
+    if change.account_daily_tokens is not None and key[1] != ACCOUNT_DEFAULTS:
+        raise BadInput("account_daily_tokens belongs to the chat `*`. A chat has daily_tokens.")
     lock_chats(tx, [key])
-    place = {"account": key[0], "chat": key[1]}
-    earlier = tx.row(select(chats).filter_by(**place))
-    own = (json.loads(earlier.own) if earlier else {}) | change.model_dump(exclude_unset=True)
-    kept = {name: value for name, value in own.items() if value is not None}
-    version = earlier.version + 1 if earlier else 1
-    tx.upsert(chats, [place | {"own": dump_json(kept), "version": version}])
-    told = {"mode": kept.get("mode"), "persona": kept.get("persona"), "at": node.clock.now()}
-    node.journal.emit(tx, [ChatConfigured(**place, **told, version=version)])
-    return settings_of(tx, [key])[key]
+    earlier = tx.row(select(chats.c.own, chats.c.version).filter_by(**place(key)))
+    own, version = earlier or (None, None)
+    merged = json.loads(own or "{}") | change.model_dump(exclude_unset=True)
+    kept = {name: value for name, value in merged.items() if value is not None}
+    version = (version or 0) + 1
+    put_state(tx, key, own=dump_json(kept), version=version)
+    told = {name: kept.get(name) for name in ("mode", "persona")} | place(key)
+    told |= {"version": version, "at": node.clock.now()}
+    node.journal.emit(tx, [ChatConfigured.model_validate(told)])
+
+
+def put_state(tx: Tx, key: ChatKey, **values: Any) -> None:
+    tx.upsert(chats, [place(key) | values])
+
+
+def pause(tx: Tx, key: ChatKey, why: Guard, until: datetime) -> None:
+    """A longer pause that is already in force stays."""
+    tx.insert_new(chats, [place(key)])
+    is_shorter = or_(chats.c.paused_until.is_(None), chats.c.paused_until < until)
+    longer = update(chats).filter_by(**place(key)).where(is_shorter)
+    tx.execute(longer.values(pause=why, paused_until=until))
+
+
+def resume(tx: Tx, key: ChatKey) -> None:
+    put_state(tx, key, pause=None, paused_until=None)
+
+
+def set_switch(tx: Tx, *, paused: bool) -> None:
+    if paused:
+        pause(tx, EVERYWHERE, Guard.PAUSED, _FOR_EVER)
+    else:
+        resume(tx, EVERYWHERE)
 
 
 def lock_chats(tx: Tx, keys: Collection[ChatKey]) -> None:
     tx.lock(f"{account}/{chat}" for account, chat in keys)
 
 
-def persona_named(tx: Tx, name: str) -> Persona | None:
-    row = tx.row(_PERSONA, name=name)
-    return None if row is None else Persona(**row._mapping)
+def place(key: ChatKey) -> dict[str, Any]:
+    return {"account": key[0], "chat": key[1]}
 
 
-def put_persona(tx: Tx, name: str, body: PersonaBody) -> Persona:
-    tx.lock([name])
-    earlier = persona_named(tx, name)
-    if earlier is not None and earlier.prompt == body.prompt:
-        return earlier
-    persona = Persona(name=name, version=earlier.version + 1 if earlier else 1, prompt=body.prompt)
-    tx.execute(personas.delete().where(personas.c.name == name))
-    tx.insert_new(personas, [persona.model_dump()])
-    return persona
+def _wanted(keys: Collection[ChatKey]) -> dict[str, list[str]]:
+    return {
+        "chats": list({ACCOUNT_DEFAULTS, *(chat for _, chat in keys)}),
+        "accounts": list({account for account, _ in keys}),
+    }
 
 
-def _own_settings(tx: Tx, keys: Collection[ChatKey]) -> dict[ChatKey, str]:
-    names = [ACCOUNT_DEFAULTS, *{chat for _, chat in keys}]
-    rows = tx.rows(_OWN_SETTINGS, chats=names, accounts=list({account for account, _ in keys}))
-    return {(account, chat): own for account, chat, own in rows}
+def _pause(row: AnyRow | None, now: datetime) -> Guard | None:
+    return Guard(row.pause) if row and row.pause and now < row.paused_until else None
 
 
 @lru_cache(maxsize=1024)
 def _in_force(defaults: str | None, own: str | None) -> ChatSettings:
-    return ChatSettings(**json.loads(defaults or "{}") | json.loads(own or "{}"))
+    under, over = json.loads(defaults or "{}"), json.loads(own or "{}")
+    lists = {
+        name: list(dict.fromkeys([*under.get(name, ()), *over.get(name, ())]))
+        for name in _LISTS_THAT_ADD_UP
+    }
+    return ChatSettings(**under | over | lists)

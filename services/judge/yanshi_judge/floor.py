@@ -1,17 +1,17 @@
 """Who has the floor in each chat: gathers messages into windows, and opens one turn at a time."""
 
 import hashlib
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
 from sqlalchemy import bindparam, insert, select, update
 
-from yanshi_contracts.messages import MessageArchived
-from yanshi_contracts.personas import ChatSettings, Mode
-from yanshi_judge import lines, waiting
+from yanshi_contracts.base import Contract
+from yanshi_contracts.personas import ChatSettings
+from yanshi_contracts.turns import Script
+from yanshi_judge import waiting
 from yanshi_judge.chats import ChatKey, lock_chats, settings_of
 from yanshi_judge.guards import MAX_AGE, Guard
 from yanshi_judge.outcomes import count_verdict, silence
@@ -19,7 +19,6 @@ from yanshi_judge.tables import runs
 from yanshi_judge.windows import Waiting, Window, plan
 from yanshi_runtime.clock import Alarm
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.jobs import Jobs
 from yanshi_runtime.node import Node
 
@@ -31,6 +30,12 @@ _IN_TURN = _UNDER_WAY.where(runs.c.chat.in_(bindparam("chats")))
 _ANY_OVERDUE = _UNDER_WAY.where(runs.c.expires_at < bindparam("now"))
 
 
+class Cue(Contract):
+    script: Script
+    people: tuple[str, ...] = ()
+    """Whose words it carries or answers. Erasing one of them calls it off."""
+
+
 class Floor:
     def __init__(self, node: Node, jobs: Jobs) -> None:
         self._node = node
@@ -39,23 +44,29 @@ class Floor:
         self._due: dict[ChatKey, datetime] = {}
         """When to look at a chat again. The sweep covers what a restart makes this forget."""
 
-    def hear(self, tx: Tx, messages: Sequence[MessageArchived]) -> None:
-        tombstones = Tombstones.load(tx)
-        keys = {(message.account, message.chat) for message in messages}
-        lock_chats(tx, keys)
-        settings = settings_of(tx, keys)
-        now = self._node.clock.now()
-        arrivals: dict[ChatKey, list[Waiting]] = defaultdict(list)
-        switched_on = {key for key in keys if settings[key].mode is not Mode.OFF}
-        for message in lines.add_heard(tx, messages, switched_on, tombstones):
-            arrivals[message.account, message.chat].append(_arrival(message, now, tombstones))
-        if arrivals:
-            self._advance(
-                tx,
-                {key: settings[key] for key in arrivals},
-                waiting.in_chats(tx, arrivals),
-                arrivals,
-            )
+    def admit(
+        self,
+        tx: Tx,
+        settings: Mapping[ChatKey, ChatSettings],
+        arrivals: Mapping[ChatKey, list[Waiting]],
+    ) -> None:
+        """The caller holds these chats' locks."""
+        own = {key: settings[key] for key in arrivals}
+        self._advance(tx, own, waiting.in_chats(tx, arrivals), arrivals)
+
+    def cue(self, tx: Tx, key: ChatKey, cue: Cue, *, occasion: str, at: datetime) -> str:
+        """Have words said in a turn of their own, when the chat is free. Returns that run's id.
+
+        They are said once for each `occasion` and `at`, however often this is called.
+        """
+        run, now = run_id(key, occasion, at), self._node.clock.now()
+        lock_chats(tx, [key])
+        stored = waiting.in_chats(tx, [key])
+        is_waiting = any(each.id == run for each in stored.get(key, ()))
+        if not is_waiting and not tx.count(runs, runs.c.id == run):
+            arrival = Waiting(run, now, now, now, False, run, cue=cue.model_dump(mode="json"))
+            self._advance(tx, settings_of(tx, [key]), stored, {key: [arrival]})
+        return run
 
     def advance(self, tx: Tx, keys: Collection[ChatKey]) -> None:
         """Close the windows that are due. Call it whenever a chat's turn has ended."""
@@ -147,28 +158,22 @@ def run_id(key: ChatKey, opener: str, at: datetime) -> str:
     return f"{int(at.timestamp()):08x}{digest}"
 
 
-def _arrival(message: MessageArchived, now: datetime, tombstones: Tombstones) -> Waiting:
-    barred = Guard.AUTOMATED if message.automated else None
-    if tombstones.covers_message(message):
-        barred = Guard.ERASED
-    addressed = lines.is_addressed(message)
-    return Waiting(
-        message.id, message.at, message.archived_at, now, addressed, message.trace, barred
-    )
-
-
 def _run_row(key: ChatKey, window: Window, now: datetime) -> dict[str, Any]:
     first = window.messages[0]
+    cue = first.cue if window.guard is None else None
     turn = {"verdict": None, "guard": None, "reason": "", "outcome": None}
     return {
-        "id": run_id(key, first.id, first.archived_at),
+        "id": first.id if first.cue else run_id(key, first.id, first.archived_at),
         "account": key[0],
         "chat": key[1],
-        "messages": [message.id for message in window.messages],
+        "messages": [message.id for message in window.messages if not message.cue],
         "trace": next((each for each in window.messages if each.addressed), first).trace,
         "opened_at": first.archived_at,
         "expires_at": min(now, max(message.at for message in window.messages)) + MAX_AGE,
         "has_snapshot": False,
+        "command": first.command,
+        "cue": cue,
+        "people": cue and cue["people"],
         "due_at": now if window.guard is None else None,
         **(turn if window.guard is None else silence(window.guard)),
     }

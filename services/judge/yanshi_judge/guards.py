@@ -3,7 +3,7 @@
 from datetime import timedelta
 from enum import StrEnum
 
-from yanshi_contracts.personas import ChatSettings, Mode, Speak
+from yanshi_contracts.personas import ChatSettings, Speak
 
 MAX_AGE = timedelta(minutes=5)
 """Nothing answers an older message."""
@@ -19,6 +19,19 @@ class Guard(StrEnum):
     NOT_ADDRESSED = "not_addressed"
     NO_MODEL = "no_model"
     JUDGE_FAILED = "judge_failed"
+    REVOKED = "revoked"
+    BLOCKED = "blocked"
+    TOO_LONG = "too_long"
+    RATE = "rate"
+    LOOP = "loop"
+    BUDGET = "budget"
+    REACTIONS = "reactions"
+    BACK_OFF = "back_off"
+    SHARE = "share"
+    PAUSED = "paused"
+    OWNER_ACTIVE = "owner_active"
+    HUSHED = "hushed"
+    COMMAND_FAILED = "command_failed"
 
 
 REASONS = {
@@ -31,11 +44,24 @@ REASONS = {
     Guard.NOT_ADDRESSED: "Nobody addressed the twin.",
     Guard.NO_MODEL: "No model is set, so only the sandbox answers.",
     Guard.JUDGE_FAILED: "The judge failed.",
+    Guard.REVOKED: "It was taken back.",
+    Guard.BLOCKED: "Its sender is blocked.",
+    Guard.TOO_LONG: "It was longer than max_message_chars.",
+    Guard.RATE: "Its sender went over sender_per_minute.",
+    Guard.LOOP: "The exchange reached max_rounds with no break, as one with a bot does.",
+    Guard.BUDGET: "Today's token budget is spent.",
+    Guard.REACTIONS: "It was nothing but reactions or notices.",
+    Guard.BACK_OFF: "The judge has just passed on this talk, and nobody addressed the twin.",
+    Guard.SHARE: "The twin has had its share of the talk, and nobody addressed it.",
+    Guard.PAUSED: "Everything is paused.",
+    Guard.OWNER_ACTIVE: "The owner is talking in this chat.",
+    Guard.HUSHED: "Someone told the twin to be quiet.",
+    Guard.COMMAND_FAILED: "The command could not be carried out.",
 }
 
 
 def guard_against(settings: ChatSettings, *, addressed: bool) -> Guard | None:
-    if settings.mode in (Mode.OFF, Mode.LISTEN):
+    if not settings.may_draft:
         return Guard.MODE
     if settings.persona is None:
         return Guard.NO_PERSONA

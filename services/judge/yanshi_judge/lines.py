@@ -1,16 +1,54 @@
 """The judge's own copy of what was said, from which snapshots are made."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, select, update
 
-from yanshi_contracts.messages import MessageArchived, Origin
+from yanshi_contracts.messages import Kind, MessageArchived, Origin, Quote
 from yanshi_contracts.sends import SendSettled, SendState
-from yanshi_judge.chats import ChatKey
+from yanshi_judge.chats import ChatKey, place
 from yanshi_judge.tables import lines, waiting
-from yanshi_runtime.database.transaction import AnyRow, Tx
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones
+from yanshi_runtime.text import cut
+
+MOVED_ON_AFTER_LINES = 2
+_QUOTED_CHARS = 100
+
+
+class Stored(NamedTuple):
+    seq: int
+    id: str
+    sender: str
+    sender_name: str
+    origin: str
+    at: datetime
+    text: str | None
+    addressed: bool
+    in_group: bool | None
+    sources: list[str] | None
+    archived_at: datetime
+    extra: dict[str, Any] | None
+    declined: bool | None
+    revoked: bool
+
+    @property
+    def kind(self) -> str:
+        return self.extra.get("kind", Kind.TEXT) if self.extra else Kind.TEXT
+
+
+@dataclass(slots=True)
+class Heard:
+    """A message, and what it is to the twin."""
+
+    message: MessageArchived
+    addressed: bool
+    needs_cover: bool
+    command: str | None
+
 
 IS_WAITING = (
     select(waiting.c.seq)
@@ -18,33 +56,38 @@ IS_WAITING = (
     .exists()
 )
 
-_FROM_PEOPLE = (Origin.OTHER, Origin.OWNER)
+_notices = lines.alias()
+_IS_REVOKED = (
+    select(_notices.c.seq)
+    .where(_notices.c.chat == lines.c.chat, _notices.c.revokes == lines.c.id)
+    .exists()
+)
+_IN_CHAT = (lines.c.chat == bindparam("chat"), lines.c.account == bindparam("account"))
 _ORIGINS_OF_SENDS = {SendState.SENT: Origin.TWIN, SendState.UNKNOWN: Origin.UNSURE}
-_SHOWN = ("id", "sender", "sender_name", "origin", "at", "text", "addressed")
+_STORED = select(*(lines.c[name] for name in Stored._fields[:-1]), _IS_REVOKED).where(*_IN_CHAT)
 _LATEST = (
-    select(*(lines.c[name] for name in (*_SHOWN, "in_group", "sources", "archived_at")))
-    .where(lines.c.chat == bindparam("chat"), lines.c.account == bindparam("account"), ~IS_WAITING)
+    _STORED.where(lines.c.seq > bindparam("after"), ~IS_WAITING)
     .order_by(lines.c.seq.desc())
     .limit(bindparam("limit"))
 )
+_ONE = _STORED.where(lines.c.id == bindparam("id"))
+_REVOKED = select(lines.c.revokes).where(
+    lines.c.chat == bindparam("chat"), lines.c.revokes.in_(bindparam("ids"))
+)
+_LATER = (
+    select(lines.c.seq)
+    .where(*_IN_CHAT, lines.c.seq > bindparam("after"), lines.c.sender != bindparam("sender"))
+    .where(lines.c.sender != "")
+    .limit(MOVED_ON_AFTER_LINES)
+)
 
 
-def is_addressed(message: MessageArchived) -> bool:
-    return not message.from_me and (message.mentions_me or not message.in_group)
-
-
-def add_heard(
-    tx: Tx,
-    messages: Sequence[MessageArchived],
-    switched_on: Collection[ChatKey],
-    tombstones: Tombstones,
-) -> list[MessageArchived]:
-    """Returns those that are new and need a window."""
-    # The twin's lines come from `add_said`, which has them before the chat's next turn.
-    by_key = {(m.account, m.chat, m.id): m for m in messages if m.origin in _FROM_PEOPLE}
-    rows = [_heard_row(m, key[:2] in switched_on, tombstones) for key, m in by_key.items()]
-    new = set(map(tuple, tx.insert_new(lines, rows, "account", "chat", "id", "needs_cover")))
-    return [message for key, message in by_key.items() if (*key, True) in new]
+def add_heard(tx: Tx, heard: Sequence[Heard], tombstones: Tombstones) -> list[Heard]:
+    """Returns those that are new."""
+    by_key = {(each.message.account, each.message.chat, each.message.id): each for each in heard}
+    rows = [_heard_row(each, tombstones) for each in by_key.values()]
+    new = set(map(tuple, tx.insert_new(lines, rows, "account", "chat", "id")))
+    return [each for key, each in by_key.items() if key in new]
 
 
 def add_said(tx: Tx, sends: Sequence[SendSettled]) -> None:
@@ -72,18 +115,52 @@ def add_said(tx: Tx, sends: Sequence[SendSettled]) -> None:
     tx.insert_new(lines, rows)
 
 
-def around(tx: Tx, key: ChatKey, window: Sequence[str], context: int) -> Sequence[AnyRow]:
-    """A window's lines and at least `context` others, oldest first. None of the next window's."""
+def around(
+    tx: Tx, key: ChatKey, window: Sequence[str], *, after: int, context: int
+) -> list[Stored]:
+    """A window's lines and up to `context` others, oldest first. None of the next window's."""
     limit = len(window) + context
     while True:
-        rows = tx.rows(_LATEST, account=key[0], chat=key[1], limit=limit)
+        rows = list(map(Stored._make, tx.rows(_LATEST, **place(key), after=after, limit=limit)))
         if len(rows) < limit or {row.id for row in rows}.issuperset(window):
-            return rows[::-1]
+            return _without_revoked_quotes(tx, key, rows[::-1])
         # A flood of replayed messages came in after the window's.
         limit *= 4
 
 
-def _heard_row(message: MessageArchived, is_on: bool, tombstones: Tombstones) -> dict[str, Any]:
+def one(tx: Tx, key: ChatKey, message: str) -> Stored | None:
+    row = tx.row(_ONE, **place(key), id=message)
+    return None if row is None else Stored._make(row)
+
+
+def quote_if_moved_on(tx: Tx, key: ChatKey, message: str) -> Quote | None:
+    line = one(tx, key, message)
+    if line is None or line.text is None or line.revoked or line.kind == Kind.PAT:
+        return None
+    later = tx.rows(_LATER, **place(key), after=line.seq, sender=line.sender)
+    if len(later) < MOVED_ON_AFTER_LINES:
+        return None
+    return Quote(id=line.id, sender=line.sender, sender_name=line.sender_name, text=line.text)
+
+
+def mark_declined(tx: Tx, key: ChatKey, messages: Collection[str]) -> None:
+    marking = update(lines).filter_by(**place(key)).where(lines.c.id.in_(messages))
+    tx.execute(marking.values(declined=True))
+
+
+def _without_revoked_quotes(tx: Tx, key: ChatKey, rows: list[Stored]) -> list[Stored]:
+    quoting = [row.extra for row in rows if row.extra and "quoted" in row.extra]
+    if quoting:
+        ids = list({extra["quoted"]["id"] or "" for extra in quoting})
+        revoked = {message for (message,) in tx.rows(_REVOKED, chat=key[1], ids=ids)}
+        for extra in quoting:
+            if extra["quoted"]["id"] in revoked:
+                del extra["quoted"]
+    return rows
+
+
+def _heard_row(heard: Heard, tombstones: Tombstones) -> dict[str, Any]:
+    message = heard.message
     erased = tombstones.covers_message(message)
     return {
         "account": message.account,
@@ -94,9 +171,21 @@ def _heard_row(message: MessageArchived, is_on: bool, tombstones: Tombstones) ->
         "sender_name": "" if erased else message.sender_name,
         "origin": message.origin,
         "text": None if erased else message.text,
+        "extra": None if erased else _extra(message, tombstones),
+        "revokes": message.revokes,
         "sources": message.sources or None,
         "at": message.at,
         "archived_at": message.archived_at,
-        "addressed": is_addressed(message),
-        "needs_cover": is_on and not message.from_me,
+        "addressed": heard.addressed,
+        "needs_cover": heard.needs_cover,
     }
+
+
+def _extra(message: MessageArchived, tombstones: Tombstones) -> dict[str, Any] | None:
+    if message.kind == Kind.TEXT and message.quoted is None:
+        return None
+    extra: dict[str, Any] = {"kind": message.kind, "sticker": message.sticker}
+    # A quote does not say how old its words are, so any erasure of their sender covers them.
+    if (quoted := message.quoted) and (message.account, quoted.sender) not in tombstones.erased_at:
+        extra["quoted"] = quoted.model_dump() | {"text": cut(quoted.text, _QUOTED_CHARS)}
+    return extra

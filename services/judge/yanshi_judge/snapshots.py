@@ -1,83 +1,204 @@
 """What goes into a snapshot, and whose words it then holds. No clock or database inside."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from typing import Any
 
+from yanshi_contracts.messages import Kind, Origin
+from yanshi_contracts.personas import ChatSettings, Language
 from yanshi_contracts.recall import Recalled
-from yanshi_contracts.turns import Line
-from yanshi_runtime.database.transaction import AnyRow
+from yanshi_contracts.turns import Line, Sticker
+from yanshi_judge.lines import Stored
 from yanshi_runtime.text import cut
+from yanshi_runtime.tokens import cut_to_tokens, estimate_tokens
 
-CONTEXT_LINES = 30
+People = dict[str, datetime]
+"""With the time at which the earliest of their words here was heard."""
+
+MAX_LINES = 300
+MAX_PRIVATE_LINES = 100
+RECENT_LINES = 20
 RECALLED_ITEMS = 5
-_CONTEXT_CHARS = 3000
-_WINDOW_CHARS = 10_000
+_STICKERS = 8
 _OLD_LINE_CHARS = 500
-_CHARS_OF_A_LABEL = 30
+_TOKENS_OF_A_LABEL = 8
 _QUERY_CHARS = 300
+_FLOOD = timedelta(minutes=2)
+_CHINESE = re.compile(r"[\u4e00-\u9fff]")
+_CODES = re.compile(r"\[[^\[\]]{1,6}\]|@\S+|https?://\S+")
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How `context_tokens` is shared out. Earlier lines get what the others leave."""
+
+    total: int
+
+    @property
+    def window(self) -> int:
+        return self.total // 2
+
+    @property
+    def summary(self) -> int:
+        return self.total // 12
+
+    @property
+    def recalled(self) -> int:
+        return self.total // 8
 
 
 @dataclass(frozen=True)
 class Scene:
     in_group: bool
-    context: tuple[Line, ...]
-    window: tuple[Line, ...]
-    omitted: int
-    people: dict[str, datetime]
-    """With the time at which the earliest of their words here was heard."""
+    context: Sequence[Stored]
+    window: Sequence[Stored]
+    """All of it. Prompts get `shown`."""
+    shown: tuple[Line, ...]
+    overflow: Sequence[Stored]
+    """The window's lines that are not shown whole."""
+    dropped: Sequence[Stored]
+    """Earlier lines that leave the prompt with this turn."""
+    is_flood: bool
+    """They leave only because so many came so quickly, and are not worth a summary."""
 
     @property
     def query(self) -> str:
-        addressed = [line for line in self.window if line.addressed]
-        return "\n".join(line.text for line in addressed or self.window)[-_QUERY_CHARS:]
+        addressed = [line for line in self.shown if line.addressed]
+        return "\n".join(line.text for line in addressed or self.shown)[-_QUERY_CHARS:]
+
+    def fields(self) -> dict[str, Any]:
+        """Its part of a snapshot."""
+        shown = {line.id for line in self.shown}
+        rows = [*self.context, *(row for row in self.window if row.id in shown)]
+        used = {row.extra["sticker"]: row.id for row in rows if row.extra and row.extra["sticker"]}
+        return {
+            "in_group": self.in_group,
+            "context": tuple(as_line(row, _OLD_LINE_CHARS) for row in self.context),
+            "declined": tuple(row.id for row in self.context if row.declined),
+            "window": self.shown,
+            "omitted": len(self.window) - len(self.shown),
+            "stickers": tuple(Sticker(id=id, line=used[id]) for id in list(used)[-_STICKERS:]),
+        }
 
 
-def frame(chat: str, rows: Sequence[AnyRow], window_ids: Collection[str]) -> Scene:
-    """`rows` are the chat's latest lines, oldest first."""
-    readable = [row for row in rows if row.text is not None]
-    in_window = [row for row in readable if row.id in window_ids]
-    earlier = [row for row in readable if row.id not in window_ids][-CONTEXT_LINES:]
-    # What was said to the twin is the last thing to be left out.
-    by_worth = sorted(in_window, key=lambda row: row.addressed)[::-1]
-    window = _fitting(by_worth, _WINDOW_CHARS, _WINDOW_CHARS)
-    context = _fitting(earlier[::-1], _CONTEXT_CHARS, _OLD_LINE_CHARS)
+def readable(rows: Sequence[Stored], settings: ChatSettings) -> list[Stored]:
+    blocked = settings.blocked
+    return [r for r in rows if r.text is not None and not r.revoked and r.sender not in blocked]
+
+
+def unanswered(rows: Sequence[Stored], first: int | None, not_before: datetime) -> set[str]:
+    """The lines that a dropped draft was for, which the next reply answers too."""
+    since = [row for row in rows if first is not None and row.seq >= first]
+    if any(row.origin in (Origin.TWIN, Origin.UNSURE) for row in since):
+        return set()
+    return {row.id for row in since if row.addressed and row.at >= not_before}
+
+
+def frame(rows: Sequence[Stored], window_ids: Collection[str], budget: Budget) -> Scene:
+    """`rows` are the readable lines since the last cut, oldest first.
+
+    Earlier lines pile up until they no longer fit, and then most go at once. Dropping one with each
+    turn would change the prompt's start every time, and no prefix cache would hit.
+    """
+    window = [row for row in rows if row.id in window_ids]
+    earlier = [row for row in rows if row.id not in window_ids]
     in_group = any(row.in_group for row in rows)
-
-    people: dict[str, datetime] = {}
-    for row in readable:
-        if row.id in window or row.id in context:
-            for person in (row.sender, *(row.sources or ()), "" if in_group else chat):
-                if person:
-                    people[person] = min(row.archived_at, people.get(person, row.archived_at))
+    shown, used = _fit_window(window, budget.window)
+    overflow = [row for row in window if row.id not in shown or shown[row.id].text != row.text]
+    room = budget.total - used - budget.summary * (1 + bool(overflow)) - budget.recalled
+    costs = [tokens_of(row, _OLD_LINE_CHARS) for row in earlier]
+    kept, fits = len(earlier), sum(costs) <= room
+    if not fits or kept >= (MAX_LINES if in_group else MAX_PRIVATE_LINES):
+        kept = min(RECENT_LINES, kept)
+        while kept and sum(costs[-kept:]) > room // 2:
+            kept -= 1
+    dropped = earlier[: len(earlier) - kept]
     return Scene(
         in_group=in_group,
-        context=tuple(context[row.id] for row in earlier if row.id in context),
-        window=tuple(window[row.id] for row in in_window if row.id in window),
-        omitted=len(window_ids) - len(window),
-        people=people,
+        context=earlier[len(dropped) :],
+        window=window,
+        shown=tuple(shown[row.id] for row in window if row.id in shown),
+        overflow=overflow,
+        dropped=dropped,
+        is_flood=fits and bool(dropped) and dropped[-1].at - dropped[0].at < _FLOOD,
     )
 
 
-def shortened(items: Sequence[Recalled]) -> tuple[Recalled, ...]:
-    return tuple(
-        item.model_copy(update={"text": cut(item.text, _OLD_LINE_CHARS)})
-        for item in items[:RECALLED_ITEMS]
+def as_line(row: Stored, max_chars: int) -> Line:
+    return Line(
+        id=row.id,
+        sender=row.sender,
+        sender_name=row.sender_name,
+        origin=Origin(row.origin),
+        at=row.at,
+        text=cut(row.text or "", max_chars),
+        addressed=row.addressed,
+        quoted=row.extra and row.extra.get("quoted"),  # type: ignore[arg-type]
     )
 
 
-def with_recalled(people: dict[str, datetime], items: Sequence[Recalled]) -> dict[str, datetime]:
-    everyone = dict(people)
-    for item in items:
-        everyone[item.sender] = min(item.at, everyone.get(item.sender, item.at))
+def tokens_of(row: Stored, max_chars: int) -> int:
+    quoted = row.extra["quoted"]["text"] if row.extra and "quoted" in row.extra else ""
+    words = f"{row.sender_name or row.sender}{quoted}{(row.text or '')[:max_chars]}"
+    return estimate_tokens(words) + _TOKENS_OF_A_LABEL
+
+
+def language_of(scene: Scene, persona_prompt: str) -> Language:
+    """Chinese chats are full of English words, but not the other way round."""
+    recent = (*scene.context[-RECENT_LINES:], *scene.window[-RECENT_LINES:])
+    typed = (row.text or "" for row in recent if row.sender and row.kind == Kind.TEXT)
+    said = _CODES.sub("", " ".join(typed)[-400:])
+    chinese, words = len(_CHINESE.findall(said)), len(said.split())
+    if not chinese and words < 4:
+        return "zh" if _CHINESE.search(persona_prompt) else "en"
+    return "zh" if 4 * chinese >= words else "en"
+
+
+def fitting(items: Sequence[Recalled], budget: int) -> tuple[Recalled, ...]:
+    """The best few, and any memory among the rest, such as a promise that is due."""
+    kept = []
+    for rank, item in enumerate(items):
+        text = cut_to_tokens(item.text, budget // 4)
+        cost = estimate_tokens(text) + 2 * _TOKENS_OF_A_LABEL
+        if (rank < RECALLED_ITEMS or item.type == "memory") and cost <= budget:
+            kept.append(item.model_copy(update={"text": text}))
+            budget -= cost
+    return tuple(kept)
+
+
+def people_in(chat: str, rows: Iterable[Stored], *, in_group: bool) -> People:
+    people: People = {}
+    for row in rows:
+        quoted = row.extra["quoted"]["sender"] if row.extra and "quoted" in row.extra else ""
+        for person in (row.sender, quoted, "" if in_group else chat, *(row.sources or ())):
+            if person and (person not in people or row.archived_at < people[person]):
+                people[person] = row.archived_at
+    return people
+
+
+def people_behind(item: Recalled) -> People:
+    return dict.fromkeys(filter(None, (item.sender, *item.sources)), item.heard_at or item.at)
+
+
+def together(*groups: Mapping[str, datetime]) -> People:
+    everyone: People = {}
+    for group in groups:
+        for person, heard_at in group.items():
+            everyone[person] = min(heard_at, everyone.get(person, heard_at))
     return everyone
 
 
-def _fitting(rows: Sequence[AnyRow], budget: int, line_chars: int) -> dict[str, Line]:
-    kept = {}
-    for row in rows:
-        if budget <= 0:
+def _fit_window(window: Sequence[Stored], budget: int) -> tuple[dict[str, Line], int]:
+    shown: dict[str, Line] = {}
+    used = 0
+    # What was said to the twin is the last thing to be left out.
+    for row in sorted(window, key=lambda row: row.addressed)[::-1]:
+        short = row._replace(text=cut_to_tokens(row.text or "", budget * 3 // 4))
+        cost = tokens_of(short, len(short.text or ""))
+        if shown and used + cost > budget:
             break
-        kept[row.id] = Line(**{**row._mapping, "text": cut(row.text, line_chars)})
-        budget -= len(kept[row.id].text) + _CHARS_OF_A_LABEL
-    return kept
+        shown[row.id] = as_line(short, len(short.text or ""))
+        used += cost
+    return shown, used

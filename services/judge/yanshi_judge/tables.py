@@ -1,6 +1,6 @@
 """The judge's tables."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from sqlalchemy import Index
@@ -8,6 +8,7 @@ from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
 from yanshi_runtime.database.tables import (
+    BIG_INT,
     Leased,
     due_index,
     json_field,
@@ -22,23 +23,50 @@ class Base(SQLModel, registry=registry()):
 
 
 class PersonaRow(Base, table=True):
+    """One version of a persona. None is ever changed."""
+
     __tablename__ = "personas"
-    __table_args__ = (Index("personas_key", "name", unique=True),)
+    __table_args__ = (Index("personas_key", "name", "version", unique=True),)
 
     seq: int | None = serial()
     name: str
     version: int
-    prompt: str
+    character: str
+    """As JSON."""
+    at: datetime
 
 
 class ChatRow(Base, table=True):
+    """A chat's settings and state. Each window reads them together, in one statement."""
+
     __tablename__ = "chats"
 
     chat: str = Field(primary_key=True)
     account: str = Field(primary_key=True)
-    own: str
+    own: str | None
     """The settings that were given for this very chat, as JSON."""
-    version: int
+    version: int | None
+    pause: str | None
+    """The guard that holds until `paused_until`."""
+    paused_until: datetime | None
+    pulse: str | None
+    """How the talk has been going, as JSON."""
+    cut_at: int | None = Field(sa_type=BIG_INT)
+    """Prompts show the lines after this one. The summary stands for the others."""
+    spent_on: date | None
+    spent: int | None = Field(sa_type=BIG_INT)
+    """Tokens on that day. The chat `*` has the whole account's."""
+
+
+class SummaryRow(Base, table=True):
+    __tablename__ = "summaries"
+
+    chat: str = Field(primary_key=True)
+    account: str = Field(primary_key=True)
+    text: str
+    people: dict[str, Any] = json_field()
+    """Whose words it rests on, and when the earliest of them was heard."""
+    at: datetime
 
 
 class LineRow(Base, table=True):
@@ -49,6 +77,7 @@ class LineRow(Base, table=True):
         Index("lines_key", "chat", "id", "account", unique=True),
         Index("lines_by_chat", "chat", "account", "seq"),
         partial_index("lines_with_text", "archived_at", where="text IS NOT NULL"),
+        partial_index("lines_revoking", "chat", "revokes", where="revokes IS NOT NULL"),
     )
 
     seq: int | None = serial()
@@ -62,6 +91,10 @@ class LineRow(Base, table=True):
     origin: str
     text: str | None
     """Null once it is blanked."""
+    extra: dict[str, Any] | None = json_field()
+    """Its kind, sticker and quote, unless it is plain text."""
+    revokes: str | None
+    declined: bool | None
     sources: list[str] | None = json_field()
     at: datetime
     archived_at: datetime
@@ -70,8 +103,21 @@ class LineRow(Base, table=True):
     """It came from someone else while its chat was switched on, so one run must list it."""
 
 
+class DescriptionRow(Base, table=True):
+    """The words for a picture or a voice message, where they came before its line."""
+
+    __tablename__ = "descriptions"
+
+    chat: str = Field(primary_key=True)
+    id: str = Field(primary_key=True)
+    account: str = Field(primary_key=True)
+    sender: str
+    text: str | None
+    archived_at: datetime
+
+
 class WaitingRow(Base, table=True):
-    """A line in its chat's open window."""
+    """A line in its chat's open window, or a cue that waits for the floor."""
 
     __tablename__ = "waiting"
     __table_args__ = (Index("waiting_key", "chat", "account", "id", unique=True),)
@@ -85,6 +131,9 @@ class WaitingRow(Base, table=True):
     waiting_since: datetime
     addressed: bool
     trace: str
+    held_until: datetime | None
+    command: str | None
+    cue: dict[str, Any] | None = json_field()
 
 
 class RunRow(Base, Leased, table=True):
@@ -109,16 +158,61 @@ class RunRow(Base, Leased, table=True):
     trace: str
     opened_at: datetime
     expires_at: datetime
+    command: str | None
     verdict: str | None
     reason: str
     guard: str | None
     outcome: str | None
     has_snapshot: bool
     """Stays true after erasure or retention has blanked it."""
+    terms: str | None
+    """What `may_send` allows or checks beyond the usual."""
+    answering: str | None
+    """The line to quote if the group moves on."""
     people: list[str] | None = json_field()
     """Whose words the columns below hold."""
+    cue: dict[str, Any] | None = json_field()
     snapshot: dict[str, Any] | None = json_field()
     model_calls: list[dict[str, Any]] | None = json_field()
+
+
+class DraftRow(Base, table=True):
+    """A reply that waits, or waited, for the owner."""
+
+    __tablename__ = "drafts"
+    __table_args__ = (
+        Index("drafts_key", "run", unique=True),
+        partial_index("drafts_with_text", "opened_at", where="bubbles IS NOT NULL"),
+    )
+
+    seq: int | None = serial()
+    run: str
+    account: str
+    chat: str
+    bubbles: list[dict[str, Any]] | None = json_field()
+    people: list[str] = json_field()
+    state: str
+    sent_in: str | None
+    opened_at: datetime
+    at: datetime
+    expires_at: datetime
+
+
+class UsageRow(Base, table=True):
+    """What one role spent on one run, or on other work for a chat."""
+
+    __tablename__ = "usage"
+
+    day: date = Field(primary_key=True)
+    account: str = Field(primary_key=True)
+    key: str = Field(primary_key=True)
+    role: str = Field(primary_key=True)
+    chat: str
+    calls: int
+    prompt_tokens: int
+    cached_tokens: int
+    completion_tokens: int
+    cost: float
 
 
 personas = table_of(PersonaRow)
@@ -126,3 +220,7 @@ chats = table_of(ChatRow)
 lines = table_of(LineRow)
 waiting = table_of(WaitingRow)
 runs = table_of(RunRow)
+summaries = table_of(SummaryRow)
+descriptions = table_of(DescriptionRow)
+drafts = table_of(DraftRow)
+usage = table_of(UsageRow)

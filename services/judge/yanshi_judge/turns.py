@@ -1,49 +1,114 @@
 """A granted turn: whether its next bubble may go, and how it ends."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import bindparam, select, update
 
+from yanshi_contracts.calls import TokensSpent
 from yanshi_contracts.personas import Mode
 from yanshi_contracts.sends import SendSettled
-from yanshi_contracts.turns import MaySend, Permission, TurnFinished
-from yanshi_judge import chats, lines
+from yanshi_contracts.turns import MaySend, Permission, Snapshot, TurnFinished
+from yanshi_judge import chats, lines, usage
+from yanshi_judge.drafts import Drafts
 from yanshi_judge.floor import Floor
-from yanshi_judge.tables import runs
+from yanshi_judge.guards import REASONS
+from yanshi_judge.owner import Owner, accounts_of, gist, quoted, who
+from yanshi_judge.rulings import Terms
+from yanshi_judge.tables import runs, waiting
 from yanshi_runtime.database.transaction import AnyRow, Tx
+from yanshi_runtime.erasure import Tombstones
+from yanshi_runtime.node import Node
 
 _END = update(runs).where(runs.c.id == bindparam("run"))
-_STANDING = select(
-    runs.c.id, runs.c.account, runs.c.chat, runs.c.outcome, runs.c.expires_at, runs.c.has_snapshot
-).where(runs.c.id.in_(bindparam("runs")))
+_CHECKED = ("id", "account", "chat", "outcome", "expires_at", "has_snapshot", "terms", "answering")
+_STANDING = select(*(runs.c[name] for name in _CHECKED)).where(runs.c.id.in_(bindparam("runs")))
+_MORE_SAID = (
+    select(waiting.c.seq)
+    .where(waiting.c.chat == bindparam("chat"), waiting.c.account == bindparam("account"))
+    .where(waiting.c.addressed, waiting.c.command.is_(None))
+    .limit(1)
+)
 
 
 def permissions(tx: Tx, requests: Sequence[MaySend], now: datetime) -> list[Permission]:
     found = {run.id: run for run in tx.rows(_STANDING, runs=[each.run for each in requests])}
-    settings = chats.settings_of(tx, {(run.account, run.chat) for run in found.values()})
+    states = chats.states_of(tx, {(run.account, run.chat) for run in found.values()}, now)
 
-    def refusal(run: AnyRow | None) -> str | None:
+    def permission(run: AnyRow | None, *, is_first: bool) -> Permission:
         if run is None or not run.has_snapshot:
-            return "the judge has no snapshot for this turn"
-        if run.outcome is not None or now > run.expires_at:
-            return f"the turn has ended ({run.outcome or 'expired'})"
-        mode = settings[run.account, run.chat].mode
-        return None if mode is Mode.LIVE else f"the chat's mode is now {mode}"
+            return Permission(refusal="the judge has no snapshot for this turn")
+        key = (run.account, run.chat)
+        if refusal := _refusal(run, states[key], now):
+            return Permission(refusal=refusal)
+        if is_first and run.terms == Terms.YIELDS and tx.row(_MORE_SAID, **chats.place(key)):
+            return Permission(refusal="more was said first, and the next window answers it all")
+        if is_first and run.answering is not None:
+            return Permission(quote=lines.quote_if_moved_on(tx, key, run.answering))
+        return Permission()
 
-    return [Permission(refusal=refusal(found.get(each.run))) for each in requests]
-
-
-def end_without_reply(floor: Floor, tx: Tx, turns: Sequence[TurnFinished]) -> None:
-    _end(floor, tx, [(turn, turn.outcome) for turn in turns if not turn.bubbles])
-
-
-def end_with_sends(floor: Floor, tx: Tx, sends: Sequence[SendSettled]) -> None:
-    lines.add_said(tx, sends)
-    _end(floor, tx, [(send, send.outcome) for send in sends if send.outcome is not None])
+    return [permission(found.get(each.run), is_first=each.position == 0) for each in requests]
 
 
-def _end(floor: Floor, tx: Tx, ended: Sequence[tuple[TurnFinished | SendSettled, str]]) -> None:
-    if ended:
-        tx.execute(_END, [{"run": turn.run, "outcome": outcome} for turn, outcome in ended])
-        floor.advance(tx, {(turn.account, turn.chat) for turn, _ in ended})
+def _refusal(run: AnyRow, chat: chats.Chat, now: datetime) -> str | None:
+    if run.outcome is not None or now > run.expires_at:
+        return f"the turn has ended ({run.outcome or 'expired'})"
+    if run.terms == Terms.OWNER_CHAT:
+        return None
+    if chat.pause is not None:
+        return REASONS[chat.pause]
+    mode = chat.settings.mode
+    is_allowed = mode is Mode.LIVE or (mode is Mode.APPROVE and run.terms == Terms.APPROVED)
+    return None if is_allowed else f"the chat's mode is now {mode}"
+
+
+@dataclass(frozen=True)
+class Endings:
+    node: Node
+    floor: Floor
+    owner: Owner
+    drafts: Drafts
+
+    def finished(self, tx: Tx, turns: Sequence[TurnFinished]) -> None:
+        for turn in turns:
+            if turn.held or turn.for_owner or turn.trouble:
+                self._involve_owner(tx, turn)
+        self._end(tx, [(turn, turn.outcome) for turn in turns if not turn.bubbles])
+        spendings = [
+            TokensSpent(key=t.run, account=t.account, chat=t.chat, at=t.opened_at, usage=t.usage)
+            for t in turns
+        ]
+        usage.record(self.node.settings, tx, spendings)
+
+    def settled(self, tx: Tx, sends: Sequence[SendSettled]) -> None:
+        lines.add_said(tx, sends)
+        self._end(tx, [(send, send.outcome) for send in sends if send.outcome is not None])
+
+    def _end(self, tx: Tx, ended: Sequence[tuple[TurnFinished | SendSettled, str]]) -> None:
+        if ended:
+            tx.execute(_END, [{"run": turn.run, "outcome": outcome} for turn, outcome in ended])
+            self.floor.advance(tx, {(turn.account, turn.chat) for turn, _ in ended})
+
+    def _involve_owner(self, tx: Tx, turn: TurnFinished) -> None:
+        # An erasure blanks the snapshot, and none can commit between this and what is made of it.
+        Tombstones.load(tx)
+        stored = tx.scalar(select(runs.c.snapshot).where(runs.c.id == turn.run))
+        if stored is None or turn.opened_at <= self.node.restored_at:
+            return
+        self.owner.tell_of_trouble(tx, turn.account, turn.trouble)
+        snapshot = Snapshot.model_validate(stored)
+        if turn.held:
+            self.drafts.hold(tx, turn, snapshot)
+        is_elsewhere = not accounts_of(self.node.settings, (turn.account, turn.chat))
+        if turn.for_owner and is_elsewhere:
+            asker = who(gist(snapshot.window)[-1], turn.chat, in_group=snapshot.in_group)
+            self.owner.tell(
+                tx,
+                turn.account,
+                f"{asker}说的事要你本人来定。",
+                quoted(snapshot.window),
+                occasion=f"pass_on:{turn.run}",
+                at=turn.opened_at,
+                people=turn.answers,
+            )

@@ -2,32 +2,54 @@
 
 from datetime import datetime, timedelta
 
-from sqlalchemy import case, or_, select, update
+from sqlalchemy import ColumnElement, Table, and_, case, delete, false, or_, select, tuple_, update
 
 from yanshi_contracts.audit import Standing
 from yanshi_contracts.erasure import PersonErased
 from yanshi_judge.floor import Floor
 from yanshi_judge.guards import MAX_AGE, Guard
-from yanshi_judge.tables import lines, runs, waiting
+from yanshi_judge.owner import owner_chat_of
+from yanshi_judge.tables import descriptions, drafts, lines, runs, summaries, waiting
 from yanshi_runtime.database.tables import holds
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.settings.root import Settings
 
 _SLACK = timedelta(minutes=1)
-_BLANK_LINE = {"text": None, "sender_name": ""}
+_BLANK_LINE = {"text": None, "sender_name": "", "extra": None}
 # A reason without a guard is the judge model's, and may quote the chat.
 _BLANK_RUN = {
     "people": None,
+    "cue": None,
     "snapshot": None,
     "model_calls": None,
     "reason": case((runs.c.guard.is_(None), ""), else_=runs.c.reason),
 }
 
 
-def erase(floor: Floor, tx: Tx, erased: PersonErased) -> None:
-    person = erased.person
-    theirs = or_(lines.c.sender == person, lines.c.chat == person, holds(lines.c.sources, person))
-    tx.execute(update(lines).where(lines.c.account == erased.account, theirs).values(_BLANK_LINE))
-    about_them = (runs.c.account == erased.account, holds(runs.c.people, person))
+def erase(settings: Settings, floor: Floor, tx: Tx, erased: PersonErased) -> None:
+    person, owner_chat = erased.person, owner_chat_of(settings, erased.account)
+
+    def in_reach(table: Table) -> ColumnElement[bool]:
+        # Notices about this account may be in an owner's chat that is on another.
+        is_owners = tuple_(table.c.account, table.c.chat) == owner_chat if owner_chat else false()
+        return or_(table.c.account == erased.account, is_owners)
+
+    def by_them(table: Table) -> ColumnElement[bool]:
+        is_theirs = or_(table.c.sender == person, table.c.chat == person)
+        return and_(table.c.account == erased.account, is_theirs)
+
+    theirs = or_(by_them(lines), and_(in_reach(lines), holds(lines.c.sources, person)))
+    tx.execute(update(lines).where(theirs).values(_BLANK_LINE))
+    quoting = update(lines).where(in_reach(lines), holds(lines.c.extra, person))
+    tx.execute(quoting.values(extra=None))
+    tx.execute(delete(descriptions).where(by_them(descriptions)))
+    tx.execute(delete(summaries).where(in_reach(summaries), holds(summaries.c.people, person)))
+    tx.execute(delete(waiting).where(in_reach(waiting), holds(waiting.c.cue, person)))
+    about_them = (in_reach(runs), holds(runs.c.people, person))
+    drafted = or_(
+        drafts.c.run.in_(select(runs.c.id).where(*about_them)), holds(drafts.c.people, person)
+    )
+    tx.execute(update(drafts).where(in_reach(drafts), drafted).values(bubbles=None))
     floor.end_turns(tx, *about_them, guard=Guard.ERASED, outcome="erased")
     tx.execute(update(runs).where(*about_them).values(_BLANK_RUN))
 
@@ -35,9 +57,13 @@ def erase(floor: Floor, tx: Tx, erased: PersonErased) -> None:
 def blank_old(tx: Tx, before: datetime) -> int:
     old_runs = select(runs.c.seq).where(runs.c.people.is_not(None), runs.c.opened_at < before)
     old_lines = select(lines.c.seq).where(lines.c.text.is_not(None), lines.c.archived_at < before)
+    old_drafts = update(drafts).where(drafts.c.bubbles.is_not(None), drafts.c.opened_at < before)
     blanks = (
         update(runs).where(runs.c.seq.in_(old_runs.limit(500))).values(_BLANK_RUN),
         update(lines).where(lines.c.seq.in_(old_lines.limit(2000))).values(_BLANK_LINE),
+        old_drafts.values(bubbles=None),
+        delete(summaries).where(summaries.c.at < before),
+        delete(descriptions).where(descriptions.c.archived_at < before),
     )
     return sum(tx.execute(blank).rowcount for blank in blanks)
 

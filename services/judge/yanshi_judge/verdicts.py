@@ -1,177 +1,202 @@
-"""The judge's job: freeze a snapshot of a window, reach a verdict, and grant the turn."""
+"""The judge's job: put a window to the rules and then to the model, and freeze its snapshot."""
 
-from dataclasses import dataclass, field
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from typing import Any
 
-from yanshi_contracts.personas import ChatSettings, Mode, Persona, Speak
-from yanshi_contracts.recall import Recall, Recalled, Recollection
-from yanshi_contracts.turns import Snapshot, TurnGranted, Verdict
-from yanshi_judge import chats, lines, snapshots
-from yanshi_judge.floor import Floor
-from yanshi_judge.guards import Guard, guard_against
-from yanshi_judge.opinion import Opinion, judge_prompt, read_opinion
-from yanshi_judge.outcomes import OUTCOMES, count_verdict, silence
-from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.erasure import Tombstones
-from yanshi_runtime.errors import Outage
-from yanshi_runtime.jobs import Job, Jobs
-from yanshi_runtime.logs import Log
+from yanshi_contracts.calls import ModelCall
+from yanshi_contracts.personas import Mode, Persona, Speak
+from yanshi_contracts.turns import Snapshot, Verdict
+from yanshi_judge import chats, lines, personas, rules, snapshots, summaries
+from yanshi_judge.guards import MAX_AGE, Guard, guard_against
+from yanshi_judge.lines import Stored
+from yanshi_judge.opinion import Opinion, ask_judge
+from yanshi_judge.outcomes import OUTCOMES, silence
+from yanshi_judge.owner import Owner
+from yanshi_judge.recalling import recall
+from yanshi_judge.rules import Pulse
+from yanshi_judge.rulings import Recorder, Ruling, Terms
+from yanshi_judge.scripted import Scripted
+from yanshi_judge.snapshots import Budget, Scene, people_in, together
+from yanshi_judge.summaries import Summary, summarise
+from yanshi_judge.usage import day_of
+from yanshi_runtime.database.transaction import Tx, dump_json
+from yanshi_runtime.jobs import Job
 from yanshi_runtime.model_client import ModelClient
 from yanshi_runtime.node import Node
 
-_RECALL_TIMEOUT_S = 1.5
 _ADDRESSED = Opinion(action=Verdict.REPLY, reason="The twin was addressed.")
-
-log = Log("yanshi.judge")
-
-
-@dataclass(frozen=True)
-class _Ruling:
-    values: dict[str, Any]
-    """For the run's row."""
-    snapshot: Snapshot | None = None
-    people: dict[str, datetime] = field(default_factory=dict)
+_BUDGET_SPENT = "今天的 token 预算用完了，用完的聊天里分身明天才会再说话。详情见 yanshi usage。"
 
 
 @dataclass(frozen=True)
 class _Facts:
-    settings: ChatSettings
+    chat: chats.Chat
     persona: Persona | None
-    scene: snapshots.Scene
+    summary: Summary
+    rows: list[Stored]
 
 
+@dataclass(frozen=True)
 class Judge:
-    def __init__(self, node: Node, jobs: Jobs, floor: Floor, model: ModelClient) -> None:
-        self._node = node
-        self._jobs = jobs
-        self._floor = floor
-        self._model = model
-        self._can_reply = node.settings.models.resolve("reply") is not None
+    node: Node
+    recorder: Recorder
+    scripted: Scripted
+    owner: Owner
+    judge_model: ModelClient
+    summary_model: ModelClient
 
     async def decide(self, run: Job) -> None:
-        facts = await self._node.database.read(partial(_read_facts, run))
-        guard = self._guard_against(run, facts)
-        ruling = _Ruling(silence(guard)) if guard else await self._weigh(run, facts)
-        await self._node.database.write_when_up(partial(self._record, run, ruling))
+        now, write = self.node.clock.now(), self.node.database.write_when_up
+        if now > run.expires_at:
+            # The window passed the rules when it closed, but that may have been before an outage.
+            ruling = Ruling(silence(Guard.STALE))
+        elif run.account not in self.node.settings.accounts:
+            ruling = Ruling(silence(Guard.NO_MODEL))
+        elif run.command or run.cue:
+            await write(partial(self._record_scripted, run, await self.scripted.prepare(run)))
+            return
+        else:
+            facts = await self.node.database.read(partial(_read_facts, run, now))
+            ruling = await self._rule(run, facts, now)
+        await write(partial(self.recorder.record, run, ruling))
 
     def abandon(self, tx: Tx, run: Job, error: str) -> None:
-        self._record(run, _Ruling(silence(Guard.JUDGE_FAILED, error)), tx)
+        guard = Guard.COMMAND_FAILED if run.command else Guard.JUDGE_FAILED
+        self.recorder.record(run, Ruling(silence(guard, error)), tx)
 
-    def _guard_against(self, run: Job, facts: _Facts) -> Guard | None:
-        """The window passed the rules when it closed, but that may have been before an outage."""
-        if self._node.clock.now() > run.expires_at:
-            return Guard.STALE
-        if not facts.scene.window:
-            return Guard.ERASED
-        account = self._node.settings.accounts.get(run.account)
-        if account is None or not (self._can_reply or account.endpoint == "sandbox"):
-            return Guard.NO_MODEL
-        addressed = any(line.addressed for line in facts.scene.window)
-        return guard_against(facts.settings, addressed=addressed)
+    def _record_scripted(self, run: Job, rule: Callable[[Tx], Ruling], tx: Tx) -> None:
+        if self.recorder.holds(tx, run):
+            self.recorder.record(run, rule(tx), tx)
 
-    async def _weigh(self, run: Job, facts: _Facts) -> _Ruling:
-        scene = facts.scene
+    async def _rule(self, run: Job, facts: _Facts, now: datetime) -> Ruling:
+        settings, pulse, own = facts.chat.settings, Pulse.parse(facts.chat.pulse), set(run.messages)
+        rows = snapshots.readable(facts.rows, settings)
+        new = [row for row in rows if row.id in own]
+        if guard := self._guard_against(run, facts, new):
+            return Ruling(silence(guard))
+        if facts.chat.is_over_budget(day_of(self.node.settings, run.account, now)):
+            tell = partial(self.owner.tell_once_a_day, account=run.account, title=_BUDGET_SPENT)
+            return Ruling(silence(Guard.BUDGET), steps=[partial(tell, occasion="budget")])
+
         assert facts.persona is not None, "a chat's persona is never deleted"
+        talkativeness = facts.persona.talkativeness
+        pulse = rules.after_hearing(pulse, new, talkativeness, now.timestamp())
+        if guard := rules.reason_to_skip(pulse, new, settings, talkativeness):
+            return Ruling(silence(guard), state={"pulse": dump_json(pulse)})
+
+        carried = snapshots.unanswered(rows, pulse.yielding_from, now - MAX_AGE) - own
+        scene = snapshots.frame(rows, own | carried, Budget(settings.context_tokens))
+        ruling = await self._weigh(run, facts, facts.persona, scene)
+        pulse = rules.after_verdict(pulse, new, ruling.values["verdict"], talkativeness)
+        if ruling.snapshot is not None and ruling.values["verdict"] is Verdict.REPLY:
+            terms = _terms(ruling.snapshot, was_dropped=bool(carried))
+            pulse = replace(pulse, yielding_from=new[0].seq if terms.get("terms") else None)
+            ruling = await self._with_summaries(run, facts, scene, ruling, ruling.snapshot)
+            ruling.values.update(terms)
+        ruling.state["pulse"] = dump_json(pulse)
+        return ruling
+
+    def _guard_against(self, run: Job, facts: _Facts, new: list[Stored]) -> Guard | None:
+        if not new:
+            is_revoked = any(row.revoked and row.id in run.messages for row in facts.rows)
+            return Guard.REVOKED if is_revoked else Guard.ERASED
+        settings = self.node.settings
+        is_sandbox = settings.accounts[run.account].endpoint == "sandbox"
+        if not (is_sandbox or settings.models.reply or settings.models.default.model):
+            return Guard.NO_MODEL
+        addressed = any(row.addressed for row in new)
+        return guard_against(facts.chat.settings, addressed=addressed) or facts.chat.pause
+
+    async def _weigh(self, run: Job, facts: _Facts, persona: Persona, scene: Scene) -> Ruling:
+        settings, key = facts.chat.settings, (run.account, run.chat)
         snapshot = Snapshot(
-            at=self._node.clock.now(),
-            timezone=self._node.settings.accounts[run.account].timezone,
-            in_group=scene.in_group,
-            settings=facts.settings,
-            persona=facts.persona,
-            context=scene.context,
-            window=scene.window,
-            omitted=scene.omitted,
-            recalled=await self._recall(run, scene),
+            at=self.node.clock.now(),
+            timezone=self.node.settings.accounts[run.account].timezone,
+            settings=settings,
+            persona=persona,
+            language=settings.language or snapshots.language_of(scene, persona.prompt),
+            summary=facts.summary.text,
+            is_cut=bool(facts.chat.cut_at or scene.dropped),
+            recalled=await recall(self.node, key, scene, settings),
+            **scene.fields(),
         )
-        people = snapshots.with_recalled(scene.people, snapshot.recalled.items)
-        kept: dict[str, Any] = {"people": list(people)}
-        opinion = _ADDRESSED
-        if facts.settings.speak is Speak.JUDGED:
-            answer = await self._model.ask(run.account, judge_prompt(snapshot))
-            kept["model_calls"] = answer.calls
-            if (given := read_opinion(answer.text or "")) is None:
-                why = answer.error or "its answer was not a verdict"
-                return _Ruling(kept | silence(Guard.JUDGE_FAILED, why), people=people)
-            opinion = given
-            snapshot = snapshot.model_copy(
-                update={"attitude": opinion.attitude, "tone": opinion.tone}
-            )
-        kept |= {"verdict": opinion.action, "reason": opinion.reason, "guard": None}
-        kept["outcome"] = OUTCOMES[opinion.action]
+        people = together(
+            people_in(run.chat, (*scene.context, *scene.window), in_group=scene.in_group),
+            facts.summary.people,
+            *map(snapshots.people_behind, snapshot.recalled.items),
+        )
+        opinion, calls = _ADDRESSED, tuple[ModelCall, ...]()
+        if settings.speak is Speak.JUDGED:
+            consulted = await ask_judge(self.judge_model, run.account, snapshot)
+            if consulted.opinion is None:
+                failed = silence(Guard.JUDGE_FAILED, consulted.failure)
+                return Ruling(failed, people=people, calls=consulted.calls)
+            opinion, calls = consulted.opinion, consulted.calls
+            snapshot = opinion.applied_to(snapshot)
+        values = {"verdict": opinion.action, "reason": opinion.reason, "guard": None}
+        values["outcome"] = OUTCOMES[opinion.action]
         if opinion.action is Verdict.SILENCE:
-            return _Ruling(kept, people=people)
-        return _Ruling(kept | {"snapshot": snapshot, "has_snapshot": True}, snapshot, people)
+            return Ruling(values, people=people, calls=calls)
+        steps = []
+        if opinion.action is Verdict.DECLINE:
+            meant = [line.id for line in snapshot.window if line.addressed]
+            steps = [
+                partial(lines.mark_declined, key=key, messages=meant or [snapshot.window[-1].id])
+            ]
+        answers = {row.sender for row in scene.window} | (set() if scene.in_group else {run.chat})
+        return Ruling(values, snapshot, people, list(answers), calls, steps=steps)
 
-    async def _recall(self, run: Job, scene: snapshots.Scene) -> Recollection:
-        request = Recall(
-            account=run.account,
-            chat=run.chat,
-            query=scene.query,
-            k=2 * snapshots.RECALLED_ITEMS,
-            exclude=tuple(line.id for line in (*scene.context, *scene.window)),
+    async def _with_summaries(
+        self, run: Job, facts: _Facts, scene: Scene, ruling: Ruling, snapshot: Snapshot
+    ) -> Ruling:
+        """Only a turn that speaks pays for these."""
+        state = {}
+        if scene.dropped:
+            state["cut_at"] = min(scene.dropped[-1].seq, scene.window[0].seq - 1)
+        dropped = () if scene.is_flood else scene.dropped
+        if not (dropped or scene.overflow):
+            return replace(ruling, state=state) if state else ruling
+        write = partial(summarise, self.summary_model, run.account, snapshot)
+        rolled, digest = await asyncio.gather(
+            write(dropped, facts.summary.text), write(scene.overflow)
         )
-        try:
-            found = await self._node.bus.ask(request, timeout_s=_RECALL_TIMEOUT_S)
-        except Outage:
-            return Recollection(partial=True)
-        if not found.items:
-            return found
-        allowed = await self._node.database.read(
-            partial(_fit_for_a_model, run.account, found.items)
+        sources = together(
+            facts.summary.people, people_in(run.chat, dropped, in_group=scene.in_group)
         )
-        return found.model_copy(update={"items": snapshots.shortened(allowed)})
-
-    def _record(self, run: Job, ruling: _Ruling, tx: Tx) -> None:
-        if Tombstones.load(tx).covers_any(run.account, ruling.people):
-            ruling = _Ruling(silence(Guard.ERASED))
-        if not self._jobs.release(tx, run, **ruling.values):
-            return
-        verdict = ruling.values["verdict"]
-        count_verdict(tx, run.account, ruling.values)
-        tx.after_commit(
-            lambda: log.info("run.judged", trace=run.trace, run=run.id, verdict=verdict)
+        key, summary = (run.account, run.chat), Summary(rolled.text, sources)
+        keep = partial(summaries.keep, key=key, summary=summary, now=snapshot.at)
+        written = {"summary": rolled.text or snapshot.summary, "omitted_summary": digest.text}
+        return replace(
+            ruling,
+            snapshot=snapshot.model_copy(update=written),
+            people=together(ruling.people, sources),
+            calls=ruling.calls + rolled.calls + digest.calls,
+            state=state,
+            steps=[keep] if rolled.text else [],
         )
-        if verdict is Verdict.REPLY and ruling.snapshot is not None:
-            self._node.journal.emit(tx, [_grant(run, ruling.snapshot, ruling.people)])
-        else:
-            self._floor.advance(tx, [(run.account, run.chat)])
 
 
-def _read_facts(run: Job, tx: Tx) -> _Facts:
+def _read_facts(run: Job, now: datetime, tx: Tx) -> _Facts:
     key = (run.account, run.chat)
-    settings = chats.settings_of(tx, [key])[key]
-    rows = lines.around(tx, key, run.messages, snapshots.CONTEXT_LINES)
+    chat = chats.state_of(tx, key, now)
+    name = chat.settings.persona
     return _Facts(
-        settings,
-        chats.persona_named(tx, settings.persona) if settings.persona else None,
-        snapshots.frame(run.chat, rows, set(run.messages)),
+        chat,
+        personas.named(tx, name) if name else None,
+        summaries.summary_of(tx, key) if chat.cut_at else Summary(),
+        lines.around(tx, key, run.messages, after=chat.cut_at, context=snapshots.MAX_LINES),
     )
 
 
-def _fit_for_a_model(account: str, items: tuple[Recalled, ...], tx: Tx) -> list[Recalled]:
-    """No model sees a chat that is off, even where its people are the right audience."""
-    tombstones = Tombstones.load(tx)
-    settings = chats.settings_of(tx, {(account, item.chat) for item in items})
-    return [
-        item
-        for item in items
-        if settings[account, item.chat].mode is not Mode.OFF
-        and not tombstones.covers(account, [item.sender], item.at)
-    ]
-
-
-def _grant(run: Job, snapshot: Snapshot, people: dict[str, datetime]) -> TurnGranted:
-    spoke = {line.sender for line in snapshot.window}
-    return TurnGranted(
-        run=run.id,
-        account=run.account,
-        chat=run.chat,
-        trace=run.trace,
-        opened_at=run.opened_at,
-        expires_at=run.expires_at,
-        answers=tuple(sorted(spoke if snapshot.in_group else spoke | {run.chat})),
-        snapshot=snapshot,
-        people=people,
-    )
+def _terms(snapshot: Snapshot, *, was_dropped: bool) -> dict[str, Any]:
+    """What `may_send` does about talk that goes on while the reply is being written."""
+    if snapshot.settings.quiet_ms == 0 or snapshot.settings.mode is not Mode.LIVE:
+        return {}
+    if snapshot.in_group:
+        addressed = [line for line in snapshot.window if line.addressed]
+        return {"answering": snapshot.answering or (addressed or snapshot.window)[-1].id}
+    return {} if was_dropped else {"terms": Terms.YIELDS}

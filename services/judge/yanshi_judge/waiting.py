@@ -1,6 +1,7 @@
 """The open windows in SQL."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import fields
 
 from sqlalchemy import bindparam, delete, insert, select
 
@@ -9,7 +10,7 @@ from yanshi_judge.tables import waiting
 from yanshi_judge.windows import Waiting
 from yanshi_runtime.database.transaction import Tx
 
-_FIELDS = ("id", "at", "archived_at", "waiting_since", "addressed", "trace")
+_FIELDS = tuple(field.name for field in fields(Waiting) if field.name != "barred")
 
 _ADD = insert(waiting)
 _CHATS = select(waiting.c.account, waiting.c.chat).distinct()
@@ -27,9 +28,11 @@ def chats(tx: Tx) -> set[ChatKey]:
 
 def in_chats(tx: Tx, keys: Collection[ChatKey]) -> dict[ChatKey, list[Waiting]]:
     found: dict[ChatKey, list[Waiting]] = {}
-    for account, chat, *fields in tx.rows(_IN_CHATS, chats=[chat for _, chat in keys]):
+    for account, chat, *values in tx.rows(_IN_CHATS, chats=[chat for _, chat in keys]):
         if (account, chat) in keys:
-            found.setdefault((account, chat), []).append(Waiting(*fields))
+            found.setdefault((account, chat), []).append(
+                Waiting(**dict(zip(_FIELDS, values, strict=True)))
+            )
     return found
 
 

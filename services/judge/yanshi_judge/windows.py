@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from yanshi_contracts.personas import ChatSettings
 from yanshi_judge.guards import MAX_AGE, Guard, guard_against
@@ -18,6 +19,11 @@ class Waiting:
     trace: str
     barred: Guard | None = None
     """Why it can never be answered, whatever else is said."""
+    held_until: datetime | None = None
+    """How long its window waits for a picture or a voice to be put into words."""
+    command: str | None = None
+    cue: dict[str, Any] | None = None
+    """Set where it is no message but words to be said. Its `id` is then its run's."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,10 +57,15 @@ def plan(
     windows = [Window(messages, guard) for guard, messages in by_bar.items()]
     if fresh is None or in_turn:
         return Plan(windows)
+    for message in fresh:
+        if message.command or message.cue:
+            # No model is asked about these, so each has a turn to itself, at once.
+            return Plan([*windows, Window([message], None)])
     due_at = min(
         fresh[-1].waiting_since + timedelta(milliseconds=settings.quiet_ms),
         fresh[0].waiting_since + timedelta(milliseconds=settings.max_wait_ms),
     )
+    due_at = max([due_at, *(message.held_until for message in fresh if message.held_until)])
     if due_at > now:
         return Plan(windows, due_at)
     addressed = any(message.addressed for message in fresh)

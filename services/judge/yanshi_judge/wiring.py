@@ -2,12 +2,22 @@
 
 from functools import partial
 
-from yanshi_contracts.messages import MessageArchived
+from fastapi import APIRouter
+
+from yanshi_contracts.calls import TokensSpent
+from yanshi_contracts.messages import MessageArchived, MessageDescribed
 from yanshi_contracts.sends import SendSettled
 from yanshi_contracts.turns import MaySend, Permission, TurnFinished
-from yanshi_judge import api, turns, upkeep
+from yanshi_judge import descriptions, hearing, turns, upkeep, usage
+from yanshi_judge.api import chats as chats_api
+from yanshi_judge.api import personas as personas_api
+from yanshi_judge.api import runs as runs_api
+from yanshi_judge.drafts import Drafts
 from yanshi_judge.floor import Floor
 from yanshi_judge.guards import Guard
+from yanshi_judge.owner import Owner
+from yanshi_judge.rulings import Recorder
+from yanshi_judge.scripted import Scripted
 from yanshi_judge.tables import runs
 from yanshi_judge.verdicts import Judge
 from yanshi_runtime.batcher import Batcher
@@ -20,25 +30,42 @@ MAX_TURNS_AT_ONCE = 1000
 def wire(node: Node) -> Wiring:
     jobs = node.jobs(runs, limit=MAX_TURNS_AT_ONCE)
     floor = Floor(node, jobs)
-    model = ModelClient(node.settings, "judge", node.clock)
-    judge = Judge(node, jobs, floor, model)
+    owner = Owner(node, floor)
+    drafts = Drafts(node, floor, owner)
+    endings = turns.Endings(node, floor, owner, drafts)
+    judge = Judge(
+        node,
+        Recorder(node, jobs, floor, owner),
+        Scripted(node, owner, drafts),
+        owner,
+        ModelClient(node.settings, "judge", node.clock),
+        ModelClient(node.settings, "summary", node.clock),
+    )
 
     async def may_send(requests: list[MaySend]) -> list[Permission]:
         return await node.database.read(
             lambda tx: turns.permissions(tx, requests, node.clock.now())
         )
 
-    node.hold(model)
-    node.consume(MessageArchived, floor.hear)
-    node.consume(TurnFinished, partial(turns.end_without_reply, floor), linger_s=0.05)
-    node.consume(SendSettled, partial(turns.end_with_sends, floor))
+    node.hold(judge.judge_model)
+    node.hold(judge.summary_model)
+    node.consume(MessageArchived, partial(hearing.hear, floor, node.clock))
+    node.consume(MessageDescribed, partial(descriptions.note, floor))
+    node.consume(TurnFinished, endings.finished, linger_s=0.2)
+    node.consume(SendSettled, endings.settled)
+    node.consume(TokensSpent, partial(usage.record, node.settings), linger_s=0.2)
     node.bus.answer(MaySend, Batcher(may_send).submit)
     node.background(floor.run)
     node.work(jobs, judge.decide, judge.abandon)
+
+    router = APIRouter()
+    personas_api.add_routes(router, node)
+    chats_api.add_routes(router, node, floor)
+    runs_api.add_routes(router, node, drafts)
     return Wiring(
-        routes=api.routes(node),
+        routes=router,
         standing=lambda tx: upkeep.standing(tx, node.clock.now()),
-        erase=partial(upkeep.erase, floor),
+        erase=partial(upkeep.erase, node.settings, floor),
         blank_old=upkeep.blank_old,
         settle_restore=partial(floor.end_turns, guard=Guard.RESTORED, outcome="restored"),
     )

@@ -7,9 +7,10 @@ from typing import Any
 from sqlalchemy import delete, select, update
 
 from yanshi_contracts.audit import Standing
-from yanshi_contracts.calls import ModelCall
+from yanshi_contracts.calls import trouble_for_the_owner, usage_of
 from yanshi_contracts.erasure import PersonErased
 from yanshi_contracts.turns import Draft, TurnEvent, TurnFinished, TurnGranted
+from yanshi_responder.composer import Composed
 from yanshi_responder.tables import calls, turns
 from yanshi_runtime.database.tables import holds
 from yanshi_runtime.database.transaction import Tx
@@ -56,18 +57,18 @@ class TurnStore:
         tx: Tx,
         job: Job,
         turn: TurnGranted,
-        *,
-        made: Sequence[ModelCall] = (),
-        draft: tuple[str, ...] = (),
-        outcome: str = "",
+        composed: Composed,
+        **ending: Any,
     ) -> None:
-        """The draft is sent unless there is an `outcome` to end the turn with."""
         if Tombstones.load(tx).covers_any(turn.account, turn.people):
             return
-        if self._jobs.release(tx, job, granted=None, draft=draft):
-            self._announce(tx, turn, bubbles=() if outcome else draft, outcome=outcome)
+        made = composed.calls
+        draft = [bubble.written for bubble in composed.bubbles]
+        if self._jobs.release(tx, job, granted=None, draft=draft, gate=composed.gate or None):
+            trouble = trouble_for_the_owner(made)
+            self._announce(tx, turn, usage=usage_of(made), trouble=trouble, **ending)
         else:
-            made = [call.model_copy(update={"late": True}) for call in made]
+            made = tuple(call.model_copy(update={"late": True}) for call in made)
         if made:
             tx.insert_new(calls, [{"run": job.id, "fence": job.fence, "calls": made}])
 
@@ -100,12 +101,14 @@ class TurnStore:
 
 
 def draft_of(tx: Tx, account: str, run: str) -> Draft:
-    turn = tx.row(select(turns.c.draft).where(turns.c.id == run, turns.c.account == account))
+    turn = tx.row(select(turns.c.draft, turns.c.gate).filter_by(id=run, account=account))
     if turn is None:
         return Draft()
     made = tx.rows(select(calls.c.calls).where(calls.c.run == run).order_by(calls.c.fence))
     return Draft(
-        draft=turn.draft or (), model_calls=tuple(call for (some,) in made for call in some)
+        draft=turn.draft or (),
+        gate=turn.gate or (),
+        model_calls=tuple(call for (some,) in made for call in some),
     )
 
 

@@ -31,6 +31,7 @@ class TurnRow(Base, Leased, table=True):
     people: list[str] | None = json_field()
     """Whose words this row and its calls hold."""
     draft: list[str] | None = json_field()
+    gate: list[str] | None = json_field()
 
 
 class CallsRow(Base, table=True):

@@ -2,6 +2,7 @@
 
 from yanshi_contracts.turns import TurnGranted
 from yanshi_responder import api
+from yanshi_responder.composer import Composer
 from yanshi_responder.replies import Responder
 from yanshi_responder.store import TurnStore, standing
 from yanshi_responder.tables import turns
@@ -15,7 +16,7 @@ def wire(node: Node) -> Wiring:
     jobs = node.jobs(turns, limit=MAX_TURNS_AT_ONCE)
     store = TurnStore(node, jobs)
     model = ModelClient(node.settings, "reply", node.clock)
-    responder = Responder(node, store, model)
+    responder = Responder(node, store, Composer(node.settings, model))
 
     node.hold(model)
     node.consume(TurnGranted, store.accept)

@@ -14,6 +14,10 @@ from yanshi_testkit.waiting import eventually
 one_database = pytest.mark.parametrize("database", ["sqlite"])
 
 
+def said(finished):
+    return tuple(bubble.text for bubble in finished.bubbles)
+
+
 async def draft(responder, turn):
     return await responder.get(f"/accounts/main/runs/{turn.run}/draft")
 
@@ -27,7 +31,7 @@ async def test_a_turn_gets_one_model_call_made_from_its_snapshot(responder, mode
     await responder.settled()
 
     [request] = model.requests
-    assert (finished.run, finished.chat, finished.bubbles) == (turn.run, FRIEND, ("好呀",))
+    assert (finished.run, finished.chat, said(finished)) == (turn.run, FRIEND, ("好呀",))
     assert all(
         part in request.text for part in ("12:30", "阿林", "周六爬山吗", "懒洋洋", "简短随和")
     )
@@ -52,7 +56,7 @@ async def test_no_failure_or_reasoning_turns_into_speech(responder, model):
         model.answers["reply"] = answer
         await responder.publish(granted())
         finished = (await responder.next(TurnFinished, count))[-1]
-        assert finished.bubbles == bubbles
+        assert said(finished) == bubbles
         assert bool(finished.outcome) != bool(bubbles)
 
 
@@ -96,5 +100,5 @@ async def test_an_erasure_beats_a_model_call_in_flight_and_a_late_event(responde
     await responder.settled()
 
     assert [turn.outcome for turn in responder.heard(TurnFinished)] == ["erased", "erased"]
-    assert await draft(responder, first) == {"draft": [], "model_calls": []}
+    assert await draft(responder, first) == {"draft": [], "gate": [], "model_calls": []}
     assert len(model.requests) == 1

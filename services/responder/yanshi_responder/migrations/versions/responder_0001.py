@@ -28,6 +28,7 @@ def upgrade() -> None:
         sa.Column("granted", sa.String(), nullable=True),
         sa.Column("people", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("draft", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("gate", sa.JSON(none_as_null=True), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
     with op.batch_alter_table("turns", schema=None) as batch_op:

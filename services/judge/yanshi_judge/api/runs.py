@@ -1,42 +1,27 @@
-"""The judge's part of the API."""
+"""Runs, the drafts that they left for the owner, and what they cost."""
 
-from fastapi import APIRouter
+from datetime import date
+from typing import Annotated
+
+from fastapi import APIRouter, Path
 from sqlalchemy import select
 
-from yanshi_contracts.base import Id, Page
-from yanshi_contracts.personas import ChatChange, ChatSettings, Persona, PersonaBody
+from yanshi_contracts.approvals import Decision, HeldDraft
+from yanshi_contracts.base import Page
+from yanshi_contracts.calls import ChatUsage
 from yanshi_contracts.turns import Coverage, JudgedRun, Run
-from yanshi_judge import chats
+from yanshi_judge import usage
+from yanshi_judge.drafts import ALL, Drafts
 from yanshi_judge.lines import IS_WAITING
-from yanshi_judge.tables import lines, personas, runs
+from yanshi_judge.tables import lines, runs
 from yanshi_runtime.database.tables import holds
 from yanshi_runtime.errors import NotFound
 from yanshi_runtime.node import Node
 from yanshi_runtime.web import Paging
 
 
-def routes(node: Node) -> APIRouter:
-    router = APIRouter()
+def add_routes(router: APIRouter, node: Node, drafts: Drafts) -> None:
     database = node.database
-
-    @router.get("/personas")
-    async def list_personas(paging: Paging) -> Page[Persona]:
-        return await database.read(lambda tx: paging.page(tx, select(personas), Persona))
-
-    @router.put("/personas/{name}")
-    async def put_persona(name: Id, body: PersonaBody) -> Persona:
-        """A change makes a new version. Earlier runs keep the one that they had."""
-        return await database.write(lambda tx: chats.put_persona(tx, name, body))
-
-    @router.get("/accounts/{account}/chats/{chat}")
-    async def get_chat(account: str, chat: Id) -> ChatSettings:
-        key = (account, chat)
-        return await database.read(lambda tx: chats.settings_of(tx, [key])[key])
-
-    @router.put("/accounts/{account}/chats/{chat}")
-    async def put_chat(account: str, chat: Id, change: ChatChange) -> ChatSettings:
-        """The chat `*` sets the account's defaults."""
-        return await database.write(lambda tx: chats.change_chat(node, tx, (account, chat), change))
 
     @router.get("/accounts/{account}/runs")
     async def list_runs(
@@ -72,4 +57,24 @@ def routes(node: Node) -> APIRouter:
         ).where(lines.c.account == account)
         return await database.read(lambda tx: paging.page(tx, query, Coverage))
 
-    return router
+    @router.get("/accounts/{account}/drafts")
+    async def list_drafts(account: str, paging: Paging, chat: str | None = None) -> Page[HeldDraft]:
+        query = ALL.filter_by(account=account, **({"chat": chat} if chat else {}))
+        return await database.read(lambda tx: paging.page(tx, query, drafts.shown))
+
+    @router.post("/accounts/{account}/drafts/{number}")
+    async def decide_draft(
+        account: str, number: Annotated[int, Path(ge=1, lt=2**63)], decision: Decision
+    ) -> HeldDraft:
+        """Sends a draft, other words in its place, or nothing. Once, and while it is fresh."""
+        return await database.write(lambda tx: drafts.decide(tx, [account], number, decision))
+
+    @router.get("/accounts/{account}/usage")
+    async def list_usage(
+        account: str, paging: Paging, day: date | None = None, chat: str | None = None
+    ) -> Page[ChatUsage]:
+        """Tokens and cost by chat and role, today unless `day` is given."""
+        day = day or usage.day_of(node.settings, account, node.clock.now())
+        found = await database.read(lambda tx: usage.on_day(tx, account, day, chat))
+        end = paging.after + paging.limit
+        return Page(items=found[paging.after : end], next=str(end) if end < len(found) else None)

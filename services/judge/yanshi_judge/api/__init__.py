@@ -1,0 +1,1 @@
+"""The judge's part of the API."""

@@ -1,0 +1,98 @@
+"""Chat settings, pauses and introductions."""
+
+from datetime import UTC, datetime, time
+
+from fastapi import APIRouter
+
+from yanshi_contracts.approvals import Opened
+from yanshi_contracts.base import Id
+from yanshi_contracts.personas import (
+    ACCOUNT_DEFAULTS,
+    ChatChange,
+    ChatInForce,
+    Introduction,
+    Mode,
+    Pause,
+)
+from yanshi_contracts.sends import Bubble
+from yanshi_contracts.turns import Script
+from yanshi_judge import chats
+from yanshi_judge.chats import ChatKey
+from yanshi_judge.floor import Cue, Floor
+from yanshi_judge.guards import REASONS, guard_against
+from yanshi_judge.usage import day_of
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.errors import BadInput
+from yanshi_runtime.node import Node
+
+_HEARD_BY_FRIENDS = (Mode.APPROVE, Mode.LIVE)
+_OFFER = (
+    "Friends may not know that a twin is talking. POST {} to the chat's /introduction to have it "
+    'say so, or set a label such as "[分身] " for each reply.'
+)
+
+
+def add_routes(router: APIRouter, node: Node, floor: Floor) -> None:
+    database = node.database
+
+    def in_force(tx: Tx, key: ChatKey) -> ChatInForce:
+        chat = chats.state_of(tx, key, node.clock.now())
+        return ChatInForce(**vars(chat.settings), paused=chat.pause and REASONS[chat.pause])
+
+    @router.get("/accounts/{account}/chats/{chat}")
+    async def get_chat(account: str, chat: Id) -> ChatInForce:
+        return await database.read(lambda tx: in_force(tx, (account, chat)))
+
+    @router.put("/accounts/{account}/chats/{chat}")
+    async def put_chat(account: str, chat: Id, change: ChatChange) -> ChatInForce:
+        """The chat `*` sets the account's defaults."""
+
+        def write(tx: Tx) -> ChatInForce:
+            before = in_force(tx, (account, chat))
+            chats.change_chat(node, tx, (account, chat), change)
+            after = in_force(tx, (account, chat))
+            goes_live = after.mode is Mode.LIVE and before.mode is not Mode.LIVE
+            return after.model_copy(update={"offer": _OFFER}) if goes_live else after
+
+        return await database.write(write)
+
+    @router.delete("/accounts/{account}/chats/{chat}/pause")
+    async def resume_chat(account: str, chat: Id) -> ChatInForce:
+        """Ends the pause that 闭嘴, or the owner's own typing, began."""
+        await database.write(lambda tx: chats.resume(tx, (account, chat)))
+        return await get_chat(account, chat)
+
+    @router.post("/accounts/{account}/chats/{chat}/introduction")
+    async def introduce(account: str, chat: Id, introduction: Introduction) -> Opened:
+        """The twin tells a chat what it is. Asking twice in a day says it once."""
+
+        def write(tx: Tx) -> Opened:
+            now = node.clock.now()
+            state = chats.state_of(tx, (account, chat), now)
+            if chat == ACCOUNT_DEFAULTS or state.settings.mode not in _HEARD_BY_FRIENDS:
+                raise BadInput("Name one chat whose mode is live or approve.")
+            if guard := state.pause or guard_against(state.settings, addressed=True):
+                raise BadInput(REASONS[guard])
+            script = Script(
+                cause="The owner asked for an introduction.",
+                bubbles=(Bubble(text=introduction.text),),
+                licence="approved",
+            )
+            today = datetime.combine(day_of(node.settings, account, now), time(), UTC)
+            cue = Cue(script=script)
+            return Opened(
+                run=floor.cue(tx, (account, chat), cue, occasion="introduction", at=today)
+            )
+
+        return await database.write(write)
+
+    @router.get("/pause")
+    async def get_pause() -> Pause:
+        everywhere = await database.read(lambda tx: in_force(tx, chats.EVERYWHERE))
+        return Pause(paused=everywhere.paused is not None)
+
+    @router.put("/pause")
+    async def put_pause(switch: Pause) -> Pause:
+        """The switch for every chat of every account. It also stops replies already drafted."""
+        await database.write(lambda tx: chats.set_switch(tx, paused=switch.paused))
+        return switch

@@ -1,0 +1,43 @@
+"""Personas and their history."""
+
+from fastapi import APIRouter
+from sqlalchemy import select
+
+from yanshi_contracts.base import Id, Page
+from yanshi_contracts.personas import Persona, PersonaBody, PersonaVersion, Rollback
+from yanshi_judge import personas, tables
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.node import Node
+from yanshi_runtime.web import Paging
+
+
+def add_routes(router: APIRouter, node: Node) -> None:
+    database = node.database
+
+    @router.get("/personas")
+    async def list_personas(paging: Paging) -> Page[PersonaVersion]:
+        return await database.read(lambda tx: paging.page(tx, personas.LATEST, personas.from_row))
+
+    @router.get("/personas/{name}")
+    async def get_persona(name: Id) -> Persona:
+        return await database.read(lambda tx: personas.required(tx, name))
+
+    @router.put("/personas/{name}")
+    async def put_persona(name: Id, body: PersonaBody) -> Persona:
+        """Replaces the whole persona, as a new version. Earlier runs keep the one that they had."""
+        return await database.write(lambda tx: personas.put(tx, name, body, node.clock.now()))
+
+    @router.get("/personas/{name}/versions")
+    async def list_versions(name: Id, paging: Paging) -> Page[PersonaVersion]:
+        def read(tx: Tx) -> Page[PersonaVersion]:
+            personas.required(tx, name)
+            query = select(tables.personas).filter_by(name=name)
+            return paging.page(tx, query, personas.from_row)
+
+        return await database.read(read)
+
+    @router.post("/personas/{name}/rollback")
+    async def roll_back(name: Id, to: Rollback) -> Persona:
+        """Makes a new version with the words of an old one."""
+        now = node.clock.now()
+        return await database.write(lambda tx: personas.roll_back(tx, name, to.version, now))

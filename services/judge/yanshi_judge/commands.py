@@ -1,0 +1,202 @@
+"""The one door for lines that a rule answers, with no model call.
+
+A command is a pattern and a function. Its line gets a turn to itself, with a snapshot. The function
+may ask other services, and returns a step. That runs in the transaction that records the verdict,
+so exactly once, and gives the words to say. For words that no line asked for, see `Floor.cue`.
+"""
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import Flag, auto
+from functools import partial
+from typing import Any
+
+from yanshi_contracts.approvals import Decision
+from yanshi_contracts.messages import MessageArchived
+from yanshi_contracts.recall import PERSONAL_COMMAND, MemoryCommand, is_memory_command
+from yanshi_contracts.turns import MAX_REPLY_CHARS, Line
+from yanshi_judge import chats, summaries
+from yanshi_judge.chats import ChatKey
+from yanshi_judge.drafts import Drafts
+from yanshi_judge.owner import Owner, accounts_of, who
+from yanshi_judge.snapshots import People
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.errors import BadInput
+from yanshi_runtime.node import Node
+
+HUSH = "hush"
+"""It has no turn, since it must also stop the one that is under way."""
+
+_CALL_AGAIN_AFTER_S = 300
+_LEADING_MENTION = re.compile(r"\s*@(?:[^@\u2005\n]{1,40}\u2005|\S+\s)")
+_TRAILING_MENTION = re.compile(r"\s*@[^@\u2005\n]{1,40}\u2005?$")
+_END = r"[\s!！。.~～吧啊呀]*"
+_NUMBER = r"\s*#?(?P<number>[0-9]{1,9})"
+
+
+class Place(Flag):
+    GROUP = auto()
+    PRIVATE = auto()
+    OWNER_CHAT = auto()
+
+
+@dataclass(frozen=True)
+class Order:
+    """A command's line, and what may be used to carry it out."""
+
+    node: Node
+    owner: Owner
+    drafts: Drafts
+    key: ChatKey
+    line: Line
+    heard_at: datetime
+    in_group: bool
+    found: Any
+    """What the command's `matches` returned."""
+
+    @property
+    def accounts(self) -> list[str]:
+        """In the owner's chat, the accounts that it speaks for."""
+        return accounts_of(self.node.settings, self.key)
+
+
+@dataclass(frozen=True)
+class Said:
+    text: str
+    people: People = field(default_factory=dict)
+    """Others whose words it carries."""
+
+
+Step = Callable[[Tx], Said]
+
+
+@dataclass(frozen=True)
+class Command:
+    places: Place
+    matches: Callable[[str], Any]
+    prepare: Callable[[Order], Awaitable[Step]] | None
+
+
+def recognise(
+    message: MessageArchived, aliases: tuple[str, ...], *, from_owner: bool
+) -> str | None:
+    place = Place.OWNER_CHAT if from_owner else Place.GROUP if message.in_group else Place.PRIVATE
+    text = bare(message.text, aliases, to_twin=message.mentions_me)
+    return next((name for name, matches in _BY_PLACE[place] if matches(text)), None)
+
+
+def bare(text: str, aliases: tuple[str, ...], *, to_twin: bool) -> str:
+    """Without the @ or the name that calls the twin. An @ to someone else stays."""
+    if to_twin and "@" in text:
+        led = _LEADING_MENTION.match(text)
+        text = text[led.end() :] if led else _TRAILING_MENTION.sub("", text)
+    text = text.strip()
+    called = next((alias for alias in aliases if text.startswith(alias)), None)
+    return text.removeprefix(called).lstrip(" ，,") if called else text
+
+
+def _words(pattern: str) -> Callable[[str], re.Match[str] | None]:
+    return re.compile(pattern, re.IGNORECASE | re.DOTALL).fullmatch
+
+
+def _at_once(step: Callable[[Order, Tx], Said]) -> Callable[[Order], Awaitable[Step]]:
+    async def prepare(order: Order) -> Step:
+        return partial(step, order)
+
+    return prepare
+
+
+def _call_owner(order: Order, tx: Tx) -> Said:
+    (account, chat), at = order.key, order.heard_at
+    title = f"{who(order.line, chat, in_group=order.in_group)}在找你本人。"
+    spell = datetime.fromtimestamp(
+        at.timestamp() // _CALL_AGAIN_AFTER_S * _CALL_AGAIN_AFTER_S, at.tzinfo
+    )
+    people = [order.line.sender]
+    order.owner.tell(tx, account, title, occasion=f"call:{chat}", at=spell, people=people)
+    return Said("好，我去叫本人，不一定马上能看到。")
+
+
+def _switch(order: Order, tx: Tx, *, paused: bool) -> Said:
+    chats.set_switch(tx, paused=paused)
+    return Said("已全部暂停。回「恢复」继续。" if paused else "已恢复。")
+
+
+def _decide(order: Order, tx: Tx, *, send: bool) -> Said:
+    number, text = order.found["number"], order.found.groupdict().get("text")
+    if number is None:
+        waiting = [row.seq for row in order.drafts.lately(tx, order.accounts, order.heard_at)]
+        if len(waiting) != 1:
+            listed = "、".join(map(str, waiting))
+            return Said(
+                f"是哪一条？请带上编号：{listed}。" if waiting else "现在没有等你看的草稿。"
+            )
+        number = waiting[0]
+    if len(text or "") > MAX_REPLY_CHARS:
+        return Said(f"没有发：一条最多 {MAX_REPLY_CHARS} 字。")
+    try:
+        order.drafts.decide(tx, order.accounts, int(number), Decision(send=send, text=text))
+    except BadInput:
+        return Said(f"草稿 {number} 没有动：它不存在、处理过或过期了，或者那个聊天现在不能发言。")
+    return Said(f"草稿 {number} 已交去发送。" if send else f"草稿 {number} 已作废。")
+
+
+async def _ask_memory(order: Order, *, as_owner: bool) -> Step:
+    request = MemoryCommand(
+        account=next(iter(order.accounts), order.key[0]) if as_owner else order.key[0],
+        text=order.line.text,
+        person=None if as_owner else order.line.sender,
+    )
+    answer = await order.node.bus.ask(request, timeout_s=10)
+    asked = PERSONAL_COMMAND.fullmatch(order.line.text)
+
+    def step(tx: Tx) -> Said:
+        if asked and asked["forget"]:
+            summaries.start_afresh(tx, order.key, order.line.id)
+        return Said(answer.text, dict(answer.people))
+
+    return step
+
+
+_ANYONE = Place.GROUP | Place.PRIVATE
+COMMANDS: dict[str, Command] = {
+    HUSH: Command(_ANYONE, _words(rf"(?:你先?)?闭嘴{_END}"), None),
+    "call_owner": Command(_ANYONE, _words(rf"叫本人(?:出?来)?{_END}"), _at_once(_call_owner)),
+    "my_memories": Command(
+        Place.PRIVATE,
+        partial(is_memory_command, in_owner_chat=False),
+        partial(_ask_memory, as_owner=False),
+    ),
+    "memories": Command(
+        Place.OWNER_CHAT,
+        partial(is_memory_command, in_owner_chat=True),
+        partial(_ask_memory, as_owner=True),
+    ),
+    "pause": Command(
+        Place.OWNER_CHAT, _words(f"(?:暂停|pause){_END}"), _at_once(partial(_switch, paused=True))
+    ),
+    "resume": Command(
+        Place.OWNER_CHAT, _words(f"(?:恢复|resume){_END}"), _at_once(partial(_switch, paused=False))
+    ),
+    "approve": Command(
+        Place.OWNER_CHAT,
+        _words(f"(?:发送?|send)(?:{_NUMBER})?{_END}"),
+        _at_once(partial(_decide, send=True)),
+    ),
+    "edit": Command(
+        Place.OWNER_CHAT,
+        _words(rf"(?:改|edit)(?:{_NUMBER}(?=[\s:：]|$))?+[\s:：]++(?P<text>\S.*)"),
+        _at_once(partial(_decide, send=True)),
+    ),
+    "discard": Command(
+        Place.OWNER_CHAT,
+        _words(f"(?:不发|discard)(?:{_NUMBER})?{_END}"),
+        _at_once(partial(_decide, send=False)),
+    ),
+}
+_BY_PLACE = {
+    place: [(name, each.matches) for name, each in COMMANDS.items() if place in each.places]
+    for place in Place
+}

@@ -1,0 +1,131 @@
+"""What each new message means for its chat: a place in a window, a command, or a pause."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from functools import lru_cache
+
+from yanshi_contracts.messages import Kind, MessageArchived, Origin
+from yanshi_contracts.personas import ChatSettings, Mode
+from yanshi_judge import chats, descriptions, lines, personas, summaries
+from yanshi_judge.chats import ChatKey
+from yanshi_judge.commands import HUSH, recognise
+from yanshi_judge.floor import Floor
+from yanshi_judge.guards import Guard
+from yanshi_judge.lines import Heard
+from yanshi_judge.rules import NOTICES
+from yanshi_judge.windows import Waiting
+from yanshi_runtime.clock import Clock
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure import Tombstones
+
+WAIT_FOR_DESCRIPTION = timedelta(seconds=20)
+
+# The twin's lines come from `add_said`, which has them before the chat's next turn.
+_FROM_PEOPLE = (Origin.OTHER, Origin.OWNER)
+
+
+def hear(floor: Floor, clock: Clock, tx: Tx, batch: Sequence[MessageArchived]) -> None:
+    messages = [message for message in batch if message.origin in _FROM_PEOPLE]
+    if not messages:
+        return
+    tombstones = Tombstones.load(tx)
+    keys = {(message.account, message.chat) for message in messages}
+    chats.lock_chats(tx, keys)
+    settings = chats.settings_of(tx, keys)
+    in_groups = {settings[m.account, m.chat].persona or "" for m in messages if m.in_group}
+    aliases = personas.aliases_of(tx, in_groups - {""})
+    heard = []
+    for message in messages:
+        own = settings[message.account, message.chat]
+        known = descriptions.applied(tx, message) if message.describing else message
+        heard.append(_understand(known, own, aliases.get(own.persona or "", ())))
+
+    now = clock.now()
+    arrivals: dict[ChatKey, list[Waiting]] = defaultdict(list)
+    for each in lines.add_heard(tx, heard, tombstones):
+        key = (each.message.account, each.message.chat)
+        barred = _bar(each, settings[key], tombstones)
+        if pause := _pause(each.message, settings[key], barred, now):
+            chats.pause(tx, key, *pause)
+        if each.message.revokes is not None:
+            summaries.drop_if_it_holds(tx, key, each.message.revokes)
+        if each.needs_cover:
+            arrivals[key].append(_arrival(each, barred, now))
+    if arrivals:
+        floor.admit(tx, settings, arrivals)
+
+
+def _understand(
+    message: MessageArchived, settings: ChatSettings, aliases: tuple[str, ...]
+) -> Heard:
+    from_owner = message.owner_chat and message.origin is Origin.OWNER
+    is_heard = from_owner or not message.from_me
+    addressed = (
+        is_heard
+        and message.kind not in NOTICES
+        and (
+            from_owner
+            or message.mentions_me
+            or message.addresses_me
+            or not message.in_group
+            or (bool(aliases) and _calls(aliases).search(message.text) is not None)
+        )
+    )
+    may_command = from_owner or (is_heard and settings.may_draft and bool(settings.persona))
+    command = None
+    if may_command and message.kind == Kind.TEXT:
+        command = recognise(message, aliases, from_owner=from_owner)
+    needs_cover = is_heard and (settings.mode is not Mode.OFF or command is not None)
+    return Heard(message, addressed, needs_cover, command)
+
+
+def _bar(heard: Heard, settings: ChatSettings, tombstones: Tombstones) -> Guard | None:
+    message = heard.message
+    if tombstones.covers_message(message):
+        return Guard.ERASED
+    if message.automated:
+        return Guard.AUTOMATED
+    if message.sender in settings.blocked:
+        return Guard.BLOCKED
+    if 0 < settings.max_message_chars < len(message.text):
+        return Guard.TOO_LONG
+    return Guard.HUSHED if heard.command == HUSH else None
+
+
+def _pause(
+    message: MessageArchived, settings: ChatSettings, barred: Guard | None, now: datetime
+) -> tuple[Guard, datetime] | None:
+    """These cannot wait for a turn: they must stop a reply that is already on its way."""
+    if barred is Guard.HUSHED:
+        return barred, min(message.at, now) + timedelta(seconds=settings.hush_s)
+    is_typed = message.from_me and not message.owner_chat and message.kind not in NOTICES
+    if is_typed and settings.may_draft and settings.step_back_s:
+        return Guard.OWNER_ACTIVE, min(message.at, now) + timedelta(seconds=settings.step_back_s)
+    return None
+
+
+def _arrival(heard: Heard, barred: Guard | None, now: datetime) -> Waiting:
+    message = heard.message
+    return Waiting(
+        message.id,
+        message.at,
+        message.archived_at,
+        now,
+        heard.addressed,
+        message.trace,
+        barred,
+        held_until=now + WAIT_FOR_DESCRIPTION if message.describing else None,
+        command=heard.command,
+    )
+
+
+@lru_cache(maxsize=64)
+def _calls(aliases: tuple[str, ...]) -> re.Pattern[str]:
+    """`Al` is not in `also`. Chinese has no such borders."""
+    names = (
+        rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])" if name.isascii() else re.escape(name)
+        for name in aliases
+    )
+    return re.compile("|".join(names), re.IGNORECASE)

@@ -1,0 +1,51 @@
+"""What memory adds to a snapshot."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from yanshi_contracts.personas import ChatSettings, Mode
+from yanshi_contracts.recall import Recall, Recalled, Recollection
+from yanshi_judge import chats, snapshots
+from yanshi_judge.chats import ChatKey
+from yanshi_judge.snapshots import Budget, Scene
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure import Tombstones
+from yanshi_runtime.errors import Outage
+from yanshi_runtime.node import Node
+
+_TIMEOUT_S = 1.5
+_MAX_PEOPLE = 5
+
+
+async def recall(node: Node, key: ChatKey, scene: Scene, settings: ChatSettings) -> Recollection:
+    latest_first = sorted(scene.shown, key=lambda line: line.addressed)[::-1]
+    request = Recall(
+        **chats.place(key),
+        query=scene.query,
+        k=2 * snapshots.RECALLED_ITEMS,
+        exclude=(*(row.id for row in scene.context), *(line.id for line in scene.shown)),
+        people=tuple(dict.fromkeys(line.sender for line in latest_first))[:_MAX_PEOPLE],
+        persona=settings.persona,
+    )
+    try:
+        found = await node.bus.ask(request, timeout_s=_TIMEOUT_S)
+    except Outage:
+        return Recollection(partial=True)
+    if not found.items:
+        return found
+    items = [item for item in found.items if item.sender not in settings.blocked]
+    allowed = await node.database.read(partial(_fit_for_a_model, key[0], items))
+    kept = snapshots.fitting(allowed, Budget(settings.context_tokens).recalled)
+    return found.model_copy(update={"items": kept})
+
+
+def _fit_for_a_model(account: str, items: Sequence[Recalled], tx: Tx) -> list[Recalled]:
+    """No model sees a chat that is off, even where its people are the right audience."""
+    tombstones = Tombstones.load(tx)
+    settings = chats.settings_of(tx, {(account, item.chat) for item in items})
+    return [
+        item
+        for item in items
+        if (not item.chat or settings[account, item.chat].mode is not Mode.OFF)
+        and not tombstones.covers_any(account, snapshots.people_behind(item))
+    ]

@@ -1,0 +1,143 @@
+"""The rules that go by how a chat's talk has been going. No clock, database or model inside."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from yanshi_contracts.messages import Kind, Origin
+from yanshi_contracts.personas import ChatSettings
+from yanshi_contracts.turns import Verdict
+from yanshi_judge.guards import Guard
+from yanshi_judge.lines import Stored
+
+NOTICES = frozenset((Kind.REVOKE, Kind.JOIN, Kind.LEAVE, Kind.SYSTEM))
+
+_BREAK_S = 120
+_SHORTEST_LOOP_S = 60
+"""A shorter burst is left to the limit on rate."""
+_MAX_PARTNERS = 2
+_FREE_SILENCES = 2
+_LONGEST_BACK_OFF_LINES = 16
+_LONGEST_BACK_OFF_S = 900
+_REACTION = re.compile(
+    r"(?:[哈呵嘿嘻嗯哦噢啊额呃6h+1]|23+|好的?|收到|笑死|确实|草|牛|ok(?:ay)?|lol|lmao|ha|xd"
+    r"|\[[^\[\]]{1,6}\]|[\W_])*+",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Pulse:
+    """What the rules remember of a chat between windows. Times are in seconds since 1970."""
+
+    at: float = 0
+    minute: dict[str, int] = field(default_factory=dict)
+    """Each sender's messages in the minute of `at`."""
+    silences: int = 0
+    """In a row, from the judge model."""
+    judged_at: float = 0
+    unjudged: int = 0
+    """Messages since `judged_at`."""
+    lead: float = 0
+    """By how many replies the twin is ahead of its share."""
+    partners: Sequence[str] = ()
+    rounds: int = 0
+    exchange_since: float = 0
+    spoke_at: float = 0
+    yielding_from: int | None = None
+    """The first line of the last reply's window, if that reply could be dropped."""
+
+    @staticmethod
+    def parse(stored: str | None) -> "Pulse":
+        return Pulse(**json.loads(stored)) if stored else Pulse()
+
+
+def after_hearing(
+    pulse: Pulse, window: Sequence[Stored], talkativeness: float, now: float
+) -> Pulse:
+    minute = Counter(pulse.minute if now // 60 == pulse.at // 60 else {})
+    minute.update(line.sender for line in window)
+    earned = 0.6 * talkativeness**2 * len(window) + talkativeness * (now - pulse.at) / 60
+    return replace(
+        pulse,
+        at=now,
+        minute=dict(minute),
+        unjudged=pulse.unjudged + len(window),
+        lead=max(0, pulse.lead - earned),
+    )
+
+
+def reason_to_skip(
+    pulse: Pulse, window: Sequence[Stored], settings: ChatSettings, talkativeness: float
+) -> Guard | None:
+    """`pulse` has heard this window already."""
+    partners = _partners(window)
+    limit = settings.sender_per_minute
+    if limit and partners and all(pulse.minute.get(each, 0) > limit for each in partners):
+        return Guard.RATE
+    if (
+        _goes_on(pulse, partners)
+        and 0 < settings.max_rounds <= pulse.rounds
+        and pulse.spoke_at - pulse.exchange_since >= _SHORTEST_LOOP_S
+    ):
+        return Guard.LOOP
+    if any(line.addressed for line in window):
+        return None
+    if all(map(_is_reaction, window)):
+        return Guard.REACTIONS
+    if talkativeness == 0 or pulse.lead > _allowed_lead(talkativeness):
+        return Guard.SHARE
+    return Guard.BACK_OFF if _is_backing_off(pulse, talkativeness) else None
+
+
+def after_verdict(
+    pulse: Pulse, window: Sequence[Stored], verdict: Verdict, talkativeness: float
+) -> Pulse:
+    if verdict is not Verdict.REPLY:
+        silences = pulse.silences + 1 if verdict is Verdict.SILENCE else 0
+        return replace(pulse, judged_at=pulse.at, unjudged=0, silences=silences, yielding_from=None)
+    partners = _partners(window)
+    goes_on = _goes_on(pulse, partners)
+    return replace(
+        pulse,
+        judged_at=pulse.at,
+        unjudged=0,
+        silences=0,
+        # Bounded, so that a run of questions to it is not paid for with an hour's silence.
+        lead=min(pulse.lead + 1, _allowed_lead(talkativeness) + 2),
+        partners=sorted(partners.union(pulse.partners) if goes_on else partners),
+        rounds=pulse.rounds + 1 if goes_on else 1,
+        exchange_since=pulse.exchange_since if goes_on else pulse.at,
+        spoke_at=pulse.at,
+    )
+
+
+def _partners(window: Sequence[Stored]) -> set[str]:
+    answered = [line for line in window if line.addressed] or window
+    return {line.sender for line in answered if line.origin == Origin.OTHER}
+
+
+def _goes_on(pulse: Pulse, partners: set[str]) -> bool:
+    is_unbroken = bool(partners) and pulse.at - pulse.spoke_at <= _BREAK_S
+    return is_unbroken and len(partners.union(pulse.partners)) <= _MAX_PARTNERS
+
+
+def _is_reaction(line: Stored) -> bool:
+    if line.kind in NOTICES or line.kind in (Kind.STICKER, Kind.PAT):
+        return True
+    return _REACTION.fullmatch(line.text or "") is not None
+
+
+def _allowed_lead(talkativeness: float) -> float:
+    return max(0, 6 * talkativeness - 1)
+
+
+def _is_backing_off(pulse: Pulse, talkativeness: float) -> bool:
+    if pulse.silences < _FREE_SILENCES:
+        return False
+    reserve: float = 8 ** (0.5 - talkativeness)
+    lines: int = min(2 ** min(pulse.silences, 10), _LONGEST_BACK_OFF_LINES)
+    is_recent = pulse.at - pulse.judged_at < _LONGEST_BACK_OFF_S * reserve
+    return is_recent and pulse.unjudged < lines * reserve
