@@ -15,6 +15,8 @@ from yanshi_runtime.errors import Outage, SetupError
 from yanshi_runtime.locks import sole_user
 from yanshi_runtime.settings.root import Settings
 
+UNFINISHED_RESTORE = "restore-unfinished"
+
 
 def sqlite_path(folder: Path, service: Service) -> Path:
     return folder.absolute() / f"{service}.sqlite3"
@@ -24,6 +26,8 @@ def sqlite_path(folder: Path, service: Service) -> Path:
 async def open_databases(
     settings: Settings, services: Iterable[Service]
 ) -> AsyncIterator[dict[Service, Database]]:
+    if (settings.data_dir / UNFINISHED_RESTORE).exists():
+        raise SetupError(f"A restore into {settings.data_dir} was cut short. Run it again.")
     async with AsyncExitStack() as stack:
         databases: dict[Service, Database] = {}
         outdated: dict[Service, str] = {}

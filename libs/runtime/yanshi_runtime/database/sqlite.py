@@ -117,7 +117,7 @@ class SqliteDatabase(Database):
     now_ms = literal_column("CAST((julianday('now') - 2440587.5) * 86400000 AS INT)", BigInteger)
 
     def __init__(self, path: Path) -> None:
-        self._name = path.name
+        self.name = path.name
         engine = sqlite_engine(path)
         self._writer, self._reader, self._slow_reader = (_Link(engine, path.stem) for _ in range(3))
         self._writes = Batcher[Work, Any](self._commit)
@@ -142,7 +142,7 @@ class SqliteDatabase(Database):
             with self._outages():
                 [(busy, _, _)] = await self._writer.on_thread(truncate_log)
         if busy:
-            raise Outage(f"{self._name} is being read, so its log cannot be emptied yet.")
+            raise Outage(f"{self.name} is being read, so its log cannot be emptied yet.")
 
     async def close(self) -> None:
         await self._writes.idle()
@@ -158,12 +158,15 @@ class SqliteDatabase(Database):
                 results, tx = done or await link.on_thread(lambda: link.run(_WRITE, works))
                 try:
                     if link.driver.total_changes != changes_before:
-                        await link.on_thread(link.driver.commit)
+                        await self._sync()
                 finally:
                     link.driver.rollback()
         for callback in tx.callbacks:
             callback()
         return results
+
+    async def _sync(self) -> None:
+        await self._writer.on_thread(self._writer.driver.commit)
 
     @contextmanager
     def _outages(self) -> Iterator[None]:
@@ -171,7 +174,7 @@ class SqliteDatabase(Database):
             yield
         except (DBAPIError, sqlite3.Error) as error:
             if _code(error) in _OUTAGES:
-                raise Outage(f"{self._name} cannot be used: {_cause(error)}.") from None
+                raise Outage(f"{self.name} cannot be used: {_cause(error)}.") from None
             raise
 
 

@@ -1,0 +1,37 @@
+"""Where a Yanshi keeps its SQL."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from sqlalchemy import Connection
+
+from yanshi_cli.backups.sqlite_home import SqliteHome
+from yanshi_contracts.base import Service
+from yanshi_runtime.settings.root import Settings
+
+T = TypeVar("T")
+
+
+class Home(Protocol):
+    def has_data(self) -> bool: ...
+
+    def copy_to(self, folder: Path) -> None:
+        """Write one cut across all services, a SQLite file each, while they run."""
+
+    def look(self, service: Service, query: Callable[[Connection], T]) -> T | None:
+        """None where that service's data is missing or damaged."""
+
+    def stopped(self) -> AbstractContextManager[None]:
+        """Refuses while a service is running."""
+
+    def replace_with(self, folder: Path) -> None: ...
+
+
+def home_of(settings: Settings) -> Home:
+    if settings.database_url is None:
+        return SqliteHome(settings.data_dir)
+    from yanshi_cli.backups.postgres_home import PostgresHome
+
+    return PostgresHome(settings.database_url.get_secret_value())

@@ -1,0 +1,26 @@
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from yanshi_cli.options import DEFAULT_CONFIG, Config, Data, Port, settings_from
+
+
+def command(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Made by `yanshi backup`.")],
+    discard: Annotated[
+        bool, typer.Option("--discard", help="Do not save the present data first.")
+    ] = False,
+    config: Config = DEFAULT_CONFIG,
+    data: Data = None,
+    port: Port = None,
+) -> None:
+    """Replace all data with a backup. Stop Yanshi first."""
+    from yanshi_cli.backups.restoring import restore_backup
+
+    present = file.with_name(time.strftime("yanshi-%Y%m%d-%H%M%S-replaced.zip"))
+    settings = settings_from(config, data, port)
+    if restore_backup(settings, file, save_present_to=None if discard else present):
+        print(f"The data that it replaced is in {present}.")
+    print(f"Restored {file}. Start Yanshi again: it answers nothing that was said before now.")
