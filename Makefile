@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 # uv is fetched into .tools where the machine has none.
 UV := $(or $(shell command -v uv),.tools/uv/bin/uv)
 
-.PHONY: run install test contract lint bench bench-recall chaos schemas lock
+.PHONY: run install test test-thorough contract lint bench bench-recall chaos schemas lock
 
 run: $(INSTALLED)
 	@$(BIN)/yanshi up $(ARGS)
@@ -12,7 +12,10 @@ run: $(INSTALLED)
 install: $(INSTALLED)
 
 test: $(INSTALLED)
-	$(BIN)/pytest -n 3 $(ARGS)
+	$(BIN)/pytest -n 3 -m "not thorough" $(ARGS)
+
+test-thorough: $(INSTALLED)
+	$(BIN)/pytest -n 2 -m thorough $(ARGS)
 
 contract: $(INSTALLED)
 	$(BIN)/pytest tests/contract/$(SERVICE) $(ARGS)
