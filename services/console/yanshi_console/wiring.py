@@ -21,7 +21,10 @@ async def console(
 ) -> AsyncIterator[ASGIApp]:
     """`local` holds the services that run in this process. The rest are found by `services`."""
     upstreams = Upstreams(settings, {service: hosted.app for service, hosted in local.items()})
-    open_routes: dict[str, ASGIApp] = {"/hooks/": partial(pass_on, upstreams, Service.INGEST)}
+    open_routes: dict[str, ASGIApp] = {
+        "/hooks/": partial(pass_on, upstreams, Service.INGEST),
+        "/media/": partial(pass_on, upstreams, Service.OUTBOX),
+    }
     for hosted in local.values():
         open_routes |= hosted.open_routes
     if gather_metrics:
