@@ -30,7 +30,8 @@ MAX_EVENT_BYTES = 768 * 1024
 _MAX_UNREAD_BYTES = 4 * 1024 * 1024
 # Catching up leaves room for what is said meanwhile.
 _MAX_UNREAD_BYTES_CATCHING_UP = _MAX_UNREAD_BYTES // 2
-_TRIM_AFTER = timedelta(seconds=0.15)
+_SOON = timedelta(seconds=0.1)
+_TRIM_AFTER = timedelta(seconds=1)
 _SWEEP_AFTER = timedelta(seconds=3)
 _PUBLISH_AGAIN_AFTER = MAX_AGE / 2
 _ROWS_AT_ONCE = 5000
@@ -77,9 +78,16 @@ class Journal:
             tx.shared.setdefault(self, {}).setdefault(event.subject, []).append(encoded)
             tx.before_commit(self._append)
 
+    def hurry(self) -> None:
+        """Someone is waiting to see the journal empty."""
+        if self._in_flight:
+            self._alarm.set_in(_SOON)
+
     async def run(self) -> None:
         while True:
-            await self._alarm.wait(at_most=_TRIM_AFTER if self._behind else _SWEEP_AFTER)
+            await self._alarm.wait(
+                at_most=_SOON if self._behind and self._bus.session else _SWEEP_AFTER
+            )
             with contextlib.suppress(Outage):
                 await self._tend(self._bus.connected())
             if self._in_flight:
@@ -100,7 +108,7 @@ class Journal:
                 self._behind = True
             else:
                 self._publish(session, seq, subject, payload)
-        self._alarm.set_in(_TRIM_AFTER)
+        self._alarm.set_in(_SOON if self._behind else _TRIM_AFTER)
 
     def _publish(self, session: Session, seq: int, subject: str, payload: bytes) -> None:
         if seq in self._in_flight:

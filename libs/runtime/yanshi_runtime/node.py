@@ -123,6 +123,7 @@ class Node:
             backlog = own.backlog + tx.count(journal)
             return own.model_copy(update={"backlog": backlog, "violations": tuple(violations)})
 
+        self.journal.hurry()
         return await self.database.read(read)
 
     async def handled(self, *conditions: Any, timeout_s: float) -> None:
@@ -131,7 +132,8 @@ class Node:
         earlier = (journal.c.seq <= (last or 0), *conditions)
         try:
             async with asyncio.timeout(timeout_s):
-                while await self.database.read(lambda tx: tx.count(journal, *earlier)):  # noqa: ASYNC110
+                while await self.database.read(lambda tx: tx.count(journal, *earlier)):
+                    self.journal.hurry()
                     await asyncio.sleep(0.05)
         except TimeoutError:
             raise Outage(
