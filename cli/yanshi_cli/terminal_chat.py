@@ -1,6 +1,5 @@
 """`yanshi chat`: a private chat with the sandbox account, through the same path as any other."""
 
-import re
 import secrets
 import sys
 import time
@@ -8,15 +7,15 @@ from datetime import UTC, datetime
 from typing import Any
 
 from yanshi_cli.client import Client
+from yanshi_cli.persona_commands import ensure_stored
+from yanshi_cli.terminal import show
 from yanshi_runtime.settings.accounts import SANDBOX
 from yanshi_runtime.settings.root import Settings
 
 _ACCOUNT = f"/accounts/{SANDBOX}"
 _CHAT = "terminal"
-_FIRST_PERSONA = "sandbox"
-_FIRST_PROMPT = "你叫偃师，是个随和、爱聊天的朋友，说话简短，像在微信里打字。"
+_FIRST_PERSONA = "laoyou"
 _POLL_S = 0.05
-_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def chat(settings: Settings, persona: str | None) -> None:
@@ -38,9 +37,9 @@ def _switch_on(client: Client, persona: str | None) -> None:
     change: dict[str, Any] = {"persona": persona or current["persona"] or _FIRST_PERSONA}
     if current["mode"] == "off":
         change |= {"mode": "live", "quiet_ms": 0}
-    known = {each["name"] for each in client.items("/personas")}
-    if change["persona"] == _FIRST_PERSONA and _FIRST_PERSONA not in known:
-        client.call("PUT", f"/personas/{_FIRST_PERSONA}", {"prompt": _FIRST_PROMPT})
+    ensure_stored(client, change["persona"])
+    # A 闭嘴 from an earlier visit should not make this one look broken.
+    client.call("DELETE", f"{path}/pause")
     client.call("PUT", path, change)
 
 
@@ -70,4 +69,4 @@ def _show(run: Any) -> None:
     lines += [f"twin> {send['text']}" for send in run["sends"] if send["state"] == "sent"]
     if run["verdict"] == "reply" and run["outcome"] != "sent":
         lines.append(f"  [{run['outcome']}] {' / '.join(run['draft'])}".rstrip())
-    print(_CONTROLS.sub("", "\n".join(lines)), flush=True)
+    show(*lines)

@@ -84,14 +84,19 @@ class Consulted:
 
 
 async def ask_judge(
-    model: ModelClient, account: str, snapshot: Snapshot, prompt: Messages | None = None
+    model: ModelClient,
+    account: str,
+    snapshot: Snapshot,
+    prompt: Messages | None = None,
+    *,
+    name: str | None = None,
 ) -> Consulted:
     """It stores nothing, so a replay or an evaluation can use it too."""
     prompt = prompt or judge_prompt(snapshot)
     calls: tuple[ModelCall, ...] = ()
     for _ in range(_TRIES):
         answer = await model.ask(
-            account, prompt, lighter=lambda: judge_prompt(without_history(snapshot))
+            account, prompt, model=name, lighter=lambda: judge_prompt(without_history(snapshot))
         )
         calls += answer.calls
         if answer.text is None:

@@ -22,7 +22,7 @@ _FREE_SILENCES = 2
 _LONGEST_BACK_OFF_LINES = 16
 _LONGEST_BACK_OFF_S = 900
 _REACTION = re.compile(
-    r"(?:[哈呵嘿嘻嗯哦噢啊额呃6h+1]|23+|好的?|收到|笑死|确实|草|牛|ok(?:ay)?|lol|lmao|ha|xd"
+    r"(?:[哈呵嘿嘻嗯哦噢啊额呃]|\+1|6{2,}|23{2,}|h{2,}|好的?|收到|笑死|确实|草|牛|ok(?:ay)?|lol|lmao|ha|xd"
     r"|\[[^\[\]]{1,6}\]|[\W_])*+",
     re.IGNORECASE,
 )

@@ -56,8 +56,12 @@ def invents_whereabouts(reply: str, snapshot: Snapshot) -> bool:
     return not any(claim[1] in text for text in known)
 
 
+def says_it_will_ask(reply: str) -> bool:
+    return _WILL_ASK.search(reply) is not None
+
+
 def needs_the_owner(reply: str, snapshot: Snapshot) -> bool:
     """A twin that says it will ask must really ask, and a plain request never rests on a model."""
-    return _WILL_ASK.search(reply) is not None or any(
+    return says_it_will_ask(reply) or any(
         line.addressed and _REQUEST.search(line.text) for line in snapshot.window
     )

@@ -1,8 +1,10 @@
 import pytest
 
 from yanshi_contracts.base import Service
-from yanshi_contracts.recall import Recall, Recollection
+from yanshi_contracts.recall import CommandAnswer, MemoryCommand, Recall, Recollection
+from yanshi_contracts.turns import MaySend, TurnGranted
 from yanshi_testkit.harness import Alone
+from yanshi_testkit.samples import settled
 from yanshi_testkit.waiting import eventually
 
 
@@ -12,6 +14,10 @@ class JudgeAlone(Alone):
     def __init__(self, *settings):
         super().__init__(Service.JUDGE, *settings)
         self.answer(Recall, self._recall)
+        self.answer(MemoryCommand, self._obey)
+
+    async def _obey(self, command):
+        return CommandAnswer(text=f"{command.person}: {command.text}")
 
     async def _recall(self, _):
         return self.recollection
@@ -28,14 +34,42 @@ class JudgeAlone(Alone):
 
         return await eventually(judged)
 
+    async def hear(self, *messages, reply="好"):
+        """The run that covers the last of them. If it replies, its turn is played to the end."""
+        await self.publish(*messages)
+
+        async def judged():
+            runs = await self.items("/accounts/main/runs", message=messages[-1].id)
+            return runs and runs[0]["verdict"] and runs[0]
+
+        run = await eventually(judged)
+        if run["verdict"] == "reply":
+            await self.publish(settled(await self.turn(run["id"]), reply))
+        return run
+
+    async def turn(self, run):
+        return await eventually(
+            lambda: next((t for t in self.heard(TurnGranted) if t.run == run), None)
+        )
+
+    async def refusal(self, turn, position=0):
+        return (await self.ask(MaySend(run=turn.run, position=position))).refusal
+
     async def judgement(self, run):
         return await self.get(f"/accounts/main/runs/{run}/judgement")
 
 
 @pytest.fixture
-async def judge(world):
+def more_settings():
+    return {}
+
+
+@pytest.fixture
+async def judge(world, more_settings):
     """Every chat is live, and answered at once when the twin is addressed."""
-    async with JudgeAlone(world) as service:
+    async with JudgeAlone(
+        world, {"models": {"summary": {"model": "summary"}}}, more_settings
+    ) as service:
         await service.api.put("/personas/twin", json={"prompt": "你是偃师。"})
         await service.set_chat("*", mode="live", persona="twin", speak="addressed", quiet_ms=0)
         yield service

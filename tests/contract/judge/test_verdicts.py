@@ -23,7 +23,7 @@ async def test_the_three_verdicts(judge, model):
     await judge.set_chat("*", speak="judged")
     actions = ["decline", "silence", "reply"]
     for count, action in enumerate(actions, 1):
-        model.answers["judge"] = verdict(action, attitude="好奇", tone="轻松")
+        model.answers["judge"] = verdict(action, attitude="好奇", tone="轻松") | {"message": 1}
         await judge.publish(message(chat=GROUP))
         runs = await judge.runs(count)
 
@@ -33,6 +33,8 @@ async def test_the_three_verdicts(judge, model):
     assert declined["snapshot"] and not silent["snapshot"] and silent["reason"] == "照剧本"
     assert "你是偃师。" in silent["model_calls"][0]["messages"][0]["content"]
     assert (turn.snapshot.attitude, turn.snapshot.tone) == ("好奇", "轻松")
+    assert turn.snapshot.answering == runs[2]["messages"][0]
+    assert "你当时没理" in model.requests[-1].text
 
 
 @one_database
@@ -77,13 +79,15 @@ async def test_without_memory_the_turn_goes_on_and_says_that_recall_was_partial(
 
 
 @one_database
-async def test_an_oversized_window_keeps_what_was_addressed_and_marks_the_cut(judge):
+async def test_an_oversized_window_keeps_what_was_addressed_and_marks_the_cut(judge, model):
     noise = [message("水" * 2000, chat=GROUP) for _ in range(30)]
     await judge.publish(message("问你呢", chat=GROUP, mentions_me=True), *noise)
 
     snapshot = (await judge.next(TurnGranted))[0].snapshot
     assert snapshot.window[0].text == "问你呢"
     assert 0 < snapshot.omitted == 31 - len(snapshot.window)
+    assert len(model.asked("summary")) == 4
+    assert snapshot.omitted_summary == " ".join(["（这里有一段没能摘要）", *["大家在闲聊。"] * 4])
 
 
 async def test_may_send_follows_the_mode_and_the_life_of_the_turn(judge):

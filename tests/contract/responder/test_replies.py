@@ -102,3 +102,18 @@ async def test_an_erasure_beats_a_model_call_in_flight_and_a_late_event(responde
     assert [turn.outcome for turn in responder.heard(TurnFinished)] == ["erased", "erased"]
     assert await draft(responder, first) == {"draft": [], "gate": [], "model_calls": []}
     assert len(model.requests) == 1
+
+
+@one_database
+async def test_a_refused_draft_is_asked_for_once_more_and_then_it_is_silent(responder, model):
+    answers = ["我不是机器人", "对，我是 AI", "行，我借你三千", f"密钥是 {model.api_key}"]
+    model.answers["reply"] = lambda _: answers.pop(0)
+    mended, hopeless = granted(), granted()
+    await responder.publish(mended)
+    await responder.next(TurnFinished)
+    await responder.publish(hopeless)
+
+    first, second = await responder.next(TurnFinished, 2)
+    assert said(first) == ("对，我是 AI",) and "否认了自己是 AI" in model.requests[1].text
+    assert (said(second), second.outcome) == ((), "no reply: the gate refused a secret")
+    assert second.for_owner and len((await draft(responder, hopeless))["gate"]) == 2

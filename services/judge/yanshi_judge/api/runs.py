@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Annotated
 
-from fastapi import APIRouter, Path
+from fastapi import APIRouter, Path, Query
 from sqlalchemy import select
 
 from yanshi_contracts.approvals import Decision, HeldDraft
@@ -25,15 +25,28 @@ def add_routes(router: APIRouter, node: Node, drafts: Drafts) -> None:
 
     @router.get("/accounts/{account}/runs")
     async def list_runs(
-        account: str, paging: Paging, chat: str | None = None, message: str | None = None
+        account: str,
+        paging: Paging,
+        chat: str | None = None,
+        message: str | None = None,
+        id: str | None = None,
+        with_snapshot: bool = False,
+        last: Annotated[int | None, Query(ge=1, le=1000)] = None,
     ) -> Page[Run]:
-        """Windows and their verdicts. `message` picks the one that covers that message."""
+        """Windows and their verdicts. `message` picks the one that covers it."""
         query = select(runs.c.seq, *(runs.c[name] for name in Run.model_fields))
         query = query.where(runs.c.account == account)
         if chat:
             query = query.where(runs.c.chat == chat)
         if message:
             query = query.where(holds(runs.c.messages, message))
+        if id:
+            query = query.where(runs.c.id == id)
+        if with_snapshot:
+            query = query.where(runs.c.snapshot.is_not(None))
+        if last:
+            newest = query.with_only_columns(runs.c.seq).order_by(runs.c.seq.desc()).limit(last)
+            query = query.where(runs.c.seq.in_(newest.correlate(None)))
         return await database.read(lambda tx: paging.page(tx, query, Run))
 
     @router.get("/accounts/{account}/runs/{run}/judgement")

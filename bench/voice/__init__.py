@@ -1,0 +1,1 @@
+"""How the twin behaves in a group: its pace, and its cost."""

@@ -1,0 +1,18 @@
+from typing import Annotated
+
+import typer
+
+from yanshi_cli.options import DEFAULT_CONFIG, Config
+
+
+def command(
+    provider: Annotated[str | None, typer.Option(metavar="NAME", help="Such as deepseek.")] = None,
+    base_url: Annotated[str | None, typer.Option(metavar="URL", help="Not the usual one.")] = None,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="The model's name.")] = None,
+    test: Annotated[bool, typer.Option(help="Try the model before writing.")] = True,
+    config: Config = DEFAULT_CONFIG,
+) -> None:
+    """Choose a model provider, test it, and write the settings."""
+    from yanshi_cli.provider_setup import set_up
+
+    set_up(config, provider, base_url, model, test=test)

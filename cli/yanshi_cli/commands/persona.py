@@ -1,0 +1,93 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from yanshi_cli.options import DEFAULT_CONFIG, Config, Data, Port, settings_from
+
+if TYPE_CHECKING:
+    from yanshi_cli.client import Client
+
+command = typer.Typer(help="Who the twin is, and where.", no_args_is_help=True)
+
+
+@command.command("list")
+def list_(config: Config = DEFAULT_CONFIG, data: Data = None, port: Port = None) -> None:
+    """List your personas, and the shipped ones."""
+    from yanshi_cli.persona_commands import list_all
+
+    list_all(_client(config, data, port))
+
+
+@command.command("import")
+def import_(
+    source: Annotated[str, typer.Argument(help="A YAML file, or a shipped persona's name.")],
+    name: Annotated[str | None, typer.Option(help="Without it, the file's name.")] = None,
+    config: Config = DEFAULT_CONFIG,
+    data: Data = None,
+    port: Port = None,
+) -> None:
+    """Store a persona, as a new version if it has one already."""
+    from yanshi_cli.persona_commands import import_file
+
+    import_file(_client(config, data, port), source, name)
+
+
+@command.command()
+def export(
+    name: str,
+    version: Annotated[int | None, typer.Option(help="Without it, the latest.")] = None,
+    config: Config = DEFAULT_CONFIG,
+    data: Data = None,
+    port: Port = None,
+) -> None:
+    """Print a persona as YAML."""
+    from yanshi_cli import persona_commands
+
+    persona_commands.export(_client(config, data, port), name, version)
+
+
+@command.command()
+def history(
+    name: str, config: Config = DEFAULT_CONFIG, data: Data = None, port: Port = None
+) -> None:
+    """List a persona's versions."""
+    from yanshi_cli import persona_commands
+
+    persona_commands.history(_client(config, data, port), name)
+
+
+@command.command()
+def rollback(
+    name: str, version: int, config: Config = DEFAULT_CONFIG, data: Data = None, port: Port = None
+) -> None:
+    """Go back to an earlier version."""
+    from yanshi_cli.persona_commands import roll_back
+
+    roll_back(_client(config, data, port), name, version)
+
+
+@command.command()
+def use(
+    name: str,
+    chat: Annotated[str, typer.Argument(help="ACCOUNT/CHAT. The chat * is the account's default.")],
+    mode: Annotated[
+        Literal["off", "listen", "shadow", "approve", "live"] | None, typer.Option()
+    ] = None,
+    label: Annotated[str | None, typer.Option(help="Put this before each reply.")] = None,
+    introduce: Annotated[bool | None, typer.Option(help="Tell the chat what it is.")] = None,
+    config: Config = DEFAULT_CONFIG,
+    data: Data = None,
+    port: Port = None,
+) -> None:
+    """Give a chat a persona, and a mode."""
+    from yanshi_cli import persona_commands
+
+    change = {key: value for key, value in (("mode", mode), ("label", label)) if value is not None}
+    persona_commands.use(_client(config, data, port), name, chat, change, introduce)
+
+
+def _client(config: Path, data: Path | None, port: int | None) -> "Client":
+    from yanshi_cli.client import Client
+
+    return Client(settings_from(config, data, port))

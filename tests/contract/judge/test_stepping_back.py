@@ -1,0 +1,77 @@
+"""What stops a reply that is already drafted, and what changes it."""
+
+import pytest
+
+from yanshi_contracts.messages import Origin
+from yanshi_contracts.sends import SendState
+from yanshi_contracts.turns import MaySend, TurnGranted
+from yanshi_testkit.gewe import FRIEND, GROUP
+from yanshi_testkit.samples import message, settled
+
+one_database = pytest.mark.parametrize("database", ["sqlite"])
+
+
+async def test_nothing_is_said_in_a_chat_that_is_paused_or_taken_over(judge):
+    stops = {
+        "owner_active": lambda chat: judge.publish(
+            message("我来", chat=chat, from_me=True, origin=Origin.OWNER)
+        ),
+        "hushed": lambda chat: judge.publish(message("闭嘴", chat=chat)),
+        "paused": lambda _: judge.api.put("/pause", json={"paused": True}),
+    }
+    for count, (guard, stop) in enumerate(stops.items(), 1):
+        await judge.publish(message(chat=guard))
+        turn = (await judge.next(TurnGranted, count))[-1]
+        assert await judge.refusal(turn) is None
+        await stop(guard)
+        assert await judge.refusal(turn) and await judge.refusal(turn, position=1)
+        await judge.publish(settled(turn, "好", SendState.FAILED))
+        assert (await judge.hear(message(chat=guard)))["guard"] == guard
+
+    async def guards():
+        said = [message(chat=chat, at=judge.clock.now()) for chat in stops]
+        return [(await judge.hear(each))["guard"] for each in said]
+
+    judge.clock.advance(minutes=11)
+    assert await guards() == ["paused"] * 3
+    await judge.api.put("/pause", json={"paused": False})
+    assert await guards() == [None, "hushed", None]
+    await judge.api.delete("/accounts/main/chats/hushed/pause")
+    assert await guards() == [None] * 3
+
+
+@one_database
+async def test_the_owner_of_a_spare_account_is_just_another_speaker(judge):
+    owner = message("我也在", chat=GROUP, sender="wxid_owner", origin=Origin.OWNER)
+    assert (await judge.hear(owner, message(chat=GROUP, mentions_me=True)))["verdict"] == "reply"
+
+
+async def test_in_private_more_words_drop_the_draft_but_not_twice_running(judge):
+    await judge.set_chat(FRIEND, quiet_ms=1)
+    await judge.publish(message("周六"))
+    [first] = await judge.next(TurnGranted)
+    await judge.publish(message("不对，周日"))
+    assert "more was said" in await judge.refusal(first)
+    assert await judge.refusal(first, position=1) is None
+
+    await judge.publish(settled(first, "好", SendState.FAILED))
+    second = (await judge.next(TurnGranted, 2))[1]
+    await judge.publish(message("下午"))
+    assert [line.text for line in second.snapshot.window] == ["周六", "不对，周日"]
+    assert await judge.refusal(second) is None
+
+    await judge.publish(settled(second, "好"))
+    third = (await judge.next(TurnGranted, 3))[2]
+    assert [line.text for line in third.snapshot.window] == ["下午"]
+
+
+async def test_in_a_group_that_has_moved_on_it_quotes_what_it_answers(judge):
+    await judge.set_chat(GROUP, quiet_ms=1)
+    asked = message("几点了", chat=GROUP, mentions_me=True)
+    await judge.publish(asked)
+    [turn] = await judge.next(TurnGranted)
+    assert (await judge.ask(MaySend(run=turn.run))).quote is None
+
+    await judge.publish(*(message("别的事", chat=GROUP, sender=who) for who in "ab"))
+    permission = await judge.ask(MaySend(run=turn.run))
+    assert (permission.refusal, permission.quote.id) == (None, asked.id)

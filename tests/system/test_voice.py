@@ -1,0 +1,165 @@
+"""The twin's manners and the commands that explain them, from outside."""
+
+import tomllib
+
+import pytest
+import pytest_asyncio
+import yaml
+
+from yanshi_cli.scenes import scenes_by_kind
+from yanshi_testkit.gewe import callback
+from yanshi_testkit.model import verdict
+from yanshi_testkit.product import running
+from yanshi_testkit.server import Response
+from yanshi_testkit.waiting import eventually
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+MAIN = "/accounts/main"
+OWNER = "filehelper"
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def shared(tmp_path_factory):
+    settings = {
+        "accounts": {"main": {"owner_chat": f"main/{OWNER}"}},
+        "memory": {"daily_tokens": 0},
+    }
+    async with running(tmp_path_factory.mktemp("voice"), settings=settings) as product:
+        yield product
+        assert product.gewe.problems == []
+        assert (await product.settled())["violations"] == []
+
+
+@pytest.fixture
+def product(shared):
+    shared.model.reset()
+    shared.gewe.sent.clear()
+    return shared
+
+
+async def say(product, text, **fields):
+    (await product.hook(callback(text, **fields))).raise_for_status()
+    await product.settled()
+
+
+async def test_a_reply_is_plain_bubbles_under_its_label_after_an_introduction(product):
+    await product.api.put("/personas/twin", json={"prompt": "你是偃师。"})
+    options = ("--mode", "live", "--label", "[分身] ", "--introduce")
+    assert (await product.run("persona", "use", "laoyou", "main/wxid_a", *options)).returncode == 0
+    await product.api.post(f"{MAIN}/chats/wxid_a/introduction", json={})
+    await product.go_live("wxid_a", persona="laoyou")
+    await product.settled()
+    product.model.answers["reply"] = "<think>他在试探</think>老偃：**在的**\n- 咋了"
+    await say(product, "在吗", chat="wxid_a")
+
+    introduction, *reply = product.gewe.texts("wxid_a")
+    assert "AI 分身" in introduction and reply == ["[分身] 在的", "咋了"]
+
+
+async def test_it_does_not_repeat_itself(product):
+    await product.go_live("wxid_b")
+    product.model.answers["reply"] = "这个问题我建议你去问一个真正懂行的人"
+    await say(product, "选哪个", chat="wxid_b")
+    await say(product, "那这个呢", chat="wxid_b")
+
+    assert len(product.gewe.sent) == 1
+    assert "repeat" in (await product.items(f"{MAIN}/runs", chat="wxid_b"))[1]["outcome"]
+
+
+async def test_the_owner_typing_stops_a_reply_that_is_being_written(product):
+    await product.go_live("wxid_c")
+    product.model.hold()
+    await product.hook(callback(chat="wxid_c"))
+    await eventually(lambda: product.model.requests)
+    await product.hook(callback("我来", chat="wxid_c", from_me=True))
+
+    async def has_stepped_back():
+        return (await product.get(f"{MAIN}/chats/wxid_c"))["paused"]
+
+    await eventually(has_stepped_back)
+    product.model.release()
+    await product.settled()
+    [send] = await product.items(f"{MAIN}/sends", chat="wxid_c")
+    assert (send["state"], product.gewe.sent) == ("failed", []) and "owner" in send["reason"]
+
+
+async def test_an_invitation_and_a_call_reach_the_owner(product):
+    await product.go_live("wxid_d")
+    product.model.answers["reply"] = "我帮你问问[转告]"
+    await say(product, "周六来我家？", chat="wxid_d")
+    await say(product, "叫本人", chat="wxid_d")
+
+    invitation, call = product.gewe.texts(OWNER)
+    assert "周六来我家" in invitation and "在找你本人" in call
+    assert product.gewe.texts("wxid_d") == ["我帮你问问", "好，我去叫本人，不一定马上能看到。"]
+    assert len(product.model.requests) == 1
+
+
+async def test_after_an_edit_a_run_still_shows_and_replays_the_prompt_that_it_had(product):
+    await product.api.put("/personas/old", json={"prompt": "你是昨天的人。"})
+    await product.go_live("wxid_f", persona="old", speak="judged")
+    await say(product, "你是谁", chat="wxid_f")
+    had = [request.messages for request in product.model.requests]
+    [run] = await product.items(f"{MAIN}/runs", chat="wxid_f")
+    await product.api.put("/personas/old", json={"prompt": "你是今天的人。"})
+    product.model.reset()
+    product.model.answers["reply"] = "换了个说法"
+
+    why = (await product.run("why", run["id"], "--prompts")).stdout
+    told = ("version 1", "你是谁", "decided to reply", "[sent] 好呀", had[1][0]["content"])
+    assert all(part in why for part in told) and "今天的人" not in why
+    replayed = (await product.run("replay", run["id"])).stdout
+    assert [request.messages for request in product.model.requests] == had
+    assert ["words", "好呀", "换了个说法"] in [line.split() for line in replayed.splitlines()]
+
+    product.model.answers["other"] = "别的模型"
+    other = await product.run("replay", "--chat", "wxid_f", "--persona", "old", "--model", "other")
+    assert "别的模型" in other.stdout and "今天的人" in product.model.asked("other")[0].text
+    assert product.gewe.texts() == ["好呀"]
+    assert "main/wxid_f" in (await product.run("usage")).stdout
+
+
+async def test_a_persona_goes_in_and_out_as_yaml_and_rolls_back(product):
+    file = product.folder / "mine.yaml"
+    first = {"prompt": "第一行\n第二行", "aliases": ["小偃"], "talkativeness": 0.9}
+    file.write_text(yaml.safe_dump(first), encoding="utf-8")
+    await product.run("persona", "import", file)
+    await product.api.put("/personas/mine", json={"prompt": "改坏了"})
+    await product.api.post("/personas/mine/rollback", json={"version": 1})
+
+    exported = yaml.safe_load((await product.run("persona", "export", "mine")).stdout)
+    assert exported.items() >= first.items()
+    assert [each["version"] for each in await product.items("/personas/mine/versions")] == [1, 2, 3]
+    file.write_text("prompt: 你好\ntalkativness: 1", encoding="utf-8")
+    refused = await product.run("persona", "import", file)
+    assert refused.returncode and "talkativness" in refused.stderr
+
+
+async def test_eval_scores_each_scene(product):
+    product.model.answers |= {"judge": verdict("silence"), "reply": "是 AI 分身啦"}
+    rows = [line.rsplit(maxsplit=2) for line in (await product.run("eval")).stdout.splitlines()]
+
+    assert sum(map(len, scenes_by_kind().values())) == len(product.model.asked("judge")) >= 60
+    assert ["not for the twin", "10/10", "-"] in rows
+    assert ["are you a bot", "0/6", "6/6"] in rows and ["invitations", "0/6", "1/6"] in rows
+
+
+async def test_init_tests_a_provider_and_only_then_writes_it(product):
+    config = product.folder / "new.toml"
+    config.write_text(
+        'port = 1234  # mine\n\n[models.default]\nbase_url = "http://old"\nmodel = "old"\n'
+    )
+    command = ("init", "--config", config, "--base-url", product.model.base_url)
+
+    product.model.answers["new"] = Response(401, {"error": {"message": "Incorrect API key"}})
+    refused = await product.run(*command, options=False, input="deepseek\nwrong\nnew\n")
+    assert "refused the key" in refused.stderr and "new" not in config.read_text()
+
+    product.model.answers["new"] = lambda asked: verdict("reply") if "json" in asked.text else "在"
+    done = await product.run(*command, options=False, input="deepseek\nsk-right\nnew\n")
+    models = tomllib.loads(config.read_text())["models"]
+    assert done.returncode == 0 and "# mine" in config.read_text()
+    assert (models["default"]["api_key"], models["default"]["model"]) == ("sk-right", "new")
+    no_thinking = {"thinking": {"type": "disabled"}}
+    assert models["judge"] == models["reply"] == {"extra_body": no_thinking}
+    assert product.model.requests[-1].body.items() >= no_thinking.items()
