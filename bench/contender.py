@@ -11,7 +11,7 @@ import psutil
 from bench import webhook
 from bench.traffic import Remark
 from yanshi_testkit.gewe import FakeGewe, callback
-from yanshi_testkit.model import DEFAULT_REPLY, ScriptedModel
+from yanshi_testkit.model import BACKGROUND_ROLES, DEFAULT_REPLY, ScriptedModel
 from yanshi_testkit.postgres import Postgres
 from yanshi_testkit.product import START_TIMEOUT_S, Product
 from yanshi_testkit.program import Program
@@ -124,7 +124,8 @@ async def yanshi(
     async with AsyncExitStack() as stack:
         gewe = await stack.enter_async_context(FakeGewe())
         postgres = await stack.enter_async_context(Postgres(durable=True)) if on_pg else None
-        settings = {"database_url": await postgres.create_database()} if postgres else {}
+        url = await postgres.create_database() if postgres else None
+        settings = {"database_url": url, "models": BACKGROUND_ROLES}
         product = Product(folder, gewe, model, settings=settings, split=split, command=command)
         stack.push_async_exit(product)
         contender = Yanshi(product, gewe, postgres)

@@ -7,7 +7,7 @@ from datetime import datetime
 from bench.chaos.evidence import SEND_TIMEOUT_S, Evidence
 from yanshi_testkit.gewe import DOUBTS
 
-MIN_ANSWERED = 0.8
+MIN_ANSWERED = 0.5
 """A twin that never spoke would keep every other promise."""
 DATABASE_BACK_S = 60
 

@@ -42,7 +42,8 @@ class Load:
 
     async def set_up(self, product: Product) -> None:
         product.model.answers["reply"] = self._answer
-        await product.go_live("*")
+        # A day's talk comes in minutes, which the guards against loops and spending would stop.
+        await product.go_live("*", max_rounds=0, daily_tokens=0, account_daily_tokens=0)
         await product.go_live(OFF, persona="twin", mode="off")
         for chat in GATHERING:
             await product.go_live(chat, persona="twin", quiet_ms=300, max_wait_ms=2000)

@@ -13,7 +13,7 @@ from bench.chaos.evidence import SEND_TIMEOUT_S, Evidence
 from bench.chaos.faults import Fault, Faults
 from bench.chaos.load import Load
 from yanshi_testkit.gewe import FakeGewe
-from yanshi_testkit.model import ScriptedModel
+from yanshi_testkit.model import BACKGROUND_ROLES, ScriptedModel
 from yanshi_testkit.product import Product
 
 FAULTS_AT_ONCE = 4
@@ -22,7 +22,7 @@ AUDIT_S = 900
 ACCOUNT = "/accounts/main"
 SETTINGS = {
     "accounts": {"main": {"send_timeout_s": SEND_TIMEOUT_S}},
-    "models": {"default": {"timeout_s": 12}},
+    "models": {"default": {"timeout_s": 12}, **BACKGROUND_ROLES},
 }
 
 

@@ -13,6 +13,8 @@ from typing import Any
 from yanshi_testkit.server import GATEWAY_PAGE, Answer, NoResponse, Request, Response, Server
 
 DEFAULT_REPLY = "好呀"
+BACKGROUND_ROLES = {role: {"model": role} for role in ("memory", "summary")}
+"""Settings for `[models]` that keep these roles' calls apart from those for replies."""
 
 
 @dataclass(frozen=True, slots=True)
