@@ -12,7 +12,7 @@ class ChatConfigured(Event):
     """A chat's own settings changed. A null falls back to the chat `*`, and then to `off`."""
 
     subject: ClassVar[str] = "yanshi.event.chat.configured.v1"
-    consumers: ClassVar[tuple[Service, ...]] = (Service.MEMORY,)
+    consumers: ClassVar[tuple[Service, ...]] = (Service.MEMORY, Service.OUTBOX)
 
     account: str
     chat: str

@@ -9,6 +9,7 @@ from yanshi_contracts.base import Body, Contract, Event, Id, SaidAt, Service
 
 MAX_EVENT_TEXT_CHARS = 8000
 """The archive keeps a longer text whole. Events carry this much of it, and mark the cut."""
+NUMBERED_GROUP = "@group"
 
 
 class Origin(StrEnum):
@@ -42,6 +43,39 @@ class Kind(StrEnum):
     FRIEND_REQUEST = "friend_request"
     SYSTEM = "system"
     OTHER = "other"
+
+
+_LABELS = {
+    Kind.IMAGE: "图片",
+    Kind.VOICE: "语音",
+    Kind.VIDEO: "视频",
+    Kind.STICKER: "表情",
+    Kind.LINK: "链接",
+    Kind.FILE: "文件",
+    Kind.MINIPROGRAM: "小程序",
+    Kind.LOCATION: "位置",
+    Kind.CARD: "名片",
+    Kind.TRANSFER: "转账",
+    Kind.RED_PACKET: "红包",
+    Kind.PAT: "拍一拍",
+    Kind.REVOKE: "撤回了一条消息",
+    Kind.JOIN: "入群",
+    Kind.LEAVE: "退群",
+    Kind.FORWARD: "聊天记录",
+    Kind.FRIEND_REQUEST: "好友申请",
+    Kind.SYSTEM: "系统消息",
+    Kind.OTHER: "其他消息",
+}
+
+
+def short_form(kind: Kind, *details: str | None) -> str:
+    """How a message that is not text reads, whichever endpoint it came from."""
+    return " ".join([f"[{_LABELS[kind]}]", *filter(None, details)])
+
+
+def is_group(chat: str) -> bool:
+    """OneBot's groups are bare numbers like its people, so ingest gives them a suffix."""
+    return chat.endswith(("@chatroom", NUMBERED_GROUP))
 
 
 class Quote(Contract):
@@ -112,7 +146,7 @@ class MessageArchived(ArchivedMessage, Event):
 
 
 class HistoryArchived(ArchivedMessage, Event):
-    """An imported message is on disk. The judge never hears of it, so it is never answered."""
+    """A message was imported, or given words by a model. The judge never hears of it."""
 
     subject: ClassVar[str] = "yanshi.event.history.archived.v1"
     consumers: ClassVar[tuple[Service, ...]] = (Service.MEMORY,)

@@ -6,10 +6,13 @@ from typing import ClassVar, Literal
 from pydantic import AwareDatetime, Field, model_validator
 
 from yanshi_contracts.base import Contract, Event, Service
-from yanshi_contracts.messages import Quote
+from yanshi_contracts.media import MEDIA_HASH
+from yanshi_contracts.messages import Kind, Quote
 
 AFTER_MENTION = "\u2005"
 """The thin space that WeChat puts after an @ and its name."""
+CLIENT_ID_PREFIX = "yanshi-"
+"""Starts the id of a send, on an endpoint that lets the sender choose it."""
 
 
 class Mention(Contract):
@@ -19,7 +22,7 @@ class Mention(Contract):
 
 class Attachment(Contract):
     kind: Literal["image", "file"]
-    media: str = Field(pattern=r"^[0-9a-f]{64}$")
+    media: str = Field(pattern=MEDIA_HASH)
     """Its SHA-256 in the media store."""
     name: str = "file"
 
@@ -39,6 +42,12 @@ class Bubble(Contract):
     @classmethod
     def _from_text(cls, value: object) -> object:
         return {"text": value} if isinstance(value, str) else value
+
+    @property
+    def kind(self) -> Kind:
+        if self.attachment is not None:
+            return Kind(self.attachment.kind)
+        return Kind.TEXT if self.sticker is None else Kind.STICKER
 
     @property
     def written(self) -> str:

@@ -1,14 +1,19 @@
 """Ingest's part of the API."""
 
 from fastapi import APIRouter
-from sqlalchemy import select
+from sqlalchemy import exists, select
 
 from yanshi_contracts.base import Id, Page
+from yanshi_contracts.contacts import Contact
+from yanshi_contracts.endpoints import Hearing, Redecoded
 from yanshi_contracts.erasure import Erased, PersonErased
-from yanshi_contracts.messages import History, HistoryAdded, Message
+from yanshi_contracts.messages import History, HistoryAdded, ListedMessage
 from yanshi_ingest import upkeep
 from yanshi_ingest.archive import Archive
-from yanshi_ingest.tables import messages
+from yanshi_ingest.contacts import ITSELF
+from yanshi_ingest.intake import Intake
+from yanshi_ingest.logins import Logins
+from yanshi_ingest.tables import contacts, messages, undecoded
 from yanshi_runtime.database.tables import journal
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import bury
@@ -16,20 +21,51 @@ from yanshi_runtime.node import Node
 from yanshi_runtime.web import Paging
 
 _ERASURE_TIMEOUT_S = 30
+_revokes = messages.alias("revokes")
+_IS_REVOKED = exists().where(
+    _revokes.c.account == messages.c.account,
+    _revokes.c.chat == messages.c.chat,
+    _revokes.c.revokes == messages.c.id,
+)
 
 
-def routes(node: Node, archive: Archive) -> APIRouter:
+def routes(node: Node, archive: Archive, intake: Intake, logins: Logins) -> APIRouter:
     router = APIRouter()
 
     @router.get("/accounts/{account}/messages")
-    async def list_messages(account: str, paging: Paging, chat: str | None = None) -> Page[Message]:
+    async def list_messages(
+        account: str, paging: Paging, chat: str | None = None
+    ) -> Page[ListedMessage]:
         """The archive, in the order that it was written."""
-        query = select(messages).where(
+        query = select(messages, _IS_REVOKED.label("revoked")).where(
             messages.c.account == account, messages.c.erased_at.is_(None)
         )
         if chat:
             query = query.where(messages.c.chat == chat)
-        return await node.database.read(lambda tx: paging.page(tx, query, Message))
+        return await node.database.read(lambda tx: paging.page(tx, query, ListedMessage))
+
+    @router.get("/accounts/{account}/contacts")
+    async def list_contacts(account: str, paging: Paging, chat: str = ITSELF) -> Page[Contact]:
+        """The people and groups that have spoken or, with `chat`, that group's members."""
+        query = select(contacts).where(contacts.c.account == account, contacts.c.chat == chat)
+        return await node.database.read(lambda tx: paging.page(tx, query, Contact))
+
+    @router.get("/accounts/{account}/hearing")
+    async def hearing(account: str) -> Hearing:
+        """Whether anything arrives, and how much of it could not be read."""
+        await logins.refresh()
+        kept = await node.database.read(
+            lambda tx: tx.count(undecoded, undecoded.c.account == account)
+        )
+        return Hearing(last_heard_at=logins.heard_at(account), undecoded=kept)
+
+    @router.post("/accounts/{account}/redecode")
+    async def redecode(account: str, paging: Paging) -> Redecoded:
+        """Read some of the payloads that were kept raw again. Repeat while there is a `next`."""
+        await logins.refresh()
+        return await node.database.write(
+            lambda tx: intake.redecode(tx, account, after=paging.after, limit=paging.limit)
+        )
 
     @router.post("/accounts/{account}/messages")
     async def add_history(account: str, history: History) -> HistoryAdded:
@@ -46,7 +82,7 @@ def routes(node: Node, archive: Archive) -> APIRouter:
         def begin(tx: Tx) -> PersonErased:
             erased = PersonErased(account=account, person=person, at=node.clock.now())
             bury(tx, erased)
-            upkeep.erase(tx, erased)
+            upkeep.erase(node.settings, tx, erased)
             node.journal.emit(tx, [erased])
             return erased
 

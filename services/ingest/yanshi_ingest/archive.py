@@ -1,30 +1,31 @@
-"""Writes to the archive: callbacks, imported history, and what the twin itself sent."""
+"""Writes to the archive: live messages, imported history, and what the twin itself sent."""
 
-import hashlib
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypeVar
 
 from prometheus_client import Counter
 from sqlalchemy import bindparam, select, update
 
+from yanshi_contracts.media import MediaHeard
 from yanshi_contracts.messages import (
     MAX_EVENT_TEXT_CHARS,
     ArchivedMessage,
     HistoryArchived,
     HistoryItem,
+    Kind,
     Message,
     MessageArchived,
     Origin,
     SendEchoed,
+    is_group,
 )
 from yanshi_contracts.sends import SendSettled, SendState
-from yanshi_ingest import echoes
+from yanshi_ingest import contacts, echoes, quotes
 from yanshi_ingest.decoders.decoded import Decoded
-from yanshi_ingest.tables import logins, messages, undecoded
-from yanshi_ingest.wechat_ids import is_automated, is_group
+from yanshi_ingest.tables import logins, messages
+from yanshi_ingest.wechat_ids import is_automated
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.logs import Log
@@ -32,9 +33,11 @@ from yanshi_runtime.node import Node
 from yanshi_runtime.text import cut
 
 ArchivedT = TypeVar("ArchivedT", bound=ArchivedMessage)
+Heard = tuple[str, Decoded]
+"""An account, and a message that it heard."""
 
-_COLUMNS = ("account", *(Message.model_fields.keys() - {"sticker"}))
-_LOGINS = select(logins)
+_COLUMNS = ("account", *Message.model_fields)
+_LOGINS = select(logins.c.account, logins.c.self_id)
 _CLAIM_ECHO = (
     update(messages)
     .where(messages.c.account == bindparam("a"), messages.c.chat == bindparam("c"))
@@ -43,38 +46,27 @@ _CLAIM_ECHO = (
 
 log = Log("yanshi.ingest")
 archived = Counter("yanshi_messages_archived", "Messages added to the archive.", ["account"])
-kept_raw = Counter("yanshi_callbacks_undecoded", "Callbacks that were kept raw.", ["account"])
-
-
-@dataclass(frozen=True, slots=True)
-class Heard:
-    account: str
-    message: Decoded
-
-
-@dataclass(frozen=True, slots=True)
-class Raw:
-    account: str
-    reason: str
-    payload: str
-
-
-Callback = Heard | Raw
 
 
 class Archive:
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._self_ids: dict[str, str] = {}
+        self._owner_chats = node.settings.owner_chats()
+        models = node.settings.models
+        self._described = {Kind.IMAGE} if models.vision else set[str]()
+        self._described |= {Kind.VOICE} if models.speech else set()
 
-    def add_callbacks(self, tx: Tx, callbacks: Sequence[Callback]) -> None:
-        now = self._node.clock.now()
-        tombstones = Tombstones.load(tx)
-        self._keep_raw(tx, [each for each in callbacks if isinstance(each, Raw)], now)
-        heard = [each for each in callbacks if isinstance(each, Heard)]
-        self._note_logins(tx, heard)
-        added = self._add(tx, [self._live(each, now) for each in heard], tombstones)
-        self._announce(tx, [self._matched_to_send(tx, message, now) for message in added])
+    def add_live(self, tx: Tx, heard: Sequence[Heard], now: datetime) -> list[MessageArchived]:
+        """Returns those that are new."""
+        names = _missing_names(tx, heard)
+        live = [self._live(account, said, names, now) for account, said in heard]
+        added = [
+            self._completed(tx, message, now) if message.from_me or message.quoted else message
+            for message in self._add(tx, live, Tombstones.load(tx))
+        ]
+        self._announce(tx, added)
+        self._announce_media(tx, heard, added)
+        return added
 
     def add_history(self, tx: Tx, account: str, items: Sequence[HistoryItem]) -> int:
         now = self._node.clock.now()
@@ -93,7 +85,7 @@ class Archive:
         echoes.settle(tx, sends)
         if not (sent := [send for send in sends if send.state is SendState.SENT]):
             return
-        self_ids = {login.account: login.self_id for login in tx.rows(_LOGINS)}
+        self_ids = {account: self_id for account, self_id in tx.rows(_LOGINS) if self_id}
         lines = [self._twin_line(send, self_ids.get(send.account, send.account)) for send in sent]
         added = self._add(tx, lines, tombstones)
         self._announce(tx, added)
@@ -108,16 +100,26 @@ class Archive:
             "account": account,
             "origin": Origin.OWNER if by_owner else Origin.OTHER,
             "in_group": is_group(said.chat),
-            "automated": is_automated(said.sender),
+            "automated": is_automated(said.sender) or is_automated(said.chat),
             "archived_at": now,
         }
 
-    def _live(self, heard: Heard, now: datetime) -> MessageArchived:
-        return MessageArchived(
-            **vars(heard.message),
-            **self._place(heard.account, heard.message, now),
-            trace=f"{random.getrandbits(64):016x}",
-        )
+    def _live(
+        self, account: str, said: Decoded, names: dict[tuple[str, ...], str], now: datetime
+    ) -> MessageArchived:
+        fields = vars(said) | self._place(account, said, now)
+        fields["automated"] |= said.from_service
+        if not said.sender_name:
+            fields["sender_name"] = names.get((account, said.chat, said.sender), "")
+        if (account, said.chat) in self._owner_chats:
+            fields |= {"owner_chat": True, "automated": False}
+            if said.sender == said.chat and not fields["in_group"]:
+                fields["origin"] = Origin.OWNER
+        if said.from_bot:
+            fields["origin"] = Origin.TWIN
+        if said.media and said.kind in self._described:
+            fields["describing"] = "transcribed" not in said.media.handle
+        return MessageArchived(**fields, trace=f"{random.getrandbits(64):016x}")
 
     def _twin_line(self, send: SendSettled, self_id: str) -> MessageArchived:
         return MessageArchived(
@@ -125,25 +127,37 @@ class Archive:
             account=send.account,
             chat=send.chat,
             sender=self_id,
+            kind=send.kind,
             text=send.text,
+            quotes=send.quotes,
+            sticker=send.sticker,
             at=send.at,
             from_me=True,
             origin=Origin.TWIN,
             in_group=is_group(send.chat),
+            owner_chat=(send.account, send.chat) in self._owner_chats,
             archived_at=send.opened_at,
             sources=send.answers,
             trace=send.trace,
         )
 
-    def _matched_to_send(self, tx: Tx, message: MessageArchived, now: datetime) -> MessageArchived:
-        if not message.from_me or (send := echoes.take_match(tx, message, now)) is None:
-            return message
+    def _completed(self, tx: Tx, message: MessageArchived, now: datetime) -> MessageArchived:
+        changes: dict[str, Any] = {}
+        if message.quoted:
+            changes = quotes.resolve(tx, message.account, message.chat, message.quoted)
+        if message.from_me:
+            changes |= {"addresses_me": False} | self._matched_to_send(tx, message, now)
+        return message.model_copy(update=changes)
+
+    def _matched_to_send(self, tx: Tx, message: MessageArchived, now: datetime) -> dict[str, Any]:
+        if (send := echoes.take_match(tx, message, now)) is None:
+            return {}
         changes = {"origin": Origin.UNSURE, "sources": tuple(send.answers)}
         tx.execute(
             _CLAIM_ECHO, {"a": message.account, "c": message.chat, "i": message.id, **changes}
         )
         self._node.journal.emit(tx, [SendEchoed(send=send.send, message=message.id)])
-        return message.model_copy(update=changes)
+        return changes
 
     def _add(self, tx: Tx, batch: list[ArchivedT], tombstones: Tombstones) -> list[ArchivedT]:
         """Returns those that are new."""
@@ -165,29 +179,29 @@ class Archive:
         if added:
             tx.after_commit(lambda: _report(added))
 
-    def _note_logins(self, tx: Tx, heard: Sequence[Heard]) -> None:
-        changed = {
-            each.account: self_id
-            for each in heard
-            if (self_id := each.message.self_id) and self_id != self._self_ids.get(each.account)
-        }
-        if changed:
-            tx.upsert(logins, [{"account": a, "self_id": i} for a, i in sorted(changed.items())])
-            tx.after_commit(lambda: self._self_ids.update(changed))
-
-    def _keep_raw(self, tx: Tx, raws: list[Raw], now: datetime) -> None:
-        rows = [
-            {
-                "account": raw.account,
-                "digest": hashlib.sha256(raw.payload.encode()).hexdigest(),
-                "reason": raw.reason,
-                "payload": raw.payload,
-                "at": now,
-            }
-            for raw in raws
+    def _announce_media(
+        self, tx: Tx, heard: Sequence[Heard], added: Sequence[MessageArchived]
+    ) -> None:
+        media = {(account, said.chat, said.id): said.media for account, said in heard if said.media}
+        events = [
+            MediaHeard(**vars(message), size=found.size, handle=found.handle)
+            for message in (added if media else ())
+            if (found := media.get((message.account, message.chat, message.id)))
         ]
-        for (account,) in tx.insert_new(undecoded, rows, "account"):
-            tx.after_commit(kept_raw.labels(account).inc)
+        self._node.journal.emit(tx, events)
+
+
+def _missing_names(tx: Tx, heard: Sequence[Heard]) -> dict[tuple[str, ...], str]:
+    """A muted group's messages, among others, come without a name."""
+    unnamed: dict[str, set[tuple[str, str]]] = {}
+    for account, said in heard:
+        if not said.sender_name:
+            unnamed.setdefault(account, set()).add((said.chat, said.sender))
+    return {
+        (account, *speaker): name
+        for account, speakers in unnamed.items()
+        for speaker, name in contacts.names(tx, account, speakers).items()
+    }
 
 
 def _predates_erasure(message: ArchivedMessage, tombstones: Tombstones) -> bool:
@@ -195,7 +209,9 @@ def _predates_erasure(message: ArchivedMessage, tombstones: Tombstones) -> bool:
         return False
     # WeChat's times are whole seconds, and a new message in the erasure's second must get through.
     said_by = message.at if message.imported else message.at.replace(microsecond=999_999)
-    return tombstones.covers(message.account, (message.sender, message.chat), said_by)
+    return tombstones.covers(
+        message.account, (message.sender, message.chat, *message.sources), said_by
+    )
 
 
 def _bounded(message: MessageArchived | HistoryArchived) -> MessageArchived | HistoryArchived:

@@ -1,13 +1,14 @@
 """Tells a send of ours that comes back from a line that the owner typed."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import bindparam, delete, select
 
-from yanshi_contracts.messages import ArchivedMessage
-from yanshi_contracts.sends import Bubble, SendSettled, SendState, send_id
+from yanshi_contracts.messages import ArchivedMessage, Kind
+from yanshi_contracts.sends import AFTER_MENTION, SendSettled, SendState, send_id
 from yanshi_contracts.turns import TurnFinished
 from yanshi_ingest.tables import expected
 from yanshi_runtime.database.transaction import AnyRow, Tx
@@ -15,6 +16,7 @@ from yanshi_runtime.erasure import Tombstones
 
 _ECHO_LAG = timedelta(minutes=3)
 _ECHO_LAG_OF_UNKNOWN = timedelta(days=1)
+_LEADING_ATS = re.compile(f"^(@[^{AFTER_MENTION}]*{AFTER_MENTION})+")
 
 _FORGET = delete(expected).where(expected.c.send.in_(bindparam("sends", expanding=True)))
 _MATCH = select(expected).where(
@@ -27,26 +29,27 @@ _MATCH = select(expected).where(
 def expect(tx: Tx, turns: Sequence[TurnFinished]) -> None:
     tombstones = Tombstones.load(tx)
     rows = [
-        _row(send_id(turn.run, position), turn, text, turn.expires_at + _ECHO_LAG)
+        _row(send_id(turn.run, position), turn, b.kind, b.written, turn.expires_at + _ECHO_LAG)
         for turn in turns
         if not tombstones.covers(turn.account, turn.answers, turn.opened_at)
-        for position, text in enumerate(Bubble.model_validate(b).written for b in turn.bubbles)
+        for position, b in enumerate(turn.bubbles)
     ]
     tx.insert_new(expected, rows)
 
 
 def settle(tx: Tx, sends: Sequence[SendSettled]) -> None:
-    unknown = {send.send: send for send in sends if send.state is SendState.UNKNOWN}
-    tx.execute(_FORGET, {"sends": [send.send for send in sends if send.send not in unknown]})
-    tx.upsert(
-        expected, [_row(s.send, s, s.text, s.at + _ECHO_LAG_OF_UNKNOWN) for s in unknown.values()]
-    )
+    """A send with an id is known by it from now on. The others are still known by their text."""
+    lags = {SendState.SENT: _ECHO_LAG, SendState.UNKNOWN: _ECHO_LAG_OF_UNKNOWN}
+    open = {send.send: send for send in sends if send.state in lags and not send.message}
+    tx.execute(_FORGET, {"sends": [send.send for send in sends if send.send not in open]})
+    rows = [_row(s.send, s, s.kind, s.text, s.at + lags[s.state]) for s in open.values()]
+    tx.upsert(expected, rows)
 
 
 def take_match(tx: Tx, message: ArchivedMessage, now: datetime) -> AnyRow | None:
     """The send that this line of the account's may be. A send is matched once."""
     candidates = tx.rows(_MATCH, account=message.account, chat=message.chat, now=now)
-    match = next((row for row in candidates if row.text.strip() == message.text.strip()), None)
+    match = next((row for row in candidates if _reads_as(row, message)), None)
     if match is not None:
         tx.execute(_FORGET, {"sends": [match.send]})
     return match
@@ -56,6 +59,17 @@ def forget_overdue(tx: Tx, now: datetime) -> None:
     tx.execute(delete(expected).where(expected.c.until <= now))
 
 
-def _row(send: str, of: TurnFinished | SendSettled, text: str, until: datetime) -> dict[str, Any]:
+def _reads_as(send: AnyRow, message: ArchivedMessage) -> bool:
+    if message.kind != Kind.TEXT:
+        return bool(send.kind == message.kind)
+    # An endpoint may write an @ with another name or another space.
+    return bool(
+        _LEADING_ATS.sub("", send.text).strip() == _LEADING_ATS.sub("", message.text).strip()
+    )
+
+
+def _row(
+    send: str, of: TurnFinished | SendSettled, kind: str, text: str, until: datetime
+) -> dict[str, Any]:
     place = {"account": of.account, "chat": of.chat, "answers": of.answers}
-    return {"send": send, "text": text, "until": until, **place}
+    return {"send": send, "kind": kind, "text": text, "until": until, **place}

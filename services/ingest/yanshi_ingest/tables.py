@@ -18,6 +18,9 @@ class MessageRow(Base, table=True):
     __table_args__ = (
         Index("messages_key", "account", "chat", "id", unique=True),
         Index("messages_by_chat", "account", "chat", "seq"),
+        partial_index(
+            "messages_revokes", "account", "chat", "revokes", where="revokes IS NOT NULL"
+        ),
         partial_index("messages_erased", "erased_at", where="erased_at IS NOT NULL"),
     )
 
@@ -34,6 +37,8 @@ class MessageRow(Base, table=True):
     mentions_me: bool
     quotes: str | None
     revokes: str | None
+    sticker: str | None
+    media: str | None
     origin: str
     imported: bool
     sources: list[str] | None = json_field()
@@ -63,18 +68,35 @@ class ExpectedRow(Base, table=True):
     send: str = Field(primary_key=True)
     account: str
     chat: str
+    kind: str
     text: str
     answers: list[str] = json_field()
     until: datetime
 
 
 class LoginRow(Base, table=True):
-    """The WeChat id behind an account, as its callbacks last gave it."""
+    """Who is behind an account, as its callbacks or its endpoint last said."""
 
     __tablename__ = "logins"
 
     account: str = Field(primary_key=True)
-    self_id: str
+    app_id: str | None
+    self_id: str | None
+    self_name: str | None
+    heard_at: datetime | None
+
+
+class ContactRow(Base, table=True):
+    __tablename__ = "contacts"
+    __table_args__ = (Index("contacts_key", "account", "chat", "id", unique=True),)
+
+    seq: int | None = serial()
+    account: str
+    chat: str
+    """The group of which this is a member, or empty for a person or a group as such."""
+    id: str
+    name: str
+    remark: str
 
 
 class GapRow(Base, table=True):
@@ -88,4 +110,5 @@ messages = table_of(MessageRow)
 undecoded = table_of(UndecodedRow)
 expected = table_of(ExpectedRow)
 logins = table_of(LoginRow)
+contacts = table_of(ContactRow)
 gaps = table_of(GapRow)

@@ -6,28 +6,34 @@ from sqlalchemy import delete, func, or_, select, update
 
 from yanshi_contracts.audit import Gap, Standing
 from yanshi_contracts.erasure import PersonErased
-from yanshi_ingest.tables import expected, gaps, messages, undecoded
+from yanshi_ingest.tables import contacts, expected, gaps, messages, undecoded
 from yanshi_runtime.database.tables import holds
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.marks import get_mark, set_mark
+from yanshi_runtime.owner_chat import within_reach
+from yanshi_runtime.settings.root import Settings
 
 HEARTBEAT = timedelta(seconds=20)
 _SHORTEST_GAP = 3 * HEARTBEAT
 _AWAKE = "awake"
 
 
-def erase(tx: Tx, erased: PersonErased) -> None:
+def erase(settings: Settings, tx: Tx, erased: PersonErased) -> None:
     person, m = erased.person, messages.c
     theirs = or_(m.sender == person, m.chat == person, holds(m.sources, person))
     tx.execute(
         update(messages)
-        .where(m.account == erased.account, theirs)
-        .values(text="", sender_name="", erased_at=erased.at)
+        .where(within_reach(settings, erased.account, messages), theirs)
+        .values(text="", sender_name="", sticker=None, media=None, erased_at=erased.at)
     )
     tx.execute(
         delete(expected).where(
-            expected.c.account == erased.account, holds(expected.c.answers, person)
+            within_reach(settings, erased.account, expected),
+            or_(expected.c.chat == person, holds(expected.c.answers, person)),
         )
+    )
+    tx.execute(
+        delete(contacts).where(contacts.c.account == erased.account, contacts.c.id == person)
     )
     names_them = func.replace(undecoded.c.payload, person, "") != undecoded.c.payload
     tx.execute(

@@ -16,9 +16,5 @@ _BUILT_IN = frozenset(
 )
 
 
-def is_group(chat: str) -> bool:
-    return chat.endswith("@chatroom")
-
-
 def is_automated(sender: str) -> bool:
     return sender.startswith("gh_") or sender in _BUILT_IN

@@ -1,32 +1,57 @@
 """Wiring for ingest: the one file that knows which parts it runs on."""
 
+from datetime import timedelta
+from functools import partial
+
+from yanshi_contracts.contacts import NamesLearnt
+from yanshi_contracts.endpoints import AccountIdentified, FrameHeard
+from yanshi_contracts.media import MediaStored
+from yanshi_contracts.messages import MessageDescribed
 from yanshi_contracts.sends import SendSettled
 from yanshi_contracts.turns import TurnFinished
-from yanshi_ingest import api, echoes, upkeep, webhook
-from yanshi_ingest.archive import Archive, Callback
+from yanshi_ingest import amendments, api, contacts, echoes, upkeep, webhook
+from yanshi_ingest.archive import Archive
+from yanshi_ingest.intake import Intake
+from yanshi_ingest.logins import Logins
+from yanshi_ingest.reading import Reader, Reading
 from yanshi_runtime.batcher import Batcher
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.node import Node, Wiring
 
 
 def wire(node: Node) -> Wiring:
-    archive = Archive(node)
+    archive, logins, curiosity = Archive(node), Logins(node), contacts.Curiosity(node)
+    reader = Reader(node.settings, logins)
+    intake = Intake(node, archive, logins, reader, curiosity)
 
-    async def store(callbacks: list[Callback]) -> list[None]:
-        await node.database.write(lambda tx: archive.add_callbacks(tx, callbacks))
-        return [None] * len(callbacks)
+    async def store(readings: list[Reading]) -> list[None]:
+        await node.database.write(lambda tx: intake.add(tx, readings))
+        return [None] * len(readings)
 
     def heartbeat(tx: Tx) -> None:
         upkeep.note_awake(tx, node.clock.now())
         echoes.forget_overdue(tx, node.clock.now())
 
+    node.hold(logins)
+    node.consume(FrameHeard, intake.add_frames)
     node.consume(TurnFinished, echoes.expect)
     node.consume(SendSettled, archive.add_sends, linger_s=0.05)
+    node.consume(AccountIdentified, logins.note_identified)
+    node.consume(NamesLearnt, contacts.learn)
+    node.consume(MediaStored, amendments.add_media, linger_s=0.05)
+    node.consume(
+        MessageDescribed, partial(amendments.add_descriptions, node.journal), linger_s=0.05
+    )
+    node.background(curiosity.run)
+    node.every(timedelta(hours=1), lambda: node.database.write(logins.alert_of_silence))
+    if node.database.has_replicas:
+        node.every(upkeep.HEARTBEAT, logins.refresh)
     node.every(upkeep.HEARTBEAT, lambda: node.database.write(heartbeat))
+    hook = webhook.Webhook(node.settings, logins, reader, Batcher(store).submit)
     return Wiring(
-        routes=api.routes(node, archive),
-        open_routes={webhook.PREFIX: webhook.Webhook(node.settings, Batcher(store).submit)},
+        routes=api.routes(node, archive, intake, logins),
+        open_routes={webhook.PREFIX: hook},
         standing=upkeep.standing,
-        erase=upkeep.erase,
+        erase=partial(upkeep.erase, node.settings),
         blank_old=upkeep.blank_old,
     )

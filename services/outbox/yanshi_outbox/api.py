@@ -1,18 +1,21 @@
 """The outbox's part of the API. Nothing here sends, or sends again."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 from sqlalchemy import select
 
+from yanshi_contracts.alerts import ListedAlert
 from yanshi_contracts.base import Page
 from yanshi_contracts.sends import Send, SendState, send_id
 from yanshi_contracts.turns import MAX_BUBBLES
-from yanshi_outbox.tables import evidence, sends
+from yanshi_outbox.downloads import Downloads
+from yanshi_outbox.media_links import as_response
+from yanshi_outbox.tables import alerts, evidence, sends
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.node import Node
 from yanshi_runtime.web import Paging
 
 
-def routes(node: Node) -> APIRouter:
+def routes(node: Node, downloads: Downloads) -> APIRouter:
     router = APIRouter()
 
     @router.get("/accounts/{account}/sends")
@@ -31,6 +34,17 @@ def routes(node: Node) -> APIRouter:
         if state:
             query = query.where(sends.c.state == state)
         return await node.database.read(lambda tx: _with_evidence(tx, paging.page(tx, query, Send)))
+
+    @router.get("/accounts/{account}/alerts")
+    async def list_alerts(account: str, paging: Paging) -> Page[ListedAlert]:
+        """What the owner was told outside WeChat, or would have been with `alert_urls`."""
+        query = select(alerts).where(alerts.c.account == account)
+        return await node.database.read(lambda tx: paging.page(tx, query, ListedAlert))
+
+    @router.get("/accounts/{account}/media/{media}", response_class=Response)
+    async def get_media(account: str, media: str) -> Response:
+        """The bytes behind a message's `media`."""
+        return as_response(await downloads.of_account(account, media))
 
     return router
 

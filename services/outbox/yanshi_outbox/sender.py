@@ -2,17 +2,22 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
-from yanshi_contracts.sends import SendState
+from yanshi_contracts.sends import Bubble, SendState
 from yanshi_contracts.turns import MaySend
-from yanshi_outbox import pacing
-from yanshi_outbox.drivers.result import Driver, NotSent, Result, Sent, Unknown
+from yanshi_outbox.drivers.base import Driver, Outgoing
+from yanshi_outbox.drivers.result import NotSent, Result, Sent, Unknown
+from yanshi_outbox.health import Health
+from yanshi_outbox.limits import Wait
+from yanshi_outbox.pacing import Pacer
 from yanshi_outbox.store import SendStore
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.jobs import Job
+from yanshi_runtime.media_store import MediaStore
 from yanshi_runtime.node import Node
 from yanshi_runtime.tasks import detach
 
@@ -21,19 +26,35 @@ _MAX_RETRY_AFTER_S = 10
 
 
 class Sender:
-    def __init__(self, node: Node, store: SendStore, drivers: Mapping[str, Driver]) -> None:
+    def __init__(
+        self,
+        node: Node,
+        store: SendStore,
+        drivers: Mapping[str, Driver],
+        health: Health,
+        pacer: Pacer,
+        media: MediaStore,
+    ) -> None:
         self._node = node
         self._store = store
         self._drivers = drivers
+        self._health = health
+        self._pacer = pacer
+        self._media = media
 
     async def deliver(self, send: Job) -> None:
         if ending := self._ending_without_attempt(send):
             await self._write(lambda tx: self._store.settle(tx, send, *ending))
+        elif reason := await self._health.holds(send.account):
+            await self._write(partial(self._try_later, send, reason))
         elif (
-            await self._has_lane(send) and await self._is_allowed(send) and await self._begin(send)
+            await self._has_lane(send)
+            and (outgoing := await self._prepared(send))
+            and (outgoing := await self._allowed(send, outgoing))
+            and await self._begin(send)
         ):
-            result = await self._attempt(send)
-            await self._write(partial(self._record, send, result))
+            result = await self._attempt(send, outgoing)
+            await self._write(partial(self._record, send, outgoing.bubble, result))
 
     def abandon(self, tx: Tx, send: Job, error: str) -> None:
         self._store.settle(tx, send, SendState.UNKNOWN, f"the outbox failed ({error})")
@@ -53,23 +74,46 @@ class Sender:
 
     async def _has_lane(self, send: Job) -> bool:
         def take(tx: Tx) -> bool:
-            hold_for = timedelta(seconds=self._timeout_s(send) + 5)
-            ask_again_at = pacing.take_lane(tx, send, self._node.clock.now(), hold_for=hold_for)
-            if ask_again_at is not None:
-                self._store.put_back(tx, send, ask_again_at, "it waited for the account's pace")
-            return ask_again_at is None
+            match self._pacer.take_lane(tx, send):
+                case Wait(until, reason) if until < send.expires_at:
+                    self._store.put_back(tx, send, until, reason)
+                case Wait(_, reason):
+                    self._store.settle(tx, send, SendState.FAILED, reason)
+                case None:
+                    return True
+            return False
 
         return send.account not in self._store.paced or await self._write(take)
 
-    async def _is_allowed(self, send: Job) -> bool:
+    async def _prepared(self, send: Job) -> Outgoing | None:
+        bubble = Bubble.model_validate(send.bubble or send.text)
+        if bubble.attachment is None:
+            return Outgoing(send.id, send.chat, bubble)
         try:
-            refusal = (await self._node.bus.ask(MaySend(run=send.run))).refusal
+            data = await self._media.get(bubble.attachment.media)
+        except Outage:
+            await self._write(partial(self._try_later, send, "the media store was down"))
+            return None
+        if data is None:
+            await self._fail(send, "its attachment is not in the media store")
+        return None if data is None else Outgoing(send.id, send.chat, bubble, data)
+
+    async def _allowed(self, send: Job, outgoing: Outgoing) -> Outgoing | None:
+        try:
+            permission = await self._node.bus.ask(MaySend(run=send.run, position=send.position))
         except Outage:
             await self._write(partial(self._try_later, send, "the judge did not answer"))
-            return False
-        if refusal is not None:
-            await self._write(lambda tx: self._store.settle(tx, send, SendState.FAILED, refusal))
-        return refusal is None
+            return None
+        if permission.refusal is not None:
+            await self._fail(send, permission.refusal)
+            return None
+        if permission.quote is None or outgoing.bubble.quote is not None:
+            return outgoing
+        quoting = outgoing.bubble.model_copy(update={"quote": permission.quote})
+        return replace(outgoing, bubble=self._drivers[send.account].fit(send.chat, quoting))
+
+    async def _fail(self, send: Job, reason: str) -> None:
+        await self._write(lambda tx: self._store.settle(tx, send, SendState.FAILED, reason))
 
     async def _begin(self, send: Job) -> bool:
         try:
@@ -79,8 +123,8 @@ class Sender:
             await self._write(partial(self._try_later, send, "the database was down"))
             return False
 
-    async def _attempt(self, send: Job) -> Result:
-        call = asyncio.create_task(self._drivers[send.account].send_text(send.chat, send.text))
+    async def _attempt(self, send: Job, outgoing: Outgoing) -> Result:
+        call = asyncio.create_task(self._drivers[send.account].send(outgoing))
         await asyncio.wait([call], timeout=self._timeout_s(send))
         if call.done():
             return call.result()
@@ -94,17 +138,19 @@ class Sender:
             return
         await self._write(partial(self._note_late, send, result))
 
-    def _record(self, send: Job, result: Result, tx: Tx) -> None:
+    def _record(self, send: Job, bubble: Bubble, result: Result, tx: Tx) -> None:
         match result:
             case Sent(message):
-                held = self._store.settle(tx, send, SendState.SENT, message=message)
+                held = self._store.settle(tx, send, SendState.SENT, message=message, bubble=bubble)
             case NotSent(reason, worth_waiting=True):
                 held = self._try_later(send, reason, tx)
             case NotSent(reason):
                 held = self._store.settle(tx, send, SendState.FAILED, reason)
             case Unknown(reason):
-                held = self._store.settle(tx, send, SendState.UNKNOWN, reason)
-        if not held:
+                held = self._store.settle(tx, send, SendState.UNKNOWN, reason, bubble=bubble)
+        if held:
+            self._health.note_result(tx, send.account, result)
+        else:
             self._note_late(send, result, tx)
 
     def _note_late(self, send: Job, result: Result, tx: Tx) -> None:

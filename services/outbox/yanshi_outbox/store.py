@@ -1,16 +1,17 @@
 """Sends in SQL: pending, then sending, then sent, failed or unknown for good."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
 from prometheus_client import Counter
 from sqlalchemy import select, update
 
-from yanshi_contracts.messages import SendEchoed
+from yanshi_contracts.messages import Kind, SendEchoed, short_form
 from yanshi_contracts.sends import Bubble, SendSettled, SendState, send_id
 from yanshi_contracts.turns import MAX_BUBBLES, TurnFinished
 from yanshi_outbox import pacing
+from yanshi_outbox.drivers.base import Driver
 from yanshi_outbox.tables import evidence, sends
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.erasure import Tombstones
@@ -23,9 +24,10 @@ settled = Counter("yanshi_sends", "Sends that reached a final state.", ["account
 
 
 class SendStore:
-    def __init__(self, node: Node, jobs: Jobs) -> None:
+    def __init__(self, node: Node, jobs: Jobs, drivers: Mapping[str, Driver]) -> None:
         self._node = node
         self._jobs = jobs
+        self._drivers = drivers
         self.paced = {
             name for name, each in node.settings.accounts.items() if each.pacing == "human"
         }
@@ -34,34 +36,48 @@ class SendStore:
         tombstones = Tombstones.load(tx)
         rows = []
         for turn in turns:
-            erased = tombstones.covers(turn.account, turn.answers, turn.opened_at)
             for position, bubble in enumerate(turn.bubbles):
-                text = Bubble.model_validate(bubble).written
-                due_at = self._when_typed(turn.account, text) if position == 0 else None
-                rows.append(_pending(turn, position, "" if erased else text) | {"due_at": due_at})
+                row = _pending(turn, position) | self._content(turn, bubble)
+                if tombstones.covers(turn.account, (turn.chat, *row["answers"]), turn.opened_at):
+                    row |= {"text": "", "bubble": None}
+                due_at = self._when_typed(turn.account, row["text"]) if position == 0 else None
+                rows.append(row | {"due_at": due_at})
                 if due_at is not None:
                     self._jobs.wake(tx, due_at)
         tx.insert_new(sends, rows)
 
     def begin(self, tx: Tx, send: Job) -> bool:
         """Commit this before the first byte leaves. On False, the caller must not send."""
-        return self._jobs.write(
-            tx, send, state=SendState.SENDING, started_at=self._node.clock.now()
-        )
+        now = self._node.clock.now()
+        held = self._jobs.write(tx, send, state=SendState.SENDING, started_at=now)
+        if held and send.account in self.paced:
+            pacing.count_attempt(tx, send, now)
+        return held
 
     def put_back(self, tx: Tx, send: Job, due_at: datetime, reason: str) -> bool:
         """Only for a send that provably never left."""
         due_at = min(due_at, send.expires_at)
         pending = {"state": SendState.PENDING, "reason": reason, "started_at": None}
-        return self._leave(tx, send, due_at=due_at, **pending)
+        held = self._leave(tx, send, due_at=due_at, **pending)
+        if held and send.account in self.paced:
+            pacing.forget_attempt(tx, send)
+        return held
 
     def settle(
-        self, tx: Tx, send: Job, state: SendState, reason: str = "", message: str | None = None
+        self,
+        tx: Tx,
+        send: Job,
+        state: SendState,
+        reason: str = "",
+        *,
+        message: str | None = None,
+        bubble: Bubble | None = None,
     ) -> bool:
-        now = self._node.clock.now()
-        if not self._leave(tx, send, state=state, reason=reason, message=message, settled_at=now):
+        """`bubble` is what went out, or may have."""
+        ending = {"state": state, "reason": reason, "message": message, "bubble": None}
+        if not self._leave(tx, send, **ending, settled_at=self._node.clock.now()):
             return False
-        self._announce(tx, send, state, message, state if send.is_last else None)
+        self._announce(tx, send, state, state if send.is_last else None, message, bubble)
         if not send.is_last:
             self._follow_on(tx, send, state)
         return True
@@ -72,6 +88,31 @@ class SendStore:
     def note_echoes(self, tx: Tx, echoes: Sequence[SendEchoed]) -> None:
         for echo in echoes:
             self.note(tx, echo.send, f"the account was heard saying it, as message {echo.message}")
+
+    def _content(self, turn: TurnFinished, bubble: Bubble) -> dict[str, Any]:
+        if (
+            len(extras := bubble.model_dump(exclude_defaults=True)) > 1
+            and turn.account in self._drivers
+        ):
+            bubble = self._drivers[turn.account].fit(turn.chat, bubble)
+            extras = bubble.model_dump(exclude_defaults=True)
+        if len(extras) == 1:
+            return {"text": bubble.text, "bubble": None, "answers": turn.answers}
+        people = (
+            *turn.answers,
+            bubble.quote and bubble.quote.sender,
+            *(m.id for m in bubble.mentions),
+        )
+        file_name = (
+            bubble.attachment.name if bubble.attachment and bubble.kind is Kind.FILE else None
+        )
+        return {
+            "text": bubble.written
+            if bubble.kind is Kind.TEXT
+            else short_form(bubble.kind, file_name),
+            "bubble": extras,
+            "answers": list(dict.fromkeys(filter(None, people))),
+        }
 
     def _leave(self, tx: Tx, send: Job, **values: Any) -> bool:
         held = self._jobs.release(tx, send, **values)
@@ -89,16 +130,22 @@ class SendStore:
             return
         reason = f"the bubble before it ended as {state}"
         failed = {"state": SendState.FAILED, "reason": reason, "settled_at": self._node.clock.now()}
-        tx.execute(update(sends).where(sends.c.id.in_(later)).values(failed))
+        tx.execute(update(sends).where(sends.c.id.in_(later)).values(**failed, bubble=None))
         for row in rest:
-            self._announce(tx, row, SendState.FAILED, None, state if row.is_last else None)
+            self._announce(tx, row, SendState.FAILED, state if row.is_last else None)
 
     def _when_typed(self, account: str, text: str) -> datetime:
         delay = pacing.typing_time(text) if account in self.paced else timedelta()
         return self._node.clock.now() + delay
 
     def _announce(
-        self, tx: Tx, send: AnyRow, state: SendState, message: str | None, outcome: SendState | None
+        self,
+        tx: Tx,
+        send: AnyRow,
+        state: SendState,
+        outcome: SendState | None,
+        message: str | None = None,
+        bubble: Bubble | None = None,
     ) -> None:
         erased = Tombstones.load(tx).covers(send.account, send.answers, send.opened_at)
         event = SendSettled(
@@ -108,6 +155,9 @@ class SendStore:
             chat=send.chat,
             trace=send.trace,
             text="" if erased else send.text,
+            kind=bubble.kind if bubble else Kind.TEXT,
+            quotes=bubble.quote.id if bubble and bubble.quote else None,
+            sticker=bubble.sticker if bubble else None,
             state=state,
             message=message,
             at=self._node.clock.now(),
@@ -122,7 +172,7 @@ class SendStore:
         )
 
 
-def _pending(turn: TurnFinished, position: int, text: str) -> dict[str, Any]:
+def _pending(turn: TurnFinished, position: int) -> dict[str, Any]:
     return {
         "id": send_id(turn.run, position),
         "run": turn.run,
@@ -130,8 +180,7 @@ def _pending(turn: TurnFinished, position: int, text: str) -> dict[str, Any]:
         "is_last": position == len(turn.bubbles) - 1,
         "account": turn.account,
         "chat": turn.chat,
-        "text": text,
-        "answers": turn.answers,
+        "unprompted": not turn.answers,
         "trace": turn.trace,
         "opened_at": turn.opened_at,
         "expires_at": turn.expires_at,

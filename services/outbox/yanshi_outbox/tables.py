@@ -1,12 +1,14 @@
 """The outbox's tables."""
 
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import Index
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
 from yanshi_runtime.database.tables import (
+    BIG_INT,
     Leased,
     due_index,
     json_field,
@@ -40,7 +42,11 @@ class SendRow(Base, Leased, table=True):
     account: str
     chat: str
     text: str
+    bubble: dict[str, Any] | None = json_field()
+    """For one that is more than plain text, until it is settled."""
     answers: list[str] = json_field()
+    """Whom it answers, quotes or mentions."""
+    unprompted: bool
     trace: str
     opened_at: datetime
     expires_at: datetime
@@ -61,15 +67,122 @@ class EvidenceRow(Base, table=True):
 
 
 class LaneRow(Base, table=True):
-    """An account's turn to send, so that its pace holds across replicas and restarts."""
+    """An account's turn at one kind of call, which holds across replicas and restarts."""
 
     __tablename__ = "lanes"
 
     account: str = Field(primary_key=True)
+    lane: str = Field(primary_key=True)
     holder: str | None
     free_at: datetime
+
+
+class AttemptRow(Base, table=True):
+    """A paced send of the last day that may have gone out. The caps count these."""
+
+    __tablename__ = "attempts"
+    __table_args__ = (Index("attempts_by_time", "account", "at"),)
+
+    send: str = Field(primary_key=True)
+    account: str
+    chat: str
+    at: datetime
+
+
+class SessionRow(Base, table=True):
+    """An account's login and health. `sessions.State` explains the fields."""
+
+    __tablename__ = "sessions"
+
+    account: str = Field(primary_key=True)
+    state: dict[str, Any] = json_field()
+
+
+class SocketRow(Base, Leased, table=True):
+    """An account's socket or long poll. It is a job that never ends, so it has one holder."""
+
+    __tablename__ = "sockets"
+
+    id: str = Field(primary_key=True)
+    cursor: str
+
+
+class ReplyTokenRow(Base, table=True):
+    """The token that came with a person's newest message, which iLink wants back on a reply."""
+
+    __tablename__ = "reply_tokens"
+
+    account: str = Field(primary_key=True)
+    person: str = Field(primary_key=True)
+    token: str
+    given_ms: int = Field(sa_type=BIG_INT)
+    stale: bool
+
+
+class ChatRow(Base, table=True):
+    """What the outbox knows of a chat: its own mode, and when its names are to be looked up."""
+
+    __tablename__ = "chats"
+    __table_args__ = (
+        partial_index("chats_to_look_up", "account", "look_up_at", where="look_up_at IS NOT NULL"),
+    )
+
+    account: str = Field(primary_key=True)
+    chat: str = Field(primary_key=True)
+    version: int = 0
+    mode: str | None
+    look_up_at: datetime | None
+    looked_up_at: datetime | None
+
+
+class DownloadRow(Base, Leased, table=True):
+    """One message's media: a job until it is stored and described, then whose file it is."""
+
+    __tablename__ = "downloads"
+    __table_args__ = (
+        due_index("downloads"),
+        Index("downloads_by_media", "media"),
+        partial_index("downloads_erased", "media", where="erased AND media IS NOT NULL"),
+    )
+
+    id: str = Field(primary_key=True)
+    account: str
+    chat: str
+    message: str
+    sender: str
+    kind: str
+    archived_at: datetime
+    handle: dict[str, str] | None = json_field()
+    """Null once the download is over, whatever came of it."""
+    has_slot: bool
+    """Its `due_at` is a place in the account's slow queue."""
+    describing: bool
+    media: str | None
+    erased: bool
+
+
+class AlertRow(Base, Leased, table=True):
+    __tablename__ = "alerts"
+    __table_args__ = (Index("alerts_key", "id", unique=True), due_index("alerts"))
+
+    seq: int | None = serial()
+    id: str
+    account: str
+    cause: str
+    title: str
+    body: str
+    people: list[str] = json_field()
+    at: datetime
+    outcome: str | None
 
 
 sends = table_of(SendRow)
 evidence = table_of(EvidenceRow)
 lanes = table_of(LaneRow)
+attempts = table_of(AttemptRow)
+sessions = table_of(SessionRow)
+sockets = table_of(SocketRow)
+reply_tokens = table_of(ReplyTokenRow)
+chats = table_of(ChatRow)
+downloads = table_of(DownloadRow)
+alerts = table_of(AlertRow)

@@ -1,41 +1,77 @@
 """Wiring for the outbox: the one file that knows which parts it runs on."""
 
+from datetime import timedelta
+from functools import partial
+
 from yanshi_contracts.alerts import OwnerAlerted
+from yanshi_contracts.configured import ChatConfigured
+from yanshi_contracts.contacts import NamesWanted
+from yanshi_contracts.endpoints import EndpointSignalled
+from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.media import MediaHeard
 from yanshi_contracts.messages import SendEchoed
 from yanshi_contracts.turns import TurnFinished
-from yanshi_outbox import api, upkeep
-from yanshi_outbox.drivers.gewe import GeweDriver
-from yanshi_outbox.drivers.result import Driver
-from yanshi_outbox.drivers.sandbox import SandboxDriver
+from yanshi_outbox import api, chats, login_api, media_links, upkeep
+from yanshi_outbox.alerts import Alerts
+from yanshi_outbox.downloads import Downloads
+from yanshi_outbox.drivers import driver_for
+from yanshi_outbox.health import Health
+from yanshi_outbox.look_ups import LookUps
+from yanshi_outbox.pacing import Pacer
 from yanshi_outbox.sender import Sender
+from yanshi_outbox.sessions import Sessions
 from yanshi_outbox.store import SendStore
 from yanshi_outbox.tables import sends
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.http_client import http_client
+from yanshi_runtime.media_store import open_media_store
 from yanshi_runtime.node import Node, Wiring
 
 MAX_SENDS_AT_ONCE = 500
 
 
 def wire(node: Node) -> Wiring:
-    accounts = node.settings.accounts
-    client = http_client()
-    drivers: dict[str, Driver] = {
-        name: GeweDriver(name, account, client) if account.endpoint == "gewe" else SandboxDriver()
-        for name, account in accounts.items()
-    }
-    jobs = node.jobs(sends, limit=MAX_SENDS_AT_ONCE)
-    store = SendStore(node, jobs)
-    sender = Sender(node, store, drivers)
-
+    client, sessions, media = http_client(), Sessions(node), open_media_store(node.settings)
     node.hold(client)
+    node.hold(sessions)
+    drivers = {name: driver_for(node, session, client) for name, session in sessions.items()}
+    alerts = Alerts(node)
+    health = Health(node, sessions, drivers, alerts)
+    downloads, look_ups = Downloads(node, drivers, media), LookUps(node, drivers)
+    jobs = node.jobs(sends, limit=MAX_SENDS_AT_ONCE)
+    store = SendStore(node, jobs, drivers)
+    sender = Sender(node, store, drivers, health, Pacer(node, sessions, alerts), media)
+
     node.consume(TurnFinished, store.accept)
-    node.consume(OwnerAlerted, lambda tx, alerts: None)
     node.consume(SendEchoed, store.note_echoes)
+    node.consume(OwnerAlerted, alerts.add)
+    node.consume(EndpointSignalled, health.note_signals)
+    node.consume(ChatConfigured, chats.configure)
+    node.consume(MediaHeard, downloads.accept, linger_s=0.05)
+    node.consume(NamesWanted, look_ups.want)
     # A planned stop waits for every send in flight, so that it makes no `unknown`.
-    longest_send_s = max(account.send_timeout_s for account in accounts.values())
+    longest_send_s = max(each.send_timeout_s for each in node.settings.accounts.values())
     node.work(jobs, sender.deliver, sender.abandon, grace_s=longest_send_s + 5)
+    node.background(health.watch)
+    node.background(look_ups.run)
+    if node.database.has_replicas:
+        node.every(timedelta(seconds=2), sessions.refresh)
+    if any(driver.listens for driver in drivers.values()):
+        from yanshi_outbox.sockets import Sockets
+
+        Sockets(node, sessions, drivers, health)
+
+    def erase(tx: Tx, erased: PersonErased) -> None:
+        upkeep.erase(node.settings, tx, erased)
+        downloads.erase(tx, erased)
+
+    routes = api.routes(node, downloads)
+    login_api.add_routes(routes, node, sessions, drivers, health)
     return Wiring(
-        routes=api.routes(node),
+        routes=routes,
+        open_routes={media_links.PREFIX: partial(media_links.serve, node, media)},
         standing=lambda tx: upkeep.standing(tx, node.clock.now()),
-        erase=upkeep.erase,
+        erase=erase,
+        after_erase=downloads.remove_erased,
+        blank_old=upkeep.blank_old,
     )

@@ -1,6 +1,6 @@
 """`[accounts.NAME]`: a WeChat login and its endpoint."""
 
-from typing import Literal
+from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, SecretStr, field_validator
@@ -11,15 +11,46 @@ SANDBOX = "sandbox"
 """An account of this name always exists. It talks to nobody but `yanshi chat`."""
 
 
+_TIME = r"([01]\d|2[0-3]):[0-5]\d"
+Hours = Annotated[str, Field(pattern=f"^({_TIME}-{_TIME})?$")]
+
+
+class Limits(Section):
+    """`[accounts.NAME.limits]`: what `pacing = "human"` allows."""
+
+    per_minute: int = Field(default=20, ge=1)
+    """Sends in any minute. GeWe advises 20 to 40."""
+    per_chat_minute: int = Field(default=10, ge=1)
+    """Sends to one chat in any minute."""
+    chats_per_minute: int = Field(default=10, ge=1)
+    """Different chats in any minute. GeWe calls more than 10 to 15 risky."""
+    per_day: int = Field(default=500, ge=1)
+    """Sends in any 24 hours."""
+    quiet_hours: Hours = "01:00-06:00"
+    """When the twin starts no talk, in the account's time zone. Empty for never."""
+    silent_hours: Hours = ""
+    """When it does not even answer."""
+
+
 class Account(Section):
-    endpoint: Literal["gewe", "sandbox"]
+    endpoint: Literal["gewe", "wechatpadpro", "ilink", "onebot", "sandbox"]
     """Which kind of service reaches WeChat for this account."""
-    base_url: HttpAddress | None = None
-    """The endpoint's API address."""
+    base_url: str | None = Field(default=None, pattern=r"^(http|ws)s?://[^\s/]+\S*$")
+    """The endpoint's API address; for OneBot, its websocket. iLink needs none."""
+    download_url: HttpAddress | None = None
+    """Where the endpoint serves media from, if that is a private address beside `base_url`."""
     token: SecretStr | None = None
-    """The endpoint's API token. Only the outbox needs it."""
+    """The endpoint's token or key. `yanshi login` gets one for WeChatPadPro and iLink."""
+    admin_key: SecretStr | None = None
+    """WeChatPadPro's admin key, with which the first login makes a device."""
     app_id: str | None = None
-    """The logged-in device."""
+    """GeWe's logged-in device. `yanshi login` makes one and keeps it."""
+    region_id: str | None = Field(default=None, pattern=r"^\d{6}$")
+    """For GeWe's login, the code of the owner's province, such as 330000 for Zhejiang."""
+    proxy: SecretStr | None = None
+    """A `socks5://` address near the owner, through which the endpoint logs in."""
+    channel_version: str = Field(default="2.4.8", pattern=r"^\d+\.\d+\.\d+(/\S+)?$")
+    """The version of Tencent's client that iLink is told. Raise it when iLink refuses it."""
     self_id: str | None = None
     """The account's own WeChat id, for an endpoint whose callbacks leave it out."""
     hook_secret: SecretStr | None = Field(default=None, min_length=1)
@@ -32,6 +63,7 @@ class Account(Section):
     """The zone of the times that models see."""
     pacing: Literal["human", "off"] = "human"
     """`human` spaces sends as a person would. `off` is for benchmarks."""
+    limits: Limits = Limits()
     send_timeout_s: float = Field(default=30, gt=0, le=120)
     """How long to wait for the endpoint's answer before a send becomes `unknown`."""
 

@@ -3,12 +3,14 @@
 import hmac
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import quote
 
 from pydantic import Field, SecretStr, ValidationInfo, field_validator
 
 from yanshi_contracts.base import Service
 from yanshi_runtime.errors import NotFound, SetupError
 from yanshi_runtime.settings.accounts import SANDBOX, Account
+from yanshi_runtime.settings.media import Media
 from yanshi_runtime.settings.memory import Memory
 from yanshi_runtime.settings.models import Models
 from yanshi_runtime.settings.section import HttpAddress, Section
@@ -23,6 +25,14 @@ class Settings(Section):
     """The address to listen on."""
     port: int = Field(default=8520, ge=1, le=65535)
     """The port to listen on."""
+    public_url: HttpAddress | None = None
+    """The address at which a hosted endpoint reaches Yanshi, for callbacks and media links."""
+    public_port: int | None = Field(default=None, ge=1, le=65535)
+    """Opens a second listener that serves callbacks and signed media links, and nothing else."""
+    public_host: str = "127.0.0.1"
+    """The address of that listener. Loopback suits a tunnel or a reverse proxy."""
+    alert_urls: tuple[SecretStr, ...] = ()
+    """Apprise URLs, such as `bark://…`, at which the owner is alerted outside WeChat."""
     data_dir: Path = Path("yanshi-data")
     """Where the databases and the index are kept. A relative path starts at the settings file."""
     log_level: Literal["info", "warning", "error"] = "info"
@@ -45,6 +55,7 @@ class Settings(Section):
     """Where `yanshi serve console` finds each of the other services."""
     accounts: dict[AccountName, Account] = Field(default={}, validate_default=True)
     models: Models = Models()
+    media: Media = Media()
     memory: Memory = Memory()
 
     @field_validator("accounts")
@@ -71,6 +82,26 @@ class Settings(Section):
         if name not in self.accounts:
             raise NotFound(f"There is no account {name!r}. Accounts: {', '.join(self.accounts)}.")
         return self.accounts[name]
+
+    def owner_chats(self) -> set[tuple[str, str]]:
+        """Each as an account and a chat."""
+        named = (
+            each.owner_chat.partition("/") for each in self.accounts.values() if each.owner_chat
+        )
+        return {(account, chat) for account, _, chat in named}
+
+    def callback_url(self, name: str) -> str | None:
+        """Where a hosted endpoint posts. The accounts of one token share the first one's URL."""
+        account = self.account(name)
+        first, owner = next(
+            (each, other)
+            for each, other in self.accounts.items()
+            if (other.endpoint, other.token) == (account.endpoint, account.token)
+        )
+        if self.public_url is None or owner.hook_secret is None:
+            return None
+        secret = quote(owner.hook_secret.get_secret_value(), safe="")
+        return f"{self.public_url.rstrip('/')}/hooks/{quote(first)}/{secret}"
 
     def required_admin_token(self) -> str:
         if self.admin_token is None:

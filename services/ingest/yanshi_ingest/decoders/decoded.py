@@ -1,25 +1,121 @@
-"""What a decoder gives back."""
+"""What a decoder gives back, and the readings of ids and times that they share."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
 
 from pydantic import BaseModel, Field
 
 from yanshi_contracts.base import Id, SaidAt
+from yanshi_contracts.contacts import MAX_NAME_CHARS, Contact
+from yanshi_contracts.endpoints import Signal
+from yanshi_contracts.messages import Kind, Quote, short_form
+from yanshi_runtime.text import cut
+
+MALFORMED = (ArithmeticError, AttributeError, LookupError, OSError, TypeError, ValueError)
+"""What reading a payload of the wrong shape raises."""
+MAX_DETAIL_CHARS = 300
+
+_MILLISECONDS_FROM = 10**11
+_MAX_HANDLE_CHARS = 200_000
+
+
+@dataclass(frozen=True, slots=True)
+class Me:
+    """The account, as far as it is known."""
+
+    id: str | None = None
+    name: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Media:
+    size: int
+    handle: dict[str, str]
 
 
 class Decoded(BaseModel, frozen=True):
     id: Id
     chat: Id
     sender: Id
-    sender_name: str = Field(default="", max_length=200)
+    sender_name: str = Field(default="", max_length=MAX_NAME_CHARS)
     kind: str = "text"
     text: str
     at: SaidAt
     from_me: bool = False
     mentions_me: bool = False
+    addresses_me: bool = False
     quotes: Id | None = None
+    quoted: Quote | None = None
     revokes: Id | None = None
+    sticker: Id | None = None
+    sources: tuple[Id, ...] = Field(default=(), max_length=500)
+    media: Media | None = None
+    from_service: bool = False
+    """The payload itself marks its sender as a service account."""
+    from_bot: bool = False
+    """From the account, on an endpoint where no person can type as it."""
     self_id: Id | None = None
     """The account's own id, where the payload gives it."""
 
 
 class Unreadable(Exception):
-    """The payload is kept raw, with this reason."""
+    """The payload is kept raw, with this reason. It is raised, or listed beside what was read."""
+
+    def __init__(self, reason: str = "a field is missing or malformed") -> None:
+        super().__init__(reason)
+
+
+Finding = Decoded | Contact | Signal | Unreadable
+Fields = dict[str, Any]
+"""Some of the fields of a `Decoded`."""
+
+UNKNOWN_KIND = "a kind of message that is not read"
+
+
+def shown(kind: Kind, *details: str | None, **fields: Any) -> Fields:
+    short = (cut(each.strip(), MAX_DETAIL_CHARS) for each in details if each)
+    return {"kind": kind.value, "text": short_form(kind, *short), **fields}
+
+
+def patted(*, me: bool) -> Fields:
+    return shown(Kind.PAT, "拍了拍你" if me else "拍了拍别人", addresses_me=me)
+
+
+def quoting(id: str | None, sender: str = "", name: str = "", text: str = "") -> Fields:
+    quoted = Quote(
+        id=id,
+        sender=sender[:MAX_NAME_CHARS],
+        sender_name=name[:MAX_NAME_CHARS],
+        text=cut(text, MAX_DETAIL_CHARS),
+    )
+    return {"quotes": id, "quoted": quoted}
+
+
+def media(size: object, /, **handle: object) -> Media:
+    """What is too long for an event is left out, so its download fails and its message stays."""
+    texts = {key: str(value) for key, value in handle.items() if value}
+    room = _MAX_HANDLE_CHARS
+    kept = {key: text for key, text in texts.items() if (room := room - len(text.encode())) >= 0}
+    return Media(number(size), kept)
+
+
+def with_raw_if_unknown(message: Decoded) -> list[Finding]:
+    return [message, Unreadable(UNKNOWN_KIND)] if message.kind == Kind.OTHER else [message]
+
+
+def exact_id(value: object) -> str:
+    if type(value) not in (int, str):
+        raise Unreadable("an id is missing or not exact")
+    return str(value)
+
+
+def number(value: object) -> int:
+    """A size or a length, which a message may leave out or spoil."""
+    text = str(value).strip()
+    return int(text) if text.isdecimal() and len(text) < 16 else 0
+
+
+def moment(value: Any) -> datetime:
+    count = int(value)
+    return datetime.fromtimestamp(count / 1000 if count > _MILLISECONDS_FROM else count, UTC)

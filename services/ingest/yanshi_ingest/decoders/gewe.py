@@ -1,73 +1,110 @@
-"""GeWe's callbacks."""
+"""GeWe's callbacks, in the nested form (v1) and the flat one (v2)."""
 
-import re
-from datetime import UTC, datetime
 from typing import Any
 
-from yanshi_ingest.decoders.decoded import Decoded, Unreadable
-from yanshi_ingest.wechat_ids import is_group
+from yanshi_contracts.contacts import Contact
+from yanshi_contracts.endpoints import Signal
+from yanshi_contracts.messages import is_group
+from yanshi_ingest.decoders import wechat
+from yanshi_ingest.decoders.decoded import Finding, Me, Unreadable
 
-_TEXT = 1
-_DEVICE_SYNC = 51
-_SENDER_PREFIX = re.compile(r"([A-Za-z0-9_.@-]+):\n")
-_AT_LIST = re.compile(r"<atuserlist>\s*(?:<!\[CDATA\[)?([^<\]]*)")
-_MENTION_PUSH = "在群聊中@了你"
+_TYPES = {
+    "TEXT": wechat.TEXT,
+    "IMAGE": 3,
+    "VOICE": 34,
+    "FRIEND_VERIFY": 37,
+    "CARD": 42,
+    "VIDEO": 43,
+    "EMOJI": 47,
+    "LOCATION": 48,
+}
+_TYPES |= dict.fromkeys(("LINK", "FILE", "MINI_PROGRAM", "QUOTE", "CHAT_RECORD"), wechat.APP)
+_TYPES |= dict.fromkeys(("TRANSFER", "RED_PACKET", "FINDER_FEED"), wechat.APP)
+_TYPES |= dict.fromkeys(("GROUP_INVITE", "APP_MSG"), wechat.APP)
+_TYPES |= dict.fromkeys(("REVOKE_MSG", "PAT_MSG", "SYSTEM", "ANNOUNCEMENT"), wechat.SYSMSG)
+_TYPES |= dict.fromkeys(("GROUP_TODO", "GROUP_DISMISS"), wechat.SYSMSG)
+_TYPES |= dict.fromkeys(("GROUP_NAME_CHANGE", "REMOVE_FROM_GROUP"), wechat.SYSMSG)
+
+_OFFLINE = ("Offline", "LOGOUT", "LOGIN_ERROR", "RECONNECT_FAIL", "LONG_FAIL", "Long_Serve_Close")
+_ONLINE = ("LOGIN_SUCCESS", "RECONNECT_SUCCESS", "LONG_SUCCESS", "Long_Serve_Start_Success")
+_NOISE = ("DelContacts", "MOD_CONTACTS", "DEL_CONTACTS", "FRIEND_CONFIRM")
 
 
-def app_id(payload: Any) -> object:
-    return payload.get("Appid", payload.get("appid")) if isinstance(payload, dict) else None
+def app_id(payload: Any) -> str | None:
+    found = payload.get("Appid", payload.get("appid")) if isinstance(payload, dict) else None
+    return str(found) if found else None
 
 
-def decode(payload: Any, self_id: str | None) -> Decoded | None:
-    """None for what is known to be no message."""
+def decode(payload: Any, me: Me) -> list[Finding]:
     if "testMsg" in payload or "callBackUrl" in payload:
-        return None
-    if payload.get("TypeName", payload.get("type_name")) != "AddMsg":
-        raise Unreadable("a kind of callback that is not read")
-    data = payload.get("Data") or payload["data"]
-    if data["MsgType"] == _DEVICE_SYNC:
-        return None
-    if data["MsgType"] != _TEXT:
-        raise Unreadable("a kind of message that is not read")
-    self_id = payload.get("Wxid") or payload.get("wxid") or self_id
-    if not self_id:
-        raise Unreadable("the callback does not name the account: set self_id")
-    if type(data["NewMsgId"]) not in (int, str):
-        raise Unreadable("the message id is not exact")
+        return []
+    if (self_id := payload.get("Wxid") or payload.get("wxid")) and self_id != me.id:
+        me = Me(self_id, me.name)
+    event = payload.get("TypeName") or payload.get("type_name") or payload.get("msgType")
+    data = payload.get("Data") or payload.get("data")
+    if event == "AddMsg":
+        return wechat.read(_nested(data), me)
+    if event in _TYPES:
+        return _flat(payload, me)
+    if event == "ModContacts":
+        id, name, remark = (_inside(data, key) for key in ("UserName", "NickName", "Remark"))
+        return [Contact(id=id, name=name, remark=remark)] if id else []
+    if event in (*_OFFLINE, *_ONLINE):
+        return [Signal.OFFLINE if event in _OFFLINE else Signal.ONLINE]
+    if event in _NOISE:
+        return []
+    raise Unreadable("a kind of callback that is not read")
 
-    sender, text = data["FromUserName"]["string"], data["Content"].get("string", "")
-    from_me = sender == self_id
-    chat = data["ToUserName"]["string"] if from_me else sender
-    if is_group(sender):
-        prefix = _SENDER_PREFIX.match(text)
-        if prefix is None:
-            raise Unreadable("a group message without a sender")
-        sender, text = prefix[1], text[prefix.end() :]
-        from_me = sender == self_id
-    push = "" if from_me else data.get("PushContent") or ""
-    source = data.get("MsgSource") or ""
-    return Decoded(
-        id=str(data["NewMsgId"]),
-        chat=chat,
-        sender=sender,
-        sender_name=_name_in(push)[:200],
-        text=text,
-        at=datetime.fromtimestamp(int(data["CreateTime"]), UTC),
-        from_me=from_me,
-        mentions_me=is_group(chat) and not from_me and _mentions(self_id, source, push),
-        self_id=self_id,
+
+def _inside(data: Any, key: str) -> Any:
+    wrapped = data.get(key) or {}
+    return wrapped if isinstance(wrapped, str) else wrapped.get("string") or ""
+
+
+def _nested(data: Any) -> wechat.Wire:
+    return wechat.Wire(
+        id=data.get("NewMsgId"),
+        small_id=data.get("MsgId"),
+        type=int(data["MsgType"]),
+        time=data.get("CreateTime"),
+        sent_from=_inside(data, "FromUserName"),
+        sent_to=_inside(data, "ToUserName"),
+        content=_inside(data, "Content"),
+        source=data.get("MsgSource") or "",
+        push=data.get("PushContent") or "",
+        inline=(data.get("ImgBuf") or {}).get("buffer"),
     )
 
 
-def _mentions(self_id: str, source: str, push: str) -> bool:
-    listed = _AT_LIST.search(source)
-    if ids := {each.strip() for each in (listed[1] if listed else "").split(",")} - {""}:
-        return self_id in ids
-    return push.endswith(_MENTION_PUSH) and " : " not in push
-
-
-def _name_in(push: str) -> str:
-    name, colon, _ = push.partition(" : ")
-    if colon:
-        return name
-    return push.removesuffix(_MENTION_PUSH) if push.endswith(_MENTION_PUSH) else ""
+def _flat(payload: Any, me: Me) -> list[Finding]:
+    sender, sent_to = payload["fromUser"], payload.get("toUser") or ""
+    content = payload.get("content") or ""
+    if str(payload.get("isSelf")).lower() == "true" and not is_group(sender):
+        me = Me(sender, me.name)
+    elif me.id is None and not is_group(sent_to):
+        me = Me(sent_to, me.name)
+    group = next(filter(is_group, (payload.get("fromGroup") or "", sent_to, sender)), None)
+    prefix = f"{sender}:\n"
+    if group is None:
+        # Taken as private, a remark in a group would be answered in its author's own chat.
+        if payload.get("eventCode") == "group_msg_event" or content.startswith(prefix):
+            raise Unreadable("a group message that does not name its group")
+    elif group != sender:
+        content = content.removeprefix(prefix)
+        if _TYPES[payload["msgType"]] == wechat.SYSMSG:
+            content = content.removeprefix(f"{group}:\n")
+        sender, sent_to, content = group, me.id or sent_to, prefix + content
+    wire = wechat.Wire(
+        id=payload.get("newMsgId"),
+        small_id=payload.get("msgId"),
+        type=_TYPES[payload["msgType"]],
+        time=payload.get("createTime"),
+        sent_from=sender,
+        sent_to=sent_to,
+        content=content,
+        source=None,
+        push=payload.get("pushContent") or "",
+    )
+    if is_group(sender) and is_group(sent_to) and me.id is None:
+        raise Unreadable("the payload does not name the account: set self_id")
+    return wechat.read(wire, me)

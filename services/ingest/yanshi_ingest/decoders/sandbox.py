@@ -3,8 +3,8 @@
 from typing import Any
 
 from yanshi_contracts.messages import Message
-from yanshi_ingest.decoders.decoded import Decoded
+from yanshi_ingest.decoders.decoded import Decoded, Finding, Me
 
 
-def decode(payload: Any, self_id: str | None) -> Decoded:
-    return Decoded(**Message.model_validate(payload).model_dump())
+def decode(payload: Any, me: Me) -> list[Finding]:
+    return [Decoded(**Message.model_validate(payload).model_dump())]

@@ -2,9 +2,17 @@
 
 import secrets
 
+from yanshi_contracts.messages import Kind
+from yanshi_outbox.drivers.base import Driver, Outgoing
 from yanshi_outbox.drivers.result import Result, Sent
 
 
-class SandboxDriver:
-    async def send_text(self, chat: str, text: str) -> Result:
+class SandboxDriver(Driver):
+    kinds = frozenset({Kind.STICKER, Kind.IMAGE, Kind.FILE})
+    can_quote = True
+
+    async def send(self, outgoing: Outgoing) -> Result:
         return Sent(secrets.token_hex(8))
+
+
+DRIVER = SandboxDriver

@@ -1,0 +1,107 @@
+"""Who is behind each account, and when it was last heard from."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+
+from sqlalchemy import select
+
+from yanshi_contracts.alerts import OwnerAlerted
+from yanshi_contracts.endpoints import AccountIdentified
+from yanshi_ingest.decoders.decoded import Me
+from yanshi_ingest.tables import logins
+from yanshi_runtime.database.transaction import AnyRow, Tx
+from yanshi_runtime.node import Node
+
+_NOTE_EVERY = timedelta(minutes=1)
+_SUSPECT_SILENCE = timedelta(hours=24)
+_ALL = select(logins)
+
+
+class Logins:
+    """A copy of the table in memory, since every callback needs it."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._accounts = node.settings.accounts
+        self._rows: dict[str, AnyRow] = {}
+        self._me: dict[str, Me] = {}
+        self._by_app_id: dict[str, list[str]] = {}
+        self._remember(())
+
+    async def __aenter__(self) -> None:
+        await self.refresh()
+
+    async def __aexit__(self, *_: object) -> None:
+        pass
+
+    def _reload(self, tx: Tx) -> None:
+        rows = tx.rows(_ALL)
+        tx.after_commit(lambda: self._remember(rows))
+
+    async def refresh(self) -> None:
+        self._remember(await self._node.database.read(lambda tx: tx.rows(_ALL)))
+
+    def me(self, account: str) -> Me:
+        return self._me[account]
+
+    def heard_at(self, account: str) -> datetime | None:
+        return self._rows[account].heard_at if account in self._rows else None
+
+    def account_for(self, hooked: str, app_id: str | None) -> str | None:
+        """Accounts that share a hook secret or a token share a URL. The app id picks among them."""
+        named = self._by_app_id.get(app_id or "", [])
+        if app_id is None or hooked in named:
+            return hooked
+        door = self._accounts[hooked]
+        for name in named:
+            account = self._accounts[name]
+            if account.hook_secret == door.hook_secret or (
+                door.token and account.token == door.token
+            ):
+                return name
+        return None
+
+    def note_heard(self, tx: Tx, self_ids: Mapping[str, str | None], now: datetime) -> None:
+        due = [
+            {"account": account, "self_id": self_id or self._me[account].id, "heard_at": now}
+            for account, self_id in sorted(self_ids.items())
+            if self_id not in (None, self._me[account].id)
+            or (last := self.heard_at(account)) is None
+            or now - last > _NOTE_EVERY
+        ]
+        if due:
+            tx.upsert(logins, due)
+            self._reload(tx)
+
+    def note_identified(self, tx: Tx, events: Sequence[AccountIdentified]) -> None:
+        for event in events:
+            if len(known := event.model_dump(exclude_none=True)) > 1:
+                tx.upsert(logins, [known])
+        self._reload(tx)
+
+    def alert_of_silence(self, tx: Tx) -> None:
+        """An endpoint can call a login online while nothing comes through it."""
+        now = self._node.clock.now()
+        alerts = [
+            OwnerAlerted(
+                account=row.account,
+                cause=f"silence:{row.heard_at.isoformat()}",
+                title=f"{row.account} 已经一天没有收到消息",
+                body="登录可能已经失效。请运行 yanshi doctor。",
+                at=now,
+            )
+            for row in tx.rows(_ALL.where(logins.c.heard_at < now - _SUSPECT_SILENCE))
+            if (account := self._accounts.get(row.account))
+            and account.endpoint in ("gewe", "wechatpadpro")
+        ]
+        self._node.journal.emit(tx, alerts)
+
+    def _remember(self, rows: Sequence[AnyRow]) -> None:
+        known = {row.account: row for row in rows}
+        by_app_id: dict[str, list[str]] = {}
+        for name, account in self._accounts.items():
+            stored = dict(known[name]._mapping) if name in known else {}
+            self._me[name] = Me(stored.get("self_id") or account.self_id, stored.get("self_name"))
+            for app_id in filter(None, {account.app_id, stored.get("app_id")}):
+                by_app_id.setdefault(app_id, []).append(name)
+        self._rows, self._by_app_id = known, by_app_id

@@ -1,0 +1,48 @@
+"""Has a model put a downloaded image or voice message into words."""
+
+from yanshi_contracts.calls import TokensSpent, usage_of
+from yanshi_contracts.messages import Kind, short_form
+from yanshi_runtime.jobs import Job
+from yanshi_runtime.logs import Log
+from yanshi_runtime.model_client import ModelClient
+from yanshi_runtime.node import Node
+from yanshi_runtime.text import cut
+
+MAX_DESCRIPTION_CHARS = 1000
+
+log = Log("yanshi.outbox")
+
+
+class Describer:
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._speech = node.settings.models.resolve("speech")
+        self._vision = None
+        if node.settings.models.vision is not None:
+            self._vision = ModelClient(node.settings, "vision", node.clock)
+            node.hold(self._vision)
+
+    async def describe(self, download: Job, data: bytes) -> tuple[str | None, TokensSpent | None]:
+        """The message's new text, or None if the model failed."""
+        from yanshi_runtime import perception
+
+        words, error, spent = None, "the model heard no words", None
+        if download.kind == Kind.IMAGE and self._vision is not None:
+            answer = await self._vision.ask(download.account, perception.looking_at(data))
+            words, error = answer.text, answer.error
+            spent = TokensSpent(
+                key=f"vision/{download.id}/{download.fence}",
+                account=download.account,
+                chat=download.chat,
+                at=self._node.clock.now(),
+                usage=usage_of(answer.calls),
+            )
+        elif download.kind == Kind.VOICE and self._speech is not None:
+            try:
+                words = await perception.transcribe(self._speech, data)
+            except perception.NotHeard as failure:
+                error = str(failure)
+        if not words:
+            log.warning("description.failed", message=download.message, error=error)
+            return None, spent
+        return short_form(Kind(download.kind), cut(words, MAX_DESCRIPTION_CHARS)), spent

@@ -1,0 +1,233 @@
+"""iLink, Tencent's own bot channel: a long poll with a cursor, and private chats only."""
+
+import asyncio
+import base64
+import hashlib
+import json
+import secrets
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+from urllib.parse import urlencode
+
+from yanshi_contracts.endpoints import LoginState, LoginStep
+from yanshi_contracts.messages import Kind, is_group
+from yanshi_contracts.sends import CLIENT_ID_PREFIX, Attachment
+from yanshi_outbox import reply_tokens
+from yanshi_outbox.drivers.base import (
+    FAILURES,
+    Driver,
+    EndpointError,
+    Line,
+    LoggedOut,
+    Outgoing,
+    why,
+)
+from yanshi_outbox.drivers.http import NOT_LOGGED_IN, Answer, answered, request_once
+from yanshi_outbox.drivers.result import NotSent, Result, Sent, Sign, Unknown
+from yanshi_runtime.errors import Outage
+
+_HOME = "https://ilinkai.weixin.qq.com"
+_CDN = "https://novac2c.cdn.weixin.qq.com/c2c"
+_EXPIRED, _STALE = -14, -2
+_POLL_S = 60
+"""The server answers an empty poll after 35 s."""
+_BETWEEN_EMPTY_POLLS_S = 0.2
+_STALE_TOKEN = NotSent("iLink takes no reply until they write again", worth_waiting=True)
+_SCAN_STATES = {
+    "scaned": LoginState.SCANNED,
+    "scaned_but_redirect": LoginState.SCANNED,
+    "expired": LoginState.EXPIRED,
+    "verify_code_blocked": LoginState.EXPIRED,
+    "confirmed": LoginState.DONE,
+    "binded_redirect": LoginState.DONE,
+}
+
+
+class ILinkDriver(Driver):
+    kinds = frozenset({Kind.IMAGE, Kind.FILE})
+    listens = True
+
+    def set_up(self) -> None:
+        self._home = (
+            self.address("http", "https", example=_HOME) if self.account.base_url else _HOME
+        )
+        self._cdn = (self.account.download_url or _CDN).rstrip("/")
+        major, minor, patch = map(int, self.account.channel_version.partition("/")[0].split("."))
+        self._version = str(major * 65536 + minor * 256 + patch)
+
+    async def send(self, outgoing: Outgoing) -> Result:
+        if self.session.token is None:
+            return NOT_LOGGED_IN
+        if is_group(outgoing.chat):
+            return NotSent("iLink has no groups", worth_waiting=False)
+        key = (self.session.name, outgoing.chat)
+        try:
+            token = await self.node.database.read(lambda tx: reply_tokens.usable(tx, *key))
+            if token is None:
+                return _STALE_TOKEN
+            item = await self._item(outgoing)
+        except (Outage, *FAILURES) as error:
+            return NotSent(f"it could not be prepared: {why(error)}", worth_waiting=True)
+        id = CLIENT_ID_PREFIX + outgoing.id
+        message = {"from_user_id": "", "to_user_id": outgoing.chat, "client_id": id}
+        content = {"message_type": 2, "message_state": 2, "item_list": [item]}
+        echoed = {"context_token": token} if token else {}
+        answer = await self._request("sendmessage", msg=message | content | echoed)
+        result = classify(answer, id) if isinstance(answer, dict) else answer
+        if result is _STALE_TOKEN:
+            await self.node.database.write_when_up(lambda tx: reply_tokens.spoil(tx, *key, token))
+        return result
+
+    async def _item(self, outgoing: Outgoing) -> dict[str, Any]:
+        if (attachment := outgoing.bubble.attachment) is None:
+            return {"type": 1, "text_item": {"text": outgoing.bubble.written}}
+        media, size = await self._upload(outgoing, attachment)
+        if attachment.kind == "image":
+            return {"type": 2, "image_item": {"media": media, "mid_size": size}}
+        file = {"media": media, "file_name": attachment.name, "len": str(len(outgoing.data))}
+        return {"type": 4, "file_item": file}
+
+    async def _upload(
+        self, outgoing: Outgoing, attachment: Attachment
+    ) -> tuple[dict[str, Any], int]:
+        key, file_key = secrets.token_bytes(16), secrets.token_hex(16)
+        sealed = _encrypt(outgoing.data, key)
+        slot = await self._call(
+            "getuploadurl",
+            filekey=file_key,
+            media_type=1 if attachment.kind == "image" else 3,
+            to_user_id=outgoing.chat,
+            rawsize=len(outgoing.data),
+            rawfilemd5=hashlib.md5(outgoing.data, usedforsecurity=False).hexdigest(),
+            filesize=len(sealed),
+            aeskey=key.hex(),
+            no_need_thumb=True,
+        )
+        query = urlencode({"encrypted_query_param": slot.get("upload_param"), "filekey": file_key})
+        url = slot.get("upload_full_url") or f"{self._cdn}/upload?{query}"
+        _, headers = await self.fetch(url, upload=sealed)
+        aes_key = base64.b64encode(key.hex().encode()).decode()
+        place = headers["x-encrypted-param"]
+        return {"encrypt_query_param": place, "aes_key": aes_key, "encrypt_type": 1}, len(sealed)
+
+    async def listen(self, line: Line) -> None:
+        if self.session.token is None:
+            raise LoggedOut("the account is not logged in")
+        while True:
+            answer = await self._call("getupdates", get_updates_buf=line.cursor)
+            await line.connected()
+            messages = answer.get("msgs") or []
+            if messages:
+                keep = partial(reply_tokens.keep, account=self.session.name, messages=messages)
+                await self.node.database.write_when_up(keep)
+            else:
+                await asyncio.sleep(_BETWEEN_EMPTY_POLLS_S)
+            each_alone = messages if isinstance(messages, list) else [messages]
+            frames = [json.dumps({"msgs": [each]}, ensure_ascii=False) for each in each_alone]
+            await line.hand_over(frames, cursor=str(answer.get("get_updates_buf") or line.cursor))
+
+    async def download(self, kind: str, handle: Mapping[str, str]) -> bytes:
+        query = urlencode({"encrypted_query_param": handle.get("query", "")})
+        sealed, _ = await self.fetch(handle.get("url") or f"{self._cdn}/download?{query}")
+        if "hex_key" in handle:
+            return _decrypt(sealed, bytes.fromhex(handle["hex_key"]))
+        key = base64.b64decode(handle["base64_key"])
+        return _decrypt(sealed, key if len(key) == 16 else bytes.fromhex(key.decode()))
+
+    async def start_login(self, *, again: bool) -> LoginStep:
+        url, body = (
+            f"{self._home}/ilink/bot/get_bot_qrcode?bot_type=3",
+            {"local_token_list": list[str]()},
+        )
+        code = await answered(request_once(self.client, url, body, headers=self._headers(None)))
+        await self.session.keep(login_host=None)
+        return LoginStep(
+            state=LoginState.WAITING, qr=code["qrcode_img_content"], ticket=code["qrcode"]
+        )
+
+    async def check_login(self, ticket: str, code: str | None) -> LoginStep:
+        url = f"{self.session.state.login_host or self._home}/ilink/bot/get_qrcode_status"
+        params = {"qrcode": ticket} | ({"verify_code": code} if code else {})
+        try:
+            async with asyncio.timeout(40):
+                poll = request_once(
+                    self.client, url, None, params=params, headers=self._headers(None)
+                )
+                scan = await answered(poll)
+        except TimeoutError:
+            scan = {"status": "wait"}
+        status = str(scan["status"])
+        if status == "scaned_but_redirect":
+            await self.session.keep(login_host=f"https://{scan['redirect_host']}")
+        elif status == "confirmed":
+            await self.session.keep(token=scan["bot_token"], base_url=scan.get("baseurl") or None)
+            await self.session.identified(scan["ilink_bot_id"], None)
+        elif status == "binded_redirect" and self.session.token is None:
+            raise EndpointError("this WeChat is bound to a bot already. Unbind it on the phone")
+        waiting = LoginState.NEEDS_CODE if "need_verifycode" in status else LoginState.WAITING
+        state = _SCAN_STATES.get(status, waiting)
+        return LoginStep(state=state, ticket=ticket, scanned_by=scan.get("ilink_user_id"))
+
+    async def _call(self, call: str, **body: Any) -> dict[str, Any]:
+        answer = await answered(self._request(call, **body), timeout_s=_POLL_S)
+        if _EXPIRED in _codes(answer):
+            raise LoggedOut("the login has expired")
+        if any(_codes(answer)):
+            raise EndpointError("iLink answered with an error")
+        return answer
+
+    async def _request(self, call: str, **body: Any) -> Answer:
+        url = f"{(self.session.state.base_url or self._home).rstrip('/')}/ilink/bot/{call}"
+        client = {"channel_version": self.account.channel_version, "bot_agent": "Yanshi/0.1"}
+        headers = self._headers(self.session.token)
+        return await request_once(self.client, url, body | {"base_info": client}, headers=headers)
+
+    def _headers(self, token: str | None) -> dict[str, str]:
+        return {
+            "AuthorizationType": "ilink_bot_token",
+            "X-WECHAT-UIN": base64.b64encode(str(secrets.randbits(32)).encode()).decode(),
+            "iLink-App-Id": "bot",
+            "iLink-App-ClientVersion": self._version,
+        } | ({"Authorization": f"Bearer {token}"} if token else {})
+
+
+DRIVER = ILinkDriver
+
+
+def classify(answer: dict[str, Any], id: str) -> Result:
+    if not any(_codes(answer)):
+        return Sent(id)
+    if _EXPIRED in _codes(answer):
+        return NotSent("the login has expired", worth_waiting=True, sign=Sign.LOGGED_OUT)
+    if _STALE in _codes(answer):
+        return _STALE_TOKEN
+    return Unknown("iLink answered with an error that does not say whether it was sent")
+
+
+def _codes(answer: dict[str, Any]) -> tuple[object, object]:
+    return answer.get("ret"), answer.get("errcode")
+
+
+def _cipher(key: bytes) -> tuple[Any, Any]:
+    """AES-128-ECB with PKCS#7, which is iLink's choice."""
+    from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+    from cryptography.hazmat.primitives.padding import PKCS7
+
+    return Cipher(algorithms.AES128(key), modes.ECB()), PKCS7(128)
+
+
+def _encrypt(data: bytes, key: bytes) -> bytes:
+    cipher, padding = _cipher(key)
+    return _through(data, padding.padder(), cipher.encryptor())
+
+
+def _decrypt(data: bytes, key: bytes) -> bytes:
+    cipher, padding = _cipher(key)
+    return _through(data, cipher.decryptor(), padding.unpadder())
+
+
+def _through(data: bytes, *steps: Any) -> bytes:
+    for step in steps:
+        data = step.update(data) + step.finalize()
+    return data

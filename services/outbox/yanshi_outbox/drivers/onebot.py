@@ -1,0 +1,175 @@
+"""OneBot v11, over a websocket that we open. Events and calls share it."""
+
+import asyncio
+import base64
+import contextlib
+import itertools
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from websockets.asyncio.client import ClientConnection
+from websockets.exceptions import WebSocketException
+
+from yanshi_contracts.contacts import Contact
+from yanshi_contracts.messages import NUMBERED_GROUP, Kind, is_group
+from yanshi_outbox.drivers.base import Driver, EndpointError, Line, Outgoing
+from yanshi_outbox.drivers.http import UNREACHABLE, Answer, answered
+from yanshi_outbox.drivers.result import NotSent, Result, Sent, Sign, Unknown
+from yanshi_outbox.drivers.websocket import as_text, opened
+from yanshi_runtime.errors import BadInput
+from yanshi_runtime.text import parse_json
+
+_FACE = "face:"
+_NOT_CARRIED_OUT = (1400, 1401, 1403, 1404)
+"""HTTP's refusals, as the specification numbers them on a socket."""
+_BROKEN = Unknown("the socket closed after the request began")
+
+
+class OneBotDriver(Driver):
+    kinds = frozenset({Kind.STICKER, Kind.IMAGE})
+    can_quote = True
+    listens = True
+
+    def set_up(self) -> None:
+        self._url = self.address("ws", "wss", example="ws://127.0.0.1:6700")
+        token = self.session.token
+        self._headers = {"Authorization": f"Bearer {token}"} if token else None
+        self._socket: ClientConnection | None = None
+        self._echoes = itertools.count(1)
+        self._waiting: dict[str, asyncio.Future[Answer]] = {}
+
+    def can_reuse(self, sticker: str | None) -> bool:
+        return sticker is None or sticker.startswith(_FACE)
+
+    async def send(self, outgoing: Outgoing) -> Result:
+        action = "send_group_msg" if is_group(outgoing.chat) else "send_private_msg"
+        answer = await self._request(action, **_target(outgoing.chat), message=_segments(outgoing))
+        return classify(answer) if isinstance(answer, dict) else answer
+
+    async def listen(self, line: Line) -> None:
+        async with opened(self._url, self._headers) as socket:
+            self._socket = socket
+            try:
+                await line.connected()
+                while True:
+                    if not self._is_for_us(frame := as_text(await socket.recv())):
+                        await line.hand_over([frame])
+            finally:
+                self._socket = None
+                while self._waiting:
+                    self._answer(next(iter(self._waiting)), _BROKEN)
+
+    async def is_online(self) -> bool | None:
+        online = (await self._call("get_status")).get("online")
+        return online if isinstance(online, bool) else None
+
+    async def identify(self) -> None:
+        login = await self._call("get_login_info")
+        await self.session.identified(str(login["user_id"]), login.get("nickname"))
+
+    async def download(self, kind: str, handle: Mapping[str, str]) -> bytes:
+        """A path in a message is on the bridge's machine, and is never opened here."""
+        if "inline" in handle:
+            return base64.b64decode(handle["inline"])
+        if "url" not in handle:
+            raise EndpointError("the bridge gave no address for it")
+        return (await self.fetch(handle["url"]))[0]
+
+    async def look_up(self, chat: str) -> tuple[Contact, Sequence[Contact]]:
+        if not is_group(chat):
+            person = await self._call("get_stranger_info", **_target(chat))
+            return Contact(id=chat, name=person["nickname"]), ()
+        group = await self._call("get_group_info", **_target(chat))
+        return Contact(id=chat, name=group["group_name"]), [
+            Contact(id=str(each["user_id"]), name=each.get("card") or each.get("nickname") or "")
+            for each in await self._call("get_group_member_list", **_target(chat))
+        ]
+
+    def _is_for_us(self, frame: str) -> bool:
+        """An answer to a call, or a heartbeat. All else is ingest's, readable or not."""
+        payload = _object_in(frame)
+        if "retcode" in payload and "post_type" not in payload:
+            self._answer(str(payload.get("echo")), payload)
+            return True
+        return payload.get("post_type") == "meta_event"
+
+    def _answer(self, echo: str, answer: Answer) -> None:
+        if (waiting := self._waiting.pop(echo, None)) and not waiting.done():
+            waiting.set_result(answer)
+
+    async def _call(self, action: str, **params: Any) -> Any:
+        answer = await answered(self._request(action, **params))
+        if answer.get("retcode") != 0:
+            raise EndpointError(f"the bridge did not carry out {action}")
+        return answer.get("data")
+
+    async def _request(self, action: str, **params: Any) -> Answer:
+        echo = str(next(self._echoes))
+        request = json.dumps({"action": action, "params": params, "echo": echo}, ensure_ascii=False)
+        if self._socket is None:
+            has_replicas = self.node.database.has_replicas
+            return await self._ask_apart(request, echo) if has_replicas else UNREACHABLE
+        answer = self._waiting[echo] = asyncio.Future[Answer]()
+        try:
+            await self._socket.send(request)
+            return await answer
+        except (OSError, WebSocketException):
+            return _BROKEN
+        finally:
+            self._waiting.pop(echo, None)
+
+    async def _ask_apart(self, request: str, echo: str) -> Answer:
+        """Another replica holds the socket. It gets the events too, so they are skipped here."""
+        answer: Answer = UNREACHABLE
+        with contextlib.suppress(EndpointError):
+            async with opened(self._url, self._headers) as socket:
+                answer = _BROKEN
+                await socket.send(request)
+                while answer is _BROKEN:
+                    if (payload := _object_in(as_text(await socket.recv()))).get("echo") == echo:
+                        answer = payload
+        return answer
+
+
+DRIVER = OneBotDriver
+
+
+def classify(answer: dict[str, Any]) -> Result:
+    data = answer["data"] if isinstance(answer.get("data"), dict) else {}
+    if answer.get("retcode") == 0 and type(data.get("message_id")) in (int, str):
+        return Sent(str(data["message_id"]))
+    if answer.get("retcode") in _NOT_CARRIED_OUT:
+        return NotSent(f"the bridge refused the call ({answer['retcode']})", worth_waiting=False)
+    sign = Sign.REFUSED if answer.get("status") == "failed" else None
+    return Unknown("the bridge's answer does not say whether it was sent", sign)
+
+
+def _object_in(frame: str) -> dict[str, Any]:
+    with contextlib.suppress(BadInput):
+        if isinstance(payload := parse_json(frame.encode()), dict):
+            return payload
+    return {}
+
+
+def _target(chat: str) -> dict[str, int | str]:
+    id = chat.removesuffix(NUMBERED_GROUP)
+    # QQ's ids are numbers. A WeChat bridge may use its own.
+    return {"group_id" if is_group(chat) else "user_id": int(id) if id.isdecimal() else id}
+
+
+def _segments(outgoing: Outgoing) -> list[dict[str, Any]]:
+    """Never a string, in which a model's words could be read as CQ codes."""
+    bubble = outgoing.bubble
+    if bubble.attachment is not None:
+        parts = [("image", {"file": f"base64://{base64.b64encode(outgoing.data).decode()}"})]
+    elif bubble.sticker is not None:
+        parts = [("face", {"id": bubble.sticker.removeprefix(_FACE)})]
+    else:
+        text = bubble.text
+        for each in bubble.mentions:
+            text = text.replace(f"@{each.name}", "", 1).lstrip()
+        parts = [("reply", {"id": bubble.quote.id or ""})] if bubble.quote else []
+        parts += [("at", {"qq": each.id}) for each in bubble.mentions]
+        parts.append(("text", {"text": f" {text}" if bubble.mentions else text}))
+    return [{"type": type, "data": data} for type, data in parts]

@@ -1,0 +1,39 @@
+"""A websocket that we open."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import InvalidStatus, WebSocketException
+
+from yanshi_outbox.drivers.base import EndpointError, Unreachable
+from yanshi_runtime.http_client import CONNECT_TIMEOUT_S
+
+_MAX_FRAME_BYTES = 32 * 2**20
+
+
+@asynccontextmanager
+async def opened(
+    url: str, headers: dict[str, str] | None = None
+) -> AsyncIterator[ClientConnection]:
+    """The library's errors are not passed on, since they quote the address and its key."""
+    try:
+        async with connect(
+            url,
+            additional_headers=headers,
+            proxy=None,
+            compression=None,
+            open_timeout=CONNECT_TIMEOUT_S,
+            close_timeout=1,
+            ping_timeout=120,
+            max_size=_MAX_FRAME_BYTES,
+        ) as socket:
+            yield socket
+    except InvalidStatus as error:
+        raise EndpointError(f"the socket was refused (HTTP {error.response.status_code})") from None
+    except (OSError, WebSocketException) as error:
+        raise Unreachable(f"the socket failed ({type(error).__name__})") from None
+
+
+def as_text(frame: str | bytes) -> str:
+    return frame if isinstance(frame, str) else frame.decode(errors="replace")

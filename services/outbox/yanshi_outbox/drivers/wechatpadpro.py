@@ -1,0 +1,161 @@
+"""WeChatPadPro: messages come over a websocket, and everything else is HTTP."""
+
+import base64
+import contextlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+from urllib.parse import parse_qs, urlencode, urlsplit
+
+from yanshi_contracts.contacts import Contact
+from yanshi_contracts.endpoints import LoginState, LoginStep
+from yanshi_contracts.messages import Kind, is_group
+from yanshi_outbox.drivers.base import FAILURES, Driver, EndpointError, Line, LoggedOut, Outgoing
+from yanshi_outbox.drivers.http import NOT_LOGGED_IN, Answer, answered, request_once
+from yanshi_outbox.drivers.result import NotSent, Result, Sent, Sign, Unknown, message_id
+from yanshi_outbox.drivers.websocket import as_text, opened
+
+_SUCCESS, _LOGGED_OUT, _BAD_KEY = 200, 300, -2
+_SCAN_STATES = {1: LoginState.SCANNED, 2: LoginState.DONE, -2: LoginState.EXPIRED}
+_ONLINE_STATES = {1: True, 3: False}
+_FILE_TYPES = {Kind.IMAGE: 2, Kind.VIDEO: 4, Kind.FILE: 5}
+
+
+class PadProDriver(Driver):
+    # What it answers to a sticker or a quote is not known, so those could never be called sent.
+    kinds = frozenset({Kind.IMAGE})
+    listens = True
+
+    def set_up(self) -> None:
+        self._base = self.address("http", "https", example="http://127.0.0.1:8059")
+
+    async def send(self, outgoing: Outgoing) -> Result:
+        if self.session.token is None:
+            return NOT_LOGGED_IN
+        bubble = outgoing.bubble
+        if bubble.attachment is None:
+            ats = [each.id for each in bubble.mentions]
+            path, item = "Text", {"MsgType": 1, "TextContent": bubble.written, "AtWxIDList": ats}
+        else:
+            image = base64.b64encode(outgoing.data).decode()
+            path, item = "ImageNew", {"MsgType": 2, "ImageContent": image}
+        body = {"MsgItem": [{"ToUserName": outgoing.chat, **item}]}
+        answer = await self._request(f"/message/Send{path}Message", body)
+        if not isinstance(answer, dict):
+            return answer
+        return classify(answer, is_text=bubble.attachment is None)
+
+    async def listen(self, line: Line) -> None:
+        if self.session.token is None:
+            raise LoggedOut("the account is not logged in")
+        if self.session.self_id is None:
+            # Frames do not name the account. Without it, some are kept raw for `yanshi redecode`.
+            with contextlib.suppress(*FAILURES):
+                await self.identify()
+        query = urlencode({"key": self.session.token})
+        async with opened(f"ws{self._base.removeprefix('http')}/ws/GetSyncMsg?{query}") as socket:
+            await line.connected()
+            while True:
+                await line.hand_over([as_text(await socket.recv())])
+
+    async def is_online(self) -> bool | None:
+        if self.session.token is None:
+            return False
+        answer = await answered(self._request("/login/GetLoginStatus", None))
+        if answer.get("Code") in (_LOGGED_OUT, _BAD_KEY):
+            return False
+        return _ONLINE_STATES.get(_data(answer)["loginState"])
+
+    async def identify(self) -> None:
+        user = (await self._call("/user/GetProfile", None))["userInfo"]
+        await self.session.identified(user["userName"]["str"], user.get("nickName", {}).get("str"))
+
+    async def download(self, kind: str, handle: Mapping[str, str]) -> bytes:
+        if "inline" in handle:
+            return base64.b64decode(handle["inline"])
+        if kind == Kind.VOICE:
+            voice = {"ToUserName": handle["sent_from"], "NewMsgId": handle["id"]}
+            voice |= {"Bufid": handle.get("buffer", "0")}
+            body = voice | {"Length": int(handle.get("size", 0))}
+            return base64.b64decode((await self._call("/message/GetMsgVoice", body))["Base64"])
+        file = {"AesKey": handle["aes_key"], "FileURL": handle["file"]}
+        data = await self._call(
+            "/message/SendCdnDownload", file | {"FileType": _FILE_TYPES[Kind(kind)]}
+        )
+        return base64.b64decode(data["FileData"])
+
+    async def look_up(self, chat: str) -> tuple[Contact, Sequence[Contact]] | None:
+        if not is_group(chat):
+            return None
+        group = await self._call("/group/GetChatroomMemberDetail", {"ChatRoomName": chat})
+        return Contact(id=chat, name=""), [
+            Contact(id=m["user_name"], name=m.get("display_name") or m.get("nick_name") or "")
+            for m in group["member_data"]["chatroom_member_list"]
+        ]
+
+    async def start_login(self, *, again: bool) -> LoginStep:
+        if self.session.token is None:
+            await self.session.keep(token=await self._new_device())
+        elif again:
+            with contextlib.suppress(EndpointError):
+                await self._call("/login/LogOut", None)
+        proxy = {"Proxy": self.account.proxy.get_secret_value()} if self.account.proxy else {}
+        url = (await self._call("/login/GetLoginQrCodeNew", proxy))["QrCodeUrl"]
+        # Some builds give the address of a picture of the code, with its content in the query.
+        query = parse_qs(urlsplit(url).query)
+        [content, *_] = query.get("data") or query.get("url") or [url]
+        return LoginStep(state=LoginState.WAITING, qr=content)
+
+    async def _new_device(self) -> str:
+        if self.account.admin_key is None:
+            raise EndpointError("set token to a device's key, or admin_key to have one made")
+        key, body = self.account.admin_key.get_secret_value(), {"Count": 1, "Days": 365}
+        made = _data(await answered(self._request("/admin/GenAuthKey1", body, key)))
+        return str((made["authKeys"] if isinstance(made, dict) else made)[0])
+
+    async def check_login(self, ticket: str, code: str | None) -> LoginStep:
+        answer = await answered(self._request("/login/CheckLoginStatus", None))
+        scan = {} if answer.get("Code") == _LOGGED_OUT else _data(answer) or {}
+        state = _SCAN_STATES.get(scan.get("state", 0), LoginState.WAITING)
+        if state is LoginState.DONE and scan.get("wxid"):
+            await self.session.identified(scan["wxid"], scan.get("nick_name"))
+        return LoginStep(state=state)
+
+    async def _call(self, path: str, body: dict[str, Any] | None) -> Any:
+        return _data(await answered(self._request(path, body)))
+
+    async def _request(self, path: str, body: dict[str, Any] | None, key: str = "") -> Answer:
+        params = {"key": key or self.session.token}
+        return await request_once(self.client, self._base + path, body, params=params)
+
+
+DRIVER = PadProDriver
+
+
+def classify(answer: dict[str, Any], *, is_text: bool) -> Result:
+    """`Code` 200 alone says nothing about the message."""
+    if answer.get("Code") == _BAD_KEY:
+        return NotSent("WeChatPadPro refused the key", worth_waiting=False, sign=Sign.OFFLINE)
+    if answer.get("Code") != _SUCCESS:
+        sign = Sign.OFFLINE if answer.get("Code") == _LOGGED_OUT else None
+        return Unknown("WeChatPadPro answered with an error", sign)
+    with contextlib.suppress(AttributeError, LookupError, TypeError):
+        item = answer["Data"][0]
+        outer = item["resp"]
+        inner = (outer.get("chat_send_ret_list") or [{}])[0] if is_text else outer
+        base = outer.get("base_response") or outer.get("baseResponse") or {}
+        codes = [base.get("ret"), *([inner.get("ret")] if is_text else [])]
+        if any(type(code) is int and code for code in codes):
+            return NotSent("WeChat refused it", worth_waiting=False, sign=Sign.REFUSED)
+        message = message_id(inner.get("newMsgId"))
+        is_whole = item.get("isSendSuccess") is True and message if is_text else True
+        if is_whole and all(code == 0 for code in codes):
+            return Sent(message)
+    return Unknown("WeChatPadPro's answer does not say whether it was sent", Sign.REFUSED)
+
+
+def _data(answer: dict[str, Any]) -> Any:
+    if answer.get("Code") == _SUCCESS:
+        return answer.get("Data")
+    if answer.get("Code") == _BAD_KEY:
+        raise EndpointError("WeChatPadPro refused the key. Check token and admin_key")
+    raise EndpointError("WeChatPadPro answered with an error. Its own log may say why")

@@ -1,0 +1,83 @@
+"""The API behind `yanshi login` and `yanshi doctor`, so that only the outbox calls an endpoint."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+
+from fastapi import APIRouter
+from sqlalchemy import update
+
+from yanshi_contracts.endpoints import AccountStatus, LoginCheck, LoginStart, LoginState, LoginStep
+from yanshi_outbox.drivers.base import FAILURES, Driver, why
+from yanshi_outbox.health import Health
+from yanshi_outbox.sessions import Session, Sessions
+from yanshi_outbox.tables import sockets
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.errors import Outage
+from yanshi_runtime.node import Node
+
+
+def add_routes(
+    router: APIRouter, node: Node, sessions: Sessions, drivers: Mapping[str, Driver], health: Health
+) -> None:
+    @asynccontextmanager
+    async def calling(account: str) -> AsyncIterator[Driver]:
+        await sessions.refresh()
+        try:
+            yield drivers[account]
+        except FAILURES as error:
+            raise Outage(f"{account}: {why(error)}.") from None
+
+    @router.get("/accounts/{account}/status")
+    async def status(account: str, check: bool = False) -> AccountStatus:
+        """Whether the account can send. With `check`, its endpoint is asked first."""
+        async with calling(account):
+            if check:
+                await health.check(account)
+        return _status(node, sessions[account])
+
+    @router.post("/accounts/{account}/login")
+    async def start_login(account: str, start: LoginStart) -> LoginStep:
+        """Get a QR code. The device of the last login is used again."""
+        async with calling(account) as driver:
+            return await driver.start_login(again=start.again)
+
+    @router.post("/accounts/{account}/login/check")
+    async def check_login(account: str, check: LoginCheck) -> LoginStep:
+        """How far the scan has come. Ask every few seconds: the phone waits for it."""
+
+        def begin_anew(tx: Tx) -> None:
+            sessions[account].change(tx, logged_in_at=node.clock.now())
+            health.came_back(tx, account)
+            # Whoever holds the socket loses it, and it is opened again with the new login.
+            anew = {"cursor": "", "fence": sockets.c.fence + 1, "lease_until_ms": 0}
+            tx.execute(update(sockets).where(sockets.c.id == account).values(anew))
+
+        async with calling(account) as driver:
+            step = await driver.check_login(check.ticket, check.code)
+        if step.state is LoginState.DONE:
+            await node.database.write(begin_anew)
+        return step
+
+    @router.post("/accounts/{account}/callback", status_code=204)
+    async def register_callback(account: str) -> None:
+        """Tell GeWe to post to `public_url`. It tries the address at once."""
+        async with calling(account) as driver:
+            await driver.register_callback()
+
+    @router.post("/accounts/{account}/resume", status_code=204)
+    async def resume(account: str) -> None:
+        """Let an account send again that was stopped on signs of risk control."""
+        await sessions[account].keep(stopped_until=None, refusals=0)
+
+
+def _status(node: Node, session: Session) -> AccountStatus:
+    state, now = session.state, node.clock.now()
+    return AccountStatus(
+        endpoint=session.account.endpoint,
+        online=state.offline is None,
+        problem=state.problem,
+        self_id=session.self_id,
+        self_name=state.self_name,
+        logged_in_at=state.logged_in_at,
+        stopped_until=state.stopped_until if (state.stopped_until or now) > now else None,
+    )

@@ -1,0 +1,120 @@
+"""What the outbox keeps of each account's login. It outlives restarts, and replicas share it."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from enum import StrEnum
+from typing import Any
+
+from pydantic import AwareDatetime, BaseModel
+from sqlalchemy import select
+
+from yanshi_contracts.endpoints import AccountIdentified
+from yanshi_outbox.tables import sessions
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.node import Node
+
+
+class Offline(StrEnum):
+    """How it is known that an account is offline, which says what proves it back."""
+
+    TOLD = "told"
+    SEND = "send"
+    SOCKET = "socket"
+    LOGGED_OUT = "logged_out"
+
+
+class State(BaseModel, frozen=True, hide_input_in_errors=True):
+    basis: str = ""
+    """A digest of the settings that name the login. When those change, they win over this."""
+    app_id: str | None = None
+    token: str | None = None
+    base_url: str | None = None
+    login_host: str | None = None
+    self_id: str | None = None
+    self_name: str | None = None
+    logged_in_at: AwareDatetime | None = None
+    offline: Offline | None = None
+    problem: str | None = None
+    refusals: int = 0
+    """Sends that were refused since the last that was not."""
+    stopped_until: AwareDatetime | None = None
+
+
+class Session:
+    def __init__(self, node: Node, name: str) -> None:
+        self._node = node
+        self.name = name
+        self.account = node.settings.accounts[name]
+        self._token = self.account.token and self.account.token.get_secret_value()
+        # A GeWe device stays the same under a new token.
+        login = self.account.app_id if self.account.endpoint == "gewe" else self._token
+        self._basis = hashlib.sha256(f"{self.account.endpoint} {login}".encode()).hexdigest()
+        self.state = self.read(None)
+        """As last seen. Decide inside a transaction by `load`."""
+
+    @property
+    def app_id(self) -> str | None:
+        return self.state.app_id or self.account.app_id
+
+    @property
+    def token(self) -> str | None:
+        return self.state.token or self._token or None
+
+    @property
+    def self_id(self) -> str | None:
+        return self.state.self_id or self.account.self_id
+
+    def read(self, stored: Mapping[str, Any] | None) -> State:
+        state = State.model_validate(stored or {})
+        if state.basis == self._basis:
+            return state
+        kept = state.model_dump(include={"logged_in_at", "stopped_until"})
+        return State(basis=self._basis, **kept)
+
+    def load(self, tx: Tx) -> State:
+        tx.lock([self.name])
+        return self.read(tx.scalar(select(sessions.c.state).where(sessions.c.account == self.name)))
+
+    def change(self, tx: Tx, **values: Any) -> State:
+        old = self.load(tx)
+        new = State.model_validate(vars(old) | values)
+        if new != old:
+            tx.upsert(sessions, [{"account": self.name, "state": new.model_dump(mode="json")}])
+        if values.keys() & {"app_id", "self_id"}:
+            who = new.model_dump(include={"app_id", "self_id", "self_name"})
+            self._node.journal.emit(tx, [AccountIdentified(account=self.name, **who)])
+        tx.after_commit(lambda: setattr(self, "state", new))
+        return new
+
+    async def keep(self, **values: Any) -> None:
+        await self._node.database.write(lambda tx: self.change(tx, **values))
+
+    async def identified(self, self_id: str, self_name: str | None) -> None:
+        await self.keep(self_id=self_id, self_name=self_name)
+
+
+class Sessions(Mapping[str, Session]):
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._sessions = {name: Session(node, name) for name in node.settings.accounts}
+
+    def __getitem__(self, name: str) -> Session:
+        return self._sessions[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._sessions)
+
+    def __len__(self) -> int:
+        return len(self._sessions)
+
+    async def refresh(self) -> None:
+        rows = await self._node.database.read(lambda tx: tx.rows(select(sessions)))
+        for name, stored in rows:
+            if name in self:
+                self[name].state = self[name].read(stored)
+
+    async def __aenter__(self) -> None:
+        await self.refresh()
+
+    async def __aexit__(self, *_: object) -> None:
+        pass
