@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import select, text
+from sqlalchemy import bindparam, select, text
 
 from yanshi_contracts.base import STATEFUL_SERVICES, Service
 from yanshi_runtime.database.opening import open_databases
@@ -106,3 +106,17 @@ async def test_sqlite_syncs_every_commit(store):
         ]
 
     assert await store.write(pragmas) == ["wal", 2, 1]
+
+
+async def test_a_statement_gives_the_same_rows_on_its_first_run_and_after(store):
+    names = ["引号'\"", "1", "\\", "null"]
+    among = select(marks, (marks.c.at >= bindparam("since")).label("late")).where(
+        marks.c.name.in_(bindparam("names")), marks.c.at.in_([NOW]), marks.c.name.not_in(["\\"])
+    )
+    for name in names:
+        await store.write(lambda tx, name=name: set_mark(tx, name, NOW))
+
+    for asked, expected in [(names, 3), (names, 3), ([], 0), (["1", "other"], 1)]:
+        rows = await store.read(lambda tx, asked=asked: tx.rows(among, names=asked, since=NOW))
+        assert len(rows) == expected
+        assert all(row.name in asked and row.at == NOW and row.late is True for row in rows)

@@ -3,12 +3,11 @@
 import importlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic_core import to_json
 from sqlalchemy import (
     Connection,
-    CursorResult,
     Executable,
     FromClause,
     Insert,
@@ -18,6 +17,8 @@ from sqlalchemy import (
     select,
     text,
 )
+
+from yanshi_runtime.database.prepared import prepared
 
 T = TypeVar("T")
 AnyRow = Row[*tuple[Any, ...]]
@@ -37,6 +38,11 @@ def dump_json(value: object) -> str:
     return to_json(value).decode()
 
 
+class Result(NamedTuple):
+    rows: Sequence[AnyRow]
+    rowcount: int
+
+
 class Tx:
     """Work may share its transaction with other work, and be run again if that fails.
 
@@ -47,6 +53,7 @@ class Tx:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self._dialect = connection.dialect.name
+        self._driver: Any = connection.connection.driver_connection
         self._last_steps: dict[Hashable, Callable[[Tx], None]] = {}
         self.shared: dict[Hashable, Any] = {}
         """For what is worked out once a transaction."""
@@ -54,28 +61,31 @@ class Tx:
 
     def execute(
         self, statement: Executable, values: Values | Sequence[Values] | None = None
-    ) -> CursorResult[Any]:
+    ) -> Result:
         """Build a hot statement once, with `bindparam`: building costs more than running it."""
-        return self.connection.execute(statement, values)
+        if self._dialect == "sqlite":
+            batch = [values] if isinstance(values, Mapping) else values or [{}]
+            if quick := prepared(statement, self.connection.dialect, tuple(batch[0])):
+                return Result(*quick.run(self._driver, batch))
+        result = self.connection.execute(statement, values)
+        return Result(result.all() if result.returns_rows else (), result.rowcount)
 
     def rows(self, statement: Executable, **values: Any) -> Sequence[AnyRow]:
-        return self.execute(statement, values).all()
+        return self.execute(statement, values).rows
 
     def row(self, statement: Executable, **values: Any) -> AnyRow | None:
-        return self.execute(statement, values).first()
+        return next(iter(self.execute(statement, values).rows), None)
 
     def scalar(self, statement: Executable, **values: Any) -> Any:
-        return self.execute(statement, values).scalar()
+        rows = self.execute(statement, values).rows
+        return rows[0][0] if rows else None
 
     def count(self, table: FromClause, *conditions: Any) -> int:
         return int(self.scalar(select(func.count()).select_from(table).where(*conditions)))
 
     def insert_new(self, table: Table, rows: Sequence[Values], *returning: str) -> Sequence[AnyRow]:
         """Insert the rows whose keys are not taken, and return these columns of them."""
-        if not rows:
-            return ()
-        result = self.execute(_insert_new(self._dialect, table, returning), rows)
-        return result.all() if returning else ()
+        return self.execute(_insert_new(self._dialect, table, returning), rows).rows if rows else ()
 
     def upsert(self, table: Table, rows: Sequence[Values]) -> None:
         """Insert, or where the primary key is taken, update the given columns."""

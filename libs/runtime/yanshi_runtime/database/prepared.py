@@ -1,0 +1,104 @@
+"""A short way to SQLite for statements that are built once and run often.
+
+SQLAlchemy still writes the SQL and converts each value, but its work of running a statement takes
+several times as long as SQLite's own, and one reply runs about fifty.
+"""
+
+import re
+import sqlite3
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from pydantic_core import to_json
+from sqlalchemy import Dialect, Executable, Select, TupleType, UpdateBase
+from sqlalchemy.engine import result_tuple
+from sqlalchemy.sql.compiler import SQLCompiler
+
+Convert = Callable[[Any], Any]
+
+# With its list as one JSON value, an IN has the same SQL whatever the list's length.
+_IN_LIST = re.compile(r"\(__\[POSTCOMPILE_\w+\]\)")
+_FROM_JSON = "(SELECT value FROM json_each(?))"
+
+_seen: WeakKeyDictionary[Executable, dict[tuple[str, ...], "Prepared | None"]] = WeakKeyDictionary()
+
+
+class Prepared:
+    def __init__(self, compiled: SQLCompiler, columns: Sequence[Any], given: Sequence[str]) -> None:
+        dialect = compiled.dialect
+        fixed = {column.key: column.default.arg for column in _with_defaults(compiled)}
+        self._sql = _IN_LIST.sub(_FROM_JSON, compiled.string)
+        self._fixed: dict[str, Any] = {}
+        self._names = list(compiled.positiontup or ())
+        self._binders: list[tuple[int, Convert]] = []
+        for position, name in enumerate(self._names):
+            bind = compiled.binds[name]
+            convert: Convert | None = bind.type.dialect_impl(dialect).bind_processor(dialect)
+            if bind.expanding:
+                convert = _as_json_list(convert)
+            if convert is not None:
+                self._binders.append((position, convert))
+            if name not in given and (name in fixed or not bind.required):
+                self._fixed[name] = fixed.get(name, bind.effective_value)
+        readers = (c.type.dialect_impl(dialect).result_processor(dialect, None) for c in columns)
+        self._readers = [(position, read) for position, read in enumerate(readers) if read]
+        self._returns_rows = bool(columns)
+        self._make_row: Convert | None = None
+
+    def run(
+        self, driver: sqlite3.Connection, batch: Sequence[Mapping[str, Any]]
+    ) -> tuple[list[Any], int]:
+        """The rows that it returned, and how many it changed."""
+        bound = [
+            _converted(
+                [(self._fixed if n in self._fixed else each)[n] for n in self._names], self._binders
+            )
+            for each in batch
+        ]
+        if not self._returns_rows:
+            return [], driver.executemany(self._sql, bound).rowcount
+        cursor = driver.cursor()
+        found = [row for values in bound for row in cursor.execute(self._sql, values)]
+        if self._make_row is None:
+            self._make_row = result_tuple([column[0] for column in cursor.description])
+        return [self._make_row(_converted(list(row), self._readers)) for row in found], len(found)
+
+
+def prepared(statement: Executable, dialect: Dialect, given: tuple[str, ...]) -> Prepared | None:
+    """None the first time, so that a statement built for one use is left to SQLAlchemy's cache."""
+    variants = _seen.get(statement)
+    if variants is None:
+        _seen[statement] = {}
+        return None
+    if given not in variants:
+        variants[given] = _prepare(statement, dialect, given)
+    return variants[given]
+
+
+def _prepare(statement: Executable, dialect: Dialect, given: tuple[str, ...]) -> Prepared | None:
+    if not isinstance(statement, Select | UpdateBase):
+        return None
+    compiled = statement.compile(dialect=dialect, column_keys=list(given))
+    assert isinstance(compiled, SQLCompiler)
+    is_plain = (
+        not compiled.literal_execute_params
+        and not compiled.update_prefetch
+        and all(column.default.is_scalar for column in _with_defaults(compiled))
+        and not any(isinstance(bind.type, TupleType) for bind in compiled.post_compile_params)
+    )
+    return Prepared(compiled, list(statement.exported_columns), given) if is_plain else None
+
+
+def _with_defaults(compiled: SQLCompiler) -> Sequence[Any]:
+    return compiled.insert_prefetch
+
+
+def _as_json_list(convert: Convert | None) -> Convert:
+    return lambda values: to_json(list(map(convert, values) if convert else values)).decode()
+
+
+def _converted(values: list[Any], converters: Sequence[tuple[int, Convert]]) -> list[Any]:
+    for position, convert in converters:
+        values[position] = convert(values[position])
+    return values
