@@ -18,9 +18,9 @@ _BREAK_S = 120
 _SHORTEST_LOOP_S = 60
 """A shorter burst is left to the limit on rate."""
 _MAX_PARTNERS = 2
-_FREE_SILENCES = 2
-_LONGEST_BACK_OFF_LINES = 16
-_LONGEST_BACK_OFF_S = 900
+_FREE_SILENCES = 5
+_BACK_OFF_LINES = 20
+_BACK_OFF_S = 900
 _REACTION = re.compile(
     r"(?:[哈呵嘿嘻嗯哦噢啊额呃]|\+1|6{2,}|23{2,}|h{2,}|好的?|收到|笑死|确实|草|牛|ok(?:ay)?|lol|lmao|ha|xd"
     r"|\[[^\[\]]{1,6}\]|[\W_])*+",
@@ -46,8 +46,8 @@ class Pulse:
     rounds: int = 0
     exchange_since: float = 0
     spoke_at: float = 0
-    yielding_from: int | None = None
-    """The first line of the last reply's window, if that reply could be dropped."""
+    yielding: str | None = None
+    """The run of the last reply, if that reply could be dropped."""
 
     @staticmethod
     def parse(stored: str | None) -> "Pulse":
@@ -95,18 +95,23 @@ def reason_to_skip(
 def after_verdict(
     pulse: Pulse, window: Sequence[Stored], verdict: Verdict, talkativeness: float
 ) -> Pulse:
-    if verdict is not Verdict.REPLY:
-        silences = pulse.silences + 1 if verdict is Verdict.SILENCE else 0
-        return replace(pulse, judged_at=pulse.at, unjudged=0, silences=silences, yielding_from=None)
+    silences = pulse.silences + 1 if verdict is Verdict.SILENCE else 0
+    lead = pulse.lead
+    if verdict is Verdict.REPLY:
+        pulse = after_round(pulse, window)
+        # Bounded, so that a run of questions to it is not paid for with an hour's silence.
+        lead = min(lead + 1, _allowed_lead(talkativeness) + 2)
+    return replace(
+        pulse, judged_at=pulse.at, unjudged=0, silences=silences, lead=lead, yielding=None
+    )
+
+
+def after_round(pulse: Pulse, window: Sequence[Stored]) -> Pulse:
+    """The twin answers this window."""
     partners = _partners(window)
     goes_on = _goes_on(pulse, partners)
     return replace(
         pulse,
-        judged_at=pulse.at,
-        unjudged=0,
-        silences=0,
-        # Bounded, so that a run of questions to it is not paid for with an hour's silence.
-        lead=min(pulse.lead + 1, _allowed_lead(talkativeness) + 2),
         partners=sorted(partners.union(pulse.partners) if goes_on else partners),
         rounds=pulse.rounds + 1 if goes_on else 1,
         exchange_since=pulse.exchange_since if goes_on else pulse.at,
@@ -138,6 +143,5 @@ def _is_backing_off(pulse: Pulse, talkativeness: float) -> bool:
     if pulse.silences < _FREE_SILENCES:
         return False
     reserve: float = 8 ** (0.5 - talkativeness)
-    lines: int = min(2 ** min(pulse.silences, 10), _LONGEST_BACK_OFF_LINES)
-    is_recent = pulse.at - pulse.judged_at < _LONGEST_BACK_OFF_S * reserve
-    return is_recent and pulse.unjudged < lines * reserve
+    is_recent = pulse.at - pulse.judged_at < _BACK_OFF_S * reserve
+    return is_recent and pulse.unjudged < _BACK_OFF_LINES * reserve

@@ -1,22 +1,26 @@
 """Turns whose words come from a rule or from the owner: commands and cues."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime
 from functools import partial
 
 from yanshi_contracts.messages import Origin
 from yanshi_contracts.recall import Recollection
 from yanshi_contracts.sends import Bubble
 from yanshi_contracts.turns import Script, Snapshot, Verdict
-from yanshi_judge import chats, lines, personas, snapshots
+from yanshi_judge import chats, lines, personas, rules, snapshots
 from yanshi_judge.commands import COMMANDS, Order, Step, bare
 from yanshi_judge.drafts import Drafts
 from yanshi_judge.floor import Cue
 from yanshi_judge.guards import Guard, guard_against
+from yanshi_judge.lines import Stored
 from yanshi_judge.outcomes import silence
 from yanshi_judge.owner import Owner, accounts_of
+from yanshi_judge.rules import Pulse
 from yanshi_judge.rulings import Ruling
 from yanshi_judge.snapshots import People
-from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.database.transaction import Tx, dump_json
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.jobs import Job
 from yanshi_runtime.node import Node
@@ -35,26 +39,25 @@ class Scripted:
             return partial(
                 self._ruling, run, cue.script, dict.fromkeys(cue.people, run.opened_at), None
             )
-        order = await self._node.database.read(partial(self._order, run))
-        prepare = COMMANDS[run.command].prepare
-        if order is None or prepare is None:
+        now = self._node.clock.now()
+        heard = await self._node.database.read(partial(_read_line, run, now))
+        command = COMMANDS[run.command]
+        if heard is None or command.prepare is None:
             return lambda _: Ruling(silence(Guard.REVOKED))
+        row, chat = heard
+        # A command costs no tokens, but a flood or a bot can repeat one as well as anything else.
+        pulse = rules.after_hearing(Pulse.parse(chat.pulse), [row], 0, now.timestamp())
+        if guard := rules.reason_to_skip(pulse, [row], chat.settings, 0):
+            return lambda _: Ruling(silence(guard), state={"pulse": dump_json(pulse)})
+        state = {"pulse": dump_json(rules.after_round(pulse, [row]))}
+        line = snapshots.as_line(row, len(row.text or ""))
+        place = ((run.account, run.chat), line, row.archived_at, bool(row.in_group))
+        order = Order(self._node, self._owner, self._drafts, *place, command.matches(line.text))
         try:
-            return partial(self._carry_out, run, order, await prepare(order))
+            step = await command.prepare(order)
         except Outage:
             return lambda _: Ruling(silence(Guard.COMMAND_FAILED, "a service did not answer"))
-
-    def _order(self, run: Job, tx: Tx) -> Order | None:
-        key = (run.account, run.chat)
-        row = lines.one(tx, key, run.messages[0])
-        if row is None or row.text is None or row.revoked:
-            return None
-        name = chats.settings_of(tx, [key])[key].persona or ""
-        text = bare(row.text, personas.aliases_of(tx, [name]).get(name, ()), to_twin=True)
-        line = snapshots.as_line(row._replace(text=text, extra=None), len(text))
-        found = COMMANDS[run.command].matches(text)
-        parts = (self._node, self._owner, self._drafts)
-        return Order(*parts, key, line, row.archived_at, bool(row.in_group), found)
+        return lambda tx: replace(self._carry_out(run, order, step, tx), state=state)
 
     def _carry_out(self, run: Job, order: Order, step: Step, tx: Tx) -> Ruling:
         said = step(tx)
@@ -89,3 +92,15 @@ class Scripted:
         )
         granted = {"verdict": Verdict.REPLY, "reason": script.cause, "guard": None}
         return Ruling(granted | {"terms": script.licence}, snapshot, people, list(people))
+
+
+def _read_line(run: Job, now: datetime, tx: Tx) -> tuple[Stored, chats.Chat] | None:
+    """The command's own words, without what calls the twin."""
+    key = (run.account, run.chat)
+    row = lines.one(tx, key, run.messages[0])
+    if row is None or row.text is None or row.revoked:
+        return None
+    chat = chats.state_of(tx, key, now)
+    persona = personas.named(tx, chat.settings.persona or "")
+    text = bare(row.text, persona.aliases if persona else (), to_twin=True)
+    return row._replace(text=text, addressed=True, extra=None), chat

@@ -88,12 +88,15 @@ def readable(rows: Sequence[Stored], settings: ChatSettings) -> list[Stored]:
     return [r for r in rows if r.text is not None and not r.revoked and r.sender not in blocked]
 
 
-def unanswered(rows: Sequence[Stored], first: int | None, not_before: datetime) -> set[str]:
-    """The lines that a dropped draft was for, which the next reply answers too."""
-    since = [row for row in rows if first is not None and row.seq >= first]
-    if any(row.origin in (Origin.TWIN, Origin.UNSURE) for row in since):
-        return set()
-    return {row.id for row in since if row.addressed and row.at >= not_before}
+def unanswered(rows: Sequence[Stored], window: Collection[str], not_before: datetime) -> set[str]:
+    """What a dropped draft was for, which the next reply answers too."""
+    waiting: set[str] = set()
+    for row in rows:
+        if row.id in window and row.at >= not_before:
+            waiting.add(row.id)
+        elif row.origin != Origin.OTHER:
+            waiting.clear()
+    return waiting
 
 
 def frame(rows: Sequence[Stored], window_ids: Collection[str], budget: Budget) -> Scene:

@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, select, update
 
 from yanshi_contracts.calls import TokensSpent
 from yanshi_contracts.personas import Mode
-from yanshi_contracts.sends import SendSettled
+from yanshi_contracts.sends import SendSettled, SendState
 from yanshi_contracts.turns import MaySend, Permission, Snapshot, TurnFinished
 from yanshi_judge import chats, lines, usage
 from yanshi_judge.drafts import Drafts
@@ -24,6 +24,9 @@ from yanshi_runtime.node import Node
 _END = update(runs).where(runs.c.id == bindparam("run"))
 _CHECKED = ("id", "account", "chat", "outcome", "expires_at", "has_snapshot", "terms", "answering")
 _STANDING = select(*(runs.c[name] for name in _CHECKED)).where(runs.c.id.in_(bindparam("runs")))
+_UNSENT = select(runs.c.messages).where(
+    runs.c.id == bindparam("run"), runs.c.outcome == SendState.FAILED.value
+)
 _MORE_SAID = (
     select(waiting.c.seq)
     .where(waiting.c.chat == bindparam("chat"), waiting.c.account == bindparam("account"))
@@ -49,6 +52,10 @@ def permissions(tx: Tx, requests: Sequence[MaySend], now: datetime) -> list[Perm
         return Permission()
 
     return [permission(found.get(each.run), is_first=each.position == 0) for each in requests]
+
+
+def window_if_unsent(tx: Tx, run: str) -> list[str]:
+    return list(tx.scalar(_UNSENT, run=run) or ())
 
 
 def _refusal(run: AnyRow, chat: chats.Chat, now: datetime) -> str | None:

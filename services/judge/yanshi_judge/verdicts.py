@@ -1,7 +1,7 @@
 """The judge's job: put a window to the rules and then to the model, and freeze its snapshot."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -22,6 +22,7 @@ from yanshi_judge.rulings import Recorder, Ruling, Terms
 from yanshi_judge.scripted import Scripted
 from yanshi_judge.snapshots import Budget, Scene, people_in, together
 from yanshi_judge.summaries import Summary, summarise
+from yanshi_judge.turns import window_if_unsent
 from yanshi_judge.usage import day_of
 from yanshi_runtime.database.transaction import Tx, dump_json
 from yanshi_runtime.jobs import Job
@@ -38,6 +39,9 @@ class _Facts:
     persona: Persona | None
     summary: Summary
     rows: list[Stored]
+    pulse: Pulse
+    dropped: Collection[str]
+    """The window of the last reply, if that was never sent."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,7 @@ class Judge:
             self.recorder.record(run, rule(tx), tx)
 
     async def _rule(self, run: Job, facts: _Facts, now: datetime) -> Ruling:
-        settings, pulse, own = facts.chat.settings, Pulse.parse(facts.chat.pulse), set(run.messages)
+        settings, pulse, own = facts.chat.settings, facts.pulse, set(run.messages)
         rows = snapshots.readable(facts.rows, settings)
         new = [row for row in rows if row.id in own]
         if guard := self._guard_against(run, facts, new):
@@ -88,13 +92,13 @@ class Judge:
         if guard := rules.reason_to_skip(pulse, new, settings, talkativeness):
             return Ruling(silence(guard), state={"pulse": dump_json(pulse)})
 
-        carried = snapshots.unanswered(rows, pulse.yielding_from, now - MAX_AGE) - own
+        carried = snapshots.unanswered(rows, facts.dropped, now - MAX_AGE)
         scene = snapshots.frame(rows, own | carried, Budget(settings.context_tokens))
         ruling = await self._weigh(run, facts, facts.persona, scene)
         pulse = rules.after_verdict(pulse, new, ruling.values["verdict"], talkativeness)
         if ruling.snapshot is not None and ruling.values["verdict"] is Verdict.REPLY:
             terms = _terms(ruling.snapshot, was_dropped=bool(carried))
-            pulse = replace(pulse, yielding_from=new[0].seq if terms.get("terms") else None)
+            pulse = replace(pulse, yielding=run.id if "terms" in terms else None)
             ruling = await self._with_summaries(run, facts, scene, ruling, ruling.snapshot)
             ruling.values.update(terms)
         ruling.state["pulse"] = dump_json(pulse)
@@ -183,12 +187,14 @@ class Judge:
 def _read_facts(run: Job, now: datetime, tx: Tx) -> _Facts:
     key = (run.account, run.chat)
     chat = chats.state_of(tx, key, now)
-    name = chat.settings.persona
+    name, pulse = chat.settings.persona, Pulse.parse(chat.pulse)
     return _Facts(
         chat,
         personas.named(tx, name) if name else None,
         summaries.summary_of(tx, key) if chat.cut_at else Summary(),
         lines.around(tx, key, run.messages, after=chat.cut_at, context=snapshots.MAX_LINES),
+        pulse,
+        window_if_unsent(tx, pulse.yielding) if pulse.yielding else (),
     )
 
 

@@ -49,12 +49,17 @@ def plan(
     restored_at: datetime,
 ) -> Plan:
     """`waiting` is in order of arrival. What is in none of the windows goes on waiting."""
+    windows: list[Window] = []
     by_bar: dict[Guard | None, list[Waiting]] = {}
     for message in waiting:
-        by_bar.setdefault(_bar(message, now, restored_at), []).append(message)
+        bar = _bar(message, now, restored_at)
+        if bar and message.cue:
+            windows.append(Window([message], bar))
+        else:
+            by_bar.setdefault(bar, []).append(message)
     fresh = by_bar.pop(None, None)
     # These end apart, so that a fresh message is never answered together with them.
-    windows = [Window(messages, guard) for guard, messages in by_bar.items()]
+    windows += [Window(messages, guard) for guard, messages in by_bar.items()]
     if fresh is None or in_turn:
         return Plan(windows)
     for message in fresh:

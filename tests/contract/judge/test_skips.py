@@ -45,8 +45,8 @@ async def test_a_silent_judge_is_asked_less_but_always_when_the_twin_is_addresse
     await judge.api.put("/personas/twin", json={"prompt": "你是偃师。", "aliases": ["小偃", "Al"]})
     await judge.set_chat("*", speak="judged")
     model.answers["judge"] = verdict("silence")
-    guards = [(await judge.hear(message(f"also {n}", chat=GROUP)))["guard"] for n in range(12)]
-    assert guards.count("back_off") >= 8 and guards.count(None) == len(model.requests)
+    guards = [(await judge.hear(message(f"also {n}", chat=GROUP)))["guard"] for n in range(8)]
+    assert guards == [None] * 5 + ["back_off"] * 3 and len(model.requests) == 5
 
     for addressed in (
         message("小偃你说呢", chat=GROUP),
@@ -59,11 +59,12 @@ async def test_a_silent_judge_is_asked_less_but_always_when_the_twin_is_addresse
 
 @one_database
 async def test_two_bots_cannot_keep_each_other_talking(judge):
+    await judge.set_chat("*", max_rounds=6)
     guards = []
-    for _ in range(42):
-        guards.append((await judge.hear(message(at=judge.clock.now())))["guard"])
-        judge.clock.advance(seconds=10)
-    assert guards == [None] * 40 + ["loop"] * 2
+    for text in ("在吗", "你记得我什么") * 4:
+        guards.append((await judge.hear(message(text, at=judge.clock.now())))["guard"])
+        judge.clock.advance(seconds=15)
+    assert guards == [None] * 6 + ["loop"] * 2
 
     judge.clock.advance(minutes=2)
     assert (await judge.hear(message(at=judge.clock.now())))["verdict"] == "reply"

@@ -4,7 +4,7 @@ import pytest
 
 from yanshi_contracts.messages import Origin
 from yanshi_contracts.sends import SendState
-from yanshi_contracts.turns import MaySend, TurnGranted
+from yanshi_contracts.turns import MaySend, TurnFinished, TurnGranted
 from yanshi_testkit.gewe import FRIEND, GROUP
 from yanshi_testkit.samples import message, settled
 
@@ -63,6 +63,18 @@ async def test_in_private_more_words_drop_the_draft_but_not_twice_running(judge)
     await judge.publish(settled(second, "好"))
     third = (await judge.next(TurnGranted, 3))[2]
     assert [line.text for line in third.snapshot.window] == ["下午"]
+
+
+@one_database
+async def test_a_window_that_the_model_refused_is_not_carried_into_the_next(judge):
+    await judge.set_chat(FRIEND, quiet_ms=1)
+    await judge.publish(message("毒"))
+    [first] = await judge.next(TurnGranted)
+    await judge.publish(TurnFinished(**vars(first), outcome="no reply: filtered"))
+    await judge.publish(message("换个话题"))
+
+    second = (await judge.next(TurnGranted, 2))[1]
+    assert [line.text for line in second.snapshot.window] == ["换个话题"]
 
 
 async def test_in_a_group_that_has_moved_on_it_quotes_what_it_answers(judge):

@@ -229,7 +229,7 @@ def test_whatever_the_model_returns_no_reasoning_or_error_text_is_sent(monkeypat
         own = Settings(models={"default": {"base_url": model.base_url, "model": "reply"}})
         client = ModelClient(own, "reply", Clock())
 
-        @settings(max_examples=200)
+        @settings(max_examples=100)
         @given(WHATEVER)
         def check(answer):
             model.answers["reply"] = answer

@@ -88,6 +88,11 @@ def test_what_is_only_a_reaction(text, is_reaction):
     assert guards == [Guard.REACTIONS if is_reaction else None]
 
 
+def test_by_default_an_unbroken_exchange_with_one_sender_ends():
+    guards, _ = play([[said(addressed=True)]] * 41, verdict=Verdict.REPLY)
+    assert guards == [None] * 40 + [Guard.LOOP]
+
+
 def test_many_friends_asking_in_turn_are_no_loop():
     asked = [[said(sender=str(n % 5), addressed=True)] for n in range(200)]
     assert set(play(asked, verdict=Verdict.REPLY)[0]) == {None}
