@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import quote
+from zoneinfo import ZoneInfo
 
 from yanshi_cli.client import Client
 from yanshi_cli.terminal import show, show_table
@@ -23,11 +24,12 @@ _VERDICTS = {
 }
 
 
-def fetch_run(client: Client, settings: Settings, run: str) -> RunInFull:
+def fetch_run(client: Client, settings: Settings, run: str) -> tuple[str, RunInFull]:
+    """With the account that it belongs to."""
     for account in settings.accounts:
         if client.call("GET", f"/accounts/{account}/runs", id=run)["items"]:
             path = f"/accounts/{account}/runs/{quote(run, safe='')}"
-            return RunInFull.model_validate(client.call("GET", path))
+            return account, RunInFull.model_validate(client.call("GET", path))
     raise SetupError(f"There is no run {run!r}. `yanshi why` alone lists the latest.")
 
 
@@ -48,19 +50,21 @@ def why(settings: Settings, run: str | None, chat: str | None, *, prompts: bool)
         runs = latest_runs(client, settings, _LISTED, chat=chat or "")
         show_table([columns, *([as_data(each[name] or "") for name in columns] for each in runs)])
         return
-    found = fetch_run(client, settings, run)
-    show(*explain(found))
+    account, found = fetch_run(client, settings, run)
+    show(*explain(found, settings.accounts[account].timezone))
     for call in found.model_calls if prompts else ():
         show(f"\n--- {call.role} ({call.model}) ---", *(m["content"] for m in call.messages))
         show("--- its answer ---", call.answer or call.error or "")
 
 
-def explain(run: RunInFull) -> Iterator[str]:
-    yield f"Run {run.id}, in {run.chat}, at {run.opened_at.astimezone():%Y-%m-%d %H:%M:%S}."
+def explain(run: RunInFull, timezone: str) -> Iterator[str]:
+    opened_at = run.opened_at.astimezone(ZoneInfo(timezone))
+    yield f"Run {run.id}, in {run.chat}, at {opened_at:%Y-%m-%d %H:%M:%S} ({timezone})."
     if run.snapshot is not None:
         yield from _seen(run.snapshot)
     else:
-        yield f"It covers these messages: {', '.join(run.messages) or 'none'}."
+        yield f"Messages in its window: {len(run.messages)}."
+        yield from (f"  {line}" for line in Transcript(timezone, "en").lines(run.window))
         if run.has_snapshot:
             yield "Its snapshot has been blanked, by an erasure or by retention."
     rule = f", by the rule {run.guard}" if run.guard else ""

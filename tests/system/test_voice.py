@@ -7,7 +7,7 @@ import pytest_asyncio
 import yaml
 
 from yanshi_cli.scenes import scenes_by_kind
-from yanshi_testkit.gewe import callback
+from yanshi_testkit.gewe import FRIEND, GROUP, callback, sticker
 from yanshi_testkit.model import verdict
 from yanshi_testkit.product import running
 from yanshi_testkit.server import Response
@@ -27,7 +27,9 @@ async def shared(tmp_path_factory):
     async with running(tmp_path_factory.mktemp("voice"), settings=settings) as product:
         yield product
         assert product.gewe.problems == []
-        assert (await product.settled())["violations"] == []
+        await product.settled()
+        audit = await product.run("audit")
+        assert audit.returncode == 0, audit.stdout
 
 
 @pytest.fixture
@@ -93,6 +95,56 @@ async def test_an_invitation_and_a_call_reach_the_owner(product):
     assert "周六来我家" in invitation and "在找你本人" in call
     assert product.gewe.texts("wxid_d") == ["我帮你问问", "好，我去叫本人，不一定马上能看到。"]
     assert len(product.model.requests) == 1
+
+
+async def test_a_draft_is_sent_on_the_owners_word(product):
+    await product.go_live("wxid_e", mode="approve")
+    await say(product, "在吗", chat="wxid_e")
+    assert "好呀" in product.gewe.texts(OWNER)[0] and product.gewe.texts("wxid_e") == []
+
+    await say(product, "发", chat=OWNER, from_me=True)
+    await say(product, "发", chat=OWNER, from_me=True)
+    assert product.gewe.texts("wxid_e") == ["好呀"]
+
+
+async def test_it_sends_a_sticker_that_the_chat_used_and_quotes_once_the_group_moves_on(product):
+    await product.go_live(GROUP, quiet_ms=1)
+    await product.hook(sticker("a" * 32, chat=GROUP))
+    await product.settled()
+    product.model.answers["reply"] = "十二点\n@阿林 该吃饭了\n[表情1]"
+    product.model.hold()
+    asked = callback("几点了", chat=GROUP, mention=True)
+    await product.hook(asked)
+    await eventually(lambda: product.model.requests)
+    for sender in ("wxid_x", "wxid_y"):
+        await product.hook(callback("别的事", chat=GROUP, sender=sender))
+
+    async def has_moved_on():
+        return sum(each["waiting"] for each in await product.items(f"{MAIN}/coverage")) == 2
+
+    await eventually(has_moved_on)
+    product.model.release()
+    await product.settled()
+    quoting, calling, picture = product.gewe.sent
+    assert quoting.text == "十二点" and str(asked["Data"]["NewMsgId"]) in str(quoting.details)
+    assert (calling.ats, picture.kind) == (FRIEND, "sticker")
+
+
+async def test_in_private_a_second_thought_gets_one_reply_for_both(product):
+    await product.go_live("wxid_g", quiet_ms=1)
+    product.model.answers["reply"] = lambda asked: "周日行" if "周日" in asked.text else "周六行"
+    product.model.hold()
+    await product.hook(callback("周六吧", chat="wxid_g"))
+    await eventually(lambda: product.model.requests)
+    await product.hook(callback("不对，周日", chat="wxid_g"))
+
+    async def is_heard():
+        return any(each["waiting"] for each in await product.items(f"{MAIN}/coverage"))
+
+    await eventually(is_heard)
+    product.model.release()
+    await product.settled()
+    assert product.gewe.texts() == ["周日行"]
 
 
 async def test_after_an_edit_a_run_still_shows_and_replays_the_prompt_that_it_had(product):

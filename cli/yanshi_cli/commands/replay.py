@@ -30,4 +30,4 @@ def command(
     if not runs:
         latest = latest_runs(client, settings, last, chat=chat or "", with_snapshot=True)
         runs = [run["id"] for run in latest]
-    asyncio.run(replay(trials, [fetch_run(client, settings, run) for run in runs], other))
+    asyncio.run(replay(trials, [fetch_run(client, settings, run)[1] for run in runs], other))

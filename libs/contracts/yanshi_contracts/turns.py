@@ -174,6 +174,8 @@ class Coverage(Contract):
 
 class JudgedRun(Run):
     snapshot: Snapshot | None
+    window: tuple[Line, ...] = ()
+    """Where there is no snapshot, the run's latest lines that can still be read."""
     model_calls: tuple[ModelCall, ...]
 
 

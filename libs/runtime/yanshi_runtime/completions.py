@@ -27,8 +27,8 @@ _SIGNS = {
         "1008|1113|30001",
     ),
     Trouble.FILTERED: (
-        r"content exists risk|data_?inspection_?failed|content_filter|sensitive|invalid_prompt"
-        r"|moderation|flagged",
+        r"content exists risk|data_?inspection_?failed|content_filter|invalid_prompt|moderation"
+        r"|flagged|(?<!case.)(?<!in)sensitive",
         "1026|1027|1301",
     ),
     Trouble.TOO_LONG: (

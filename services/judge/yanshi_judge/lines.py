@@ -133,6 +133,11 @@ def one(tx: Tx, key: ChatKey, message: str) -> Stored | None:
     return None if row is None else Stored._make(row)
 
 
+def some(tx: Tx, key: ChatKey, messages: Sequence[str]) -> list[Stored]:
+    query = _STORED.where(lines.c.id.in_(messages)).order_by(lines.c.seq)
+    return _without_revoked_quotes(tx, key, list(map(Stored._make, tx.rows(query, **place(key)))))
+
+
 def quote_if_moved_on(tx: Tx, key: ChatKey, message: str) -> Quote | None:
     line = one(tx, key, message)
     if line is None or line.text is None or line.revoked or line.kind == Kind.PAT:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from yanshi_contracts.messages import Kind, Origin
-from yanshi_contracts.personas import ChatSettings, Language
+from yanshi_contracts.personas import Language
 from yanshi_contracts.recall import Recalled
 from yanshi_contracts.turns import Line, Sticker
 from yanshi_judge.lines import Stored
@@ -83,8 +83,7 @@ class Scene:
         }
 
 
-def readable(rows: Sequence[Stored], settings: ChatSettings) -> list[Stored]:
-    blocked = settings.blocked
+def readable(rows: Sequence[Stored], blocked: Collection[str] = ()) -> list[Stored]:
     return [r for r in rows if r.text is not None and not r.revoked and r.sender not in blocked]
 
 

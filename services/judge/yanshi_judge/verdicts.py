@@ -78,7 +78,7 @@ class Judge:
 
     async def _rule(self, run: Job, facts: _Facts, now: datetime) -> Ruling:
         settings, pulse, own = facts.chat.settings, facts.pulse, set(run.messages)
-        rows = snapshots.readable(facts.rows, settings)
+        rows = snapshots.readable(facts.rows, settings.blocked)
         new = [row for row in rows if row.id in own]
         if guard := self._guard_against(run, facts, new):
             return Ruling(silence(guard))

@@ -9,12 +9,15 @@ from sqlalchemy import select
 from yanshi_contracts.approvals import Decision, HeldDraft
 from yanshi_contracts.base import Page
 from yanshi_contracts.calls import ChatUsage
+from yanshi_contracts.messages import MAX_EVENT_TEXT_CHARS
 from yanshi_contracts.turns import Coverage, JudgedRun, Run
 from yanshi_judge import usage
 from yanshi_judge.drafts import ALL, Drafts
-from yanshi_judge.lines import IS_WAITING
+from yanshi_judge.lines import IS_WAITING, some
+from yanshi_judge.snapshots import MAX_LINES, as_line, readable
 from yanshi_judge.tables import lines, runs
 from yanshi_runtime.database.tables import holds
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import NotFound
 from yanshi_runtime.node import Node
 from yanshi_runtime.web import Paging
@@ -52,11 +55,7 @@ def add_routes(router: APIRouter, node: Node, drafts: Drafts) -> None:
     @router.get("/accounts/{account}/runs/{run}/judgement")
     async def get_judgement(account: str, run: str) -> JudgedRun:
         """The judge's part of a run."""
-        query = select(runs).where(runs.c.id == run, runs.c.account == account)
-        row = await database.read(lambda tx: tx.row(query))
-        if row is None:
-            raise NotFound(f"There is no run {run!r}.")
-        return JudgedRun(**{**row._mapping, "model_calls": row.model_calls or ()})
+        return await database.read(lambda tx: _judgement(tx, account, run))
 
     @router.get("/accounts/{account}/coverage")
     async def list_coverage(account: str, paging: Paging) -> Page[Coverage]:
@@ -91,3 +90,12 @@ def add_routes(router: APIRouter, node: Node, drafts: Drafts) -> None:
         found = await database.read(lambda tx: usage.on_day(tx, account, day, chat))
         end = paging.after + paging.limit
         return Page(items=found[paging.after : end], next=str(end) if end < len(found) else None)
+
+
+def _judgement(tx: Tx, account: str, run: str) -> JudgedRun:
+    row = tx.row(select(runs).where(runs.c.id == run, runs.c.account == account))
+    if row is None:
+        raise NotFound(f"There is no run {run!r}.")
+    heard = [] if row.snapshot else some(tx, (account, row.chat), row.messages[-MAX_LINES:])
+    window = [as_line(line, MAX_EVENT_TEXT_CHARS) for line in readable(heard)]
+    return JudgedRun(**{**row._mapping, "window": window, "model_calls": row.model_calls or ()})
