@@ -37,6 +37,7 @@ chaos: $(INSTALLED)
 
 schemas: $(INSTALLED)
 	$(BIN)/python tools/schemas.py
+	$(BIN)/python tools/settings_page.py
 
 lock: | $(UV)
 	$(UV) pip compile -q --universal --python-version 3.11 --no-header --no-annotate \

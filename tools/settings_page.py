@@ -1,0 +1,73 @@
+"""Write `docs/settings.md` from the settings' own models. `--check` only compares."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from yanshi_runtime.settings.root import Settings
+
+PAGE = Path(__file__).parent.parent / "docs" / "settings.md"
+INTRODUCTION = """\
+# Settings
+
+Settings live in `yanshi.toml`, or in the file that `--config` names. Each key can also come from the
+environment, which wins: `YANSHI_MODELS__DEFAULT__API_KEY`, with lists and tables as JSON. `--data` and
+`--port` win over both. An unknown key is an error. Restart Yanshi after a change.
+
+Personas and each chat's settings are not here: they are set through the [API](api.md).
+
+This page is written by `make schemas`.
+"""
+
+
+def table(heading: str, schema: dict[str, Any], definitions: dict[str, Any]) -> list[str]:
+    lines = [f"\n## {heading}\n", "| Key | Default | Meaning |", "|---|---|---|"]
+    inner: dict[str, list[str]] = {}
+    for key, field in schema["properties"].items():
+        # A table that holds one of its own kind, as a model does its fallback, is only a row.
+        tables = [each for each in _tables_in(key, field, definitions) if each[1] != schema["title"]]
+        for path, name in tables:
+            inner.setdefault(name, []).append(path)
+        if not tables:
+            lines.append(_row(key, field, required=key in schema.get("required", ())))
+    prefix = heading.strip("`[]") + "." if heading.startswith("`") else ""
+    if len(lines) == 3:
+        lines = []
+    for name, paths in inner.items():
+        shown = paths[0] if len(paths) == 1 else "NAME"
+        more = table(f"`[{prefix}{shown}]`", definitions[name], definitions)
+        if len(paths) > 1:
+            more.insert(1, f"NAME is one of {', '.join(f'`{path}`' for path in paths)}.\n")
+        lines += more
+    return lines
+
+
+def _tables_in(key: str, field: dict[str, Any], definitions: dict[str, Any]) -> list[tuple[str, str]]:
+    choices = [(key, each) for each in (field, *field.get("anyOf", ()))]
+    by_name = [*field.get("patternProperties", {}).values(), field.get("additionalProperties")]
+    choices += [(f"{key}.NAME", each) for each in by_name if isinstance(each, dict)]
+    named = [(path, each["$ref"].rpartition("/")[2]) for path, each in choices if "$ref" in each]
+    return [(path, name) for path, name in named if "properties" in definitions[name]]
+
+
+def _row(key: str, field: dict[str, Any], *, required: bool) -> str:
+    default = field.get("default")
+    shown = "" if default in (None, [], {}) else f"`{json.dumps(default, ensure_ascii=False)}`"
+    meaning = " ".join(field["description"].split())
+    if "enum" in field:
+        meaning += f" One of {', '.join(f'`{each}`' for each in field['enum'])}."
+    return f"| `{key}` | {'required' if required else shown} | {meaning} |"
+
+
+def main() -> None:
+    schema = Settings.model_json_schema()
+    text = INTRODUCTION + "\n".join(table("Top level", schema, schema["$defs"])) + "\n"
+    if "--check" not in sys.argv:
+        PAGE.write_text(text, encoding="utf-8")
+    elif PAGE.read_text(encoding="utf-8") != text:
+        sys.exit("Run `make schemas`. docs/settings.md differs from the settings.")
+
+
+if __name__ == "__main__":
+    main()
