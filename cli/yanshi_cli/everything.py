@@ -69,8 +69,9 @@ def _greeting(config: Path, settings: Settings, given_port: int | None) -> str:
         chat += ["--port", str(given_port)]
     url = local_url(settings)
     lines = [f"Yanshi is running at {url}. Ctrl-C stops it."]
+    public = (settings.public_url or url).rstrip("/")
     lines += [
-        f"  Callbacks for {name}: {url}/hooks/{name}/<its hook_secret in {config}>"
+        f"  Callbacks for {name}: {public}/hooks/{name}/<its hook_secret in {config}>"
         for name, account in settings.accounts.items()
         if account.endpoint == "gewe"
     ]

@@ -9,6 +9,7 @@ from collections.abc import Callable, Generator, Sequence
 import uvicorn
 from starlette.types import ASGIApp
 
+from yanshi_cli.public import listen_publicly, public_part
 from yanshi_contracts.base import Service
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.hosting import host
@@ -65,8 +66,12 @@ async def serve(
             )
         else:
             app = hosted[services[0]].app
+        servers = [(_Server(app, stop), listener)]
+        if Service.CONSOLE in services and settings.public_port is not None:
+            public = stack.enter_context(listen_publicly(settings))
+            servers.append((_Server(public_part(app), stop), public))
         # What start-up made lives for good, so the collector need not walk it again and again.
         gc.freeze()
         gc.set_threshold(20_000)
         on_start()
-        await _Server(app, stop).serve([listener])
+        await asyncio.gather(*(server.serve([bound]) for server, bound in servers))

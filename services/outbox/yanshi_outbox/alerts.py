@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
 
+from pydantic import SecretStr
+
 from yanshi_contracts.alerts import OwnerAlerted
 from yanshi_outbox.tables import alerts
 from yanshi_runtime.apart import run_apart
@@ -24,7 +26,7 @@ log = Log("yanshi.outbox")
 class Alerts:
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._urls = [url.get_secret_value() for url in node.settings.alert_urls]
+        self._urls = node.settings.alert_urls
         self._jobs = node.jobs(alerts, limit=2) if self._urls else None
         if self._jobs is not None:
             node.work(self._jobs, self._deliver, self._end, grace_s=10)
@@ -55,21 +57,24 @@ class Alerts:
         write, now = self._node.database.write_when_up, self._node.clock.now()
         if alert.at <= self._node.restored_at or not alert.title:
             await write(lambda tx: self._end(tx, alert, "it was restored from a backup, or erased"))
-        elif await self._notify(alert):
+        elif await notify(self._urls, alert.title, alert.body):
             await write(lambda tx: self._end(tx, alert, "sent"))
         elif now - alert.at > _TRY_FOR:
             await write(lambda tx: self._end(tx, alert, "no address in alert_urls took it"))
         elif (jobs := self._jobs) is not None:
             await write(lambda tx: jobs.release(tx, alert, due_at=now + _TRY_EVERY))
 
-    async def _notify(self, alert: Job) -> bool:
-        # Apprise loads a hundred plugins, and Python would never let go of them.
-        given = {"urls": self._urls, "title": alert.title, "body": alert.body or alert.title}
-        notifier = "yanshi_outbox.notifier"
-        return (
-            await run_apart(notifier, json.dumps(given).encode(), timeout_s=_TIMEOUT_S) is not None
-        )
-
     def _end(self, tx: Tx, alert: Job, outcome: str) -> None:
         if self._jobs is not None:
             self._jobs.release(tx, alert, outcome=outcome)
+
+
+async def notify(urls: Sequence[SecretStr], title: str, body: str) -> bool:
+    """In a child: Apprise loads a hundred plugins, and Python would never let go of them."""
+    given = {
+        "urls": [url.get_secret_value() for url in urls],
+        "title": title,
+        "body": body or title,
+    }
+    notifier = "yanshi_outbox.notifier"
+    return await run_apart(notifier, json.dumps(given).encode(), timeout_s=_TIMEOUT_S) is not None

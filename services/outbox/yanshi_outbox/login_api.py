@@ -58,16 +58,18 @@ def add_routes(
             await node.database.write(begin_anew)
         return step
 
-    @router.post("/accounts/{account}/callback", status_code=204)
-    async def register_callback(account: str) -> None:
+    @router.post("/accounts/{account}/callback")
+    async def register_callback(account: str) -> AccountStatus:
         """Tell GeWe to post to `public_url`. It tries the address at once."""
         async with calling(account) as driver:
             await driver.register_callback()
+        return _status(node, sessions[account])
 
-    @router.post("/accounts/{account}/resume", status_code=204)
-    async def resume(account: str) -> None:
+    @router.post("/accounts/{account}/resume")
+    async def resume(account: str) -> AccountStatus:
         """Let an account send again that was stopped on signs of risk control."""
         await sessions[account].keep(stopped_until=None, refusals=0)
+        return _status(node, sessions[account])
 
 
 def _status(node: Node, session: Session) -> AccountStatus:

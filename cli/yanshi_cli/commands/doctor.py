@@ -1,0 +1,18 @@
+from typing import Annotated
+
+import typer
+
+from yanshi_cli.options import DEFAULT_CONFIG, Config, Data, Port, settings_from
+
+
+def command(
+    alert: Annotated[bool, typer.Option("--alert", help="Also send a test alert.")] = False,
+    config: Config = DEFAULT_CONFIG,
+    data: Data = None,
+    port: Port = None,
+) -> None:
+    """Check everything that Yanshi depends on, and name the cure for what fails."""
+    from yanshi_cli.doctor.examining import examine
+
+    if not examine(settings_from(config, data, port), alert=alert):
+        raise typer.Exit(1)

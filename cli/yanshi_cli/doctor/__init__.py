@@ -1,0 +1,1 @@
+"""`yanshi doctor`: a check for each thing that Yanshi depends on."""

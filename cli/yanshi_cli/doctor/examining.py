@@ -1,0 +1,24 @@
+"""Runs every check at once, and prints what they find in a fixed order."""
+
+import asyncio
+
+from yanshi_cli.doctor import accounts, foundations, models
+from yanshi_cli.doctor.finding import Finding
+from yanshi_cli.terminal import show_table
+from yanshi_runtime.logs import configure_logs
+from yanshi_runtime.settings.root import Settings
+
+
+def examine(settings: Settings, *, alert: bool) -> bool:
+    """Whether nothing failed."""
+    configure_logs("error")
+    findings = asyncio.run(_findings(settings, alert=alert))
+    show_table(findings)
+    return all(finding.level != "FAIL" for finding in findings)
+
+
+async def _findings(settings: Settings, *, alert: bool) -> list[Finding]:
+    found = await asyncio.gather(
+        foundations.check(settings, alert=alert), models.check(settings), accounts.check(settings)
+    )
+    return [finding for findings in found for finding in findings]

@@ -1,0 +1,103 @@
+"""Checks of the settings, NATS, the databases, the media store and the alerts."""
+
+import asyncio
+import secrets
+import sqlite3
+from contextlib import closing
+
+from yanshi_cli.doctor.finding import Finding
+from yanshi_contracts.base import STATEFUL_SERVICES
+from yanshi_outbox.alerts import notify
+from yanshi_runtime.bus import Bus
+from yanshi_runtime.database.opening import sqlite_path
+from yanshi_runtime.errors import Outage, SetupError
+from yanshi_runtime.media_store import media_hash, open_media_store
+from yanshi_runtime.nats_server import find_binary
+from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.tasks import cancel_all
+
+_NATS_WAIT_S = 3
+
+
+async def check(settings: Settings, *, alert: bool) -> list[Finding]:
+    checks = (_nats(settings), _databases(settings), _media(settings), _alerts(settings, alert))
+    return [_settings(settings), *await asyncio.gather(*checks)]
+
+
+def _settings(settings: Settings) -> Finding:
+    """Loading them has checked each key. This is about how they fit together."""
+    for account, _ in settings.owner_chats():
+        if account not in settings.accounts:
+            cure = f"An owner_chat names the account {account}, which is not set. Mend one of them."
+            return Finding("FAIL", "settings", cure)
+    return Finding("ok", "settings", "They can be read.")
+
+
+async def _nats(settings: Settings) -> Finding:
+    if settings.nats_url is None:
+        try:
+            return Finding("ok", "NATS", f"`yanshi up` runs {find_binary()}.")
+        except SetupError as error:
+            return Finding("FAIL", "NATS", str(error))
+    bus, connected = Bus(settings), asyncio.Event()
+    bus.on_connect.append(connected.set)
+    connecting = asyncio.create_task(bus.run())
+    try:
+        await asyncio.wait_for(connected.wait(), _NATS_WAIT_S)
+    except TimeoutError:
+        cure = "No server with JetStream answers at nats_url. Check it, and start NATS with -js."
+        return Finding("FAIL", "NATS", cure)
+    finally:
+        await cancel_all([connecting])
+    return Finding("ok", "NATS", "It answers, and has the stream.")
+
+
+async def _databases(settings: Settings) -> Finding:
+    if settings.database_url is not None:
+        return await _postgres(settings.database_url.get_secret_value())
+    paths = [sqlite_path(settings.data_dir, service) for service in STATEFUL_SERVICES]
+    for path in filter(lambda each: each.exists(), paths):
+        try:
+            with closing(sqlite3.connect(path)) as database:
+                database.execute("SELECT count(*) FROM journal")
+        except sqlite3.Error as error:
+            cure = f"{path} cannot be read: {error}. Check the disk, or run `yanshi restore`."
+            return Finding("FAIL", "databases", cure)
+    return Finding("ok", "databases", f"SQLite, in {settings.data_dir}.")
+
+
+async def _postgres(url: str) -> Finding:
+    from yanshi_runtime.database.postgres import DRIVER_ERRORS, explain, postgres_engine
+
+    engine = postgres_engine(url, name="yanshi_doctor")
+    try:
+        async with engine.connect():
+            return Finding("ok", "databases", "PostgreSQL answers.")
+    except DRIVER_ERRORS as error:
+        return Finding("FAIL", "databases", f"{explain(error)}. Check database_url.")
+    finally:
+        await engine.dispose()
+
+
+async def _media(settings: Settings) -> Finding:
+    store, probe = open_media_store(settings), secrets.token_bytes(16)
+    try:
+        await store.put(media_hash(probe), probe)
+        await store.get(media_hash(probe))
+        await store.delete(media_hash(probe))
+    except Outage as error:
+        cure = "[media], and that the bucket exists" if settings.media.s3_url else "the data folder"
+        return Finding("FAIL", "media", f"{error} Check {cure}.")
+    return Finding("ok", "media", "A file was written, read and removed.")
+
+
+async def _alerts(settings: Settings, send: bool) -> Finding:
+    if not settings.alert_urls:
+        return Finding("note", "alerts", "Nobody is told when an account drops. Set alert_urls.")
+    if not send:
+        return Finding("ok", "alerts", "alert_urls is set. --alert sends a test.")
+    for position, url in enumerate(settings.alert_urls, 1):
+        if not await notify([url], "偃师", "这是一条测试提醒。"):
+            cure = f"Address {position} of alert_urls did not take a test. Check it with Apprise."
+            return Finding("FAIL", "alerts", cure)
+    return Finding("ok", "alerts", "A test was sent.")

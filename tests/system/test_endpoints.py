@@ -1,0 +1,338 @@
+"""One running product with an account on each endpoint, and one suite for them all."""
+
+import asyncio
+import contextlib
+import csv
+import hashlib
+import itertools
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx2
+import pytest
+import pytest_asyncio
+
+from yanshi_testkit import gewe, ilink, onebot, wechatpadpro
+from yanshi_testkit.endpoint import Fault
+from yanshi_testkit.product import HOOK_SECRET, running
+from yanshi_testkit.server import LOOPBACK, free_port
+from yanshi_testkit.waiting import eventually
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+CASES = Path(__file__).parent.parent / "cases"
+ACCOUNTS = {"gewe": "main", "wechatpadpro": "pad", "ilink": "bot", "onebot": "qq"}
+CROWD = [f"crowd{n}" for n in range(20)]
+PICTURE = b"\x89PNG" + bytes(range(256)) * 40
+_people = itertools.count(50_001)
+
+
+@dataclass
+class Endpoint:
+    """What differs between the endpoints, as the suite needs it."""
+
+    product: object
+    kind: str
+    fake: object
+
+    @property
+    def path(self):
+        return f"/accounts/{ACCOUNTS[self.kind]}"
+
+    async def connected(self):
+        await eventually(lambda: getattr(self.fake, "sockets", True))
+
+    async def push(self, payload):
+        if self.kind == "gewe":
+            assert (await self.product.hook(payload)).status_code == 200
+        else:
+            await self.connected()
+            self.fake.push(payload)
+
+    def text(self, chat, words):
+        return {
+            "gewe": lambda: gewe.callback(words, chat=chat),
+            "wechatpadpro": lambda: wechatpadpro.frame(words, chat=chat),
+            "ilink": lambda: ilink.poll(words, user=chat),
+            "onebot": lambda: onebot.event(words, user=int(chat)),
+        }[self.kind]()
+
+    def image(self, chat, key):
+        xml = gewe.image(key)["Data"]["Content"]["string"]
+        return {
+            "gewe": lambda: gewe.image(key, chat=chat),
+            "wechatpadpro": lambda: wechatpadpro.frame(xml, chat=chat, type=3),
+            "ilink": lambda: ilink.poll(user=chat, image=key),
+            "onebot": lambda: onebot.event(f"[CQ:image,url={self.fake.url}/{key}]", user=int(chat)),
+        }[self.kind]()
+
+    async def live_chat(self):
+        chat = str(next(_people))
+        await self.product.go_live(chat, account=ACCOUNTS[self.kind])
+        return chat
+
+    async def messages(self, chat=""):
+        return await self.product.items(f"{self.path}/messages", chat=chat)
+
+    async def outcome(self, chat):
+        async def settled():
+            sends = await self.product.items(f"{self.path}/sends", chat=chat)
+            return sends and sends[-1]["settled_at"] and sends[-1]["state"]
+
+        return await eventually(settled)
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def endpoints(tmp_path_factory):
+    async with contextlib.AsyncExitStack() as stack:
+        fakes = {
+            "wechatpadpro": await stack.enter_async_context(wechatpadpro.FakePadPro()),
+            "ilink": await stack.enter_async_context(ilink.FakeILink()),
+            "onebot": await stack.enter_async_context(onebot.FakeOneBot()),
+        }
+        host = fakes["gewe"] = await stack.enter_async_context(gewe.FakeGewe())
+        usual = {"pacing": "off", "send_timeout_s": 1.5, "hook_secret": "unused"}
+        hosted = usual | {"endpoint": "gewe", "base_url": host.base_url, "token": host.token}
+        accounts = {
+            "main": hosted | {"hook_secret": HOOK_SECRET},
+            "pad": usual | fakes["wechatpadpro"].settings,
+            "bot": usual | fakes["ilink"].settings,
+            "qq": usual | fakes["onebot"].settings,
+            "fresh": hosted | {"region_id": "330000"},
+        } | {name: hosted | {"app_id": f"wx_{name}"} for name in CROWD}
+        port = free_port()
+        public = {"public_port": port, "public_url": f"http://{LOOPBACK}:{port}"}
+        product = await stack.enter_async_context(
+            running(tmp_path_factory.mktemp("endpoints"), settings={"accounts": accounts, **public})
+        )
+        yield {kind: Endpoint(product, kind, fake) for kind, fake in fakes.items()}
+        assert [fake.problems for fake in fakes.values()] == [[]] * 4
+        assert (await product.settled())["violations"] == []
+        secrets = (host.token, fakes["wechatpadpro"].key, fakes["ilink"].token, "周六")
+        assert not any(secret in product.log() for secret in secrets)
+        assert await product.stop() == 0
+
+
+@pytest.fixture
+def product(endpoints):
+    return endpoints["gewe"].product
+
+
+@pytest.fixture(params=ACCOUNTS)
+def endpoint(request, endpoints):
+    return endpoints[request.param]
+
+
+async def test_a_message_is_archived_once_and_answered_once(endpoint):
+    chat = await endpoint.live_chat()
+    payload = endpoint.text(chat, "周六爬山吗")
+    await endpoint.push(payload)
+    assert await endpoint.outcome(chat) == "sent"
+    await endpoint.push(payload)
+    await endpoint.push(endpoint.text("49999", "之后的一条"))
+    await eventually(lambda: endpoint.messages("49999"))
+    await endpoint.product.settled()
+
+    assert endpoint.fake.texts(chat) == ["好呀"]
+    archive = await endpoint.messages(chat)
+    assert [(m["text"], m["origin"]) for m in archive] == [
+        ("周六爬山吗", "other"),
+        ("好呀", "twin"),
+    ]
+
+
+async def test_after_a_drop_it_connects_again(endpoint):
+    chat = await endpoint.live_chat()
+    await endpoint.connected()
+    await endpoint.fake.stop_listening()
+    await asyncio.sleep(0.1)
+    await endpoint.fake.listen()
+    await endpoint.push(endpoint.text(chat, "还在吗"))
+
+    assert await endpoint.outcome(chat) == "sent"
+    assert len(getattr(endpoint.fake, "sockets", [1])) == 1
+
+
+async def test_each_outcome_of_a_send_is_called_what_it_proves(endpoint):
+    fake = endpoint.fake
+    expected = dict.fromkeys(fake.doubts, "unknown") | {Fault.UNAUTHORIZED: "failed"}
+    expected |= {
+        "gewe": {Fault.BAD_TOKEN: "failed", Fault.OFFLINE: "sent", Fault.RATE_LIMITED: "sent"},
+        "wechatpadpro": {
+            Fault.BAD_TOKEN: "failed",
+            Fault.OFFLINE: "failed",
+            Fault.CUT_OFF: "unknown",
+        },
+        "ilink": {Fault.RATE_LIMITED: "sent", Fault.CUT_OFF: "unknown"},
+    }.get(endpoint.kind, {})
+    chats = {fault: await endpoint.live_chat() for fault in expected}
+    for fault, chat in chats.items():
+        fake.misbehave(fault)
+        await endpoint.push(endpoint.text(chat, "在吗"))
+        await eventually(lambda: chat in [sent.chat for sent in fake.sent + fake.refused])  # noqa: B023
+        if fault is not Fault.HANG:
+            await endpoint.outcome(chat)
+
+    assert {fault: await endpoint.outcome(chat) for fault, chat in chats.items()} == expected
+    for fault, chat in chats.items():
+        assert len(fake.texts(chat)) == (expected[fault] != "failed")
+        said = [message for message in await endpoint.messages(chat) if message["from_me"]]
+        assert expected[fault] == "sent" or said == []
+
+
+async def test_an_image_is_fetched_and_stored_by_its_hash(endpoint):
+    chat = await endpoint.live_chat()
+    endpoint.fake.files["picture"] = PICTURE
+    await endpoint.push(endpoint.image(chat, "picture"))
+
+    async def stored():
+        return [message["media"] for message in await endpoint.messages(chat) if message["media"]]
+
+    [media] = await eventually(stored)
+    assert media == hashlib.sha256(PICTURE).hexdigest()
+    assert (await endpoint.product.api.get(f"{endpoint.path}/media/{media}")).content == PICTURE
+    assert (await endpoint.product.api.get(f"/accounts/crowd0/media/{media}")).status_code == 404
+    await endpoint.outcome(chat)
+
+
+@pytest.mark.parametrize("kind", ["gewe", "wechatpadpro", "ilink"])
+async def test_every_case_gives_its_expected_answer(endpoints, kind):
+    endpoint = endpoints[kind]
+    cases = {file.stem: json.loads(file.read_bytes()) for file in sorted((CASES / kind).iterdir())}
+    # It stops the polling, and has a test of its own.
+    cases.pop("login-expired", None)
+    await endpoint.product.settled()
+    before = len(await endpoint.messages())
+    for case in cases.values():
+        await endpoint.push(case["payload"])
+    await endpoint.push(endpoint.text("49998", "完"))
+    await eventually(lambda: endpoint.messages("49998"))
+
+    archive = {message["id"]: message for message in (await endpoint.messages())[before:-1]}
+    expected = {name: case["expect"] for name, case in cases.items() if case["expect"]}
+    assert len(archive) == len(expected)
+    for name, expect in expected.items():
+        message = archive[expect["id"]]
+        assert message == message | {"quotes": None, "revokes": None} | expect, name
+
+
+async def test_twenty_accounts_on_one_token_never_mix(product, endpoints):
+    def heard_by(name, text, **fields):
+        return gewe.callback(text, app_id=f"wx_{name}", self_id=f"wxid_{name}", **fields)
+
+    product.model.answers["reply"] = lambda asked: next(n for n in CROWD if f"<{n}>" in asked.text)
+    for name in CROWD:
+        await product.go_live("*", account=name)
+    await asyncio.gather(*(product.hook(heard_by(name, f"<{name}>")) for name in CROWD))
+    # The same message of one group reaches two of them, and mentions the first.
+    remark = heard_by("crowd0", "<crowd0>", chat=gewe.GROUP, mention=True)
+    await product.hook(remark)
+    await product.hook(remark | {"Appid": "wx_crowd1", "Wxid": "wxid_crowd1"})
+    await product.settled()
+    prompts = [asked.text for asked in product.model.asked("reply")]
+    product.model.reset()
+
+    sent = [(s.app_id, s.chat, s.text) for s in endpoints["gewe"].fake.sent if "crowd" in s.app_id]
+    private = [(f"wx_{name}", gewe.FRIEND, name) for name in CROWD]
+    assert sorted(sent) == sorted([*private, ("wx_crowd0", gewe.GROUP, "crowd0")])
+    assert all(sum(f"<{name}>" in prompt for name in CROWD) <= 1 for prompt in prompts)
+    for name in CROWD:
+        archive = await product.items(f"/accounts/{name}/messages")
+        assert len(archive) == {"crowd0": 4, "crowd1": 3}.get(name, 2)
+
+
+async def test_a_quote_or_a_pat_addresses_the_twin_and_a_revoke_leaves_the_prompt(
+    product, endpoints
+):
+    group, fake = "777@chatroom", endpoints["gewe"].fake
+    await product.go_live(group)
+    for payload in (
+        gewe.revoke(701, chat=group),
+        gewe.callback("先撤回的秘密", chat=group, id=701),
+        gewe.callback("后撤回的秘密", chat=group, id=702),
+        gewe.revoke(702, chat=group),
+        gewe.pat("wxid_bohe002", chat=group),
+        gewe.quote("同意", 702, by="wxid_bohe002", words="后撤回的秘密", chat=group),
+    ):
+        await product.hook(payload)
+        await product.settled()
+    assert fake.texts(group) == []
+    await product.hook(gewe.pat(gewe.SELF_ID, chat=group))
+    await product.settled()
+    [reply] = [sent for sent in fake.sent if sent.chat == group]
+    await product.hook(gewe.quote("真的吗", reply.id, by=gewe.SELF_ID, words="好呀", chat=group))
+    await product.settled()
+
+    assert len(fake.texts(group)) == 2
+    assert not any("撤回的秘密" in asked.text for asked in product.model.requests)
+    assert "撤回的秘密" not in str(
+        await product.get("/accounts/main/recall", chat=group, q="撤回的秘密")
+    )
+    archive = await product.items("/accounts/main/messages", chat=group)
+    assert [m["text"] for m in archive if m["revoked"]] == ["先撤回的秘密", "后撤回的秘密"]
+
+
+async def test_the_public_listener_serves_callbacks_and_nothing_else(product):
+    public, token = product.settings["public_url"], product.api.headers
+    async with httpx2.AsyncClient(base_url=public, headers=token, trust_env=False) as outside:
+        ping = await outside.post(f"/hooks/main/{HOOK_SECRET}", json={"testMsg": "通吗"})
+        others = (
+            "/api/v1/audit",
+            "/metrics",
+            "/readyz",
+            "/",
+            "/hooks/%2e%2e/metrics",
+            "/media/1/2/3",
+        )
+        assert ping.status_code == 200
+        assert {(await outside.get(path)).status_code for path in others} == {404}
+
+
+async def test_login_shows_a_code_keeps_the_device_and_registers_the_callback(product, endpoints):
+    fake = endpoints["gewe"].fake
+    first = await product.run("login", "fresh")
+    twice = await product.api.post("/accounts/fresh/login", json={})
+    again = await product.api.post("/accounts/fresh/login", json={"again": True})
+    fake.online = True
+    await product.settled()
+    await product.hook(gewe.callback("新设备", app_id="wx_new001"))
+
+    assert first.returncode == 0, first.stderr
+    assert all(words in first.stdout for words in ("█", "Scanned", "Logged in as 偃师"))
+    assert "--again" in twice.json()["detail"] and again.is_success
+    asked = fake.called("login/getLoginQrCode")
+    assert [body["appId"] for body in asked] == ["", "wx_new001", "wx_new001"]
+    assert asked[0]["regionId"] == "330000"
+    assert fake.callback_url == f"{product.settings['public_url']}/hooks/main/{HOOK_SECRET}"
+    assert [m["text"] for m in await product.items("/accounts/fresh/messages")] == ["新设备"]
+
+
+async def test_doctor_names_what_fails_and_its_cure(product):
+    del product.model.answers["judge"]
+    doctor = await product.run("doctor")
+    product.model.reset()
+
+    lines = {
+        tuple(filter(None, map(str.strip, line.split("  "))))[:2]: line
+        for line in doctor.stdout.splitlines()
+    }
+    assert doctor.returncode == 1, doctor.stderr
+    assert "[models.judge]" in lines["FAIL", "model for judge"]
+    assert "loopback" in lines["note", "main's callback"]
+    assert {("ok", each) for each in ("NATS", "databases", "media", "crowd0", "qq")} <= lines.keys()
+
+
+async def test_export_writes_text_as_text(product):
+    texts = ["=1+1", '引号"逗号,\n换行']
+    for text in texts:
+        await product.hook(gewe.callback(text, chat="wxid_export"))
+    as_lines, as_table = await asyncio.gather(
+        product.run("export", "--chat", "wxid_export"),
+        product.run("export", "out.csv", "--account", "main", "--chat", "wxid_export"),
+    )
+
+    assert [json.loads(line)["text"] for line in as_lines.stdout.splitlines()] == texts
+    with (product.folder / "out.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert [row["text"] for row in csv.DictReader(file)] == ["'=1+1", texts[1]]
+    assert "2 messages" in as_table.stdout
