@@ -60,7 +60,7 @@ async def report(messages: int) -> None:
     bodies = [talk.history(range(n, min(n + 1000, messages))) for n in range(0, messages, 1000)]
     TOOLS.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=TOOLS, prefix="recall-") as scratch:
-        async with running(Path(scratch)) as product:
+        async with running(Path(scratch), settings={"memory": {"daily_tokens": 0}}) as product:
             await product.go_live(FRIEND)
             await _import(product, bodies, messages)
             await _recall(product, talk, "after the import")
@@ -103,6 +103,8 @@ async def _import(product: Product, bodies: list[bytes], messages: int) -> None:
         task.cancel()
     await product.settled(PATIENCE_S)
     print(f"Archived and indexed: {messages / (time.perf_counter() - started):,.0f} a second")
+    cpu_s = sum(sum(process.cpu_times()[:4]) for process in product.processes())
+    print(f"CPU for a message, all processes: {cpu_s / messages * 1000:.3f} ms")
     print(f"Peak resident memory, all processes: {max(resident) / MIB:,.0f} MiB")
     print(f"Live replies meanwhile: {_spread(replies_s)}, of {len(replies_s)}", flush=True)
 

@@ -49,12 +49,13 @@ class Embedder:
 
     async def _call(self, texts: list[str], timeout_s: float) -> list[list[float]]:
         key = self._model.api_key
+        body = {"model": self.name, "input": texts, "encoding_format": "float"}
         try:
             async with asyncio.timeout(timeout_s):
                 response = await self._http.post(
                     f"{str(self._model.base_url).rstrip('/')}/embeddings",
                     headers={"Authorization": f"Bearer {key.get_secret_value()}"} if key else None,
-                    json={"model": self.name, "input": texts, "encoding_format": "float"},
+                    json=self._model.extra_body | body,
                 )
         except (TimeoutError, httpx2.HTTPError):
             raise Outage("The embedding model did not answer.") from None

@@ -89,7 +89,9 @@ class Indexer:
                 failing = False
             except Exception as error:
                 # Qdrant's errors have no common class, and the cure is the same for all of them.
-                if not failing:
+                if isinstance(error, Outage) and not failing:
+                    log.warning("index.waiting", error=str(error), index=self._progress.name)
+                elif not failing:
                     log.bug("index.failing", error, index=self._progress.name)
                 failing, self.whole = True, False
                 self._opened &= isinstance(error, Outage)
@@ -115,17 +117,25 @@ class Indexer:
             await self._index.remove(erased)
             await self._index.purge(erased)
             await self._database.write(lambda tx: self._progress.mark_purged(tx, erased))
-        generation, rows = await self._database.read(lambda tx: self._progress.next(tx, self.batch))
-        more = len(rows) == self.batch
+        generation, rows = await self._database.read(
+            lambda tx: self._progress.next(tx, self.batch + 1)
+        )
+        more, rows = len(rows) > self.batch, rows[: self.batch]
+        if more or (rows and rows[-1].standing != WAITING):
+            self.whole = False
+        held, left_out = await self._take(rows) if rows else ([], [])
+        # Before the mark, so that recall is never partial once the backlog is 0.
+        self.whole = not more
         if rows:
-            self.whole &= not more and rows[-1].standing == WAITING
-            await self._take(generation, rows)
+            await self._database.write(
+                lambda tx: self._progress.mark(tx, generation, held, left_out)
+            )
         if rows or erased:
             self._last_count = await self._index.count()
-        self.whole = not more
         return more or bool(erased)
 
-    async def _take(self, generation: int, rows: Sequence[Row[Any]]) -> None:
+    async def _take(self, rows: Sequence[Row[Any]]) -> tuple[list[int], list[int]]:
+        """Returns the ids that the index now holds, and those that it never will."""
         vectors = await self._vectors([row for row in rows if row.text])
         points = [
             Point(row.id, vector, scopes_of(row), row.at_ms)
@@ -136,10 +146,9 @@ class Indexer:
             await self._index.add(points)
         if blanked := [row.id for row in rows if not row.text]:
             await self._index.remove(blanked)
-        held = [point.id for point in points]
-        left_out = blanked + [id for id, vector in vectors.items() if not vector]
-        await self._database.write(lambda tx: self._progress.mark(tx, generation, held, left_out))
         indexed.labels(self._progress.name).inc(len(points))
+        wordless = [id for id, vector in vectors.items() if not vector]
+        return [point.id for point in points], blanked + wordless
 
     async def _vectors(self, rows: Sequence[Row[Any]]) -> dict[int, Vector]:
         """An empty vector leaves its item out of the index."""

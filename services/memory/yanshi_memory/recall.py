@@ -40,8 +40,11 @@ class _Found:
     ids: set[int] = field(default_factory=set)
     seeds: set[int] = field(default_factory=set)
     """The best hits, whose neighbours are candidates too."""
-    similarity: dict[int, float] = field(default_factory=dict)
     partial: bool = False
+
+    def add(self, hits: list[Hit], seeds: int) -> None:
+        self.ids.update(hit.id for hit in hits)
+        self.seeds.update(hit.id for hit in hits[:seeds])
 
 
 class Recaller:
@@ -52,25 +55,19 @@ class Recaller:
     async def recall(self, ask: Recall) -> Recollection:
         room, text = audience.room(ask.account, ask.chat), clipped(ask.query)
         now = local_now(self._node, ask.account)
-        asker = ask.people[0] if ask.people else ask.chat
-        query = read_query(text, (), asker, now)
-        found = await self._by_meaning(ask, room)
+        unasked, names = await self._node.database.read(
+            lambda tx: (_unasked(tx, ask, now), candidates.names_in(tx, room))
+        )
+        query = read_query(text, names_in(text, names), (*ask.people, ask.chat)[0], now)
+        found = _Found()
         await self._by_words(ask, query, found)
-
-        def first_trip(tx: Tx) -> tuple[Recollection, list[tuple[str, str]], list[Candidate]]:
-            named = names_in(text, candidates.names_in(tx, room))
-            return _unasked(tx, ask, now), named, [] if named else _read(tx, ask, query, found)
-
-        # Most queries name nobody, and so take one trip to the database.
-        unasked, named, pool = await self._node.database.read(first_trip)
-        if named:
-            query = read_query(text, named, asker, now)
-            found.ids, found.seeds = set(), set()
-            await self._by_words(ask, query, found)
-            pool = await self._node.database.read(lambda tx: _read(tx, ask, query, found))
+        meaning = await self._by_meaning(ask, query, found)
+        pool = await self._node.database.read(lambda tx: _read(tx, ask, query, found))
         shown = {item.id for item in unasked.items}
         pool = [item for item in pool if item.key not in shown]
-        best = rank(query, pool, found.similarity)[: ask.k] if pool else []
+        best = (
+            rank(query, pool, await self._similarity(meaning, pool, found))[: ask.k] if pool else []
+        )
         recalls.labels(found.partial).inc()
         return Recollection(
             items=(*unasked.items, *(_recalled(*each) for each in best)),
@@ -87,21 +84,33 @@ class Recaller:
             scopes = [[audience.room(ask.account, ask.chat)], voices]
             searches.append(Search(vector, scopes, limit // 2))
         for hits in await _search(self._indexes.words, searches if vector else (), found):
-            found.ids.update(hit.id for hit in hits)
-            found.seeds.update(hit.id for hit in hits[: len(ask.exclude) + limit // 2])
+            found.add(hits, len(ask.exclude) + limit // 2)
 
-    async def _by_meaning(self, ask: Recall, room: int) -> _Found:
-        found, meanings = _Found(), self._indexes.meanings
-        if meanings and ask.query.strip():
-            try:
-                if await self._node.database.read(lambda tx: chats.is_on(tx, room)):
-                    vector = await meanings.embed_query(ask.query)
-                    for hits in await _search(meanings, _searches(ask, vector), found):
-                        found.similarity.update(hits)
-            except Outage as error:
-                log.warning("recall.partial", error=str(error))
-                found.partial = True
-        return found
+    async def _by_meaning(self, ask: Recall, query: Query, found: _Found) -> Vector | None:
+        """Returns the query's vector, where there is an embedder that may see this chat."""
+        meanings, room = self._indexes.meanings, audience.room(ask.account, ask.chat)
+        if not (meanings and query.topic):
+            return None
+        if not await self._node.database.read(lambda tx: chats.is_on(tx, room)):
+            return None
+        try:
+            vector = await meanings.embed_query(query.topic)
+        except Outage as error:
+            log.warning("recall.partial", error=str(error))
+            found.partial = True
+            return None
+        for hits in await _search(meanings, _searches(ask, vector), found):
+            found.add(hits, len(ask.exclude) + _limit(ask) // 4)
+        return vector
+
+    async def _similarity(
+        self, meaning: Vector | None, pool: list[Candidate], found: _Found
+    ) -> dict[int, float]:
+        if not (meaning and self._indexes.meanings):
+            return {}
+        scoring = Search(meaning, [], len(pool), ids=[item.id for item in pool])
+        searched = await _search(self._indexes.meanings, [scoring], found)
+        return {hit.id: hit.score for hits in searched for hit in hits}
 
 
 def _limit(ask: Recall) -> int:
@@ -132,7 +141,7 @@ def _read(tx: Tx, ask: Recall, query: Query, found: _Found) -> list[Candidate]:
     dated = candidates.during(
         tx, audience.room(ask.account, ask.chat), query.spans, _limit(ask) // 2
     )
-    ids = found.ids.union(found.similarity, dated)
+    ids = found.ids.union(dated)
     pool, reach = _allowed(tx, ask, ids), found.seeds
     for _ in range(NEIGHBOURS):
         reach = {id for item in pool if item.id in reach for id in (item.before, item.after) if id}
@@ -164,14 +173,11 @@ def _unasked(tx: Tx, ask: Recall, now: datetime) -> Recollection:
 
 def _allowed(tx: Tx, ask: Recall, ids: Collection[int]) -> list[Candidate]:
     """The one door: whatever an index says, only what this chat may recall gets through."""
-    rows, known = candidates.by_id(tx, ids), set(ask.exclude)
-    elsewhere = any(row.chat != ask.chat for row in rows)
-    in_group = elsewhere and candidates.is_group(tx, audience.room(ask.account, ask.chat))
+    room = audience.room(ask.account, ask.chat)
+    rows = candidates.by_id(tx, ids, room, ask.exclude)
+    in_group = any(row.chat != ask.chat for row in rows) and candidates.is_group(tx, room)
     return [
-        row
-        for row in rows
-        if audience.may_recall(ask.account, ask.chat, row, in_group=in_group)
-        and not (row.key in known and row.chat == ask.chat)
+        row for row in rows if audience.may_recall(ask.account, ask.chat, row, in_group=in_group)
     ]
 
 

@@ -143,6 +143,7 @@ class NoteRow(Base, table=True):
     name: str
     text: str
     chats: list[str] = json_field()
+    passages: int
     at: datetime
 
 

@@ -2,6 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from yanshi_contracts.calls import TokensSpent
 from yanshi_contracts.messages import HistoryArchived
 from yanshi_testkit.gewe import FRIEND, GROUP
 from yanshi_testkit.samples import message
@@ -173,7 +174,8 @@ async def test_a_relationship_moves_slowly_with_evidence_and_can_be_pinned(memor
     assert await relationship(GROUP) == [nothing | {"closeness": 16}]
     assert await relationship(persona="other") == [] and await believed(memory, "打趣") == []
     [listed] = await memory.items("/accounts/main/relationships")
-    why = await memory.get(f"/accounts/main/memories/{listed['chats'][0]['memory']}")
+    [why] = await memory.memories(kind="relationship")
+    assert why["id"] == listed["chats"][0]["memory"]
     assert why["sources"][0]["text"] == "老偃你真逗"
 
     memory.clock.advance(days=4)
@@ -227,6 +229,8 @@ async def test_learning_waits_for_tomorrows_budget(build, model):
         await memory.learnt()
         assert "tokens" in await stalled(memory) and len(model.requests) == 1
         assert (await memory.get("/accounts/main/learning"))["tokens_today"] == 4995
+        [told] = await memory.next(TokensSpent)
+        assert (told.chat, told.usage[0].prompt_tokens) == (FRIEND, 4990)
 
         memory.clock.advance(days=1)
         await memory.learnt()

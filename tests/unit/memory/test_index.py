@@ -78,6 +78,7 @@ async def test_dense_vectors_may_change_size_after_a_clear(reopen):
     await index.add([Point(1, [1.0, 0.0], [MUM], 0), Point(2, [0.0, 1.0], [MUM], 0)])
     await index.purge([1])
     assert await found(index, [0.1, 0.9], [MUM]) == [2, 1]
+    assert [hit.id for hit in await index.search(Search([0.1, 0.9], [], 9, ids=[1, 7]))] == [1]
     await index.clear()
     assert await index.count() == 0
     await index.add([Point(3, [0.0, 0.0, 1.0], [MUM], 0)])

@@ -27,6 +27,8 @@ class Search(NamedTuple):
     limit: int
     spans: Sequence[Span] = ()
     """If there are any, a point must lie in one of them."""
+    ids: Sequence[int] = ()
+    """If there are any, only these points are scored."""
 
 
 class Hit(NamedTuple):

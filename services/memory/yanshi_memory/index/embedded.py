@@ -125,7 +125,7 @@ class EmbeddedIndex:
         path = self._path(number)
         # The child of a killed process may still be writing under an earlier name.
         fresh = self._folder / f"new-{uuid.uuid4().hex}"
-        command = (sys.executable, "-m", shards.__name__, str(path), str(fresh))
+        command = (sys.executable, "-Pm", shards.__name__, str(path), str(fresh))
         child = await asyncio.create_subprocess_exec(*command)
         try:
             status = await child.wait()
@@ -150,8 +150,9 @@ def _vector(vector: Vector) -> list[float] | edge.SparseVector:
 
 
 def _filter(search: Search) -> edge.Filter:
+    scopes = [edge.FieldCondition(SCOPES, match=edge.MatchAny(list(s))) for s in search.scopes]
     return edge.Filter(
-        must=[edge.FieldCondition(SCOPES, match=edge.MatchAny(list(s))) for s in search.scopes],
+        must=[*scopes, *([edge.HasIdCondition(set(search.ids))] if search.ids else [])],
         should=[
             edge.FieldCondition(TIME, range=edge.RangeFloat(gte=start, lt=end))
             for start, end in search.spans

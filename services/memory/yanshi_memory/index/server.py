@@ -93,11 +93,12 @@ def _vector(vector: Vector) -> list[float] | models.SparseVector:
 
 
 def _filter(search: Search) -> models.Filter:
+    scopes = [
+        models.FieldCondition(key=SCOPES, match=models.MatchAny(any=list(each)))
+        for each in search.scopes
+    ]
     return models.Filter(
-        must=[
-            models.FieldCondition(key=SCOPES, match=models.MatchAny(any=list(scopes)))
-            for scopes in search.scopes
-        ],
+        must=[*scopes, *([models.HasIdCondition(has_id=list(search.ids))] if search.ids else [])],
         should=[
             models.FieldCondition(key=TIME, range=models.Range(gte=start, lt=end))
             for start, end in search.spans

@@ -5,9 +5,11 @@ from dataclasses import replace
 from datetime import datetime, time, timedelta
 from functools import partial
 from typing import Any
+from uuid import uuid4
 
 from prometheus_client import Counter
 
+from yanshi_contracts.calls import TokensSpent, Trouble, usage_of
 from yanshi_memory.indexes import Indexes
 from yanshi_memory.learning import prompts
 from yanshi_memory.learning.batch import Batch, Claim
@@ -19,9 +21,10 @@ from yanshi_memory.times import local_now, to_ms
 from yanshi_runtime.clock import LONG_AGO
 from yanshi_runtime.database.transaction import Tx, dump_json
 from yanshi_runtime.jobs import Job
-from yanshi_runtime.model_client import ModelClient
+from yanshi_runtime.model_client import Answer, ModelClient
 from yanshi_runtime.node import Node
 from yanshi_runtime.settings.models import Role
+from yanshi_runtime.tokens import estimate_tokens
 
 SWEEP = timedelta(seconds=5)
 IDLE_SWEEP = timedelta(minutes=1)
@@ -94,7 +97,10 @@ class Learner:
             await database.write(lambda tx: self._jobs.release(tx, job))
             return
         spent = await database.read(lambda tx: budget.spent_on(tx, job.account, now.date()))
-        if spent + _tokens(prompts.proposing(batch)) > self._settings.daily_tokens:
+        if (
+            spent + estimate_tokens(dump_json(prompts.proposing(batch)))
+            > self._settings.daily_tokens
+        ):
             tomorrow = datetime.combine(now.date() + timedelta(days=1), time(), now.tzinfo)
             waiting: dict[str, Any] = {"due_at": tomorrow, "error": "today's tokens are spent"}
             await database.write(lambda tx: self._jobs.release(tx, job, **waiting))
@@ -132,18 +138,19 @@ class Learner:
             self._clients[role] = ModelClient(self._node.settings, role, self._node.clock)
             await self._open.enter_async_context(self._clients[role])
         answer = await self._clients[role].ask(batch.account, prompt)
-        tokens = sum(
-            (call.prompt_tokens or _tokens(prompt))
-            + (call.completion_tokens or _tokens(call.answer))
-            for call in answer.calls
-            if call.answer is not None
-        )
-        today = local_now(self._node, batch.account).date()
-        await self._node.database.write(lambda tx: budget.spend(tx, batch.account, today, tokens))
+        await self._node.database.write(partial(self._charge, batch, answer))
         if answer.text is None:
             answered = any(call.answer is not None for call in answer.calls)
-            raise _Unanswered(answer.error, because_of_text=answered or "HTTP 400" in answer.error)
+            refused = answer.trouble in (Trouble.FILTERED, Trouble.TOO_LONG)
+            raise _Unanswered(answer.error, because_of_text=answered or refused)
         return answer.text
+
+    def _charge(self, batch: Batch, answer: Answer, tx: Tx) -> None:
+        now, usage = local_now(self._node, batch.account), usage_of(answer.calls)
+        tokens = sum(role.prompt_tokens + role.completion_tokens for role in usage)
+        budget.spend(tx, batch.account, now.date(), tokens)
+        place = {"account": batch.account, "chat": batch.chat}
+        self._node.journal.emit(tx, [TokensSpent(key=uuid4().hex, at=now, usage=usage, **place)])
 
     def _keep(self, job: Job, batch: Batch, claims: list[Claim], tx: Tx) -> None:
         if not batches.still_stands(tx, batch):
@@ -170,8 +177,3 @@ class Learner:
             FIRST_RETRY * 2 ** min(job.failures, 20), LONGEST_RETRY
         )
         self._jobs.release(tx, job, due_at=due_at, failures=job.failures + 1, error=error)
-
-
-def _tokens(content: object) -> int:
-    """An estimate: a Chinese character is three bytes, and so is most of a token of English."""
-    return len(dump_json(content).encode()) // 3

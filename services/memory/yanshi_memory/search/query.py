@@ -26,12 +26,17 @@ _FULL_CHINESE_NAME = re.compile(f"[{HAN}]{{2,3}}")
 
 @dataclass(frozen=True)
 class Query:
+    topic: str
+    """The text without its names and dates, which have signals of their own."""
     weights: dict[str, float]
     speakers: frozenset[str]
     about_own_words: bool
     """It asks what "you" said: the twin, or its owner."""
     spans: list[Span]
     now_ms: int
+
+    def names(self, sender: str, *, from_me: bool) -> bool:
+        return sender in self.speakers or (self.about_own_words and from_me)
 
 
 @lru_cache(maxsize=4096)
@@ -64,8 +69,10 @@ def read_query(folded: str, names: Iterable[tuple[str, str]], asker: str, now: d
         if pattern.search(text):
             speakers.add(person)
             rest = pattern.sub(" ", rest)
+    weights = _weights(rest)
     return Query(
-        weights=_weights(rest) or _weights(folded),
+        topic=(rest if weights else folded).strip(),
+        weights=weights or _weights(folded),
         speakers=frozenset(speakers),
         about_own_words=bool(_YOU_SAID.search(text)),
         spans=days,

@@ -6,9 +6,11 @@ Everything is computed from the candidates alone, so a point never depends on an
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import mul
 from typing import NamedTuple
 
+from yanshi_memory.audience import MESSAGE
 from yanshi_memory.index.base import Span
 from yanshi_memory.search.query import Query
 from yanshi_memory.search.terms import LENGTH_PENALTY, fold, terms, weight
@@ -18,30 +20,69 @@ EPISODE_GAP_MS = 30 * 60_000
 RECENCY_HALF_LIFE_MS = 30 * DAY_MS
 MOST_TELLING = 2.5
 
-# What each signal adds at its strongest. The best match of a message's own words adds 1.
-WINDOW = 1.0
-EPISODE = 0.45
-PREVIOUS = 0.15
-ANSWER = 0.55
-NEXT = 0.15
-SPEAKER = 0.9
-DATE = 1.6
-NEAR_DATE = 1.1
-TIME_WORD = 0.2
-ASKS = -0.15
-OPENS = 0.2
-SUBSTANCE = 0.2
-RECENCY = 0.1
-REVIEWED = 0.5
-MEANING = 1.5
-MEANING_NEARBY = 0.3
 
+class Signals(NamedTuple):
+    """Each is about 1 at its strongest."""
+
+    own: float
+    first_person: float
+    """The match of its sentences in which the speaker speaks of themselves."""
+    window: float
+    episode: float
+    answer: float
+    """The match of the question just before it."""
+    speaker: float
+    date: float
+    near_date: float
+    time_word: float
+    asks: float
+    opens: float
+    substance: float
+    recency: float
+    reviewed: float
+    """The match of a memory or a note."""
+    meaning: float = 0
+    meaning_before: float = 0
+    meaning_after: float = 0
+    episode_meaning: float = 0
+
+
+BY_WORDS = Signals(
+    own=0.8,
+    first_person=0.4,
+    window=1.2,
+    episode=0.5,
+    answer=0.7,
+    speaker=1.0,
+    date=0.5,
+    near_date=1.0,
+    time_word=0.25,
+    asks=-0.15,
+    opens=0.2,
+    substance=0.25,
+    recency=0.1,
+    reviewed=0.5,
+)
+HYBRID = BY_WORDS._replace(
+    own=0.4,
+    window=0.9,
+    episode=0.15,
+    answer=0.5,
+    asks=-0.3,
+    meaning=0.8,
+    meaning_before=0.3,
+    meaning_after=0.2,
+    episode_meaning=0.7,
+)
+
+_FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our)\b|我")
+_SENTENCE = re.compile(r"[^.!?。\n]+")
 _TIME_WORD = re.compile(
     r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|(?:last|next|this) "
     r"(?:night|week|weekend|month|year|summer|\w+day))\b"
     r"|[昨前明后今][天晚]|[上下]个?(?:周|星期|礼拜|月)|[去明]年"
 )
-_QUESTION_ENDS = ("?", "吗", "呢")
+_QUESTION = re.compile("[?吗呢]")
 
 
 class Candidate(NamedTuple):
@@ -78,50 +119,65 @@ def around(spans: Iterable[Span]) -> list[Span]:
 def rank(
     query: Query, candidates: Sequence[Candidate], similarity: Mapping[int, float]
 ) -> list[tuple[float, Candidate]]:
-    """Best first. `similarity` holds the embedder's scores, for the candidates that it found."""
-    by_id = {candidate.id: candidate for candidate in candidates}
-    texts = {candidate.id: fold(candidate.text) for candidate in candidates}
-    matches = {id: _match(query, text) for id, text in texts.items()}
-    rarity = _rarity(query, matches)
-    own = _scores(matches, rarity)
-    window = _scores({c.id: _joined(matches, _window(c, by_id)) for c in candidates}, rarity)
-    episodes = _episodes(candidates)
-    joined = {ids[0]: _joined(matches, ids) for ids in episodes}
-    by_episode = _scores(joined, rarity, LENGTH_PENALTY / 2)
-    episode = {id: by_episode[ids[0]] for ids in episodes for id in ids}
-    meaning = _spread({id: score for id, score in similarity.items() if id in by_id})
-    usual_length = _usual_length(matches)
-    near = around(query.spans)
-    named = _telling(
-        {
-            c.id: c.sender in query.speakers or (query.about_own_words and c.from_me)
-            for c in candidates
-        }
-    )
-    dated = _telling({c.id: _within(c, near) for c in candidates})
+    """Best first. `similarity` holds the embedder's scores, if there is one."""
+    weights = HYBRID if similarity else BY_WORDS
+    scores = (sum(map(mul, each, weights)) for each in signals(query, candidates, similarity))
+    return sorted(zip(scores, candidates, strict=True), reverse=True)
 
-    def score(c: Candidate) -> float:
-        before, after, text = c.before or 0, c.after or 0, texts[c.id]
-        answers = any(mark in texts.get(before, "") for mark in _QUESTION_ENDS)
-        return (
-            own[c.id]
-            + WINDOW * window[c.id]
-            + EPISODE * episode[c.id]
-            + (PREVIOUS + ANSWER * answers) * own.get(before, 0)
-            + NEXT * own.get(after, 0)
-            + MEANING * meaning.get(c.id, 0)
-            + MEANING_NEARBY * (meaning.get(before, 0) + meaning.get(after, 0))
-            + SPEAKER * named[c.id]
-            + (DATE if _within(c, query.spans) else NEAR_DATE) * dated[c.id]
-            + TIME_WORD * bool(_TIME_WORD.search(text))
-            + ASKS * text.rstrip().endswith(_QUESTION_ENDS)
-            + OPENS * (c.before is None)
-            + SUBSTANCE * min(1, matches[c.id].length / usual_length)
-            + RECENCY * math.exp2(-max(0, query.now_ms - c.at_ms) / RECENCY_HALF_LIFE_MS)
-            + REVIEWED * (c.type != "message") * own[c.id]
+
+def signals(
+    query: Query, candidates: Sequence[Candidate], similarity: Mapping[int, float]
+) -> Iterator[Signals]:
+    by_id = {c.id: c for c in candidates}
+    texts = {c.id: fold(c.text) for c in candidates}
+    matches = {id: _match(query, text) for id, text in texts.items()}
+    rarity, usual_length = _rarity(query, matches), _usual_length(matches)
+    own = _scores(matches, rarity)
+    first_person = _first_person(texts, matches, rarity)
+    window = _scores({c.id: _joined(matches, _window(c, by_id)) for c in candidates}, rarity)
+    meaning = _standardised(similarity)
+    episodes = dict(enumerate(_episodes(candidates)))
+    episode_of = {id: number for number, ids in episodes.items() for id in ids}
+    joined = {number: _joined(matches, ids) for number, ids in episodes.items()}
+    episode = _scores(joined, rarity, LENGTH_PENALTY / 2)
+    episode_meaning = {n: max([meaning.get(id, 0) for id in ids]) for n, ids in episodes.items()}
+    near = around(query.spans)
+    named = _telling({c.id: query.names(c.sender, from_me=c.from_me) for c in candidates})
+    dated = _telling({c.id: _within(c, near) for c in candidates})
+    for c in candidates:
+        id, before, text = c.id, c.before or 0, texts[c.id]
+        yield Signals(
+            own=own[id],
+            first_person=first_person.get(id, 0),
+            window=window[id],
+            episode=episode[episode_of[id]],
+            answer=own[before] if own.get(before) and _QUESTION.search(texts[before]) else 0,
+            speaker=named[id],
+            date=dated[id] * _within(c, query.spans),
+            near_date=dated[id],
+            time_word=bool(_TIME_WORD.search(text)),
+            asks=bool(_QUESTION.fullmatch(text.rstrip()[-1:])),
+            opens=c.before is None,
+            substance=min(1, matches[id].length / usual_length),
+            recency=math.exp2(-max(0, query.now_ms - c.at_ms) / RECENCY_HALF_LIFE_MS),
+            reviewed=0 if c.type == MESSAGE else own[id],
+            meaning=meaning.get(id, 0),
+            meaning_before=meaning.get(before, 0),
+            meaning_after=meaning.get(c.after or 0, 0),
+            episode_meaning=episode_meaning[episode_of[id]],
         )
 
-    return sorted(((score(c), c) for c in candidates), reverse=True)
+
+def _first_person(
+    texts: Mapping[int, str], matches: Mapping[int, _Match], rarity: Mapping[str, float]
+) -> dict[int, float]:
+    most = max(sum([rarity[term] for term in match.counts]) for match in matches.values())
+    found = {}
+    for id, text in texts.items():
+        if matches[id].counts and _FIRST_PERSON.search(text):
+            said = terms(" ".join(filter(_FIRST_PERSON.search, _SENTENCE.findall(text))))
+            found[id] = sum([rarity[term] for term in rarity.keys() & said]) / most
+    return found
 
 
 def _match(query: Query, folded: str) -> _Match:
@@ -162,10 +218,11 @@ def _telling(marked: Mapping[int, bool]) -> dict[int, float]:
     return {id: strength * bears for id, bears in marked.items()}
 
 
-def _spread(scores: Mapping[int, float]) -> dict[int, float]:
-    """From 0 to 1, since each embedding model has a range of its own."""
-    worst, best = min(scores.values(), default=0), max(scores.values(), default=0)
-    return {id: (s - worst) / (best - worst) if best > worst else 1 for id, s in scores.items()}
+def _standardised(scores: Mapping[int, float]) -> dict[int, float]:
+    """Each embedding model has a range of its own. Here 1 is three deviations above the mean."""
+    mean = sum(scores.values()) / (len(scores) or 1)
+    deviation = math.sqrt(sum((s - mean) ** 2 for s in scores.values()) / (len(scores) or 1))
+    return {id: (score - mean) / (3 * deviation or 1) for id, score in scores.items()}
 
 
 def _joined(matches: Mapping[int, _Match], ids: Iterable[int]) -> _Match:
@@ -194,10 +251,10 @@ def _episodes(candidates: Iterable[Candidate]) -> list[list[int]]:
     last = None
     for c in sorted(candidates, key=lambda c: (c.type, c.chat, c.at_ms)):
         goes_on = last and last.chat == c.chat and c.at_ms - last.at_ms <= EPISODE_GAP_MS
-        if not goes_on or c.type != "message":
+        if not goes_on or c.type != MESSAGE:
             episodes.append([])
         episodes[-1].append(c.id)
-        last = c if c.type == "message" else None
+        last = c if c.type == MESSAGE else None
     return episodes
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, case, literal_column, select, tuple_
+from sqlalchemy import ColumnElement, bindparam, case, literal_column, or_, select, tuple_
 
 from yanshi_memory.index.base import Span
 from yanshi_memory.search.ranking import EPISODE_GAP_MS, Candidate
@@ -30,10 +30,13 @@ def _neighbour(*, later: bool) -> ColumnElement[Any]:
     return case((_i.type == MESSAGE_TYPE, nearest.scalar_subquery()))
 
 
-CANDIDATES = select(
+_BY_ID = select(
     *(_i[name] for name in Candidate._fields[:-2]), _neighbour(later=False), _neighbour(later=True)
-).where(_i.text != "")
-_BY_ID = CANDIDATES.where(_i.id.in_(bindparam("ids", expanding=True)))
+).where(
+    _i.id.in_(bindparam("ids", expanding=True)),
+    _i.text != "",
+    or_(_i.room != bindparam("room"), _i.key.not_in(bindparam("known", expanding=True))),
+)
 _MESSAGES = select(_i.id).where(_i.room == bindparam("room"), _i.type == MESSAGE_TYPE)
 _DURING = (
     _MESSAGES.where(_i.at_ms >= bindparam("start"), _i.at_ms < bindparam("end"))
@@ -48,8 +51,12 @@ _NAMES = (
 )
 
 
-def by_id(tx: Tx, ids: Collection[int]) -> list[Candidate]:
-    return list(map(Candidate._make, tx.rows(_BY_ID, ids=list(ids)))) if ids else []
+def by_id(
+    tx: Tx, ids: Collection[int], room: int = 0, known: Sequence[str] = ()
+) -> list[Candidate]:
+    """Leaves out those of that room whose keys are `known`."""
+    rows = tx.rows(_BY_ID, ids=list(ids), room=room, known=known) if ids else ()
+    return list(map(Candidate._make, rows))
 
 
 def during(tx: Tx, room: int, spans: Sequence[Span], limit: int) -> list[int]:

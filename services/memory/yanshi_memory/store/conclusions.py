@@ -29,7 +29,8 @@ def keep(tx: Tx, batch: Batch, claims: Sequence[Claim], now: datetime) -> None:
         if claim.move and claim.person and batch.persona and claim.person not in moved:
             moved.add(claim.person)
             pair = relationships.Pair(batch.account, batch.persona, claim.person)
-            relationships.move(tx, pair, batch.chat, claim.move, id, now)
+            if earlier := relationships.move(tx, pair, batch.chat, claim.move, id, now):
+                memories.change(tx, earlier, state=State.SUPERSEDED)
 
 
 def _row(batch: Batch, claim: Claim, now: datetime) -> dict[str, Any]:

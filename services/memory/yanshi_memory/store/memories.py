@@ -139,7 +139,8 @@ def wording(memory: Row[Any]) -> str:
 
 def _publish(tx: Tx, id: str) -> None:
     """Replace the memory's copy in `items` with what should be recalled now, if anything."""
-    [memory] = tx.rows(select(memories).where(_m.id == id))
+    if (memory := tx.row(select(memories).where(_m.id == id))) is None:
+        return
     if memory.item is not None:
         item_store.blank(tx, items.c.id == memory.item)
     item = None

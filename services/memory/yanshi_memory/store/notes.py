@@ -21,11 +21,12 @@ MAX_PASSAGES = 10_000
 
 def put(tx: Tx, account: str, name: str, body: NoteBody, now: datetime) -> Note:
     note = Note(name=name, text=body.text, chats=tuple(dict.fromkeys(body.chats)), at=now)
-    texts, at_ms = _texts(note), to_ms(now)
+    found, at_ms = [f"（主人的笔记）{text}" for text in passages(note.text)], to_ms(now)
+    texts = dict(zip(_keys(name, len(found)), found, strict=True))
     if len(texts) * len(_places(note)) > MAX_PASSAGES:
         raise TooLarge(f"Its passages times its chats are over {MAX_PASSAGES}. Split the note.")
     remove(tx, account, name)
-    tx.execute(insert(notes), {**note.model_dump(), "account": account})
+    tx.execute(insert(notes), {**note.model_dump(), "account": account, "passages": len(texts)})
     for chat in _places(note):
         item_store.add_texts(tx, account, chat, texts, type="note", at_ms=at_ms, heard_ms=at_ms)
     return note
@@ -39,7 +40,7 @@ def remove(tx: Tx, account: str, name: str) -> bool:
     note = Note(**row._mapping)
     rooms = [room(account, chat) for chat in _places(note)]
     i = items.c
-    item_store.blank(tx, i.room.in_(rooms), i.key.in_(_texts(note)), i.type == "note")
+    item_store.blank(tx, i.room.in_(rooms), i.key.in_(_keys(name, row.passages)), i.type == "note")
     return True
 
 
@@ -47,9 +48,8 @@ def of_account(account: str) -> Select[Any]:
     return select(notes).where(notes.c.account == account)
 
 
-def _texts(note: Note) -> dict[str, str]:
-    numbered = enumerate(passages(note.text), 1)
-    return {f"{note.name}#{n}": f"（主人的笔记）{text}" for n, text in numbered}
+def _keys(name: str, count: int) -> list[str]:
+    return [f"{name}#{n + 1}" for n in range(count)]
 
 
 def _places(note: Note) -> tuple[str, ...]:

@@ -46,18 +46,21 @@ def in_chat(tx: Tx, pair: Pair, chat: str, now: datetime) -> Relationship | None
     )
 
 
-def move(tx: Tx, pair: Pair, chat: str, move: Move, memory: str, now: datetime) -> None:
-    """However far a model would take it, closeness moves one small step, a few times a day."""
+def move(tx: Tx, pair: Pair, chat: str, move: Move, memory: str, now: datetime) -> str | None:
+    """Closeness moves one small step, a few times a day. Returns the last move's memory."""
     row = _ensure(tx, pair)
     moved = row.moved if row.day == now.date() else 0
     if move.closer and not row.pinned and moved < MOST_A_DAY:
         closeness = max(0, min(100, row.closeness + (STEP if move.closer > 0 else -STEP)))
         values = {"closeness": closeness, "day": now.date(), "moved": moved + STEP}
         tx.execute(update(relationships).where(_r.seq == row.seq).values(values))
-    if not tx.scalar(select(_n.pinned).where(_n.relationship == row.seq, _n.chat == chat)):
-        forms = {name: getattr(move, name) for name in ("calls_them", "calls_twin")}
-        manner = {"relationship": row.seq, "chat": chat, "mood": move.mood, "memory": memory}
-        tx.upsert(manners, [manner | {"at": now} | {k: v for k, v in forms.items() if v}])
+    before = tx.row(select(manners).where(_n.relationship == row.seq, _n.chat == chat))
+    manner = {"relationship": row.seq, "chat": chat, "memory": memory, "at": now}
+    if not (before and before.pinned):
+        forms = {"calls_them": move.calls_them, "calls_twin": move.calls_twin}
+        manner |= {"mood": move.mood} | {name: form for name, form in forms.items() if form}
+    tx.upsert(manners, [manner])
+    return before.memory if before else None
 
 
 def pin(tx: Tx, pair: Pair, pins: RelationshipPin, now: datetime) -> RelationshipInFull:
@@ -66,7 +69,7 @@ def pin(tx: Tx, pair: Pair, pins: RelationshipPin, now: datetime) -> Relationshi
     values = {"closeness": closeness, "pinned": pins.closeness is not None}
     tx.execute(update(relationships).where(_r.seq == row.seq).values(values))
     tx.execute(update(manners).where(_n.relationship == row.seq).values(pinned=False))
-    pinned = {"relationship": row.seq, "at": now, "pinned": True, "memory": None}
+    pinned = {"relationship": row.seq, "at": now, "pinned": True}
     for manner in pins.chats:
         tx.upsert(manners, [manner.model_dump() | pinned])
     return in_full(tx, [_ensure(tx, pair)])[0]
