@@ -1,8 +1,12 @@
+from datetime import timedelta
+
 import pytest
 
 from yanshi_contracts.base import Service
 from yanshi_contracts.turns import MaySend, Permission
 from yanshi_testkit.harness import Alone
+from yanshi_testkit.samples import finished
+from yanshi_testkit.waiting import eventually
 
 
 class OutboxAlone(Alone):
@@ -20,6 +24,23 @@ class OutboxAlone(Alone):
     async def sends(self):
         return await self.items("/accounts/main/sends")
 
+    async def say(self, *bubbles, **fields):
+        """One turn, and its last send once that is settled. Time passes quickly meanwhile."""
+        turn = finished(*bubbles, opened_at=self.clock.now(), **fields)
+        expires_at = self.clock.now() + timedelta(minutes=5)
+        await self.publish(turn.model_copy(update={"expires_at": expires_at}))
+
+        async def settled():
+            *_, last = await self.items("/accounts/main/sends", run=turn.run)
+            self.clock.advance(seconds=0 if last["settled_at"] else 2)
+            return last["settled_at"] and last
+
+        return await eventually(settled)
+
+    async def causes(self):
+        alerts = await self.items("/accounts/main/alerts")
+        return [alert["cause"].partition(":")[0] for alert in alerts]
+
     async def states(self):
         return [send["state"] for send in await self.sends()]
 
@@ -31,6 +52,12 @@ def account():
 
 
 @pytest.fixture
-async def outbox(world, account):
-    async with OutboxAlone(world, {"accounts": {"main": account}}) as service:
+def settings():
+    """Other settings, likewise."""
+    return {}
+
+
+@pytest.fixture
+async def outbox(world, account, settings):
+    async with OutboxAlone(world, {"accounts": {"main": account}}, settings) as service:
         yield service

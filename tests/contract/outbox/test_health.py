@@ -1,0 +1,140 @@
+import pytest
+
+from yanshi_contracts.alerts import OwnerAlerted
+from yanshi_contracts.endpoints import EndpointSignalled
+from yanshi_testkit.gewe import Fault
+from yanshi_testkit.recorder import Recorder
+from yanshi_testkit.samples import finished
+from yanshi_testkit.waiting import eventually
+
+MAIN = "/accounts/main"
+one_database = pytest.mark.parametrize("database", ["sqlite"])
+
+
+def human(**limits):
+    account = {"pacing": "human", "owner_chat": "main/filehelper"}
+    return pytest.mark.parametrize("account", [account | {"limits": {"quiet_hours": "", **limits}}])
+
+
+def signal(outbox, name):
+    return EndpointSignalled(account="main", signal=name, at=outbox.clock.now())
+
+
+@one_database
+async def test_offline_holds_sends_until_they_expire_or_it_is_back_and_alerts_once(outbox, gewe):
+    gewe.online = False
+    await outbox.publish(signal(outbox, "offline"), signal(outbox, "offline"))
+    await outbox.publish(finished("等到过期"))
+    await eventually(lambda: gewe.called("login/checkOnline"))
+    assert (await outbox.get(f"{MAIN}/status"))["online"] is False
+    outbox.clock.advance(minutes=6)
+    await outbox.settled()
+    gewe.online = True
+    await outbox.say("回来了")
+
+    assert await outbox.states() == ["failed", "sent"]
+    assert (gewe.texts(), gewe.refused) == (["回来了"], [])
+    assert await outbox.causes() == ["offline"]
+
+
+@one_database
+async def test_sends_that_fail_as_offline_outweigh_an_online_check_that_says_yes(outbox, gewe):
+    gewe.misbehave(Fault.OFFLINE, times=1000)
+    await outbox.publish(finished("一"))
+    await eventually(outbox.causes)
+    status = await outbox.get(f"{MAIN}/status", check=True)
+    assert (gewe.online, status["online"], status["problem"]) == (
+        True,
+        False,
+        "the account is offline",
+    )
+
+    gewe.behave()
+    await outbox.settled()
+    assert (await outbox.get(f"{MAIN}/status"))["online"] is True
+
+
+@pytest.fixture
+async def phone():
+    async with Recorder() as service:
+        yield service
+
+
+class TestWithAnAddress:
+    @pytest.fixture
+    def settings(self, phone):
+        return {"alert_urls": [phone.url.replace("http", "json", 1)]}
+
+    @one_database
+    async def test_the_owner_is_alerted_through_apprise_once_for_a_cause(self, outbox, phone):
+        alert = {"account": "main", "cause": "call_owner:1", "at": outbox.clock.now()}
+        await outbox.publish(*(OwnerAlerted(**alert, title="阿林找你", body=b) for b in "一二"))
+
+        async def outcomes():
+            return [each["outcome"] for each in await outbox.items(f"{MAIN}/alerts")] == ["sent"]
+
+        await eventually(outcomes)
+        assert [(r.json()["title"], r.json()["message"]) for r in phone.requests] == [
+            ("阿林找你", "一")
+        ]
+
+
+@human(per_minute=2, per_day=3)
+async def test_the_caps_hold_across_restarts_and_replicas(outbox, gewe, database):
+    times = []
+    gewe.on_sent = lambda _: times.append(outbox.clock.now())
+    await outbox.say("一", "二")
+    if database == "sqlite":
+        await outbox.stop()
+    await outbox.start()
+    await outbox.say("三")
+    fourth = await outbox.say("四")
+    await outbox.say("主人的聊天不算", chat="filehelper")
+
+    assert (times[2] - times[0]).total_seconds() > 55
+    assert fourth["state"] == "failed" and "cap for the day" in fourth["reason"]
+    assert gewe.texts() == ["一", "二", "三", "主人的聊天不算"]
+    assert await outbox.causes() == ["cap"]
+
+
+@one_database
+@human()
+async def test_the_breaker_stops_the_account_until_the_owner_lifts_it(outbox, gewe):
+    gewe.misbehave(Fault.BARE_FAILURE, times=3)
+    for text in "一二三":
+        await outbox.say(text)
+    await outbox.stop()
+    await outbox.start()
+    assert "risk control" in (await outbox.say("四"))["reason"]
+    await outbox.api.post(f"{MAIN}/resume")
+    await outbox.say("五")
+    await outbox.publish(signal(outbox, "risk"))
+    await outbox.say("六")
+
+    assert gewe.texts() == list("一二三五")
+    assert await outbox.causes() == ["risk", "risk"]
+
+
+@one_database
+@human()
+async def test_a_new_login_only_answers_for_48_hours(outbox, gewe):
+    for _ in ("scanned", "done"):
+        await outbox.api.post(f"{MAIN}/login/check", json={"ticket": "u1"})
+    assert "48 hours" in (await outbox.say("早安", answers=()))["reason"]
+    await outbox.say("在的")
+    outbox.clock.advance(hours=48)
+    await outbox.say("晚安", answers=())
+
+    assert gewe.texts() == ["在的", "晚安"]
+
+
+@one_database
+async def test_a_callback_that_cannot_be_registered_is_explained(outbox, gewe):
+    refused = await outbox.api.post(f"{MAIN}/callback")
+    assert "public_url is not set" in refused.json()["detail"]
+
+    await outbox.stop()
+    outbox.settings = outbox.settings.model_copy(update={"public_url": Recorder().url})
+    await outbox.start()
+    unreachable = await outbox.api.post(f"{MAIN}/callback")
+    assert "could not reach public_url" in unreachable.json()["detail"]

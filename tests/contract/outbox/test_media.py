@@ -1,0 +1,145 @@
+import io
+import wave
+from itertools import pairwise
+
+import pysilk
+import pytest
+
+from yanshi_contracts.configured import ChatConfigured
+from yanshi_contracts.contacts import NamesLearnt, NamesWanted
+from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.media import MediaHeard, MediaStored
+from yanshi_contracts.messages import MessageDescribed
+from yanshi_runtime.media_store import media_hash
+from yanshi_testkit.gewe import FRIEND, GROUP
+from yanshi_testkit.recorder import Recorder
+from yanshi_testkit.server import Response
+from yanshi_testkit.waiting import eventually
+
+one_database = pytest.mark.parametrize("database", ["sqlite"])
+
+
+@pytest.fixture
+async def elsewhere():
+    async with Recorder(Response(body={"text": "下午三点见"})) as server:
+        yield server
+
+
+@pytest.fixture
+def settings(elsewhere):
+    speech = {"model": "ears", "base_url": elsewhere.url}
+    return {"media": {"max_mib": 1}, "models": {"vision": {"model": "eyes"}, "speech": speech}}
+
+
+async def switch(outbox, chat, mode, version=1):
+    change = {"account": "main", "at": outbox.clock.now(), "persona": None}
+    await outbox.publish(ChatConfigured(**change, chat=chat, mode=mode, version=version))
+
+
+def heard(outbox, key, **fields):
+    usual = {"account": "main", "chat": GROUP, "sender": FRIEND, "kind": "image", "size": 0}
+    usual |= {"at": outbox.clock.now(), "archived_at": outbox.clock.now(), "describing": False}
+    return MediaHeard(**usual | {"id": key, "handle": {"xml": f'<a b="{key}">'}} | fields)
+
+
+def stored(outbox):
+    return {file.name for file in (outbox.settings.data_dir / "media").glob("*/*")}
+
+
+@one_database
+async def test_images_and_voice_become_text_only_in_chats_that_are_on(
+    outbox, gewe, model, elsewhere
+):
+    silk = io.BytesIO()
+    pysilk.encode(io.BytesIO(bytes(32_000)), silk, 16_000, 16_000)
+    gewe.files |= {"cat": b"\x89PNG cat", "hum": silk.getvalue(), "private": b"\x89PNG private"}
+    model.answers["eyes"] = "<think>嗯</think>一只橘猫"
+    await switch(outbox, "*", "listen")
+    await switch(outbox, FRIEND, "off", version=2)
+    await switch(outbox, FRIEND, "live", version=1)
+    await outbox.publish(
+        heard(outbox, "private", chat=FRIEND, describing=True),
+        heard(outbox, "cat", describing=True),
+        heard(outbox, "hum", kind="voice", describing=True),
+        heard(outbox, "lost", describing=True),
+    )
+
+    described = {each.id: each.text for each in await outbox.next(MessageDescribed, 3)}
+    assert described == {"cat": "[图片] 一只橘猫", "hum": "[语音] 下午三点见", "lost": None}
+    assert "private" not in str(gewe.calls) and len(model.requests) == 1
+    [request] = elsewhere.requests
+    with wave.open(io.BytesIO(request.body[request.body.index(b"RIFF") :])) as recording:
+        assert recording.getnframes() == pytest.approx(16_000, rel=0.1)
+
+
+@one_database
+async def test_no_download_passes_the_size_limit_or_goes_to_a_private_address(
+    outbox, gewe, elsewhere
+):
+    gewe.files["big"] = bytes(2**20 + 1)
+    urls = {
+        "big": f"{gewe.url}/download/big",
+        "inside": elsewhere.url,
+        "scheme": "gopher://x.test/",
+    }
+    gewe.answers["message/downloadFile"] = lambda body: {"fileUrl": urls[body["xml"].split('"')[1]]}
+    await switch(outbox, GROUP, "live")
+    files = [heard(outbox, key, kind="file", describing=True) for key in urls]
+    await outbox.publish(*files, heard(outbox, "claims", size=2**21, describing=True))
+
+    assert {each.text for each in await outbox.next(MessageDescribed, 4)} == {None}
+    assert (stored(outbox), elsewhere.requests) == (set(), [])
+    assert "claims" not in str(gewe.calls)
+
+
+async def test_an_erasure_removes_their_files_but_not_one_that_another_sent_too(outbox, gewe):
+    gewe.files |= {"own": b"own", "shared": b"shared", "late": b"late"}
+    await switch(outbox, GROUP, "live")
+    late = heard(outbox, "late")
+    again = heard(outbox, "shared", id="2", sender="bo")
+    await outbox.publish(heard(outbox, "own"), heard(outbox, "shared"), again, again)
+    await outbox.next(MediaStored, 3)
+    await outbox.publish(PersonErased(account="main", person=FRIEND, at=outbox.clock.now()))
+    await outbox.publish(late)
+    await outbox.settled()
+
+    assert stored(outbox) == {media_hash(b"shared")}
+    assert len(gewe.called("message/downloadImage")) == 3
+
+
+@one_database
+@pytest.mark.parametrize("account", [{"pacing": "human"}])
+async def test_downloads_keep_their_distance_even_after_a_sleep(outbox, gewe):
+    times = []
+    gewe.files["clip"] = b"clip"
+    url = {"fileUrl": f"{gewe.url}/download/clip"}
+    gewe.answers["message/downloadVideo"] = lambda _: times.append(outbox.clock.now()) or url
+    await switch(outbox, GROUP, "live")
+    await outbox.publish(*(heard(outbox, str(n), kind="video") for n in range(3)))
+    await outbox.settled()
+    outbox.clock.advance(hours=1)
+
+    async def step():
+        await outbox.settled()
+        outbox.clock.advance(seconds=0.5 * (len(times) < 3))
+        return len(times) == 3
+
+    await eventually(step)
+    assert all((later - earlier).total_seconds() >= 3 for earlier, later in pairwise(times))
+
+
+async def test_a_chat_is_looked_up_once_a_day(outbox, gewe):
+    gewe.names[GROUP] = "爬山队"
+    gewe.members[GROUP] = [{"wxid": FRIEND, "nickName": "阿林", "displayName": "林队"}]
+    wanted = NamesWanted(account="main", chat=GROUP, changed=False)
+    await outbox.publish(wanted)
+    [learnt] = await outbox.next(NamesLearnt)
+    outbox.clock.advance(hours=23)
+    await outbox.publish(wanted)
+    outbox.clock.advance(hours=2)
+    await outbox.settled()
+    assert len(gewe.called("contacts/getBriefInfo")) == 1
+
+    await outbox.publish(wanted)
+    await eventually(lambda: len(gewe.called("contacts/getBriefInfo")) == 2)
+    assert (learnt.chat.name, learnt.members[0].name) == ("爬山队", "林队")

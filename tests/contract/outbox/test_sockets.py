@@ -1,0 +1,133 @@
+import asyncio
+import json
+from pathlib import Path
+
+import pytest
+
+from yanshi_contracts.base import Service
+from yanshi_contracts.endpoints import FrameHeard
+from yanshi_testkit import ilink, onebot
+from yanshi_testkit.endpoint import Fault
+from yanshi_testkit.samples import finished
+from yanshi_testkit.waiting import eventually
+from yanshi_testkit.wechatpadpro import FakePadPro
+
+MAIN = "/accounts/main"
+EXPIRED = Path(__file__).parents[2] / "cases" / "ilink" / "login-expired.json"
+one_database = pytest.mark.parametrize("database", ["sqlite"])
+
+
+def on(kind):
+    return pytest.mark.parametrize("fake", [kind], indirect=True)
+
+
+@pytest.fixture
+async def fake(request):
+    async with request.param() as endpoint:
+        yield endpoint
+    assert endpoint.problems == []
+
+
+@pytest.fixture
+def account(fake):
+    return fake.settings
+
+
+@on(ilink.FakeILink)
+@one_database
+async def test_a_cursor_moves_only_after_ingest_has_the_frames_and_outlives_a_restart(outbox, fake):
+    outbox.down.add(Service.INGEST)
+    fake.push(ilink.poll("在吗"))
+
+    async def journalled():
+        return (await outbox.get("/standing"))["backlog"]
+
+    await eventually(journalled)
+    await asyncio.sleep(0.4)
+    assert fake.cursor == 0
+
+    outbox.down.clear()
+    await outbox.stop()
+    await outbox.start()
+    await eventually(lambda: fake.cursor == 1)
+    await outbox.stop()
+    fake.calls.clear()
+    await outbox.start()
+    assert (await eventually(lambda: fake.called("getupdates")))[0]["get_updates_buf"] == "1"
+
+
+@on(ilink.FakeILink)
+@one_database
+async def test_a_stale_reply_token_is_not_tried_again_and_their_next_message_frees_it(outbox, fake):
+    old, new = ilink.poll("一"), ilink.poll("二")
+    new["msgs"][0]["create_time_ms"] += 1
+    fake.push(old)
+    await eventually(lambda: fake.cursor == 1)
+    fake.misbehave(Fault.BAD_TOKEN)
+    await outbox.publish(finished("慢了", chat=ilink.OWNER))
+    await eventually(lambda: fake.refused)
+    fake.push(old)
+    await eventually(lambda: fake.cursor == 2 and outbox.asked >= 2)
+    assert fake.sent == []
+
+    fake.push(new)
+    await eventually(lambda: outbox.clock.advance(seconds=1) or fake.sent)
+    tokens = [sent.details["token"] for sent in fake.refused + fake.sent]
+    assert tokens == [poll["msgs"][0]["context_token"] for poll in (old, new)]
+
+
+@on(ilink.FakeILink)
+@one_database
+async def test_an_expired_login_stops_the_polling_until_the_next_scan(outbox, fake):
+    fake.push(json.loads(EXPIRED.read_bytes())["payload"])
+    assert await eventually(outbox.causes) == ["offline"]
+    fake.polls.clear()
+    fake.calls.clear()
+    await asyncio.sleep(0.4)
+    assert fake.calls == [] and outbox.heard(FrameHeard) == []
+
+    await outbox.api.post(f"{MAIN}/login", json={})
+    checks = [{"ticket": "q1", "code": code} for code in (None, None, "1234")]
+    steps = [(await outbox.api.post(f"{MAIN}/login/check", json=each)).json() for each in checks]
+    assert [step["state"] for step in steps] == ["scanned", "needs_code", "done"]
+    fake.push(ilink.poll("又来了"))
+    await eventually(lambda: outbox.clock.advance(seconds=1) or outbox.heard(FrameHeard))
+
+
+class TestWithNoDevice:
+    @pytest.fixture
+    def account(self, fake):
+        return fake.settings | {"token": None, "admin_key": fake.admin_key}
+
+    @pytest.fixture
+    def world(self, world):
+        del world["accounts"]["main"]["token"], world["accounts"]["main"]["app_id"]
+        return world
+
+    @on(FakePadPro)
+    @one_database
+    async def test_the_first_login_makes_a_device_and_no_frame_carries_its_key(self, outbox, fake):
+        for _ in range(2):
+            step = (await outbox.api.post(f"{MAIN}/login", json={})).json()
+        await outbox.api.post(f"{MAIN}/login/check", json={})
+        await eventually(lambda: outbox.clock.advance(seconds=1) or fake.sockets)
+        fake.push({"key": fake.key, "data": {"imgBuf": {"buffer": "A" * 2_000_000}}})
+
+        [heard] = await outbox.next(FrameHeard)
+        assert json.loads(heard.frame) == {"key": "", "data": {"imgBuf": {"buffer": ""}}}
+        assert (step["qr"], len(fake.called("GenAuthKey1"))) == ("weixin://x/pad", 1)
+        assert await outbox.causes() == []
+
+
+@on(onebot.FakeOneBot)
+@pytest.mark.parametrize("database", ["postgres"])
+async def test_one_replica_holds_the_socket_and_either_can_send(outbox, fake):
+    await eventually(lambda: fake.sockets)
+    [held] = fake.sockets
+    await outbox.start()
+    for number in range(6):
+        assert (await outbox.say(str(number), chat="20002"))["state"] == "sent"
+    fake.push(onebot.event("在吗"))
+
+    assert len(await outbox.next(FrameHeard)) == 1
+    await eventually(lambda: fake.sockets == [held])

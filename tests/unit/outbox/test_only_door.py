@@ -1,0 +1,24 @@
+"""Rule 8: only the outbox calls an endpoint or holds its credentials."""
+
+import ast
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).parents[3]
+ENDPOINT_CALLS = re.compile(r"X-GEWE-TOKEN|/message/(post|Send)|ilink/bot|send_(group|private)_msg")
+CREDENTIALS = {"token", "admin_key", "proxy"}
+# These compare a token, or blank it out of what is kept or said. None sends it anywhere.
+MAY_READ = {"reading.py", "logins.py", "root.py"}
+
+
+def test_no_other_code_knows_an_endpoints_calls_or_reads_its_credentials():
+    parts = [ROOT / "cli", ROOT / "libs" / "runtime", *(ROOT / "services").iterdir()]
+    files = [file for part in parts if part.name != "outbox" for file in part.rglob("*.py")]
+    assert len(files) > 100
+    for file in files:
+        source = file.read_text(encoding="utf-8")
+        assert not ENDPOINT_CALLS.search(source), file
+        assert "yanshi_outbox.drivers" not in source, file
+        if file.name not in MAY_READ:
+            nodes = ast.walk(ast.parse(source))
+            assert not CREDENTIALS & {n.attr for n in nodes if isinstance(n, ast.Attribute)}, file
