@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from yanshi_contracts.media import MEDIA_HASH
 from yanshi_runtime.errors import BadInput, Outage
@@ -104,10 +104,10 @@ def _remove(path: Path) -> None:
 class _S3:
     def __init__(self, media: Media) -> None:
         from obstore.exceptions import BaseError
-        from obstore.store import S3Config, S3Store
+        from obstore.store import S3Store
 
         assert media.s3_url and media.s3_access_key and media.s3_secret_key
-        config: S3Config = {
+        config: Any = {
             "region": media.s3_region,
             "access_key_id": media.s3_access_key.get_secret_value(),
             "secret_access_key": media.s3_secret_key.get_secret_value(),
