@@ -108,6 +108,14 @@ async def test_every_documented_call_needs_the_token(product):
     assert (await product.api.get("/no/such/call")).status_code == 404
 
 
+@pytest.mark.parametrize("way_out", ["/hooks/..", "/media/..", "/hooks/%2e%2E", "/hooks/./.."])
+async def test_an_open_route_is_no_way_round_the_token(product, way_out):
+    # Sent as written: an HTTP client would resolve the dots itself.
+    as_written = {"target": f"{way_out}/api/v1{MAIN}/messages".encode()}
+
+    assert (await product.http.get("/", extensions=as_written)).status_code == 400
+
+
 async def test_metrics_cover_every_service(product):
     await product.go_live("wxid_metrics")
     await say(product, callback(chat="wxid_metrics"))

@@ -79,6 +79,8 @@ class Door:
 
     async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
         path: str = scope["path"]
+        if ".." in path.split("/"):
+            raise BadInput("The address holds a `..` segment.")
         for prefix, app in self._open_routes.items():
             if path.startswith(prefix):
                 return await app(scope, receive, send)

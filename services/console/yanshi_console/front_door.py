@@ -5,7 +5,7 @@ from starlette.types import Receive, Scope, Send
 
 from yanshi_console.upstreams import Upstreams
 from yanshi_contracts.base import Service
-from yanshi_runtime.web import read_body
+from yanshi_runtime.web import header, read_body
 
 _PASSED_BACK = ("allow", "content-type", "content-disposition", "x-content-type-options")
 
@@ -16,6 +16,9 @@ async def pass_on(
     """With no `owner` given, the path decides."""
     owner = owner or await upstreams.owner_of(scope["method"], scope["path"])
     url = (scope["raw_path"] + b"?" + scope["query_string"]).decode("latin-1")
-    answer = await upstreams.call(owner, scope["method"], url, await read_body(scope, receive))
+    body = await read_body(scope, receive)
+    # The caller's own credentials, so that no path through here can borrow the console's.
+    given = header(scope, b"authorization").strip()
+    answer = await upstreams.call(owner, scope["method"], url, body, authorization=given)
     headers = {name: answer.headers[name] for name in _PASSED_BACK if name in answer.headers}
     await Response(answer.content, answer.status_code, headers)(scope, receive, send)

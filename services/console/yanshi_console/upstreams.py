@@ -24,7 +24,7 @@ _PROBE_TIMEOUT_S = 2
 
 class Upstreams:
     def __init__(self, settings: Settings, local: Mapping[Service, ASGIApp]) -> None:
-        self._headers = {b"Authorization": f"Bearer {settings.required_admin_token()}".encode()}
+        self._authorization = f"Bearer {settings.required_admin_token()}".encode()
         self._clients: dict[Service, httpx2.AsyncClient] = {}
         self._paths: dict[Service, list[tuple[str, re.Pattern[str]]]] = {}
         for service in STATEFUL_SERVICES:
@@ -49,12 +49,13 @@ class Upstreams:
         url: str,
         body: bytes = b"",
         *,
+        authorization: bytes,
         timeout_s: float = _TIMEOUT_S,
     ) -> httpx2.Response:
         try:
             async with asyncio.timeout(timeout_s):
                 return await self._clients[service].request(
-                    method, url, content=body, headers=self._headers
+                    method, url, content=body, headers={b"Authorization": authorization}
                 )
         except httpx2.InvalidURL:
             raise BadInput("The address is not a valid URL.") from None
@@ -64,7 +65,9 @@ class Upstreams:
     async def get(
         self, service: Service, url: str, *, timeout_s: float = _TIMEOUT_S
     ) -> httpx2.Response:
-        response = await self.call(service, "GET", url, timeout_s=timeout_s)
+        response = await self.call(
+            service, "GET", url, authorization=self._authorization, timeout_s=timeout_s
+        )
         if response.is_success:
             return response
         is_ours = response.headers.get("content-type") == "application/json"
