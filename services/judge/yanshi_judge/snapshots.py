@@ -27,6 +27,7 @@ _TOKENS_OF_A_LABEL = 8
 _QUERY_CHARS = 300
 _FLOOD = timedelta(minutes=2)
 _CHINESE = re.compile(r"[\u4e00-\u9fff]")
+_LATIN_WORD = re.compile(r"[A-Za-z]{2,}")
 _CODES = re.compile(r"\[[^\[\]]{1,6}\]|@\S+|https?://\S+")
 
 
@@ -98,8 +99,10 @@ def unanswered(rows: Sequence[Stored], window: Collection[str], not_before: date
     return waiting
 
 
-def frame(rows: Sequence[Stored], window_ids: Collection[str], budget: Budget) -> Scene:
-    """`rows` are the readable lines since the last cut, oldest first.
+def frame(
+    rows: Sequence[Stored], window_ids: Collection[str], budget: Budget, *, is_all: bool
+) -> Scene:
+    """`rows` are the readable lines since the last cut, or the latest of them, oldest first.
 
     Earlier lines pile up until they no longer fit, and then most go at once. Dropping one with each
     turn would change the prompt's start every time, and no prefix cache would hit.
@@ -112,7 +115,7 @@ def frame(rows: Sequence[Stored], window_ids: Collection[str], budget: Budget) -
     room = budget.total - used - budget.summary * (1 + bool(overflow)) - budget.recalled
     costs = [tokens_of(row, _OLD_LINE_CHARS) for row in earlier]
     kept, fits = len(earlier), sum(costs) <= room
-    if not fits or kept >= (MAX_LINES if in_group else MAX_PRIVATE_LINES):
+    if not (fits and is_all) or (not in_group and kept >= MAX_PRIVATE_LINES):
         kept = min(RECENT_LINES, kept)
         while kept and sum(costs[-kept:]) > room // 2:
             kept -= 1
@@ -152,7 +155,7 @@ def language_of(scene: Scene, persona_prompt: str) -> Language:
     recent = (*scene.context[-RECENT_LINES:], *scene.window[-RECENT_LINES:])
     typed = (row.text or "" for row in recent if row.sender and row.kind == Kind.TEXT)
     said = _CODES.sub("", " ".join(typed)[-400:])
-    chinese, words = len(_CHINESE.findall(said)), len(said.split())
+    chinese, words = len(_CHINESE.findall(said)), len(_LATIN_WORD.findall(said))
     if not chinese and words < 4:
         return "zh" if _CHINESE.search(persona_prompt) else "en"
     return "zh" if 4 * chinese >= words else "en"

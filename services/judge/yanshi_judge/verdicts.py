@@ -93,7 +93,8 @@ class Judge:
             return Ruling(silence(guard), state={"pulse": dump_json(pulse)})
 
         carried = snapshots.unanswered(rows, facts.dropped, now - MAX_AGE)
-        scene = snapshots.frame(rows, own | carried, Budget(settings.context_tokens))
+        is_all = len(facts.rows) < len(own) + snapshots.MAX_LINES
+        scene = snapshots.frame(rows, own | carried, Budget(settings.context_tokens), is_all=is_all)
         ruling = await self._weigh(run, facts, facts.persona, scene)
         pulse = rules.after_verdict(pulse, new, ruling.values["verdict"], talkativeness)
         if ruling.snapshot is not None and ruling.values["verdict"] is Verdict.REPLY:

@@ -155,7 +155,7 @@ def _without_speakers(text: str, snapshot: Snapshot) -> str:
         while prefix := _PREFIX.match(line):
             name = prefix["name"].strip("「」【】").lower()
             is_named = re.search(f"(?:你是|你叫|you are ){re.escape(name)}", persona.prompt.lower())
-            if not (name in own or is_named):
+            if not (name in own or (is_named and len(name) > 1)):
                 if not (name in others or prefix["time"] or prefix["name"].startswith("「")):
                     break
                 if kept or prefix["time"]:

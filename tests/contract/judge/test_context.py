@@ -62,6 +62,17 @@ async def test_retention_takes_a_summary_and_a_failed_one_leaves_a_marked_cut(ju
     assert snapshot.summary == "" and "已省略" in describe_scene(snapshot)
 
 
+@one_database
+async def test_a_flood_of_short_lines_is_cut_and_marked_at_no_cost(judge, model):
+    await judge.set_chat(GROUP, blocked=["wxid_spam"])
+    flood = [message("嗯", chat=GROUP) for _ in range(310)]
+    await judge.publish(*flood, message(chat=GROUP, sender="wxid_spam"))
+    first, second = await ask(judge), await ask(judge)
+
+    assert first.is_cut and len(first.context) == 20 and model.requests == []
+    assert second.context[:20] == first.context
+
+
 async def test_revoked_and_erased_words_leave_lines_and_quotes(judge):
     early, late = (message(text, chat=GROUP) for text in ("先撤回", "后撤回"))
 
