@@ -83,6 +83,7 @@ class ChatChange(Body):
     account_daily_tokens: int | None = Field(default=None, ge=0)
     step_back_s: int | None = Field(default=None, ge=0, le=7 * 86_400)
     hush_s: int | None = Field(default=None, ge=1, le=7 * 86_400)
+    tools: tuple[Id, ...] | None = Field(default=None, max_length=200)
 
 
 class ChatSettings(Contract):
@@ -120,6 +121,8 @@ class ChatSettings(Contract):
     """How long it stays out after the owner has typed here."""
     hush_s: int = 1800
     """How long it stays out after 闭嘴."""
+    tools: tuple[str, ...] | None = None
+    """The tools that its replies may use, by name. Null is the default set, and empty is none."""
 
     @property
     def may_draft(self) -> bool:

@@ -52,6 +52,15 @@ class Script(Contract):
     """The owner's chat heeds no mode or pause. What the owner approved needs no second yes."""
 
 
+class Task(Contract):
+    """What the persona is to do in a turn that no message opened. Its window is empty."""
+
+    cause: str
+    instruction: str
+    tag: str = ""
+    """That of the schedule behind it."""
+
+
 class Snapshot(Contract):
     """All that led to a verdict. The reply's prompt is made from this alone."""
 
@@ -79,6 +88,7 @@ class Snapshot(Contract):
     answering: str | None = None
     """The line of the window that the judge named."""
     script: Script | None = None
+    task: Task | None = None
 
 
 class TurnEvent(Event):
