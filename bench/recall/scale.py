@@ -8,6 +8,7 @@ import random
 import statistics
 import tempfile
 import time
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from yanshi_testkit.waiting import eventually
 MIB = 2**20
 GROUPS, PEOPLE = 200, 2000
 LARGEST_SHARE = 0.2
-QUERIES = 200
+QUERIES = 100
 PATIENCE_S = 7200
 LARGEST = "0@chatroom"
 
@@ -55,6 +56,29 @@ class Talk:
         return json.dumps({"items": items}, ensure_ascii=False).encode()
 
 
+class Timings:
+    """On a busy machine, the product's CPU time meanwhile says more than the wall clock does."""
+
+    def __init__(self, product: Product) -> None:
+        self.wall_s: list[float] = []
+        self._cpu_s: list[float] = []
+        self._process = product.processes()[0]
+
+    @contextlib.contextmanager
+    def timed(self) -> Iterator[None]:
+        wall, cpu = time.perf_counter(), sum(self._process.cpu_times()[:2])
+        yield
+        self.wall_s.append(time.perf_counter() - wall)
+        self._cpu_s.append(sum(self._process.cpu_times()[:2]) - cpu)
+
+    def __str__(self) -> str:
+        wall, cpu = ([1000 * s for s in each] for each in (self.wall_s, self._cpu_s))
+        return (
+            f"median {statistics.median(wall):.1f} ms, worst {max(wall):.0f} ms "
+            f"(CPU: mean {statistics.fmean(cpu):.1f} ms, worst {max(cpu):.0f} ms)"
+        )
+
+
 async def report(messages: int) -> None:
     talk = Talk()
     bodies = [talk.history(range(n, min(n + 1000, messages))) for n in range(0, messages, 1000)]
@@ -71,15 +95,14 @@ async def report(messages: int) -> None:
 
 
 async def _import(product: Product, bodies: list[bytes], messages: int) -> None:
-    replies_s: list[float] = []
+    replies = Timings(product)
     resident: list[int] = []
 
     async def chat() -> None:
         while True:
-            started = time.perf_counter()
-            await product.hook(callback(f"在吗 {len(replies_s)}"))
-            await eventually(lambda: len(product.gewe.sent) > len(replies_s), PATIENCE_S)
-            replies_s.append(time.perf_counter() - started)
+            with replies.timed():
+                await product.hook(callback(f"在吗 {len(replies.wall_s)}"))
+                await eventually(lambda: len(product.gewe.sent) > len(replies.wall_s), PATIENCE_S)
             await asyncio.sleep(0.2)
 
     async def watch() -> None:
@@ -106,7 +129,7 @@ async def _import(product: Product, bodies: list[bytes], messages: int) -> None:
     cpu_s = sum(sum(process.cpu_times()[:4]) for process in product.processes())
     print(f"CPU for a message, all processes: {cpu_s / messages * 1000:.3f} ms")
     print(f"Peak resident memory, all processes: {max(resident) / MIB:,.0f} MiB")
-    print(f"Live replies meanwhile: {_spread(replies_s)}, of {len(replies_s)}", flush=True)
+    print(f"Live replies meanwhile: {replies}", flush=True)
 
 
 async def _recall(product: Product, talk: Talk, when: str) -> None:
@@ -116,12 +139,11 @@ async def _recall(product: Product, talk: Talk, when: str) -> None:
         "a private chat": "wxid_5",
     }
     for name, chat in chats.items():
-        took_s = []
+        recalls = Timings(product)
         for _ in range(QUERIES):
-            query, started = talk.sentence(), time.perf_counter()
-            await product.get("/accounts/main/recall", chat=chat, q=query, k=10)
-            took_s.append(time.perf_counter() - started)
-        print(f"Recall in {name}, {when}: {_spread(took_s)}")
+            with recalls.timed():
+                await product.get("/accounts/main/recall", chat=chat, q=talk.sentence(), k=10)
+        print(f"Recall in {name}, {when}: {recalls}", flush=True)
     # What is left of the resident pages without those mapped from files.
     private = sum(p.memory_info().rss - p.memory_info().shared for p in product.processes())
     print(f"Private memory, all processes, {when}: {private / MIB:,.0f} MiB", flush=True)
@@ -129,10 +151,6 @@ async def _recall(product: Product, talk: Talk, when: str) -> None:
 
 async def _is_whole(product: Product) -> bool:
     return not (await product.get("/accounts/main/recall", chat=LARGEST, q="hello"))["partial"]
-
-
-def _spread(took_s: list[float]) -> str:
-    return f"median {statistics.median(took_s) * 1000:.1f} ms, worst {max(took_s) * 1000:.0f} ms"
 
 
 def _zipf(count: int) -> list[float]:

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from yanshi_testkit.gewe import FRIEND, GROUP, callback
 from yanshi_testkit.product import running
 from yanshi_testkit.waiting import eventually
@@ -74,3 +76,22 @@ async def test_a_secret_stays_in_its_chat_and_is_gone_after_an_erasure(tmp_path)
         for path in [*product.data.rglob("*"), product.folder / "yanshi.log"]:
             content = path.read_bytes() if path.is_file() else b""
             assert not any(spelling in content for spelling in spellings), path
+
+
+@pytest.mark.thorough
+async def test_a_friend_is_forgotten_but_not_erased_even_across_a_restore(tmp_path):
+    async with running(tmp_path) as product:
+        await product.go_live(FRIEND)
+        await product.hook(callback(SECRET))
+        await product.settled()
+        assert (await product.run("backup", tmp_path / "backup")).returncode == 0
+        await product.hook(callback("忘记我"))
+        await eventually(lambda: any("都删了" in text for text in product.gewe.texts(FRIEND)))
+
+        await product.stop()
+        restored = await product.run("restore", tmp_path / "backup")
+        assert restored.returncode == 0, restored.stderr
+        await product.start()
+        assert (await product.settled())["violations"] == []
+        assert await product.items("/accounts/main/recall", chat=FRIEND, q="体检") == []
+        assert SECRET in [each["text"] for each in await product.items("/accounts/main/messages")]

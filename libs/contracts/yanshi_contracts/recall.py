@@ -5,7 +5,9 @@ from typing import ClassVar, Literal
 
 from pydantic import AwareDatetime, Field
 
-from yanshi_contracts.base import Contract, Request, Service
+from yanshi_contracts.base import Contract, Page, Request, Service
+
+MAX_RECALLED = 100
 
 
 class Recalled(Contract):
@@ -47,6 +49,13 @@ class Recollection(Contract):
     """With those of `people` whom the persona knows."""
 
 
+class RecallPage(Page[Recalled]):
+    """Best first. There is never a next page."""
+
+    partial: bool
+    """Part of the search could not be made, so a missing item proves nothing."""
+
+
 class Recall(Request[Recollection]):
     """What may this chat recall about this text?"""
 
@@ -57,7 +66,7 @@ class Recall(Request[Recollection]):
     account: str
     chat: str
     query: str
-    k: int = Field(ge=1, le=100)
+    k: int = Field(ge=1, le=MAX_RECALLED)
     exclude: tuple[str, ...] = ()
     """Ids of this chat's messages that the asker already has."""
     people: tuple[str, ...] = ()

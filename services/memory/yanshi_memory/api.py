@@ -20,7 +20,7 @@ from yanshi_contracts.memories import (
     Removed,
     State,
 )
-from yanshi_contracts.recall import Recall, Recollection
+from yanshi_contracts.recall import MAX_RECALLED, Recall, RecallPage
 from yanshi_memory.audience import room
 from yanshi_memory.indexes import Indexes
 from yanshi_memory.learning.learner import Learner
@@ -41,10 +41,16 @@ def routes(node: Node, indexes: Indexes, recaller: Recaller, learner: Learner) -
 
     @router.get(f"{A}/recall")
     async def recall(
-        account: str, chat: Id, q: str, k: Annotated[int, Query(ge=1, le=100)] = 10
-    ) -> Recollection:
-        """What that chat may recall about `q`, best first."""
-        return await recaller.recall(Recall(account=account, chat=chat, query=q, k=k))
+        account: str,
+        chat: Id,
+        q: str,
+        k: Annotated[int | None, Query(ge=1, le=1000)] = None,
+        limit: Annotated[int, Query(ge=1, le=1000)] = 10,
+    ) -> RecallPage:
+        """What that chat may recall about `q`: the best `k`, or else `limit`, to 100 at most."""
+        ask = Recall(account=account, chat=chat, query=q, k=min(k or limit, MAX_RECALLED))
+        found = await recaller.recall(ask)
+        return RecallPage(items=list(found.items), partial=found.partial)
 
     @router.get(f"{A}/memories")
     async def list_memories(

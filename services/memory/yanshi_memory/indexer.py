@@ -10,6 +10,7 @@ from prometheus_client import Counter
 from sqlalchemy import Row
 
 from yanshi_memory.audience import scopes_of
+from yanshi_memory.idle import give_way
 from yanshi_memory.index.base import Hit, Index, Point, Search, Vector
 from yanshi_memory.search.terms import text_vector
 from yanshi_memory.store.progress import Progress
@@ -123,6 +124,8 @@ class Indexer:
         more, rows = len(rows) > self.batch, rows[: self.batch]
         if more or (rows and rows[-1].standing != WAITING):
             self.whole = False
+        if more and not rows[-1].live:
+            await give_way()
         held, left_out = await self._take(rows) if rows else ([], [])
         # Before the mark, so that recall is never partial once the backlog is 0.
         self.whole = not more
@@ -152,12 +155,7 @@ class Indexer:
 
     async def _vectors(self, rows: Sequence[Row[Any]]) -> dict[int, Vector]:
         """An empty vector leaves its item out of the index."""
-        vectors: dict[int, Vector] = {}
-        for row in rows:
-            vectors[row.id] = text_vector(row.text)
-            if len(vectors) % 100 == 0:
-                await asyncio.sleep(0)
-        return vectors
+        return {row.id: text_vector(row.text) for row in rows}
 
     async def _verify(self) -> None:
         if not self._opened:

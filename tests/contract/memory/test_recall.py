@@ -25,7 +25,7 @@ async def test_an_answer_is_found_through_its_question_whatever_order_they_came_
 
     found = await memory.get("/accounts/main/recall", chat=FRIEND, q="猫的名字")
     assert {item["id"] for item in found["items"]} == {question.id, answer.id}
-    assert not found["partial"]
+    assert (found["partial"], found["next"]) == (False, None)
     assert await memory.texts("猫的名字", exclude=[question.id, answer.id]) == []
 
 

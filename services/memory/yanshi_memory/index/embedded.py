@@ -126,7 +126,7 @@ class EmbeddedIndex:
         # The child of a killed process may still be writing under an earlier name.
         fresh = self._folder / f"new-{uuid.uuid4().hex}"
         command = (sys.executable, "-Pm", shards.__name__, str(path), str(fresh))
-        child = await asyncio.create_subprocess_exec(*command)
+        child = await asyncio.create_subprocess_exec(*command, stderr=asyncio.subprocess.DEVNULL)
         try:
             status = await child.wait()
         except asyncio.CancelledError:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from yanshi_memory.audience import MESSAGE
 from yanshi_memory.index.base import Span
 from yanshi_memory.search.query import Query
-from yanshi_memory.search.terms import LENGTH_PENALTY, fold, terms, weight
+from yanshi_memory.search.terms import LENGTH_PENALTY, fold, half_count, terms
 
 DAY_MS = 86_400_000
 EPISODE_GAP_MS = 30 * 60_000
@@ -203,10 +203,10 @@ def _scores(
 ) -> dict[int, float]:
     """BM25, scaled so that the best is 1."""
     usual = _usual_length(matches)
-    scores = {
-        id: sum([rarity[term] * weight(n, length / usual, penalty) for term, n in counts.items()])
-        for id, (counts, length) in matches.items()
-    }
+    scores = {}
+    for id, (counts, length) in matches.items():
+        half = half_count(length / usual, penalty)
+        scores[id] = sum([rarity[term] * n / (n + half) for term, n in counts.items()])
     best = max(scores.values(), default=0) or 1
     return {id: score / best for id, score in scores.items()}
 

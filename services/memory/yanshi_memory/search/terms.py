@@ -56,17 +56,16 @@ def terms(folded: str) -> list[str]:
     return found
 
 
-def weight(count: float, relative_length: float, penalty: float = LENGTH_PENALTY) -> float:
-    """BM25's share for a term that stands `count` times in a text."""
-    return count / (count + K1 * (1 - penalty + penalty * relative_length))
+def half_count(relative_length: float, penalty: float = LENGTH_PENALTY) -> float:
+    """How often a term must stand in a text of this length to earn half of BM25's most."""
+    return K1 * (1 - penalty + penalty * relative_length)
 
 
 def text_vector(text: str) -> Sparse:
     found = terms(fold(text))
-    length = len(found) / USUAL_LENGTH
-    once = weight(1, length)
+    half = half_count(len(found) / USUAL_LENGTH)
     return {
-        crc32(term.encode()) % DIMENSIONS: once if count == 1 else weight(count, length)
+        crc32(term.encode()) % DIMENSIONS: count / (count + half)
         for term, count in Counter(found).items()
     }
 

@@ -8,7 +8,7 @@ from yanshi_contracts.erasure import PersonErased
 from yanshi_memory.audience import room
 from yanshi_memory.store import memories as memory_store
 from yanshi_memory.store import relationships
-from yanshi_memory.store.items import blank
+from yanshi_memory.store.items import FORGOTTEN, blank
 from yanshi_memory.tables import chats, items, memories, names
 from yanshi_memory.times import to_ms
 from yanshi_runtime.database.tables import holds
@@ -17,7 +17,8 @@ from yanshi_runtime.erasure import bury
 
 
 def erase(tx: Tx, erased: PersonErased) -> None:
-    account, person, i, m = erased.account, erased.person, items.c, memories.c
+    account, person = erased.account.removesuffix(FORGOTTEN), erased.person
+    i, m = items.c, memories.c
     theirs = or_(i.sender == person, i.chat == person, holds(i.sources, person))
     heard_before = i.heard_ms <= to_ms(erased.at)
     blank(tx, i.account == account, theirs, heard_before, i.type != "note", purge=True)
@@ -29,7 +30,7 @@ def erase(tx: Tx, erased: PersonErased) -> None:
 
 
 def forget(tx: Tx, account: str, person: str, now: datetime) -> None:
-    """An erasure that no other service hears of, so the archive stays."""
-    forgotten = PersonErased(account=account, person=person, at=now)
+    """An erasure in memory alone, so the archive stays."""
+    forgotten = PersonErased(account=account + FORGOTTEN, person=person, at=now)
     if bury(tx, forgotten):
         erase(tx, forgotten)

@@ -15,6 +15,9 @@ from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones
 
 MAX_NAME_CHARS = 64
+FORGOTTEN = "/forgotten"
+"""Ends the account's name in the tombstone of someone who asked to be forgotten. A restore hands
+each tombstone to every service, and no other one must take this for an erasure."""
 
 _PLACEHOLDER = re.compile(r"\[[^\]]*\]\s*")
 
@@ -41,8 +44,8 @@ JUST_BLANKED = select(_i.id).where(_i.indexed_as <= WAITING, _i.text == "")
 
 def add_messages(tx: Tx, messages: Sequence[ArchivedMessage], *, embed: bool) -> bool:
     """True if any of them revoked another."""
-    erased = Tombstones.load(tx)
-    rows = [_row(m, embed) for m in messages if _has_words(m) and not erased.covers_message(m)]
+    gone = _erased_or_forgotten(tx)
+    rows = [_row(m, embed) for m in messages if _has_words(m) and not gone.covers_message(m)]
     # A revoked message's key is taken even if it has not come yet, so that it never does.
     revoked = [
         _row(message, embed) | {"key": message.revokes, "text": "", "sender_name": ""}
@@ -91,6 +94,11 @@ def blank(tx: Tx, *conditions: Any, purge: bool = False) -> None:
             embedded_as=case((_i.embedded_as.is_not(None), standing)),
         )
     )
+
+
+def _erased_or_forgotten(tx: Tx) -> Tombstones:
+    latest_last = sorted(Tombstones.load(tx).erased_at.items(), key=lambda each: each[1])
+    return Tombstones({(a.removesuffix(FORGOTTEN), person): at for (a, person), at in latest_last})
 
 
 def _has_words(message: ArchivedMessage) -> bool:

@@ -27,7 +27,7 @@ class Progress:
         self._next = (
             select(
                 *(_i.id, _i.type, _i.account, _i.chat, _i.in_group, _i.sender, _i.sender_name),
-                *(_i.at_ms, _i.text, self._column.label("standing")),
+                *(_i.at_ms, _i.text, _i.live, self._column.label("standing")),
             )
             .where(self._column >= WAITING, self._column < bindparam("generation"))
             .order_by(self._column, _i.id)
