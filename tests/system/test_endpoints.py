@@ -6,6 +6,7 @@ import csv
 import hashlib
 import itertools
 import json
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -95,16 +96,17 @@ async def endpoints(tmp_path_factory):
         usual = {"pacing": "off", "send_timeout_s": 1.5, "hook_secret": "unused"}
         hosted = usual | {"endpoint": "gewe", "base_url": host.base_url, "token": host.token}
         accounts = {
-            "main": hosted | {"hook_secret": HOOK_SECRET},
+            "main": hosted | {"hook_secret": HOOK_SECRET, "owner_chat": "main/filehelper"},
             "pad": usual | fakes["wechatpadpro"].settings,
             "bot": usual | fakes["ilink"].settings,
             "qq": usual | fakes["onebot"].settings,
             "fresh": hosted | {"region_id": "330000"},
         } | {name: hosted | {"app_id": f"wx_{name}"} for name in CROWD}
         port = free_port()
-        public = {"public_port": port, "public_url": f"http://{LOOPBACK}:{port}"}
+        others = {"public_port": port, "public_url": f"http://{LOOPBACK}:{port}"}
+        others["models"] = {"vision": {"model": "eyes"}}
         product = await stack.enter_async_context(
-            running(tmp_path_factory.mktemp("endpoints"), settings={"accounts": accounts, **public})
+            running(tmp_path_factory.mktemp("endpoints"), settings={"accounts": accounts, **others})
         )
         yield {kind: Endpoint(product, kind, fake) for kind, fake in fakes.items()}
         assert [fake.problems for fake in fakes.values()] == [[]] * 4
@@ -271,6 +273,55 @@ async def test_a_quote_or_a_pat_addresses_the_twin_and_a_revoke_leaves_the_promp
     )
     archive = await product.items("/accounts/main/messages", chat=group)
     assert [m["text"] for m in archive if m["revoked"]] == ["先撤回的秘密", "后撤回的秘密"]
+
+
+async def test_a_description_reaches_the_reply_and_a_failed_download_loses_nothing(endpoints):
+    endpoint, model = endpoints["gewe"], endpoints["gewe"].product.model
+    model.answers["eyes"] = lambda _: asyncio.sleep(0.3, "一只橘猫")
+    endpoint.fake.files["cat"] = PICTURE
+    seen, lost = await endpoint.live_chat(), await endpoint.live_chat()
+    for chat, key in ((seen, "cat"), (lost, "gone"), ("wxid_off", "cat")):
+        await endpoint.push(endpoint.image(chat, key))
+    assert [await endpoint.outcome(chat) for chat in (seen, lost)] == ["sent", "sent"]
+    await endpoint.product.settled()
+
+    assert sum("[图片] 一只橘猫" in asked.text for asked in model.asked("reply")[-2:]) == 1
+    firsts = [(await endpoint.messages(chat))[0] for chat in (seen, lost, "wxid_off")]
+    assert [(first["text"], bool(first["media"])) for first in firsts] == [
+        ("[图片] 一只橘猫", True),
+        ("[图片]", False),
+        ("[图片]", False),
+    ]
+    model.reset()
+
+
+async def test_who_is_answered_and_who_is_only_archived(product, endpoints):
+    fake, group = endpoints["gewe"].fake, "888@chatroom"
+    payloads = {
+        "lao_zhou77": gewe.callback("老号", chat="lao_zhou77"),
+        "filehelper": gewe.callback("在吗", chat="filehelper", from_me=True),
+        "wxid_typed": gewe.callback("手机上打的", chat="wxid_typed", from_me=True),
+        "wxid_late": gewe.callback("昨天的", chat="wxid_late", at=time.time() - 86_400),
+        "gh_0000000000ab": gewe.callback("关注有礼", chat="gh_0000000000ab"),
+        "newsapp": gewe.callback("早报", chat="newsapp"),
+        group: gewe.callback("@偃师\u2005复制来的", chat=group),
+    }
+    for chat, payload in payloads.items():
+        await product.go_live(chat)
+        await product.hook(payload)
+    await product.settled()
+    [ours] = [sent for sent in fake.sent if sent.chat == "filehelper"]
+    await product.hook(gewe.callback(ours.text, chat="filehelper", from_me=True, id=ours.id))
+    await product.settled()
+
+    assert {chat: len(fake.texts(chat)) for chat in payloads if fake.texts(chat)} == {
+        "lao_zhou77": 1,
+        "filehelper": 1,
+    }
+    for chat in payloads:
+        assert await product.items("/accounts/main/messages", chat=chat)
+    [run] = await product.items("/accounts/main/runs", chat=group)
+    assert run["verdict"] == "silence" and run["reason"]
 
 
 async def test_the_public_listener_serves_callbacks_and_nothing_else(product):

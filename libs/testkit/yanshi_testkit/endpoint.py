@@ -113,13 +113,13 @@ class FakeEndpoint(Server):
         fault = self._faults.popleft() if self._faults else None
         id = str(next(message_ids))
         sent = Sent(app_id, chat, text, ats, time.time(), id, fault, kind, details)
-        if fault in self.refusals:
+        if fault and fault in self.refusals:
             self.refused.append(sent)
             return self.refusals[fault]
         self.sent.append(sent)
         if self.on_sent:
             self.on_sent(sent)
-        if fault in self.doubts:
+        if fault and fault in self.doubts:
             return self.doubts[fault]
         answer = Response(body=accepted(sent), cut_off=fault is Fault.CUT_OFF)
         return asyncio.sleep(self.late_s, answer) if fault is Fault.LATE else answer

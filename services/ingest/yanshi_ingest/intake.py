@@ -45,8 +45,10 @@ class Intake:
             for finding in reading.findings:
                 if isinstance(finding, Decoded):
                     heard.append((reading.account, finding))
-                elif isinstance(finding, Contact | Signal):
-                    self._add_other(tx, reading.account, finding, now)
+                elif isinstance(finding, Contact):
+                    self._add_contact(tx, reading.account, finding)
+                elif isinstance(finding, Signal):
+                    self._pass_on(tx, reading, finding, now)
         self._keep_raw(tx, [each for each in readings if each.reason], tombstones, now)
         self._logins.note_heard(tx, {account: said.self_id for account, said in heard}, now)
         if added := self._archive.add_live(tx, heard, now):
@@ -84,15 +86,16 @@ class Intake:
         following = str(rows[-1].seq) if len(rows) == limit else None
         return Redecoded(read=len(done), left=len(rows) - len(done), next=following)
 
-    def _add_other(self, tx: Tx, account: str, finding: Contact | Signal, now: datetime) -> None:
-        if isinstance(finding, Signal):
-            self._node.journal.emit(
-                tx, [EndpointSignalled(account=account, signal=finding, at=now)]
-            )
-            return
-        contacts.name(tx, account, finding)
-        if is_group(finding.id):
-            tx.after_commit(partial(self._curiosity.changed, account, finding.id))
+    def _pass_on(self, tx: Tx, reading: Reading, signal: Signal, now: datetime) -> None:
+        # A warning that came as a message has its date, since it may be an old one come again.
+        at = next((each.at for each in reading.findings if isinstance(each, Decoded)), now)
+        event = EndpointSignalled(account=reading.account, signal=signal, at=at)
+        self._node.journal.emit(tx, [event])
+
+    def _add_contact(self, tx: Tx, account: str, contact: Contact) -> None:
+        contacts.name(tx, account, contact)
+        if is_group(contact.id):
+            tx.after_commit(partial(self._curiosity.changed, account, contact.id))
 
     def _wonder_about(self, added: Sequence[MessageArchived]) -> None:
         self._curiosity.heard({(each.account, each.chat) for each in added if not each.automated})

@@ -24,6 +24,7 @@ MAX_REFUSALS = 3
 _FIRST_CHECK_AFTER = timedelta(seconds=1)
 _CHECK_EVERY = timedelta(minutes=1)
 _CHECK_LASTS = timedelta(seconds=3)
+_WARNING_LASTS = timedelta(minutes=10)
 _CHECK_TIMEOUT_S = 10
 _MAX_MISSED_CHECKS = 3
 _WAYS_OFFLINE = {Sign.OFFLINE: Offline.SEND, Sign.LOGGED_OUT: Offline.LOGGED_OUT}
@@ -83,7 +84,7 @@ class Health:
     def went_offline(self, tx: Tx, account: str, how: Offline, problem: str) -> None:
         session = self._sessions[account]
         before = session.load(tx).offline
-        if before is None or how in (Offline.SEND, Offline.LOGGED_OUT):
+        if before is not Offline.LOGGED_OUT:
             session.change(tx, offline=how, problem=problem)
         # One that was never logged in has not dropped.
         if before is None and (session.app_id or session.token or how is Offline.SOCKET):
@@ -110,6 +111,7 @@ class Health:
                 self._stop(tx, session)
 
     def note_signals(self, tx: Tx, events: Sequence[EndpointSignalled]) -> None:
+        now = self._node.clock.now()
         for event in events:
             session = self._sessions.get(event.account)
             if session is None:
@@ -120,7 +122,7 @@ class Health:
                 self.went_offline(tx, event.account, Offline.TOLD, "the login dropped")
             elif event.signal is Signal.ONLINE:
                 self.came_back(tx, event.account)
-            elif session.account.pacing == "human":
+            elif session.account.pacing == "human" and now - event.at < _WARNING_LASTS:
                 self._stop(tx, session)
 
     def _stop(self, tx: Tx, session: Session) -> None:

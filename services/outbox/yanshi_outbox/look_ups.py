@@ -21,7 +21,7 @@ _FRESH_AFTER_A_CHANGE = timedelta(minutes=10)
 _UNPACED_GAP = timedelta(seconds=0.2)
 _AFTER_A_FAILURE = timedelta(minutes=2)
 _LOOK_AGAIN_AFTER = timedelta(minutes=1)
-_MAX_MEMBERS = 3000
+_MAX_MEMBERS = 2000
 
 _c = chats.c
 _CHAT = update(chats).where(_c.account == bindparam("a"), _c.chat == bindparam("c"))

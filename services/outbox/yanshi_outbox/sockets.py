@@ -31,7 +31,7 @@ _WAITS_S = (0.2, 1, 2, 2, 5, 5, 10, 30)
 _STEADY_AFTER_S = 30
 _AFTER_LOGOUT = timedelta(hours=1)
 _MAX_FRAME_BYTES = 300_000
-_INLINE_MEDIA = re.compile(r"[A-Za-z0-9+/=]{20000,}")
+_INLINE_MEDIA = re.compile(r"(?<![A-Za-z0-9+/=])[A-Za-z0-9+/=]{20000,}")
 _CONTROLS = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f]")
 """JSON allows none bare, and each would take six bytes of an event."""
 

@@ -107,6 +107,9 @@ async def test_the_breaker_stops_the_account_until_the_owner_lifts_it(outbox, ge
     await outbox.start()
     assert "risk control" in (await outbox.say("四"))["reason"]
     await outbox.api.post(f"{MAIN}/resume")
+    replayed = signal(outbox, "risk")
+    outbox.clock.advance(hours=1)
+    await outbox.publish(replayed)
     await outbox.say("五")
     await outbox.publish(signal(outbox, "risk"))
     await outbox.say("六")

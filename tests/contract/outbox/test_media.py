@@ -5,11 +5,16 @@ from itertools import pairwise
 import pysilk
 import pytest
 
+from yanshi_contracts.base import Service
 from yanshi_contracts.configured import ChatConfigured
 from yanshi_contracts.contacts import NamesLearnt, NamesWanted
 from yanshi_contracts.erasure import PersonErased
 from yanshi_contracts.media import MediaHeard, MediaStored
 from yanshi_contracts.messages import MessageDescribed
+from yanshi_runtime.database.opening import sqlite_path
+from yanshi_runtime.database.sqlite import sqlite_engine
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.marks import RESTORED, set_mark
 from yanshi_runtime.media_store import media_hash
 from yanshi_testkit.gewe import FRIEND, GROUP
 from yanshi_testkit.recorder import Recorder
@@ -143,3 +148,22 @@ async def test_a_chat_is_looked_up_once_a_day(outbox, gewe):
     await outbox.publish(wanted)
     await eventually(lambda: len(gewe.called("contacts/getBriefInfo")) == 2)
     assert (learnt.chat.name, learnt.members[0].name) == ("爬山队", "林队")
+
+
+@one_database
+@pytest.mark.parametrize("account", [{"pacing": "human"}])
+async def test_after_a_restore_nothing_old_is_fetched(outbox, gewe):
+    gewe.files |= dict.fromkeys(("first", "queued", "replayed"), b"clip")
+    await switch(outbox, GROUP, "live")
+    await outbox.publish(*(heard(outbox, key, describing=True) for key in ("first", "queued")))
+    await outbox.next(MessageDescribed)
+    replayed = heard(outbox, "replayed", describing=True)
+    await outbox.stop()
+    outbox.clock.advance(minutes=1)
+    with sqlite_engine(sqlite_path(outbox.settings.data_dir, Service.OUTBOX)).begin() as database:
+        set_mark(Tx(database), RESTORED, outbox.clock.now())
+    await outbox.start()
+    await outbox.publish(replayed.model_copy(update={"archived_at": outbox.clock.now()}))
+
+    await outbox.next(MessageDescribed, 3)
+    assert len(gewe.called("message/downloadImage")) == 1

@@ -1,8 +1,7 @@
 """What a decoder gives back, and the readings of ids and times that they share."""
 
-from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -20,16 +19,14 @@ _MILLISECONDS_FROM = 10**11
 _MAX_HANDLE_CHARS = 200_000
 
 
-@dataclass(frozen=True, slots=True)
-class Me:
+class Me(NamedTuple):
     """The account, as far as it is known."""
 
     id: str | None = None
     name: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Media:
+class Media(NamedTuple):
     size: int
     handle: dict[str, str]
 

@@ -1,5 +1,6 @@
 """iLink's answers to a long poll, each with any number of messages."""
 
+import time
 from typing import Any
 
 from yanshi_contracts.messages import Kind
@@ -30,7 +31,7 @@ def decode(payload: Any, me: Me) -> list[Finding]:
     for message in payload.get("msgs") or ():
         try:
             if message.get("message_state") != _BEING_GENERATED:
-                findings += with_raw_if_unknown(_message(message))
+                findings += with_raw_if_unknown(_message(message, me))
         except Unreadable as error:
             findings.append(error)
         except MALFORMED:
@@ -38,9 +39,9 @@ def decode(payload: Any, me: Me) -> list[Finding]:
     return findings
 
 
-def _message(message: Any) -> Decoded:
-    from_me = message.get("message_type") == _FROM_BOT
+def _message(message: Any, me: Me) -> Decoded:
     sender, to = message.get("from_user_id"), message.get("to_user_id")
+    from_me = message.get("message_type") == _FROM_BOT or (bool(sender) and sender == me.id)
     client_id = str(message.get("client_id"))
     # A send gets no id back, so it is archived under the one that we gave it.
     is_echo = from_me and client_id.startswith(CLIENT_ID_PREFIX)
@@ -53,7 +54,7 @@ def _message(message: Any) -> Decoded:
         id=client_id if is_echo else exact_id(message.get("message_id")),
         chat=to if from_me else sender,
         sender=sender or ("bot" if from_me else ""),
-        at=moment(message["create_time_ms"]),
+        at=moment(message.get("create_time_ms") or time.time()),
         from_me=from_me,
         from_bot=from_me,
         self_id=(sender if from_me else to) or None,

@@ -25,7 +25,7 @@ from yanshi_ingest.decoders.decoded import (
 
 Segment = tuple[str, dict[str, Any]]
 
-_CQ_CODE = re.compile(r"\[CQ:([^\[\],]+)([^\[\]]*)\]")
+_CQ_CODE = re.compile(r"\[CQ:([^\[\],]+)(,[^\[\]]*|)\]")
 _ESCAPES = {"&#91;": "[", "&#93;": "]", "&#44;": ",", "&amp;": "&"}
 _ESCAPE = re.compile("|".join(_ESCAPES))
 _MEDIA = {"image": Kind.IMAGE, "record": Kind.VOICE, "video": Kind.VIDEO, "file": Kind.FILE}

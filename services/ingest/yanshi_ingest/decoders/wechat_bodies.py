@@ -24,7 +24,7 @@ def read(type: int, content: str, self_id: str) -> Fields | None:
     """None for what is no message. Media adds its `size`, and the `keys` of its download."""
     root = parse(content)
     if root is None:
-        return shown(_KINDS.get(type, Kind.OTHER))
+        return shown(Kind.OTHER)
     if type == 49:
         return _app(root if root.tag == "appmsg" else _child(root, "appmsg"), self_id)
     return _READERS[type](root) if type in _READERS else shown(Kind.OTHER)

@@ -21,6 +21,7 @@ from yanshi_outbox.drivers.base import (
     Line,
     LoggedOut,
     Outgoing,
+    Unreachable,
     why,
 )
 from yanshi_outbox.drivers.http import NOT_LOGGED_IN, Answer, answered, request_once
@@ -55,6 +56,7 @@ class ILinkDriver(Driver):
         self._cdn = (self.account.download_url or _CDN).rstrip("/")
         major, minor, patch = map(int, self.account.channel_version.partition("/")[0].split("."))
         self._version = str(major * 65536 + minor * 256 + patch)
+        self._poll_failure: str | None = None
 
     async def send(self, outgoing: Outgoing) -> Result:
         if self.session.token is None:
@@ -115,7 +117,7 @@ class ILinkDriver(Driver):
         if self.session.token is None:
             raise LoggedOut("the account is not logged in")
         while True:
-            answer = await self._call("getupdates", get_updates_buf=line.cursor)
+            answer = await self._poll(line.cursor)
             await line.connected()
             messages = answer.get("msgs") or []
             if messages:
@@ -126,6 +128,20 @@ class ILinkDriver(Driver):
             each_alone = messages if isinstance(messages, list) else [messages]
             frames = [json.dumps({"msgs": [each]}, ensure_ascii=False) for each in each_alone]
             await line.hand_over(frames, cursor=str(answer.get("get_updates_buf") or line.cursor))
+
+    async def _poll(self, cursor: str) -> dict[str, Any]:
+        self._poll_failure = None
+        try:
+            return await self._call("getupdates", get_updates_buf=cursor)
+        except Unreachable as error:
+            self._poll_failure = str(error)
+            raise
+
+    async def is_online(self) -> bool | None:
+        """iLink has no check of its own: the poll is one."""
+        if self._poll_failure is not None:
+            raise EndpointError(self._poll_failure)
+        return None
 
     async def download(self, kind: str, handle: Mapping[str, str]) -> bytes:
         query = urlencode({"encrypted_query_param": handle.get("query", "")})
