@@ -11,9 +11,9 @@ PAGE = Path(__file__).parent.parent / "docs" / "settings.md"
 INTRODUCTION = """\
 # Settings
 
-Settings live in `yanshi.toml`, or in the file that `--config` names. Each key can also come from the
-environment, which wins: `YANSHI_MODELS__DEFAULT__API_KEY`, with lists and tables as JSON. `--data` and
-`--port` win over both. An unknown key is an error. Restart Yanshi after a change.
+Settings live in `yanshi.toml`, or in the file that `--config` names. Each key can also come from
+the environment, which wins: `YANSHI_MODELS__DEFAULT__API_KEY`, with lists and tables as JSON.
+`--data` and `--port` win over both. An unknown key is an error. Restart Yanshi after a change.
 
 Personas and each chat's settings are not here: they are set through the [API](api.md).
 
@@ -26,7 +26,9 @@ def table(heading: str, schema: dict[str, Any], definitions: dict[str, Any]) -> 
     inner: dict[str, list[str]] = {}
     for key, field in schema["properties"].items():
         # A table that holds one of its own kind, as a model does its fallback, is only a row.
-        tables = [each for each in _tables_in(key, field, definitions) if each[1] != schema["title"]]
+        tables = [
+            each for each in _tables_in(key, field, definitions) if each[1] != schema["title"]
+        ]
         for path, name in tables:
             inner.setdefault(name, []).append(path)
         if not tables:
@@ -43,7 +45,9 @@ def table(heading: str, schema: dict[str, Any], definitions: dict[str, Any]) -> 
     return lines
 
 
-def _tables_in(key: str, field: dict[str, Any], definitions: dict[str, Any]) -> list[tuple[str, str]]:
+def _tables_in(
+    key: str, field: dict[str, Any], definitions: dict[str, Any]
+) -> list[tuple[str, str]]:
     choices = [(key, each) for each in (field, *field.get("anyOf", ()))]
     by_name = [*field.get("patternProperties", {}).values(), field.get("additionalProperties")]
     choices += [(f"{key}.NAME", each) for each in by_name if isinstance(each, dict)]
