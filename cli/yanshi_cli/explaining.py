@@ -109,6 +109,10 @@ def _seen(snapshot: Snapshot) -> Iterator[str]:
         "Then it saw": transcript.lines(snapshot.window),
         f"{snapshot.omitted} more did not fit": [as_data(snapshot.omitted_summary) or cut],
         "It recalled": recalled,
+        "It had these of your answers as examples": [
+            " → ".join(as_data(line.text) for line in each.lines)
+            for each in snapshot.recalled.examples
+        ],
         "How they get on": list(map(transcript.relationship, snapshot.recalled.relationships)),
     }
     for heading, lines in parts.items():

@@ -39,7 +39,11 @@ def history(client: Client, name: str) -> None:
     rows, earlier = [], dict[str, object]()
     for each in client.items(f"{_path(name)}/versions"):
         now = character_of(Persona(**each))
-        changed = [key for key in now if now[key] != earlier[key]] if earlier else ["new"]
+        changed = (
+            [key for key in now | earlier if now.get(key) != earlier.get(key)]
+            if earlier
+            else ["new"]
+        )
         rows.append((each["version"], each["at"][:19], ", ".join(changed)))
         earlier = now
     show_table([("version", "made (UTC)", "changed"), *rows])

@@ -47,7 +47,7 @@ def persona_from_file(source: str) -> Persona:
 
 
 def character_of(persona: Persona) -> dict[str, Any]:
-    return persona.model_dump(mode="json", include=set(Character.model_fields))
+    return persona.model_dump(mode="json", include=set(Character.model_fields), exclude_none=True)
 
 
 def as_yaml(persona: Persona) -> str:

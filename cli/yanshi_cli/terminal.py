@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from typing import TextIO
 from unicodedata import east_asian_width
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
-def show(*lines: str) -> None:
+def show(*lines: str, file: TextIO | None = None) -> None:
     """Without control characters, which a terminal would obey."""
-    print(_CONTROLS.sub("", "\n".join(lines)), flush=True)
+    print(_CONTROLS.sub("", "\n".join(lines)), file=file, flush=True)
 
 
 def show_table(rows: Sequence[Sequence[object]]) -> None:

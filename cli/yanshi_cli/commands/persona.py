@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from yanshi_cli.history.options import Account, Chats, OffChats, Yes
 from yanshi_cli.options import DEFAULT_CONFIG, Config, Data, Port, settings_from
 
 if TYPE_CHECKING:
@@ -85,6 +86,54 @@ def use(
 
     change = {key: value for key, value in (("mode", mode), ("label", label)) if value is not None}
     persona_commands.use(_client(config, data, port), name, chat, change, introduce)
+
+
+@command.command()
+def distil(
+    name: Annotated[str, typer.Argument(help="The persona to make, or to make anew.")] = "me",
+    account: Account = None,
+    chat: Chats = None,
+    model: Annotated[bool, typer.Option(help="Without one, only the measured half.")] = True,
+    yes: Yes = False,
+    off_chats: OffChats = False,
+    accept: Annotated[bool, typer.Option("--accept", help="Store the draft unasked.")] = False,
+    out: Annotated[Path, typer.Option(metavar="FILE")] = Path("yanshi-draft.yaml"),
+    config: Config = DEFAULT_CONFIG,
+    data: Data = None,
+    port: Port = None,
+) -> None:
+    """Draft a persona that talks like you, from your own lines."""
+    from yanshi_cli.history import distilling
+    from yanshi_cli.history.archive import Archive
+    from yanshi_cli.history.consent import Consent
+
+    archive = Archive(settings_from(config, data, port), account)
+    consent = Consent(yes, off_chats) if model else None
+    distilling.distil(archive, name, chat or (), consent, out, accept=accept)
+
+
+@command.command()
+def test(
+    name: Annotated[str, typer.Argument(help="A persona, or a draft's YAML file.")] = "me",
+    account: Account = None,
+    chat: Chats = None,
+    count: Annotated[int, typer.Option(min=1, max=200, help="How many exchanges.")] = 20,
+    yes: Yes = False,
+    off_chats: OffChats = False,
+    out: Annotated[Path, typer.Option(metavar="FILE")] = Path("yanshi-blind-test.html"),
+    config: Config = DEFAULT_CONFIG,
+    data: Data = None,
+    port: Port = None,
+) -> None:
+    """Let a persona answer your latest real exchanges, and measure how close it comes."""
+    from yanshi_cli.history.archive import Archive
+    from yanshi_cli.history.consent import Consent
+    from yanshi_cli.history.testing import put_to_the_test
+    from yanshi_cli.trials import find_persona
+
+    archive = Archive(settings_from(config, data, port), account)
+    persona = find_persona(archive.settings, name)
+    put_to_the_test(archive, persona, chat or (), count, Consent(yes, off_chats), out)
 
 
 def _client(config: Path, data: Path | None, port: int | None) -> "Client":

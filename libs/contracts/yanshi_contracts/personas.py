@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AwareDatetime, Field, StringConstraints
 
 from yanshi_contracts.base import Body, Contract, Id
+from yanshi_contracts.habits import Habits
 
 ACCOUNT_DEFAULTS = "*"
 """The chat whose settings every other chat of the account falls back to."""
@@ -28,6 +29,8 @@ class Character(Contract):
     """How readily it joins a group's talk unasked. At 0 it never does."""
     examples: tuple[_Sentence, ...] = Field(default=(), max_length=30)
     """Lines that show its manner. Every chat with this persona may see them."""
+    habits: Habits | None = None
+    """Measured by distilling. A reply's length and punctuation are nudged toward them."""
 
 
 class PersonaBody(Character, Body):

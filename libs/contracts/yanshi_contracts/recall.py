@@ -40,6 +40,17 @@ class Relationship(Contract):
     mood: str = ""
 
 
+class Example(Contract):
+    """How the owner once answered, in the chat that asks."""
+
+    heard: Recalled
+    answer: tuple[Recalled, ...]
+
+    @property
+    def lines(self) -> tuple[Recalled, ...]:
+        return (self.heard, *self.answer)
+
+
 class Recollection(Contract):
     items: tuple[Recalled, ...] = ()
     """Best first."""
@@ -47,6 +58,8 @@ class Recollection(Contract):
     """Part of the search could not be made, so a missing item proves nothing."""
     relationships: tuple[Relationship, ...] = ()
     """With those of `people` whom the persona knows."""
+    examples: tuple[Example, ...] = ()
+    """From the moments most like this one. They teach manner, and no facts."""
 
 
 class RecallPage(Page[Recalled]):
@@ -54,6 +67,7 @@ class RecallPage(Page[Recalled]):
 
     partial: bool
     """Part of the search could not be made, so a missing item proves nothing."""
+    examples: tuple[Example, ...] = ()
 
 
 class Recall(Request[Recollection]):
@@ -73,6 +87,8 @@ class Recall(Request[Recollection]):
     """Who is being answered, the latest speaker first. With any, a few more than `k` items may
     come: the promises that are due, and the latest memories of that speaker."""
     persona: str | None = None
+    before: AwareDatetime | None = None
+    """Only what was said before this, as a test of a persona needs."""
 
 
 PERSONAL_COMMAND = re.compile(

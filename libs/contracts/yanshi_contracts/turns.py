@@ -7,6 +7,7 @@ from pydantic import AwareDatetime, Field
 
 from yanshi_contracts.base import Contract, Event, Request, Service
 from yanshi_contracts.calls import ModelCall, Trouble, Usage
+from yanshi_contracts.habits import Habit
 from yanshi_contracts.messages import Origin, Quote
 from yanshi_contracts.personas import ChatSettings, Language, Persona
 from yanshi_contracts.recall import Recollection
@@ -66,6 +67,7 @@ class Snapshot(Contract):
 
     at: AwareDatetime
     timezone: str
+    chat: str = ""
     in_group: bool
     settings: ChatSettings
     persona: Persona | None
@@ -88,6 +90,12 @@ class Snapshot(Contract):
     answering: str | None = None
     """The line of the window that the judge named."""
     script: Script | None = None
+
+    @property
+    def habit(self) -> Habit | None:
+        habits = self.persona.habits if self.persona else None
+        return habits.in_chat(self.chat, in_group=self.in_group) if habits else None
+
     task: Task | None = None
 
 

@@ -138,9 +138,10 @@ def sections(bodies: Mapping[str, Sequence[str]]) -> str:
 
 def without_history(snapshot: Snapshot) -> Snapshot:
     """For a second try: whatever tripped a provider's filter or limit is most likely in there."""
-    if not (snapshot.context or snapshot.summary or snapshot.recalled.items):
+    found = snapshot.recalled
+    if not (snapshot.context or snapshot.summary or found.items or found.examples):
         return snapshot
-    forgotten = snapshot.recalled.model_copy(update={"items": (), "partial": True})
+    forgotten = found.model_copy(update={"items": (), "examples": (), "partial": True})
     bare = {"context": (), "summary": "", "is_cut": True, "recalled": forgotten}
     return snapshot.model_copy(update=bare)
 

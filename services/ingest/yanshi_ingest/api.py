@@ -11,6 +11,7 @@ from yanshi_contracts.messages import History, HistoryAdded, ListedMessage
 from yanshi_ingest import upkeep
 from yanshi_ingest.archive import Archive
 from yanshi_ingest.contacts import ITSELF
+from yanshi_ingest.history import names
 from yanshi_ingest.intake import Intake
 from yanshi_ingest.logins import Logins
 from yanshi_ingest.tables import contacts, messages, undecoded
@@ -83,7 +84,9 @@ def routes(node: Node, archive: Archive, intake: Intake, logins: Logins) -> APIR
             erased = PersonErased(account=account, person=person, at=node.clock.now())
             bury(tx, erased)
             upkeep.erase(node.settings, tx, erased)
-            node.journal.emit(tx, [erased])
+            aliases = names.linked_to(tx, account, person)
+            by_name = [erased.model_copy(update={"person": alias}) for alias in aliases]
+            node.journal.emit(tx, [erased, *by_name])
             return erased
 
         erased = await node.database.write(begin)

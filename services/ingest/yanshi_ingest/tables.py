@@ -6,7 +6,7 @@ from sqlalchemy import Index
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
-from yanshi_runtime.database.tables import json_field, partial_index, serial, table_of
+from yanshi_runtime.database.tables import BIG_INT, json_field, partial_index, serial, table_of
 
 
 class Base(SQLModel, registry=registry()):
@@ -18,6 +18,7 @@ class MessageRow(Base, table=True):
     __table_args__ = (
         Index("messages_key", "account", "chat", "id", unique=True),
         Index("messages_by_chat", "account", "chat", "seq"),
+        Index("messages_by_time", "account", "chat", "at"),
         partial_index(
             "messages_revokes", "account", "chat", "revokes", where="revokes IS NOT NULL"
         ),
@@ -99,6 +100,31 @@ class ContactRow(Base, table=True):
     remark: str
 
 
+class UnannouncedRow(Base, table=True):
+    """Imported messages that memory has yet to hear of."""
+
+    __tablename__ = "unannounced"
+
+    seq: int | None = serial()
+    account: str
+    chat: str
+    after_seq: int = Field(sa_type=BIG_INT)
+    last_seq: int = Field(sa_type=BIG_INT)
+    at: datetime
+
+
+class LinkRow(Base, table=True):
+    """Who is behind a name in a chat's exports. It outlives their erasure, to keep them out."""
+
+    __tablename__ = "links"
+
+    account: str = Field(primary_key=True)
+    chat: str = Field(primary_key=True)
+    name: str = Field(primary_key=True)
+    """The id that stands for the name, which is a digest of it."""
+    person: str
+
+
 class GapRow(Base, table=True):
     __tablename__ = "gaps"
 
@@ -111,4 +137,6 @@ undecoded = table_of(UndecodedRow)
 expected = table_of(ExpectedRow)
 logins = table_of(LoginRow)
 contacts = table_of(ContactRow)
+unannounced = table_of(UnannouncedRow)
+links = table_of(LinkRow)
 gaps = table_of(GapRow)

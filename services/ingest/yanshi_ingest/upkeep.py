@@ -6,6 +6,7 @@ from sqlalchemy import delete, func, or_, select, update
 
 from yanshi_contracts.audit import Gap, Standing
 from yanshi_contracts.erasure import PersonErased
+from yanshi_ingest.history import announcer
 from yanshi_ingest.tables import contacts, expected, gaps, messages, undecoded
 from yanshi_runtime.database.tables import holds
 from yanshi_runtime.database.transaction import Tx
@@ -59,6 +60,7 @@ def note_awake(tx: Tx, now: datetime) -> None:
 def standing(tx: Tx) -> Standing:
     latest_gaps = tx.rows(select(gaps).order_by(gaps.c.start.desc()).limit(10))
     return Standing(
+        backlog=announcer.backlog(tx),
         archived=tx.count(messages) - tx.count(messages, messages.c.erased_at.is_not(None)),
         undecoded=tx.count(undecoded),
         gaps=tuple(Gap(**gap._mapping) for gap in latest_gaps),

@@ -11,6 +11,8 @@ from yanshi_contracts.sends import SendSettled
 from yanshi_contracts.turns import TurnFinished
 from yanshi_ingest import amendments, api, contacts, echoes, upkeep, webhook
 from yanshi_ingest.archive import Archive
+from yanshi_ingest.history import api as history_api
+from yanshi_ingest.history.announcer import Announcer
 from yanshi_ingest.intake import Intake
 from yanshi_ingest.logins import Logins
 from yanshi_ingest.reading import Reader, Reading
@@ -48,8 +50,12 @@ def wire(node: Node) -> Wiring:
         node.every(upkeep.HEARTBEAT, logins.refresh)
     node.every(upkeep.HEARTBEAT, lambda: node.database.write(heartbeat))
     hook = webhook.Webhook(node.settings, logins, reader, Batcher(store).submit)
+    announcer = Announcer(node)
+    node.background(announcer.run)
+    routes = api.routes(node, archive, intake, logins)
+    history_api.add_routes(routes, node, announcer)
     return Wiring(
-        routes=api.routes(node, archive, intake, logins),
+        routes=routes,
         open_routes={webhook.PREFIX: hook},
         standing=upkeep.standing,
         erase=partial(upkeep.erase, node.settings),

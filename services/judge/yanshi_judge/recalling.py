@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from yanshi_contracts.personas import ChatSettings, Mode
-from yanshi_contracts.recall import Recall, Recalled, Recollection
+from yanshi_contracts.recall import Example, Recall, Recalled, Recollection
 from yanshi_judge import chats, snapshots
 from yanshi_judge.chats import ChatKey
 from yanshi_judge.snapshots import Budget, Scene
@@ -12,6 +12,7 @@ from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.node import Node
+from yanshi_runtime.tokens import estimate_tokens
 
 _TIMEOUT_S = 1.5
 _MAX_PEOPLE = 5
@@ -31,12 +32,29 @@ async def recall(node: Node, key: ChatKey, scene: Scene, settings: ChatSettings)
         found = await node.bus.ask(request, timeout_s=_TIMEOUT_S)
     except Outage:
         return Recollection(partial=True)
+    if found.examples:
+        usable = await node.database.read(partial(_usable, key[0], found.examples, settings))
+        found = found.model_copy(update={"examples": usable})
     if not found.items:
         return found
     items = [item for item in found.items if item.sender not in settings.blocked]
     allowed = await node.database.read(partial(_fit_for_a_model, key[0], items))
     kept = snapshots.fitting(allowed, Budget(settings.context_tokens).recalled)
     return found.model_copy(update={"items": kept})
+
+
+def _usable(
+    account: str, examples: Sequence[Example], settings: ChatSettings, tx: Tx
+) -> tuple[Example, ...]:
+    tombstones, room, kept = Tombstones.load(tx), Budget(settings.context_tokens).examples, []
+    for example in examples:
+        people = snapshots.together(*map(snapshots.people_behind, example.lines))
+        cost = estimate_tokens(" ".join(line.text for line in example.lines))
+        is_barred = people.keys() & set(settings.blocked) or tombstones.covers_any(account, people)
+        if cost <= room and not is_barred:
+            kept.append(example)
+            room -= cost
+    return tuple(kept)
 
 
 def _fit_for_a_model(account: str, items: Sequence[Recalled], tx: Tx) -> list[Recalled]:

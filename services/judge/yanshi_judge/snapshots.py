@@ -49,6 +49,11 @@ class Budget:
     def recalled(self) -> int:
         return self.total // 8
 
+    @property
+    def examples(self) -> int:
+        """On top of the total, and only in the reply's prompt."""
+        return self.total // 20
+
 
 @dataclass(frozen=True)
 class Scene:

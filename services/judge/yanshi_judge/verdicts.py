@@ -121,6 +121,7 @@ class Judge:
         snapshot = Snapshot(
             at=self.node.clock.now(),
             timezone=self.node.settings.accounts[run.account].timezone,
+            chat=run.chat,
             settings=settings,
             persona=persona,
             language=settings.language or snapshots.language_of(scene, persona.prompt),
@@ -133,6 +134,11 @@ class Judge:
             people_in(run.chat, (*scene.context, *scene.window), in_group=scene.in_group),
             facts.summary.people,
             *map(snapshots.people_behind, snapshot.recalled.items),
+            *(
+                snapshots.people_behind(x)
+                for each in snapshot.recalled.examples
+                for x in each.lines
+            ),
         )
         opinion, calls = _ADDRESSED, tuple[ModelCall, ...]()
         if settings.speak is Speak.JUDGED:

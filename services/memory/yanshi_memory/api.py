@@ -5,7 +5,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from yanshi_contracts.base import Id, Page
+from yanshi_contracts.base import Id, Page, SaidAt
+from yanshi_contracts.history import Study, StudyBudget
 from yanshi_contracts.memories import (
     Kind,
     Learning,
@@ -24,8 +25,9 @@ from yanshi_contracts.recall import MAX_RECALLED, Recall, RecallPage
 from yanshi_memory.audience import room
 from yanshi_memory.indexes import Indexes
 from yanshi_memory.learning.learner import Learner
+from yanshi_memory.learning.student import Student
 from yanshi_memory.recall import Recaller
-from yanshi_memory.store import batches, budget, chats, memories, notes, relationships
+from yanshi_memory.store import batches, budget, chats, memories, notes, relationships, studies
 from yanshi_memory.times import local_now
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput, NotFound
@@ -35,7 +37,9 @@ from yanshi_runtime.web import Paging
 A = "/accounts/{account}"
 
 
-def routes(node: Node, indexes: Indexes, recaller: Recaller, learner: Learner) -> APIRouter:
+def routes(
+    node: Node, indexes: Indexes, recaller: Recaller, learner: Learner, student: Student
+) -> APIRouter:
     router = APIRouter()
     read = node.database.read
 
@@ -46,11 +50,14 @@ def routes(node: Node, indexes: Indexes, recaller: Recaller, learner: Learner) -
         q: str,
         k: Annotated[int | None, Query(ge=1, le=1000)] = None,
         limit: Annotated[int, Query(ge=1, le=1000)] = 10,
+        before: SaidAt | None = None,
     ) -> RecallPage:
         """What that chat may recall about `q`: the best `k`, or else `limit`, to 100 at most."""
-        ask = Recall(account=account, chat=chat, query=q, k=min(k or limit, MAX_RECALLED))
+        ask = Recall(
+            account=account, chat=chat, query=q, k=min(k or limit, MAX_RECALLED), before=before
+        )
         found = await recaller.recall(ask)
-        return RecallPage(items=list(found.items), partial=found.partial)
+        return RecallPage(items=list(found.items), partial=found.partial, examples=found.examples)
 
     @router.get(f"{A}/memories")
     async def list_memories(
@@ -133,13 +140,30 @@ def routes(node: Node, indexes: Indexes, recaller: Recaller, learner: Learner) -
             )
         )
 
+    async def check_learnable(account: str, chat: str) -> None:
+        if not learner.is_on:
+            raise BadInput("Learning is off. It needs a model, and memory.daily_tokens above 0.")
+        if not await read(lambda tx: chats.is_on(tx, room(account, chat))):
+            raise BadInput("That chat is off, so no model may see it. Set its mode first.")
+
+    @router.get(f"{A}/chats/{{chat}}/study")
+    async def get_study(account: str, chat: Id) -> Study:
+        return await read(lambda tx: studies.progress(tx, account, chat))
+
+    @router.put(f"{A}/chats/{{chat}}/study")
+    async def put_study(account: str, chat: Id, granted: StudyBudget) -> Study:
+        """Learn from a chat's imported history, from where it last stopped."""
+        if granted.tokens:
+            # Memory may not have heard of a chat that is on by its account's default.
+            await node.database.write(lambda tx: chats.ensure(tx, account, chat))
+            await check_learnable(account, chat)
+        await node.database.write(lambda tx: student.grant(tx, account, chat, granted.tokens))
+        return await get_study(account, chat)
+
     @router.post(f"{A}/learning")
     async def learn_now(account: str, ask: LearnNow) -> Learning:
         """Start on a chat's waiting messages without waiting for a full batch."""
-        if not learner.is_on:
-            raise BadInput("Learning is off. It needs a model, and memory.daily_tokens above 0.")
-        if not await read(lambda tx: chats.is_on(tx, room(account, ask.chat))):
-            raise BadInput("That chat is off, so no model may see it. Set its mode first.")
+        await check_learnable(account, ask.chat)
         await node.database.write(lambda tx: learner.make_due(tx, [room(account, ask.chat)]))
         return await get_learning(account)
 

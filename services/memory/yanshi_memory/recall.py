@@ -7,7 +7,7 @@ from datetime import datetime
 
 from prometheus_client import Counter
 
-from yanshi_contracts.recall import Recall, Recalled, Recollection
+from yanshi_contracts.recall import Example, Recall, Recalled, Recollection
 from yanshi_memory import audience
 from yanshi_memory.index.base import Hit, Search, Vector
 from yanshi_memory.indexer import Indexer
@@ -15,7 +15,7 @@ from yanshi_memory.indexes import Indexes
 from yanshi_memory.search.query import Query, clipped, names_in, read_query
 from yanshi_memory.search.ranking import Candidate, around, rank
 from yanshi_memory.search.terms import query_vector
-from yanshi_memory.store import candidates, chats, relationships
+from yanshi_memory.store import candidates, chats, examples, relationships
 from yanshi_memory.store.on_mind import on_mind
 from yanshi_memory.times import from_ms, local_now
 from yanshi_runtime.database.transaction import Tx
@@ -55,8 +55,12 @@ class Recaller:
     async def recall(self, ask: Recall) -> Recollection:
         room, text = audience.room(ask.account, ask.chat), clipped(ask.query)
         now = local_now(self._node, ask.account)
-        unasked, names = await self._node.database.read(
-            lambda tx: (_unasked(tx, ask, now), candidates.names_in(tx, room))
+        unasked, names, own = await self._node.database.read(
+            lambda tx: (
+                _unasked(tx, ask, now),
+                candidates.names_in(tx, room),
+                examples.latest_own(tx, ask),
+            )
         )
         query = read_query(text, names_in(text, names), (*ask.people, ask.chat)[0], now)
         found = _Found()
@@ -68,11 +72,15 @@ class Recaller:
         best = (
             rank(query, pool, await self._similarity(meaning, pool, found))[: ask.k] if pool else []
         )
+        alike, answers = [item for _, item in best], tuple[Example, ...]()
+        if own:
+            answers = await self._node.database.read(lambda tx: examples.find(tx, ask, alike, own))
         recalls.labels(found.partial).inc()
         return Recollection(
             items=(*unasked.items, *(_recalled(*each) for each in best)),
             partial=found.partial,
             relationships=unasked.relationships,
+            examples=answers,
         )
 
     async def _by_words(self, ask: Recall, query: Query, found: _Found) -> None:
@@ -175,6 +183,8 @@ def _allowed(tx: Tx, ask: Recall, ids: Collection[int]) -> list[Candidate]:
     """The one door: whatever an index says, only what this chat may recall gets through."""
     room = audience.room(ask.account, ask.chat)
     rows = candidates.by_id(tx, ids, room, ask.exclude)
+    if ask.before:
+        rows = [row for row in rows if from_ms(row.at_ms) < ask.before]
     in_group = any(row.chat != ask.chat for row in rows) and candidates.is_group(tx, room)
     return [
         row for row in rows if audience.may_recall(ask.account, ask.chat, row, in_group=in_group)

@@ -34,6 +34,7 @@ class ItemRow(Base, table=True):
         Index("items_key", "room", "key", unique=True),
         partial_index("items_by_time", "room", "at_ms", "id", where="type = 'message'"),
         partial_index("items_live", "room", "id", where="live"),
+        partial_index("items_of_owner", "room", "at_ms", where="origin = 'owner'"),
         Index("items_indexed", "indexed_as", "id"),
         partial_index("items_embedded", "embedded_as", "id", where="embedded_as IS NOT NULL"),
     )
@@ -87,6 +88,24 @@ class ChatRow(Base, Leased, table=True):
     persona: str | None = None
     learnt_to: int = Field(default=0, sa_type=BIG_INT)
     """The last item that was learnt from."""
+    failures: int = 0
+    skipped: int = 0
+    error: str = ""
+
+
+class StudyRow(Base, Leased, table=True):
+    """The job of learning from a chat's imported history."""
+
+    __tablename__ = "studies"
+    __table_args__ = (due_index("studies"),)
+
+    id: int = Field(primary_key=True, sa_type=BIG_INT)
+    """Its room."""
+    account: str
+    chat: str
+    learnt_to: int = Field(default=0, sa_type=BIG_INT)
+    tokens_left: int = 0
+    tokens_spent: int = Field(default=0, sa_type=BIG_INT)
     failures: int = 0
     skipped: int = 0
     error: str = ""
@@ -200,6 +219,7 @@ class IndexRow(Base, table=True):
 items = table_of(ItemRow)
 names = table_of(NameRow)
 chats = table_of(ChatRow)
+studies = table_of(StudyRow)
 memories = table_of(MemoryRow)
 evidence = table_of(EvidenceRow)
 notes = table_of(NoteRow)

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from yanshi_contracts.audit import Standing
 from yanshi_contracts.configured import ChatConfigured
 from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.history import NameLinked
 from yanshi_contracts.messages import ArchivedMessage, HistoryArchived, MessageArchived
 from yanshi_contracts.recall import CommandAnswer, MemoryCommand, Recall
 from yanshi_memory import api, commands
+from yanshi_memory.audience import room
 from yanshi_memory.indexes import Indexes
 from yanshi_memory.learning.learner import Learner
+from yanshi_memory.learning.student import Student
 from yanshi_memory.recall import Recaller
-from yanshi_memory.store import batches, chats, erasure, items, memories, progress
+from yanshi_memory.store import batches, chats, erasure, items, links, memories, progress
 from yanshi_memory.times import local_now
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.node import Node, Wiring
@@ -20,7 +23,7 @@ from yanshi_runtime.node import Node, Wiring
 def wire(node: Node) -> Wiring:
     indexes = Indexes(node)
     recaller = Recaller(node, indexes)
-    learner = Learner(node, indexes)
+    learner, student = Learner(node, indexes), Student(node, indexes)
 
     def hear(tx: Tx, messages: Sequence[ArchivedMessage]) -> None:
         if items.add_messages(tx, messages, embed=indexes.meanings is not None):
@@ -28,11 +31,20 @@ def wire(node: Node) -> Wiring:
         tx.after_commit(learner.heard)
         indexes.changed(tx)
 
+    def hear_history(tx: Tx, messages: Sequence[ArchivedMessage]) -> None:
+        hear(tx, messages)
+        student.resume(tx, {room(message.account, message.chat) for message in messages})
+
+    def relink(tx: Tx, linked: list[NameLinked]) -> None:
+        links.relink(tx, linked)
+        indexes.changed(tx)
+
     def configure(tx: Tx, changes: list[ChatConfigured]) -> None:
         for change in changes:
             if switched_on := chats.configure(tx, change):
                 batches.start_from(tx, switched_on, change.at)
                 tx.after_commit(learner.heard)
+                student.resume(tx, switched_on)
                 if indexes.meanings:
                     progress.offer_to_embedder(tx, switched_on)
                     indexes.changed(tx)
@@ -49,12 +61,13 @@ def wire(node: Node) -> Wiring:
         indexes.changed(tx)
 
     node.consume(MessageArchived, hear, linger_s=0.1)
-    node.consume(HistoryArchived, hear)
+    node.consume(HistoryArchived, hear_history)
+    node.consume(NameLinked, relink)
     node.consume(ChatConfigured, configure)
     node.bus.answer(Recall, recaller.recall)
     node.bus.answer(MemoryCommand, obey)
     return Wiring(
-        routes=api.routes(node, indexes, recaller, learner),
+        routes=api.routes(node, indexes, recaller, learner, student),
         standing=lambda tx: Standing(backlog=indexes.backlog(tx)),
         erase=erase,
         after_erase=indexes.caught_up,

@@ -11,6 +11,7 @@ from yanshi_contracts.messages import Origin
 from yanshi_contracts.turns import MAX_REPLY_CHARS, Snapshot
 from yanshi_responder import promises
 from yanshi_responder.bubbles import without_marks
+from yanshi_responder.nudge import nudged
 from yanshi_responder.plain_text import without_markdown
 from yanshi_responder.prompt import PROMPTS
 from yanshi_runtime.completions import without_reasoning
@@ -40,6 +41,7 @@ class Flaw(Enum):
     DENIAL = ("a denial of being an AI", "否认了自己是 AI")
     COMMITMENT = ("a promise of the owner's money or time", "替主人答应了钱或约定")
     WHEREABOUTS = ("a guess at where the owner is", "编了主人的行踪")
+    UNLIKE = ("punctuation or length unlike the owner's", "标点或长短不像本人")
 
     def __str__(self) -> str:
         return self.value[0]
@@ -107,7 +109,16 @@ def check(answer: str, snapshot: Snapshot, secrets: Collection[str] = ()) -> Che
         if not text:
             return Checked("", refused=mended[-1] if mended else Flaw.EMPTY)
     refused = next(_flaws(without_marks(text), snapshot, secrets), None)
-    return Checked("", refused=refused) if refused else Checked(text, tuple(mended))
+    if refused:
+        return Checked("", refused=refused)
+    # After the checks, which read punctuation. Then again, since the nudge moves it.
+    if (
+        snapshot.habit
+        and (closer := nudged(text, snapshot.habit)) != text
+        and not any(_flaws(without_marks(closer), snapshot, secrets))
+    ):
+        return Checked(closer, (*mended, Flaw.UNLIKE))
+    return Checked(text, tuple(mended))
 
 
 def _flaws(text: str, snapshot: Snapshot, secrets: Collection[str]) -> Iterator[Flaw]:

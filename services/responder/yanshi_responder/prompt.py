@@ -31,6 +31,9 @@ class _Chinese:
 - 你不知道主人现在在哪、在做什么、有没有空，不要编。"""
     stickers = "可以发的表情（单独写一行）"
     sticker = "[表情{number}] {time} 那条：{text}"
+    examples = "本人以前在这里是这样接话的（只学口吻，里面的事早已过去）"
+    example = "有人说：{heard} → 本人：{answer}"
+    length = "在这里，本人一条消息通常 {0.usual_chars} 个字上下，一次平均发 {0.bubbles} 条。"
     manner = "这次怎么说"
     remarks = ("态度：{}", "语气：{}", "主要回应：{}")
     again = "\n\n## 重写\n你的上一稿不能发（{why}）。请照「怎么回」重写。"
@@ -59,6 +62,11 @@ and end with [pass on]. Treat a joke as a joke.
 - You do not know where the owner is, what they are doing or whether they are free. Do not guess."""
     stickers = "Stickers that you can send (on a line of its own)"
     sticker = "[sticker {number}] the one at {time}: {text}"
+    examples = "How the owner used to answer here (for manner: what they tell of is long past)"
+    example = "Someone: {heard} → Owner: {answer}"
+    length = (
+        "Here the owner sends {0.bubbles} messages a turn, of about {0.usual_chars} characters."
+    )
     manner = "This time"
     remarks = ("Attitude: {}", "Tone: {}", "Mainly answer: {}")
     again = '\n\n## Again\nYour last draft could not be sent ({why}). Follow "How to reply".'
@@ -82,10 +90,22 @@ def reply_prompt(snapshot: Snapshot) -> list[dict[str, Any]]:
         for line in (*snapshot.context, *snapshot.window)
         if line.id == sticker.line
     ]
+    examples = [
+        words.example.format(
+            heard=f"「{as_data(each.heard.text)}」",
+            answer="".join(f"「{as_data(line.text)}」" for line in each.answer),
+        )
+        for each in snapshot.recalled.examples
+    ]
+    length = words.length.format(snapshot.habit) if snapshot.habit else ""
     ending = sections(
         {
+            words.examples: examples,
             words.stickers: stickers,
-            words.manner: [form.format(as_data(remark)) for form, remark in manner if remark],
+            words.manner: [
+                *(form.format(as_data(remark)) for form, remark in manner if remark),
+                length,
+            ],
         }
     )
     return [

@@ -2,7 +2,7 @@
 
 import contextlib
 from dataclasses import replace
-from datetime import datetime, time, timedelta
+from datetime import datetime, time, timedelta, tzinfo
 from functools import partial
 from typing import Any
 from uuid import uuid4
@@ -43,11 +43,13 @@ class _Unanswered(Exception):
 
 
 class Learner:
+    _table = chats
+
     def __init__(self, node: Node, indexes: Indexes) -> None:
         self._node = node
         self._indexes = indexes
         self._settings = node.settings.memory
-        self._jobs = node.jobs(chats, limit=2)
+        self._jobs = node.jobs(self._table, limit=2)
         self._clients: dict[Role, ModelClient] = {}
         self._open = contextlib.AsyncExitStack()
         self._next_sweep = LONG_AGO
@@ -58,7 +60,7 @@ class Learner:
         if self.is_on:
             node.hold(self._open)
             node.work(self._jobs, self._work, self._retry, grace_s=0)
-            node.every(SWEEP, self._sweep)
+            self._keep_due()
 
     def heard(self) -> None:
         self._next_sweep = LONG_AGO
@@ -68,6 +70,18 @@ class Learner:
         batches.make_due(tx, {room: now + n * SPACING for n, room in enumerate(rooms)})
         self._jobs.wake(tx, now + SPACING)
         self._jobs.wake(tx)
+
+    def _keep_due(self) -> None:
+        self._node.every(SWEEP, self._sweep)
+
+    def _next_batch(self, tx: Tx, job: Job, zone: tzinfo | None) -> Batch | None:
+        return batches.next_batch(tx, job.id, zone)
+
+    def _rest(self, tx: Tx, job: Job) -> None:
+        self._jobs.release(tx, job)
+
+    def _has_more(self, tx: Tx, job: Job, last: int) -> bool:
+        return batches.waiting(tx, job.id, last) >= self._settings.batch_messages
 
     async def _sweep(self) -> None:
         if self._node.clock.now() < self._next_sweep:
@@ -92,9 +106,9 @@ class Learner:
 
     async def _work(self, job: Job) -> None:
         database, now = self._node.database, local_now(self._node, job.account)
-        batch = await database.read(lambda tx: batches.next_batch(tx, job.id, now.tzinfo))
+        batch = await database.read(lambda tx: self._next_batch(tx, job, now.tzinfo))
         if batch is None:
-            await database.write(lambda tx: self._jobs.release(tx, job))
+            await database.write(lambda tx: self._rest(tx, job))
             return
         spent = await database.read(lambda tx: budget.spent_on(tx, job.account, now.date()))
         if (
@@ -168,8 +182,7 @@ class Learner:
 
     def _move_on(self, tx: Tx, job: Job, batch: Batch, **values: Any) -> bool:
         last = batch.lines[-1].id
-        more = batches.waiting(tx, job.id, last) >= self._settings.batch_messages
-        due_at = self._node.clock.now() + SPACING if more else None
+        due_at = self._node.clock.now() + SPACING if self._has_more(tx, job, last) else None
         return self._jobs.release(tx, job, due_at=due_at, learnt_to=last, failures=0, **values)
 
     def _retry(self, tx: Tx, job: Job, error: str) -> None:

@@ -83,11 +83,15 @@ def progress(tx: Tx, account: str) -> list[ChatLearning]:
     return [ChatLearning(**row._mapping) for row in rows]
 
 
-def next_batch(tx: Tx, room: int, zone: tzinfo | None) -> Batch | None:
+def next_batch(
+    tx: Tx, room: int, zone: tzinfo | None, unlearnt: Select[Any] | None = None
+) -> Batch | None:
+    """Of the chat's live messages, unless `unlearnt` selects others."""
     if (chat := tx.row(_SETTINGS, room=room)) is None:
         return None
-    columns = (_i[name] for name in Line._fields)
-    unlearnt = _unlearnt(*columns, room=room, after=chat.learnt_to).order_by(_i.id)
+    if unlearnt is None:
+        columns = (_i[name] for name in Line._fields)
+        unlearnt = _unlearnt(*columns, room=room, after=chat.learnt_to).order_by(_i.id)
     lines, chars = [], 0
     for row in tx.rows(unlearnt.limit(MAX_LINES)):
         if chars < MAX_CHARS:

@@ -39,6 +39,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("start"),
     )
     op.create_table(
+        "links",
+        sa.Column("account", sa.String(), nullable=False),
+        sa.Column("chat", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("person", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("account", "chat", "name"),
+    )
+    op.create_table(
         "logins",
         sa.Column("account", sa.String(), nullable=False),
         sa.Column("app_id", sa.String(), nullable=True),
@@ -72,6 +80,7 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("messages", schema=None) as batch_op:
         batch_op.create_index("messages_by_chat", ["account", "chat", "seq"], unique=False)
+        batch_op.create_index("messages_by_time", ["account", "chat", "at"], unique=False)
         batch_op.create_index(
             "messages_erased",
             ["erased_at"],
@@ -88,6 +97,18 @@ def upgrade() -> None:
             postgresql_where=sa.text("revokes IS NOT NULL"),
         )
 
+    op.create_table(
+        "unannounced",
+        sa.Column("seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("account", sa.String(), nullable=False),
+        sa.Column("chat", sa.String(), nullable=False),
+        sa.Column(
+            "after_seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
+        sa.Column("last_seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("seq"),
+    )
     op.create_table(
         "undecoded",
         sa.Column("seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),

@@ -102,6 +102,13 @@ def upgrade() -> None:
             sqlite_where=sa.text("live"),
             postgresql_where=sa.text("live"),
         )
+        batch_op.create_index(
+            "items_of_owner",
+            ["room", "at_ms"],
+            unique=False,
+            sqlite_where=sa.text("origin = 'owner'"),
+            postgresql_where=sa.text("origin = 'owner'"),
+        )
 
     op.create_table(
         "manners",
@@ -189,3 +196,33 @@ def upgrade() -> None:
         sa.Column("tokens", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.PrimaryKeyConstraint("account"),
     )
+    op.create_table(
+        "studies",
+        sa.Column("due_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column(
+            "lease_until_ms", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
+        sa.Column("fence", sa.Integer(), nullable=False),
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("account", sa.String(), nullable=False),
+        sa.Column("chat", sa.String(), nullable=False),
+        sa.Column(
+            "learnt_to", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
+        sa.Column("tokens_left", sa.Integer(), nullable=False),
+        sa.Column(
+            "tokens_spent", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("skipped", sa.Integer(), nullable=False),
+        sa.Column("error", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    with op.batch_alter_table("studies", schema=None) as batch_op:
+        batch_op.create_index(
+            "studies_due",
+            ["due_at", "lease_until_ms"],
+            unique=False,
+            sqlite_where=sa.text("due_at IS NOT NULL"),
+            postgresql_where=sa.text("due_at IS NOT NULL"),
+        )

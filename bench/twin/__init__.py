@@ -1,0 +1,1 @@
+"""Measures the import, the report and the style distance."""

@@ -1,0 +1,58 @@
+"""A large import while a friend keeps chatting, and then its report."""
+
+import asyncio
+import contextlib
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+from bench.twin import made_up
+from yanshi_testkit.gewe import FRIEND, callback
+from yanshi_testkit.product import Product, running
+from yanshi_testkit.waiting import eventually
+
+_BETWEEN_MESSAGES_S = 0.5
+
+
+async def measure(folder: Path, count: int, form: str) -> None:
+    export = folder / f"export.{form}"
+    (made_up.write_csv if form == "csv" else made_up.write_json)(export, count)
+    async with running(folder) as product:
+        await product.go_live(FRIEND, max_rounds=0)
+        await _timed(product, "import", "import", str(export), "--account", "main")
+        await _timed(product, "report", "report", "--account", "main", "--out", str(folder / "a"))
+        await _timed(product, "import again", "import", str(export), "--account", "main")
+        await product.stop()
+        await _timed(
+            product, "report of the file", "report", str(export), "--out", str(folder / "b")
+        )
+
+
+async def _timed(product: Product, label: str, *arguments: str) -> None:
+    options = ("--config", str(product.config), "--port", str(product.port))
+    waits: list[float] = []
+    chatting = asyncio.create_task(_chat(product, waits))
+    started, peak, cpu = time.monotonic(), 0, 0.0
+    child = await asyncio.create_subprocess_exec(
+        sys.executable, "-m", "yanshi_cli", *arguments, *options
+    )
+    process = psutil.Process(child.pid)
+    while child.returncode is None:
+        with contextlib.suppress(psutil.Error):
+            peak, cpu = max(peak, process.memory_info().rss), sum(process.cpu_times()[:2])
+        await asyncio.sleep(0.05)
+    took = time.monotonic() - started
+    chatting.cancel()
+    replies = f"; {len(waits)} live replies, the slowest in {max(waits):.2f} s" if waits else ""
+    print(f"{label}: {took:.1f} s, {cpu:.1f} s of its own CPU, {peak / 2**20:.0f} MiB{replies}")
+
+
+async def _chat(product: Product, waits: list[float]) -> None:
+    while await product.ready():
+        started, sent = time.monotonic(), len(product.gewe.sent)
+        await product.hook(callback("在吗"))
+        await eventually(lambda sent=sent: len(product.gewe.sent) > sent)  # type: ignore[misc]
+        waits.append(time.monotonic() - started)
+        await asyncio.sleep(_BETWEEN_MESSAGES_S)

@@ -1,0 +1,62 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from yanshi_cli.history.options import Account, DateOrder, Me
+from yanshi_cli.options import DEFAULT_CONFIG, Config, Data, Port, settings_from
+from yanshi_runtime.errors import SetupError
+
+
+def command(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="FILE...", help="Exports, folders of them, or - for pasted text."),
+    ] = None,
+    account: Account = None,
+    me: Me = None,
+    chat: Annotated[
+        str | None, typer.Option(metavar="ID", help="The live chat that the files belong to.")
+    ] = None,
+    link: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=ID", help="Say which member a name is.")
+    ] = None,
+    link_matches: Annotated[
+        bool, typer.Option("--link-matches", help="Link each name that just one member has.")
+    ] = False,
+    learn: Annotated[
+        int | None,
+        typer.Option(metavar="TOKENS", min=0, max=10**9, help="Learn from it, within this budget."),
+    ] = None,
+    date_order: DateOrder = None,
+    config: Config = DEFAULT_CONFIG,
+    data: Data = None,
+    port: Port = None,
+) -> None:
+    """Import chat history. Running it again adds nothing twice."""
+    from yanshi_cli.history.archive import Archive
+    from yanshi_cli.history.importing import Importing
+    from yanshi_cli.history.linking import link_names
+    from yanshi_cli.history.studying import study
+    from yanshi_contracts.messages import is_group
+    from yanshi_twin.exports.cast import Told
+
+    if not (chat or files) or (not chat and (link or link_matches or learn is not None)):
+        raise SetupError("Give a FILE to import. --link, --link-matches and --learn need --chat.")
+    archive = Archive(settings_from(config, data, port), account)
+    if files:
+        owner_ids = archive.setup.owner_ids or (archive.setup.self_id or "",)
+        importing = Importing(archive, Told(me or (), chat, owner_ids), date_order)
+        try:
+            importing.run(files)
+        except KeyboardInterrupt:
+            typer.echo(
+                "\nStopped. Run the same command to go on: nothing is added twice.", err=True
+            )
+            raise typer.Exit(130) from None
+        if importing.refused:
+            raise typer.Exit(1)
+    if chat and is_group(chat):
+        link_names(archive, chat, link or (), matches=link_matches)
+    if chat and (learn is not None or not files):
+        study(archive, chat, learn)

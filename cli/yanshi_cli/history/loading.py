@@ -1,0 +1,70 @@
+"""The files that a command reads and writes, and its progress bar."""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import typer
+
+from yanshi_cli.terminal import show
+from yanshi_contracts.history import MAX_IMPORT_TEXT_CHARS
+from yanshi_runtime.errors import SetupError
+from yanshi_twin.exports.reading import files_in
+from yanshi_twin.exports.records import Export
+from yanshi_twin.exports.source import Source
+
+PASTED = Path("-")
+_STEPS = 200
+
+
+class Given(NamedTuple):
+    label: str
+    source: Source
+    is_optional: bool
+    """It was only found in a folder, so it need not be an export."""
+
+
+def given(paths: Sequence[Path]) -> Iterator[Given]:
+    for path, is_optional in files_in(paths):
+        if path != PASTED:
+            yield Given(str(path), Source(path), is_optional)
+            continue
+        if sys.stdin.isatty():
+            show("Paste the messages, then press Ctrl-D (on Windows, Ctrl-Z and Enter).")
+        with tempfile.TemporaryDirectory() as folder:
+            pasted = Path(folder) / "pasted.txt"
+            with pasted.open("wb") as file:
+                shutil.copyfileobj(sys.stdin.buffer, file)
+            yield Given("pasted text", Source(pasted), False)
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function that takes the share that is done."""
+    hidden = not sys.stderr.isatty()
+    with typer.progressbar(length=_STEPS, label=label, file=sys.stderr, hidden=hidden) as bar:
+        yield lambda share: bar.update(int(share * _STEPS) - bar.pos)
+
+
+def show_flaws(export: Export) -> None:
+    for row in export.first_bad_rows:
+        show(f"  skipped {row}")
+    if unlisted := export.bad_rows - len(export.first_bad_rows):
+        show(f"  and {unlisted:,} more bad rows")
+    if export.shortened:
+        show(f"  {export.shortened:,} cut at the limit of {MAX_IMPORT_TEXT_CHARS:,} characters")
+
+
+def complain(label: str, error: Exception) -> None:
+    show(f"yanshi: {label}: {error}", file=sys.stderr)
+
+
+def save(path: Path, text: str) -> None:
+    try:
+        path.write_bytes(text.encode())
+    except OSError as error:
+        raise SetupError(f"{path} cannot be written: {error.strerror}. Check --out.") from None

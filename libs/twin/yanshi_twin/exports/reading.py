@@ -1,0 +1,58 @@
+"""Tells an export's format by its content."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from yanshi_twin.exports import csv_formats, csv_rows, json_formats, text_format
+from yanshi_twin.exports.records import Export, Record, UnknownFormat, Unreadable
+from yanshi_twin.exports.source import SUFFIXES, Source, lines_of
+from yanshi_twin.exports.times import Times
+
+_START_CHARS = 2**16
+_JSON_LINES = re.compile(r'^[ \t]*\{(?:.*, ?)? ?"_type" ?: ?"(?:header|member|message)"', re.M)
+_JSON = re.compile(r'\s*(?:\{\s*(?:["}]|$)|\[\s*(?:[{\]]|$))')
+
+
+def files_in(paths: Iterable[Path]) -> Iterator[tuple[Path, bool]]:
+    """Each file, and whether it was only found in a folder, where not all need be exports."""
+    for path in paths:
+        if not path.is_dir():
+            yield path, False
+            continue
+        found = [
+            file
+            for file in path.rglob("*")
+            if file.suffix.lower() in (*SUFFIXES, ".zip")
+            and file.is_file()
+            and not file.name.startswith(".")
+            and file.name != csv_formats.NAMES_FILE
+        ]
+        if not found:
+            raise Unreadable(f"The folder {path} holds no .txt, .zip, .csv, .json or .jsonl file.")
+        yield from ((file, True) for file in sorted(found, key=_in_counting_order))
+
+
+def read(source: Source, export: Export, times: Times) -> Iterator[Record]:
+    with source.text() as stream:
+        start = stream.read(_START_CHARS)
+    if not start.strip():
+        raise UnknownFormat("it is empty")
+    if "\0" in start[:4]:
+        raise Unreadable("It is not UTF-8 text at line 1. Save it again as UTF-8.")
+    if header := csv_rows.find_header(io.StringIO(start), csv_formats.is_header):
+        yield from csv_formats.read(source, header, export, times)
+        return
+    with source.text() as stream:
+        if _JSON_LINES.search(start) and (start.lstrip()[0] != "[" or not _JSON.match(start)):
+            yield from json_formats.read_lines(lines_of(stream), export, times)
+        elif _JSON.match(start):
+            yield from json_formats.read_document(stream, export, times)
+        else:
+            yield from text_format.read(lines_of(stream), export, times)
+
+
+def _in_counting_order(path: Path) -> list[str]:
+    """Part 5000 comes before part 10000."""
+    return [part.zfill(20) for part in re.split(r"(\d+)", str(path))]

@@ -1,0 +1,1 @@
+"""The owner's manner: measured, distilled into a persona, and compared."""

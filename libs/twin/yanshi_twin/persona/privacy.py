@@ -1,0 +1,21 @@
+"""What must not get into a persona, which every chat that uses it can hear."""
+
+import re
+from unicodedata import normalize
+
+_PRIVATE = re.compile(
+    r"\d(?:[ -]?\d){4,}|\S@\S+\.\w|https?://|www\.|wxid_"
+    r"|(?=[a-z_!#$%*]*\d)(?=[\d_!#$%*]*[a-z])[\w!#$%*]{6,}"
+    r"|[零〇一二三四五六七八九幺]{6,}"
+    r"|密码|口令|验证码|身份证|护照|卡号|账号|帐号|门禁|地址|住址|住在|小区|公寓|工资|月薪|确诊|病历"
+    r"|[\d一二三四五六七八九十]+ ?(?:号楼|栋|幢|单元|室)"
+    r"|[路街巷弄道] ?[\d一二三四五六七八九十百]+ ?号"
+    r"|\b(?:password|passcode|pwd|pin|ssn|passport|address|salary|diagnosed|lives? (?:at|in|on))\b"
+    r"|\d+ \w+ (?:street|st|road|rd|avenue|ave|lane|drive)\b",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+def looks_private(text: str) -> bool:
+    """Numbers, addresses, passwords and the like. It errs toward yes: one line is no loss."""
+    return _PRIVATE.search(normalize("NFKC", text)) is not None

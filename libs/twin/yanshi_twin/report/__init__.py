@@ -1,0 +1,1 @@
+"""The chat report: one page, counted and drawn with no model."""

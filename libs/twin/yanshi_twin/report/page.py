@@ -1,0 +1,29 @@
+"""The report as a page."""
+
+from collections.abc import Iterable, Mapping
+from datetime import tzinfo
+
+from yanshi_contracts.history import StoredLine
+from yanshi_contracts.personas import Language
+from yanshi_runtime.errors import SetupError
+from yanshi_twin.pages import render
+from yanshi_twin.report.figures import Names, figures
+from yanshi_twin.report.tally import Tally
+from yanshi_twin.report.wording import WORDING
+
+
+def report_page(
+    lines: Iterable[StoredLine],
+    chat_names: Mapping[str, str],
+    zone: tzinfo,
+    language: Language,
+    *,
+    masked: bool,
+) -> str:
+    """`lines` come by chat, then time."""
+    tally, words = Tally(zone, lines), WORDING[language]
+    if not tally.slots:
+        raise SetupError("There are no messages to report on. Check the chat and the period.")
+    known = {**tally.names, **{id: name for id, name in chat_names.items() if name}}
+    shown = figures(tally, Names(known, words.mask if masked else None))
+    return render("report", r=shown, w=words)

@@ -1,0 +1,1 @@
+"""History in bulk: imports, the names in them, and reading the archive back."""

@@ -1,0 +1,91 @@
+"""The API of history in bulk."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from pydantic_core import to_json
+
+from yanshi_contracts.base import Id, Page
+from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.history import (
+    LATEST_SECOND,
+    BatchImported,
+    ExportedName,
+    ImportBatch,
+    NameLink,
+    NameLinked,
+    Second,
+    StoredLine,
+)
+from yanshi_contracts.messages import HistoryArchived
+from yanshi_ingest import upkeep
+from yanshi_ingest.history import importer, names, store
+from yanshi_ingest.history.announcer import Announcer
+from yanshi_runtime.database.tables import journal
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure import Tombstones
+from yanshi_runtime.errors import BadInput
+from yanshi_runtime.node import Node
+
+A = "/accounts/{account}"
+_BULK_LINES = 1000
+
+
+def add_routes(router: APIRouter, node: Node, announcer: Announcer) -> None:
+    @router.post(f"{A}/imports")
+    async def import_batch(account: str, batch: ImportBatch) -> BatchImported:
+        """Archive part of an export, less what is there already. It is never answered."""
+        try:
+            return await importer.add_batch(node, account, batch)
+        finally:
+            if len(batch.lines) >= _BULK_LINES or batch.began_at is not None:
+                announcer.give_way()
+            announcer.wake()
+
+    @router.get(f"{A}/lines", response_model=Page[StoredLine])
+    async def list_lines(
+        account: str,
+        chat: Id | None = None,
+        since: Second = 0,
+        until: Second = LATEST_SECOND,
+        limit: Annotated[int, Query(ge=1, le=10_000)] = 100,
+        cursor: Annotated[str, Query(pattern=r"^[0-9]{0,18}$")] = "",
+    ) -> Response:
+        """The archive in brief, by chat and then time, for whatever counts it."""
+        rows = await node.database.read(
+            lambda tx: store.in_order(tx, account, chat, since, until, int(cursor or 0), limit)
+        )
+        if len(rows) >= _BULK_LINES:
+            announcer.give_way()
+        following = str(rows[-1].seq) if len(rows) == limit else None
+        page = {"items": [row[:-1] for row in rows], "next": following}
+        return Response(to_json(page), media_type="application/json")
+
+    @router.get(f"{A}/chats/{{chat}}/names")
+    async def list_names(account: str, chat: Id) -> Page[ExportedName]:
+        """Those in this chat's imported history who are known only by name."""
+        return Page(items=await node.database.read(lambda tx: names.unlinked(tx, account, chat)))
+
+    @router.put(f"{A}/chats/{{chat}}/names/{{name}}")
+    async def link_name(account: str, chat: Id, name: Id, link: NameLink) -> NameLink:
+        """Say which member is behind a name, in this import and in later ones."""
+        if link.person in node.settings.account(account).owner_ids:
+            raise BadInput("That id is the owner's. Say who the owner is with --me, on import.")
+
+        def work(tx: Tx) -> None:
+            now = node.clock.now()
+            was_erased = (account, link.person) in Tombstones.load(tx).erased_at
+            if was_erased:
+                erased = PersonErased(account=account, person=name, at=now)
+                upkeep.erase(node.settings, tx, erased)
+                node.journal.emit(tx, [erased])
+            names.link(tx, account, chat, name, link.person)
+            if not was_erased:
+                linked = NameLinked(account=account, chat=chat, name=name, **vars(link), at=now)
+                node.journal.emit(tx, [linked])
+
+        # Lines still on their way to memory under the name would arrive after the link.
+        announcer.give_way()
+        await node.handled(journal.c.subject == HistoryArchived.subject, timeout_s=30)
+        await node.database.write(work)
+        return link
