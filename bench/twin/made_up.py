@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import random
 from collections.abc import Iterator
 from datetime import datetime, timedelta, timezone
@@ -66,7 +67,8 @@ def history(count: int, days: int = 1095) -> Iterator[Said]:
 
     left = count
     while left:
-        day = (count - left) * days // count
+        done = (count - left) / count
+        day = int(days * (done + math.sin(17 * done) / 50 + math.sin(43 * done) / 150))
         hour = chance.choices(range(24), _HOURS)[0]
         at = start + timedelta(days=day, hours=hour, seconds=chance.randrange(3600))
         late = day / days

@@ -39,14 +39,21 @@ async def _timed(product: Product, label: str, *arguments: str) -> None:
         sys.executable, "-m", "yanshi_cli", *arguments, *options
     )
     process = psutil.Process(child.pid)
+    server_cpu = _server_cpu(product)
     while child.returncode is None:
         with contextlib.suppress(psutil.Error):
             peak, cpu = max(peak, process.memory_info().rss), sum(process.cpu_times()[:2])
         await asyncio.sleep(0.05)
     took = time.monotonic() - started
     chatting.cancel()
+    server_cpu = _server_cpu(product) - server_cpu
     replies = f"; {len(waits)} live replies, the slowest in {max(waits):.2f} s" if waits else ""
-    print(f"{label}: {took:.1f} s, {cpu:.1f} s of its own CPU, {peak / 2**20:.0f} MiB{replies}")
+    spent = f"CPU {cpu:.1f} s here and {server_cpu:.1f} s in the server"
+    print(f"{label}: {took:.1f} s, {peak / 2**20:.0f} MiB, {spent}{replies}", flush=True)
+
+
+def _server_cpu(product: Product) -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in product.processes())
 
 
 async def _chat(product: Product, waits: list[float]) -> None:

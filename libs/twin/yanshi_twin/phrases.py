@@ -24,14 +24,17 @@ _MIN_COHESION = 0.08
 _GLUE = frozenset("的了是我你他她它们这那就也都在吗呢吧啊呀嘛啦哦个不没很还又和把被给么哈")
 _PLAIN = re.compile(
     "[今明昨后][天晚年]|[早晚][上]|[上中下][午周]|周[一二三四五六日末]|刚才|现在|时候|可以|一[下起点些样直]|已经|因为|所以"
-    "|但是|如果|然后|应该|知道|觉得|that|this|with|have|your|what|just|from|they|been|will|about"
+    "|但是|如果|然后|应该|知道|觉得"
+)
+_PLAIN_LATIN = re.compile(
+    "that|this|with|have|your|what|just|from|they|been|will|about"
     "|there|when|them|then|were|would|some|into|also|like|does|than|which"
 )
 
 
 def words(lines: Iterable[str], count: int) -> Counted:
     said = " ".join(_NOT_SAID.sub(" ", line[:_LONGEST_LINE]) for line in lines)
-    runs = Counter(HAN.findall(said))
+    runs = Counter(HAN.findall(_PLAIN.sub(" ", said)))
     grams = _frequent_grams(runs)
     partial = {
         part
@@ -46,9 +49,9 @@ def words(lines: Iterable[str], count: int) -> Counted:
         if len(chosen) == count or times < 2:
             break
         if word.isascii():
-            is_new = not _PLAIN.fullmatch(word)
+            is_new = not _PLAIN_LATIN.fullmatch(word)
         else:
-            is_new = not _PLAIN.search(word) and not any(w in word or word in w for w, _ in chosen)
+            is_new = not any(w in word or word in w for w, _ in chosen)
         if is_new:
             chosen.append((word, times))
     return chosen

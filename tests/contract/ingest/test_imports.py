@@ -1,0 +1,86 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.messages import HistoryArchived, MessageArchived
+from yanshi_testkit.gewe import FRIEND, GROUP, callback
+from yanshi_testkit.samples import finished, settled
+
+A = "/accounts/main"
+NOON = 1_714_536_000
+SPEAKERS = [
+    {"id": FRIEND, "name": "阿林", "mine": False},
+    {"id": "name:lin", "name": "阿林", "mine": False},
+    {"id": "", "name": "阿岚", "mine": True},
+    {"id": "name:dou", "name": "豆豆", "mine": False},
+]
+BY_ID, BY_NAME, ME, ANOTHER = range(4)
+
+
+def line(id, who, text="哈哈", second=0):
+    return [id, who, NOON + second, "text", text, "", ""]
+
+
+async def send(ingest, *lines, chat=GROUP, **fields):
+    body = {"chat": chat, "speakers": SPEAKERS, "lines": lines, **fields}
+    answer = (await ingest.api.post(f"{A}/imports", json=body)).raise_for_status().json()
+    return answer["added"], answer["known"], answer["erased"]
+
+
+def at(second):
+    return datetime.fromtimestamp(NOON + second, UTC)
+
+
+async def test_each_stored_message_accounts_for_one_line_of_an_export(ingest, hook):
+    await hook(callback("哈哈", chat=GROUP, sender=FRIEND, name="阿林", id=11, at=at(5)))
+    await ingest.publish(settled(finished(chat=GROUP), "分身说的", at=at(61)))
+
+    text = [line("t:a-1", BY_NAME), line("t:a-2", BY_NAME), line("t:b-1", ME, "分身说的")]
+    assert await send(ingest, *text) == (1, 2, 0)
+    assert await send(ingest, *text) == (0, 3, 0)
+    assert await send(ingest, line("t:c-1", ANOTHER, "好"), line("t:d-1", ME, "好")) == (2, 0, 0)
+    assert await send(ingest, line("t:e-1", BY_NAME, "好")) == (1, 0, 0)
+    numbered = [line(str(id), BY_ID, second=5) for id in (11, 12, 13)]
+    assert await send(ingest, *numbered) == (1, 2, 0)
+
+    await ingest.settled()
+    assert len(ingest.heard(HistoryArchived)) == 5 and len(ingest.heard(MessageArchived)) == 2
+
+
+async def test_lines_come_back_by_chat_and_time_whatever_the_page_size(ingest):
+    await send(ingest, line("1", ME, "晚", 9), line("2", BY_ID, '"早"\\'), line("3", BY_ID, "中"))
+    await send(ingest, line("4", BY_ID, "666"), line("5", ME, "null", 99), chat=FRIEND)
+
+    async def texts(**filters):
+        found, cursor = [], ""
+        while cursor is not None:
+            page = await ingest.get(f"{A}/lines", limit=2, cursor=cursor, **filters)
+            found, cursor = found + [each[6] for each in page["items"]], page["next"]
+        return found
+
+    assert await texts() == ['"早"\\', "中", "晚", "666", "null"]
+    assert await texts(chat=GROUP) == ['"早"\\', "中", "晚"]
+    assert await texts(since=NOON + 9, until=NOON + 99) == ["晚"]
+
+
+async def test_an_erased_person_comes_back_under_no_name(ingest, hook):
+    """Rule 21."""
+    await hook(callback("现场", chat=GROUP, sender=FRIEND, name="阿林", at=at(305)))
+    await send(ingest, line("t:a-1", BY_NAME, "秘密"))
+    [name] = await ingest.items(f"{A}/chats/{GROUP}/names")
+    assert (name["id"], name["suggested"]) == ("name:lin", FRIEND)
+    link = await ingest.api.put(f"{A}/chats/{GROUP}/names/name:lin", json={"person": FRIEND})
+    link.raise_for_status()
+
+    (await ingest.api.delete(f"{A}/people/{FRIEND}")).raise_for_status()
+    assert {each.person for each in ingest.heard(PersonErased)} == {FRIEND, "name:lin"}
+    again = [line("t:a-1", BY_NAME, "秘密"), line("t:b-1", BY_NAME, "别的", 120)]
+    assert await send(ingest, *again, line("t:c-1", ANOTHER, "现场", 300)) == (0, 0, 3)
+    assert await ingest.items(f"{A}/messages") == []
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+async def test_a_line_with_no_speaker_is_refused(ingest):
+    body = {"chat": GROUP, "speakers": [], "lines": [line("1", 0)]}
+    assert (await ingest.api.post(f"{A}/imports", json=body)).status_code == 422
