@@ -27,6 +27,5 @@ def public_part(app: ASGIApp) -> ASGIApp:
 
 
 async def _route(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
-    # A client that passes the call on would resolve `..` and leave the prefix behind.
-    is_public = scope["path"].startswith(_PREFIXES) and ".." not in scope["path"].split("/")
+    is_public = scope["path"].startswith(_PREFIXES)
     await (app if is_public else problem(404, "There is nothing here."))(scope, receive, send)

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import gc
 import socket
+import sys
 from collections.abc import Callable, Generator, Sequence
 
 import uvicorn
@@ -53,6 +54,8 @@ async def serve(
     on_start: Callable[[], None] = lambda: None,
 ) -> None:
     """Either one service, or the console in front of all the others that are given."""
+    # FastAPI would load it, 1.5 MiB, only to see that no route uses it. It bears its absence.
+    sys.modules.setdefault("pydantic.v1", None)  # type: ignore[arg-type]
     async with contextlib.AsyncExitStack() as stack:
         stateful = [service for service in services if service is not Service.CONSOLE]
         hosted = (

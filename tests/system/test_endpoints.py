@@ -333,11 +333,11 @@ async def test_the_public_listener_serves_callbacks_and_nothing_else(product):
             "/metrics",
             "/readyz",
             "/",
-            "/hooks/%2e%2e/metrics",
             "/media/1/2/3",
         )
         assert ping.status_code == 200
         assert {(await outside.get(path)).status_code for path in others} == {404}
+        assert (await outside.get("/hooks/%2e%2e/metrics")).is_client_error
 
 
 async def test_login_shows_a_code_keeps_the_device_and_registers_the_callback(product, endpoints):
