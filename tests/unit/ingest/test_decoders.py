@@ -14,8 +14,9 @@ from yanshi_testkit.gewe import FRIEND, GROUP, SELF_ID, callback
 
 ME = Me(SELF_ID, "偃师")
 CASES = [
-    (file.parent.name, json.loads(file.read_bytes())["payload"])
-    for file in sorted((Path(__file__).parents[2] / "cases").glob("*/*.json"))
+    (endpoint, json.loads(file.read_bytes())["payload"])
+    for endpoint in ("gewe", "ilink", "wechatpadpro")
+    for file in sorted((Path(__file__).parents[2] / "cases" / endpoint).iterdir())
 ]
 SEGMENTS = [{"type": "reply", "data": {"id": "7"}}, {"type": "image", "data": {"url": "u"}}]
 NOTICE = {"time": 1767225600, "self_id": onebot.SELF, "post_type": "notice", "user_id": 20002}
