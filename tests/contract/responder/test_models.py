@@ -117,7 +117,6 @@ FAILURES = {
         "cut-off stream": stream(delta(content="说到一半")),
         "null content": completion(None, reasoning="心里话"),
         "a tool call": completion("我查一下", tool_calls=[{"function": {"arguments": None}}]),
-        "endless wait": NoResponse.HANG,
     },
 }
 
@@ -148,13 +147,10 @@ async def test_each_shape_of_an_answer_gives_its_words_and_nothing_else(responde
 
 
 @one_database
-async def test_each_failure_is_told_apart_and_none_is_said(world, model):
+async def test_each_failure_is_told_apart_and_none_is_said(responder, model):
     cases = {f"{kind} {name}": kind for kind in FAILURES for name in FAILURES[kind]}
     model.answers |= {f"{kind} {k}": v for kind in FAILURES for k, v in FAILURES[kind].items()}
-    async with Alone(
-        Service.RESPONDER, world, {"models": {"default": {"timeout_s": 2}}}
-    ) as responder:
-        ended = await finish(responder, *map(asking, cases))
+    ended = await finish(responder, *map(asking, cases))
 
     assert {name: [call["trouble"] for call in calls] for name, (_, calls) in ended.items()} == {
         name: [kind] * (2 if kind is Trouble.BUSY else 1) for name, kind in cases.items()
@@ -162,6 +158,16 @@ async def test_each_failure_is_told_apart_and_none_is_said(world, model):
     for name, (turn, _) in ended.items():
         assert turn.bubbles == () and turn.outcome.startswith("no reply: ")
         assert bool(turn.trouble) == (cases[name] in (Trouble.NO_MONEY, Trouble.BAD_SETTINGS))
+
+
+@one_database
+async def test_an_endless_wait_ends_at_the_deadline(world, model):
+    model.answers["reply"] = NoResponse.HANG
+    hasty = {"models": {"default": {"timeout_s": 0.2}}}
+    async with Alone(Service.RESPONDER, world, hasty) as responder:
+        [(turn, _)] = (await finish(responder, granted())).values()
+
+    assert (turn.bubbles, turn.outcome) == ((), "no reply: no answer within 0.2 s")
 
 
 @one_database
