@@ -24,6 +24,7 @@ from yanshi_runtime.database.tables import journal, set_aside
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import bury
 from yanshi_runtime.errors import Outage
+from yanshi_runtime.idle import give_way
 from yanshi_runtime.jobs import Job, Jobs
 from yanshi_runtime.journal import Journal
 from yanshi_runtime.logs import Log
@@ -77,10 +78,13 @@ class Node:
         store: Callable[[Tx, list[EventT]], None],
         *,
         linger_s: float = 0,
+        bulk: bool = False,
     ) -> None:
         """Store each batch in one transaction. Lingering suits what no reply waits for."""
 
         async def handle(events: list[EventT]) -> None:
+            if bulk:
+                await give_way()
             await self.database.write(lambda tx: store(tx, events))
 
         self._consume(kind, handle, linger_s)

@@ -18,6 +18,7 @@ from yanshi_ingest.tables import contacts, messages, undecoded
 from yanshi_runtime.database.tables import journal
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import bury
+from yanshi_runtime.idle import give_way
 from yanshi_runtime.node import Node
 from yanshi_runtime.web import Paging
 
@@ -71,6 +72,7 @@ def routes(node: Node, archive: Archive, intake: Intake, logins: Logins) -> APIR
     @router.post("/accounts/{account}/messages")
     async def add_history(account: str, history: History) -> HistoryAdded:
         """Archive and index old messages. They are never answered."""
+        await give_way()
         added = await node.database.write(
             lambda tx: archive.add_history(tx, account, history.items)
         )

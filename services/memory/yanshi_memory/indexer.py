@@ -10,7 +10,6 @@ from prometheus_client import Counter
 from sqlalchemy import Row
 
 from yanshi_memory.audience import scopes_of
-from yanshi_memory.idle import give_way
 from yanshi_memory.index.base import Hit, Index, Point, Search, Vector
 from yanshi_memory.search.terms import text_vector
 from yanshi_memory.store.progress import Progress
@@ -18,6 +17,7 @@ from yanshi_memory.tables import WAITING
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage, describe
+from yanshi_runtime.idle import give_way
 from yanshi_runtime.logs import Log
 
 QUIET_S = 0.15

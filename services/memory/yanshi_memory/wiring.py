@@ -61,7 +61,7 @@ def wire(node: Node) -> Wiring:
         indexes.changed(tx)
 
     node.consume(MessageArchived, hear, linger_s=0.1)
-    node.consume(HistoryArchived, hear_history)
+    node.consume(HistoryArchived, hear_history, bulk=True)
     node.consume(NameLinked, relink)
     node.consume(ChatConfigured, configure)
     node.bus.answer(Recall, recaller.recall)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import bindparam, case, exists, func, insert, select, true, update
+from sqlalchemy import Update, bindparam, case, exists, func, insert, select, update
 
 from yanshi_contracts.messages import ArchivedMessage, Kind
 from yanshi_memory.audience import MESSAGE, room
@@ -42,6 +42,21 @@ _ADD_NAMES = insert(names).from_select(
 JUST_BLANKED = select(_i.id).where(_i.indexed_as <= WAITING, _i.text == "")
 
 
+def _blanking(standing: int) -> Update:
+    return update(items).values(
+        key=case((_i.type == MESSAGE, _i.key)),
+        text="",
+        sender_name="",
+        indexed_as=standing,
+        embedded_as=case((_i.embedded_as.is_not(None), standing)),
+    )
+
+
+_PURGE = _blanking(TO_PURGE)
+_BLANK = _blanking(WAITING).where(_i.text != "")
+_REVOKE = _BLANK.where(_i.room == bindparam("r"), _i.key == bindparam("k"), _i.type == MESSAGE)
+
+
 def add_messages(tx: Tx, messages: Sequence[ArchivedMessage], *, embed: bool) -> bool:
     """True if any of them revoked another."""
     gone = _erased_or_forgotten(tx)
@@ -59,7 +74,7 @@ def add_messages(tx: Tx, messages: Sequence[ArchivedMessage], *, embed: bool) ->
     tx.execute(_ADD_CHATS, last)
     tx.execute(_ADD_NAMES, last)
     for row in revoked:
-        blank(tx, _i.room == row["room"], _i.key == row["key"], _i.type == MESSAGE)
+        tx.execute(_REVOKE, {"r": row["room"], "k": row["key"]})
     return bool(revoked)
 
 
@@ -82,18 +97,7 @@ def add_texts(
 
 def blank(tx: Tx, *conditions: Any, purge: bool = False) -> None:
     """Take items out of recall for good. A purge also has the index's files rewritten."""
-    standing = TO_PURGE if purge else WAITING
-    tx.execute(
-        update(items)
-        .where(*conditions, true() if purge else _i.text != "")
-        .values(
-            key=case((_i.type == MESSAGE, _i.key)),
-            text="",
-            sender_name="",
-            indexed_as=standing,
-            embedded_as=case((_i.embedded_as.is_not(None), standing)),
-        )
-    )
+    tx.execute((_PURGE if purge else _BLANK).where(*conditions))
 
 
 def _erased_or_forgotten(tx: Tx) -> Tombstones:

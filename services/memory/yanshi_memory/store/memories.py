@@ -21,6 +21,7 @@ from yanshi_runtime.errors import BadInput, NotFound
 CORRECTED = "The owner corrected it."
 
 _m = memories.c
+_UNFOUNDED = select(evidence.c.memory).where(evidence.c.item.in_(item_store.JUST_BLANKED))
 _PROMISE_STATES = (State.ACTIVE, State.KEPT, State.DROPPED)
 
 
@@ -81,8 +82,8 @@ def remove_with_history(tx: Tx, account: str, id: str) -> None:
 
 def remove_unfounded(tx: Tx) -> None:
     """Call after blanking messages: no memory outlives its evidence."""
-    unfounded = select(evidence.c.memory).where(evidence.c.item.in_(item_store.JUST_BLANKED))
-    remove(tx, _m.id.in_(unfounded))
+    if tx.row(_UNFOUNDED):
+        remove(tx, _m.id.in_(_UNFOUNDED))
 
 
 def find(tx: Tx, account: str, id: str) -> Row[Any]:
