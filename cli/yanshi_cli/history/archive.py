@@ -12,7 +12,7 @@ from yanshi_runtime.errors import NotFound, SetupError
 from yanshi_runtime.settings.accounts import SANDBOX
 from yanshi_runtime.settings.root import Settings
 
-_PAGE_LINES = 5000
+_PAGE_LINES = 8000
 _NOTES_TO_SELF = "filehelper"
 
 

@@ -7,7 +7,7 @@ from yanshi_contracts.history import MAX_IMPORT_LINES
 from yanshi_twin.exports.records import Chat
 from yanshi_twin.exports.spool import Spool
 
-USUAL_LINES = 8000
+USUAL_LINES = 5000
 # JSON takes six bytes for a character at worst, and a body may have 2 MiB.
 _MAX_CHARS = 340_000
 _USUAL_CHARS = 250_000

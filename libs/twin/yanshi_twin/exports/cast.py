@@ -14,6 +14,7 @@ from yanshi_twin.exports.records import Chat, Export, Unreadable
 NOBODY = "-"
 """As `--me`: the owner does not speak in this file."""
 _MAX_LISTED = 30
+_UNNAMED = ("私聊", "群聊")
 
 
 class Voice(NamedTuple):
@@ -116,7 +117,6 @@ def _chat(said: Chat, others: Sequence[Voice], first: str, chosen: str | None) -
         in_group = is_group(said.id) or in_group or False
     elif len(others) > 1:
         in_group = True
-    name = said.name or ("、".join(voice.name for voice in others[:3] if voice.name))
     if chosen or said.id:
         id = chosen or said.id
         id += "@chatroom" if in_group and not chosen and not is_group(id) else ""
@@ -126,6 +126,11 @@ def _chat(said: Chat, others: Sequence[Voice], first: str, chosen: str | None) -
         id = others[0].id or ONLY_A_NAME + _digest(others[0].name)
     else:
         id = UNKNOWN_CHAT + _digest(first)
+    name = said.name
+    if not name and id.startswith(UNKNOWN_CHAT):
+        name = _UNNAMED[is_group(id)]
+    elif not (name or in_group or is_group(id)) and others:
+        name = others[0].name
     return Chat(_short(id), _short(name), in_group)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from yanshi_contracts.messages import Kind
 from yanshi_twin.exports import bodies, csv_rows
-from yanshi_twin.exports.csv_rows import Header
+from yanshi_twin.exports.csv_rows import Header, plain
 from yanshi_twin.exports.fields import flag, number, server_id
 from yanshi_twin.exports.records import BadRow, Chat, Export, Record, UnknownFormat
 from yanshi_twin.exports.source import Source, lines_of
@@ -25,11 +25,12 @@ Reader = Callable[[Row], Record]
 
 
 def is_header(names: list[str]) -> bool:
-    return any(set(marks) <= set(names) for marks in _LAYOUTS)
+    """Three of a layout's columns are enough, so that a missing one can be named."""
+    return any(len(marks.intersection(names)) >= 3 for marks in _LAYOUTS)
 
 
 def read(source: Source, header: Header, export: Export, times: Times) -> Iterator[Record]:
-    layout = next(make for marks, make in _LAYOUTS.items() if set(marks) <= set(header.names))
+    layout = _LAYOUTS[max(_LAYOUTS, key=lambda marks: len(marks.intersection(header.names)))]
     record = layout(source, header, export, times)
     with source.text() as stream:
         for line, row in csv_rows.rows(lines_of(stream), header, export):
@@ -45,15 +46,15 @@ def read(source: Source, header: Header, export: Export, times: Times) -> Iterat
 def _columns(header: Header, needed: str, optional: str = "") -> Callable[[Row], Any]:
     """A column that is absent reads as the empty cell that `read` puts after each row."""
     places = {name: place for place, name in enumerate(header.names)}
-    if missing := [name for name in needed.split() if name.lower() not in places]:
+    if missing := [name for name in needed.split() if plain(name) not in places]:
         raise UnknownFormat(f"the header at line {header.line} has no column {missing[0]}")
-    return itemgetter(*(places.get(name.lower(), -1) for name in f"{needed} {optional}".split()))
+    return itemgetter(*(places.get(plain(name), -1) for name in f"{needed} {optional}".split()))
 
 
 def _weclone(source: Source, header: Header, export: Export, times: Times) -> Reader:
     """PyWxDump has ids and `room_name`. WeFlow has names, and files most things as text."""
     cells = _columns(header, "type_name is_sender talker msg CreateTime", "MsgSvrID room_name src")
-    has_ids = "room_name" in header.names
+    has_ids = "roomname" in header.names
     names = _names_beside(source) if has_ids else {}
 
     def record(row: Row) -> Record:
@@ -133,8 +134,8 @@ def _names_beside(source: Source) -> dict[str, str]:
         return {}
 
 
-_LAYOUTS: dict[tuple[str, ...], Callable[[Source, Header, Export, Times], Reader]] = {
-    ("type_name", "is_sender"): _weclone,
-    ("strcontent", "issender"): _wechatmsg,
-    ("发送人", "内容"): _memotrace,
+_LAYOUTS: dict[frozenset[str], Callable[[Source, Header, Export, Times], Reader]] = {
+    frozenset(("typename", "talker", "msg", "msgsvrid", "issender")): _weclone,
+    frozenset(("strcontent", "strtime", "sender", "talkerid", "type", "issender")): _wechatmsg,
+    frozenset(("类型", "发送人", "时间", "内容")): _memotrace,
 }

@@ -17,17 +17,23 @@ class Header(NamedTuple):
     line: int
     separator: str
     names: list[str]
-    """In lower case."""
+    """As `plain` has them."""
+    is_spaced: bool
+    """A space follows each separator."""
+
+
+def plain(name: str) -> str:
+    return "".join(filter(str.isalnum, name)).lower()
 
 
 def find_header(lines: Iterable[str], is_known: Callable[[list[str]], bool]) -> Header | None:
     for number, line in enumerate(islice(lines, MAX_TITLE_LINES), 1):
         for separator in _SEPARATORS:
-            names = [name.strip().strip('"').strip().lower() for name in line.split(separator)]
+            names = list(map(plain, line.split(separator)))
             if is_known(names):
                 while not names[-1]:
                     names.pop()
-                return Header(number, separator, names)
+                return Header(number, separator, names, f"{separator} " in line)
     return None
 
 
@@ -36,7 +42,9 @@ def rows(lines: Iterable[str], header: Header, export: Export) -> Iterator[tuple
     csv.field_size_limit(MAX_RECORD_CHARS)
     feed = _Feed(islice(lines, header.line, None))
     width, line, cut_at = len(header.names), header.line + 1, 0
-    reader = csv.reader(feed, delimiter=header.separator, strict=True)
+    reader = csv.reader(
+        feed, delimiter=header.separator, skipinitialspace=header.is_spaced, strict=True
+    )
     while True:
         feed.taken.clear()
         try:
@@ -57,7 +65,7 @@ def rows(lines: Iterable[str], header: Header, export: Export) -> Iterator[tuple
                 cut_at = cut_at or line
         else:
             cut_at = 0
-            if row[0].strip().lower() != header.names[0] or row[1].lower() != header.names[1]:
+            if row[0].isdecimal() or [plain(row[0][:30]), plain(row[1][:30])] != header.names[:2]:
                 yield line, row
         line += len(feed.taken)
     if cut_at:

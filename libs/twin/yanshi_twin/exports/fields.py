@@ -7,14 +7,17 @@ from yanshi_contracts.base import MAX_ID_CHARS
 from yanshi_contracts.messages import Kind
 from yanshi_twin.exports.records import BadRow
 
-_FLAGS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False}
+_FLAGS = {"1": True, "true": True, "0": False, "false": False}
+_THOUSANDS = re.compile(r"(?<=\d)[,.'\s](?=\d{3}$)")
 # A spreadsheet keeps 15 digits, so different messages can come to share what is left.
 _ROUNDED = re.compile(r"[-+]?\d[\d.,]*[eE][-+]?\d+|.*[., ].*|\d{15}0{3,}|0")
 
 
 def flag(value: object, kind: str) -> bool:
     """Whether a message is the owner's. A notice need not say."""
-    found = _FLAGS.get(str(value).strip().lower())
+    found = _FLAGS.get(text := str(value).strip().lower())
+    if found is None and text[:1].isdecimal():
+        found = _FLAGS.get(str(number(text)))
     if found is None and kind != Kind.SYSTEM:
         raise BadRow("it does not say, with 1 or 0, whether the owner sent it")
     return bool(found)
@@ -22,9 +25,11 @@ def flag(value: object, kind: str) -> bool:
 
 def number(value: Any) -> int:
     try:
-        return int(value.replace(",", "").removesuffix(".0") if type(value) is str else value)
+        if type(value) is str and not value.isdecimal():
+            value = float(_THOUSANDS.sub("", value.strip()).replace(",", "."))
+        return int(value)
     except (ValueError, TypeError, OverflowError):
-        raise BadRow(f"its type {str(value)[:20]!r} is not a number") from None
+        raise BadRow(f"{str(value)[:20]!r} stands where a number should") from None
 
 
 def server_id(value: object) -> str:

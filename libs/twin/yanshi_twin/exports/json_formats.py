@@ -35,7 +35,8 @@ def read_document(stream: TextIO, export: Export, times: Times) -> Iterator[Reco
     walk, reader = JsonStream(stream), _Reader(export, times)
     for value in _messages(walk, reader):
         try:
-            yield reader.record(value)
+            if record := reader.record(value):
+                yield record
         except BadRow as why:
             export.skip(walk.line, why)
         except AmbiguousDate as doubt:
@@ -52,16 +53,13 @@ def read_lines(lines: Iterable[str], export: Export, times: Times) -> Iterator[R
         try:
             value = DECODER.decode(stripped)
         except (ValueError, RecursionError):
-            if not text.endswith("\n"):
+            if not text.endswith(("\n", "}")):
                 raise CutOff(line) from None
             export.skip(line, "it is not JSON")
             continue
-        type = value.get("_type") if isinstance(value, dict) else None
         try:
-            if type == "header":
-                reader.note("meta", value.get("meta"))
-            elif type != "member":
-                yield reader.record(value)
+            if record := reader.record(value):
+                yield record
         except BadRow as why:
             export.skip(line, why)
         except AmbiguousDate as doubt:
@@ -76,7 +74,7 @@ def _messages(walk: JsonStream, reader: "_Reader") -> Iterator[Any]:
             if key == "messages" and walk.peek() == "[":
                 yield from walk.elements()
             elif key in ("session", "meta"):
-                reader.note(key, walk.value())
+                reader.note(walk.value())
             else:
                 walk.skip()
     if walk.peek():
@@ -90,7 +88,7 @@ class _Reader:
         self._times = times
         self.is_recognised = False
 
-    def note(self, key: str, header: object) -> None:
+    def note(self, header: object) -> None:
         if not isinstance(header, dict):
             return
         said = {name: str(value) for name, value in header.items() if value}
@@ -100,9 +98,12 @@ class _Reader:
         self._export.owner = said.get("ownerId", "")
         self.is_recognised = True
 
-    def record(self, value: object) -> Record:
+    def record(self, value: object) -> Record | None:
         if not isinstance(value, dict):
             raise BadRow("it is not a message")
+        if value.get("_type") in ("header", "member"):
+            self.note(value.get("meta"))
+            return None
         if "isSelf" in value:
             read = self._chatlog
         elif "isSend" in value or "createTime" in value:

@@ -46,6 +46,9 @@ class JsonStream:
                 if not (near_the_end or error.msg.startswith("Unterminated")):
                     raise self._broken(error.pos) from None
                 if not self._read_more():
+                    is_closed = self._text[error.pos :].strip().endswith(("}", "]"))
+                    if is_closed and not error.msg.startswith("Unterminated"):
+                        raise self._broken(error.pos) from None
                     raise CutOff(self.line) from None
             except (RecursionError, ValueError):
                 raise self._broken(self._at) from None

@@ -73,8 +73,8 @@ class Spool:
                 f"Its temporary copy cannot be written: {error}. Set TMPDIR."
             ) from None
         if not loaded.voices:
-            rows_said = "; ".join(loaded.export.first_bad_rows[:3]) or "export it again"
-            raise Unreadable(f"It holds no message that can be read: {rows_said}.")
+            causes = "".join(f" At {row}." for row in loaded.export.first_bad_rows[:3])
+            raise Unreadable(f"It holds no message that can be read.{causes} Export it again.")
         return loaded
 
     def place(self, loaded: Loaded, told: Told) -> list[Chat]:

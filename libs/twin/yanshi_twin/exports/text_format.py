@@ -52,7 +52,7 @@ def _records(lines: Iterable[str]) -> Iterator[tuple[int, str, str, str]]:
         if head is None and number > _MAX_TITLE_LINES:
             break
     if head is None:
-        raise UnknownFormat("no name is followed by a line with a date and a time")
+        raise UnknownFormat("it has no known CSV header, no JSON, and no name above a date line")
     if not _joined(body):
         raise CutOff(head[0])
     if _is_half_a_head(body, bulleted):

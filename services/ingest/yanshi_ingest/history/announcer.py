@@ -17,6 +17,7 @@ from yanshi_runtime.clock import Alarm
 from yanshi_runtime.database.tables import journal
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones
+from yanshi_runtime.idle import give_way
 from yanshi_runtime.node import Node
 from yanshi_runtime.text import cut
 
@@ -42,7 +43,7 @@ class Announcer:
     def wake(self) -> None:
         self._alarm.set_in(timedelta())
 
-    def give_way(self) -> None:
+    def hold_back(self) -> None:
         """Someone is waiting for an import or a report, and nobody for the index."""
         self._quiet_at = time.monotonic() + _GIVE_WAY_S
 
@@ -53,6 +54,7 @@ class Announcer:
                 if time.monotonic() < self._quiet_at or await database.read(_is_ahead):
                     await asyncio.sleep(_POLL_S)
                 else:
+                    await give_way()
                     await database.write(self._announce_some)
             await self._alarm.wait(at_most=_SWEEP)
 

@@ -25,6 +25,7 @@ from yanshi_runtime.database.tables import journal
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.errors import BadInput
+from yanshi_runtime.idle import give_way
 from yanshi_runtime.node import Node
 
 A = "/accounts/{account}"
@@ -36,10 +37,11 @@ def add_routes(router: APIRouter, node: Node, announcer: Announcer) -> None:
     async def import_batch(account: str, batch: ImportBatch) -> BatchImported:
         """Archive part of an export, less what is there already. It is never answered."""
         try:
+            await give_way()
             return await importer.add_batch(node, account, batch)
         finally:
             if len(batch.lines) >= _BULK_LINES or batch.began_at is not None:
-                announcer.give_way()
+                announcer.hold_back()
             announcer.wake()
 
     @router.get(f"{A}/lines", response_model=Page[StoredLine])
@@ -52,11 +54,13 @@ def add_routes(router: APIRouter, node: Node, announcer: Announcer) -> None:
         cursor: Annotated[str, Query(pattern=r"^[0-9]{0,18}$")] = "",
     ) -> Response:
         """The archive in brief, by chat and then time, for whatever counts it."""
+        if limit >= _BULK_LINES:
+            await give_way()
         rows = await node.database.read(
             lambda tx: store.in_order(tx, account, chat, since, until, int(cursor or 0), limit)
         )
         if len(rows) >= _BULK_LINES:
-            announcer.give_way()
+            announcer.hold_back()
         following = str(rows[-1].seq) if len(rows) == limit else None
         page = {"items": [row[:-1] for row in rows], "next": following}
         return Response(to_json(page), media_type="application/json")
@@ -85,7 +89,7 @@ def add_routes(router: APIRouter, node: Node, announcer: Announcer) -> None:
                 node.journal.emit(tx, [linked])
 
         # Lines still on their way to memory under the name would arrive after the link.
-        announcer.give_way()
+        announcer.hold_back()
         await node.handled(journal.c.subject == HistoryArchived.subject, timeout_s=30)
         await node.database.write(work)
         return link
