@@ -108,6 +108,7 @@ def _seen(snapshot: Snapshot) -> Iterator[str]:
         f"It saw {len(snapshot.context)} earlier lines, ending with": transcript.lines(earlier),
         "Then it saw": transcript.lines(snapshot.window),
         f"{snapshot.omitted} more did not fit": [as_data(snapshot.omitted_summary) or cut],
+        "It was to do this": [as_data(snapshot.task.instruction) if snapshot.task else ""],
         "It recalled": recalled,
         "It had these of your answers as examples": [
             " → ".join(as_data(line.text) for line in each.lines)

@@ -13,6 +13,8 @@ ACCOUNT_DEFAULTS = "*"
 
 Language = Literal["zh", "en"]
 _Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=50)]
+_TIME = "(?:[01][0-9]|2[0-3]):[0-5][0-9]"
+Period = Literal["daily", "weekly", "monthly"]
 _Sentence = Annotated[str, Field(min_length=1, max_length=300)]
 
 
@@ -86,6 +88,15 @@ class ChatChange(Body):
     account_daily_tokens: int | None = Field(default=None, ge=0)
     step_back_s: int | None = Field(default=None, ge=0, le=7 * 86_400)
     hush_s: int | None = Field(default=None, ge=1, le=7 * 86_400)
+    rankings: tuple[Period, ...] | None = Field(default=None, max_length=3)
+    nudge: bool | None = None
+    nudge_sticker: Id | None = None
+    welcome: str | None = Field(default=None, max_length=500)
+    digest_at: str | None = Field(default=None, pattern=f"^(?:{_TIME})?$")
+    speak_first: int | None = Field(default=None, ge=0, le=24)
+    lull_hours: int | None = Field(default=None, ge=1, le=24 * 60)
+    quiet_hours: str | None = Field(default=None, pattern=f"^(?:{_TIME}-{_TIME})?$")
+    keywords: tuple[_Word, ...] | None = Field(default=None, max_length=100)
     tools: tuple[Id, ...] | None = Field(default=None, max_length=200)
 
 
@@ -99,6 +110,7 @@ class ChatSettings(Contract):
     """At 0 each window is answered as it is: no draft is dropped, and no quote is added."""
     max_wait_ms: int = 8000
     commands: bool = False
+    """Countdowns, rankings, the welcome and the like, and those in `commands_dir`."""
     extra_prompt: str = ""
     """What the persona should know in this chat."""
     model: str | None = None
@@ -124,6 +136,23 @@ class ChatSettings(Contract):
     """How long it stays out after the owner has typed here."""
     hush_s: int = 1800
     """How long it stays out after 闭嘴."""
+    rankings: tuple[Period, ...] = ("daily",)
+    """Those that a group with `commands` on gets unasked, at 08:00."""
+    nudge: bool = False
+    """偷偷赚大钱."""
+    nudge_sticker: str | None = None
+    """Null is the latest sticker that the group used."""
+    welcome: str = "欢迎 {name}！想知道我会什么，发「帮助」。"
+    """Empty welcomes nobody."""
+    digest_at: str = ""
+    """The time of a group's daily digest, such as `21:00`."""
+    speak_first: int = 0
+    """How often in a day it may break a lull or follow up a promise. At 0 it never does."""
+    lull_hours: int = 24
+    quiet_hours: str = "23:00-08:00"
+    """No ranking, nudge, digest or first word comes unasked in these."""
+    keywords: tuple[str, ...] = ()
+    """The owner is told when one is said. A chat's list adds to the account's."""
     tools: tuple[str, ...] | None = None
     """The tools that its replies may use, by name. Null is the default set, and empty is none."""
 

@@ -125,6 +125,7 @@ def describe_scene(snapshot: Snapshot, transcript: Transcript | None = None) -> 
             words.now: [" ".join((*transcript.local(snapshot.at), weekday))],
             words.omitted_summary: [as_data(snapshot.omitted_summary)],
             words.window: [omitted, *window],
+            words.task: [as_data(snapshot.task.instruction) if snapshot.task else ""],
         }
     )
 

@@ -9,7 +9,7 @@ from yanshi_contracts.media import MediaStored
 from yanshi_contracts.messages import MessageDescribed
 from yanshi_contracts.sends import SendSettled
 from yanshi_contracts.turns import TurnFinished
-from yanshi_ingest import amendments, api, contacts, echoes, upkeep, webhook
+from yanshi_ingest import amendments, api, contacts, echoes, tallies, upkeep, webhook
 from yanshi_ingest.archive import Archive
 from yanshi_ingest.history import api as history_api
 from yanshi_ingest.history.announcer import Announcer
@@ -44,6 +44,7 @@ def wire(node: Node) -> Wiring:
     node.consume(
         MessageDescribed, partial(amendments.add_descriptions, node.journal), linger_s=0.05
     )
+    tallies.serve(node)
     node.background(curiosity.run)
     node.every(timedelta(hours=1), lambda: node.database.write(logins.alert_of_silence))
     if node.database.has_replicas:

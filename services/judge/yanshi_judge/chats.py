@@ -24,8 +24,8 @@ ChatKey = tuple[str, str]
 EVERYWHERE: ChatKey = ("*", ACCOUNT_DEFAULTS)
 """Its pause is the switch for everything. No account can have this name."""
 
-_FOR_EVER = datetime(3000, 1, 1, tzinfo=UTC)
-_LISTS_THAT_ADD_UP = ("blocked", "banned_words")
+FOR_EVER = datetime(3000, 1, 1, tzinfo=UTC)
+_LISTS_THAT_ADD_UP = ("blocked", "banned_words", "keywords")
 _WANTED = (chats.c.chat.in_(bindparam("chats")), chats.c.account.in_(bindparam("accounts")))
 _SETTINGS = select(chats.c.account, chats.c.chat, chats.c.own).where(*_WANTED)
 _ROWS = select(chats).where(*_WANTED)
@@ -76,6 +76,11 @@ def state_of(tx: Tx, key: ChatKey, now: datetime) -> Chat:
     return states_of(tx, [key], now)[key]
 
 
+def own_settings(tx: Tx, key: ChatKey) -> dict[str, Any]:
+    """Those that were given for this very chat."""
+    return dict(json.loads(tx.scalar(select(chats.c.own).filter_by(**place(key))) or "{}"))
+
+
 def change_chat(node: Node, tx: Tx, key: ChatKey, change: ChatChange) -> None:
     if change.persona is not None and personas.named(tx, change.persona) is None:
         raise BadInput(f"There is no persona {change.persona!r}. Make it with PUT /personas/NAME.")
@@ -111,7 +116,7 @@ def resume(tx: Tx, key: ChatKey) -> None:
 
 def set_switch(tx: Tx, *, paused: bool) -> None:
     if paused:
-        pause(tx, EVERYWHERE, Guard.PAUSED, _FOR_EVER)
+        pause(tx, EVERYWHERE, Guard.PAUSED, FOR_EVER)
     else:
         resume(tx, EVERYWHERE)
 

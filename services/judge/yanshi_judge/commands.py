@@ -5,31 +5,39 @@ may ask other services, and returns a step. That runs in the transaction that re
 so exactly once, and gives the words to say. For words that no line asked for, see `Floor.cue`.
 """
 
+import asyncio
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Flag, auto
-from functools import partial
-from typing import Any
+from functools import lru_cache, partial
+from inspect import iscoroutinefunction
+from typing import Any, cast
+from unicodedata import normalize
 
 from yanshi_contracts.approvals import Decision
-from yanshi_contracts.messages import MessageArchived
+from yanshi_contracts.messages import Kind
 from yanshi_contracts.recall import PERSONAL_COMMAND, MemoryCommand, is_memory_command
-from yanshi_contracts.turns import MAX_REPLY_CHARS, Line
+from yanshi_contracts.turns import MAX_REPLY_CHARS, Line, Snapshot
 from yanshi_judge import chats, summaries
 from yanshi_judge.chats import ChatKey
 from yanshi_judge.drafts import Drafts
 from yanshi_judge.owner import Owner, accounts_of, who
 from yanshi_judge.snapshots import People
+from yanshi_judge.timing.calendar import Calendar, Calendars
+from yanshi_judge.timing.schedules import Timetable
+from yanshi_judge.timing.times import local
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.errors import BadInput
+from yanshi_runtime.errors import BadInput, describe
 from yanshi_runtime.node import Node
+from yanshi_runtime.text import clean, cut
 
 HUSH = "hush"
 """It has no turn, since it must also stop the one that is under way."""
 
-_CALL_AGAIN_AFTER_S = 300
+_LONGEST_LINE = 500
+_TIMEOUT_S = 30
 _LEADING_MENTION = re.compile(r"\s*@(?:[^@\u2005\n]{1,40}\u2005|\S+\s)")
 _TRAILING_MENTION = re.compile(r"\s*@[^@\u2005\n]{1,40}\u2005?$")
 _END = r"[\s!！。.~～吧啊呀]*"
@@ -41,6 +49,14 @@ class Place(Flag):
     PRIVATE = auto()
     OWNER_CHAT = auto()
 
+    @staticmethod
+    def of(*, in_group: bool, from_owner: bool) -> "Place":
+        return Place.OWNER_CHAT if from_owner else Place.GROUP if in_group else Place.PRIVATE
+
+
+class CommandFailed(Exception):
+    """Its message is fit for a log."""
+
 
 @dataclass(frozen=True)
 class Order:
@@ -49,12 +65,24 @@ class Order:
     node: Node
     owner: Owner
     drafts: Drafts
+    timetable: Timetable
+    calendars: Calendars
     key: ChatKey
     line: Line
     heard_at: datetime
     in_group: bool
     found: Any
     """What the command's `matches` returned."""
+    helps: Sequence[str]
+    """What can be said in this chat."""
+
+    @property
+    def now(self) -> datetime:
+        """In the account's time zone."""
+        return local(self.node.settings, self.key[0], self.node.clock.now())
+
+    async def calendar(self) -> Calendar:
+        return await self.calendars.around(self.now.year)
 
     @property
     def accounts(self) -> list[str]:
@@ -69,7 +97,15 @@ class Said:
     """Others whose words it carries."""
 
 
-Step = Callable[[Tx], Said]
+@dataclass(frozen=True)
+class Briefing:
+    """In place of fixed words: the reply model writes them from this."""
+
+    snapshot: Snapshot
+    people: People
+
+
+Step = Callable[[Tx], Said | Briefing | None]
 
 
 @dataclass(frozen=True)
@@ -77,14 +113,59 @@ class Command:
     places: Place
     matches: Callable[[str], Any]
     prepare: Callable[[Order], Awaitable[Step]] | None
+    help: str = ""
+    kind: Kind = Kind.TEXT
+    optional: bool = False
+    """Outside the owner's chat, it is heard only where `commands` is on."""
 
 
-def recognise(
-    message: MessageArchived, aliases: tuple[str, ...], *, from_owner: bool
-) -> str | None:
-    place = Place.OWNER_CHAT if from_owner else Place.GROUP if message.in_group else Place.PRIVATE
-    text = bare(message.text, aliases, to_twin=message.mentions_me)
-    return next((name for name, matches in _BY_PLACE[place] if matches(text)), None)
+def command(
+    pattern: str,
+    *,
+    help: str = "",
+    places: Place = Place.GROUP | Place.PRIVATE,
+    kind: Kind = Kind.TEXT,
+) -> Callable[[Callable[[Order], Any]], Command]:
+    """Make a command of a function that returns its words, a step, or None for silence.
+
+    `pattern` is a regular expression for the whole line. Case, full-width forms, a leading @, stray
+    spaces and closing marks do not matter. A plain `def` runs on a thread, so it may block.
+    """
+    whole = _words(pattern)
+
+    def matches(text: str) -> re.Match[str] | None:
+        return next(filter(None, map(whole, _readings(text))), None)
+
+    def make(function: Callable[[Order], Any]) -> Command:
+        is_async = iscoroutinefunction(function)
+
+        async def prepare(order: Order) -> Step:
+            try:
+                async with asyncio.timeout(_TIMEOUT_S):
+                    made = await (
+                        function(order) if is_async else asyncio.to_thread(function, order)
+                    )
+            except (Exception, SystemExit) as error:
+                raise CommandFailed(describe(error)) from error
+            if callable(made):
+                return cast(Step, made)
+            words = "" if made is None else cut(clean(str(made)).strip(), MAX_REPLY_CHARS)
+            return lambda _: Said(words) if words else None
+
+        return Command(places, matches, prepare, help, kind, optional=True)
+
+    return make
+
+
+@lru_cache(maxsize=16)
+def _readings(text: str) -> tuple[str, ...]:
+    if len(text) > _LONGEST_LINE:
+        return ()
+    led = _LEADING_MENTION.match(text.replace("＠", "@"))
+    unled = (text[led.end() :], text) if led else (text,)
+    spaced = [" ".join(normalize("NFKC", each).split()).lstrip("@ ") for each in unled]
+    trimmed = [each.rstrip(" !?.~。…") for each in spaced]
+    return tuple(dict.fromkeys([*trimmed, *spaced, *(each.replace(" ", "") for each in trimmed)]))
 
 
 def bare(text: str, aliases: tuple[str, ...], *, to_twin: bool) -> str:
@@ -111,11 +192,8 @@ def _at_once(step: Callable[[Order, Tx], Said]) -> Callable[[Order], Awaitable[S
 def _call_owner(order: Order, tx: Tx) -> Said:
     (account, chat), at = order.key, order.heard_at
     title = f"{who(order.line, chat, in_group=order.in_group)}在找你本人。"
-    spell = datetime.fromtimestamp(
-        at.timestamp() // _CALL_AGAIN_AFTER_S * _CALL_AGAIN_AFTER_S, at.tzinfo
-    )
     people = [order.line.sender]
-    order.owner.tell(tx, account, title, occasion=f"call:{chat}", at=spell, people=people)
+    order.owner.tell_now_and_then(tx, account, title, occasion=f"call:{chat}", at=at, people=people)
     return Said("好，我去叫本人，不一定马上能看到。")
 
 
@@ -162,7 +240,7 @@ async def _ask_memory(order: Order, *, as_owner: bool) -> Step:
 
 _ANYONE = Place.GROUP | Place.PRIVATE
 COMMANDS: dict[str, Command] = {
-    HUSH: Command(_ANYONE, _words(rf"(?:你先?)?闭嘴{_END}"), None),
+    HUSH: Command(_ANYONE, _words(rf"(?:你先?)?闭嘴{_END}"), None, "闭嘴（安静一会儿）、叫本人"),
     "call_owner": Command(_ANYONE, _words(rf"叫本人(?:出?来)?{_END}"), _at_once(_call_owner)),
     "my_memories": Command(
         Place.PRIVATE,
@@ -195,8 +273,4 @@ COMMANDS: dict[str, Command] = {
         _words(f"(?:不发|discard)(?:{_NUMBER})?{_END}"),
         _at_once(partial(_decide, send=False)),
     ),
-}
-_BY_PLACE = {
-    place: [(name, each.matches) for name, each in COMMANDS.items() if place in each.places]
-    for place in Place
 }

@@ -1,4 +1,4 @@
-"""`approve` mode: a draft waits for the owner, who may send it once, while it is fresh."""
+"""`approve` mode: a draft waits for the owner may send it once, while it is fresh."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -13,7 +13,7 @@ from yanshi_contracts.turns import Script, Snapshot, TurnFinished
 from yanshi_judge import chats
 from yanshi_judge.floor import Cue, Floor
 from yanshi_judge.guards import MAX_AGE, REASONS
-from yanshi_judge.owner import Owner, gist, quoted, who
+from yanshi_judge.owner import Owner, asker, quoted
 from yanshi_judge.tables import drafts
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.erasure import Tombstones
@@ -35,7 +35,6 @@ class Drafts:
         row_times = {"opened_at": turn.opened_at, "at": now, "expires_at": turn.expires_at}
         words = {"bubbles": turn.held, "people": turn.answers}
         for (number,) in tx.insert_new(drafts, [{**row, **row_times, **words}], "seq"):
-            asker = who(gist(snapshot.window)[-1], turn.chat, in_group=snapshot.in_group)
             minutes = max(1, int((turn.expires_at - now).total_seconds() // 60))
             detail = [
                 quoted(snapshot.window),
@@ -45,7 +44,7 @@ class Drafts:
             self._owner.tell(
                 tx,
                 turn.account,
-                f"草稿 {number}：回{asker}",
+                f"草稿 {number}：回{asker(snapshot, turn.chat)}",
                 "\n".join(detail),
                 occasion=f"draft:{turn.run}",
                 at=turn.opened_at,

@@ -10,12 +10,13 @@ from sqlalchemy import bindparam, insert, select, update
 
 from yanshi_contracts.base import Contract
 from yanshi_contracts.personas import ChatSettings
-from yanshi_contracts.turns import Script
+from yanshi_contracts.turns import Script, Task
 from yanshi_judge import waiting
 from yanshi_judge.chats import ChatKey, lock_chats, settings_of
 from yanshi_judge.guards import MAX_AGE, Guard
 from yanshi_judge.outcomes import count_verdict, silence
 from yanshi_judge.tables import runs
+from yanshi_judge.tables import waiting as waiting_table
 from yanshi_judge.windows import Waiting, Window, plan
 from yanshi_runtime.clock import Alarm
 from yanshi_runtime.database.transaction import Tx
@@ -28,12 +29,34 @@ _OPEN = insert(runs)
 _UNDER_WAY = select(runs.c.account, runs.c.chat).where(runs.c.outcome.is_(None))
 _IN_TURN = _UNDER_WAY.where(runs.c.chat.in_(bindparam("chats")))
 _ANY_OVERDUE = _UNDER_WAY.where(runs.c.expires_at < bindparam("now"))
+# A cue's run is its own trace.
+_CUED = (
+    select(runs.c.chat)
+    .where(runs.c.outcome.is_(None), runs.c.trace == runs.c.id)
+    .where(runs.c.account == bindparam("account"))
+    .union(
+        select(waiting_table.c.chat).where(
+            waiting_table.c.cue.is_not(None), waiting_table.c.account == bindparam("account")
+        )
+    )
+)
 
 
 class Cue(Contract):
-    script: Script
+    """One of fixed words, a task for the persona, and a report that is made when its turn comes."""
+
+    script: Script | None = None
+    task: Task | None = None
+    judged: bool = False
+    """The judge model decides whether the task is taken up."""
+    report: str | None = None
     people: tuple[str, ...] = ()
     """Whose words it carries or answers. Erasing one of them calls it off."""
+
+    @property
+    def cause(self) -> str:
+        what = self.script or self.task
+        return what.cause if what else f"The chat's {self.report} report fell due."
 
 
 class Floor:
@@ -54,17 +77,29 @@ class Floor:
         own = {key: settings[key] for key in arrivals}
         self._advance(tx, own, waiting.in_chats(tx, arrivals), arrivals)
 
-    def cue(self, tx: Tx, key: ChatKey, cue: Cue, *, occasion: str, at: datetime) -> str:
+    def cue(
+        self,
+        tx: Tx,
+        key: ChatKey,
+        cue: Cue,
+        *,
+        occasion: str,
+        at: datetime,
+        barred: Guard | None = None,
+    ) -> str:
         """Have words said in a turn of their own, when the chat is free. Returns that run's id.
 
-        They are said once for each `occasion` and `at`, however often this is called.
+        They are said once for each `occasion` and `at`, however often this is called. With
+        `barred`, the run only records why they were not.
         """
         run, now = run_id(key, occasion, at), self._node.clock.now()
         lock_chats(tx, [key])
         stored = waiting.in_chats(tx, [key])
         is_waiting = any(each.id == run for each in stored.get(key, ()))
         if not is_waiting and not tx.count(runs, runs.c.id == run):
-            arrival = Waiting(run, now, now, now, False, run, cue=cue.model_dump(mode="json"))
+            arrival = Waiting(
+                run, now, now, now, False, run, barred, cue=cue.model_dump(mode="json")
+            )
             self._advance(tx, settings_of(tx, [key]), stored, {key: [arrival]})
         return run
 
@@ -151,6 +186,15 @@ class Floor:
         self._alarm.set(min(look_again.values()))
 
 
+def was_cued(tx: Tx, key: ChatKey, occasion: str, at: datetime) -> bool:
+    return bool(tx.count(runs, runs.c.id == run_id(key, occasion, at)))
+
+
+def cued_chats(tx: Tx, account: str) -> list[str]:
+    """Those in which a cue waits for the floor, or has it."""
+    return [chat for (chat,) in tx.rows(_CUED, account=account)]
+
+
 def run_id(key: ChatKey, opener: str, at: datetime) -> str:
     """`opener` is unique in its chat: the first message's id, or a schedule's own key."""
     digest = hashlib.blake2s("\n".join((*key, opener)).encode(), digest_size=7).hexdigest()
@@ -161,6 +205,7 @@ def run_id(key: ChatKey, opener: str, at: datetime) -> str:
 def _run_row(key: ChatKey, window: Window, now: datetime) -> dict[str, Any]:
     first = window.messages[0]
     cue = first.cue if window.guard is None else None
+    lapsed = Cue.model_validate(first.cue).cause.rstrip(".") if first.cue and not cue else ""
     turn = {"verdict": None, "guard": None, "reason": "", "outcome": None}
     return {
         "id": first.id if first.cue else run_id(key, first.id, first.archived_at),
@@ -175,5 +220,5 @@ def _run_row(key: ChatKey, window: Window, now: datetime) -> dict[str, Any]:
         "cue": cue,
         "people": cue and cue["people"],
         "due_at": now if window.guard is None else None,
-        **(turn if window.guard is None else silence(window.guard)),
+        **(turn if window.guard is None else silence(window.guard, lapsed)),
     }

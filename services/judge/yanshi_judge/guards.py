@@ -4,6 +4,7 @@ from datetime import timedelta
 from enum import StrEnum
 
 from yanshi_contracts.personas import ChatSettings, Speak
+from yanshi_runtime.settings.root import Settings
 
 MAX_AGE = timedelta(minutes=5)
 """Nothing answers an older message."""
@@ -32,6 +33,11 @@ class Guard(StrEnum):
     OWNER_ACTIVE = "owner_active"
     HUSHED = "hushed"
     COMMAND_FAILED = "command_failed"
+    CHAT_PAUSED = "chat_paused"
+    QUIET_HOURS = "quiet_hours"
+    LATE = "late"
+    UNANSWERED = "unanswered"
+    NOTHING_TO_SAY = "nothing_to_say"
 
 
 REASONS = {
@@ -57,7 +63,17 @@ REASONS = {
     Guard.OWNER_ACTIVE: "The owner is talking in this chat.",
     Guard.HUSHED: "Someone told the twin to be quiet.",
     Guard.COMMAND_FAILED: "The command could not be carried out.",
+    Guard.CHAT_PAUSED: "The owner has paused this chat.",
+    Guard.QUIET_HOURS: "It fell in the chat's quiet hours.",
+    Guard.LATE: "Its time was too long past.",
+    Guard.UNANSWERED: "Nobody has answered it lately.",
+    Guard.NOTHING_TO_SAY: "There was nothing to say.",
 }
+
+
+def has_model(settings: Settings, account: str) -> bool:
+    is_sandbox = settings.accounts[account].endpoint == "sandbox"
+    return bool(is_sandbox or settings.models.reply or settings.models.default.model)
 
 
 def guard_against(settings: ChatSettings, *, addressed: bool) -> Guard | None:

@@ -3,22 +3,27 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
 
 from yanshi_contracts.messages import Kind, MessageArchived, Origin
 from yanshi_contracts.personas import ChatSettings, Mode
+from yanshi_contracts.turns import Line
 from yanshi_judge import chats, descriptions, lines, personas, summaries
 from yanshi_judge.chats import ChatKey
-from yanshi_judge.commands import HUSH, recognise
+from yanshi_judge.commands import HUSH
 from yanshi_judge.floor import Floor
-from yanshi_judge.guards import Guard
+from yanshi_judge.guards import MAX_AGE, Guard
 from yanshi_judge.lines import Heard
+from yanshi_judge.owner import Owner, quoted, who
+from yanshi_judge.registry import Registry
 from yanshi_judge.rules import NOTICES
+from yanshi_judge.timing.schedules import Timetable
 from yanshi_judge.windows import Waiting
-from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones
+from yanshi_runtime.node import Node
 
 WAIT_FOR_DESCRIPTION = timedelta(seconds=20)
 
@@ -26,59 +31,89 @@ WAIT_FOR_DESCRIPTION = timedelta(seconds=20)
 _FROM_PEOPLE = (Origin.OTHER, Origin.OWNER)
 
 
-def hear(floor: Floor, clock: Clock, tx: Tx, batch: Sequence[MessageArchived]) -> None:
-    messages = [message for message in batch if message.origin in _FROM_PEOPLE]
-    if not messages:
-        return
-    tombstones = Tombstones.load(tx)
-    keys = {(message.account, message.chat) for message in messages}
-    chats.lock_chats(tx, keys)
-    settings = chats.settings_of(tx, keys)
-    in_groups = {settings[m.account, m.chat].persona or "" for m in messages if m.in_group}
-    aliases = personas.aliases_of(tx, in_groups - {""})
-    heard = []
-    for message in messages:
-        own = settings[message.account, message.chat]
-        known = descriptions.applied(tx, message) if message.describing else message
-        heard.append(_understand(known, own, aliases.get(own.persona or "", ())))
+@dataclass(frozen=True)
+class Hearing:
+    node: Node
+    floor: Floor
+    owner: Owner
+    timetable: Timetable
+    registry: Registry
 
-    now = clock.now()
-    arrivals: dict[ChatKey, list[Waiting]] = defaultdict(list)
-    for each in lines.add_heard(tx, heard, tombstones):
-        key = (each.message.account, each.message.chat)
-        barred = _bar(each, settings[key], tombstones)
-        if pause := _pause(each.message, settings[key], barred, now):
-            chats.pause(tx, key, *pause)
-        if each.message.revokes is not None:
-            summaries.drop_if_it_holds(tx, key, each.message.revokes)
-        if each.needs_cover:
-            arrivals[key].append(_arrival(each, barred, now))
-    if arrivals:
-        floor.admit(tx, settings, arrivals)
+    def hear(self, tx: Tx, batch: Sequence[MessageArchived]) -> None:
+        messages = [message for message in batch if message.origin in _FROM_PEOPLE]
+        if not messages:
+            return
+        tombstones = Tombstones.load(tx)
+        keys = {(message.account, message.chat) for message in messages}
+        chats.lock_chats(tx, keys)
+        settings = chats.settings_of(tx, keys)
+        in_groups = {settings[m.account, m.chat].persona or "" for m in messages if m.in_group}
+        aliases = personas.aliases_of(tx, in_groups - {""})
+        self.timetable.heard(tx, settings)
+        heard = []
+        for message in messages:
+            own = settings[message.account, message.chat]
+            known = descriptions.applied(tx, message) if message.describing else message
+            heard.append(self._understand(known, own, aliases.get(own.persona or "", ())))
 
+        now = self.node.clock.now()
+        arrivals: dict[ChatKey, list[Waiting]] = defaultdict(list)
+        for each in lines.add_heard(tx, heard, tombstones):
+            key = (each.message.account, each.message.chat)
+            barred = _bar(each, settings[key], tombstones)
+            if pause := _pause(each.message, settings[key], barred, now):
+                chats.pause(tx, key, *pause)
+            if each.message.revokes is not None:
+                summaries.drop_if_it_holds(tx, key, each.message.revokes)
+            if settings[key].keywords and barred in (None, Guard.TOO_LONG):
+                self._alert(tx, each.message, settings[key].keywords, now)
+            if each.needs_cover:
+                arrivals[key].append(_arrival(each, barred, now))
+        if arrivals:
+            self.floor.admit(tx, settings, arrivals)
 
-def _understand(
-    message: MessageArchived, settings: ChatSettings, aliases: tuple[str, ...]
-) -> Heard:
-    from_owner = message.owner_chat and message.origin is Origin.OWNER
-    is_heard = from_owner or not message.from_me
-    addressed = (
-        is_heard
-        and message.kind not in NOTICES
-        and (
-            from_owner
-            or message.mentions_me
-            or message.addresses_me
-            or not message.in_group
-            or (bool(aliases) and _calls(aliases).search(message.text) is not None)
+    def _understand(
+        self, message: MessageArchived, settings: ChatSettings, aliases: tuple[str, ...]
+    ) -> Heard:
+        from_owner = message.owner_chat and message.origin is Origin.OWNER
+        is_heard = from_owner or not message.from_me
+        addressed = (
+            is_heard
+            and message.kind not in NOTICES
+            and (
+                from_owner
+                or message.mentions_me
+                or message.addresses_me
+                or not message.in_group
+                or (bool(aliases) and _calls(aliases).search(message.text) is not None)
+            )
         )
-    )
-    may_command = from_owner or (is_heard and settings.may_draft and bool(settings.persona))
-    command = None
-    if may_command and message.kind == Kind.TEXT:
-        command = recognise(message, aliases, from_owner=from_owner)
-    needs_cover = is_heard and (settings.mode is not Mode.OFF or command is not None)
-    return Heard(message, addressed, needs_cover, command)
+        may_command = from_owner or (is_heard and settings.may_draft and bool(settings.persona))
+        command = None
+        if may_command and (message.kind == Kind.TEXT or settings.commands):
+            command = self.registry.recognise(
+                message, aliases, from_owner=from_owner, switched_on=settings.commands
+            )
+        needs_cover = is_heard and (settings.mode is not Mode.OFF or command is not None)
+        return Heard(message, addressed, needs_cover, command)
+
+    def _alert(
+        self, tx: Tx, message: MessageArchived, keywords: tuple[str, ...], now: datetime
+    ) -> None:
+        is_news = message.origin is Origin.OTHER and message.at > max(
+            now - MAX_AGE, self.node.restored_at
+        )
+        if is_news and _calls(keywords).search(message.text):
+            line = Line.model_validate(vars(message) | {"quoted": None})
+            self.owner.tell_now_and_then(
+                tx,
+                message.account,
+                f"{who(line, message.chat, in_group=message.in_group)}提到了你关注的词。",
+                quoted([line]),
+                occasion=f"keyword:{message.chat}",
+                at=message.archived_at,
+                people=[message.sender, *message.sources],
+            )
 
 
 def _bar(heard: Heard, settings: ChatSettings, tombstones: Tombstones) -> Guard | None:

@@ -17,6 +17,7 @@ from yanshi_runtime.text import cut
 
 MOVED_ON_AFTER_LINES = 2
 _QUOTED_CHARS = 100
+_LINES_FOR_A_STICKER = 300
 
 
 class Stored(NamedTuple):
@@ -71,6 +72,13 @@ _LATEST = (
     .limit(bindparam("limit"))
 )
 _ONE = _STORED.where(lines.c.id == bindparam("id"))
+_LAST = (
+    select(lines.c.archived_at, lines.c.text, lines.c.extra)
+    .where(*_IN_CHAT)
+    .order_by(lines.c.seq.desc())
+    .limit(1)
+)
+_LAST_HEARD = _LAST.where(lines.c.in_group.is_not(None))
 _REVOKED = select(lines.c.revokes).where(
     lines.c.chat == bindparam("chat"), lines.c.revokes.in_(bindparam("ids"))
 )
@@ -148,6 +156,20 @@ def quote_if_moved_on(tx: Tx, key: ChatKey, message: str) -> Quote | None:
     return Quote(id=line.id, sender=line.sender, sender_name=line.sender_name, text=line.text)
 
 
+def last_times(tx: Tx, key: ChatKey) -> tuple[datetime | None, datetime | None]:
+    """When a person last spoke, unless that was erased or a bot's, and when anyone did."""
+    heard, last = (tx.row(query, **place(key)) for query in (_LAST_HEARD, _LAST))
+    if heard is None or last is None or heard.text is None or "automated" in (heard.extra or ()):
+        return None, None
+    return heard.archived_at, max(heard.archived_at, last.archived_at)
+
+
+def last_sticker(tx: Tx, key: ChatKey) -> str | None:
+    rows = around(tx, key, (), after=0, context=_LINES_FOR_A_STICKER)
+    used = [row.extra["sticker"] for row in rows if row.extra and not row.revoked]
+    return next(filter(None, reversed(used)), None)
+
+
 def mark_declined(tx: Tx, key: ChatKey, messages: Collection[str]) -> None:
     marking = update(lines).filter_by(**place(key)).where(lines.c.id.in_(messages))
     tx.execute(marking.values(declined=True))
@@ -187,9 +209,11 @@ def _heard_row(heard: Heard, tombstones: Tombstones) -> dict[str, Any]:
 
 
 def _extra(message: MessageArchived, tombstones: Tombstones) -> dict[str, Any] | None:
-    if message.kind == Kind.TEXT and message.quoted is None:
+    if message.kind == Kind.TEXT and message.quoted is None and not message.automated:
         return None
     extra: dict[str, Any] = {"kind": message.kind, "sticker": message.sticker}
+    if message.automated:
+        extra["automated"] = True
     # A quote does not say how old its words are, so any erasure of their sender covers them.
     if (quoted := message.quoted) and (message.account, quoted.sender) not in tombstones.erased_at:
         extra["quoted"] = quoted.model_dump() | {"text": cut(quoted.text, _QUOTED_CHARS)}

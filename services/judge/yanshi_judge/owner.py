@@ -6,7 +6,7 @@ from datetime import UTC, datetime, time
 from yanshi_contracts.alerts import OwnerAlerted
 from yanshi_contracts.calls import Trouble
 from yanshi_contracts.sends import Bubble
-from yanshi_contracts.turns import MAX_REPLY_CHARS, Line, Script
+from yanshi_contracts.turns import MAX_REPLY_CHARS, Line, Script, Snapshot
 from yanshi_judge.chats import ChatKey
 from yanshi_judge.floor import Cue, Floor
 from yanshi_judge.usage import day_of
@@ -17,6 +17,7 @@ from yanshi_runtime.text import cut
 from yanshi_runtime.transcript import MAX_NAME_CHARS, as_data
 
 _QUOTED_LINES = 3
+_SPELL_S = 300
 _TROUBLES = {
     Trouble.NO_MONEY: "模型服务商那边余额不足了，请充值。",
     Trouble.BAD_SETTINGS: "模型服务商拒绝了请求，请检查 yanshi.toml 里的地址、密钥和模型名。",
@@ -59,6 +60,21 @@ class Owner:
             )
             self._node.journal.emit(tx, [alert])
 
+    def tell_now_and_then(
+        self,
+        tx: Tx,
+        account: str,
+        title: str,
+        detail: str = "",
+        *,
+        occasion: str,
+        at: datetime,
+        people: Sequence[str],
+    ) -> None:
+        """At most once in five minutes for each `occasion`."""
+        spell = datetime.fromtimestamp(at.timestamp() // _SPELL_S * _SPELL_S, UTC)
+        self.tell(tx, account, title, detail, occasion=occasion, at=spell, people=people)
+
     def tell_once_a_day(self, tx: Tx, account: str, title: str, *, occasion: str) -> None:
         today = day_of(self._node.settings, account, self._node.clock.now())
         self.tell(tx, account, title, occasion=occasion, at=datetime.combine(today, time(), UTC))
@@ -84,6 +100,13 @@ def accounts_of(settings: Settings, owner_chat: ChatKey) -> list[str]:
 def who(line: Line, chat: str, *, in_group: bool) -> str:
     name = f"「{as_data((line.sender_name or line.sender)[:MAX_NAME_CHARS])}」"
     return f"群 {chat} 里的{name}" if in_group else name
+
+
+def asker(snapshot: Snapshot, chat: str) -> str:
+    """Whom a turn answers, or its chat if no message opened it."""
+    if not snapshot.window:
+        return f"聊天 {chat} "
+    return who(gist(snapshot.window)[-1], chat, in_group=snapshot.in_group)
 
 
 def gist(window: Sequence[Line]) -> list[Line]:

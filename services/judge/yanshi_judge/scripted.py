@@ -1,88 +1,139 @@
-"""Turns whose words come from a rule or from the owner: commands and cues."""
+"""Turns that no window of talk opened: commands and cues."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
+from typing import Literal
 
-from yanshi_contracts.messages import Origin
+from yanshi_contracts.messages import Origin, is_group
 from yanshi_contracts.recall import Recollection
 from yanshi_contracts.sends import Bubble
 from yanshi_contracts.turns import Script, Snapshot, Verdict
-from yanshi_judge import chats, lines, personas, rules, snapshots
-from yanshi_judge.commands import COMMANDS, Order, Step, bare
+from yanshi_judge import chats, lines, personas, rules, snapshots, unprompted
+from yanshi_judge.built_in import digest, ranking
+from yanshi_judge.chats import ChatKey
+from yanshi_judge.commands import CommandFailed, Order, Place, Said, Step, bare
 from yanshi_judge.drafts import Drafts
 from yanshi_judge.floor import Cue
 from yanshi_judge.guards import Guard, guard_against
 from yanshi_judge.lines import Stored
 from yanshi_judge.outcomes import silence
 from yanshi_judge.owner import Owner, accounts_of
+from yanshi_judge.registry import Registry
 from yanshi_judge.rules import Pulse
 from yanshi_judge.rulings import Ruling
 from yanshi_judge.snapshots import People
+from yanshi_judge.timing.calendar import Calendars
+from yanshi_judge.timing.schedules import Timetable
 from yanshi_runtime.database.transaction import Tx, dump_json
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.jobs import Job
+from yanshi_runtime.logs import Log
+from yanshi_runtime.model_client import ModelClient
 from yanshi_runtime.node import Node
 
+log = Log("yanshi.judge")
 
+Rule = Callable[[Tx], Ruling]
+
+
+@dataclass(frozen=True)
 class Scripted:
-    def __init__(self, node: Node, owner: Owner, drafts: Drafts) -> None:
-        self._node = node
-        self._owner = owner
-        self._drafts = drafts
+    node: Node
+    owner: Owner
+    drafts: Drafts
+    timetable: Timetable
+    calendars: Calendars
+    registry: Registry
+    judge_model: ModelClient
 
-    async def prepare(self, run: Job) -> Callable[[Tx], Ruling]:
+    async def prepare(self, run: Job) -> Rule:
         """What it returns may change things, so it runs only while the lease is held."""
-        if run.cue is not None:
-            cue = Cue.model_validate(run.cue)
-            return partial(
-                self._ruling, run, cue.script, dict.fromkeys(cue.people, run.opened_at), None
-            )
-        now = self._node.clock.now()
-        heard = await self._node.database.read(partial(_read_line, run, now))
-        command = COMMANDS[run.command]
-        if heard is None or command.prepare is None:
+        try:
+            return await (self._cued(run) if run.cue else self._commanded(run))
+        except CommandFailed as error:
+            log.bug("command.failed", error.__cause__ or error, command=run.command)
+            failed = Ruling(silence(Guard.COMMAND_FAILED, str(error)))
+            return lambda _: failed
+
+    async def _cued(self, run: Job) -> Rule:
+        cue, key = Cue.model_validate(run.cue), (run.account, run.chat)
+        if cue.script is not None:
+            people = dict.fromkeys(cue.people, run.opened_at)
+            return partial(self._ruling, run, cue.script, people, None)
+        if cue.task is not None:
+            ruling = await unprompted.rule(self.node, self.judge_model, run, cue, cue.task)
+            return lambda _: ruling
+        step: Step = partial(digest.brief, self.node, key)
+        if cue.report in ranking.PERIODS:
+            step = await ranking.prepare(self.node, key, cue.report, asked=False)
+        return partial(self._carry_out, run, None, step, cue.cause)
+
+    async def _commanded(self, run: Job) -> Rule:
+        now, key = self.node.clock.now(), (run.account, run.chat)
+        heard = await self.node.database.read(partial(_read_line, run, now))
+        if heard is None:
             return lambda _: Ruling(silence(Guard.REVOKED))
         row, chat = heard
+        command = self.registry.named.get(run.command)
+        if command is None or command.prepare is None:
+            raise CommandFailed("it is no longer there")
         # A command costs no tokens, but a flood or a bot can repeat one as well as anything else.
         pulse = rules.after_hearing(Pulse.parse(chat.pulse), [row], 0, now.timestamp())
-        if guard := rules.reason_to_skip(pulse, [row], chat.settings, 0):
+        is_owner = self._is_owner(key, row.origin)
+        paused = chat.pause if command.optional and not is_owner else None
+        if guard := paused or rules.reason_to_skip(pulse, [row], chat.settings, 0):
             return lambda _: Ruling(silence(guard), state={"pulse": dump_json(pulse)})
         state = {"pulse": dump_json(rules.after_round(pulse, [row]))}
-        line = snapshots.as_line(row, len(row.text or ""))
-        place = ((run.account, run.chat), line, row.archived_at, bool(row.in_group))
-        order = Order(self._node, self._owner, self._drafts, *place, command.matches(line.text))
+        line, in_group = snapshots.as_line(row, len(row.text or "")), bool(row.in_group)
+        order = Order(
+            *(self.node, self.owner, self.drafts, self.timetable, self.calendars),
+            *(key, line, row.archived_at, in_group),
+            found=command.matches(line.text),
+            helps=self.registry.helps(Place.of(in_group=in_group, from_owner=is_owner)),
+        )
         try:
             step = await command.prepare(order)
         except Outage:
             return lambda _: Ruling(silence(Guard.COMMAND_FAILED, "a service did not answer"))
-        return lambda tx: replace(self._carry_out(run, order, step, tx), state=state)
+        cause = f"The command {run.command}."
+        return lambda tx: replace(self._carry_out(run, order, step, cause, tx), state=state)
 
-    def _carry_out(self, run: Job, order: Order, step: Step, tx: Tx) -> Ruling:
-        said = step(tx)
-        is_owner = order.line.origin is Origin.OWNER and accounts_of(self._node.settings, order.key)
-        script = Script(
-            cause=f"The command {run.command}.",
-            bubbles=(Bubble(text=said.text),),
-            licence="owner_chat" if is_owner else None,
-        )
-        asker = [order.line.sender, *([] if order.in_group else [run.chat])]
-        people = snapshots.together(said.people, dict.fromkeys(asker, order.heard_at))
-        return self._ruling(run, script, people, order, tx)
+    def _carry_out(self, run: Job, order: Order | None, step: Step, cause: str, tx: Tx) -> Ruling:
+        made = step(tx)
+        if made is None:
+            return Ruling(silence(Guard.NOTHING_TO_SAY, cause.rstrip(".")))
+        people, is_owner = made.people, False
+        if order is not None:
+            asker = [order.line.sender, *([] if order.in_group else [run.chat])]
+            people = snapshots.together(people, dict.fromkeys(asker, order.heard_at))
+            is_owner = self._is_owner(order.key, order.line.origin)
+        licence: Literal["owner_chat"] | None = "owner_chat" if is_owner else None
+        if isinstance(made, Said):
+            script = Script(cause=cause, bubbles=(Bubble(text=made.text),), licence=licence)
+            return self._ruling(run, script, people, order, tx)
+        chat = chats.state_of(tx, (run.account, run.chat), self.node.clock.now())
+        guard = None if is_owner else chat.pause or guard_against(chat.settings, addressed=True)
+        if guard := guard or unprompted.guard_against_model(self.node, run.account, chat):
+            return Ruling(silence(guard))
+        return _granted(cause, licence, made.snapshot, people)
+
+    def _is_owner(self, key: ChatKey, origin: str) -> bool:
+        return origin == Origin.OWNER and bool(accounts_of(self.node.settings, key))
 
     def _ruling(
         self, run: Job, script: Script, people: People, order: Order | None, tx: Tx
     ) -> Ruling:
-        now = self._node.clock.now()
+        now = self.node.clock.now()
         chat = chats.state_of(tx, (run.account, run.chat), now)
         guard = chat.pause or guard_against(chat.settings, addressed=True)
         if guard and script.licence != "owner_chat":
             return Ruling(silence(guard))
         snapshot = Snapshot(
             at=now,
-            timezone=self._node.settings.accounts[run.account].timezone,
-            in_group=order.in_group if order else False,
+            timezone=self.node.settings.accounts[run.account].timezone,
+            in_group=is_group(run.chat),
             settings=chat.settings,
             persona=None,
             context=(),
@@ -90,8 +141,12 @@ class Scripted:
             recalled=Recollection(),
             script=script,
         )
-        granted = {"verdict": Verdict.REPLY, "reason": script.cause, "guard": None}
-        return Ruling(granted | {"terms": script.licence}, snapshot, people, list(people))
+        return _granted(script.cause, script.licence, snapshot, people)
+
+
+def _granted(cause: str, licence: str | None, snapshot: Snapshot, people: People) -> Ruling:
+    values = {"verdict": Verdict.REPLY, "reason": cause, "guard": None, "terms": licence}
+    return Ruling(values, snapshot, people, list(people))
 
 
 def _read_line(run: Job, now: datetime, tx: Tx) -> tuple[Stored, chats.Chat] | None:
@@ -102,5 +157,5 @@ def _read_line(run: Job, now: datetime, tx: Tx) -> tuple[Stored, chats.Chat] | N
         return None
     chat = chats.state_of(tx, key, now)
     persona = personas.named(tx, chat.settings.persona or "")
-    text = bare(row.text, persona.aliases if persona else (), to_twin=True)
+    text = bare(row.text, persona.aliases if persona else (), to_twin=bool(row.in_group))
     return row._replace(text=text, addressed=True, extra=None), chat

@@ -8,7 +8,7 @@ from typing import Any
 
 from yanshi_contracts.messages import Kind, Origin
 from yanshi_contracts.personas import Language
-from yanshi_contracts.recall import Recalled
+from yanshi_contracts.recall import Recalled, Recollection
 from yanshi_contracts.turns import Line, Sticker
 from yanshi_judge.lines import Stored
 from yanshi_runtime.text import cut
@@ -190,6 +190,11 @@ def people_in(chat: str, rows: Iterable[Stored], *, in_group: bool) -> People:
 
 def people_behind(item: Recalled) -> People:
     return dict.fromkeys(filter(None, (item.sender, *item.sources)), item.heard_at or item.at)
+
+
+def people_recalled(found: Recollection) -> People:
+    examples = (line for example in found.examples for line in example.lines)
+    return together(*map(people_behind, (*found.items, *examples)))
 
 
 def together(*groups: Mapping[str, datetime]) -> People:

@@ -198,6 +198,42 @@ class DraftRow(Base, table=True):
     expires_at: datetime
 
 
+class ScheduleRow(Base, table=True):
+    """A turn that waits for its time. One that has ended is blank, and keeps its id."""
+
+    __tablename__ = "schedules"
+    __table_args__ = (
+        Index("schedules_key", "id", unique=True),
+        Index("schedules_by_chat", "chat", "account", "seq"),
+        partial_index("schedules_due", "account", "due_at", "chat", where="due_at IS NOT NULL"),
+    )
+
+    seq: int | None = serial()
+    id: str
+    account: str
+    chat: str
+    routine: str | None
+    """Set where it comes from the chat's settings."""
+    plan: dict[str, Any] | None = json_field()
+    people: list[str] | None = json_field()
+    next_at: datetime
+    due_at: datetime | None
+    """Later than `next_at` while it outwaits a pause."""
+    fired_at: datetime | None
+    turns: int
+    """Those that went unanswered, or for speaking first, those on the day of `fired_at`."""
+
+
+class UnrankedRow(Base, table=True):
+    """A member who has opted out of a group's rankings."""
+
+    __tablename__ = "unranked"
+
+    chat: str = Field(primary_key=True)
+    account: str = Field(primary_key=True)
+    person: str = Field(primary_key=True)
+
+
 class UsageRow(Base, table=True):
     """What one role spent on one run, or on other work for a chat."""
 
@@ -224,3 +260,5 @@ summaries = table_of(SummaryRow)
 descriptions = table_of(DescriptionRow)
 drafts = table_of(DraftRow)
 usage = table_of(UsageRow)
+schedules = table_of(ScheduleRow)
+unranked = table_of(UnrankedRow)

@@ -14,7 +14,7 @@ from yanshi_judge import chats, lines, usage
 from yanshi_judge.drafts import Drafts
 from yanshi_judge.floor import Floor
 from yanshi_judge.guards import REASONS
-from yanshi_judge.owner import Owner, accounts_of, gist, quoted, who
+from yanshi_judge.owner import Owner, accounts_of, asker, quoted
 from yanshi_judge.rulings import Terms
 from yanshi_judge.tables import runs, waiting
 from yanshi_runtime.database.transaction import AnyRow, Tx
@@ -109,11 +109,10 @@ class Endings:
             self.drafts.hold(tx, turn, snapshot)
         is_elsewhere = not accounts_of(self.node.settings, (turn.account, turn.chat))
         if turn.for_owner and is_elsewhere:
-            asker = who(gist(snapshot.window)[-1], turn.chat, in_group=snapshot.in_group)
             self.owner.tell(
                 tx,
                 turn.account,
-                f"{asker}说的事要你本人来定。",
+                f"{asker(snapshot, turn.chat)}说的事要你本人来定。",
                 quoted(snapshot.window),
                 occasion=f"pass_on:{turn.run}",
                 at=turn.opened_at,

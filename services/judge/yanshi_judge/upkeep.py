@@ -9,7 +9,17 @@ from yanshi_contracts.erasure import PersonErased
 from yanshi_judge.floor import Floor
 from yanshi_judge.guards import MAX_AGE, Guard
 from yanshi_judge.owner import owner_chat_of
-from yanshi_judge.tables import descriptions, drafts, lines, runs, summaries, waiting
+from yanshi_judge.tables import (
+    descriptions,
+    drafts,
+    lines,
+    runs,
+    schedules,
+    summaries,
+    unranked,
+    waiting,
+)
+from yanshi_judge.timing.schedules import ENDED
 from yanshi_runtime.database.tables import holds
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.settings.root import Settings
@@ -45,6 +55,12 @@ def erase(settings: Settings, floor: Floor, tx: Tx, erased: PersonErased) -> Non
     tx.execute(delete(descriptions).where(by_them(descriptions)))
     tx.execute(delete(summaries).where(in_reach(summaries), holds(summaries.c.people, person)))
     tx.execute(delete(waiting).where(in_reach(waiting), holds(waiting.c.cue, person)))
+    tx.execute(delete(unranked).filter_by(account=erased.account, person=person))
+    for_them = or_(
+        and_(schedules.c.account == erased.account, schedules.c.chat == person),
+        and_(in_reach(schedules), holds(schedules.c.people, person)),
+    )
+    tx.execute(update(schedules).where(for_them, schedules.c.routine.is_(None)).values(ENDED))
     about_them = (in_reach(runs), holds(runs.c.people, person))
     drafted = or_(
         drafts.c.run.in_(select(runs.c.id).where(*about_them)), holds(drafts.c.people, person)
@@ -63,12 +79,13 @@ def blank_old(tx: Tx, before: datetime) -> int:
         update(lines).where(lines.c.seq.in_(old_lines.limit(2000))).values(_BLANK_LINE),
         old_drafts.values(bubbles=None),
         delete(summaries).where(summaries.c.at < before),
+        delete(schedules).where(schedules.c.due_at.is_(None), schedules.c.next_at < before),
         delete(descriptions).where(descriptions.c.archived_at < before),
     )
     return sum(tx.execute(blank).rowcount for blank in blanks)
 
 
-def standing(tx: Tx, now: datetime) -> Standing:
+def standing(tx: Tx, settings: Settings, now: datetime) -> Standing:
     under_way = runs.c.outcome.is_(None)
     overdue = {
         "windows have no outcome after their time": tx.count(
@@ -78,7 +95,8 @@ def standing(tx: Tx, now: datetime) -> Standing:
             waiting, waiting.c.waiting_since < now - MAX_AGE - _SLACK
         ),
     }
+    due = (schedules.c.account.in_(settings.accounts), schedules.c.due_at <= now)
     return Standing(
-        backlog=tx.count(waiting) + tx.count(runs, under_way),
+        backlog=tx.count(schedules, *due) + tx.count(waiting) + tx.count(runs, under_way),
         violations=tuple(f"{count} {what}" for what, count in overdue.items() if count),
     )

@@ -11,7 +11,7 @@ from yanshi_contracts.calls import ModelCall
 from yanshi_contracts.personas import Mode, Persona, Speak
 from yanshi_contracts.turns import Snapshot, Verdict
 from yanshi_judge import chats, lines, personas, rules, snapshots, summaries
-from yanshi_judge.guards import MAX_AGE, Guard, guard_against
+from yanshi_judge.guards import MAX_AGE, Guard, guard_against, has_model
 from yanshi_judge.lines import Stored
 from yanshi_judge.opinion import Opinion, ask_judge
 from yanshi_judge.outcomes import OUTCOMES, silence
@@ -109,9 +109,7 @@ class Judge:
         if not new:
             is_revoked = any(row.revoked and row.id in run.messages for row in facts.rows)
             return Guard.REVOKED if is_revoked else Guard.ERASED
-        settings = self.node.settings
-        is_sandbox = settings.accounts[run.account].endpoint == "sandbox"
-        if not (is_sandbox or settings.models.reply or settings.models.default.model):
+        if not has_model(self.node.settings, run.account):
             return Guard.NO_MODEL
         addressed = any(row.addressed for row in new)
         return guard_against(facts.chat.settings, addressed=addressed) or facts.chat.pause
@@ -133,12 +131,7 @@ class Judge:
         people = together(
             people_in(run.chat, (*scene.context, *scene.window), in_group=scene.in_group),
             facts.summary.people,
-            *map(snapshots.people_behind, snapshot.recalled.items),
-            *(
-                snapshots.people_behind(x)
-                for each in snapshot.recalled.examples
-                for x in each.lines
-            ),
+            snapshots.people_recalled(snapshot.recalled),
         )
         opinion, calls = _ADDRESSED, tuple[ModelCall, ...]()
         if settings.speak is Speak.JUDGED:

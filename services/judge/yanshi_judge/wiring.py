@@ -6,19 +6,26 @@ from fastapi import APIRouter
 
 from yanshi_contracts.calls import TokensSpent
 from yanshi_contracts.messages import MessageArchived, MessageDescribed
+from yanshi_contracts.schedules import CancelSchedule, ListSchedules, MakeSchedule
 from yanshi_contracts.sends import SendSettled
 from yanshi_contracts.turns import MaySend, Permission, TurnFinished
-from yanshi_judge import descriptions, hearing, turns, upkeep, usage
+from yanshi_judge import descriptions, turns, upkeep, usage
 from yanshi_judge.api import chats as chats_api
 from yanshi_judge.api import personas as personas_api
 from yanshi_judge.api import runs as runs_api
+from yanshi_judge.api import schedules as schedules_api
 from yanshi_judge.drafts import Drafts
 from yanshi_judge.floor import Floor
 from yanshi_judge.guards import Guard
+from yanshi_judge.hearing import Hearing
 from yanshi_judge.owner import Owner
+from yanshi_judge.registry import Registry
 from yanshi_judge.rulings import Recorder
 from yanshi_judge.scripted import Scripted
 from yanshi_judge.tables import runs
+from yanshi_judge.timing.calendar import Calendars
+from yanshi_judge.timing.schedules import Timetable
+from yanshi_judge.timing.timer import Timer
 from yanshi_judge.verdicts import Judge
 from yanshi_runtime.batcher import Batcher
 from yanshi_runtime.model_client import ModelClient
@@ -33,12 +40,15 @@ def wire(node: Node) -> Wiring:
     owner = Owner(node, floor)
     drafts = Drafts(node, floor, owner)
     endings = turns.Endings(node, floor, owner, drafts)
+    timetable, calendars = Timetable(node), Calendars(node.settings)
+    registry = Registry(node.settings.commands_dir)
+    judge_model = ModelClient(node.settings, "judge", node.clock)
     judge = Judge(
         node,
         Recorder(node, jobs, floor, owner),
-        Scripted(node, owner, drafts),
+        Scripted(node, owner, drafts, timetable, calendars, registry, judge_model),
         owner,
-        ModelClient(node.settings, "judge", node.clock),
+        judge_model,
         ModelClient(node.settings, "summary", node.clock),
     )
 
@@ -49,22 +59,27 @@ def wire(node: Node) -> Wiring:
 
     node.hold(judge.judge_model)
     node.hold(judge.summary_model)
-    node.consume(MessageArchived, partial(hearing.hear, floor, node.clock))
+    node.consume(MessageArchived, Hearing(node, floor, owner, timetable, registry).hear)
     node.consume(MessageDescribed, partial(descriptions.note, floor))
     node.consume(TurnFinished, endings.finished, linger_s=0.2)
     node.consume(SendSettled, endings.settled)
     node.consume(TokensSpent, partial(usage.record, node.settings), linger_s=0.2)
     node.bus.answer(MaySend, Batcher(may_send).submit)
+    node.bus.answer(MakeSchedule, timetable.serve)
+    node.bus.answer(ListSchedules, timetable.serve)
+    node.bus.answer(CancelSchedule, timetable.serve)
     node.background(floor.run)
+    node.background(Timer(node, floor, timetable, calendars).run)
     node.work(jobs, judge.decide, judge.abandon)
 
     router = APIRouter()
     personas_api.add_routes(router, node)
-    chats_api.add_routes(router, node, floor)
+    chats_api.add_routes(router, node, floor, timetable)
+    schedules_api.add_routes(router, node, timetable)
     runs_api.add_routes(router, node, drafts)
     return Wiring(
         routes=router,
-        standing=lambda tx: upkeep.standing(tx, node.clock.now()),
+        standing=lambda tx: upkeep.standing(tx, node.settings, node.clock.now()),
         erase=partial(upkeep.erase, node.settings, floor),
         blank_old=upkeep.blank_old,
         settle_restore=partial(floor.end_turns, guard=Guard.RESTORED, outcome="restored"),

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from yanshi_contracts.audit import Standing
 from yanshi_contracts.configured import ChatConfigured
 from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.groups import PromisesDue
 from yanshi_contracts.history import NameLinked
 from yanshi_contracts.messages import ArchivedMessage, HistoryArchived, MessageArchived
 from yanshi_contracts.recall import CommandAnswer, MemoryCommand, Recall
-from yanshi_memory import api, commands
+from yanshi_memory import api, commands, promises
 from yanshi_memory.audience import room
 from yanshi_memory.indexes import Indexes
 from yanshi_memory.learning.learner import Learner
@@ -66,6 +67,7 @@ def wire(node: Node) -> Wiring:
     node.consume(ChatConfigured, configure)
     node.bus.answer(Recall, recaller.recall)
     node.bus.answer(MemoryCommand, obey)
+    node.bus.answer(PromisesDue, lambda asked: promises.due(node, asked))
     return Wiring(
         routes=api.routes(node, indexes, recaller, learner, student),
         standing=lambda tx: Standing(backlog=indexes.backlog(tx)),

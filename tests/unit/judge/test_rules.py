@@ -5,10 +5,10 @@ import pytest
 from yanshi_contracts.personas import ChatSettings
 from yanshi_contracts.turns import Verdict
 from yanshi_judge import rules
-from yanshi_judge.commands import recognise
 from yanshi_judge.guards import Guard
 from yanshi_judge.lines import Stored
 from yanshi_judge.opinion import read_opinion
+from yanshi_judge.registry import Registry
 from yanshi_testkit.gewe import GROUP
 from yanshi_testkit.samples import message
 
@@ -113,7 +113,10 @@ def test_many_friends_asking_in_turn_are_no_loop():
     ],
 )
 def test_which_lines_of_a_group_are_commands(text, fields, command):
-    assert recognise(message(text, chat=GROUP, **fields), ("小偃",), from_owner=False) == command
+    assert (
+        Registry().recognise(message(text, chat=GROUP, **fields), ("小偃",), from_owner=False)
+        == command
+    )
 
 
 @pytest.mark.parametrize(
@@ -130,7 +133,7 @@ def test_which_lines_of_a_group_are_commands(text, fields, command):
     ],
 )
 def test_which_lines_of_the_owner_are_commands(text, command):
-    assert recognise(message(text), (), from_owner=True) == command
+    assert Registry().recognise(message(text), (), from_owner=True) == command
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,8 @@ def load_settings(
     """The environment wins over the file, and an override that is not None over both."""
     values = _read(path) if path.exists() else {}
     values["data_dir"] = path.parent / str(values.get("data_dir", Settings().data_dir))
+    if "commands_dir" in values:
+        values["commands_dir"] = path.parent / str(values["commands_dir"])
     variables = {
         tuple(name.removeprefix(ENV_PREFIX).lower().split("__")): name
         for name in sorted(environ)

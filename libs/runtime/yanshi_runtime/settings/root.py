@@ -1,6 +1,7 @@
 """The top level of `yanshi.toml`."""
 
 import hmac
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import quote
@@ -39,6 +40,12 @@ class Settings(Section):
     """The least that is logged."""
     retention_days: int = Field(default=90, ge=0, le=36_500)
     """When runs and raw payloads are blanked; 0 is never. The archive is kept for ever."""
+    commands_dir: Path | None = None
+    """A folder of your own commands. A relative path starts at the settings file."""
+    days_off: tuple[date, ...] = ()
+    """More days off than the holiday schedules that Yanshi knows."""
+    make_up_workdays: tuple[date, ...] = ()
+    """More weekend days that are worked. A year with any counts as published."""
     database_url: SecretStr | None = None
     """A `postgresql://` URL. Without it, each service has a SQLite file."""
     nats_url: SecretStr | None = None

@@ -20,6 +20,7 @@ from yanshi_judge import chats
 from yanshi_judge.chats import ChatKey
 from yanshi_judge.floor import Cue, Floor
 from yanshi_judge.guards import REASONS, guard_against
+from yanshi_judge.timing.schedules import Timetable
 from yanshi_judge.usage import day_of
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput
@@ -32,7 +33,7 @@ _OFFER = (
 )
 
 
-def add_routes(router: APIRouter, node: Node, floor: Floor) -> None:
+def add_routes(router: APIRouter, node: Node, floor: Floor, timetable: Timetable) -> None:
     database = node.database
 
     def in_force(tx: Tx, key: ChatKey) -> ChatInForce:
@@ -49,7 +50,7 @@ def add_routes(router: APIRouter, node: Node, floor: Floor) -> None:
 
         def write(tx: Tx) -> ChatInForce:
             before = in_force(tx, (account, chat))
-            chats.change_chat(node, tx, (account, chat), change)
+            timetable.change_chat(tx, (account, chat), change)
             after = in_force(tx, (account, chat))
             goes_live = after.mode is Mode.LIVE and before.mode is not Mode.LIVE
             return after.model_copy(update={"offer": _OFFER}) if goes_live else after
@@ -58,7 +59,7 @@ def add_routes(router: APIRouter, node: Node, floor: Floor) -> None:
 
     @router.delete("/accounts/{account}/chats/{chat}/pause")
     async def resume_chat(account: str, chat: Id) -> ChatInForce:
-        """Ends the pause that 闭嘴, or the owner's own typing, began."""
+        """Ends the pause that 闭嘴, the owner's 暂停, or their own typing began."""
         await database.write(lambda tx: chats.resume(tx, (account, chat)))
         return await get_chat(account, chat)
 

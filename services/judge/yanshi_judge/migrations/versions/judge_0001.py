@@ -163,6 +163,32 @@ def upgrade() -> None:
         )
 
     op.create_table(
+        "schedules",
+        sa.Column("seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("account", sa.String(), nullable=False),
+        sa.Column("chat", sa.String(), nullable=False),
+        sa.Column("routine", sa.String(), nullable=True),
+        sa.Column("plan", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("people", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("next_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("due_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("fired_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("turns", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("seq"),
+    )
+    with op.batch_alter_table("schedules", schema=None) as batch_op:
+        batch_op.create_index("schedules_by_chat", ["chat", "account", "seq"], unique=False)
+        batch_op.create_index(
+            "schedules_due",
+            ["account", "due_at", "chat"],
+            unique=False,
+            sqlite_where=sa.text("due_at IS NOT NULL"),
+            postgresql_where=sa.text("due_at IS NOT NULL"),
+        )
+        batch_op.create_index("schedules_key", ["id"], unique=True)
+
+    op.create_table(
         "summaries",
         sa.Column("chat", sa.String(), nullable=False),
         sa.Column("account", sa.String(), nullable=False),
@@ -170,6 +196,13 @@ def upgrade() -> None:
         sa.Column("people", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("chat", "account"),
+    )
+    op.create_table(
+        "unranked",
+        sa.Column("chat", sa.String(), nullable=False),
+        sa.Column("account", sa.String(), nullable=False),
+        sa.Column("person", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("chat", "account", "person"),
     )
     op.create_table(
         "usage",

@@ -1,0 +1,46 @@
+"""A group's small things: the nudge's switch, the welcome, and 帮助."""
+
+import re
+
+from yanshi_contracts.messages import Kind
+from yanshi_contracts.personas import ChatChange
+from yanshi_judge import chats
+from yanshi_judge.commands import Order, Place, Said, Step, command
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.transcript import MAX_NAME_CHARS, as_data
+
+_NEWCOMER = re.compile(r'["“]([^"“”]+)["”] ?(?:加入|通过|joined|to (?:the|join))')
+_TWIN_JOINED = re.compile(r"邀请你|\] ?你(?:通过|加入)|invited you|\] ?You joined")
+
+
+@command(
+    "(?:(?P<on>启用|开启|打开)|禁用|停用|关闭|取消)偷偷赚大钱",
+    help="启用偷偷赚大钱、禁用偷偷赚大钱",
+    places=Place.GROUP,
+)
+async def switch_nudge(order: Order) -> Step:
+    def step(tx: Tx) -> Said:
+        is_on = bool(order.found["on"])
+        order.timetable.change_chat(tx, order.key, ChatChange(nudge=is_on))
+        if is_on:
+            return Said("已启用。上班时间要是两个小时没人说话，我就来问问。")
+        return Said("已禁用。你们安心赚，我不问了。")
+
+    return step
+
+
+@command(".*", places=Place.GROUP, kind=Kind.JOIN)
+async def welcome(order: Order) -> Step:
+    def step(tx: Tx) -> Said | None:
+        words = chats.settings_of(tx, [order.key])[order.key].welcome
+        found = _NEWCOMER.search(order.line.text)
+        name = as_data(found[1][:MAX_NAME_CHARS]) if found else "新朋友"
+        is_wanted = words and not _TWIN_JOINED.search(order.line.text)
+        return Said(words.replace("{name}", name)) if is_wanted else None
+
+    return step
+
+
+@command("#?(?:帮助|菜单|help)", places=Place.GROUP | Place.PRIVATE | Place.OWNER_CHAT)
+async def show_help(order: Order) -> str:
+    return "\n".join(["可以对我说：", *order.helps])
