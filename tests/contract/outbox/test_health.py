@@ -1,10 +1,12 @@
 import pytest
 
 from yanshi_contracts.alerts import OwnerAlerted
+from yanshi_contracts.contacts import NamesWanted
 from yanshi_contracts.endpoints import EndpointSignalled
 from yanshi_testkit.gewe import Fault
 from yanshi_testkit.recorder import Recorder
 from yanshi_testkit.samples import finished
+from yanshi_testkit.server import Response
 from yanshi_testkit.waiting import eventually
 
 MAIN = "/accounts/main"
@@ -52,6 +54,24 @@ async def test_sends_that_fail_as_offline_outweigh_an_online_check_that_says_yes
     gewe.behave()
     await outbox.settled()
     assert (await outbox.get(f"{MAIN}/status"))["online"] is True
+
+
+@one_database
+async def test_an_endpoint_that_knows_only_how_to_send_counts_as_online(outbox, gewe):
+    for answer in (Response(404), Response(body={"ret": 200})):
+        gewe.answers = dict.fromkeys(gewe.answers, lambda _, answer=answer: answer)
+        gewe.calls.clear()
+        await outbox.publish(NamesWanted(account="main", chat=str(answer.status), changed=False))
+        await eventually(
+            lambda: (
+                outbox.clock.advance(minutes=1)
+                or (gewe.called("login/checkOnline") and gewe.called("contacts/getBriefInfo"))
+            )
+        )
+        assert (await outbox.say("在的"))["state"] == "sent"
+
+    assert await outbox.causes() == []
+    assert (await outbox.get("/standing"))["violations"] == []
 
 
 @pytest.fixture
