@@ -1,5 +1,6 @@
 """Reads what OpenAI-compatible endpoints really answer. HTTP 200 is not yet success."""
 
+import json
 import re
 from dataclasses import dataclass, replace
 from typing import Any
@@ -18,6 +19,8 @@ _THOUGHT_START = re.compile(
     rf"[<◁]\s*/?(?:\w+:)?{_THOUGHT}(?![a-z])|(?-i:\[THINK\])|<\|channel\|>", re.IGNORECASE
 )
 _WHOLE_ENDINGS = {"", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "normal"}
+_TOOL_ENDINGS = _WHOLE_ENDINGS | {"tool_calls", "tool_use", "function_call"}
+_ABOUT_TOOLS = re.compile(r"tool|function.?call", re.IGNORECASE)
 
 # Providers disagree on the status of each of these, so the body decides. A bare number is a code.
 _SIGNS = {
@@ -60,6 +63,9 @@ class Completion:
     cached_tokens: int | None = None
     completion_tokens: int | None = None
     retry_after_s: float | None = None
+    proposal: dict[str, Any] | None = None
+    """A message that calls tools, whole: several providers refuse it back without its reasoning."""
+    blames_tools: bool = False
 
 
 def read_failure(status: int, body: str, retry_after_s: float | None = None) -> Completion:
@@ -72,10 +78,13 @@ def read_failure(status: int, body: str, retry_after_s: float | None = None) -> 
         is_busy = status in (200, 402, 408, 409, 429) or status >= 500
         trouble = Trouble.BUSY if is_busy else Trouble.BAD_SETTINGS
     error = f"{_EXPLANATIONS[trouble]} (HTTP {status})"
-    return Completion(trouble=trouble, error=error, retry_after_s=retry_after_s)
+    blames_tools = status in (400, 404, 422, 500) and _ABOUT_TOOLS.search(body) is not None
+    return Completion(
+        trouble=trouble, error=error, retry_after_s=retry_after_s, blames_tools=blames_tools
+    )
 
 
-def read_completion(body: bytes) -> Completion:
+def read_completion(body: bytes, *, may_call: bool = False) -> Completion:
     if body.lstrip().startswith(b"<"):
         error = "the endpoint answered with a web page, so base_url may be wrong"
         return Completion(trouble=Trouble.BAD_SETTINGS, error=error)
@@ -85,7 +94,7 @@ def read_completion(body: bytes) -> Completion:
             whole = whole["data"]
         if whole.get("error") or not whole.get("choices"):
             return read_failure(200, body.decode(errors="replace"))
-        return _read_choice(whole["choices"][0], _usage(whole.get("usage")))
+        return _read_choice(whole["choices"][0], _usage(whole.get("usage")), may_call)
     except (BadInput, AttributeError, LookupError, TypeError):
         return Completion(trouble=Trouble.BUSY, error="the answer was not a chat completion")
 
@@ -95,14 +104,21 @@ def without_reasoning(answer: str) -> str:
     return _THOUGHT_START.split(_THOUGHT_END.split(answer)[-1])[0].strip()
 
 
-def _read_choice(choice: dict[str, Any], counted: Completion) -> Completion:
+def _read_choice(choice: dict[str, Any], counted: Completion, may_call: bool) -> Completion:
     message = choice.get("message") or {}
     content = message.get("content") or ""
     if isinstance(content, list):
         content = "".join(part["text"] for part in content if part.get("type") == "text")
     answer = cut(content + "", MAX_ANSWER_CHARS)
     ending = str(choice.get("finish_reason") or "").lower()
-    if message.get("tool_calls"):
+    may_call &= all("name" in call.get("function", ()) for call in message.get("tool_calls") or ())
+    if message.get("tool_calls") and may_call and ending in _TOOL_ENDINGS:
+        calls = [_tool_call(number, call) for number, call in enumerate(message["tool_calls"])]
+        proposal = message | {"role": "assistant", "content": answer, "tool_calls": calls}
+        if len(written := json.dumps(proposal, ensure_ascii=False)) <= MAX_ANSWER_CHARS:
+            return replace(counted, answer=written, proposal=proposal)
+        trouble, error = Trouble.NO_ANSWER, "the model's tool calls were endless"
+    elif message.get("tool_calls") and not may_call:
         trouble, error = Trouble.NO_ANSWER, "the model called a tool that it was not offered"
     elif ending not in _WHOLE_ENDINGS:
         is_busy = ending in ("error", "network_error", "insufficient_system_resource")
@@ -113,6 +129,20 @@ def _read_choice(choice: dict[str, Any], counted: Completion) -> Completion:
     else:
         trouble, error = Trouble.NO_ANSWER, "the answer was empty, endless, or only reasoning"
     return replace(counted, answer=answer, trouble=trouble, error=error)
+
+
+def _tool_call(number: int, call: dict[str, Any]) -> dict[str, Any]:
+    """Some give no id, and some give the arguments as an object or as null."""
+    arguments = call["function"].get("arguments") or {}
+    function = {
+        "name": call["function"]["name"] + "",
+        "arguments": arguments if isinstance(arguments, str) else json.dumps(arguments),
+    }
+    return call | {
+        "id": call.get("id") or f"call{number}",
+        "type": "function",
+        "function": function,
+    }
 
 
 def _named_in(body: str) -> Trouble | None:
@@ -140,15 +170,30 @@ def _count(value: object) -> int | None:
 
 def _joined(body: bytes) -> dict[str, Any]:
     """A streamed answer as one, for the models that only stream."""
-    parts, ending, usage = [], "cut off", None
+    deltas, ending, usage = [], "cut off", None
     for line in body.splitlines():
         if line.startswith(b"data:") and line[5:].strip() != b"[DONE]":
             chunk = parse_json(line[5:])
             if chunk.get("error"):
                 return dict(chunk)
             choice = (chunk.get("choices") or [{}])[0]
-            parts.append((choice.get("delta") or {}).get("content") or "")
+            deltas.append(choice.get("delta") or {})
             ending = choice.get("finish_reason") or ending
             usage = chunk.get("usage") or choice.get("usage") or usage
-    choice = {"message": {"content": "".join(parts)}, "finish_reason": ending}
-    return {"choices": [choice], "usage": usage}
+    message: dict[str, Any] = {
+        field: "".join(delta.get(field) or "" for delta in deltas)
+        for field in ("content", "reasoning_content")
+    }
+    message["tool_calls"] = _joined_calls([c for d in deltas for c in d.get("tool_calls") or ()])
+    return {"choices": [{"message": message, "finish_reason": ending}], "usage": usage}
+
+
+def _joined_calls(pieces: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A piece with a name starts a call. Not every provider numbers them."""
+    calls: list[dict[str, Any]] = []
+    for piece in pieces:
+        function = piece.get("function") or {}
+        if function.get("name"):
+            calls.append(piece | {"function": {"name": function["name"], "arguments": ""}})
+        calls[-1]["function"]["arguments"] += function.get("arguments") or ""
+    return calls

@@ -23,6 +23,7 @@ Messages = Sequence[dict[str, Any]]
 
 _RETRY_AFTER_S = 1.0
 _MAX_RETRY_AFTER_S = 10.0
+_OFFER_TOOLS_AGAIN_S = 600
 _ABOUT_THE_PROMPT = (Trouble.FILTERED, Trouble.TOO_LONG)
 
 calls = Counter("yanshi_model_calls", "Model calls.", ["role", "result"])
@@ -34,6 +35,10 @@ class Answer:
     text: str | None
     """Without reasoning. None if the model gave nothing usable; the last call says why."""
     calls: tuple[ModelCall, ...]
+    proposal: dict[str, Any] | None = None
+    """In place of text, the message in which it calls tools."""
+    endpoint: int | None = None
+    """Which of the role's endpoints answered."""
 
     @property
     def error(self) -> str:
@@ -72,11 +77,14 @@ class ModelClient:
         *,
         model: str | None = None,
         lighter: Callable[[], Messages] | None = None,
+        tools: Messages = (),
+        only: int | None = None,
     ) -> Answer:
         """`model` is another name at the role's endpoint.
 
         A busy provider gets one more try, and then the fallback does. A prompt that was filtered
         or too long is never sent again: `lighter` gives one with less history to send instead.
+        A talk with tools goes on at `only` the endpoint that began it.
         """
         if not self.serves(account):
             return Answer(None, ())
@@ -85,17 +93,24 @@ class ModelClient:
             free = Completion(text, text, prompt_tokens=0, completion_tokens=0)
             return Answer(text, (self._record(STAND_IN, messages, free, time.monotonic()),))
         record: list[ModelCall] = []
-        for endpoint in self._endpoints:
+        for number, endpoint in enumerate(self._endpoints):
             name, model, has_waited = model or endpoint.name, None, False
+            if only not in (None, number):
+                continue
+            offered = tools if endpoint.takes_tools(name) else ()
             while True:
                 started = time.monotonic()
-                result = await endpoint.complete(name, messages)
+                result = await endpoint.complete(name, messages, offered)
                 record.append(self._record(name, messages, result, started))
                 wait_s = _RETRY_AFTER_S if result.retry_after_s is None else result.retry_after_s
-                if result.trouble in _ABOUT_THE_PROMPT and lighter and lighter() != messages:
+                if offered and result.blames_tools and only is None:
+                    # It can still talk, so this is nothing to alert the owner to.
+                    record[-1] = record[-1].model_copy(update={"trouble": Trouble.NO_ANSWER})
+                    endpoint.refused_tools_at[name], offered = started, ()
+                elif result.trouble in _ABOUT_THE_PROMPT and lighter and lighter() != messages:
                     messages = lighter()
                 elif result.trouble in (None, *_ABOUT_THE_PROMPT):
-                    return Answer(result.text, tuple(record))
+                    return Answer(result.text, tuple(record), result.proposal, number)
                 elif (
                     result.trouble is Trouble.BUSY
                     and not has_waited
@@ -143,6 +158,7 @@ class _Endpoint:
         import openai
 
         self.name = model.model or ""
+        self.refused_tools_at: dict[str, float] = {}
         self._model = model
         self._openai = openai.AsyncOpenAI(
             base_url=model.base_url,
@@ -155,10 +171,16 @@ class _Endpoint:
     async def close(self) -> None:
         await self._openai.close()
 
-    async def complete(self, name: str, messages: Messages) -> Completion:
+    def takes_tools(self, name: str) -> bool:
+        refused_at = self.refused_tools_at.get(name)
+        return refused_at is None or time.monotonic() - refused_at > _OFFER_TOOLS_AGAIN_S
+
+    async def complete(self, name: str, messages: Messages, tools: Messages) -> Completion:
         import openai
 
         body = {**self._model.extra_body, "model": name, "messages": messages}
+        if tools:
+            body["tools"] = tools
         try:
             # One deadline for the whole call: under load, some send blank lines for many minutes.
             async with asyncio.timeout(self._model.timeout_s):
@@ -174,7 +196,7 @@ class _Endpoint:
             return read_failure(answer.status_code, answer.text, _retry_after_s(answer.headers))
         except openai.APIError:
             return Completion(trouble=Trouble.BUSY, error="the connection failed")
-        return read_completion(response.content)
+        return read_completion(response.content, may_call=bool(tools))
 
 
 def _retry_after_s(headers: httpx2.Headers) -> float | None:

@@ -24,6 +24,7 @@ async def console(
     open_routes: dict[str, ASGIApp] = {
         "/hooks/": partial(pass_on, upstreams, Service.INGEST),
         "/media/": partial(pass_on, upstreams, Service.OUTBOX),
+        "/calendar/": partial(pass_on, upstreams, Service.RESPONDER),
     }
     for hosted in local.values():
         open_routes |= hosted.open_routes

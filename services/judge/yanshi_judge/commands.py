@@ -19,6 +19,7 @@ from unicodedata import normalize
 from yanshi_contracts.approvals import Decision
 from yanshi_contracts.messages import Kind
 from yanshi_contracts.recall import PERSONAL_COMMAND, MemoryCommand, is_memory_command
+from yanshi_contracts.tools import DecideAction
 from yanshi_contracts.turns import MAX_REPLY_CHARS, Line, Snapshot
 from yanshi_judge import chats, summaries
 from yanshi_judge.chats import ChatKey
@@ -238,6 +239,13 @@ async def _ask_memory(order: Order, *, as_owner: bool) -> Step:
     return step
 
 
+async def _decide_action(order: Order) -> Step:
+    accounts, number = tuple(order.accounts), order.found["number"]
+    word = DecideAction(accounts=accounts, number=number, confirm=bool(order.found["yes"]))
+    answer = await order.node.bus.ask(word, timeout_s=10)
+    return lambda _: Said(answer.text)
+
+
 _ANYONE = Place.GROUP | Place.PRIVATE
 COMMANDS: dict[str, Command] = {
     HUSH: Command(_ANYONE, _words(rf"(?:你先?)?闭嘴{_END}"), None, "闭嘴（安静一会儿）、叫本人"),
@@ -267,6 +275,12 @@ COMMANDS: dict[str, Command] = {
         Place.OWNER_CHAT,
         _words(rf"(?:改|edit)(?:{_NUMBER}(?=[\s:：]|$))?+[\s:：]++(?P<text>\S.*)"),
         _at_once(partial(_decide, send=True)),
+    ),
+    "confirm": Command(
+        Place.OWNER_CHAT,
+        _words(f"(?:(?P<yes>确认|confirm)|拒绝|deny){_NUMBER}{_END}"),
+        _decide_action,
+        "确认 编号、拒绝 编号（等你确认的操作）",
     ),
     "discard": Command(
         Place.OWNER_CHAT,

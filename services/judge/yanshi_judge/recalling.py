@@ -38,7 +38,7 @@ async def recall(node: Node, key: ChatKey, scene: Scene, settings: ChatSettings)
     if not found.items:
         return found
     items = [item for item in found.items if item.sender not in settings.blocked]
-    allowed = await node.database.read(partial(_fit_for_a_model, key[0], items))
+    allowed = await node.database.read(partial(fit_for_a_model, key[0], items))
     kept = snapshots.fitting(allowed, Budget(settings.context_tokens).recalled)
     return found.model_copy(update={"items": kept})
 
@@ -57,7 +57,7 @@ def _usable(
     return tuple(kept)
 
 
-def _fit_for_a_model(account: str, items: Sequence[Recalled], tx: Tx) -> list[Recalled]:
+def fit_for_a_model(account: str, items: Sequence[Recalled], tx: Tx) -> list[Recalled]:
     """No model sees a chat that is off, even where its people are the right audience."""
     tombstones = Tombstones.load(tx)
     settings = chats.settings_of(tx, {(account, item.chat) for item in items})

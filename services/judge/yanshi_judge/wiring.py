@@ -9,7 +9,7 @@ from yanshi_contracts.messages import MessageArchived, MessageDescribed
 from yanshi_contracts.schedules import CancelSchedule, ListSchedules, MakeSchedule
 from yanshi_contracts.sends import SendSettled
 from yanshi_contracts.turns import MaySend, Permission, TurnFinished
-from yanshi_judge import descriptions, turns, upkeep, usage
+from yanshi_judge import descriptions, errands, turns, upkeep, usage
 from yanshi_judge.api import chats as chats_api
 from yanshi_judge.api import personas as personas_api
 from yanshi_judge.api import runs as runs_api
@@ -68,6 +68,7 @@ def wire(node: Node) -> Wiring:
     node.bus.answer(MakeSchedule, timetable.serve)
     node.bus.answer(ListSchedules, timetable.serve)
     node.bus.answer(CancelSchedule, timetable.serve)
+    errands.serve(node, floor, owner)
     node.background(floor.run)
     node.background(Timer(node, floor, timetable, calendars).run)
     node.work(jobs, judge.decide, judge.abandon)

@@ -1,18 +1,62 @@
 """The responder's part of the API."""
 
-from fastapi import APIRouter
+from functools import partial
+from typing import Annotated
 
+from fastapi import APIRouter, Path
+from sqlalchemy import select
+
+from yanshi_contracts.base import Page
+from yanshi_contracts.tools import Action, Confirmation, Entry, Feed
 from yanshi_contracts.turns import Draft
+from yanshi_responder import entries
+from yanshi_responder.actions import Actions
+from yanshi_responder.calendar_feed import feed_path
 from yanshi_responder.store import draft_of
+from yanshi_responder.tables import actions
+from yanshi_responder.tools.toolbox import Toolbox
+from yanshi_runtime.errors import NotFound
 from yanshi_runtime.node import Node
+from yanshi_runtime.web import Paging
 
 
-def routes(node: Node) -> APIRouter:
+def routes(node: Node, writes: Actions, toolbox: Toolbox) -> APIRouter:
     router = APIRouter()
 
     @router.get("/accounts/{account}/runs/{run}/draft")
     async def get_draft(account: str, run: str) -> Draft:
         """The responder's part of a run. It is empty for a run that never reached it."""
         return await node.database.read(lambda tx: draft_of(tx, account, run))
+
+    @router.get("/tools")
+    async def list_tools() -> dict[str, list[str]]:
+        """The names that a chat's `tools` can hold, and the tools behind each."""
+        return {name: [tool.name for tool in tools] for name, tools in toolbox.sets.items()}
+
+    @router.get("/accounts/{account}/actions")
+    async def list_actions(account: str, paging: Paging) -> Page[Action]:
+        """What tools wrote, and the risky calls that wait for the owner."""
+        query = select(actions, actions.c.seq.label("number")).where(actions.c.account == account)
+        return await node.database.read(lambda tx: paging.page(tx, query, Action))
+
+    @router.post("/accounts/{account}/actions/{number}", status_code=204)
+    async def decide_action(
+        account: str, number: Annotated[int, Path(ge=1, lt=2**63)], word: Confirmation
+    ) -> None:
+        """Confirm or deny a risky call."""
+        decide = partial(writes.decide, [account], number, confirm=word.confirm)
+        if not await node.database.write(decide):
+            raise NotFound(f"No action {number} is waiting. It may have expired, or been decided.")
+
+    @router.get("/accounts/{account}/chats/{chat}/entries")
+    async def list_entries(account: str, chat: str, paging: Paging) -> Page[Entry]:
+        """The notes, to-dos and events that were made in a chat."""
+        query = entries.of_chat(account, chat)
+        return await node.database.read(lambda tx: paging.page(tx, query, Entry))
+
+    @router.get("/accounts/{account}/chats/{chat}/calendar")
+    async def get_calendar(account: str, chat: str) -> Feed:
+        """The ICS feed of a chat's events."""
+        return Feed(path=feed_path(node.settings, account, chat))
 
     return router

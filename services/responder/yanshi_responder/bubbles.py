@@ -43,6 +43,17 @@ def labelled(bubbles: tuple[Bubble, ...], label: str) -> tuple[Bubble, ...]:
     return tuple(marked if each is first else each for each in bubbles)
 
 
+def with_footnote(bubbles: tuple[Bubble, ...], note: str, label: str) -> tuple[Bubble, ...]:
+    """Under the last bubble of words, so that one reply stays as many messages."""
+    last = next((each for each in reversed(bubbles) if each.sticker is None), None)
+    if not note:
+        return bubbles
+    if last is None:
+        return (*bubbles, Bubble(text=label + note))
+    noted = last.model_copy(update={"text": f"{last.text}\n{note}"})
+    return tuple(noted if each is last else each for each in bubbles)
+
+
 def _bubble(lines: list[str], snapshot: Snapshot) -> Bubble:
     text = "\n".join(map(without_marks, lines))
     mentions: list[Mention] = []

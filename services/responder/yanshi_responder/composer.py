@@ -1,9 +1,10 @@
 """From a snapshot to a reply: ask the model, pass the gate, and ask once more if need be."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 from pydantic import BaseModel, SecretStr
 
@@ -15,7 +16,7 @@ from yanshi_responder.bubbles import PASS_ON, labelled, split_bubbles
 from yanshi_responder.gate import Flaw
 from yanshi_responder.promises import needs_the_owner
 from yanshi_responder.prompt import asking_again, reply_prompt
-from yanshi_runtime.model_client import ModelClient
+from yanshi_runtime.model_client import Answer, Messages, ModelClient
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.transcript import without_history
 
@@ -33,6 +34,21 @@ class Composed:
     calls: tuple[ModelCall, ...] = ()
     gate: tuple[str, ...] = ()
     for_owner: bool = False
+    people: Mapping[str, datetime] = field(default_factory=dict)
+    """Those beyond the snapshot whose words the calls hold."""
+
+
+class Voice(Protocol):
+    """The model, or something that talks with it first."""
+
+    async def ask(
+        self,
+        account: str,
+        messages: Messages,
+        *,
+        model: str | None = None,
+        lighter: Callable[[], Messages] | None = None,
+    ) -> Answer: ...
 
 
 class Composer:
@@ -43,7 +59,11 @@ class Composer:
         self._secrets = {each for each in _secrets(settings) if len(each) >= _MIN_SECRET_CHARS}
 
     async def compose(
-        self, account: str, snapshot: Snapshot, prompt: Prompt | None = None
+        self,
+        account: str,
+        snapshot: Snapshot,
+        prompt: Prompt | None = None,
+        via: Voice | None = None,
     ) -> Composed:
         prompt = prompt or reply_prompt(snapshot)
         calls: tuple[ModelCall, ...] = ()
@@ -51,7 +71,7 @@ class Composer:
         for_owner, label = False, snapshot.settings.label
         lighter = partial(_lighter_prompt, snapshot)
         for _ in range(_TRIES):
-            answer = await self._model.ask(
+            answer = await (via or self._model).ask(
                 account, prompt, model=snapshot.settings.model, lighter=lighter
             )
             calls += answer.calls

@@ -121,6 +121,10 @@ def check(answer: str, snapshot: Snapshot, secrets: Collection[str] = ()) -> Che
     return Checked(text, tuple(mended))
 
 
+def holds_a_banned_word(text: str, snapshot: Snapshot) -> bool:
+    return any(_folded(word) in _folded(text) for word in snapshot.settings.banned_words)
+
+
 def _flaws(text: str, snapshot: Snapshot, secrets: Collection[str]) -> Iterator[Flaw]:
     # Mending can join the halves of a tag.
     if without_reasoning(text) != text:
@@ -128,7 +132,7 @@ def _flaws(text: str, snapshot: Snapshot, secrets: Collection[str]) -> Iterator[
     yield from (flaw for flaw, pattern in _PATTERNS.items() if pattern.search(text))
     if any(secret in text for secret in secrets):
         yield Flaw.SECRET
-    if any(_folded(word) in _folded(text) for word in snapshot.settings.banned_words):
+    if holds_a_banned_word(text, snapshot):
         yield Flaw.BANNED
     if _recites_the_prompt(text, snapshot):
         yield Flaw.PROMPT

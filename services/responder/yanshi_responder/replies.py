@@ -1,25 +1,37 @@
 """The responder's job: find a turn's words, and finish it with or without a reply."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from yanshi_contracts.personas import Mode
 from yanshi_contracts.turns import Snapshot, TurnGranted
+from yanshi_responder.actions import left_behind
+from yanshi_responder.bubbles import with_footnote
 from yanshi_responder.composer import Composed, Composer
 from yanshi_responder.store import TurnStore
+from yanshi_responder.tools.loop import ToolLoop
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.jobs import Job
 from yanshi_runtime.node import Node
 
 
 class Responder:
-    def __init__(self, node: Node, store: TurnStore, composer: Composer) -> None:
+    def __init__(
+        self,
+        node: Node,
+        store: TurnStore,
+        composer: Composer,
+        loop_for: Callable[[Job, TurnGranted], ToolLoop],
+    ) -> None:
         self._node = node
         self._store = store
         self._composer = composer
+        self._loop_for = loop_for
 
     async def respond(self, job: Job) -> None:
         turn = TurnGranted.model_validate_json(job.granted)
-        composed, ending = await self._compose(turn)
+        composed, ending = await self._compose(job, turn)
         await self._node.database.write_when_up(
             lambda tx: self._store.finish(tx, job, turn, composed, **ending)
         )
@@ -28,7 +40,9 @@ class Responder:
         turn = TurnGranted.model_validate_json(job.granted)
         self._store.finish(tx, job, turn, Composed(), outcome=f"no reply: {error}")
 
-    async def _compose(self, turn: TurnGranted) -> tuple[Composed, dict[str, Any]]:
+    async def _compose(self, job: Job, turn: TurnGranted) -> tuple[Composed, dict[str, Any]]:
+        write = self._node.database.write_when_up
+        earlier = await write(partial(left_behind, turn.run)) if job.fence > 1 else ()
         if turn.opened_at <= self._node.restored_at:
             return Composed(), {"outcome": "restored"}
         if self._node.clock.now() > turn.expires_at:
@@ -36,8 +50,15 @@ class Responder:
         if (script := turn.snapshot.script) is not None:
             # The snapshot holds these words already, so the responder keeps no copy.
             return Composed(), _ending(turn.snapshot, Composed(script.bubbles))
-        composed = await self._composer.compose(turn.account, turn.snapshot)
-        return composed, _ending(turn.snapshot, composed)
+        snapshot = turn.snapshot
+        if earlier:
+            # A model asked again might do the same thing in other words, so it is not asked.
+            report = "\n".join(dict.fromkeys(each.words(snapshot.language) for each in earlier))
+            composed = Composed(with_footnote((), report, snapshot.settings.label))
+        else:
+            loop = self._loop_for(job, turn)
+            composed = loop.conclude(await self._composer.compose(turn.account, snapshot, via=loop))
+        return composed, _ending(snapshot, composed)
 
 
 def _ending(snapshot: Snapshot, composed: Composed) -> dict[str, Any]:

@@ -1,12 +1,11 @@
 """Turns and their model calls in SQL."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import delete, select, update
 
-from yanshi_contracts.audit import Standing
 from yanshi_contracts.calls import trouble_for_the_owner, usage_of
 from yanshi_contracts.erasure import PersonErased
 from yanshi_contracts.turns import Draft, TurnEvent, TurnFinished, TurnGranted
@@ -60,10 +59,17 @@ class TurnStore:
         composed: Composed,
         **ending: Any,
     ) -> None:
-        if Tombstones.load(tx).covers_any(turn.account, turn.people):
+        tombstones = Tombstones.load(tx)
+        if tombstones.covers_any(turn.account, turn.people):
+            return
+        if tombstones.covers_any(turn.account, composed.people):
+            if self._jobs.release(tx, job, **_BLANK):
+                self._announce(tx, turn, outcome="erased")
             return
         made = composed.calls
         draft = [bubble.written for bubble in composed.bubbles]
+        if composed.people:
+            _add_people(tx, job, composed.people)
         if self._jobs.release(tx, job, granted=None, draft=draft, gate=composed.gate or None):
             trouble = trouble_for_the_owner(made)
             self._announce(tx, turn, usage=usage_of(made), trouble=trouble, **ending)
@@ -100,6 +106,12 @@ class TurnStore:
         tx.after_commit(lambda: log.info("turn.finished", **fields))
 
 
+def _add_people(tx: Tx, job: Job, people: Iterable[str]) -> None:
+    """Not fenced: a late worker's calls are kept too, and an erasure must find them."""
+    known = tx.scalar(select(turns.c.people).filter_by(id=job.id).with_for_update()) or ()
+    tx.execute(update(turns).filter_by(id=job.id).values(people=list({*known, *people})))
+
+
 def draft_of(tx: Tx, account: str, run: str) -> Draft:
     turn = tx.row(select(turns.c.draft, turns.c.gate).filter_by(id=run, account=account))
     if turn is None:
@@ -110,7 +122,3 @@ def draft_of(tx: Tx, account: str, run: str) -> Draft:
         gate=turn.gate or (),
         model_calls=tuple(call for (some,) in made for call in some),
     )
-
-
-def standing(tx: Tx) -> Standing:
-    return Standing(backlog=tx.count(turns, turns.c.due_at.is_not(None)))

@@ -3,10 +3,18 @@
 from datetime import datetime
 from typing import Any
 
+from sqlalchemy import Index
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
-from yanshi_runtime.database.tables import Leased, due_index, json_field, partial_index, table_of
+from yanshi_runtime.database.tables import (
+    Leased,
+    due_index,
+    json_field,
+    partial_index,
+    serial,
+    table_of,
+)
 
 
 class Base(SQLModel, registry=registry()):
@@ -44,5 +52,53 @@ class CallsRow(Base, table=True):
     calls: list[dict[str, Any]] = json_field()
 
 
+class ActionRow(Base, Leased, table=True):
+    """A tool's write. A risky one is a job until its chat has been told how it ended."""
+
+    __tablename__ = "actions"
+    __table_args__ = (
+        Index("actions_key", "id", unique=True),
+        Index("actions_by_run", "run"),
+        due_index("actions"),
+    )
+
+    seq: int | None = serial()
+    id: str
+    """Made from the run, the tool and the arguments."""
+    run: str
+    account: str
+    chat: str
+    tool: str
+    opened_by: str | None
+    arguments: dict[str, Any] | None = json_field()
+    state: str
+    result: str | None
+    receipt: str | None
+    granted: str | None
+    """Its turn, as JSON, for as long as it is a job."""
+    people: list[str] | None = json_field()
+    at: datetime
+
+
+class EntryRow(Base, table=True):
+    """A note, a to-do or an event."""
+
+    __tablename__ = "entries"
+    # People refer to these by number, so none is used twice.
+    __table_args__ = (Index("entries_by_chat", "chat", "account"), {"sqlite_autoincrement": True})
+
+    seq: int | None = serial()
+    account: str
+    chat: str
+    kind: str
+    text: str
+    starts_at: datetime | None
+    ends_at: datetime | None
+    people: list[str] = json_field()
+    at: datetime
+
+
+actions = table_of(ActionRow)
+entries = table_of(EntryRow)
 turns = table_of(TurnRow)
 calls = table_of(CallsRow)

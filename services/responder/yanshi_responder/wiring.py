@@ -1,26 +1,48 @@
 """Wiring for the responder: the one file that knows which parts it runs on."""
 
+from functools import partial
+
+from yanshi_contracts.tools import DecideAction
 from yanshi_contracts.turns import TurnGranted
-from yanshi_responder import api
+from yanshi_responder import api, calendar_feed
+from yanshi_responder.actions import Actions
 from yanshi_responder.composer import Composer
+from yanshi_responder.confirmations import Confirmations
 from yanshi_responder.replies import Responder
-from yanshi_responder.store import TurnStore, standing
-from yanshi_responder.tables import turns
+from yanshi_responder.store import TurnStore
+from yanshi_responder.tables import actions, turns
+from yanshi_responder.tools.loop import ToolLoop
+from yanshi_responder.tools.toolbox import Toolbox
+from yanshi_responder.upkeep import Upkeep
 from yanshi_runtime.model_client import ModelClient
 from yanshi_runtime.node import Node, Wiring
 
 MAX_TURNS_AT_ONCE = 1000
+MAX_ACTIONS_AT_ONCE = 20
 
 
 def wire(node: Node) -> Wiring:
     jobs = node.jobs(turns, limit=MAX_TURNS_AT_ONCE)
-    store = TurnStore(node, jobs)
+    waiting = node.jobs(actions, limit=MAX_ACTIONS_AT_ONCE)
+    store, toolbox = TurnStore(node, jobs), Toolbox(node.settings)
     model = ModelClient(node.settings, "reply", node.clock)
-    responder = Responder(node, store, Composer(node.settings, model))
+    composer = Composer(node.settings, model)
+    writes = Actions(node, toolbox, jobs, waiting)
+    confirmations = Confirmations(node, waiting, writes, toolbox, composer)
+    responder = Responder(node, store, composer, partial(ToolLoop, node, model, toolbox, writes))
+    upkeep = Upkeep(node.clock, store, writes)
 
     node.hold(model)
+    node.hold(toolbox)
     node.consume(TurnGranted, store.accept)
+    node.bus.answer(DecideAction, confirmations.decide)
     node.work(jobs, responder.respond, responder.abandon)
+    node.work(waiting, confirmations.carry_on, confirmations.abandon)
     return Wiring(
-        routes=api.routes(node), standing=standing, erase=store.erase, blank_old=store.blank_old
+        routes=api.routes(node, writes, toolbox),
+        open_routes={calendar_feed.PREFIX: partial(calendar_feed.serve, node)},
+        standing=upkeep.standing,
+        erase=upkeep.erase,
+        blank_old=upkeep.blank_old,
+        settle_restore=upkeep.settle_restore,
     )

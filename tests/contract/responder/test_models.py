@@ -142,7 +142,7 @@ async def test_each_shape_of_an_answer_gives_its_words_and_nothing_else(responde
 
     said = {name: [bubble.text for bubble in turn.bubbles] for name, (turn, _) in ended.items()}
     assert said == {name: ["在的"] for name in ANSWERS}
-    assert all(request.body.keys() == {"model", "messages"} for request in model.requests)
+    assert all(request.body.keys() == {"model", "messages", "tools"} for request in model.requests)
     assert all(turn.usage[0].prompt_tokens > 0 for turn, _ in ended.values())
 
 

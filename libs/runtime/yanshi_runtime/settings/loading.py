@@ -25,6 +25,8 @@ def load_settings(
     values["data_dir"] = path.parent / str(values.get("data_dir", Settings().data_dir))
     if "commands_dir" in values:
         values["commands_dir"] = path.parent / str(values["commands_dir"])
+    if isinstance(tools := values.get("tools"), dict) and "skills_dir" in tools:
+        tools["skills_dir"] = path.parent / str(tools["skills_dir"])
     variables = {
         tuple(name.removeprefix(ENV_PREFIX).lower().split("__")): name
         for name in sorted(environ)

@@ -15,6 +15,7 @@ from yanshi_runtime.settings.media import Media
 from yanshi_runtime.settings.memory import Memory
 from yanshi_runtime.settings.models import Models
 from yanshi_runtime.settings.section import HttpAddress, Section
+from yanshi_runtime.settings.tools import Tools
 
 AccountName = Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]
 
@@ -64,6 +65,7 @@ class Settings(Section):
     models: Models = Models()
     media: Media = Media()
     memory: Memory = Memory()
+    tools: Tools = Tools()
 
     @field_validator("accounts")
     @classmethod

@@ -1,0 +1,1 @@
+"""Tools: the model proposes, and code decides what runs."""

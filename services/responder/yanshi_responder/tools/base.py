@@ -1,0 +1,98 @@
+"""What a tool is."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any
+
+from pydantic import ConfigDict
+
+from yanshi_contracts.base import Contract
+from yanshi_contracts.personas import Language
+from yanshi_contracts.turns import TurnGranted
+from yanshi_runtime.node import Node
+
+
+class Tier(Enum):
+    READ = auto()
+    """It changes nothing, so it just runs."""
+    WRITE = auto()
+    """It is recorded first, and runs at most once."""
+    RISKY = auto()
+    """A write that waits for the owner."""
+
+
+class Refused(Exception):
+    """The tool did nothing. The message is for the model, which may try another way."""
+
+
+class Broke(Exception):
+    """The tool hung, crashed or flooded, so nobody knows what it did. The turn ends."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """A tool acts on the chat of its turn. No argument can name another."""
+
+    node: Node
+    turn: TurnGranted
+    arguments: Any
+    key: str = ""
+    """Names a write."""
+
+    def worded(self, chinese: str, english: str) -> str:
+        return chinese if self.turn.snapshot.language == "zh" else english
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str
+    receipt: str = ""
+    """Added to the reply by code, so that it is true whatever the model says."""
+    people: Mapping[str, datetime] = field(default_factory=dict)
+    """Whose words it holds, and when they were heard."""
+    opens: tuple["Tool", ...] = ()
+    """Offered for the rest of the turn."""
+
+
+class Arguments(Contract):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, coerce_numbers_to_str=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Tool:
+    name: str
+    about: tuple[str, str]
+    """In Chinese and in English."""
+    takes: type[Arguments] | dict[str, Any]
+    """An outside tool has only a JSON Schema, and checks its arguments itself."""
+    run: Callable[[Call], Awaitable[Result]]
+    tier: Tier = Tier.READ
+    is_trusted: bool = False
+    """Its results hold no text from outside the turn, so they cannot be steering the model."""
+    opened_by: str | None = None
+
+    def checked(self, arguments: dict[str, Any]) -> Any:
+        return arguments if isinstance(self.takes, dict) else self.takes.model_validate(arguments)
+
+    @cached_property
+    def specs(self) -> dict[Language, dict[str, Any]]:
+        schema = self.takes if isinstance(self.takes, dict) else _plain_schema(self.takes)
+
+        def spec(about: str) -> dict[str, Any]:
+            function = {"name": self.name, "description": about, "parameters": schema}
+            return {"type": "function", "function": function}
+
+        return {"zh": spec(self.about[0]), "en": spec(self.about[1])}
+
+
+def _plain_schema(model: type[Arguments]) -> dict[str, Any]:
+    """Every reply pays for these tokens, and not every provider takes every keyword."""
+    schema = model.model_json_schema()
+    properties = {
+        name: {key: value for key, value in each.items() if key in ("type", "enum", "items")}
+        for name, each in schema["properties"].items()
+    }
+    return {"type": "object", "properties": properties, "required": schema.get("required", [])}

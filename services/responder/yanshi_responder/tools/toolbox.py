@@ -1,0 +1,78 @@
+"""Which tools exist, which a chat may use, and the one door through which any of them runs."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Self
+
+from yanshi_contracts.messages import Origin
+from yanshi_contracts.personas import Mode
+from yanshi_contracts.turns import TurnGranted
+from yanshi_responder.tools.base import Broke, Call, Result, Tier, Tool
+from yanshi_responder.tools.history import RECALL, SEARCH_HISTORY
+from yanshi_responder.tools.mcp import McpTools
+from yanshi_responder.tools.notebook import EVENTS, NOTES
+from yanshi_responder.tools.reminders import REMINDERS
+from yanshi_responder.tools.sandbox import Sandbox
+from yanshi_responder.tools.skills import find_skills
+from yanshi_responder.tools.web import READ_PAGE, WEB_SEARCH
+from yanshi_runtime.errors import Outage
+from yanshi_runtime.settings.root import Settings
+
+HARMLESS = ("history", "recall", "reminders")
+"""They reach nothing but the chat itself."""
+
+
+class Toolbox:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = tools = settings.tools
+        self._owner_chats = settings.owner_chats()
+        self._servers = {name: McpTools(name, tools) for name in tools.mcp}
+        skills = find_skills(tools.skills_dir, Sandbox(settings)) if tools.skills_dir else {}
+        self.sets: dict[str, tuple[Tool, ...]] = {
+            "history": (SEARCH_HISTORY,),
+            "recall": (RECALL,),
+            "reminders": REMINDERS,
+            "notes": NOTES,
+            "events": EVENTS,
+            "web": (READ_PAGE, WEB_SEARCH) if tools.search_url else (READ_PAGE,),
+            **{f"mcp:{name}": (server.opener,) for name, server in self._servers.items()},
+            **{f"skill:{name}": (opener,) for name, opener in skills.items()},
+        }
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await asyncio.gather(*(server.stop() for server in self._servers.values()))
+
+    def for_turn(self, turn: TurnGranted) -> Mapping[str, Tool]:
+        snapshot, names = turn.snapshot, turn.snapshot.settings.tools
+        if names is None:
+            is_owners = (turn.account, turn.chat) in self._owner_chats and all(
+                line.origin is Origin.OWNER for line in snapshot.window
+            )
+            names = tuple(self.sets) if is_owners else HARMLESS
+        tools = (tool for name in names for tool in self.sets.get(name, ()))
+        return {tool.name: tool for tool in tools if may_offer(tool, turn)}
+
+    async def find(self, name: str, opened_by: str | None, call: Call) -> Tool | None:
+        """A tool that was offered before a restart."""
+        tools = {tool.name: tool for each in self.sets.values() for tool in each}
+        if opened_by in tools:
+            tools = {tool.name: tool for tool in (await self.run(tools[opened_by], call)).opens}
+        return tools.get(name)
+
+    async def run(self, tool: Tool, call: Call) -> Result:
+        try:
+            async with asyncio.timeout(self._settings.timeout_s):
+                return await tool.run(call)
+        except TimeoutError:
+            raise Broke(f"no answer within {self._settings.timeout_s:g} s") from None
+        except Outage:
+            raise Broke("a service did not answer") from None
+
+
+def may_offer(tool: Tool, turn: TurnGranted) -> bool:
+    """A draft, or a turn that nobody asked for, changes nothing."""
+    is_live = turn.snapshot.settings.mode is Mode.LIVE
+    return tool.tier is Tier.READ or (is_live and bool(turn.snapshot.window))
