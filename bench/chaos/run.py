@@ -17,6 +17,7 @@ from yanshi_testkit.model import BACKGROUND_ROLES, ScriptedModel
 from yanshi_testkit.product import Product
 
 FAULTS_AT_ONCE = 4
+THAWING_S = 2
 STALLED_S = 60
 AUDIT_S = 900
 ACCOUNT = "/accounts/main"
@@ -59,8 +60,15 @@ async def _storm(plan: Plan, load: Load, faults: Faults) -> None:
         await fault(random.Random(seed))
         slots.release()
 
+    planned = faults.plan(plan.faults, rng)
+    if faults.freeze_mid_turn in planned:
+        # The first comes alone, since another fault could stop the takeover that it is to cause.
+        planned.remove(faults.freeze_mid_turn)
+        await faults.freeze_mid_turn(random.Random(plan.seed))
+        await load.speak(share, plan.rate)
+        await asyncio.sleep(THAWING_S)
     async with asyncio.TaskGroup() as strikes:
-        for number, fault in enumerate(faults.plan(plan.faults, rng), start=1):
+        for number, fault in enumerate(planned, start=1):
             await slots.acquire()
             await load.speak(share, plan.rate)
             strikes.create_task(strike(fault, rng.random()))
