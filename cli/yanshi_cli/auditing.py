@@ -40,11 +40,13 @@ def audit(client: Client, accounts: Iterable[str]) -> bool:
 
 def _check_account(client: Client, account: str) -> Iterator[Finding]:
     base = f"/accounts/{account}"
-    archived = {
+    copies = Counter(
         _key(message["chat"], message["id"])
         for message in client.items(f"{base}/messages")
         if not (message["imported"] or message["from_me"])
-    }
+    )
+    yield from (("messages archived twice", key) for key, count in copies.items() if count > 1)
+    archived = set(copies)
     all_delivered = client.call("GET", "/audit")["backlogs"]["ingest"] == 0
     closed = set()
     for heard in client.items(f"{base}/coverage"):
