@@ -5,17 +5,19 @@ from functools import partial
 
 from yanshi_contracts.contacts import NamesLearnt
 from yanshi_contracts.endpoints import AccountIdentified, FrameHeard
+from yanshi_contracts.groups import CountTalk, FindChats
 from yanshi_contracts.media import MediaStored
 from yanshi_contracts.messages import MessageDescribed
 from yanshi_contracts.sends import SendSettled
 from yanshi_contracts.turns import TurnFinished
-from yanshi_ingest import amendments, api, contacts, echoes, tallies, upkeep, webhook
+from yanshi_ingest import amendments, api, contacts, echoes, upkeep, webhook
 from yanshi_ingest.archive import Archive
 from yanshi_ingest.history import api as history_api
 from yanshi_ingest.history.announcer import Announcer
 from yanshi_ingest.intake import Intake
 from yanshi_ingest.logins import Logins
 from yanshi_ingest.reading import Reader, Reading
+from yanshi_ingest.tallies import Tallies
 from yanshi_runtime.batcher import Batcher
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.node import Node, Wiring
@@ -44,7 +46,9 @@ def wire(node: Node) -> Wiring:
     node.consume(
         MessageDescribed, partial(amendments.add_descriptions, node.journal), linger_s=0.05
     )
-    tallies.serve(node)
+    tallies = Tallies(node)
+    node.bus.answer(CountTalk, tallies.count)
+    node.bus.answer(FindChats, tallies.find)
     node.background(curiosity.run)
     node.every(timedelta(hours=1), lambda: node.database.write(logins.alert_of_silence))
     if node.database.has_replicas:
