@@ -18,6 +18,7 @@ from yanshi_contracts.base import Service
 from yanshi_runtime.database.opening import sqlite_path
 from yanshi_testkit.gewe import GROUP, callback
 from yanshi_testkit.product import Product, running
+from yanshi_testkit.waiting import eventually
 
 MAIN = "/accounts/main"
 LINES = ("在吗", "下班倒计时", "放假倒计时", "#昨日水群榜", "#上月水群榜")
@@ -49,10 +50,10 @@ async def idle(product: Product) -> str:
 
 
 async def answer_ms(product: Product, line: str) -> float:
-    sent, payload = len(product.gewe.sent), callback(line, chat=GROUP, mention=True)
+    sent, payload = len(product.gewe.texts(GROUP)), callback(line, chat=GROUP, mention=True)
     started = time.perf_counter()
     await product.hook(payload)
-    while len(product.gewe.sent) == sent:  # noqa: ASYNC110
+    while len(product.gewe.texts(GROUP)) == sent:  # noqa: ASYNC110
         await asyncio.sleep(0.001)
     taken = time.perf_counter() - started
     await asyncio.sleep(0.05)
@@ -90,9 +91,35 @@ async def measure(messages: int, schedules: int) -> None:
             print(product.gewe.texts(GROUP)[-1].rpartition("\n")[2])
 
 
+async def crowd(schedules: int) -> None:
+    """Each in a chat of its own, with pacing off, while a friend keeps talking."""
+    with tempfile.TemporaryDirectory() as folder:
+        async with running(Path(folder), settings={"memory": {"daily_tokens": 0}}) as product:
+            await product.go_live("*", max_rounds=0)
+            plan = {"at": (datetime.now(UTC) + timedelta(seconds=5)).isoformat(), "say": "喝水"}
+            await product.api.post(f"{MAIN}/chats/wxid_0/schedules", json=plan)
+            await product.stop()
+            judge = sqlite_path(product.data, Service.JUDGE)
+            multiply(judge, "schedules", schedules, id="'copy' || n", chat="'wxid_' || n")
+            await product.start()
+            await eventually(lambda: product.gewe.sent)
+            started, waits = time.perf_counter(), list[float]()
+            while len(product.gewe.sent) < schedules + len(waits):
+                waits.append(await answer_ms(product, "在吗"))
+                await asyncio.sleep(2)
+            taken_s = time.perf_counter() - started
+            await product.settled()
+            sends = [s for s in await product.items(f"{MAIN}/sends") if s["chat"] != GROUP]
+            chats = {send["chat"] for send in sends if send["state"] == "sent"}
+            print(f"{len(sends):,} sends reached {len(chats):,} chats in {taken_s:.0f} s")
+            print(f"Replies meanwhile: median {statistics.median(waits):.0f} ms")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m bench.groups", description=__doc__)
     parser.add_argument("--messages", type=int, default=1_000_000)
     parser.add_argument("--schedules", type=int, default=10_000)
+    parser.add_argument("--crowd", action="store_true", help="let the schedules fall due together")
     options = parser.parse_args()
-    asyncio.run(measure(options.messages, options.schedules))
+    size = options.schedules
+    asyncio.run(crowd(size) if options.crowd else measure(options.messages, size))

@@ -254,11 +254,13 @@ COMMANDS: dict[str, Command] = {
         Place.PRIVATE,
         partial(is_memory_command, in_owner_chat=False),
         partial(_ask_memory, as_owner=False),
+        "你记得我什么、忘记我",
     ),
     "memories": Command(
         Place.OWNER_CHAT,
         partial(is_memory_command, in_owner_chat=True),
         partial(_ask_memory, as_owner=True),
+        "记忆",
     ),
     "pause": Command(
         Place.OWNER_CHAT, _words(f"(?:暂停|pause){_END}"), _at_once(partial(_switch, paused=True))
@@ -270,6 +272,7 @@ COMMANDS: dict[str, Command] = {
         Place.OWNER_CHAT,
         _words(f"(?:发送?|send)(?:{_NUMBER})?{_END}"),
         _at_once(partial(_decide, send=True)),
+        "发 编号、改 编号 新的话、不发 编号（草稿）",
     ),
     "edit": Command(
         Place.OWNER_CHAT,

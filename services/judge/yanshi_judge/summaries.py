@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from sqlalchemy import delete, select
+from sqlalchemy import bindparam, delete, select
 
 from yanshi_contracts.calls import ModelCall
 from yanshi_contracts.turns import Snapshot
@@ -22,6 +22,7 @@ from yanshi_runtime.wording import WORDING
 
 MAX_SEGMENTS = 4
 
+_CUT_AT = select(chats.c.cut_at).filter_by(account=bindparam("account"), chat=bindparam("chat"))
 _TASKS = {
     "zh": "把下面的聊天写成一段不超过 {size} 字的摘要；已有更早的摘要，就把它并进来。"
     "记下谁说了什么、哪些事还没下文，不要把人弄混，不要编。"
@@ -89,9 +90,8 @@ def keep(tx: Tx, key: ChatKey, summary: Summary, now: datetime) -> None:
 
 
 def drop_if_it_holds(tx: Tx, key: ChatKey, message: str) -> None:
-    line = lines.one(tx, key, message)
-    cut_at = tx.scalar(select(chats.c.cut_at).filter_by(**place(key)))
-    if line is not None and line.seq <= (cut_at or 0):
+    cut_at = tx.scalar(_CUT_AT, **place(key))
+    if cut_at and (line := lines.one(tx, key, message)) and line.seq <= cut_at:
         tx.execute(delete(summaries).filter_by(**place(key)))
 
 

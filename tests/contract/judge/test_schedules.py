@@ -12,7 +12,7 @@ from yanshi_contracts.erasure import PersonErased
 from yanshi_contracts.groups import CountTalk, Promise, Promises, PromisesDue, Talker, Tally
 from yanshi_contracts.recall import Recall, Recollection
 from yanshi_contracts.schedules import CancelSchedule, ListSchedules, MakeSchedule, Plan
-from yanshi_contracts.turns import TurnGranted
+from yanshi_contracts.turns import MaySend, TurnFinished, TurnGranted
 from yanshi_judge.timing.timer import TURNS_AT_ONCE
 from yanshi_runtime.database.opening import open_databases
 from yanshi_runtime.marks import RESTORED, set_mark
@@ -209,6 +209,16 @@ async def test_it_speaks_first_by_the_judges_word_within_its_cap_and_not_twice_u
     for hour in (9, 10):
         await judge.live_until(day(2, hour))
     assert (len(judge.tasks()), len(model.asked("judge"))) == (2, 3)
+
+
+@one_database
+async def test_in_approve_mode_a_turn_that_no_message_opened_is_a_draft(judge):
+    await judge.set_chat(FRIEND, mode="approve")
+    await judge.make(at=day(1), say="喝水")
+    [turn] = await judge.next(TurnGranted)
+    assert "approve" in (await judge.ask(MaySend(run=turn.run))).refusal
+    await judge.publish(TurnFinished(**vars(turn), outcome="drafted", held=["喝水"]))
+    assert len(await judge.items("/accounts/main/drafts")) == 1
 
 
 @pytest.mark.thorough

@@ -43,6 +43,7 @@ class Timetable:
 
     def make(self, tx: Tx, asked: MakeSchedule) -> Schedule:
         """It raises before it changes anything."""
+        self._node.settings.account(asked.account)
         key, now = (asked.account, asked.chat), self._node.clock.now()
         is_erased = Tombstones.load(tx).covers_any(asked.account, asked.people)
         id = _id(key, f"asked/{asked.key}")

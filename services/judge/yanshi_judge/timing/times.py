@@ -11,7 +11,8 @@ GIVE_UP_AFTER = {"skip": timedelta(minutes=30), "say": timedelta(days=1)}
 
 
 def local(settings: Settings, account: str, at: datetime) -> datetime:
-    return at.astimezone(ZoneInfo(settings.account(account).timezone))
+    known = settings.accounts.get(account)
+    return at.astimezone(ZoneInfo(known.timezone if known else "UTC"))
 
 
 def next_after(cron: str, now: datetime) -> datetime | None:
