@@ -19,9 +19,9 @@ async def test_with_no_settings_the_sandbox_answers_through_a_stand_in(tmp_path,
     port = ["--port", str(product.port)]
     product.program = Program([YANSHI, "up", *port], tmp_path / "yanshi.log", product.env)
     async with product:
-        done = await product.run("chat", *port, options=False, input="你好\n")
+        done = await product.run("chat", *port, options=False, input="你好\n在吗\n")
 
-        assert "[reply]" in done.stdout and "stand-in" in done.stdout
+        assert done.stdout.count("[reply]") == done.stdout.count("twin> 我是替身模型") == 2
         assert f"chat --port {product.port}" in product.log()
         written = product.config.read_text(encoding="utf-8")
         assert "# [models.default]" in written

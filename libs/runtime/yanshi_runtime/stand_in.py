@@ -13,4 +13,5 @@ def stand_in_answer(role: Role) -> str:
         return json.dumps({"action": "reply", "attitude": "", "tone": "", "reason": reason})
     if role == "summary":
         return "（替身模型不会摘要）"
-    return "我是替身模型（stand-in），不会真的聊天。请在 yanshi.toml 里填好模型再重启。"
+    # Short enough for the reply gate to let it repeat.
+    return "我是替身模型（stand-in），请先 yanshi init。"
