@@ -13,7 +13,7 @@ OWNER = "filehelper"
 SETTINGS = {
     "accounts": {"main": {"owner_chat": f"main/{OWNER}"}},
     "memory": {"daily_tokens": 0},
-    "tools": {"diary": False},
+    "diary": {"enabled": False},
 }
 
 
@@ -62,7 +62,7 @@ async def test_a_write_cut_off_by_a_kill_is_not_run_again(tmp_path, is_risky):
         "command": mcp_command(tmp_path),
         "write": ["order"] * (not is_risky),
     }
-    settings = SETTINGS | {"tools": {"diary": False, "mcp": {"food": server}}}
+    settings = SETTINGS | {"tools": {"mcp": {"food": server}}}
     async with running(tmp_path, settings=settings) as product:
         await product.go_live(FRIEND, tools=["mcp:food"])
         order = calling("food__order", dish="面", seconds=60)

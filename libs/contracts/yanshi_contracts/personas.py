@@ -15,12 +15,17 @@ Language = Literal["zh", "en"]
 _Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=50)]
 _TIME = "(?:[01][0-9]|2[0-3]):[0-5][0-9]"
 Period = Literal["daily", "weekly", "monthly"]
+_ToolSet = Annotated[
+    str, Field(pattern=r"^(history|recall|reminders|notes|events|web|(mcp|skill):[\w-]{1,50})$")
+]
 _Sentence = Annotated[str, Field(min_length=1, max_length=300)]
 
 
 class Character(Contract):
     prompt: str = Field(min_length=1, max_length=20_000)
     """Who it is."""
+    routine: Literal["coach"] | None = None
+    """With `coach`, in a private chat, it keeps a goal and a daily routine."""
     aliases: tuple[_Word, ...] = Field(default=(), max_length=20)
     """What friends call it. A line that holds one addresses it."""
     voice: str = Field(default="", max_length=4000)
@@ -97,7 +102,7 @@ class ChatChange(Body):
     lull_hours: int | None = Field(default=None, ge=1, le=24 * 60)
     quiet_hours: str | None = Field(default=None, pattern=f"^(?:{_TIME}-{_TIME})?$")
     keywords: tuple[_Word, ...] | None = Field(default=None, max_length=100)
-    tools: tuple[Id, ...] | None = Field(default=None, max_length=200)
+    tools: tuple[_ToolSet, ...] | None = Field(default=None, max_length=200)
 
 
 class ChatSettings(Contract):

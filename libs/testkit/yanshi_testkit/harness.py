@@ -6,7 +6,7 @@ The harness plays every other service: it publishes their events, and keeps thos
 import asyncio
 import contextlib
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -88,7 +88,11 @@ async def migrated(settings: Settings, service: Service) -> None:
 class Alone:
     """Set up `answer`s, then use it as an async context manager."""
 
-    def __init__(self, service: Service, *settings: Mapping[str, Any]) -> None:
+    def __init__(
+        self, service: Service, *settings: Mapping[str, Any], beside: Sequence[Service] = ()
+    ) -> None:
+        """The services `beside` it are real too, and `apis` leads to each."""
+        self.services = (service, *beside)
         given: dict[str, Any] = {"admin_token": ADMIN_TOKEN, "nats_storage": "memory"}
         for layer in settings:
             given = merged(given, layer)
@@ -101,7 +105,7 @@ class Alone:
         """Services that the harness plays as dead: their events stay unacknowledged."""
         self._running = contextlib.AsyncExitStack()
         for kind in events():
-            others = [consumer for consumer in kind.consumers if consumer is not service]
+            others = [consumer for consumer in kind.consumers if consumer not in self.services]
             for consumer in others:
                 self.bus.subscribe(consumer, kind, partial(self._keep, kind, consumer))
 
@@ -150,12 +154,19 @@ class Alone:
     async def start(self) -> None:
         """Called again without `stop`, it adds a replica, which `api` then leads to."""
         hosted = await self._running.enter_async_context(
-            host([self.service], self.settings, self.clock)
+            host(self.services, self.settings, self.clock)
         )
         transport = httpx2.ASGITransport(hosted[self.service].app)
         self.http = httpx2.AsyncClient(transport=transport, base_url="http://service")
-        self.api = httpx2.AsyncClient(transport=transport, base_url="http://service/api/v1")
-        self.api.headers["Authorization"] = f"Bearer {ADMIN_TOKEN}"
+        self.apis = {
+            service: httpx2.AsyncClient(
+                transport=httpx2.ASGITransport(hosted[service].app),
+                base_url="http://service/api/v1",
+                headers={"Authorization": f"Bearer {ADMIN_TOKEN}"},
+            )
+            for service in self.services
+        }
+        self.api = self.apis[self.service]
 
         async def is_ready() -> bool:
             return (await self.http.get("/readyz")).is_success and self.bus.session is not None
@@ -167,7 +178,8 @@ class Alone:
 
     async def __aenter__(self) -> Self:
         self._connection = asyncio.create_task(self.bus.run())
-        await migrated(self.settings, self.service)
+        for service in self.services:
+            await migrated(self.settings, service)
         await self.start()
         return self
 

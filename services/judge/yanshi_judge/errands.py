@@ -1,18 +1,28 @@
-"""What the judge does for the responder's tools."""
+"""What the judge does for the responder's tools, coach and diary."""
 
 from collections.abc import Sequence
 from functools import partial
 
+from sqlalchemy import select
+
+from yanshi_contracts.alerts import OwnerAlerted
+from yanshi_contracts.coaching import EVENING, MORNING, WEEKLY
+from yanshi_contracts.diary import DayRuns
+from yanshi_contracts.personas import Mode
 from yanshi_contracts.recall import Recall, Recollection
+from yanshi_contracts.sends import SendSettled
 from yanshi_contracts.tools import LookUp, WordsCued
-from yanshi_contracts.turns import Script
+from yanshi_contracts.turns import Script, Snapshot
 from yanshi_judge import chats
+from yanshi_judge.day import items_of
 from yanshi_judge.floor import Cue, Floor
 from yanshi_judge.owner import Owner
 from yanshi_judge.recalling import fit_for_a_model
+from yanshi_judge.tables import runs
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.node import Node
+from yanshi_runtime.text import cut
 
 _CANDIDATES = 40
 
@@ -20,6 +30,32 @@ _CANDIDATES = 40
 def serve(node: Node, floor: Floor, owner: Owner) -> None:
     node.consume(WordsCued, partial(_say, node, floor, owner))
     node.bus.answer(LookUp, partial(_look_up, node))
+    node.bus.answer(
+        DayRuns, lambda span: node.database.read(partial(items_of, node.settings, span))
+    )
+
+
+def reroute(node: Node, tx: Tx, send: SendSettled) -> None:
+    """A coach's message that could not be delivered goes by the alert route."""
+    stored = tx.scalar(select(runs.c.snapshot).where(runs.c.id == send.run))
+    task = Snapshot.model_validate(stored).task if stored else None
+    if task is None or task.tag not in (MORNING, EVENING, WEEKLY):
+        return
+    key, account = (send.account, send.chat), node.settings.account(send.account)
+    chat = chats.state_of(tx, key, node.clock.now())
+    if chat.pause or chat.settings.mode is not Mode.LIVE or send.opened_at <= node.restored_at:
+        return
+    # That route leads to the owner, who has no business reading someone else's coaching.
+    is_owners = key in node.settings.owner_chats() or send.chat in account.owner_ids
+    alert = OwnerAlerted(
+        account=send.account,
+        cause=f"coach:{send.send}",
+        title="教练的消息" if is_owners else f"教练给 {cut(send.chat, 100)} 的消息没能送到。",
+        body=cut(send.text, 2000) if is_owners else "",
+        at=send.opened_at,
+        people=send.answers,
+    )
+    node.journal.emit(tx, [alert])
 
 
 def _say(node: Node, floor: Floor, owner: Owner, tx: Tx, batch: Sequence[WordsCued]) -> None:

@@ -10,7 +10,7 @@ from yanshi_contracts.calls import TokensSpent
 from yanshi_contracts.personas import Mode
 from yanshi_contracts.sends import SendSettled, SendState
 from yanshi_contracts.turns import MaySend, Permission, Snapshot, TurnFinished
-from yanshi_judge import chats, lines, usage
+from yanshi_judge import chats, errands, lines, usage
 from yanshi_judge.drafts import Drafts
 from yanshi_judge.floor import Floor
 from yanshi_judge.guards import REASONS
@@ -90,6 +90,9 @@ class Endings:
 
     def settled(self, tx: Tx, sends: Sequence[SendSettled]) -> None:
         lines.add_said(tx, sends)
+        for send in sends:
+            if send.state is SendState.FAILED:
+                errands.reroute(self.node, tx, send)
         self._end(tx, [(send, send.outcome) for send in sends if send.outcome is not None])
 
     def _end(self, tx: Tx, ended: Sequence[tuple[TurnFinished | SendSettled, str]]) -> None:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from yanshi_contracts.audit import Standing
 from yanshi_contracts.configured import ChatConfigured
+from yanshi_contracts.diary import DayPromises
 from yanshi_contracts.erasure import PersonErased
 from yanshi_contracts.groups import PromisesDue
 from yanshi_contracts.history import NameLinked
 from yanshi_contracts.messages import ArchivedMessage, HistoryArchived, MessageArchived
 from yanshi_contracts.recall import CommandAnswer, MemoryCommand, Recall
-from yanshi_memory import api, commands, promises
+from yanshi_memory import api, commands, day, promises
 from yanshi_memory.audience import room
 from yanshi_memory.indexes import Indexes
 from yanshi_memory.learning.learner import Learner
@@ -67,6 +68,7 @@ def wire(node: Node) -> Wiring:
     node.consume(ChatConfigured, configure)
     node.bus.answer(Recall, recaller.recall)
     node.bus.answer(MemoryCommand, obey)
+    node.bus.answer(DayPromises, lambda span: node.database.read(lambda tx: day.promised(span, tx)))
     node.bus.answer(PromisesDue, lambda asked: promises.due(node, asked))
     return Wiring(
         routes=api.routes(node, indexes, recaller, learner, student),

@@ -7,13 +7,16 @@ from fastapi import APIRouter, Path
 from sqlalchemy import select
 
 from yanshi_contracts.base import Page
+from yanshi_contracts.coaching import Coaching, Review
+from yanshi_contracts.diary import Diary
 from yanshi_contracts.tools import Action, Confirmation, Entry, Feed
 from yanshi_contracts.turns import Draft
 from yanshi_responder import entries
 from yanshi_responder.actions import Actions
 from yanshi_responder.calendar_feed import feed_path
+from yanshi_responder.coach import store as coach
 from yanshi_responder.store import draft_of
-from yanshi_responder.tables import actions
+from yanshi_responder.tables import actions, diaries
 from yanshi_responder.tools.toolbox import Toolbox
 from yanshi_runtime.errors import NotFound
 from yanshi_runtime.node import Node
@@ -58,5 +61,22 @@ def routes(node: Node, writes: Actions, toolbox: Toolbox) -> APIRouter:
     async def get_calendar(account: str, chat: str) -> Feed:
         """The ICS feed of a chat's events."""
         return Feed(path=feed_path(node.settings, account, chat))
+
+    @router.get("/accounts/{account}/chats/{chat}/coach")
+    async def get_coaching(account: str, chat: str) -> Coaching:
+        """The coach's notes on a chat: the goal, its steps, and whether coaching has stopped."""
+        return await node.database.read(partial(coach.state_of, account, chat))
+
+    @router.get("/accounts/{account}/chats/{chat}/reviews")
+    async def list_reviews(account: str, chat: str, paging: Paging) -> Page[Review]:
+        """The coach's evening reviews."""
+        query = coach.reviews_of(account, chat)
+        return await node.database.read(lambda tx: paging.page(tx, query, Review))
+
+    @router.get("/accounts/{account}/diary")
+    async def list_diaries(account: str, paging: Paging) -> Page[Diary]:
+        """Each night's diary, with the messages that each item cites."""
+        query = select(diaries).filter_by(account=account).where(diaries.c.people.is_not(None))
+        return await node.database.read(lambda tx: paging.page(tx, query, Diary))
 
     return router

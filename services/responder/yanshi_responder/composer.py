@@ -16,6 +16,7 @@ from yanshi_responder.bubbles import PASS_ON, labelled, split_bubbles
 from yanshi_responder.gate import Flaw
 from yanshi_responder.promises import needs_the_owner
 from yanshi_responder.prompt import asking_again, reply_prompt
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.model_client import Answer, Messages, ModelClient
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.transcript import without_history
@@ -36,6 +37,8 @@ class Composed:
     for_owner: bool = False
     people: Mapping[str, datetime] = field(default_factory=dict)
     """Those beyond the snapshot whose words the calls hold."""
+    keep: Callable[[Tx], None] | None = None
+    """What is to be stored with the turn's end."""
 
 
 class Voice(Protocol):
@@ -57,6 +60,9 @@ class Composer:
     def __init__(self, settings: Settings, model: ModelClient) -> None:
         self._model = model
         self._secrets = {each for each in _secrets(settings) if len(each) >= _MIN_SECRET_CHARS}
+
+    def may_say(self, text: str, snapshot: Snapshot) -> bool:
+        return gate.check(text, snapshot, self._secrets).text == text
 
     async def compose(
         self,

@@ -71,6 +71,8 @@ class TurnStore:
         if composed.people:
             _add_people(tx, job, composed.people)
         if self._jobs.release(tx, job, granted=None, draft=draft, gate=composed.gate or None):
+            if composed.keep is not None:
+                composed.keep(tx)
             trouble = trouble_for_the_owner(made)
             self._announce(tx, turn, usage=usage_of(made), trouble=trouble, **ending)
         else:

@@ -1,6 +1,6 @@
 """The responder's tables."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from sqlalchemy import Index
@@ -98,6 +98,46 @@ class EntryRow(Base, table=True):
     at: datetime
 
 
+class CoachingRow(Base, table=True):
+    __tablename__ = "coachings"
+
+    chat: str = Field(primary_key=True)
+    account: str = Field(primary_key=True)
+    state: dict[str, Any] = json_field()
+    people: list[str] = json_field()
+
+
+class ReviewRow(Base, table=True):
+    __tablename__ = "reviews"
+    __table_args__ = (Index("reviews_key", "chat", "account", "day", unique=True),)
+
+    seq: int | None = serial()
+    account: str
+    chat: str
+    day: date
+    mood: int | None
+    today_done: str
+    next_todo: str
+    needs_human: bool
+    people: list[str] = json_field()
+
+
+class DiaryRow(Base, table=True):
+    """It stays when it is blanked, so that its night is not written again."""
+
+    __tablename__ = "diaries"
+    __table_args__ = (Index("diaries_key", "account", "day", unique=True),)
+
+    seq: int | None = serial()
+    account: str
+    day: date
+    items: list[dict[str, Any]] | None = json_field()
+    people: list[str] | None = json_field()
+
+
+coachings = table_of(CoachingRow)
+diaries = table_of(DiaryRow)
+reviews = table_of(ReviewRow)
 actions = table_of(ActionRow)
 entries = table_of(EntryRow)
 turns = table_of(TurnRow)

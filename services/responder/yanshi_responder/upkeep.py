@@ -3,17 +3,19 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import delete
+from sqlalchemy import delete, update
 
 from yanshi_contracts.audit import Standing
 from yanshi_contracts.erasure import PersonErased
 from yanshi_contracts.tools import ActionState
 from yanshi_responder.actions import Actions
 from yanshi_responder.store import TurnStore
-from yanshi_responder.tables import actions, entries, turns
+from yanshi_responder.tables import actions, coachings, diaries, entries, reviews, turns
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.tables import holds
 from yanshi_runtime.database.transaction import Tx
+
+_BLANK_DIARIES = update(diaries).values(items=None, people=None)
 
 
 @dataclass(frozen=True)
@@ -30,13 +32,18 @@ class Upkeep:
         account, person = erased.account, erased.person
         self.store.erase(tx, erased)
         self.writes.blank(tx, actions.c.account == account, holds(actions.c.people, person))
-        for table in (entries,):
+        about_them = (diaries.c.account == account, holds(diaries.c.people, person))
+        tx.execute(_BLANK_DIARIES.where(*about_them))
+        for table in (entries, coachings, reviews):
             tx.execute(
                 delete(table).where(table.c.account == account, holds(table.c.people, person))
             )
 
     def blank_old(self, tx: Tx, before: datetime) -> int:
         old = (actions.c.people.is_not(None), actions.c.at < before)
+        tx.execute(
+            _BLANK_DIARIES.where(diaries.c.people.is_not(None), diaries.c.day < before.date())
+        )
         return self.store.blank_old(tx, before) or self.writes.blank(tx, *old)
 
     def settle_restore(self, tx: Tx) -> None:

@@ -6,8 +6,10 @@ from yanshi_contracts.tools import DecideAction
 from yanshi_contracts.turns import TurnGranted
 from yanshi_responder import api, calendar_feed
 from yanshi_responder.actions import Actions
+from yanshi_responder.coach.session import Session
 from yanshi_responder.composer import Composer
 from yanshi_responder.confirmations import Confirmations
+from yanshi_responder.diary import Diarist
 from yanshi_responder.replies import Responder
 from yanshi_responder.store import TurnStore
 from yanshi_responder.tables import actions, turns
@@ -29,7 +31,8 @@ def wire(node: Node) -> Wiring:
     composer = Composer(node.settings, model)
     writes = Actions(node, toolbox, jobs, waiting)
     confirmations = Confirmations(node, waiting, writes, toolbox, composer)
-    responder = Responder(node, store, composer, partial(ToolLoop, node, model, toolbox, writes))
+    loop_for = partial(ToolLoop, node, model, toolbox, writes)
+    responder = Responder(node, store, composer, loop_for, partial(Session, node, model, composer))
     upkeep = Upkeep(node.clock, store, writes)
 
     node.hold(model)
@@ -38,6 +41,8 @@ def wire(node: Node) -> Wiring:
     node.bus.answer(DecideAction, confirmations.decide)
     node.work(jobs, responder.respond, responder.abandon)
     node.work(waiting, confirmations.carry_on, confirmations.abandon)
+    if node.settings.diary.enabled and node.settings.owner_chats():
+        node.background(Diarist(node).run)
     return Wiring(
         routes=api.routes(node, writes, toolbox),
         open_routes={calendar_feed.PREFIX: partial(calendar_feed.serve, node)},

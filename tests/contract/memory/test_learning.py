@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from yanshi_contracts.calls import TokensSpent
+from yanshi_contracts.diary import DayPromises
 from yanshi_contracts.messages import HistoryArchived
 from yanshi_testkit.gewe import FRIEND, GROUP
 from yanshi_testkit.samples import message
@@ -146,6 +147,11 @@ async def test_a_promise_needs_a_sure_send_and_comes_up_when_due(memory):
     )
     [made] = await memory.memories()
     assert await believed(memory, "早", people=[FRIEND]) == []
+    now = memory.clock.now()
+    day = await memory.ask(DayPromises(account="main", after=now - timedelta(days=1), until=now))
+    assert [(each.text, each.messages) for each in day.items] == [
+        ("给阿林发照片", (said[0].id, said[1].id))
+    ]
 
     memory.clock.advance(days=2)
     [reminder] = await believed(memory, "早", people=[FRIEND])

@@ -14,6 +14,7 @@ from yanshi_runtime.settings.accounts import SANDBOX, Account
 from yanshi_runtime.settings.media import Media
 from yanshi_runtime.settings.memory import Memory
 from yanshi_runtime.settings.models import Models
+from yanshi_runtime.settings.routines import Coach, Diary
 from yanshi_runtime.settings.section import HttpAddress, Section
 from yanshi_runtime.settings.tools import Tools
 
@@ -66,6 +67,8 @@ class Settings(Section):
     media: Media = Media()
     memory: Memory = Memory()
     tools: Tools = Tools()
+    coach: Coach = Coach()
+    diary: Diary = Diary()
 
     @field_validator("accounts")
     @classmethod

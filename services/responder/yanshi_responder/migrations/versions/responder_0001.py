@@ -50,6 +50,26 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run", "fence"),
     )
     op.create_table(
+        "coachings",
+        sa.Column("chat", sa.String(), nullable=False),
+        sa.Column("account", sa.String(), nullable=False),
+        sa.Column("state", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("people", sa.JSON(none_as_null=True), nullable=False),
+        sa.PrimaryKeyConstraint("chat", "account"),
+    )
+    op.create_table(
+        "diaries",
+        sa.Column("seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("account", sa.String(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("items", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("people", sa.JSON(none_as_null=True), nullable=True),
+        sa.PrimaryKeyConstraint("seq"),
+    )
+    with op.batch_alter_table("diaries", schema=None) as batch_op:
+        batch_op.create_index("diaries_key", ["account", "day"], unique=True)
+
+    op.create_table(
         "entries",
         sa.Column("seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("account", sa.String(), nullable=False),
@@ -65,6 +85,22 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("entries", schema=None) as batch_op:
         batch_op.create_index("entries_by_chat", ["chat", "account"], unique=False)
+
+    op.create_table(
+        "reviews",
+        sa.Column("seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("account", sa.String(), nullable=False),
+        sa.Column("chat", sa.String(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("mood", sa.Integer(), nullable=True),
+        sa.Column("today_done", sa.String(), nullable=False),
+        sa.Column("next_todo", sa.String(), nullable=False),
+        sa.Column("needs_human", sa.Boolean(), nullable=False),
+        sa.Column("people", sa.JSON(none_as_null=True), nullable=False),
+        sa.PrimaryKeyConstraint("seq"),
+    )
+    with op.batch_alter_table("reviews", schema=None) as batch_op:
+        batch_op.create_index("reviews_key", ["chat", "account", "day"], unique=True)
 
     op.create_table(
         "turns",

@@ -1,0 +1,30 @@
+"""The coach's turns that the clock opens, which are schedules of the judge's."""
+
+from yanshi_contracts.coaching import EVENING, MORNING, WEEKLY
+from yanshi_contracts.schedules import CancelSchedule, ListSchedules, MakeSchedule, Plan
+from yanshi_contracts.turns import TurnGranted
+from yanshi_runtime.node import Node
+
+
+async def set_routine(node: Node, turn: TurnGranted, *, running: bool) -> None:
+    """Doing it twice changes nothing."""
+    account, chat, hours = turn.account, turn.chat, node.settings.coach
+    # The report takes the place of Monday's morning message. The last is `max_unanswered`.
+    plans = {
+        MORNING: (f"0 {hours.morning_hour} * * 0,2-6", "The coach's morning message.", 3),
+        EVENING: (f"0 {hours.evening_hour} * * *", "The coach's evening review.", 3),
+        WEEKLY: (f"0 {hours.morning_hour} * * 1", "The coach's weekly report.", 1),
+    }
+    waiting = (await node.bus.ask(ListSchedules(account=account, chat=chat), timeout_s=8)).items
+    for each in waiting:
+        if each.tag in plans and not (running and each.cron == plans[each.tag][0]):
+            await node.bus.ask(CancelSchedule(account=account, chat=chat, id=each.id), timeout_s=8)
+    kept = {(each.tag, each.cron) for each in waiting}
+    for tag, (cron, what, patience) in plans.items():
+        if running and (tag, cron) not in kept:
+            plan = Plan(cron=cron, compose=what, if_late="skip", max_unanswered=patience, tag=tag)
+            people = dict.fromkeys((chat, *turn.answers), turn.opened_at)
+            request = MakeSchedule(
+                account=account, chat=chat, key=f"{tag}:{turn.run}", plan=plan, people=people
+            )
+            await node.bus.ask(request, timeout_s=8)
