@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 # uv is fetched into .tools where the machine has none.
 UV := $(or $(shell command -v uv),.tools/uv/bin/uv)
 
-.PHONY: run install test test-thorough contract lint bench bench-recall chaos schemas lock
+.PHONY: run install test test-thorough contract lint bench bench-recall bench-twin chaos schemas lock
 
 run: $(INSTALLED)
 	@$(BIN)/yanshi up $(ARGS)
@@ -31,6 +31,9 @@ bench: $(INSTALLED)
 
 bench-recall: $(INSTALLED)
 	UV=$(UV) $(BIN)/python -m bench.recall $(ARGS)
+
+bench-twin: $(INSTALLED)
+	$(BIN)/python -m bench.twin $(ARGS)
 
 chaos: $(INSTALLED)
 	$(BIN)/python -m bench.chaos $(ARGS)

@@ -16,10 +16,9 @@ from yanshi_contracts.habits import Habits
 from yanshi_contracts.history import LATEST_SECOND
 from yanshi_contracts.messages import is_group
 from yanshi_contracts.personas import Character, Persona
-from yanshi_twin import phrases
 from yanshi_twin.persona import drafting, habits
 from yanshi_twin.persona.corpus import Corpus
-from yanshi_twin.persona.privacy import looks_private
+from yanshi_twin.persona.privacy import looks_private, pieces_of_real_names
 
 FEWEST_LINES = 8
 ENOUGH_LINES = 200
@@ -73,7 +72,7 @@ def _from_history(archive: Archive, corpus: Corpus, consent: Consent | None) -> 
         show(f"With fewer than {ENOUGH_LINES}, the measures are rough.")
     measured = habits.measure(turns, None if until == LATEST_SECOND else until)
     _show_habits(measured, corpus.names | archive.names())
-    language, names = drafting.language_of(texts), phrases.name_pieces(corpus.names.values())
+    language, names = drafting.language_of(texts), pieces_of_real_names(corpus.names.values())
     claims = characterise(archive, consent, turns, until, language, names) if consent else []
     groups = [chat for chat in corpus.said if is_group(chat)]
     said, heard = (sum(counts[chat] for chat in groups) for counts in (corpus.said, corpus.heard))

@@ -8,7 +8,7 @@ from yanshi_testkit.samples import snapshot
 from yanshi_twin.persona import claims, habits
 from yanshi_twin.persona.corpus import Corpus
 from yanshi_twin.persona.distance import Scale
-from yanshi_twin.persona.privacy import looks_private
+from yanshi_twin.persona.privacy import looks_private, pieces_of_real_names
 
 TERSE = Habit(usual_chars=5, long_chars=12, bubbles=2, full_stops=0, exclamations=0, spaces=0.9)
 FORMAL = Habit(usual_chars=30, long_chars=80, bubbles=1, full_stops=1, exclamations=0.3, spaces=0)
@@ -55,6 +55,11 @@ def test_private_things_are_seen(text):
 
 def test_ordinary_talk_is_not_private():
     assert not any(map(looks_private, ("666", "七点半东门见", "V我50", "happy shopping")))
+
+
+def test_a_nickname_that_is_a_phrase_rules_out_no_words():
+    names = ["林小禾", "老齐 Leo", "喜欢开玩笑的猫", "just a happy guy"]
+    assert pieces_of_real_names(names) == {"林小", "小禾", "老齐", "leo"}
 
 
 def test_a_claim_needs_evidence_its_own_words_and_a_clear_yes():

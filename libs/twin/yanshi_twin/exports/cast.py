@@ -117,15 +117,17 @@ def _chat(said: Chat, others: Sequence[Voice], first: str, chosen: str | None) -
         in_group = is_group(said.id) or in_group or False
     elif len(others) > 1:
         in_group = True
+    elif in_group is None and said.name and others:
+        in_group = others[0].name != said.name
     if chosen or said.id:
         id = chosen or said.id
         id += "@chatroom" if in_group and not chosen and not is_group(id) else ""
     elif in_group:
-        id = f"{UNKNOWN_CHAT}{_digest(first)}@chatroom"
+        id = f"{UNKNOWN_CHAT}{_digest(said.name, first)}@chatroom"
     elif others:
         id = others[0].id or ONLY_A_NAME + _digest(others[0].name)
     else:
-        id = UNKNOWN_CHAT + _digest(first)
+        id = UNKNOWN_CHAT + _digest(said.name, first)
     name = said.name
     if not name and id.startswith(UNKNOWN_CHAT):
         name = _UNNAMED[is_group(id)]

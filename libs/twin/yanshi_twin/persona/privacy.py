@@ -1,7 +1,10 @@
 """What must not get into a persona, which every chat that uses it can hear."""
 
 import re
+from collections.abc import Collection
 from unicodedata import normalize
+
+from yanshi_twin import phrases
 
 _PRIVATE = re.compile(
     r"\d(?:[ -]?\d){4,}|\S@\S+\.\w|https?://|www\.|wxid_"
@@ -14,6 +17,18 @@ _PRIVATE = re.compile(
     r"|\d+ \w+ (?:street|st|road|rd|avenue|ave|lane|drive)\b",
     re.IGNORECASE | re.ASCII,
 )
+_MAX_NAME_CHARACTERS = 3
+_MAX_NAME_WORDS = 2
+_NO_NAMES = {"you", "the", "and", "朋友"}
+
+
+def pieces_of_real_names(names: Collection[str]) -> set[str]:
+    """Many nicknames are whole phrases, and their words would rule out any sentence."""
+    runs = [run for name in names for run in phrases.HAN.findall(name)]
+    latin = [phrases.HAN.sub(" ", name) for name in names]
+    short = [run for run in runs if len(run) <= _MAX_NAME_CHARACTERS]
+    short += [words for words in latin if len(words.split()) <= _MAX_NAME_WORDS]
+    return phrases.name_pieces(short) - _NO_NAMES
 
 
 def looks_private(text: str) -> bool:

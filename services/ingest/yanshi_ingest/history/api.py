@@ -19,7 +19,7 @@ from yanshi_contracts.history import (
 )
 from yanshi_contracts.messages import HistoryArchived
 from yanshi_ingest import upkeep
-from yanshi_ingest.history import importer, names, store
+from yanshi_ingest.history import names
 from yanshi_ingest.history.announcer import Announcer
 from yanshi_runtime.database.tables import journal
 from yanshi_runtime.database.transaction import Tx
@@ -36,6 +36,8 @@ def add_routes(router: APIRouter, node: Node, announcer: Announcer) -> None:
     @router.post(f"{A}/imports")
     async def import_batch(account: str, batch: ImportBatch) -> BatchImported:
         """Archive part of an export, less what is there already. It is never answered."""
+        from yanshi_ingest.history import importer  # An idle process does not carry it.
+
         try:
             await give_way()
             return await importer.add_batch(node, account, batch)
@@ -54,6 +56,8 @@ def add_routes(router: APIRouter, node: Node, announcer: Announcer) -> None:
         cursor: Annotated[str, Query(pattern=r"^[0-9]{0,18}$")] = "",
     ) -> Response:
         """The archive in brief, by chat and then time, for whatever counts it."""
+        from yanshi_ingest.history import store
+
         if limit >= _BULK_LINES:
             await give_way()
         rows = await node.database.read(
