@@ -48,6 +48,12 @@ async def test_each_stored_message_accounts_for_one_line_of_an_export(ingest, ho
     assert len(ingest.heard(HistoryArchived)) == 5 and len(ingest.heard(MessageArchived)) == 2
 
 
+async def test_a_large_batch_is_stored_and_announced_whole(ingest):
+    assert await send(ingest, *(line(str(n), ME) for n in range(1, 2001))) == (2000, 0, 0)
+    await ingest.settled()
+    assert len({each.id for each in ingest.heard(HistoryArchived)}) == 2000
+
+
 async def test_lines_come_back_by_chat_and_time_whatever_the_page_size(ingest):
     await send(ingest, line("1", ME, "晚", 9), line("2", BY_ID, '"早"\\'), line("3", BY_ID, "中"))
     await send(ingest, line("4", BY_ID, "666"), line("5", ME, "null", 99), chat=FRIEND)

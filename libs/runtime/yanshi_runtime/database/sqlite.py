@@ -15,7 +15,7 @@ from sqlalchemy.exc import DBAPIError
 
 from yanshi_runtime.batcher import Batcher
 from yanshi_runtime.database.base import ENGINE_OPTIONS, Database
-from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.database.transaction import NotQuick, Tx
 from yanshi_runtime.errors import Outage
 
 T = TypeVar("T")
@@ -79,11 +79,13 @@ class _Link:
     async def on_thread(self, call: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, call)
 
-    def run(self, begin: str, works: Sequence[Work]) -> tuple[list[Any], Tx]:
+    def run(
+        self, begin: str, works: Sequence[Work], *, quickly: bool = False
+    ) -> tuple[list[Any], Tx]:
         """Leaves a write open, for its caller to commit."""
         self.driver.execute(begin)
         try:
-            tx = Tx(self._connection)
+            tx = Tx(self._connection, must_be_quick=quickly)
             results = tx.run(works)
         except BaseException:
             self.driver.rollback()
@@ -96,7 +98,9 @@ class _Link:
         deadline = time.thread_time() + _QUICK_S
         self.driver.set_progress_handler(lambda: time.thread_time() > deadline, 10_000)
         try:
-            return self.run(begin, works)
+            return self.run(begin, works, quickly=True)
+        except NotQuick:
+            return None
         except (DBAPIError, sqlite3.Error) as error:
             if _code(error) == sqlite3.SQLITE_INTERRUPT:
                 return None

@@ -43,6 +43,10 @@ class Result(NamedTuple):
     rowcount: int
 
 
+class NotQuick(Exception):
+    """The work is to be run again on a thread."""
+
+
 class Tx:
     """Work may share its transaction with other work, and be run again if that fails.
 
@@ -50,8 +54,9 @@ class Tx:
     the event loop or on a thread, so what takes long must be SQL, and not Python.
     """
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, *, must_be_quick: bool = False) -> None:
         self.connection = connection
+        self._must_be_quick = must_be_quick
         self._dialect = connection.dialect.name
         self._driver: Any = connection.connection.driver_connection
         self._last_steps: dict[Hashable, Callable[[Tx], None]] = {}
@@ -91,6 +96,11 @@ class Tx:
         """Insert, or where the primary key is taken, update the given columns."""
         if rows:
             self.execute(_upsert(self._dialect, table, tuple(rows[0])), rows)
+
+    def expect_slow(self) -> None:
+        """Call this first in work that is known to be slow, to save a try on the event loop."""
+        if self._must_be_quick:
+            raise NotQuick
 
     def lock(self, names: Iterable[str]) -> None:
         """Keep other replicas off these names until the commit. SQLite has one writer anyway."""

@@ -15,6 +15,8 @@ from yanshi_runtime.database.transaction import Tx, dump_json
 from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.node import Node
 
+_QUICK_LINES = 1500
+
 
 async def add_batch(node: Node, account: str, batch: ImportBatch) -> BatchImported:
     def look(tx: Tx) -> tuple[int, list[Speaker], list[overlap.Stored]]:
@@ -37,6 +39,8 @@ def _add(
     node: Node, account: str, batch: ImportBatch, lines: Sequence[ImportedLine], tx: Tx
 ) -> tuple[int, int]:
     """How many were added, and how many a tombstone kept out."""
+    if len(lines) > _QUICK_LINES:
+        tx.expect_slow()
     erased_at = Tombstones.load(tx).erased_at
     tx.lock([names.lock_of(account, batch.chat)])
     speakers = _speakers(node, tx, account, batch)
