@@ -74,7 +74,10 @@ async def own_nats(data_dir: Path) -> AsyncIterator[str]:
     server = NatsServer(data_dir / "run")
     # Where Linux offers it, the server ends even when we are killed outright.
     tie = ["setpriv", "--pdeathsig", "KILL"] if shutil.which("setpriv") else []
-    child = Child("nats", [*tie, *server.command], {}, data_dir / "run" / "nats.log")
+    # One thread is ample, and waking a second for each message only delays it.
+    child = Child(
+        "nats", [*tie, *server.command], {"GOMAXPROCS": "1"}, data_dir / "run" / "nats.log"
+    )
     await child.start()
     try:
         yield server.url

@@ -10,7 +10,7 @@ from yanshi_testkit.product import YANSHI, Product, running
 from yanshi_testkit.program import Program
 from yanshi_testkit.waiting import eventually
 
-OPTIONAL_LIBRARIES = ("alembic", "asyncpg", "grpc", "numpy", "qdrant_client", "rich")
+OPTIONAL_LIBRARIES = ("alembic", "asyncpg", "grpc", "numpy", "openai", "qdrant_client", "rich")
 
 
 async def test_with_no_settings_the_sandbox_answers_through_a_stand_in(tmp_path, gewe, model):
@@ -63,7 +63,7 @@ async def test_after_a_kill_every_waiting_reply_is_delivered_once(tmp_path):
         assert (await product.settled())["violations"] == []
         assert sorted(sent.chat for sent in product.gewe.sent) == sorted(chats)
         imported = {line.rpartition("|")[2].strip() for line in product.log().splitlines()}
-        assert "openai" in imported and imported.isdisjoint(OPTIONAL_LIBRARIES)
+        assert "fastapi" in imported and imported.isdisjoint(OPTIONAL_LIBRARIES)
 
 
 async def test_split_restarts_a_dead_child_and_outlives_a_dead_supervisor(tmp_path):

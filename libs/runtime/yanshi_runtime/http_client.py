@@ -26,11 +26,15 @@ class _PoolPerCall(httpx2.AsyncBaseTransport):
     """httpx2's pool walks all its connections four times a call, which hundreds of chats feel."""
 
     def __init__(self) -> None:
-        self._idle: dict[bytes, list[httpx2.AsyncHTTPTransport]] = defaultdict(list)
+        self._idle: dict[tuple[str, bytes], list[httpx2.AsyncHTTPTransport]] = defaultdict(list)
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        idle = self._idle[request.url.netloc]
-        pool = idle.pop() if idle else httpx2.AsyncHTTPTransport(_tls(), limits=_LIMITS)
+        idle = self._idle[request.url.scheme, request.url.netloc]
+        pool = (
+            idle.pop()
+            if idle
+            else httpx2.AsyncHTTPTransport(_tls(request.url.scheme), limits=_LIMITS)
+        )
         response = await pool.handle_async_request(request)
         assert isinstance(response.stream, httpx2.AsyncByteStream)
         response.stream = _Body(response.stream, partial(self._give_back, idle, pool))
@@ -65,5 +69,8 @@ class _Body(httpx2.AsyncByteStream):
 
 
 @cache
-def _tls() -> ssl.SSLContext:
+def _tls(scheme: str) -> ssl.SSLContext:
+    """Plain HTTP needs no certificates, which take megabytes to load."""
+    if scheme == "http":
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     return httpx2.create_ssl_context()

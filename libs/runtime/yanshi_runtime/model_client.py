@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import httpx2
 from prometheus_client import Counter
+from pydantic_core import to_json
 
 from yanshi_contracts.calls import ModelCall, Trouble
 from yanshi_runtime.clock import Clock
@@ -154,48 +155,44 @@ class ModelClient:
 
 
 class _Endpoint:
-    def __init__(self, model: Model) -> None:
-        import openai
+    """Posts by itself. Providers differ too much for the `openai` package's types, errors and
+    retries, and without those it only adds 16 MiB to the process and half a millisecond to a call.
+    """
 
+    def __init__(self, model: Model) -> None:
         self.name = model.model or ""
         self.refused_tools_at: dict[str, float] = {}
         self._model = model
-        self._openai = openai.AsyncOpenAI(
-            base_url=model.base_url,
-            api_key=(model.api_key and model.api_key.get_secret_value()) or "unused",
-            max_retries=0,
-            timeout=None,
-            http_client=http_client(use_proxy=True),
-        )
+        self._url = httpx2.URL(f"{str(model.base_url).rstrip('/')}/chat/completions")
+        self._headers = model.headers
+        self._http = http_client(use_proxy=True)
 
     async def close(self) -> None:
-        await self._openai.close()
+        await self._http.aclose()
 
     def takes_tools(self, name: str) -> bool:
         refused_at = self.refused_tools_at.get(name)
         return refused_at is None or time.monotonic() - refused_at > _OFFER_TOOLS_AGAIN_S
 
     async def complete(self, name: str, messages: Messages, tools: Messages) -> Completion:
-        import openai
-
         body = {**self._model.extra_body, "model": name, "messages": messages}
         if tools:
             body["tools"] = tools
         try:
             # One deadline for the whole call: under load, some send blank lines for many minutes.
             async with asyncio.timeout(self._model.timeout_s):
-                # The typed `chat.completions` would cost more than the rest of the call.
-                response = await self._openai.post(
-                    "/chat/completions", cast_to=httpx2.Response, body=body
+                response = await self._http.post(
+                    self._url, content=to_json(body), headers=self._headers
                 )
         except TimeoutError:
             error = f"no answer within {self._model.timeout_s:g} s"
             return Completion(trouble=Trouble.NO_ANSWER, error=error)
-        except openai.APIStatusError as refusal:
-            answer = refusal.response
-            return read_failure(answer.status_code, answer.text, _retry_after_s(answer.headers))
-        except openai.APIError:
+        except httpx2.HTTPError:
             return Completion(trouble=Trouble.BUSY, error="the connection failed")
+        if not response.is_success:
+            return read_failure(
+                response.status_code, response.text, _retry_after_s(response.headers)
+            )
         return read_completion(response.content, may_call=bool(tools))
 
 

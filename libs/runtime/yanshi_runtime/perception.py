@@ -4,8 +4,6 @@ import asyncio
 import base64
 from typing import Any
 
-import httpx2
-
 from yanshi_runtime.apart import run_apart
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.http_client import http_client
@@ -34,19 +32,25 @@ def looking_at(image: bytes) -> list[dict[str, Any]]:
 async def transcribe(model: Model, voice: bytes) -> str:
     if _SILK in voice[: len(_SILK) + 1]:
         voice = await _unpacked(voice)
-    key = model.api_key
+    import openai
+
+    client = openai.AsyncOpenAI(
+        base_url=model.base_url,
+        api_key=(model.api_key and model.api_key.get_secret_value()) or "unused",
+        max_retries=0,
+        http_client=http_client(use_proxy=True),
+    )
     try:
-        async with asyncio.timeout(model.timeout_s), http_client(use_proxy=True) as client:
-            response = await client.post(
-                f"{str(model.base_url).rstrip('/')}/audio/transcriptions",
-                headers={"Authorization": f"Bearer {key.get_secret_value()}"} if key else None,
-                data={**model.extra_body, "model": model.model},
-                files={"file": (f"voice.{_EXTENSIONS.get(voice[:4], 'mp3')}", voice)},
+        async with asyncio.timeout(model.timeout_s), client:
+            response = await client.audio.transcriptions.with_raw_response.create(
+                model=model.model or "",
+                file=(f"voice.{_EXTENSIONS.get(voice[:4], 'mp3')}", voice),
+                extra_body=model.extra_body,
             )
-    except (TimeoutError, httpx2.HTTPError):
+    except openai.APIStatusError as refusal:
+        raise NotHeard(f"the speech model answered HTTP {refusal.status_code}") from None
+    except (TimeoutError, openai.APIError):
         raise NotHeard("the speech model did not answer") from None
-    if not response.is_success:
-        raise NotHeard(f"the speech model answered HTTP {response.status_code}")
     try:
         return str(parse_json(response.content)["text"].strip())
     except (BadInput, AttributeError, LookupError, TypeError):

@@ -48,13 +48,12 @@ class Embedder:
         return [[]]
 
     async def _call(self, texts: list[str], timeout_s: float) -> list[list[float]]:
-        key = self._model.api_key
         body = {"model": self.name, "input": texts, "encoding_format": "float"}
         try:
             async with asyncio.timeout(timeout_s):
                 response = await self._http.post(
                     f"{str(self._model.base_url).rstrip('/')}/embeddings",
-                    headers={"Authorization": f"Bearer {key.get_secret_value()}"} if key else None,
+                    headers=self._model.headers,
                     json=self._model.extra_body | body,
                 )
         except (TimeoutError, httpx2.HTTPError):
