@@ -12,7 +12,7 @@ from yanshi_testkit.waiting import eventually
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 MAIN = "/accounts/main"
 OWNER = "filehelper"
-HIKERS = "88@chatroom"
+RANKED, HIKERS = "77@chatroom", "88@chatroom"
 MINE = """
 from yanshi_judge.commands import command
 
@@ -34,8 +34,8 @@ async def shared(tmp_path_factory):
     }
     async with running(folder, settings=settings) as product:
         await product.go_live("*", commands=True, rankings=[])
-        # Look-ups are paced, so the chat whose name is needed speaks first.
-        product.gewe.names[HIKERS] = "周末 爬山群"
+        # A look-up that fails would hold up the others.
+        product.gewe.names = dict.fromkeys((GROUP, RANKED, OWNER), "别处") | {HIKERS: "周末 爬山群"}
         await product.hook(callback(chat=HIKERS, sender="wxid_h"))
         yield product
         assert product.gewe.problems == []
@@ -50,8 +50,14 @@ def product(shared):
 
 async def answer(product, text, chat=GROUP, **fields):
     product.gewe.sent.clear()
-    (await product.hook(callback(text, chat=chat, **fields))).raise_for_status()
-    await product.settled()
+    payload = callback(text, chat=chat, **fields)
+    (await product.hook(payload)).raise_for_status()
+
+    async def has_ended():
+        runs = await product.items(f"{MAIN}/runs", message=payload["Data"]["NewMsgId"])
+        return runs and runs[0]["outcome"]
+
+    await eventually(has_ended)
     return "\n".join(product.gewe.texts(chat))
 
 
@@ -74,7 +80,7 @@ async def test_commands_cost_no_model_call_and_a_users_own_is_one_file(product):
 
 
 async def test_the_ranking_counts_the_archive_less_those_who_left_it_or_were_erased(product):
-    chat, then = "77@chatroom", datetime.now(UTC) - timedelta(days=1)
+    chat, then = RANKED, datetime.now(UTC) - timedelta(days=1)
     assert "王位空悬" in await answer(product, "#昨日水群榜", chat)
     items = [
         {"id": f"{who}{n}", "chat": chat, "sender": f"wxid_{who}", "sender_name": name}
@@ -119,7 +125,7 @@ async def test_the_owner_runs_a_chat_by_its_name_and_a_digest_passes_the_gate(pr
 
     assert "告诉你" in await tell(product, "关注 周末 爬山群 装备")
     await answer(product, "谁有装备", chat)
-    assert "谁有装备" in product.gewe.texts(OWNER)[0]
+    assert "谁有装备" in (await eventually(lambda: product.gewe.texts(OWNER)))[0]
 
     assert "已暂停" in await tell(product, "暂停 爬山群")
     assert await answer(product, "帮助", chat) == "" and await answer(product, "帮助")

@@ -59,13 +59,14 @@ def brief(node: Node, key: ChatKey, tx: Tx, order: Order | None = None) -> Said 
     while first and (room := room - snapshots.tokens_of(rows[first - 1], _LINE_CHARS)) >= 0:
         first -= 1
     own = {"mode": Mode.LIVE, "label": "", "extra_prompt": ""} if is_elsewhere else {}
+    persona = _SECRETARY if is_elsewhere else personas.named(tx, settings.persona or "")
     snapshot = Snapshot(
         at=now,
-        chat=key[1],
         timezone=node.settings.accounts[key[0]].timezone,
         in_group=in_group,
         settings=settings.model_copy(update=own | {"tools": ()}),
-        persona=_SECRETARY if is_elsewhere else personas.named(tx, settings.persona or ""),
+        # The owner's habit of short lines would cut a digest short.
+        persona=persona and persona.model_copy(update={"habits": None}),
         language=settings.language or "zh",
         is_cut=bool(first) or (len(stored) == _MOST_LINES and rows[0] == stored[0]),
         context=tuple(snapshots.as_line(row, _LINE_CHARS) for row in rows[first:]),
