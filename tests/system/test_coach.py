@@ -103,7 +103,6 @@ async def coached(world, model, chat=FRIEND, **settings):
         yield days
 
 
-@pytest.mark.thorough
 async def test_three_questions_pin_a_goal_and_an_unsure_review_asks(world, model):
     async with coached(world, model, diary={"enabled": False}) as days:
         *questions, pinned = days.said

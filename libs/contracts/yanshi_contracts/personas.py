@@ -16,7 +16,8 @@ _Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, ma
 _TIME = "(?:[01][0-9]|2[0-3]):[0-5][0-9]"
 Period = Literal["daily", "weekly", "monthly"]
 _ToolSet = Annotated[
-    str, Field(pattern=r"^(history|recall|reminders|notes|events|web|(mcp|skill):[\w-]{1,50})$")
+    str,
+    Field(pattern=r"^(history|recall|reminders|notes|events|web|(mcp|skill):[A-Za-z0-9_-]+)$"),
 ]
 _Sentence = Annotated[str, Field(min_length=1, max_length=300)]
 

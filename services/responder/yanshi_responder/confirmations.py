@@ -12,7 +12,7 @@ from yanshi_responder.actions import Actions, Ended
 from yanshi_responder.bubbles import with_footnote
 from yanshi_responder.composer import Composed, Composer
 from yanshi_responder.prompt import reply_prompt
-from yanshi_responder.tables import calls
+from yanshi_responder.tables import actions, calls
 from yanshi_responder.tools.base import Broke, Call, Result
 from yanshi_responder.tools.toolbox import Toolbox
 from yanshi_responder.tools.wording import WORDS
@@ -57,7 +57,8 @@ class Confirmations:
             await self.node.database.write_when_up(partial(self._tell, job, turn, ended, composed))
 
     def abandon(self, tx: Tx, job: Job, error: str) -> None:
-        self.jobs.release(tx, job, state=ActionState.UNKNOWN, result=error, granted=None)
+        if self.jobs.release(tx, job, granted=None):
+            self.actions.end_open(tx, actions.c.id == job.id)
 
     async def _write(self, job: Job, **values: object) -> bool:
         return await self.node.database.write_when_up(lambda tx: self.jobs.write(tx, job, **values))

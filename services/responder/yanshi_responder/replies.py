@@ -1,6 +1,6 @@
 """The responder's job: find a turn's words, and finish it with or without a reply."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
@@ -8,7 +8,7 @@ from yanshi_contracts.personas import Mode
 from yanshi_contracts.turns import Snapshot, TurnGranted
 from yanshi_responder.actions import left_behind
 from yanshi_responder.bubbles import with_footnote
-from yanshi_responder.coach.session import Session, is_coached
+from yanshi_responder.coach.routine import is_coached
 from yanshi_responder.composer import Composed, Composer
 from yanshi_responder.store import TurnStore
 from yanshi_responder.tools.loop import ToolLoop
@@ -24,13 +24,13 @@ class Responder:
         store: TurnStore,
         composer: Composer,
         loop_for: Callable[[Job, TurnGranted], ToolLoop],
-        session_for: Callable[[TurnGranted], Session],
+        coach: Callable[[TurnGranted], Awaitable[Composed]],
     ) -> None:
         self._node = node
         self._store = store
         self._composer = composer
         self._loop_for = loop_for
-        self._session_for = session_for
+        self._coach = coach
 
     async def respond(self, job: Job) -> None:
         turn = TurnGranted.model_validate_json(job.granted)
@@ -59,7 +59,7 @@ class Responder:
             report = "\n".join(dict.fromkeys(each.words(snapshot.language) for each in earlier))
             composed = Composed(with_footnote((), report, snapshot.settings.label))
         elif is_coached(snapshot):
-            composed = await self._session_for(turn).run()
+            composed = await self._coach(turn)
         else:
             loop = self._loop_for(job, turn)
             composed = loop.conclude(await self._composer.compose(turn.account, snapshot, via=loop))

@@ -6,10 +6,8 @@ from yanshi_contracts.tools import DecideAction
 from yanshi_contracts.turns import TurnGranted
 from yanshi_responder import api, calendar_feed
 from yanshi_responder.actions import Actions
-from yanshi_responder.coach.session import Session
-from yanshi_responder.composer import Composer
+from yanshi_responder.composer import Composed, Composer
 from yanshi_responder.confirmations import Confirmations
-from yanshi_responder.diary import Diarist
 from yanshi_responder.replies import Responder
 from yanshi_responder.store import TurnStore
 from yanshi_responder.tables import actions, turns
@@ -31,8 +29,14 @@ def wire(node: Node) -> Wiring:
     composer = Composer(node.settings, model)
     writes = Actions(node, toolbox, jobs, waiting)
     confirmations = Confirmations(node, waiting, writes, toolbox, composer)
+
+    async def coach(turn: TurnGranted) -> Composed:
+        from yanshi_responder.coach.session import Session  # Most never have a coach.
+
+        return await Session(node, model, composer, turn).run()
+
     loop_for = partial(ToolLoop, node, model, toolbox, writes)
-    responder = Responder(node, store, composer, loop_for, partial(Session, node, model, composer))
+    responder = Responder(node, store, composer, loop_for, coach)
     upkeep = Upkeep(node.clock, store, writes)
 
     node.hold(model)
@@ -42,6 +46,8 @@ def wire(node: Node) -> Wiring:
     node.work(jobs, responder.respond, responder.abandon)
     node.work(waiting, confirmations.carry_on, confirmations.abandon)
     if node.settings.diary.enabled and node.settings.owner_chats():
+        from yanshi_responder.diary import Diarist
+
         node.background(Diarist(node).run)
     return Wiring(
         routes=api.routes(node, writes, toolbox),

@@ -1,9 +1,19 @@
-"""The coach's turns that the clock opens, which are schedules of the judge's."""
+"""Which turns are the coach's. Those that the clock opens are schedules of the judge's."""
 
 from yanshi_contracts.coaching import EVENING, MORNING, WEEKLY
 from yanshi_contracts.schedules import CancelSchedule, ListSchedules, MakeSchedule, Plan
-from yanshi_contracts.turns import TurnGranted
+from yanshi_contracts.turns import Snapshot, TurnGranted
 from yanshi_runtime.node import Node
+
+
+def is_coached(snapshot: Snapshot) -> bool:
+    if snapshot.task is not None:
+        return snapshot.task.tag in (MORNING, EVENING, WEEKLY)
+    return has_a_coach(snapshot)
+
+
+def has_a_coach(snapshot: Snapshot) -> bool:
+    return bool(snapshot.persona and snapshot.persona.routine) and not snapshot.in_group
 
 
 async def set_routine(node: Node, turn: TurnGranted, *, running: bool) -> None:

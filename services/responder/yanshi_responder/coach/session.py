@@ -9,14 +9,14 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from yanshi_contracts.calls import ModelCall
-from yanshi_contracts.coaching import EVENING, MORNING, WEEKLY, Coaching, Review
+from yanshi_contracts.coaching import EVENING, MORNING, Coaching, Review
 from yanshi_contracts.personas import Mode
 from yanshi_contracts.sends import Bubble
 from yanshi_contracts.turns import Snapshot, TurnGranted
 from yanshi_responder.bubbles import labelled
 from yanshi_responder.coach import manner, store
 from yanshi_responder.coach.manner import Advice
-from yanshi_responder.coach.routine import set_routine
+from yanshi_responder.coach.routine import has_a_coach, set_routine
 from yanshi_responder.coach.wording import WORDS
 from yanshi_responder.composer import Composed, Composer
 from yanshi_runtime.errors import Outage
@@ -27,16 +27,6 @@ from yanshi_runtime.transcript import without_history
 
 _MAX_ANSWER_CHARS = 150
 _REVIEW_OPEN_FOR = timedelta(days=1)
-
-
-def is_coached(snapshot: Snapshot) -> bool:
-    if snapshot.task is not None:
-        return snapshot.task.tag in (MORNING, EVENING, WEEKLY)
-    return _has_a_coach(snapshot)
-
-
-def _has_a_coach(snapshot: Snapshot) -> bool:
-    return bool(snapshot.persona and snapshot.persona.routine) and not snapshot.in_group
 
 
 class Session:
@@ -97,9 +87,7 @@ class Session:
     def _is_running(self) -> bool:
         state = self._state
         return (
-            _has_a_coach(self._snapshot)
-            and bool(state.goal)
-            and not (state.stopped or state.crisis)
+            has_a_coach(self._snapshot) and bool(state.goal) and not (state.stopped or state.crisis)
         )
 
     async def _speak_first(self, tag: str) -> Composed:

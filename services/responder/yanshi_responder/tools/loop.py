@@ -100,7 +100,7 @@ class ToolLoop:
             notes.append(self._words.not_done)
         elif not self._exchange:
             is_false = any(policy.claims_to_have_saved(each.text) for each in bubbles)
-            if not is_false:
+            if not (is_false and self._turn.snapshot.window):
                 return composed
             notes.append(self._words.not_saved)
         elif not (bubbles or notes):

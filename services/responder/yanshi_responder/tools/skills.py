@@ -10,6 +10,7 @@ from pydantic import Field
 from yanshi_responder.tools.base import Arguments, Call, Refused, Result, Tool
 from yanshi_responder.tools.sandbox import Sandbox
 from yanshi_runtime.errors import SetupError
+from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.text import clean, cut
 
 _FRONT_MATTER = re.compile(r"---\s*\n(.*?)\n---\s*(?:\n(.*))?", re.DOTALL)
@@ -25,9 +26,10 @@ class Run(File):
     args: list[Annotated[str, Field(max_length=4000)]] = Field(default=[], max_length=20)
 
 
-def find_skills(folder: Path, sandbox: Sandbox) -> dict[str, Tool]:
+def find_skills(folder: Path, settings: Settings) -> dict[str, Tool]:
     if not folder.is_dir():
         raise SetupError(f"tools.skills_dir is {folder}, which is not a folder.")
+    sandbox = Sandbox(settings)
     skills = [_Skill(file, sandbox) for file in sorted(folder.glob("*/SKILL.md"))]
     return {skill.name: skill.opener for skill in skills}
 

@@ -1,7 +1,7 @@
 """Which tools exist, which a chat may use, and the one door through which any of them runs."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Self
 
 from yanshi_contracts.messages import Origin
@@ -9,11 +9,8 @@ from yanshi_contracts.personas import Mode
 from yanshi_contracts.turns import TurnGranted
 from yanshi_responder.tools.base import Broke, Call, Result, Tier, Tool
 from yanshi_responder.tools.history import RECALL, SEARCH_HISTORY
-from yanshi_responder.tools.mcp import McpTools
 from yanshi_responder.tools.notebook import EVENTS, NOTES
 from yanshi_responder.tools.reminders import REMINDERS
-from yanshi_responder.tools.sandbox import Sandbox
-from yanshi_responder.tools.skills import find_skills
 from yanshi_responder.tools.web import READ_PAGE, WEB_SEARCH
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.settings.root import Settings
@@ -26,8 +23,7 @@ class Toolbox:
     def __init__(self, settings: Settings) -> None:
         self._settings = tools = settings.tools
         self._owner_chats = settings.owner_chats()
-        self._servers = {name: McpTools(name, tools) for name in tools.mcp}
-        skills = find_skills(tools.skills_dir, Sandbox(settings)) if tools.skills_dir else {}
+        self._stops: list[Callable[[], Awaitable[None]]] = []
         self.sets: dict[str, tuple[Tool, ...]] = {
             "history": (SEARCH_HISTORY,),
             "recall": (RECALL,),
@@ -35,15 +31,24 @@ class Toolbox:
             "notes": NOTES,
             "events": EVENTS,
             "web": (READ_PAGE, WEB_SEARCH) if tools.search_url else (READ_PAGE,),
-            **{f"mcp:{name}": (server.opener,) for name, server in self._servers.items()},
-            **{f"skill:{name}": (opener,) for name, opener in skills.items()},
         }
+        for name in tools.mcp:
+            from yanshi_responder.tools.mcp import McpTools
+
+            server = McpTools(name, tools)
+            self.sets[f"mcp:{name}"] = (server.opener,)
+            self._stops.append(server.stop)
+        if tools.skills_dir:
+            from yanshi_responder.tools.skills import find_skills
+
+            skills = find_skills(tools.skills_dir, settings)
+            self.sets |= {f"skill:{name}": (opener,) for name, opener in skills.items()}
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await asyncio.gather(*(server.stop() for server in self._servers.values()))
+        await asyncio.gather(*(stop() for stop in self._stops))
 
     def for_turn(self, turn: TurnGranted) -> Mapping[str, Tool]:
         snapshot, names = turn.snapshot, turn.snapshot.settings.tools

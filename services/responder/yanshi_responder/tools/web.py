@@ -2,8 +2,6 @@
 
 import asyncio
 import re
-from email.message import Message
-from html.parser import HTMLParser
 
 import httpx2
 from pydantic import Field
@@ -13,53 +11,28 @@ from yanshi_responder.tools.history import Query
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.fetching import NotFetched, fetch
 from yanshi_runtime.http_client import http_client
-from yanshi_runtime.text import cut, parse_json
+from yanshi_runtime.text import clean, cut, parse_json
 
 _MAX_PAGE_BYTES = 2 * 2**20
 _HITS = 6
-_UNSEEN = ("script", "style", "template", "svg")
 
 
 class Address(Arguments):
     url: str = Field(min_length=1, max_length=2000)
 
 
-class _Words(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.parts: list[str] = []
-        self._inside: str | None = None
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self._inside = self._inside or (tag if tag in _UNSEEN else None)
-
-    def handle_endtag(self, tag: str) -> None:
-        self._inside = None if tag == self._inside else self._inside
-
-    def handle_data(self, data: str) -> None:
-        if self._inside is None:
-            self.parts.append(data)
-
-
-def _words_in(html: str) -> str:
-    parser = _Words()
-    parser.feed(html)
-    parser.close()
-    return re.sub(r"\s+", " ", " ".join(parser.parts)).strip()
-
-
 async def _read_page(call: Call) -> Result:
+    from yanshi_responder.tools.page_text import words_in
+
     try:
         body, headers = await fetch(call.arguments.url, trusted=(), max_bytes=_MAX_PAGE_BYTES)
     except NotFetched as error:
         raise Refused(f"the page was not read: {error}") from None
-    kind = Message()
-    kind["content-type"] = headers.get("content-type", "text/plain")
-    if not re.search(r"^text/|json|xml", kind.get_content_type()):
+    kind = headers.get("content-type", "text/plain").lower()
+    if not re.search(r"^text/|json|xml", kind):
         raise Refused("the page is not text")
-    text = httpx2.Response(200, headers={"content-type": kind["content-type"]}, content=body).text
-    is_html = "html" in kind.get_content_type()
-    return Result(await asyncio.to_thread(_words_in, text) if is_html else text)
+    text = clean(httpx2.Response(200, headers={"content-type": kind}, content=body).text)
+    return Result(await asyncio.to_thread(words_in, text) if "html" in kind else text)
 
 
 async def _search(call: Call) -> Result:
