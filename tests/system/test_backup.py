@@ -69,6 +69,37 @@ async def test_a_restore_moves_nothing_forward(tmp_path, database_url):
         assert "No violations." in await succeeds(product, "audit")
 
 
+@pytest.mark.thorough
+async def test_a_restore_keeps_a_newer_login_and_the_alerts_since(tmp_path, database_url):
+    backup = tmp_path / "backup.zip"
+    account = {"app_id": None, "region_id": "330000"}
+    settings = {"database_url": database_url, "accounts": {"main": account}}
+    async with running(tmp_path, settings=settings) as product:
+        await product.go_live("*")
+        await succeeds(product, "backup", backup)
+        await product.api.post(f"{MAIN}/login", json={})
+        for _ in range(2):
+            await product.api.post(f"{MAIN}/login/check", json={"ticket": "u1"})
+        await product.settled()
+        await product.hook(callback("叫本人", app_id="wx_new001"))
+        await product.settled()
+        status, alerts = await product.get(f"{MAIN}/status"), await product.items(f"{MAIN}/alerts")
+        assert status["logged_in_at"] and alerts
+
+        await product.stop()
+        await succeeds(product, "restore", "--discard", backup)
+        await product.start()
+        await product.hook(callback(chat="wxid_after", app_id="wx_new001", at=time.time() + 1))
+        await product.settled()
+
+        assert (product.gewe.sent[-1].app_id, product.gewe.sent[-1].chat) == (
+            "wx_new001",
+            "wxid_after",
+        )
+        assert await product.get(f"{MAIN}/status") == status
+        assert await product.items(f"{MAIN}/alerts") == alerts
+
+
 @pytest.mark.parametrize("database", ["postgres"])
 async def test_everything_survives_a_move_to_postgresql_and_back(tmp_path, database_url):
     async with running(tmp_path) as product:

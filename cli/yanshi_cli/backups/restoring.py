@@ -5,6 +5,8 @@ import shutil
 import tempfile
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from sqlalchemy.exc import DBAPIError
 
 from yanshi_cli.backups.home import Home, home_of
 from yanshi_cli.backups.making import MEDIA, make_backup
+from yanshi_cli.backups.present import Present, carry_to_ingest, carry_to_outbox, read_present
 from yanshi_contracts.base import STATEFUL_SERVICES, Service
 from yanshi_contracts.erasure import PersonErased
 from yanshi_ingest.tables import messages
@@ -45,7 +48,13 @@ def restore_backup(settings: Settings, file: Path, *, save_present_to: Path | No
         _unpack(file, staged)
         horizon, erasures = _horizon(home), _erasures(home)
         for service in STATEFUL_SERVICES:
-            _prepare(file, staged, service, horizon, erasures)
+            with _editing(file, staged, service) as tx:
+                _prepare(tx, service, horizon, erasures)
+        present = home.look(Service.OUTBOX, read_present) or Present()
+        with _editing(file, staged, Service.OUTBOX) as tx:
+            logins = carry_to_outbox(tx, present)
+        with _editing(file, staged, Service.INGEST) as tx:
+            carry_to_ingest(tx, logins)
         saved = save_present_to is not None and home.has_data()
         if save_present_to is not None and saved:
             try:
@@ -93,23 +102,24 @@ def _erasures(home: Home) -> set[PersonErased]:
     return {erased for service in STATEFUL_SERVICES for erased in home.look(service, read) or ()}
 
 
-def _prepare(
-    file: Path, folder: Path, service: Service, horizon: datetime, erasures: set[PersonErased]
-) -> None:
+@contextmanager
+def _editing(file: Path, folder: Path, service: Service) -> Iterator[Tx]:
     try:
         with sqlite_engine(sqlite_path(folder, service)).begin() as connection:
             connection.exec_driver_sql("BEGIN")
-            upgrade(connection, service)
-            tx = Tx(connection)
-            for mark in (RESTORED, RESTORE_UNSETTLED):
-                set_mark(tx, mark, horizon)
-            known = Tombstones.load(tx)
-            for erased in erasures:
-                if not known.covers(erased.account, [erased.person], erased.at):
-                    row = {"subject": erased.subject, "payload": to_json([erased])}
-                    tx.execute(journal.insert(), row)
+            yield Tx(connection)
     except DBAPIError:
         raise _not_a_backup(file) from None
+
+
+def _prepare(tx: Tx, service: Service, horizon: datetime, erasures: set[PersonErased]) -> None:
+    upgrade(tx.connection, service)
+    for mark in (RESTORED, RESTORE_UNSETTLED):
+        set_mark(tx, mark, horizon)
+    known = Tombstones.load(tx)
+    for erased in erasures:
+        if not known.covers(erased.account, [erased.person], erased.at):
+            tx.execute(journal.insert(), {"subject": erased.subject, "payload": to_json([erased])})
 
 
 def _wipe_nats(settings: Settings) -> None:

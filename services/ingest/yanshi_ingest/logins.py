@@ -82,6 +82,9 @@ class Logins:
     def alert_of_silence(self, tx: Tx) -> None:
         """An endpoint can call a login online while nothing comes through it."""
         now = self._node.clock.now()
+        if now - self._node.restored_at < _SUSPECT_SILENCE:
+            # What was heard since the backup is not in it.
+            return
         alerts = [
             OwnerAlerted(
                 account=row.account,
