@@ -170,6 +170,15 @@ async def test_what_cannot_be_delivered_is_an_alert_and_silence_ends_the_routine
 
 
 @one_database
+async def test_with_no_wechat_the_routine_reaches_the_alert_route(world, model):
+    sandbox = {"main": {"endpoint": "sandbox"}}
+    async with coached(world, model, accounts=sandbox, diary={"enabled": False}) as days:
+        days.go_to(21)
+        question = await days.deliver()
+        assert [alert.body for alert in await days.next(OwnerAlerted)] == [question]
+
+
+@one_database
 async def test_the_diary_cites_its_messages_and_repeats_nothing(world, model):
     days = Days(world)
     days.go_to(12)

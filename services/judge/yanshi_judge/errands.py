@@ -10,7 +10,7 @@ from yanshi_contracts.coaching import EVENING, MORNING, WEEKLY
 from yanshi_contracts.diary import DayRuns
 from yanshi_contracts.personas import Mode
 from yanshi_contracts.recall import Recall, Recollection
-from yanshi_contracts.sends import SendSettled
+from yanshi_contracts.sends import SendSettled, SendState
 from yanshi_contracts.tools import LookUp, WordsCued
 from yanshi_contracts.turns import Script, Snapshot
 from yanshi_judge import chats
@@ -37,16 +37,21 @@ def serve(node: Node, floor: Floor, owner: Owner) -> None:
 
 def reroute(node: Node, tx: Tx, send: SendSettled) -> None:
     """A coach's message that could not be delivered goes by the alert route."""
+    account = node.settings.accounts.get(send.account)
+    # The sandbox takes every send, and has no way to get anyone's attention.
+    is_sandbox = account is not None and account.endpoint == "sandbox"
+    if account is None or not (is_sandbox or send.state is SendState.FAILED):
+        return
     stored = tx.scalar(select(runs.c.snapshot).where(runs.c.id == send.run))
     task = Snapshot.model_validate(stored).task if stored else None
     if task is None or task.tag not in (MORNING, EVENING, WEEKLY):
         return
-    key, account = (send.account, send.chat), node.settings.account(send.account)
+    key = (send.account, send.chat)
     chat = chats.state_of(tx, key, node.clock.now())
     if chat.pause or chat.settings.mode is not Mode.LIVE or send.opened_at <= node.restored_at:
         return
     # That route leads to the owner, who has no business reading someone else's coaching.
-    is_owners = key in node.settings.owner_chats() or send.chat in account.owner_ids
+    is_owners = is_sandbox or key in node.settings.owner_chats() or send.chat in account.owner_ids
     alert = OwnerAlerted(
         account=send.account,
         cause=f"coach:{send.send}",

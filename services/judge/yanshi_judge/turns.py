@@ -91,8 +91,7 @@ class Endings:
     def settled(self, tx: Tx, sends: Sequence[SendSettled]) -> None:
         lines.add_said(tx, sends)
         for send in sends:
-            if send.state is SendState.FAILED:
-                errands.reroute(self.node, tx, send)
+            errands.reroute(self.node, tx, send)
         self._end(tx, [(send, send.outcome) for send in sends if send.outcome is not None])
 
     def _end(self, tx: Tx, ended: Sequence[tuple[TurnFinished | SendSettled, str]]) -> None:
