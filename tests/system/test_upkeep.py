@@ -34,6 +34,8 @@ async def test_erasure_reaches_a_notice_in_an_owners_chat_on_another_account(pro
     (await product.api.delete(f"{MAIN}/people/{FRIEND}")).raise_for_status()
 
     assert await shown() == [(False, True)] * 2
+    stored = product.data.glob("*.sqlite3*")
+    assert [each.name for each in stored if "我的秘密".encode() in each.read_bytes()] == []
 
 
 async def test_redecode_reads_what_came_for_a_device_before_its_login(product):

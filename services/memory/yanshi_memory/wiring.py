@@ -60,6 +60,7 @@ def wire(node: Node) -> Wiring:
 
     def erase(tx: Tx, erased: PersonErased) -> None:
         erasure.erase(tx, erased)
+        erasure.erase_notices(node.settings, tx, erased)
         indexes.changed(tx)
 
     node.consume(MessageArchived, hear, linger_s=0.1)

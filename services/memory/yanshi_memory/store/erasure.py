@@ -14,6 +14,8 @@ from yanshi_memory.times import to_ms
 from yanshi_runtime.database.tables import holds
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import bury
+from yanshi_runtime.owner_chat import within_reach
+from yanshi_runtime.settings.root import Settings
 
 
 def erase(tx: Tx, erased: PersonErased) -> None:
@@ -27,6 +29,14 @@ def erase(tx: Tx, erased: PersonErased) -> None:
     rooms = select(chats.c.id).where(chats.c.account == account)
     named = or_(names.c.person == person, names.c.room == room(account, person))
     tx.execute(delete(names).where(named, names.c.room.in_(rooms)))
+
+
+def erase_notices(settings: Settings, tx: Tx, erased: PersonErased) -> None:
+    """Those that quote the person, in an owner's chat that is on another account."""
+    i = items.c
+    elsewhere = (within_reach(settings, erased.account, items), i.account != erased.account)
+    theirs = (holds(i.sources, erased.person), i.heard_ms <= to_ms(erased.at))
+    blank(tx, *elsewhere, *theirs, purge=True)
 
 
 def forget(tx: Tx, account: str, person: str, now: datetime) -> None:
