@@ -18,7 +18,8 @@ from yanshi_runtime.settings.routines import Coach, Diary
 from yanshi_runtime.settings.section import HttpAddress, Section
 from yanshi_runtime.settings.tools import Tools
 
-AccountName = Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]
+# A counted `\w` would compile to megabytes.
+AccountName = Annotated[str, Field(pattern=r"^[\w-]+$", max_length=64)]
 
 
 class Settings(Section):
