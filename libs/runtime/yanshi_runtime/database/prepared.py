@@ -1,12 +1,13 @@
 """A short way to SQLite for statements that are built once and run often.
 
-SQLAlchemy still writes the SQL and converts each value, but its work of running a statement takes
+SQLAlchemy still writes the SQL, but its work of running a statement takes
 several times as long as SQLite's own, and one reply runs about fifty.
 """
 
 import re
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -14,6 +15,8 @@ from pydantic_core import to_json
 from sqlalchemy import Dialect, Executable, Select, TupleType, UpdateBase
 from sqlalchemy.engine import result_tuple
 from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.types import TypeEngine
+from sqlmodel.sql.sqltypes import UTCDateTime
 
 Convert = Callable[[Any], Any]
 
@@ -34,14 +37,14 @@ class Prepared:
         self._binders: list[tuple[int, Convert]] = []
         for position, name in enumerate(self._names):
             bind = compiled.binds[name]
-            convert: Convert | None = bind.type.dialect_impl(dialect).bind_processor(dialect)
+            convert = _binder(bind.type, dialect)
             if bind.expanding:
                 convert = _as_json_list(convert)
             if convert is not None:
                 self._binders.append((position, convert))
             if name not in given and (name in fixed or not bind.required):
                 self._fixed[name] = fixed.get(name, bind.effective_value)
-        readers = (c.type.dialect_impl(dialect).result_processor(dialect, None) for c in columns)
+        readers = (_reader(column.type, dialect) for column in columns)
         self._readers = [(position, read) for position, read in enumerate(readers) if read]
         self._returns_rows = bool(columns)
         self._make_row: Convert | None = None
@@ -88,6 +91,22 @@ def _prepare(statement: Executable, dialect: Dialect, given: tuple[str, ...]) ->
         and not any(isinstance(bind.type, TupleType) for bind in compiled.post_compile_params)
     )
     return Prepared(compiled, list(statement.exported_columns), given) if is_plain else None
+
+
+def _binder(kind: TypeEngine[Any], dialect: Dialect) -> Convert | None:
+    usual = kind.dialect_impl(dialect).bind_processor(dialect)
+    if usual is None or not isinstance(kind, UTCDateTime):
+        return usual
+    # Times are most of what is converted. This writes the same text, less its "+00:00".
+    return lambda at: (
+        at.astimezone(UTC).isoformat(" ", "microseconds")[:-6] if at and at.tzinfo else usual(at)
+    )
+
+
+def _reader(kind: TypeEngine[Any], dialect: Dialect) -> Convert | None:
+    if isinstance(kind, UTCDateTime):
+        return lambda text: text and datetime.fromisoformat(text + "+00:00")
+    return kind.dialect_impl(dialect).result_processor(dialect, None)
 
 
 def _with_defaults(compiled: SQLCompiler) -> Sequence[Any]:

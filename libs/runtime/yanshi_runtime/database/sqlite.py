@@ -23,6 +23,8 @@ Work = Callable[[Tx], Any]
 
 _READ, _WRITE = "BEGIN", "BEGIN IMMEDIATE"
 _QUICK_S = 0.05
+# Handing a commit to a thread and back takes about as long as an fsync on a fast disk.
+_QUICK_SYNC_S = 0.001
 _PRAGMAS = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = FULL;
@@ -61,7 +63,7 @@ class _Link:
     """A connection whose statements run on the event loop, unless they prove slow.
 
     SQLite lets go of the GIL for every row, and taking it back from a busy event loop costs more
-    than most statements do. So only an fsync, or slow work, is worth a thread.
+    than most statements do. So only slow work, or a slow disk, is worth a thread.
     """
 
     def __init__(self, engine: Engine, name: str) -> None:
@@ -126,6 +128,7 @@ class SqliteDatabase(Database):
         self._writer, self._reader, self._slow_reader = (_Link(engine, path.stem) for _ in range(3))
         self._writes = Batcher[Work, Any](self._commit)
         self._writing = asyncio.Lock()
+        self._syncs_quickly = False
 
     async def read(self, work: Callable[[Tx], T]) -> T:
         with self._outages():
@@ -170,7 +173,15 @@ class SqliteDatabase(Database):
         return results
 
     async def _sync(self) -> None:
-        await self._writer.on_thread(self._writer.driver.commit)
+        def commit() -> None:
+            started = time.monotonic()
+            self._writer.driver.commit()
+            self._syncs_quickly = time.monotonic() - started < _QUICK_SYNC_S
+
+        if self._syncs_quickly:
+            commit()
+        else:
+            await self._writer.on_thread(commit)
 
     @contextmanager
     def _outages(self) -> Iterator[None]:
