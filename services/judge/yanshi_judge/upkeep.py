@@ -1,14 +1,14 @@
 """The judge's part in erasure, retention and the audit."""
 
 from datetime import datetime, timedelta
+from functools import partial
 
-from sqlalchemy import ColumnElement, Table, and_, case, delete, false, or_, select, tuple_, update
+from sqlalchemy import ColumnElement, Table, and_, case, delete, or_, select, update
 
 from yanshi_contracts.audit import Standing
 from yanshi_contracts.erasure import PersonErased
 from yanshi_judge.floor import Floor
 from yanshi_judge.guards import MAX_AGE, Guard
-from yanshi_judge.owner import owner_chat_of
 from yanshi_judge.tables import (
     descriptions,
     drafts,
@@ -22,6 +22,7 @@ from yanshi_judge.tables import (
 from yanshi_judge.timing.schedules import ENDED
 from yanshi_runtime.database.tables import holds
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.owner_chat import within_reach
 from yanshi_runtime.settings.root import Settings
 
 _SLACK = timedelta(minutes=1)
@@ -37,12 +38,7 @@ _BLANK_RUN = {
 
 
 def erase(settings: Settings, floor: Floor, tx: Tx, erased: PersonErased) -> None:
-    person, owner_chat = erased.person, owner_chat_of(settings, erased.account)
-
-    def in_reach(table: Table) -> ColumnElement[bool]:
-        # Notices about this account may be in an owner's chat that is on another.
-        is_owners = tuple_(table.c.account, table.c.chat) == owner_chat if owner_chat else false()
-        return or_(table.c.account == erased.account, is_owners)
+    person, in_reach = erased.person, partial(within_reach, settings, erased.account)
 
     def by_them(table: Table) -> ColumnElement[bool]:
         is_theirs = or_(table.c.sender == person, table.c.chat == person)
