@@ -8,7 +8,7 @@ from datetime import timedelta
 from typing import Any, Self
 
 import httpx2
-from prometheus_client import Counter
+from prometheus_client import Counter, Histogram
 from pydantic_core import to_json
 
 from yanshi_contracts.calls import ModelCall, Trouble
@@ -28,7 +28,18 @@ _OFFER_TOOLS_AGAIN_S = 600
 _ABOUT_THE_PROMPT = (Trouble.FILTERED, Trouble.TOO_LONG)
 
 calls = Counter("yanshi_model_calls", "Model calls.", ["role", "result"])
-tokens = Counter("yanshi_model_tokens", "Tokens of prompts and answers.", ["role"])
+tokens = Counter(
+    "yanshi_model_tokens",
+    "Tokens by kind: input (less what was cached), cached and output.",
+    ["account", "role", "kind"],
+)
+costs = Counter("yanshi_model_cost", "In the currency of [models.prices].", ["account", "role"])
+call_seconds = Histogram(
+    "yanshi_model_call_seconds",
+    "How long a model call took.",
+    ["role"],
+    buckets=(0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60, 120),
+)
 
 
 @dataclass(frozen=True)
@@ -92,7 +103,8 @@ class ModelClient:
         if not self._endpoints:
             text = stand_in_answer(self._role)
             free = Completion(text, text, prompt_tokens=0, completion_tokens=0)
-            return Answer(text, (self._record(STAND_IN, messages, free, time.monotonic()),))
+            call = self._record(account, STAND_IN, messages, free, time.monotonic())
+            return Answer(text, (call,))
         record: list[ModelCall] = []
         for number, endpoint in enumerate(self._endpoints):
             name, model, has_waited = model or endpoint.name, None, False
@@ -102,7 +114,7 @@ class ModelClient:
             while True:
                 started = time.monotonic()
                 result = await endpoint.complete(name, messages, offered)
-                record.append(self._record(name, messages, result, started))
+                record.append(self._record(account, name, messages, result, started))
                 wait_s = _RETRY_AFTER_S if result.retry_after_s is None else result.retry_after_s
                 if offered and result.blames_tools and only is None:
                     # It can still talk, so this is nothing to alert the owner to.
@@ -124,20 +136,23 @@ class ModelClient:
         return Answer(None, tuple(record))
 
     def _record(
-        self, model: str, messages: Messages, result: Completion, started: float
+        self, account: str, model: str, messages: Messages, result: Completion, started: float
     ) -> ModelCall:
         read, written, cost = result.prompt_tokens, result.completion_tokens, None
         if result.answer is not None:
             # A budget must hold even where the endpoint counts nothing.
             read = sum(map(_tokens_in, messages)) if read is None else read
             written = estimate_tokens(result.answer) if written is None else written
-            tokens.labels(self._role).inc(read + written)
+            cached = min(result.cached_tokens or 0, read)
+            for kind, count in (("input", read - cached), ("cached", cached), ("output", written)):
+                tokens.labels(account, self._role, kind).inc(count)
             if price := self._settings.models.prices.get(model):
-                cached = min(result.cached_tokens or 0, read)
                 for_cached = price.input if price.cached_input is None else price.cached_input
                 cost = (read - cached) * price.input + cached * for_cached + written * price.output
+                costs.labels(account, self._role).inc(cost / 1e6)
         calls.labels(self._role, "failed" if result.trouble else "ok").inc()
         took = timedelta(seconds=time.monotonic() - started)
+        call_seconds.labels(self._role).observe(took.total_seconds())
         return ModelCall(
             role=self._role,
             model=model,
