@@ -2,13 +2,14 @@
 
 import asyncio
 import contextlib
+import time
 from collections.abc import Awaitable, Callable
 from functools import cached_property
 from typing import Generic, TypeVar
 
 import nats.errors
 from nats.aio.msg import Msg
-from prometheus_client import Counter
+from prometheus_client import Counter, Histogram
 from pydantic import TypeAdapter
 from pydantic_core import from_json
 
@@ -26,6 +27,12 @@ _RETRY_AFTER_S = 0.5
 
 log = Log("yanshi.consumer")
 handled = Counter("yanshi_events_handled", "Events handled, repeats included.", ["consumer"])
+lag = Histogram(
+    "yanshi_event_lag_seconds",
+    "From NATS storing the first event of a batch until its consumer had committed it.",
+    ["consumer"],
+    buckets=(0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 300),
+)
 
 
 class Consumer(Generic[EventT]):
@@ -43,18 +50,18 @@ class Consumer(Generic[EventT]):
         self._handle = handle
         self._put_aside = put_aside
         self._linger_s = linger_s
-        self._inbox: dict[str, Msg] = {}
+        self._inbox: dict[int, Msg] = {}
         self._arrived = asyncio.Event()
         self._handled = handled.labels(self._name)
+        self._lag = lag.labels(self._name)
 
     @cached_property
     def _parser(self) -> TypeAdapter[list[EventT]]:
         return TypeAdapter(list[self._kind])  # type: ignore[name-defined]
 
     async def receive(self, message: Msg) -> None:
-        # Keyed by the time that the stream stored it, which is the last but one part of the reply
-        # subject, so that redeliveries cannot pile up while the handler is stuck.
-        self._inbox[message.reply.rsplit(".", 2)[1]] = message
+        # Keyed so that redeliveries cannot pile up while the handler is stuck.
+        self._inbox[_stored_at_ns(message)] = message
         self._arrived.set()
 
     async def run(self) -> None:
@@ -85,6 +92,7 @@ class Consumer(Generic[EventT]):
                     log.warning("consumer.waiting", consumer=self._name, error=str(error))
                 reported = True
                 await asyncio.sleep(_RETRY_AFTER_S)
+        self._lag.observe(max(0, time.time_ns() - _stored_at_ns(batch[0])) / 1e9)
         # A lost acknowledgement means a second delivery, which changes nothing.
         with contextlib.suppress(nats.errors.Error):
             for message in batch:
@@ -112,6 +120,10 @@ class Consumer(Generic[EventT]):
             raise
         except Exception as error:
             await self._put_aside(payload, error)
+
+
+def _stored_at_ns(message: Msg) -> int:
+    return int(message.reply.rsplit(".", 2)[1])
 
 
 def _split(data: bytes) -> list[str]:

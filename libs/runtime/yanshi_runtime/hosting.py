@@ -5,23 +5,17 @@ import importlib
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-from typing import Any
 
-from fastapi.routing import APIRoute
-from sqlalchemy import literal, select
 from starlette.types import ASGIApp
 
-from yanshi_contracts.audit import Standing
 from yanshi_contracts.base import Service
 from yanshi_runtime.bus import Bus
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.opening import open_databases
+from yanshi_runtime.door import Door, OnFirstUse
 from yanshi_runtime.node import Node, Wiring
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.tasks import cancel_all
-from yanshi_runtime.web import API, Door, create_api
-
-_PING = select(literal(1))
 
 
 @dataclass(frozen=True)
@@ -51,27 +45,12 @@ async def host(
 
 
 def _app(node: Node, wiring: Wiring) -> ASGIApp:
-    @wiring.routes.get("/standing", include_in_schema=False)
-    async def standing() -> Standing:
-        return await node.standing(wiring)
+    def api() -> ASGIApp:
+        from yanshi_runtime.service_api import service_api
 
-    @wiring.routes.get("/openapi.json", include_in_schema=False)
-    async def openapi() -> dict[str, Any]:
-        return api.openapi()
+        return service_api(node, wiring)
 
-    @wiring.routes.get("/paths", include_in_schema=False)
-    async def paths() -> list[tuple[str, str]]:
-        return [
-            (method, API + route.path)
-            for route in wiring.routes.routes
-            if isinstance(route, APIRoute) and route.include_in_schema
-            for method in route.methods or ()
-        ]
-
-    async def ready() -> None:
-        node.bus.connected()
-        await node.database.read(lambda tx: tx.scalar(_PING))
-
-    api = create_api(node.settings, wiring.routes)
     token = node.settings.required_admin_token()
-    return Door(api, admin_token=token, ready=ready, open_routes=wiring.open_routes)
+    return Door(
+        OnFirstUse(api), admin_token=token, ready=node.ready, open_routes=wiring.open_routes
+    )

@@ -6,11 +6,11 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontext
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from fastapi import APIRouter
+from prometheus_client import Gauge
 from pydantic import TypeAdapter
-from sqlalchemy import Table, func, select, update
+from sqlalchemy import Table, func, literal, select, update
 from starlette.types import ASGIApp
 
 from yanshi_contracts.audit import Standing
@@ -29,19 +29,30 @@ from yanshi_runtime.jobs import Job, Jobs
 from yanshi_runtime.journal import Journal
 from yanshi_runtime.logs import Log
 from yanshi_runtime.marks import RESTORE_UNSETTLED, RESTORED, get_mark, take_mark
+from yanshi_runtime.metrics import before_each_scrape
 from yanshi_runtime.set_aside import put_aside, set_aside_report
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.tasks import cancel_all
 
+if TYPE_CHECKING:
+    from fastapi import APIRouter
+
+_PING = select(literal(1))
+_MEASURE_WITHIN_S = 3
+
 log = Log("yanshi.node")
+is_ready = Gauge("yanshi_ready", "1 while the service reaches NATS and its database.", ["service"])
+backlog = Gauge("yanshi_backlog", "Events, windows and jobs that are not settled.", ["service"])
+violated = Gauge("yanshi_audit_violations", "Violations that `/audit` lists.", ["service"])
+journalled = Gauge("yanshi_journal_rows", "Batches of events not yet handled.", ["service"])
 
 
 @dataclass(frozen=True, kw_only=True)
 class Wiring:
     """What a service's `wire(node)` returns."""
 
-    routes: APIRouter
-    """Its part of the API, with paths from below `/api/v1`."""
+    routes: Callable[[], "APIRouter"]
+    """Imports and builds its part of the API, with paths from below `/api/v1`, on first use."""
     standing: Callable[[Tx], Standing]
     """Its backlog and violations. Scripts poll this, so it must be cheap."""
     erase: Callable[[Tx, PersonErased], None]
@@ -52,6 +63,8 @@ class Wiring:
     """Blanks some rows from before that time, and is called until it returns 0."""
     settle_restore: Callable[[Tx], None] | None = None
     """Ends the work that a backup held open, before anything else runs."""
+    measure: Callable[[Tx], None] | None = None
+    """Sets its own gauges, before each scrape."""
     open_routes: dict[str, ASGIApp] = field(default_factory=dict)
     """Path prefixes that check a secret of their own in place of the admin token."""
 
@@ -120,15 +133,13 @@ class Node:
         """Enter this before the service starts, and leave it after the service has stopped."""
         self._resources.append(resource)
 
-    async def standing(self, wiring: Wiring) -> Standing:
-        def read(tx: Tx) -> Standing:
-            own = wiring.standing(tx)
-            violations = [f"{self.service}: {v}" for v in (*own.violations, *set_aside_report(tx))]
-            backlog = own.backlog + tx.count(journal)
-            return own.model_copy(update={"backlog": backlog, "violations": tuple(violations)})
+    async def ready(self) -> None:
+        self.bus.connected()
+        await self.database.read(lambda tx: tx.scalar(_PING))
 
+    async def standing(self, wiring: Wiring) -> Standing:
         self.journal.hurry()
-        return await self.database.read(read)
+        return await self.database.read(partial(self._standing, wiring))
 
     async def handled(self, *conditions: Any, timeout_s: float) -> None:
         """Wait until every consumer has handled the matching rows now in the journal."""
@@ -153,6 +164,7 @@ class Node:
                 await self.database.scrub()
             for resource in self._resources:
                 await stack.enter_async_context(resource)
+            stack.enter_context(before_each_scrape(partial(self._measure, wiring)))
             tasks = [asyncio.create_task(self._keep_running(loop)) for loop in self._loops]
             try:
                 yield
@@ -172,6 +184,30 @@ class Node:
         consumer = Consumer(self.service, kind, handle, keep, linger_s=linger_s)
         self.bus.subscribe(self.service, kind, consumer.receive)
         self.background(consumer.run)
+
+    def _standing(self, wiring: Wiring, tx: Tx) -> Standing:
+        own = wiring.standing(tx)
+        violations = [f"{self.service}: {v}" for v in (*own.violations, *set_aside_report(tx))]
+        unsettled = own.backlog + tx.count(journal)
+        return own.model_copy(update={"backlog": unsettled, "violations": tuple(violations)})
+
+    async def _measure(self, wiring: Wiring) -> None:
+        def read(tx: Tx) -> None:
+            standing = self._standing(wiring, tx)
+            backlog.labels(self.service).set(standing.backlog)
+            violated.labels(self.service).set(len(standing.violations))
+            journalled.labels(self.service).set(tx.count(journal))
+            if wiring.measure is not None:
+                wiring.measure(tx)
+
+        try:
+            async with asyncio.timeout(_MEASURE_WITHIN_S):
+                await self.database.read(read)
+            self.bus.connected()
+        except (Outage, TimeoutError):
+            is_ready.labels(self.service).set(0)
+        else:
+            is_ready.labels(self.service).set(1)
 
     async def _keep_running(self, loop: Callable[[], Awaitable[None]]) -> None:
         while True:

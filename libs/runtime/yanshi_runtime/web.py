@@ -1,134 +1,34 @@
-"""What every service's HTTP side shares: the token, limits, error bodies, probes and paging."""
+"""What every service's API shares. Only API modules import this, since it loads FastAPI."""
 
-import hmac
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
-from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response, params
 from fastapi.exceptions import RequestValidationError
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-from pydantic_core import to_json
 from sqlalchemy import Select
-from starlette.requests import ClientDisconnect
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from yanshi_contracts.base import Page, Problem
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.errors import BadInput, NotFound, Outage, TooLarge
+from yanshi_runtime.door import API, problem, problem_for
+from yanshi_runtime.errors import BadInput, Outage
 from yanshi_runtime.settings.root import Settings
-from yanshi_runtime.text import parse_json
-
-API = "/api/v1"
-MAX_BODY_BYTES = 2 * 1024 * 1024
 
 T = TypeVar("T")
 
-
-async def read_body(scope: Scope, receive: Receive) -> bytes:
-    declared = header(scope, b"content-length")
-    size, chunks = 0, []
-    while not (declared and int(declared) > MAX_BODY_BYTES) and size <= MAX_BODY_BYTES:
-        message = await receive()
-        if message["type"] == "http.disconnect":
-            raise ClientDisconnect
-        chunks.append(message.get("body", b""))
-        size += len(chunks[-1])
-        if not message.get("more_body") and size <= MAX_BODY_BYTES:
-            return b"".join(chunks)
-    raise TooLarge(f"The body is over the limit of {MAX_BODY_BYTES // 2**20} MiB.")
+NO_CHANGE = {"x-changes-nothing": True}
+"""As `openapi_extra`, keeps a POST that only asks or talks out of the record of changes."""
 
 
-def header(scope: Scope, name: bytes) -> bytes:
-    return next((value for key, value in scope["headers"] if key == name), b"")
-
-
-def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
-    return Response(to_json(Problem(detail=detail)), status, headers, "application/json")
-
-
-def problem_for(error: Exception) -> Response:
-    statuses = {TooLarge: 413, NotFound: 404, BadInput: 400, Outage: 503}
-    status = next(code for kind, code in statuses.items() if isinstance(error, kind))
-    return problem(status, str(error))
-
-
-class Door:
-    """The outermost app. Everything but the probes and the open routes needs the admin token."""
-
-    def __init__(
-        self,
-        api: ASGIApp,
-        *,
-        admin_token: str,
-        ready: Callable[[], Awaitable[None]],
-        open_routes: Mapping[str, ASGIApp],
-    ) -> None:
-        self._api = api
-        self._token = admin_token.encode()
-        self._ready = ready
-        self._open_routes = open_routes
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        try:
-            await self._route(scope, receive, send)
-        except (BadInput, Outage) as error:
-            await problem_for(error)(scope, receive, send)
-        except ClientDisconnect:
-            pass
-
-    async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
-        path: str = scope["path"]
-        if ".." in path.split("/"):
-            raise BadInput("The address holds a `..` segment.")
-        for prefix, app in self._open_routes.items():
-            if path.startswith(prefix):
-                return await app(scope, receive, send)
-        if path.startswith(f"{API}/") and self._has_token(scope):
-            return await self._call_api(scope, receive, send)
-        return await (await self._answer_without_token(path))(scope, receive, send)
-
-    def _has_token(self, scope: Scope) -> bool:
-        scheme, _, token = header(scope, b"authorization").partition(b" ")
-        return scheme.lower() == b"bearer" and hmac.compare_digest(token.strip(), self._token)
-
-    async def _answer_without_token(self, path: str) -> Response:
-        if path == "/metrics":
-            return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
-        if path == "/readyz":
-            await self._ready()
-        if path in ("/readyz", "/healthz"):
-            return Response("ok\n", media_type="text/plain")
-        if path.startswith(f"{API}/"):
-            detail = "Send the header `Authorization: Bearer <admin_token>`, as in yanshi.toml."
-            return problem(401, detail, {"WWW-Authenticate": "Bearer"})
-        return problem(404, f"There is nothing here. The API is under {API}.")
-
-    async def _call_api(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if "\x00" in scope["path"] or b"%00" in scope["query_string"]:
-            raise BadInput("The address holds a NUL character.")
-        body = await read_body(scope, receive)
-        pending: list[Message] = [
-            {"type": "http.request", "body": to_json(parse_json(body)) if body else b""}
-        ]
-
-        async def receive_cleaned() -> Message:
-            return pending.pop() if pending else await receive()
-
-        # The body is JSON whatever it was called: `curl -d` calls it a form.
-        headers = [pair for pair in scope["headers"] if not pair[0].startswith(b"content-")]
-        headers.append((b"content-type", b"application/json"))
-        await self._api({**scope, "headers": headers}, receive_cleaned, send)
-
-
-def create_api(settings: Settings, routes: APIRouter) -> FastAPI:
+def create_api(settings: Settings, routes: APIRouter, *checks: params.Depends) -> FastAPI:
     async def account_exists(request: Request) -> None:
         if "account" in request.path_params:
             settings.account(request.path_params["account"])
 
     app = FastAPI(title="Yanshi", version="1", openapi_url=None, redirect_slashes=False)
     errors: dict[int | str, dict[str, Any]] = {"default": {"model": Problem}}
-    app.include_router(routes, prefix=API, dependencies=[Depends(account_exists)], responses=errors)
+    dependencies = [Depends(account_exists), *checks]
+    app.include_router(routes, prefix=API, dependencies=dependencies, responses=errors)
 
     async def refuse(_: Request, error: Exception) -> Response:
         if not isinstance(error, RequestValidationError):
@@ -145,11 +45,17 @@ def create_api(settings: Settings, routes: APIRouter) -> FastAPI:
 class _Paging:
     limit: int
     after: int
+    """The last `seq` of the page before, or 0."""
+    newest_first: bool
 
     def page(self, tx: Tx, query: Select[*tuple[Any, ...]], item: Callable[..., T]) -> Page[T]:
-        """Oldest first. `query` selects a `seq` column, and its columns are `item`'s fields."""
+        """`query` selects a `seq` column, and its columns are `item`'s fields."""
         seq = query.selected_columns.seq
-        rows = tx.rows(query.where(seq > self.after).order_by(seq).limit(self.limit + 1))
+        if self.after:
+            query = query.where(seq < self.after if self.newest_first else seq > self.after)
+        rows = tx.rows(
+            query.order_by(seq.desc() if self.newest_first else seq).limit(self.limit + 1)
+        )
         shown = rows[: self.limit]
         following = str(shown[-1].seq) if len(rows) > self.limit else None
         return Page(items=[item(**row._mapping) for row in shown], next=following)
@@ -158,8 +64,9 @@ class _Paging:
 async def _paging(
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     cursor: Annotated[str | None, Query(pattern=r"^[0-9]{0,18}$")] = None,
+    order: Literal["oldest", "newest"] = "oldest",
 ) -> _Paging:
-    return _Paging(limit, int(cursor or 0))
+    return _Paging(limit, int(cursor or 0), order == "newest")
 
 
 Paging = Annotated[_Paging, Depends(_paging)]

@@ -12,7 +12,7 @@ from yanshi_contracts.base import STATEFUL_SERVICES, Page, Service
 from yanshi_contracts.runs import RunInFull
 from yanshi_contracts.sends import Send
 from yanshi_contracts.turns import Draft, JudgedRun
-from yanshi_runtime.web import API
+from yanshi_runtime.door import API
 
 
 def routes(upstreams: Upstreams) -> APIRouter:

@@ -5,7 +5,7 @@ from starlette.types import Receive, Scope, Send
 
 from yanshi_console.upstreams import Upstreams
 from yanshi_contracts.base import Service
-from yanshi_runtime.web import header, read_body
+from yanshi_runtime.door import header, read_body
 
 _PASSED_BACK = ("allow", "content-type", "content-disposition", "x-content-type-options")
 

@@ -11,10 +11,10 @@ from starlette.routing import compile_path
 from starlette.types import ASGIApp
 
 from yanshi_contracts.base import STATEFUL_SERVICES, Service
+from yanshi_runtime.door import API
 from yanshi_runtime.errors import BadInput, NotFound, Outage, SetupError
 from yanshi_runtime.http_client import http_client
 from yanshi_runtime.settings.root import Settings
-from yanshi_runtime.web import API
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 

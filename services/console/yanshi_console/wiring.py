@@ -6,13 +6,12 @@ from functools import partial
 
 from starlette.types import ASGIApp
 
-from yanshi_console import api
 from yanshi_console.front_door import pass_on
 from yanshi_console.upstreams import Upstreams
 from yanshi_contracts.base import Service
+from yanshi_runtime.door import Door, OnFirstUse
 from yanshi_runtime.hosting import Hosted
 from yanshi_runtime.settings.root import Settings
-from yanshi_runtime.web import Door, create_api
 
 
 @asynccontextmanager
@@ -33,10 +32,18 @@ async def console(
 
         open_routes["/metrics"] = partial(all_metrics, upstreams)
 
-    own_api = create_api(settings, api.routes(upstreams))
-    own_api.router.default = partial(pass_on, upstreams, None)
+    def own_api() -> ASGIApp:
+        from yanshi_console import api
+        from yanshi_runtime.web import create_api
+
+        app = create_api(settings, api.routes(upstreams))
+        app.router.default = partial(pass_on, upstreams, None)
+        return app
+
     token = settings.required_admin_token()
     try:
-        yield Door(own_api, admin_token=token, ready=upstreams.ready, open_routes=open_routes)
+        yield Door(
+            OnFirstUse(own_api), admin_token=token, ready=upstreams.ready, open_routes=open_routes
+        )
     finally:
         await upstreams.close()

@@ -8,10 +8,10 @@ from starlette.types import Receive, Scope, Send
 
 from yanshi_ingest.logins import Logins
 from yanshi_ingest.reading import NOT_JSON, STRANGER, Reader, Reading
+from yanshi_runtime.door import problem, read_body
 from yanshi_runtime.errors import BadInput, TooLarge
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.text import parse_json
-from yanshi_runtime.web import problem, read_body
 
 PREFIX = "/hooks/"
 

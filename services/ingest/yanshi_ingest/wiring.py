@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 from functools import partial
+from typing import TYPE_CHECKING
 
 from yanshi_contracts.contacts import NamesLearnt
 from yanshi_contracts.endpoints import AccountIdentified, FrameHeard
@@ -10,9 +11,8 @@ from yanshi_contracts.media import MediaStored
 from yanshi_contracts.messages import MessageDescribed
 from yanshi_contracts.sends import SendSettled
 from yanshi_contracts.turns import TurnFinished
-from yanshi_ingest import amendments, api, contacts, echoes, upkeep, webhook
+from yanshi_ingest import amendments, contacts, echoes, upkeep, webhook
 from yanshi_ingest.archive import Archive
-from yanshi_ingest.history import api as history_api
 from yanshi_ingest.history.announcer import Announcer
 from yanshi_ingest.intake import Intake
 from yanshi_ingest.logins import Logins
@@ -21,6 +21,9 @@ from yanshi_ingest.tallies import Tallies
 from yanshi_runtime.batcher import Batcher
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.node import Node, Wiring
+
+if TYPE_CHECKING:
+    from fastapi import APIRouter
 
 
 def wire(node: Node) -> Wiring:
@@ -57,8 +60,15 @@ def wire(node: Node) -> Wiring:
     hook = webhook.Webhook(node.settings, logins, reader, Batcher(store).submit)
     announcer = Announcer(node)
     node.background(announcer.run)
-    routes = api.routes(node, archive, intake, logins)
-    history_api.add_routes(routes, node, announcer)
+
+    def routes() -> "APIRouter":
+        from yanshi_ingest import api
+        from yanshi_ingest.history import api as history_api
+
+        router = api.routes(node, archive, intake, logins)
+        history_api.add_routes(router, node, announcer)
+        return router
+
     return Wiring(
         routes=routes,
         open_routes={webhook.PREFIX: hook},

@@ -1,19 +1,14 @@
 """Wiring for the judge: the one file that knows which parts it runs on."""
 
 from functools import partial
-
-from fastapi import APIRouter
+from typing import TYPE_CHECKING
 
 from yanshi_contracts.calls import TokensSpent
 from yanshi_contracts.messages import MessageArchived, MessageDescribed
 from yanshi_contracts.schedules import CancelSchedule, ListSchedules, MakeSchedule
 from yanshi_contracts.sends import SendSettled
 from yanshi_contracts.turns import MaySend, Permission, TurnFinished
-from yanshi_judge import descriptions, errands, turns, upkeep, usage
-from yanshi_judge.api import chats as chats_api
-from yanshi_judge.api import personas as personas_api
-from yanshi_judge.api import runs as runs_api
-from yanshi_judge.api import schedules as schedules_api
+from yanshi_judge import descriptions, errands, gauges, turns, upkeep, usage
 from yanshi_judge.drafts import Drafts
 from yanshi_judge.floor import Floor
 from yanshi_judge.guards import Guard
@@ -30,6 +25,9 @@ from yanshi_judge.verdicts import Judge
 from yanshi_runtime.batcher import Batcher
 from yanshi_runtime.model_client import ModelClient
 from yanshi_runtime.node import Node, Wiring
+
+if TYPE_CHECKING:
+    from fastapi import APIRouter
 
 MAX_TURNS_AT_ONCE = 1000
 
@@ -73,15 +71,16 @@ def wire(node: Node) -> Wiring:
     node.background(Timer(node, floor, timetable, calendars).run)
     node.work(jobs, judge.decide, judge.abandon)
 
-    router = APIRouter()
-    personas_api.add_routes(router, node)
-    chats_api.add_routes(router, node, floor, timetable)
-    schedules_api.add_routes(router, node, timetable)
-    runs_api.add_routes(router, node, drafts)
+    def routes() -> "APIRouter":
+        from yanshi_judge import api
+
+        return api.routes(node, floor, timetable, drafts)
+
     return Wiring(
-        routes=router,
+        routes=routes,
         standing=lambda tx: upkeep.standing(tx, node.settings, node.clock.now()),
         erase=partial(upkeep.erase, node.settings, floor),
         blank_old=upkeep.blank_old,
+        measure=lambda tx: gauges.measure(tx, node.settings, node.clock.now()),
         settle_restore=partial(floor.end_turns, guard=Guard.RESTORED, outcome="restored"),
     )

@@ -1,6 +1,7 @@
 """Wiring for memory: the one file that knows which parts it runs on."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from yanshi_contracts.audit import Standing
 from yanshi_contracts.configured import ChatConfigured
@@ -10,7 +11,7 @@ from yanshi_contracts.groups import PromisesDue
 from yanshi_contracts.history import NameLinked
 from yanshi_contracts.messages import ArchivedMessage, HistoryArchived, MessageArchived
 from yanshi_contracts.recall import CommandAnswer, MemoryCommand, Recall
-from yanshi_memory import api, commands, day, promises
+from yanshi_memory import commands, day, promises
 from yanshi_memory.audience import room
 from yanshi_memory.indexes import Indexes
 from yanshi_memory.learning.learner import Learner
@@ -20,6 +21,9 @@ from yanshi_memory.store import batches, chats, erasure, items, links, memories,
 from yanshi_memory.times import local_now
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.node import Node, Wiring
+
+if TYPE_CHECKING:
+    from fastapi import APIRouter
 
 
 def wire(node: Node) -> Wiring:
@@ -71,8 +75,14 @@ def wire(node: Node) -> Wiring:
     node.bus.answer(MemoryCommand, obey)
     node.bus.answer(DayPromises, lambda span: node.database.read(lambda tx: day.promised(span, tx)))
     node.bus.answer(PromisesDue, lambda asked: promises.due(node, asked))
+
+    def routes() -> "APIRouter":
+        from yanshi_memory import api
+
+        return api.routes(node, indexes, recaller, learner, student)
+
     return Wiring(
-        routes=api.routes(node, indexes, recaller, learner, student),
+        routes=routes,
         standing=lambda tx: Standing(backlog=indexes.backlog(tx)),
         erase=erase,
         after_erase=indexes.caught_up,

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 from functools import partial
+from typing import TYPE_CHECKING
 
 from yanshi_contracts.alerts import OwnerAlerted
 from yanshi_contracts.configured import ChatConfigured
@@ -11,7 +12,7 @@ from yanshi_contracts.erasure import PersonErased
 from yanshi_contracts.media import MediaHeard
 from yanshi_contracts.messages import SendEchoed
 from yanshi_contracts.turns import TurnFinished
-from yanshi_outbox import api, chats, login_api, media_links, upkeep
+from yanshi_outbox import chats, media_links, upkeep
 from yanshi_outbox.alerts import Alerts
 from yanshi_outbox.downloads import Downloads
 from yanshi_outbox.drivers import driver_for
@@ -26,6 +27,9 @@ from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.http_client import http_client
 from yanshi_runtime.media_store import open_media_store
 from yanshi_runtime.node import Node, Wiring
+
+if TYPE_CHECKING:
+    from fastapi import APIRouter
 
 MAX_SENDS_AT_ONCE = 500
 
@@ -65,8 +69,13 @@ def wire(node: Node) -> Wiring:
         upkeep.erase(node.settings, tx, erased)
         downloads.erase(tx, erased)
 
-    routes = api.routes(node, downloads)
-    login_api.add_routes(routes, node, sessions, drivers, health)
+    def routes() -> "APIRouter":
+        from yanshi_outbox import api, login_api
+
+        router = api.routes(node, downloads)
+        login_api.add_routes(router, node, sessions, drivers, health)
+        return router
+
     return Wiring(
         routes=routes,
         open_routes={media_links.PREFIX: partial(media_links.serve, node, media)},

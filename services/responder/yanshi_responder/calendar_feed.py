@@ -12,9 +12,9 @@ from starlette.types import Receive, Scope, Send
 
 from yanshi_responder import entries
 from yanshi_runtime.database.transaction import AnyRow
+from yanshi_runtime.door import problem
 from yanshi_runtime.node import Node
 from yanshi_runtime.settings.root import Settings
-from yanshi_runtime.web import problem
 
 PREFIX = "/calendar/"
 

@@ -1,10 +1,11 @@
 """Wiring for the responder: the one file that knows which parts it runs on."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from yanshi_contracts.tools import DecideAction
 from yanshi_contracts.turns import TurnGranted
-from yanshi_responder import api, calendar_feed
+from yanshi_responder import calendar_feed
 from yanshi_responder.actions import Actions
 from yanshi_responder.composer import Composed, Composer
 from yanshi_responder.confirmations import Confirmations
@@ -16,6 +17,9 @@ from yanshi_responder.tools.toolbox import Toolbox
 from yanshi_responder.upkeep import Upkeep
 from yanshi_runtime.model_client import ModelClient
 from yanshi_runtime.node import Node, Wiring
+
+if TYPE_CHECKING:
+    from fastapi import APIRouter
 
 MAX_TURNS_AT_ONCE = 1000
 MAX_ACTIONS_AT_ONCE = 20
@@ -49,8 +53,14 @@ def wire(node: Node) -> Wiring:
         from yanshi_responder.diary import Diarist
 
         node.background(Diarist(node).run)
+
+    def routes() -> "APIRouter":
+        from yanshi_responder import api
+
+        return api.routes(node, writes, toolbox)
+
     return Wiring(
-        routes=api.routes(node, writes, toolbox),
+        routes=routes,
         open_routes={calendar_feed.PREFIX: partial(calendar_feed.serve, node)},
         standing=upkeep.standing,
         erase=upkeep.erase,

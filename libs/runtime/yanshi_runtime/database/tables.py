@@ -101,6 +101,19 @@ class MarkRow(RuntimeRow, table=True):
     at: datetime
 
 
+class ChangeRow(RuntimeRow, table=True):
+    """A call to the API that changed something."""
+
+    __tablename__ = "changes"
+
+    seq: int | None = serial()
+    at: datetime
+    method: str
+    path: str
+    fields: dict[str, Any] = json_field()
+
+
+changes = table_of(ChangeRow)
 journal = table_of(JournalRow)
 set_aside = table_of(SetAsideRow)
 tombstones = table_of(TombstoneRow)

@@ -29,6 +29,8 @@ class Settings(Section):
     """The address to listen on."""
     port: int = Field(default=8520, ge=1, le=65535)
     """The port to listen on."""
+    console_hosts: tuple[str, ...] = ()
+    """Host names, besides loopback's, by which a browser may reach the console."""
     public_url: HttpAddress | None = None
     """The address at which a hosted endpoint reaches Yanshi, for callbacks and media links."""
     public_port: int | None = Field(default=None, ge=1, le=65535)

@@ -1,0 +1,89 @@
+"""A service's API: its own routes, and those that every service has."""
+
+import re
+from collections.abc import AsyncIterator
+from typing import Any
+
+from fastapi import Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import iter_route_contexts
+from pydantic_core import from_json
+from sqlalchemy import delete, insert, select
+
+from yanshi_contracts.audit import Standing
+from yanshi_contracts.base import Page
+from yanshi_contracts.changes import Change
+from yanshi_runtime.database.tables import changes
+from yanshi_runtime.door import API
+from yanshi_runtime.errors import BadInput
+from yanshi_runtime.node import Node, Wiring
+from yanshi_runtime.web import NO_CHANGE, Paging, create_api
+
+_WORD = re.compile(r"[a-z_-]{1,32}")
+_MAX_FIELDS = 32
+
+
+def service_api(node: Node, wiring: Wiring) -> FastAPI:
+    routes = wiring.routes()
+
+    @routes.get("/standing", include_in_schema=False)
+    async def standing() -> Standing:
+        return await node.standing(wiring)
+
+    @routes.get("/changes", include_in_schema=False)
+    async def list_changes(paging: Paging) -> Page[Change]:
+        return await node.database.read(lambda tx: paging.page(tx, select(changes), Change))
+
+    @routes.get("/openapi.json", include_in_schema=False)
+    async def openapi() -> dict[str, Any]:
+        return api.openapi()
+
+    @routes.get("/paths", include_in_schema=False)
+    async def paths() -> list[tuple[str, str]]:
+        return [
+            (method, f"{API}{route.path}")
+            for route in iter_route_contexts(routes.routes)
+            if route.include_in_schema
+            for method in route.methods or ()
+        ]
+
+    async def record_change(request: Request) -> AsyncIterator[None]:
+        """Before the change, so that a crash cannot leave one that is not on record."""
+        if request.method == "GET" or request.scope["route"].openapi_extra == NO_CHANGE:
+            yield
+            return
+        is_json = request.headers.get("content-type") == "application/json"
+        add = insert(changes).returning(changes.c.seq)
+        values = {
+            "at": node.clock.now(),
+            "method": request.method,
+            "path": request.scope["path"].removeprefix(API),
+            "fields": _without_text(await request.body() if is_json else b""),
+        }
+        seq = await node.database.write(lambda tx: tx.scalar(add, **values))
+        try:
+            yield
+        except (BadInput, RequestValidationError):
+            refused = delete(changes).where(changes.c.seq == seq)
+            await node.database.write(lambda tx: tx.execute(refused))
+            raise
+
+    api = create_api(node.settings, routes, Depends(record_change, scope="function"))
+    return api
+
+
+def _without_text(body: bytes) -> dict[str, Any]:
+    """Free text may quote someone who is erased later, so only switches and numbers are kept."""
+    given = from_json(body) if body else None
+    fields = list(given.items())[:_MAX_FIELDS] if isinstance(given, dict) else []
+    return {
+        name: value if _is_setting(name, value) else "…"
+        for name, value in fields
+        if _WORD.fullmatch(name)
+    }
+
+
+def _is_setting(name: str, value: object) -> bool:
+    if isinstance(value, str):
+        return name in ("mode", "speak", "persona", "model") and len(value) <= 64
+    return not isinstance(value, list | dict)
