@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from prometheus_client import Counter
+from prometheus_client import Counter, Histogram
 
 from yanshi_contracts.recall import Example, Recall, Recalled, Recollection
 from yanshi_memory import audience
@@ -33,6 +33,12 @@ ON_MIND_SCORE = 10.0
 
 log = Log("yanshi.recall")
 recalls = Counter("yanshi_recalls", "Recalls that were answered.", ["partial"])
+seconds = Histogram(
+    "yanshi_recall_seconds",
+    "How long a recall took.",
+    ["account"],
+    buckets=(0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2),
+)
 
 
 @dataclass
@@ -53,6 +59,10 @@ class Recaller:
         self._indexes = indexes
 
     async def recall(self, ask: Recall) -> Recollection:
+        with seconds.labels(ask.account).time():
+            return await self._recall(ask)
+
+    async def _recall(self, ask: Recall) -> Recollection:
         room, text = audience.room(ask.account, ask.chat), clipped(ask.query)
         now = local_now(self._node, ask.account)
         unasked, names, own = await self._node.database.read(

@@ -18,6 +18,7 @@ from yanshi_outbox.describer import Describer
 from yanshi_outbox.drivers.base import FAILURES, Driver, EndpointError, why
 from yanshi_outbox.lanes import Lane
 from yanshi_outbox.tables import downloads
+from yanshi_runtime.counting import from_zero
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.errors import NotFound, Outage, describe
@@ -42,6 +43,7 @@ class Downloads:
     def __init__(self, node: Node, drivers: Mapping[str, Driver], store: MediaStore) -> None:
         self._node = node
         self._drivers = drivers
+        from_zero(fetched, drivers, ("stored", "failed"))
         self._store = store
         self._describer = Describer(node)
         self._jobs = node.jobs(downloads, limit=AT_ONCE)

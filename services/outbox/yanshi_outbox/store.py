@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
-from prometheus_client import Counter
+from prometheus_client import Counter, Histogram
 from sqlalchemy import select, update
 
 from yanshi_contracts.messages import Kind, SendEchoed, short_form
@@ -13,6 +14,7 @@ from yanshi_contracts.turns import MAX_BUBBLES, TurnFinished
 from yanshi_outbox import pacing
 from yanshi_outbox.drivers.base import Driver
 from yanshi_outbox.tables import evidence, sends
+from yanshi_runtime.counting import from_zero
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.jobs import Job, Jobs
@@ -21,6 +23,12 @@ from yanshi_runtime.node import Node
 
 log = Log("yanshi.outbox")
 settled = Counter("yanshi_sends", "Sends that reached a final state.", ["account", "state"])
+reply_seconds = Histogram(
+    "yanshi_reply_seconds",
+    "From the arrival of a window's first message until the reply's first bubble was sent.",
+    ["account"],
+    buckets=(0.1, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300),
+)
 
 
 class SendStore:
@@ -31,6 +39,7 @@ class SendStore:
         self.paced = {
             name for name, each in node.settings.accounts.items() if each.pacing == "human"
         }
+        from_zero(settled, drivers, (SendState.SENT, SendState.FAILED, SendState.UNKNOWN))
 
     def accept(self, tx: Tx, turns: Sequence[TurnFinished]) -> None:
         tombstones = Tombstones.load(tx)
@@ -166,10 +175,14 @@ class SendStore:
             outcome=outcome,
         )
         self._node.journal.emit(tx, [event])
-        tx.after_commit(settled.labels(send.account, state).inc)
-        tx.after_commit(
-            lambda: log.info("send.settled", trace=send.trace, send=send.id, state=state)
-        )
+        tx.after_commit(partial(_report, send, state, event.at))
+
+
+def _report(send: AnyRow, state: SendState, at: datetime) -> None:
+    settled.labels(send.account, state).inc()
+    if state is SendState.SENT and send.position == 0 and not send.unprompted:
+        reply_seconds.labels(send.account).observe((at - send.opened_at).total_seconds())
+    log.info("send.settled", trace=send.trace, send=send.id, state=state)
 
 
 def _pending(turn: TurnFinished, position: int) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
+from prometheus_client import Counter
 from sqlalchemy import delete, select, update
 
 from yanshi_contracts.calls import trouble_for_the_owner, usage_of
@@ -11,6 +12,7 @@ from yanshi_contracts.erasure import PersonErased
 from yanshi_contracts.turns import Draft, TurnEvent, TurnFinished, TurnGranted
 from yanshi_responder.composer import Composed
 from yanshi_responder.tables import calls, turns
+from yanshi_runtime.counting import from_zero
 from yanshi_runtime.database.tables import holds
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones
@@ -21,12 +23,14 @@ from yanshi_runtime.node import Node
 _BLANK = {"granted": None, "people": None, "draft": None}
 
 log = Log("yanshi.responder")
+gated = Counter("yanshi_gate_actions", "Flaws in drafts, mended or refused.", ["account", "action"])
 
 
 class TurnStore:
     def __init__(self, node: Node, jobs: Jobs) -> None:
         self._node = node
         self._jobs = jobs
+        from_zero(gated, node.settings.accounts, ("mended", "refused"))
 
     def accept(self, tx: Tx, grants: Sequence[TurnGranted]) -> None:
         tombstones = Tombstones.load(tx)
@@ -73,6 +77,9 @@ class TurnStore:
         if self._jobs.release(tx, job, granted=None, draft=draft, gate=composed.gate or None):
             if composed.keep is not None:
                 composed.keep(tx)
+            for note in composed.gate:
+                action = "refused" if note.startswith("refused") else "mended"
+                tx.after_commit(gated.labels(turn.account, action).inc)
             trouble = trouble_for_the_owner(made)
             self._announce(tx, turn, usage=usage_of(made), trouble=trouble, **ending)
         else:

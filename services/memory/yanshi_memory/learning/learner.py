@@ -19,6 +19,7 @@ from yanshi_memory.store import batches, budget, conclusions
 from yanshi_memory.tables import chats
 from yanshi_memory.times import local_now, to_ms
 from yanshi_runtime.clock import LONG_AGO
+from yanshi_runtime.counting import from_zero
 from yanshi_runtime.database.transaction import Tx, dump_json
 from yanshi_runtime.jobs import Job
 from yanshi_runtime.model_client import Answer, ModelClient
@@ -33,7 +34,7 @@ SPACING = timedelta(milliseconds=500)
 FIRST_RETRY = timedelta(seconds=5)
 LONGEST_RETRY = timedelta(hours=1)
 
-outcomes = Counter("yanshi_memories_proposed", "Proposed memories.", ["result"])
+outcomes = Counter("yanshi_memories_proposed", "Proposed memories.", ["account", "result"])
 
 
 class _Unanswered(Exception):
@@ -58,6 +59,7 @@ class Learner:
             self._settings.daily_tokens and models.resolve("memory") and models.resolve("review")
         )
         if self.is_on:
+            from_zero(outcomes, node.settings.accounts, ("approved", "rejected"))
             node.hold(self._open)
             node.work(self._jobs, self._work, self._retry, grace_s=0)
             self._keep_due()
@@ -126,7 +128,7 @@ class Learner:
         else:
             await database.write(partial(self._keep, job, batch, claims))
             for claim in claims:
-                outcomes.labels("approved" if claim.approved else "rejected").inc()
+                outcomes.labels(job.account, "approved" if claim.approved else "rejected").inc()
 
     async def _conclude(self, batch: Batch) -> list[Claim]:
         claims = read_claims(await self._ask("memory", batch, prompts.proposing(batch)), batch)

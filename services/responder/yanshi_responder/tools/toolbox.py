@@ -4,25 +4,31 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Self
 
+from prometheus_client import Counter
+
 from yanshi_contracts.messages import Origin
 from yanshi_contracts.personas import Mode
 from yanshi_contracts.turns import TurnGranted
-from yanshi_responder.tools.base import Broke, Call, Result, Tier, Tool
+from yanshi_responder.tools.base import Broke, Call, Refused, Result, Tier, Tool
 from yanshi_responder.tools.history import RECALL, SEARCH_HISTORY
 from yanshi_responder.tools.notebook import EVENTS, NOTES
 from yanshi_responder.tools.reminders import REMINDERS
 from yanshi_responder.tools.web import READ_PAGE, WEB_SEARCH
+from yanshi_runtime.counting import from_zero
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.settings.root import Settings
 
 HARMLESS = ("history", "recall", "reminders")
 """They reach nothing but the chat itself."""
 
+ran = Counter("yanshi_tool_calls", "Tool calls: ok, refused or broke.", ["account", "result"])
+
 
 class Toolbox:
     def __init__(self, settings: Settings) -> None:
         self._settings = tools = settings.tools
         self._owner_chats = settings.owner_chats()
+        from_zero(ran, settings.accounts, ("ok", "refused", "broke"))
         self._stops: list[Callable[[], Awaitable[None]]] = []
         self.sets: dict[str, tuple[Tool, ...]] = {
             "history": (SEARCH_HISTORY,),
@@ -68,13 +74,21 @@ class Toolbox:
         return tools.get(name)
 
     async def run(self, tool: Tool, call: Call) -> Result:
+        outcome = "broke"
         try:
             async with asyncio.timeout(self._settings.timeout_s):
-                return await tool.run(call)
+                result = await tool.run(call)
+            outcome = "ok"
+        except Refused:
+            outcome = "refused"
+            raise
         except TimeoutError:
             raise Broke(f"no answer within {self._settings.timeout_s:g} s") from None
         except Outage:
             raise Broke("a service did not answer") from None
+        finally:
+            ran.labels(call.turn.account, outcome).inc()
+        return result
 
 
 def may_offer(tool: Tool, turn: TurnGranted) -> bool:
