@@ -1,5 +1,6 @@
 """The `yanshi` command. It imports little, so that `--help` is quick."""
 
+import gc
 import importlib
 import pkgutil
 import sys
@@ -14,6 +15,8 @@ SETUP_FAILED = 78
 
 
 def main() -> None:
+    # Most of what imports make lives for good, and the default has it walked again and again.
+    gc.set_threshold(500_000)
     app = typer.Typer(
         help="Yanshi (偃师): a self-hosted twin for a WeChat account.",
         no_args_is_help=True,

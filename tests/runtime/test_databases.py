@@ -5,10 +5,13 @@ from datetime import UTC, datetime
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import bindparam, select, text
+from sqlalchemy import bindparam, inspect, select, text
 
 from yanshi_contracts.base import STATEFUL_SERVICES, Service
-from yanshi_runtime.database.opening import open_databases
+from yanshi_runtime.database.migrate import upgrade_sqlite
+from yanshi_runtime.database.opening import open_databases, sqlite_path
+from yanshi_runtime.database.revisions import stored_revisions
+from yanshi_runtime.database.sqlite import sqlite_engine
 from yanshi_runtime.database.tables import RuntimeRow, marks
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.marks import get_mark, set_mark
@@ -30,7 +33,41 @@ async def store(settings):
         yield databases[Service.INGEST]
 
 
+def test_a_new_sqlite_file_is_what_the_migrations_would_have_made(tmp_path):
+    def described(path):
+        with sqlite_engine(path).connect() as connection:
+            tables = inspect(connection)
+            columns = {
+                (table, column["name"], str(column["type"]), column["nullable"], column["default"])
+                for table in tables.get_table_names()
+                for column in tables.get_columns(table)
+            }
+            indexes = text("SELECT name, sql FROM sqlite_master WHERE type = 'index' AND sql > ''")
+            counted = text("SELECT name FROM sqlite_master WHERE sql LIKE '%AUTOINCREMENT%'")
+            return (
+                columns,
+                {
+                    table: tables.get_pk_constraint(table)["constrained_columns"]
+                    for table, *_ in columns
+                },
+                set(connection.execute(indexes)),
+                set(connection.execute(counted)),
+                stored_revisions(connection),
+            )
+
+    async def create():
+        async with open_databases(Settings(data_dir=tmp_path), STATEFUL_SERVICES):
+            pass
+
+    asyncio.run(create())
+    for service in STATEFUL_SERVICES:
+        upgrade_sqlite(tmp_path / service, service)
+        assert described(sqlite_path(tmp_path, service)) == described(tmp_path / service)
+
+
 async def test_the_migrations_give_exactly_the_declared_tables(settings):
+    for service in STATEFUL_SERVICES:
+        await migrated(settings, service)
     async with open_databases(settings, STATEFUL_SERVICES) as databases:
         for service, database in databases.items():
             own = importlib.import_module(f"yanshi_{service}.tables").Base.metadata

@@ -6,6 +6,8 @@ from typing import Annotated, ClassVar, Generic, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
+from yanshi_contracts.docstrings import describe_fields
+
 MAX_ID_CHARS = 200
 
 Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_CHARS, pattern=r"^[^\x00]+$")]
@@ -33,7 +35,7 @@ class Contract(BaseModel):
     """Ignores unknown fields, so that an old reader survives a newer writer."""
 
     # A process builds validators only for the contracts that it meets.
-    model_config = ConfigDict(frozen=True, defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, defer_build=True, json_schema_extra=describe_fields)
 
 
 class Body(Contract):

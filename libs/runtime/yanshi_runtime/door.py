@@ -1,6 +1,7 @@
 """The outermost HTTP layer of every service: the token, limits, error bodies and probes."""
 
 import hmac
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property
 
@@ -17,6 +18,7 @@ from yanshi_runtime.text import parse_json
 
 API = "/api/v1"
 MAX_BODY_BYTES = 2 * 1024 * 1024
+_UPLOADS = re.compile(rf"{API}/accounts/[^/]+/uploads/")
 
 
 async def read_body(scope: Scope, receive: Receive) -> bytes:
@@ -35,6 +37,11 @@ async def read_body(scope: Scope, receive: Receive) -> bytes:
 
 def header(scope: Scope, name: bytes) -> bytes:
     return next((value for key, value in scope["headers"] if key == name), b"")
+
+
+def is_upload(scope: Scope) -> bool:
+    """Such a route takes a file as a stream, and bounds it by itself."""
+    return bool(_UPLOADS.match(scope["path"]))
 
 
 def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
@@ -115,6 +122,8 @@ class Door:
     async def _call_api(self, scope: Scope, receive: Receive, send: Send) -> None:
         if "\x00" in scope["path"] or b"%00" in scope["query_string"]:
             raise BadInput("The address holds a NUL character.")
+        if is_upload(scope):
+            return await self._api(scope, receive, send)
         body = await read_body(scope, receive)
         pending: list[Message] = [
             {"type": "http.request", "body": to_json(parse_json(body)) if body else b""}

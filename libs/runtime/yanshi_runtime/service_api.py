@@ -14,7 +14,7 @@ from yanshi_contracts.audit import Standing
 from yanshi_contracts.base import Page
 from yanshi_contracts.changes import Change
 from yanshi_runtime.database.tables import changes
-from yanshi_runtime.door import API
+from yanshi_runtime.door import API, is_upload
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.node import Node, Wiring
 from yanshi_runtime.web import NO_CHANGE, Paging, create_api
@@ -52,13 +52,12 @@ def service_api(node: Node, wiring: Wiring) -> FastAPI:
         if request.method == "GET" or request.scope["route"].openapi_extra == NO_CHANGE:
             yield
             return
-        is_json = request.headers.get("content-type") == "application/json"
         add = insert(changes).returning(changes.c.seq)
         values = {
             "at": node.clock.now(),
             "method": request.method,
             "path": request.scope["path"].removeprefix(API),
-            "fields": _without_text(await request.body() if is_json else b""),
+            "fields": _without_text(b"" if is_upload(request.scope) else await request.body()),
         }
         seq = await node.database.write(lambda tx: tx.scalar(add, **values))
         try:

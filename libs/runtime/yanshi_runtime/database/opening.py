@@ -5,11 +5,12 @@ import json
 import sys
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 from yanshi_contracts.base import Service
 from yanshi_runtime.database.base import Database
-from yanshi_runtime.database.revisions import is_current, stored_revisions
+from yanshi_runtime.database.revisions import create_current, is_current, stored_revisions
 from yanshi_runtime.database.sqlite import SqliteDatabase
 from yanshi_runtime.errors import Outage, SetupError
 from yanshi_runtime.locks import sole_user
@@ -49,7 +50,9 @@ async def open_databases(
             except Outage as error:
                 cure = "database_url" if settings.database_url else "the data folder and its disk"
                 raise SetupError(f"{error} Check {cure}.") from None
-            if not is_current(service, stored):
+            if not stored and settings.database_url is None:
+                await database.write(partial(create_current, service))
+            elif not is_current(service, stored):
                 outdated[service] = place
         if outdated:
             await _migrate(outdated)

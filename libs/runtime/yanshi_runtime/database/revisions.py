@@ -4,14 +4,21 @@ A revision is named by its file, `SERVICE_NNNN.py`, and each database holds two 
 runtime's and its service's.
 """
 
+import importlib
 from collections.abc import Collection
 from importlib.resources import files
 from pathlib import Path
 
-from sqlalchemy import Connection, inspect, text
+from sqlalchemy import Column, Connection, MetaData, String, Table, insert, inspect, select
 
 from yanshi_contracts.base import Service
+from yanshi_runtime.database.tables import RuntimeRow
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import SetupError
+
+_VERSIONS = Table(
+    "alembic_version", MetaData(), Column("version_num", String(32), primary_key=True)
+)
 
 
 def revision_folders(service: Service) -> list[Path]:
@@ -22,17 +29,30 @@ def revision_folders(service: Service) -> list[Path]:
 
 
 def stored_revisions(connection: Connection) -> set[str]:
-    if not inspect(connection).has_table("alembic_version"):
+    if not inspect(connection).has_table(_VERSIONS.name):
         return set()
-    return set(connection.scalars(text("SELECT version_num FROM alembic_version")))
+    return set(connection.scalars(select(_VERSIONS)))
 
 
 def is_current(service: Service, stored: Collection[str]) -> bool:
     """False if it needs migrating. Raises if a later release wrote it."""
-    lines = [sorted(file.stem for file in at.glob("*.py")) for at in revision_folders(service)]
+    lines = _lines(service)
     if unknown := set(stored).difference(*lines):
         raise SetupError(
             f"The {service} database is from a newer release (schema {min(unknown)}), and was not "
             "changed. Upgrade Yanshi, or restore a backup made by this release."
         )
     return set(stored) == {line[-1] for line in lines}
+
+
+def create_current(service: Service, tx: Tx) -> None:
+    """Gives an empty database what all its revisions would, a second sooner than Alembic."""
+    tx.expect_slow()
+    own = importlib.import_module(f"yanshi_{service}.tables").Base.metadata
+    for metadata in (RuntimeRow.metadata, own, _VERSIONS.metadata):
+        metadata.create_all(tx.connection, checkfirst=False)
+    tx.execute(insert(_VERSIONS), [{"version_num": line[-1]} for line in _lines(service)])
+
+
+def _lines(service: Service) -> list[list[str]]:
+    return [sorted(file.stem for file in at.glob("*.py")) for at in revision_folders(service)]
