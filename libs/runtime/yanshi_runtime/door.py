@@ -123,7 +123,8 @@ class Door:
         if "\x00" in scope["path"] or b"%00" in scope["query_string"]:
             raise BadInput("The address holds a NUL character.")
         if is_upload(scope):
-            return await self._api(scope, receive, send)
+            await self._api(scope, receive, send)
+            return
         body = await read_body(scope, receive)
         pending: list[Message] = [
             {"type": "http.request", "body": to_json(parse_json(body)) if body else b""}
