@@ -1,9 +1,7 @@
 """`yanshi chat`: a private chat with the sandbox account, through the same path as any other."""
 
-import secrets
 import sys
 import time
-from datetime import UTC, datetime
 from typing import Any
 
 from yanshi_cli.client import Client
@@ -20,15 +18,12 @@ _POLL_S = 0.05
 
 def chat(settings: Settings, persona: str | None) -> None:
     client = Client(settings)
-    hook_secret = settings.accounts[SANDBOX].hook_secret
-    assert hook_secret is not None
     _switch_on(client, persona)
     print("This is the sandbox: nothing reaches WeChat. Ctrl-C leaves.")
     while (text := _next_line()) is not None:
-        message = {"id": secrets.token_hex(8), "chat": _CHAT, "sender": _CHAT, "text": text}
-        message |= {"sender_name": "朋友", "at": datetime.now(UTC).isoformat()}
-        client.hook(SANDBOX, hook_secret.get_secret_value(), message)
-        _show(_finished_run(client, message["id"]))
+        saying = {"text": text, "sender_name": "朋友"}
+        said = client.call("POST", f"{_ACCOUNT}/chats/{_CHAT}/messages", saying)
+        _show(_finished_run(client, said["id"]))
 
 
 def _switch_on(client: Client, persona: str | None) -> None:

@@ -1,55 +1,60 @@
 """Ingest's part of the API."""
 
-from fastapi import APIRouter
-from sqlalchemy import exists, select
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from sqlalchemy import func, or_, select
 
 from yanshi_contracts.base import Id, Page
+from yanshi_contracts.browsing import Said, Saying
 from yanshi_contracts.contacts import Contact
 from yanshi_contracts.endpoints import Hearing, Redecoded
 from yanshi_contracts.erasure import Erased, PersonErased
-from yanshi_contracts.messages import History, HistoryAdded, ListedMessage
+from yanshi_contracts.messages import History, HistoryAdded
 from yanshi_ingest import upkeep
 from yanshi_ingest.archive import Archive
+from yanshi_ingest.browsing import api as browsing
 from yanshi_ingest.contacts import ITSELF
+from yanshi_ingest.decoders import sandbox
 from yanshi_ingest.history import names
 from yanshi_ingest.intake import Intake
 from yanshi_ingest.logins import Logins
-from yanshi_ingest.tables import contacts, messages, undecoded
+from yanshi_ingest.reading import Reading
+from yanshi_ingest.tables import contacts, undecoded
 from yanshi_runtime.database.tables import journal
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import bury
+from yanshi_runtime.errors import BadInput
 from yanshi_runtime.idle import give_way
 from yanshi_runtime.node import Node
-from yanshi_runtime.web import Paging
+from yanshi_runtime.web import NO_CHANGE, Paging
 
 _ERASURE_TIMEOUT_S = 30
-_revokes = messages.alias("revokes")
-_IS_REVOKED = exists().where(
-    _revokes.c.account == messages.c.account,
-    _revokes.c.chat == messages.c.chat,
-    _revokes.c.revokes == messages.c.id,
-)
 
 
 def routes(node: Node, archive: Archive, intake: Intake, logins: Logins) -> APIRouter:
     router = APIRouter()
-
-    @router.get("/accounts/{account}/messages")
-    async def list_messages(
-        account: str, paging: Paging, chat: str | None = None
-    ) -> Page[ListedMessage]:
-        """The archive, in the order that it was written."""
-        query = select(messages, _IS_REVOKED.label("revoked")).where(
-            messages.c.account == account, messages.c.erased_at.is_(None)
-        )
-        if chat:
-            query = query.where(messages.c.chat == chat)
-        return await node.database.read(lambda tx: paging.page(tx, query, ListedMessage))
+    browsing.add_routes(router, node)
 
     @router.get("/accounts/{account}/contacts")
-    async def list_contacts(account: str, paging: Paging, chat: str = ITSELF) -> Page[Contact]:
-        """The people and groups that have spoken or, with `chat`, that group's members."""
-        query = select(contacts).where(contacts.c.account == account, contacts.c.chat == chat)
+    async def list_contacts(
+        account: str,
+        paging: Paging,
+        chat: str = ITSELF,
+        q: Annotated[str, Query(max_length=200)] = "",
+    ) -> Page[Contact]:
+        """The people and groups that have spoken or, with `chat`, that group's members.
+
+        `q` finds part of a name, remark or id. Without `chat`, it looks in every group too.
+        """
+        c = contacts.c
+        where = [c.account == account, *([c.chat == chat] if chat or not q else [])]
+        if q:
+            holds_it = or_(
+                *(each.icontains(q, autoescape=True) for each in (c.name, c.remark, c.id))
+            )
+            where = [c.seq.in_(select(func.min(c.seq)).where(*where, holds_it).group_by(c.id))]
+        query = select(contacts).where(*where)
         return await node.database.read(lambda tx: paging.page(tx, query, Contact))
 
     @router.get("/accounts/{account}/hearing")
@@ -77,6 +82,16 @@ def routes(node: Node, archive: Archive, intake: Intake, logins: Logins) -> APIR
             lambda tx: archive.add_history(tx, account, history.items)
         )
         return HistoryAdded(added=added, skipped=len(history.items) - added)
+
+    @router.post("/accounts/{account}/chats/{chat}/messages", openapi_extra=NO_CHANGE)
+    async def say(account: str, chat: Id, saying: Saying) -> Said:
+        """Say something in the sandbox, as anyone. It is heard like a live message."""
+        if node.settings.account(account).endpoint != "sandbox":
+            raise BadInput("Only a sandbox account can be spoken into. This one hears WeChat.")
+        me = logins.me(account).id or account
+        line = sandbox.said(saying, chat, me=me, at=node.clock.now())
+        await node.database.write(lambda tx: intake.add(tx, [Reading(account, [line])]))
+        return Said(id=line.id)
 
     @router.delete("/accounts/{account}/people/{person}")
     async def erase_person(account: str, person: Id) -> Erased:

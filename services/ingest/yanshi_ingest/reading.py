@@ -15,7 +15,9 @@ from yanshi_runtime.text import clean, parse_json
 STRANGER = "its app id belongs to no account"
 NOT_JSON = "not JSON"
 
-_TOKEN = re.compile(r'((?:token|key|secret)\\*"\s*:\s*\\*")[^"\\]*', re.IGNORECASE)
+_IN_JSON = r'((?:token|key|secret)\\*"\s*:\s*\\*")[^"\\]*'
+_IN_FORM = r"""((?:token|\bkey|secret)=)[^&\s"'<\\]+"""
+_TOKEN = re.compile(f"{_IN_JSON}|{_IN_FORM}", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +60,7 @@ class Reader:
     def unread(
         self, account: str, body: bytes, reason: str, findings: Sequence[Finding] = ()
     ) -> Reading:
-        raw = _TOKEN.sub(r"\1", clean(body.decode(errors="replace")))
+        raw = _TOKEN.sub(r"\1\2", clean(body.decode(errors="replace")))
         if token := self._accounts[account].token:
             raw = raw.replace(token.get_secret_value(), "")
         return Reading(account, findings, reason, raw)

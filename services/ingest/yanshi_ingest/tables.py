@@ -22,7 +22,9 @@ class MessageRow(Base, table=True):
         partial_index(
             "messages_revokes", "account", "chat", "revokes", where="revokes IS NOT NULL"
         ),
-        partial_index("messages_erased", "erased_at", where="erased_at IS NOT NULL"),
+        partial_index(
+            "messages_erased", "account", "chat", "erased_at", where="erased_at IS NOT NULL"
+        ),
     )
 
     seq: int | None = serial()
@@ -89,7 +91,10 @@ class LoginRow(Base, table=True):
 
 class ContactRow(Base, table=True):
     __tablename__ = "contacts"
-    __table_args__ = (Index("contacts_key", "account", "chat", "id", unique=True),)
+    __table_args__ = (
+        Index("contacts_key", "account", "chat", "id", unique=True),
+        Index("contacts_by_id", "id", "account"),
+    )
 
     seq: int | None = serial()
     account: str

@@ -81,6 +81,13 @@ def own_settings(tx: Tx, key: ChatKey) -> dict[str, Any]:
     return dict(json.loads(tx.scalar(select(chats.c.own).filter_by(**place(key))) or "{}"))
 
 
+def given_settings(tx: Tx, account: str, among: Collection[str] = ()) -> dict[str, dict[str, Any]]:
+    """`own_settings` of each chat that has any, in the order of their ids."""
+    query = select(chats.c.chat, chats.c.own).filter_by(account=account).where(chats.c.own != "{}")
+    rows = tx.rows((query.where(chats.c.chat.in_(among)) if among else query).order_by("chat"))
+    return {chat: json.loads(own) for chat, own in rows}
+
+
 def change_chat(node: Node, tx: Tx, key: ChatKey, change: ChatChange) -> None:
     if change.persona is not None and personas.named(tx, change.persona) is None:
         raise BadInput(f"There is no persona {change.persona!r}. Make it with PUT /personas/NAME.")

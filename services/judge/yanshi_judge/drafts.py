@@ -1,4 +1,4 @@
-"""`approve` mode: a draft waits for the owner may send it once, while it is fresh."""
+"""`approve` mode: a draft waits for the owner, who may send it once, while it is fresh."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -57,6 +57,14 @@ class Drafts:
         recent = (drafts.c.opened_at > made_by - 2 * MAX_AGE, drafts.c.bubbles.is_not(None))
         theirs = (drafts.c.account.in_(accounts), drafts.c.at <= made_by)
         return tx.rows(ALL.where(*recent, *theirs, drafts.c.state == "waiting").order_by("seq"))
+
+    def undecided(self) -> Select[*tuple[Any, ...]]:
+        """Those that `shown` calls waiting."""
+        now = self._node.clock.now()
+        recent = drafts.c.opened_at > max(now - 2 * MAX_AGE, self._node.restored_at)
+        fresh = select(drafts.c.seq).where(recent, drafts.c.bubbles.is_not(None))
+        waiting = (drafts.c.state == "waiting", drafts.c.expires_at >= now)
+        return ALL.where(drafts.c.seq.in_(fresh.correlate(None)), *waiting)
 
     def decide(
         self, tx: Tx, accounts: Collection[str], number: int, decision: Decision

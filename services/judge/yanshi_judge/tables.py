@@ -142,7 +142,11 @@ class RunRow(Base, Leased, table=True):
     __tablename__ = "runs"
     __table_args__ = (
         Index("runs_key", "id", unique=True),
-        Index("runs_by_chat", "chat", "account", "seq"),
+        Index("runs_by_chat", "chat", "account", "seq", "opened_at"),
+        # A run's row may fill a page, so lists and counts are made from these two alone. Neither
+        # starts with the account, which would draw other queries away from the partial indexes.
+        Index("runs_listed", "seq", "account", "opened_at", "verdict", "guard", "outcome"),
+        Index("runs_by_time", "opened_at"),
         partial_index("runs_one_turn", "chat", "account", where="outcome IS NULL", unique=True),
         partial_index("runs_with_text", "opened_at", where="people IS NOT NULL"),
         due_index("runs"),

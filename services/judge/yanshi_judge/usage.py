@@ -51,9 +51,13 @@ def record(settings: Settings, tx: Tx, spendings: Sequence[TokensSpent]) -> None
         tx.execute(_SPEND, changes)
 
 
-def on_day(tx: Tx, account: str, day: date, chat: str | None) -> list[ChatUsage]:
-    by = (usage.c.chat, usage.c.role)
+def on_day(
+    tx: Tx, account: str, day: date, chat: str | None, *, by_chat: bool = True
+) -> list[ChatUsage]:
+    by = (usage.c.chat, usage.c.role) if by_chat else (usage.c.role,)
     sums = (func.sum(usage.c[name]).label(name) for name in Usage.model_fields if name != "role")
     query = select(*by, *sums).filter_by(day=day, account=account).group_by(*by).order_by(*by)
     rows = tx.rows(query.filter_by(chat=chat) if chat else query)
-    return [ChatUsage(day=day, **row._mapping) for row in rows]
+    return [
+        ChatUsage(day=day, **{"chat": chat or ACCOUNT_DEFAULTS, **row._mapping}) for row in rows
+    ]

@@ -78,7 +78,7 @@ async def test_what_cannot_be_decoded_is_kept_less_its_token_and_counted(ingest,
     await hook({"TypeName": "AddMsg", "Data": 7})
     await hook([1, 2])
     await hook(callback(app_id="wx_stranger"))
-    refused = await hook(b"<html>", status=400)
+    refused = await hook(b"a=1&token=another-secret&b=2", status=400)
     await hook({"testMsg": "验证回调地址是否可用", "token": gewe.token})
 
     assert "not JSON" in refused.json()["detail"]

@@ -1,11 +1,13 @@
 """Chat settings, pauses and introductions."""
 
 from datetime import UTC, datetime, time
+from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 
 from yanshi_contracts.approvals import Opened
-from yanshi_contracts.base import Id
+from yanshi_contracts.base import Id, Page
+from yanshi_contracts.browsing import MAX_IDS, BulkChange, SetChat
 from yanshi_contracts.personas import (
     ACCOUNT_DEFAULTS,
     ChatChange,
@@ -25,6 +27,7 @@ from yanshi_judge.usage import day_of
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.node import Node
+from yanshi_runtime.web import Paging
 
 _HEARD_BY_FRIENDS = (Mode.APPROVE, Mode.LIVE)
 _OFFER = (
@@ -39,6 +42,51 @@ def add_routes(router: APIRouter, node: Node, floor: Floor, timetable: Timetable
     def in_force(tx: Tx, key: ChatKey) -> ChatInForce:
         chat = chats.state_of(tx, key, node.clock.now())
         return ChatInForce(**vars(chat.settings), paused=chat.pause and REASONS[chat.pause])
+
+    def set_chats(tx: Tx, account: str, ids: list[str]) -> list[SetChat]:
+        states = chats.states_of(tx, [(account, id) for id in ids], node.clock.now())
+        own = chats.given_settings(tx, account, ids) if ids else {}
+        return [
+            SetChat(
+                **vars(chat.settings),
+                paused=chat.pause and REASONS[chat.pause],
+                chat=id,
+                own=own.get(id, {}),
+            )
+            for (_, id), chat in states.items()
+        ]
+
+    @router.get("/accounts/{account}/settings")
+    async def list_settings(
+        account: str,
+        paging: Paging,
+        chat: Annotated[list[Id], Query(max_length=MAX_IDS, default_factory=list)],
+        mode: Mode | None = None,
+    ) -> Page[SetChat]:
+        """The settings of these chats, or of each that has its own, or that has this `mode`."""
+
+        def read(tx: Tx) -> Page[SetChat]:
+            if chat:
+                return Page(items=set_chats(tx, account, chat))
+            given = chats.given_settings(tx, account)
+            ids = [id for id, own in given.items() if mode is None or own.get("mode") == mode]
+            end = paging.after + paging.limit
+            items = set_chats(tx, account, ids[paging.after : end])
+            return Page(items=items, next=str(end) if end < len(ids) else None)
+
+        return await database.read(read)
+
+    @router.put("/accounts/{account}/settings")
+    async def put_settings(account: str, bulk: BulkChange) -> Page[SetChat]:
+        """Makes one change to many chats: to all of them, or on an error to none."""
+
+        def write(tx: Tx) -> Page[SetChat]:
+            chats.lock_chats(tx, [(account, chat) for chat in bulk.chats])
+            for chat in dict.fromkeys(bulk.chats):
+                timetable.change_chat(tx, (account, chat), bulk.change)
+            return Page(items=set_chats(tx, account, bulk.chats))
+
+        return await database.write(write)
 
     @router.get("/accounts/{account}/chats/{chat}")
     async def get_chat(account: str, chat: Id) -> ChatInForce:

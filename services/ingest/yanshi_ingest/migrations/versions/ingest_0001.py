@@ -19,6 +19,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("seq"),
     )
     with op.batch_alter_table("contacts", schema=None) as batch_op:
+        batch_op.create_index("contacts_by_id", ["id", "account"], unique=False)
         batch_op.create_index("contacts_key", ["account", "chat", "id"], unique=True)
 
     op.create_table(
@@ -83,7 +84,7 @@ def upgrade() -> None:
         batch_op.create_index("messages_by_time", ["account", "chat", "at"], unique=False)
         batch_op.create_index(
             "messages_erased",
-            ["erased_at"],
+            ["account", "chat", "erased_at"],
             unique=False,
             sqlite_where=sa.text("erased_at IS NOT NULL"),
             postgresql_where=sa.text("erased_at IS NOT NULL"),

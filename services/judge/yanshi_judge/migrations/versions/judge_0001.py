@@ -138,7 +138,8 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("seq"),
     )
     with op.batch_alter_table("runs", schema=None) as batch_op:
-        batch_op.create_index("runs_by_chat", ["chat", "account", "seq"], unique=False)
+        batch_op.create_index("runs_by_chat", ["chat", "account", "seq", "opened_at"], unique=False)
+        batch_op.create_index("runs_by_time", ["opened_at"], unique=False)
         batch_op.create_index(
             "runs_due",
             ["due_at", "lease_until_ms"],
@@ -147,6 +148,11 @@ def upgrade() -> None:
             postgresql_where=sa.text("due_at IS NOT NULL"),
         )
         batch_op.create_index("runs_key", ["id"], unique=True)
+        batch_op.create_index(
+            "runs_listed",
+            ["seq", "account", "opened_at", "verdict", "guard", "outcome"],
+            unique=False,
+        )
         batch_op.create_index(
             "runs_one_turn",
             ["chat", "account"],

@@ -1,0 +1,1 @@
+"""Reading the archive as a person does: by chat, by time and by word."""

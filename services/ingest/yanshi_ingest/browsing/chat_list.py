@@ -1,0 +1,83 @@
+"""An account's chats. They are read off the archive's index, so intake keeps no list of them."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import ColumnElement, func, select
+
+from yanshi_contracts.browsing import ChatList, ListedChat
+from yanshi_contracts.messages import is_group
+from yanshi_ingest.browsing.names import names_of
+from yanshi_ingest.browsing.shown import SHOWN, each_of, listed
+from yanshi_ingest.tables import messages
+from yanshi_runtime.database.transaction import Tx
+
+_LAST_LINE_CHARS = 200
+_NAMES_AT_ONCE = 10_000
+
+_m = messages.c
+
+
+def chat_list(
+    tx: Tx, account: str, *, name: str, ids: Sequence[str], skip: int, limit: int
+) -> ChatList:
+    """`name` and `ids`, where given, narrow it."""
+    tx.expect_slow()
+    chats = _by_activity(tx, account, each_of(tx, sorted(set(ids))) if ids else _every(account))
+    if name:
+        chats = _called(tx, account, chats, name.casefold())
+    shown = list(chats.items())[skip : skip + limit]
+    chosen = [chat for chat, _ in shown]
+    names, counts = names_of(tx, account, chosen), _counts(tx, account, chosen)
+    last = {m.chat: m for m in listed(tx.rows(SHOWN.where(_m.seq.in_([seq for _, seq in shown]))))}
+    items = [
+        ListedChat(
+            id=chat,
+            name=names.get(chat, ""),
+            in_group=is_group(chat),
+            messages=counts[chat],
+            last=last[chat].model_copy(update={"text": last[chat].text[:_LAST_LINE_CHARS]}),
+        )
+        for chat in chosen
+        if chat in last
+    ]
+    end = skip + limit
+    return ChatList(items=items, next=str(end) if end < len(chats) else None, total=len(chats))
+
+
+def _every(account: str) -> ColumnElement[str]:
+    """One seek for each chat, where DISTINCT would read every message."""
+    first = select(func.min(_m.chat).label("chat")).where(_m.account == account)
+    walk = first.cte("walk", recursive=True)
+    following = first.where(_m.chat > walk.c.chat).correlate(walk).scalar_subquery()
+    return walk.union_all(select(following).where(walk.c.chat.is_not(None))).c.chat
+
+
+def _by_activity(tx: Tx, account: str, chat: ColumnElement[str]) -> dict[str, int]:
+    """Each chat's last message. One that has been erased whole is left out."""
+    last = messages.alias("last").c
+    newest = select(_m.seq).where(_m.account == account, _m.chat == chat, _m.erased_at.is_(None))
+    newest = newest.order_by(_m.at.desc(), _m.seq.desc()).limit(1)
+    seqs = select(newest.correlate_except(messages).scalar_subquery()).where(chat.is_not(None))
+    query = select(last.chat, last.seq).where(last.seq.in_(seqs))
+    return {chat: seq for chat, seq in tx.rows(query.order_by(last.at.desc(), last.seq.desc()))}  # noqa: C416
+
+
+def _called(tx: Tx, account: str, chats: dict[str, int], name: str) -> dict[str, int]:
+    ids = list(chats)
+    names: dict[str, str] = {}
+    for start in range(0, len(ids), _NAMES_AT_ONCE):
+        names |= names_of(tx, account, ids[start : start + _NAMES_AT_ONCE])
+    return {id: seq for id, seq in chats.items() if name in f"{id}\n{names.get(id, '')}".casefold()}
+
+
+def _counts(tx: Tx, account: str, chats: Sequence[str]) -> dict[str, int]:
+    """All less the erased, since each of those is counted in an index alone."""
+    chat = each_of(tx, chats)
+    every = select(func.count()).where(_m.account == account, _m.chat == chat)
+    counts = dict(
+        map(tuple, tx.rows(select(chat, every.correlate_except(messages).scalar_subquery())))
+    )
+    erased = select(_m.chat, func.count()).where(_m.erased_at.is_not(None), _m.account == account)
+    for id, count in tx.rows(erased.where(_m.chat.in_(chats)).group_by(_m.chat)):
+        counts[id] -= count
+    return counts

@@ -1,0 +1,46 @@
+"""SQL that the ways of reading the archive share."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    ColumnElement,
+    Select,
+    String,
+    cast,
+    column,
+    exists,
+    func,
+    literal,
+    select,
+)
+
+from yanshi_contracts.messages import ListedMessage
+from yanshi_ingest.tables import messages
+from yanshi_runtime.database.transaction import AnyRow, Tx, dump_json
+
+_revokes = messages.alias("revokes")
+_IS_REVOKED = exists().where(
+    _revokes.c.account == messages.c.account,
+    _revokes.c.chat == messages.c.chat,
+    _revokes.c.revokes == messages.c.id,
+)
+
+SHOWN: Select[*tuple[Any, ...]] = select(messages, _IS_REVOKED.label("revoked")).where(
+    messages.c.erased_at.is_(None)
+)
+
+
+def listed(rows: Iterable[AnyRow]) -> list[ListedMessage]:
+    return [ListedMessage(**row._mapping) for row in rows]
+
+
+def each_of(tx: Tx, values: Sequence[str]) -> ColumnElement[str]:
+    """A column with a row for each value, against which a subquery seeks once for each."""
+    given = literal(dump_json(values), String)
+    if tx.connection.dialect.name == "sqlite":
+        rows = func.json_each(given)
+    else:
+        rows = func.json_array_elements_text(cast(given, JSON))
+    return rows.table_valued(column("value", String)).c.value
