@@ -16,7 +16,9 @@ from yanshi_cli.client import local_url
 from yanshi_cli.options import DEFAULT_CONFIG
 from yanshi_cli.process import listen, run_until_stopped
 from yanshi_cli.settings_file import add_missing_secrets
+from yanshi_console.passes import Passes
 from yanshi_contracts.base import Service
+from yanshi_runtime.clock import Clock
 from yanshi_runtime.locks import sole_user
 from yanshi_runtime.logs import configure_logs
 from yanshi_runtime.settings.loading import load_settings
@@ -62,11 +64,14 @@ async def _run(
 def _greeting(config: Path, settings: Settings, given_port: int | None) -> str:
     program = Path(sys.argv[0])
     is_on_path = shutil.which("yanshi") == str(program.absolute())
-    chat = ["yanshi" if is_on_path or program.suffix == ".py" else sys.argv[0], "chat"]
-    if config != DEFAULT_CONFIG:
-        chat += ["--config", str(config)]
+    yanshi = "yanshi" if is_on_path or program.suffix == ".py" else sys.argv[0]
+    options = [] if config == DEFAULT_CONFIG else ["--config", str(config)]
     if given_port is not None:
-        chat += ["--port", str(given_port)]
+        options += ["--port", str(given_port)]
+
+    def command(name: str) -> str:
+        return shlex.join([yanshi, name, *options])
+
     url = local_url(settings)
     lines = [f"Yanshi is running at {url}. Ctrl-C stops it."]
     public = (settings.public_url or url).rstrip("/")
@@ -75,7 +80,10 @@ def _greeting(config: Path, settings: Settings, given_port: int | None) -> str:
         for name, account in settings.accounts.items()
         if account.endpoint == "gewe"
     ]
-    lines.append(f"  Next, in another terminal: {shlex.join(chat)}")
+    link = Passes(settings.required_admin_token()).link(url, Clock().now())
+    lines.append(f"  Open the console: {link}")
+    lines.append(f"    That link signs in once. For another: {command('console')}")
+    lines.append(f"  Or talk to it in another terminal: {command('chat')}")
     if settings.models.resolve("reply") is None:
         lines.append(f"  No model is set, so a stand-in answers. Add one in {config}.")
     return "\n".join(lines)

@@ -46,6 +46,7 @@ def _children(config: Path, settings: Settings) -> dict[Service, Child]:
     assert settings.nats_url is not None
     ports = {service: free_port() for service in STATEFUL_SERVICES}
     urls = {service: f"http://127.0.0.1:{port}" for service, port in ports.items()}
+    urls[Service.CONSOLE] = local_url(settings)
     env = {
         "YANSHI_NATS_URL": settings.nats_url.get_secret_value(),
         "YANSHI_NATS_STORAGE": settings.nats_storage,

@@ -9,14 +9,23 @@ from fastapi import APIRouter, Request
 from yanshi_console.upstreams import Upstreams
 from yanshi_contracts.audit import Audit, Standing
 from yanshi_contracts.base import STATEFUL_SERVICES, Page, Service
+from yanshi_contracts.browsing import ListedAccount
 from yanshi_contracts.runs import RunInFull
 from yanshi_contracts.sends import Send
 from yanshi_contracts.turns import Draft, JudgedRun
 from yanshi_runtime.door import API
+from yanshi_runtime.settings.accounts import SANDBOX
+from yanshi_runtime.settings.root import Settings
 
 
-def routes(upstreams: Upstreams) -> APIRouter:
+def routes(settings: Settings, upstreams: Upstreams) -> APIRouter:
     router = APIRouter()
+
+    @router.get("/accounts")
+    async def list_accounts() -> Page[ListedAccount]:
+        """In the order of the settings file, with the sandbox last."""
+        named = sorted(settings.accounts.items(), key=lambda pair: pair[0] == SANDBOX)
+        return Page(items=[ListedAccount(name=name, **vars(each)) for name, each in named])
 
     async def standings() -> dict[Service, Standing]:
         # In the order that work flows, so that none slips past between two reads.

@@ -4,14 +4,17 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from functools import partial
 
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from yanshi_console.front_door import pass_on
 from yanshi_console.upstreams import Upstreams
 from yanshi_contracts.base import Service
+from yanshi_runtime.clock import Clock
 from yanshi_runtime.door import Door, OnFirstUse
 from yanshi_runtime.hosting import Hosted
 from yanshi_runtime.settings.root import Settings
+
+_NOT_PAGES = ("/api/", "/healthz", "/readyz", "/metrics")
 
 
 @asynccontextmanager
@@ -36,14 +39,26 @@ async def console(
         from yanshi_console import api
         from yanshi_runtime.web import create_api
 
-        app = create_api(settings, api.routes(upstreams))
+        app = create_api(settings, api.routes(settings, upstreams))
         app.router.default = partial(pass_on, upstreams, None)
         return app
 
     token = settings.required_admin_token()
+    door = Door(
+        OnFirstUse(own_api), admin_token=token, ready=upstreams.ready, open_routes=open_routes
+    )
+
+    def own_site() -> ASGIApp:
+        from yanshi_console.site.app import Site
+
+        return Site(settings, door, Clock())
+
+    site, not_pages = OnFirstUse(own_site), (*open_routes, *_NOT_PAGES)
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        await (door if scope["path"].startswith(not_pages) else site)(scope, receive, send)
+
     try:
-        yield Door(
-            OnFirstUse(own_api), admin_token=token, ready=upstreams.ready, open_routes=open_routes
-        )
+        yield app
     finally:
         await upstreams.close()

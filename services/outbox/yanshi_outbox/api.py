@@ -1,7 +1,10 @@
 """The outbox's part of the API. Nothing here sends, or sends again."""
 
-from fastapi import APIRouter, Response
-from sqlalchemy import select
+from datetime import datetime, timedelta
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query, Response
+from sqlalchemy import delete, select
 
 from yanshi_contracts.alerts import ListedAlert
 from yanshi_contracts.base import Page
@@ -10,9 +13,15 @@ from yanshi_contracts.turns import MAX_BUBBLES
 from yanshi_outbox.downloads import Downloads
 from yanshi_outbox.media_links import as_response
 from yanshi_outbox.tables import alerts, evidence, sends
+from yanshi_runtime.database.tables import marks
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.errors import BadInput
 from yanshi_runtime.node import Node
 from yanshi_runtime.web import Paging
+
+_SIGN_IN = "sign-in "
+_KEPT = timedelta(days=1)
+"""Longer than any link lasts."""
 
 
 def routes(node: Node, downloads: Downloads) -> APIRouter:
@@ -23,14 +32,15 @@ def routes(node: Node, downloads: Downloads) -> APIRouter:
         account: str,
         paging: Paging,
         chat: str | None = None,
-        run: str | None = None,
+        run: Annotated[list[str] | None, Query(max_length=200)] = None,
         state: SendState | None = None,
     ) -> Page[Send]:
         query = select(sends).where(sends.c.account == account)
         if chat:
             query = query.where(sends.c.chat == chat)
         if run:
-            query = query.where(sends.c.id.in_([send_id(run, n) for n in range(MAX_BUBBLES)]))
+            ids = [send_id(each, n) for each in run for n in range(MAX_BUBBLES)]
+            query = query.where(sends.c.id.in_(ids))
         if state:
             query = query.where(sends.c.state == state)
         return await node.database.read(lambda tx: _with_evidence(tx, paging.page(tx, query, Send)))
@@ -46,7 +56,18 @@ def routes(node: Node, downloads: Downloads) -> APIRouter:
         """The bytes behind a message's `media`."""
         return as_response(await downloads.of_account(account, media))
 
+    @router.post("/sign-ins/{serial}", status_code=204)
+    async def spend_link(serial: Annotated[str, Path(pattern=r"^[0-9a-f]{16}$")]) -> None:
+        """Spends a link to the console, which holds no state. The second call for one is a 400."""
+        await node.database.write(lambda tx: _spend(tx, _SIGN_IN + serial, node.clock.now()))
+
     return router
+
+
+def _spend(tx: Tx, name: str, now: datetime) -> None:
+    tx.execute(delete(marks).where(marks.c.name.startswith(_SIGN_IN), marks.c.at < now - _KEPT))
+    if not tx.insert_new(marks, [{"name": name, "at": now}], "name"):
+        raise BadInput("This link has been used.")
 
 
 def _with_evidence(tx: Tx, page: Page[Send]) -> Page[Send]:

@@ -3,20 +3,20 @@
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Path
+from fastapi import APIRouter, Path, Query
 from sqlalchemy import select
 
 from yanshi_contracts.base import Page
 from yanshi_contracts.coaching import Coaching, Review
 from yanshi_contracts.diary import Diary
-from yanshi_contracts.tools import Action, Confirmation, Entry, Feed
+from yanshi_contracts.tools import Action, ActionState, Confirmation, Entry, Feed
 from yanshi_contracts.turns import Draft
 from yanshi_responder import entries
 from yanshi_responder.actions import Actions
 from yanshi_responder.calendar_feed import feed_path
 from yanshi_responder.coach import store as coach
 from yanshi_responder.store import draft_of
-from yanshi_responder.tables import actions, diaries
+from yanshi_responder.tables import actions, diaries, turns
 from yanshi_responder.tools.toolbox import Toolbox
 from yanshi_runtime.errors import NotFound
 from yanshi_runtime.node import Node
@@ -31,15 +31,28 @@ def routes(node: Node, writes: Actions, toolbox: Toolbox) -> APIRouter:
         """The responder's part of a run. It is empty for a run that never reached it."""
         return await node.database.read(lambda tx: draft_of(tx, account, run))
 
+    @router.get("/accounts/{account}/replies")
+    async def get_replies(
+        account: str, run: Annotated[list[str], Query(max_length=200)]
+    ) -> dict[str, list[str]]:
+        """The drafts of those of these runs that have one."""
+        query = select(turns.c.id, turns.c.draft).where(
+            turns.c.id.in_(run), turns.c.account == account, turns.c.draft.is_not(None)
+        )
+        return {row.id: row.draft for row in await node.database.read(lambda tx: tx.rows(query))}
+
     @router.get("/tools")
     async def list_tools() -> dict[str, list[str]]:
         """The names that a chat's `tools` can hold, and the tools behind each."""
         return {name: [tool.name for tool in tools] for name, tools in toolbox.sets.items()}
 
     @router.get("/accounts/{account}/actions")
-    async def list_actions(account: str, paging: Paging) -> Page[Action]:
+    async def list_actions(account: str, paging: Paging, waiting: bool = False) -> Page[Action]:
         """What tools wrote, and the risky calls that wait for the owner."""
         query = select(actions, actions.c.seq.label("number")).where(actions.c.account == account)
+        if waiting:
+            is_fresh = actions.c.due_at > node.clock.now()
+            query = query.where(is_fresh, actions.c.state == ActionState.WAITING)
         return await node.database.read(lambda tx: paging.page(tx, query, Action))
 
     @router.post("/accounts/{account}/actions/{number}", status_code=204)

@@ -1,0 +1,23 @@
+from typing import Annotated
+
+import typer
+
+from yanshi_cli.options import DEFAULT_CONFIG, Config, Data, Port, settings_from
+
+
+def command(
+    url: Annotated[
+        str | None,
+        typer.Option("--url", metavar="URL", help="The console's address, if not this machine's."),
+    ] = None,
+    config: Config = DEFAULT_CONFIG,
+    data: Data = None,
+    port: Port = None,
+) -> None:
+    """Print a link that signs in to the web console, once and within 30 minutes."""
+    from yanshi_cli.client import local_url
+    from yanshi_console.passes import Passes
+    from yanshi_runtime.clock import Clock
+
+    settings = settings_from(config, data, port)
+    print(Passes(settings.required_admin_token()).link(url or local_url(settings), Clock().now()))

@@ -1,0 +1,52 @@
+"""The console's pages, used as a browser without JavaScript would use them."""
+
+import html
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import httpx2
+
+from yanshi_testkit.product import ADMIN_TOKEN, Product
+
+
+def text_of(page: httpx2.Response) -> str:
+    """What a reader sees between the navigation and the footer."""
+    main = page.text.partition("<main")[2].partition(">")[2].partition("</main>")[0]
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", main)).split())
+
+
+class Console:
+    def __init__(self, http: httpx2.AsyncClient) -> None:
+        self.http = http
+        """It holds the session, and follows redirects."""
+
+    async def read(self, address: str) -> str:
+        return text_of((await self.http.get(address)).raise_for_status())
+
+    async def submit(
+        self, page: str, action: str, files: Any = None, /, **fields: object
+    ) -> httpx2.Response:
+        """Opens `page`, and sends its first form whose action starts with `action`."""
+        shown = (await self.http.get(page)).raise_for_status()
+        form = rf'<form method="post" action="({re.escape(html.escape(action))}[^"]*)"(.*?)</form>'
+        found = re.search(form, shown.text, re.DOTALL)
+        assert found, f"{page} has no form for {action}: {text_of(shown)}"
+        hidden = re.findall(r'<input type="hidden" name="([^"]*)" value="([^"]*)"', found[2])
+        data = {name: html.unescape(value) for name, value in hidden} | fields
+        return await self.http.post(html.unescape(found[1]), data=data, files=files)
+
+
+@asynccontextmanager
+async def signed_in(product: Product, language: str = "en") -> AsyncIterator[Console]:
+    async with httpx2.AsyncClient(
+        base_url=product.url,
+        headers={"Accept-Language": language},
+        follow_redirects=True,
+        timeout=60,
+        trust_env=False,
+    ) as http:
+        answer = await http.post("/sign-in", data={"token": ADMIN_TOKEN}, follow_redirects=False)
+        assert answer.is_redirect, text_of(answer)
+        yield Console(http)

@@ -1,0 +1,61 @@
+// Keeps each `<element id data-live>` up to date. `data-live` may give a lighter address than
+// the page's own, whose answer holds an element with the same id. `data-every` is in seconds.
+// A swapped element gets a bubbling `live` event, and a `beforelive` event just before.
+
+const EVERY_S = 5;
+const served = new Map();
+let timer;
+
+const regions = () => [...document.querySelectorAll("[data-live][id]")];
+
+function isInUse(region) {
+  const selection = getSelection();
+  const isEdited = (field) =>
+    field.value !== field.defaultValue || field.checked !== field.defaultChecked;
+  return (
+    region.querySelector(":focus-visible, details[open], [data-refused]") ||
+    (!selection.isCollapsed && selection.containsNode(region, true)) ||
+    [...region.querySelectorAll("textarea, input:not([type=checkbox], [type=radio])")].some(isEdited) ||
+    [...region.querySelectorAll("audio, video")].some((player) => !player.paused)
+  );
+}
+
+async function update(address, group) {
+  const answer = await fetch(address, { redirect: "error" });
+  if (!answer.ok) throw new Error(answer.statusText);
+  const page = new DOMParser().parseFromString(await answer.text(), "text/html");
+  for (const { id } of group) {
+    const [region, fresh] = [document.getElementById(id), page.getElementById(id)];
+    if (!region || !fresh || fresh.outerHTML === served.get(id) || isInUse(region)) continue;
+    served.set(id, fresh.outerHTML);
+    region.dispatchEvent(new Event("beforelive", { bubbles: true }));
+    region.replaceWith(fresh);
+    fresh.dispatchEvent(new Event("live", { bubbles: true }));
+  }
+}
+
+export async function refresh() {
+  clearTimeout(timer);
+  if (document.hidden) return;
+  // After a refused form, the address bar holds the form's action and not the page.
+  const own = document.querySelector("[name=_page]")?.value ?? location.href;
+  const groups = Map.groupBy(regions(), (region) => region.dataset.live || own);
+  const results = await Promise.allSettled([...groups].map((group) => update(...group)));
+  document.getElementById("stale").hidden = results.every(({ status }) => status === "fulfilled");
+  schedule();
+}
+
+function schedule() {
+  clearTimeout(timer);
+  const waits = regions().map((region) => Number(region.dataset.every ?? EVERY_S));
+  if (waits.length) timer = setTimeout(refresh, 1000 * Math.min(...waits));
+}
+
+// Posts a form without leaving the page.
+export function post(form, submitter) {
+  return fetch(form.action, { method: "POST", body: new FormData(form, submitter) });
+}
+
+for (const region of regions()) served.set(region.id, region.outerHTML);
+document.addEventListener("visibilitychange", refresh);
+schedule();

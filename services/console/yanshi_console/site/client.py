@@ -1,0 +1,110 @@
+"""The public API, which is all that a page may read or write."""
+
+import asyncio
+from collections.abc import Iterable
+from functools import cache
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import httpx2
+from pydantic import BaseModel, TypeAdapter
+from pydantic_core import to_json
+from starlette.types import ASGIApp
+
+from yanshi_contracts.base import Page
+from yanshi_runtime.door import API
+from yanshi_runtime.errors import BadInput, NotFound, Outage
+
+T = TypeVar("T")
+
+_READ_TIMEOUT_S = 10
+_NAMES_AT_ONCE = 200
+
+
+def path(*segments: object) -> str:
+    """Strangers choose some ids, and none may lead a call to another address."""
+    parts = (quote(str(segment), safe="") for segment in segments)
+    return "".join(f"/{part if part.strip('.') else '%2E' * len(part)}" for part in parts)
+
+
+class Names(dict[str, str]):
+    """An id stands for itself where no name is known."""
+
+    def __missing__(self, id: str) -> str:
+        return id
+
+
+class Api:
+    """Addresses are below `/api/v1`. A refusal is a `BadInput`, and a dead service an `Outage`."""
+
+    def __init__(self, app: ASGIApp, admin_token: str) -> None:
+        self._http = httpx2.AsyncClient(
+            transport=httpx2.ASGITransport(app),
+            base_url=f"http://console{API}",
+            headers={b"Authorization": f"Bearer {admin_token}".encode()},
+        )
+
+    async def get(self, address: str, kind: type[T], /, **query: Any) -> T:
+        try:
+            async with asyncio.timeout(_READ_TIMEOUT_S):
+                return parsed(await self.call("GET", address, **query), kind)
+        except TimeoutError:
+            raise Outage(f"No answer came within {_READ_TIMEOUT_S} seconds.") from None
+
+    async def page(self, address: str, item: type[T], /, **query: Any) -> Page[T]:
+        return await self.get(address, Page[item], **query)  # type: ignore[valid-type]
+
+    async def items(self, address: str, item: type[T], /, **query: Any) -> list[T]:
+        """Those of the first page."""
+        return (await self.page(address, item, **query)).items
+
+    async def names(
+        self, account: str, ids: Iterable[str | None], chat: str | None = None
+    ) -> Names:
+        """What these people and chats are called, in `chat` if given. A page can do without."""
+        wanted, names = sorted({each for each in ids if each}), Names()
+        for start in range(0, len(wanted), _NAMES_AT_ONCE):
+            some = wanted[start : start + _NAMES_AT_ONCE]
+            try:
+                names |= await self.get(
+                    path("accounts", account, "names"), dict[str, str], id=some, chat=chat
+                )
+            except Outage:
+                break
+        return names
+
+    async def call(
+        self, method: str, address: str, body: object = None, /, **query: Any
+    ) -> httpx2.Response:
+        """A query value of None or "" is left out, and so is a field that a model never set."""
+        if method != "GET" and "%2F" in address:
+            # A server decodes it before it picks the route.
+            raise BadInput("This cannot be done to a name or an id that holds a `/`.")
+        if isinstance(body, BaseModel):
+            body = body.model_dump(mode="json", exclude_unset=True)
+        try:
+            answer = await self._http.request(
+                method,
+                address,
+                content=b"" if body is None else to_json(body),
+                params={name: value for name, value in query.items() if value not in (None, "")},
+            )
+        except httpx2.InvalidURL:
+            raise BadInput("The address is too long, or is not a valid URL.") from None
+        if answer.is_success:
+            return answer
+        is_ours = answer.headers.get("content-type") == "application/json"
+        detail = answer.json()["detail"] if is_ours else f"HTTP {answer.status_code}"
+        if answer.is_server_error or answer.status_code == httpx2.codes.UNAUTHORIZED:
+            raise Outage(detail)
+        raise (NotFound if answer.status_code == httpx2.codes.NOT_FOUND else BadInput)(detail)
+
+
+def parsed(answer: httpx2.Response, kind: type[T]) -> T:
+    value: T = _adapter(kind).validate_json(answer.content)  # type: ignore[arg-type]
+    return value
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
