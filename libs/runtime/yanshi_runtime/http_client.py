@@ -5,6 +5,7 @@ import urllib.request
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import cache, partial
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 
 import httpx2
 
@@ -17,9 +18,12 @@ _LIMITS = httpx2.Limits(max_connections=None, keepalive_expiry=2)
 def http_client(*, use_proxy: bool = False) -> httpx2.AsyncClient:
     """Callers bound their own concurrency, and put one deadline around a whole call."""
     timeout = httpx2.Timeout(None, connect=CONNECT_TIMEOUT_S)
+    # Accounts share a client, so one's cookie would go out with another's call.
+    no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=()))
+    client = partial(httpx2.AsyncClient, timeout=timeout, cookies=no_cookies)
     if use_proxy and urllib.request.getproxies().keys() - {"no"}:
-        return httpx2.AsyncClient(timeout=timeout, limits=_LIMITS)
-    return httpx2.AsyncClient(timeout=timeout, transport=_PoolPerCall(), trust_env=False)
+        return client(limits=_LIMITS)
+    return client(transport=_PoolPerCall(), trust_env=False)
 
 
 class _PoolPerCall(httpx2.AsyncBaseTransport):
