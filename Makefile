@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 # uv is fetched into .tools where the machine has none.
 UV := $(or $(shell command -v uv),.tools/uv/bin/uv)
 
-.PHONY: run install test test-thorough contract lint bench bench-recall bench-twin chaos schemas lock
+.PHONY: run install test test-thorough contract lint bench bench-recall bench-twin bench-wide soak chaos schemas lock
 
 run: $(INSTALLED)
 	@$(BIN)/yanshi up $(ARGS)
@@ -34,6 +34,12 @@ bench-recall: $(INSTALLED)
 
 bench-twin: $(INSTALLED)
 	$(BIN)/python -m bench.twin $(ARGS)
+
+bench-wide: $(INSTALLED)
+	$(BIN)/python -m bench.wide $(ARGS)
+
+soak: $(INSTALLED)
+	$(BIN)/python -m bench.soak $(ARGS)
 
 chaos: $(INSTALLED)
 	$(BIN)/python -m bench.chaos $(ARGS)

@@ -23,6 +23,7 @@ CONNECTIONS = 64
 
 class Contender(ABC):
     program: Program
+    model: ScriptedModel
 
     def __init__(self) -> None:
         self.replies = 0
@@ -67,20 +68,22 @@ class Contender(ABC):
 
 
 class Yanshi(Contender):
-    def __init__(self, product: Product, gewe: FakeGewe, postgres: Postgres | None) -> None:
+    def __init__(
+        self, product: Product, gewe: FakeGewe, postgres: Postgres | None, speak: str
+    ) -> None:
         super().__init__()
         self.program = product.program
         self.webhook = webhook.Webhook(product.port)
-        self._product, self._postgres = product, postgres
+        self.product, self._postgres, self._speak = product, postgres, speak
         self._switched_on = False
         gewe.on_sent = lambda sent: self.heard_reply(sent.chat, sent.text)
 
     async def start(self) -> None:
         self.program.start()
-        await wait_for_port(self.program, self._product.port)
-        await self._product.wait_until_ready()
+        await wait_for_port(self.program, self.product.port)
+        await self.product.wait_until_ready()
         if not self._switched_on:
-            await self._product.go_live("*")
+            await self.product.go_live("*", speak=self._speak)
             self._switched_on = True
 
     def encode(self, remark: Remark) -> bytes:
@@ -110,7 +113,7 @@ class Yanshi(Contender):
         await asyncio.gather(*(deliver_in_turn() for _ in range(CONNECTIONS)))
 
     async def drain(self) -> None:
-        if violations := (await self._product.settled(PATIENCE_S))["violations"]:
+        if violations := (await self.product.settled(PATIENCE_S))["violations"]:
             raise RuntimeError(f"The audit found {violations}")
 
     def processes(self) -> list[psutil.Process]:
@@ -119,8 +122,14 @@ class Yanshi(Contender):
 
 @asynccontextmanager
 async def yanshi(
-    folder: Path, model: ScriptedModel, *, command: Sequence[str | Path], split: bool, on_pg: bool
-) -> AsyncIterator[Contender]:
+    folder: Path,
+    model: ScriptedModel,
+    *,
+    command: Sequence[str | Path],
+    split: bool = False,
+    on_pg: bool = False,
+    speak: str = "addressed",
+) -> AsyncIterator[Yanshi]:
     async with AsyncExitStack() as stack:
         gewe = await stack.enter_async_context(FakeGewe())
         postgres = await stack.enter_async_context(Postgres(durable=True)) if on_pg else None
@@ -128,7 +137,7 @@ async def yanshi(
         settings = {"database_url": url, "models": BACKGROUND_ROLES}
         product = Product(folder, gewe, model, settings=settings, split=split, command=command)
         stack.push_async_exit(product)
-        contender = Yanshi(product, gewe, postgres)
+        contender = Yanshi(product, gewe, postgres, speak)
         stack.callback(contender.webhook.close)
         yield contender
 

@@ -21,13 +21,15 @@ GROUP_MESSAGES, GROUPS, MENTION_EVERY = 10_000, 200, 50
 CHATS, TURNS = 50, 20
 TIMED_REPLIES, PAUSE_S = 500, 0.02
 STARTS = 3
-REST_S, IDLE_S = 3, 20
+REST_S, IDLE_S = 3, 30
+WAITING_CHATS, SLOW_MODEL_S = 500, 5
 
 
 @dataclass(frozen=True)
 class Figure:
     name: str
     more_is_better: bool = False
+    plotted_as: str | None = None
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ async def traffic(entry: Entry) -> Results:
 
         rate, cpu_ms = await _rate(contender, work(), len(remarks))
     return {
-        Figure("Group traffic, messages a second", more_is_better=True): rate,
+        Figure("Group traffic, messages a second", True, "Group traffic"): rate,
         Figure("CPU for a group message, ms"): cpu_ms,
     }
 
@@ -62,9 +64,9 @@ async def traffic(entry: Entry) -> Results:
 async def replies(entry: Entry) -> Results:
     async with entry.fresh() as contender:
         await _warm_up(contender)
-        rate, cpu_ms = await _rate(contender, _converse(contender, CHATS, TURNS), CHATS * TURNS)
+        rate, cpu_ms = await _rate(contender, converse(contender, CHATS, TURNS), CHATS * TURNS)
     return {
-        Figure("Replies a second", more_is_better=True): rate,
+        Figure("Replies a second", True, "Replies a second"): rate,
         Figure("CPU for a reply, ms"): cpu_ms,
     }
 
@@ -81,8 +83,26 @@ async def latency(entry: Entry) -> Results:
             took_ms.append((time.perf_counter() - started) * 1000)
             await asyncio.sleep(PAUSE_S)
     return {
-        Figure("Callback to send, median, ms"): statistics.median(took_ms),
-        Figure("Callback to send, p99, ms"): statistics.quantiles(took_ms, n=100)[98],
+        Figure(
+            "Callback to send, median, ms", plotted_as="Callback to send, median"
+        ): statistics.median(took_ms),
+        Figure(
+            "Callback to send, p99, ms", plotted_as="Callback to send, p99"
+        ): statistics.quantiles(took_ms, n=100)[98],
+    }
+
+
+async def crowd(entry: Entry) -> Results:
+    async with entry.fresh() as contender:
+        await _warm_up(contender)
+        contender.model.delay_s = SLOW_MODEL_S
+        started = time.perf_counter()
+        await converse(contender, WAITING_CHATS, turns=1)
+        late_s = time.perf_counter() - started - SLOW_MODEL_S
+    return {
+        Figure(
+            f"{WAITING_CHATS} chats at once, the wait beyond a {SLOW_MODEL_S} s model, s"
+        ): late_s
     }
 
 
@@ -95,7 +115,9 @@ async def start(entry: Entry) -> Results:
             await contender.program.stop()
             again.append(await _first_reply(contender))
     return {
-        Figure("Start to first reply, on an empty folder, s"): statistics.median(first),
+        Figure(
+            "Start to first reply, on an empty folder, s", plotted_as="Start to first reply"
+        ): statistics.median(first),
         Figure("Start to first reply, on a restart, s"): statistics.median(again),
     }
 
@@ -109,7 +131,8 @@ async def idle(entry: Entry) -> Results:
         busy = (_cpu_s(contender) - before_s) / IDLE_S
         resident = sum(process.memory_info().rss for process in contender.processes())
     return {
-        Figure("Resident memory at idle, after a reply, MiB"): resident / MIB,
+        Figure("Resident memory at idle, after a reply, MiB", plotted_as="Memory at idle"): resident
+        / MIB,
         Figure("Idle CPU, % of a core"): busy * 100,
     }
 
@@ -120,10 +143,13 @@ async def size(entry: Entry) -> Results:
         programs = {Path(process.exe()) for process in contender.processes()}
     beside_python = [path for path in programs if not path.name.lower().startswith("python")]
     total = size_without_bytecode(entry.venv) + sum(path.stat().st_size for path in beside_python)
-    return {Figure("Installed size, with any server, without bytecode, MiB"): total / MIB}
+    name = "Installed size, with any server, without bytecode, MiB"
+    return {Figure(name, plotted_as="Installed size"): total / MIB}
 
 
-MEASUREMENTS = {each.__name__: each for each in (traffic, replies, latency, start, idle, size)}
+MEASUREMENTS = {
+    each.__name__: each for each in (traffic, replies, latency, crowd, start, idle, size)
+}
 
 
 def fsync_ms(folder: Path) -> float:
@@ -146,12 +172,12 @@ async def _first_reply(contender: Contender) -> float:
 
 async def _warm_up(contender: Contender) -> None:
     await _first_reply(contender)
-    await _converse(contender, CHATS, turns=1)
+    await converse(contender, CHATS, turns=1)
     await contender.drain()
     await asyncio.sleep(1)
 
 
-async def _converse(contender: Contender, chats: int, turns: int) -> None:
+async def converse(contender: Contender, chats: int, turns: int) -> None:
     """In each private chat, someone speaks again as soon as they are answered."""
 
     async def talk(person: int) -> None:

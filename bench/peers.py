@@ -16,6 +16,7 @@ from bench.astrbot import astrbot
 from bench.contender import Contender, yanshi
 from bench.figures import MEASUREMENTS, Entry, Figure, Results, fsync_ms
 from bench.installs import ASTRBOT_VERSION, TOOLS, install_astrbot, install_yanshi
+from bench.plot import plot
 from yanshi_testkit.model import ScriptedModel
 
 Builder = Callable[[Path, ScriptedModel], AbstractAsyncContextManager[Contender]]
@@ -29,7 +30,18 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--under", default="", help="a command to run Yanshi under, as a profiler")
     parser.add_argument("--split", action="store_true", help="run `yanshi up --split`")
     parser.add_argument("--postgres", action="store_true", help="run Yanshi on PostgreSQL")
-    return parser.parse_args()
+    parser.add_argument(
+        "--speak",
+        default="addressed",
+        choices=["addressed", "judged"],
+        help="`judged` skips traffic",
+    )
+    parser.add_argument("--plot", type=Path, help="also draw the ratios into this SVG file")
+    options = parser.parse_args()
+    if options.speak == "judged":
+        # The scripted judge would join in on every window, not only on mentions.
+        options.figures = [name for name in options.figures if name != "traffic"]
+    return options
 
 
 @asynccontextmanager
@@ -37,6 +49,7 @@ async def fresh(build: Builder) -> AsyncIterator[Contender]:
     # The system's temporary folder may be in memory, where an fsync costs nothing.
     with tempfile.TemporaryDirectory(dir=TOOLS, prefix="bench-") as folder:
         async with ScriptedModel() as model, build(Path(folder), model) as contender:
+            contender.model = model
             yield contender
             await contender.program.stop()
 
@@ -47,7 +60,13 @@ def entries(options: argparse.Namespace) -> list[Entry]:
     if options.only != "astrbot":
         venv = Path(sys.prefix) if options.checkout else install_yanshi()
         command = [*shlex.split(options.under), str(venv / "bin" / "yanshi")]
-        build = partial(yanshi, command=command, split=options.split, on_pg=options.postgres)
+        build = partial(
+            yanshi,
+            command=command,
+            split=options.split,
+            on_pg=options.postgres,
+            speak=options.speak,
+        )
         chosen.append(Entry("Yanshi", venv, partial(fresh, build)))
     if options.only != "yanshi":
         venv = install_astrbot()
@@ -63,13 +82,14 @@ def table(results: dict[str, Results]) -> str:
     for figure in next(iter(results.values())):
         values = [column[figure] for column in results.values()]
         cells = [f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in values]
-        rows.append([figure.name, *cells, *([_ratio(figure, *values)] if compared else [])])
+        shown = f"{ratio:.2f}×" if compared and (ratio := _ratio(figure, *values)) else ""
+        rows.append([figure.name, *cells, *([shown] if compared else [])])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def _ratio(figure: Figure, ours: float, theirs: float) -> str:
+def _ratio(figure: Figure, ours: float, theirs: float) -> float | None:
     above, below = (ours, theirs) if figure.more_is_better else (theirs, ours)
-    return f"{above / below:.2f}×" if above and below else ""
+    return above / below if above and below else None
 
 
 def main() -> None:
@@ -82,6 +102,14 @@ def main() -> None:
             print(f"{entry.name}: {name}", file=sys.stderr)
             results[entry.name] |= uvloop.run(MEASUREMENTS[name](entry))
     print(table(results))
+    if options.plot and len(results) == 2:
+        ours, theirs = results.values()
+        ratios = {
+            figure.plotted_as: ratio
+            for figure in ours
+            if figure.plotted_as and (ratio := _ratio(figure, ours[figure], theirs[figure]))
+        }
+        options.plot.write_text(plot(ratios, contenders[1].name), encoding="utf-8")
     print(f"\n{os.cpu_count()} cores. The disk's fsync takes {fsync_ms(TOOLS):.2f} ms.")
 
 
