@@ -60,6 +60,7 @@ class Jobs:
             c.id == bindparam("held_id"), c.fence == bindparam("held_fence")
         )
         self._renew = self._fenced.values(lease_until_ms=lease_end)
+        self._any_due = select(c.id).where(c.due_at <= bindparam("now")).limit(1)
         self._next_due = select(func.min(c.due_at)).where(c.due_at > bindparam("now"))
 
     def wake(self, tx: Tx, due_at: datetime | None = None) -> None:
@@ -96,10 +97,11 @@ class Jobs:
             await self._database.write_when_up(lambda tx: tx.execute(take_back))
         self._start_job = lambda job: asyncio.create_task(self._do(job, work, abandon))
         while True:
+            is_idle = False
             with contextlib.suppress(Outage):
-                await self._database.write(partial(self._sweep, list(self._running.values())))
-            busy = self._running or self._database.has_replicas
-            await self._alarm.wait(at_most=_RENEW_AFTER if busy else LEASE)
+                held = list(self._running.values())
+                is_idle = await self._database.write(partial(self._sweep, held))
+            await self._alarm.wait(at_most=self._database.rest(_RENEW_AFTER, is_idle=is_idle))
 
     async def stop(self, *, grace_s: float) -> None:
         """Claim no more, let running jobs finish, and hand back those that take too long."""
@@ -116,13 +118,15 @@ class Jobs:
                     ]
                 )
 
-    def _sweep(self, held: list[Job], tx: Tx) -> None:
+    def _sweep(self, held: list[Job], tx: Tx) -> bool:
+        """True if no job is due or running."""
         # Renewing comes first, so that after an outage a process does not take over from itself.
         if held:
             tx.execute(self._renew, [{"held_id": j.id, "held_fence": j.fence} for j in held])
         if due_at := tx.scalar(self._next_due, now=self._clock.now()):
             tx.after_commit(lambda: self._alarm.set(due_at))
         self.wake(tx)
+        return not held and tx.row(self._any_due, now=self._clock.now()) is None
 
     def _claim(self, tx: Tx) -> None:
         if self._start_job is not None:

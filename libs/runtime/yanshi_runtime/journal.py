@@ -85,9 +85,8 @@ class Journal:
 
     async def run(self) -> None:
         while True:
-            await self._alarm.wait(
-                at_most=_SOON if self._behind and self._bus.session else _SWEEP_AFTER
-            )
+            rest = self._database.rest(_SWEEP_AFTER, is_idle=not self._behind)
+            await self._alarm.wait(at_most=_SOON if self._behind and self._bus.session else rest)
             with contextlib.suppress(Outage):
                 await self._tend(self._bus.connected())
             if self._in_flight:

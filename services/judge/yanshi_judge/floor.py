@@ -28,6 +28,7 @@ _SWEEP_AFTER = timedelta(seconds=3)
 _OPEN = insert(runs)
 _UNDER_WAY = select(runs.c.account, runs.c.chat).where(runs.c.outcome.is_(None))
 _IN_TURN = _UNDER_WAY.where(runs.c.chat.in_(bindparam("chats")))
+_ANY_UNDER_WAY = _UNDER_WAY.limit(1)
 _ANY_OVERDUE = _UNDER_WAY.where(runs.c.expires_at < bindparam("now"))
 # A cue's run is its own trace.
 _CUED = (
@@ -118,24 +119,26 @@ class Floor:
         tx.execute(ending.values(outcome=outcome))
 
     async def run(self) -> None:
-        next_sweep = self._node.clock.now()
+        database, next_sweep = self._node.database, self._node.clock.now()
         while True:
             now = self._node.clock.now()
             due = {key for key, at in self._due.items() if at <= now}
             for key in due:
                 del self._due[key]
             if now >= next_sweep:
-                next_sweep = now + _SWEEP_AFTER
-                due |= await self._node.database.write(partial(self._sweep, now))
+                open_windows, in_turn = await database.write(partial(self._sweep, now))
+                due |= open_windows
+                next_sweep = now + database.rest(_SWEEP_AFTER, is_idle=not (due or in_turn))
             if due:
-                await self._node.database.write(partial(self.advance, keys=due))
-            self._alarm.set(min([next_sweep, *self._due.values()]))
-            await self._alarm.wait(at_most=_SWEEP_AFTER)
+                await database.write(partial(self.advance, keys=due))
+            wake_at = min([next_sweep, *self._due.values()])
+            await self._alarm.wait(at_most=wake_at - self._node.clock.now())
 
-    def _sweep(self, now: datetime, tx: Tx) -> set[ChatKey]:
+    def _sweep(self, now: datetime, tx: Tx) -> tuple[set[ChatKey], bool]:
+        """The chats with an open window, and whether any turn is under way."""
         if tx.row(_ANY_OVERDUE, now=now):
             self.end_turns(tx, runs.c.expires_at < now, guard=Guard.STALE, outcome="expired")
-        return waiting.chats(tx)
+        return waiting.chats(tx), tx.row(_ANY_UNDER_WAY) is not None
 
     def _advance(
         self,

@@ -21,7 +21,7 @@ from yanshi_runtime.idle import give_way
 from yanshi_runtime.logs import Log
 
 QUIET_S = 0.15
-MAX_DELAY_S = 2.0
+MAX_DELAY_S = 5.0
 """A flush stops the process for some 10 ms, so it waits for a lull, but no longer than this."""
 CHECK_EVERY_S = 10.0
 RETRY_AFTER_S = 1.0

@@ -17,6 +17,8 @@ T = TypeVar("T")
 LEASE = timedelta(seconds=5)
 """How long a dead or frozen worker keeps its jobs and its locks."""
 
+_LONG_REST = timedelta(seconds=30)
+
 ENGINE_OPTIONS: dict[str, Any] = {
     "hide_parameters": True,
     "json_serializer": dump_json,
@@ -45,6 +47,10 @@ class Database(ABC):
 
     @abstractmethod
     async def close(self) -> None: ...
+
+    def rest(self, usual: timedelta, *, is_idle: bool) -> timedelta:
+        """How long a sweep may sleep. Only another replica can leave work behind unannounced."""
+        return _LONG_REST if is_idle and not self.has_replicas else usual
 
     async def write_when_up(self, work: Callable[[Tx], T]) -> T:
         """Outlast an outage, for a result that cannot be had again.

@@ -8,6 +8,8 @@ import re
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -33,9 +35,11 @@ class Prepared:
         fixed = {column.key: column.default.arg for column in _with_defaults(compiled)}
         self._sql = _IN_LIST.sub(_FROM_JSON, compiled.string)
         self._fixed: dict[str, Any] = {}
-        self._names = list(compiled.positiontup or ())
+        names = list(compiled.positiontup or ())
+        # A getter of one name would give the value bare.
+        self._pick = itemgetter(*names) if len(names) > 1 else lambda of: [of[n] for n in names]
         self._binders: list[tuple[int, Convert]] = []
-        for position, name in enumerate(self._names):
+        for position, name in enumerate(names):
             bind = compiled.binds[name]
             convert = _binder(bind.type, dialect)
             if bind.expanding:
@@ -53,19 +57,14 @@ class Prepared:
         self, driver: sqlite3.Connection, batch: Sequence[Mapping[str, Any]]
     ) -> tuple[list[Any], int]:
         """The rows that it returned, and how many it changed."""
-        bound = [
-            _converted(
-                [(self._fixed if n in self._fixed else each)[n] for n in self._names], self._binders
-            )
-            for each in batch
-        ]
+        bound = [_converted(self._pick({**each, **self._fixed}), self._binders) for each in batch]
         if not self._returns_rows:
             return [], driver.executemany(self._sql, bound).rowcount
         cursor = driver.cursor()
         found = [row for values in bound for row in cursor.execute(self._sql, values)]
         if self._make_row is None:
             self._make_row = result_tuple([column[0] for column in cursor.description])
-        return [self._make_row(_converted(list(row), self._readers)) for row in found], len(found)
+        return [self._make_row(_converted(row, self._readers)) for row in found], len(found)
 
 
 def prepared(statement: Executable, dialect: Dialect, given: tuple[str, ...]) -> Prepared | None:
@@ -97,10 +96,13 @@ def _binder(kind: TypeEngine[Any], dialect: Dialect) -> Convert | None:
     usual = kind.dialect_impl(dialect).bind_processor(dialect)
     if usual is None or not isinstance(kind, UTCDateTime):
         return usual
-    # Times are most of what is converted. This writes the same text, less its "+00:00".
-    return lambda at: (
-        at.astimezone(UTC).isoformat(" ", "microseconds")[:-6] if at and at.tzinfo else usual(at)
-    )
+    return lambda at: _time_as_text(at.astimezone(UTC)) if at and at.tzinfo else usual(at)
+
+
+@lru_cache(maxsize=256)
+def _time_as_text(at: datetime) -> str:
+    """SQLAlchemy's own spelling. Times are most of what is converted, and a batch shares them."""
+    return at.isoformat(" ", "microseconds").removesuffix("+00:00")
 
 
 def _reader(kind: TypeEngine[Any], dialect: Dialect) -> Convert | None:
@@ -117,7 +119,8 @@ def _as_json_list(convert: Convert | None) -> Convert:
     return lambda values: to_json(list(map(convert, values) if convert else values)).decode()
 
 
-def _converted(values: list[Any], converters: Sequence[tuple[int, Convert]]) -> list[Any]:
+def _converted(given: Sequence[Any], converters: Sequence[tuple[int, Convert]]) -> list[Any]:
+    values = list(given)
     for position, convert in converters:
         values[position] = convert(values[position])
     return values
