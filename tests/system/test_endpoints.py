@@ -128,7 +128,7 @@ def endpoint(request, endpoints):
 
 async def test_a_message_is_archived_once_and_answered_once(endpoint):
     chat = await endpoint.live_chat()
-    payload = endpoint.text(chat, "周六爬山吗")
+    payload = endpoint.text(chat, "周六爬山了吗")
     await endpoint.push(payload)
     assert await endpoint.outcome(chat) == "sent"
     await endpoint.push(payload)
@@ -139,7 +139,7 @@ async def test_a_message_is_archived_once_and_answered_once(endpoint):
     assert endpoint.fake.texts(chat) == ["好呀"]
     archive = await endpoint.messages(chat)
     assert [(m["text"], m["origin"]) for m in archive] == [
-        ("周六爬山吗", "other"),
+        ("周六爬山了吗", "other"),
         ("好呀", "twin"),
     ]
 

@@ -31,7 +31,7 @@ async def say(product, *callbacks):
 
 async def test_a_callback_yields_one_send_and_its_duplicate_nothing(product):
     await product.go_live(GROUP, speak="judged")
-    payload = callback("周六爬山吗", chat=GROUP, mention=True)
+    payload = callback("周六爬山了吗", chat=GROUP, mention=True)
     await say(product, payload, payload)
     await say(product, payload)
 
@@ -45,14 +45,14 @@ async def test_a_callback_yields_one_send_and_its_duplicate_nothing(product):
         [archive[0]["id"]],
         "sent",
     )
-    assert "周六爬山吗" in run["snapshot"]["window"][0]["text"]
+    assert "周六爬山了吗" in run["snapshot"]["window"][0]["text"]
     assert [call["role"] for call in run["model_calls"]] == ["judge", "reply"]
     assert [(send["text"], send["state"]) for send in run["sends"]] == [("好呀", "sent")]
 
     logs = [json.loads(line) for line in product.log().splitlines() if run["trace"] in line]
     actions = {"messages.archived", "run.judged", "turn.finished", "send.settled"}
     assert {line["action"] for line in logs} >= actions
-    assert "周六爬山吗" not in product.log() and "好呀" not in product.log()
+    assert "周六爬山了吗" not in product.log() and "好呀" not in product.log()
 
 
 async def test_five_quick_messages_yield_one_reply_call_and_one_reply(product):
@@ -123,6 +123,9 @@ async def test_metrics_cover_every_service(product):
     page = (await product.http.get("/metrics")).text
     for name in ("messages_archived", "verdicts", "model_calls", "sends"):
         assert f"yanshi_{name}_total{{" in page
+    for name in ("recall", "reply"):
+        assert f'yanshi_{name}_seconds_count{{account="main"}}' in page
+    assert 'yanshi_sends_total{account="sandbox",state="unknown"} 0' in page
 
 
 async def test_the_terminal_chat_shows_each_verdict_and_reply(product):

@@ -21,3 +21,5 @@ class ChatConfigured(Event):
     at: AwareDatetime
     mode: Mode | None
     persona: str | None
+    blocked: tuple[str, ...] | None = None
+    """These add to those of the chat `*`."""

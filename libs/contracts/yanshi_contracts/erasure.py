@@ -14,6 +14,7 @@ class PersonErased(Event):
     consumers: ClassVar[tuple[Service, ...]] = STATEFUL_SERVICES
 
     account: str
+    """Or `ACCOUNT/CHAT`, for what an owner's chat there was told of another account's person."""
     person: str
     at: AwareDatetime
 

@@ -123,6 +123,8 @@ class MemoryCommand(Request[CommandAnswer]):
 
     account: str
     """The account whose memories are meant."""
+    also: tuple[str, ...] = ()
+    """For the owner, the other accounts that share their chat."""
     text: str
     person: str | None
     """Who asks in their own private chat, or null for the owner in the owner's chat."""

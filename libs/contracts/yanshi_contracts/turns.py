@@ -161,6 +161,18 @@ class MaySend(Request[Permission]):
     """Which bubble of the reply it is."""
 
 
+class MayDescribe(Request[Permission]):
+    """May a model be shown this sender's picture or recording now?"""
+
+    subject: ClassVar[str] = "yanshi.request.may_describe.v1"
+    answered_by: ClassVar[Service] = Service.JUDGE
+    answer: ClassVar[type[Contract]] = Permission
+
+    account: str
+    chat: str
+    sender: str
+
+
 class Run(Contract):
     """A window and what came of it."""
 

@@ -7,11 +7,27 @@ from sqlalchemy import select, update
 
 from yanshi_contracts.erasure import PersonErased
 from yanshi_contracts.messages import ArchivedMessage
+from yanshi_contracts.recall import Recalled
 from yanshi_runtime.database.tables import holds, set_aside, tombstones
 from yanshi_runtime.database.transaction import Tx
 
 _LOCK = "erasure"
 _ALL = select(tombstones)
+
+People = dict[str, datetime]
+"""Whose words something holds, and when the earliest of each one's were heard."""
+
+
+def together(*groups: Mapping[str, datetime]) -> People:
+    everyone: People = {}
+    for group in groups:
+        for person, heard_at in group.items():
+            everyone[person] = min(heard_at, everyone.get(person, heard_at))
+    return everyone
+
+
+def people_behind(item: Recalled) -> People:
+    return dict.fromkeys(filter(None, (item.sender, *item.sources)), item.heard_at or item.at)
 
 
 class Tombstones:
@@ -27,22 +43,29 @@ class Tombstones:
         loaded: Tombstones = tx.shared[Tombstones]
         return loaded
 
-    def covers(self, account: str, people: Iterable[str], heard_at: datetime) -> bool:
-        """Whether words heard from any of these people at that time were erased since."""
+    def covers(
+        self, account: str, people: Iterable[str], heard_at: datetime, *, chat: str = ""
+    ) -> bool:
+        """Whether words heard from any of these people at that time were erased since.
+
+        Give the `chat` that is to hold them: an owner's chat also quotes other accounts' people.
+        """
         return bool(self.erased_at) and any(
-            (erased_at := self.erased_at.get((account, person))) and heard_at <= erased_at
+            (erased_at := self.erased_at.get((scope, person))) and heard_at <= erased_at
             for person in people
+            for scope in (account, f"{account}/{chat}")
         )
 
-    def covers_any(self, account: str, people: Mapping[str, datetime]) -> bool:
+    def covers_any(self, account: str, people: Mapping[str, datetime], *, chat: str = "") -> bool:
         return bool(self.erased_at) and any(
-            self.covers(account, [person], heard_at) for person, heard_at in people.items()
+            self.covers(account, [person], heard_at, chat=chat)
+            for person, heard_at in people.items()
         )
 
     def covers_message(self, message: ArchivedMessage) -> bool:
         # A private chat has its person's id, and both of its sides go.
         people = (message.sender, message.chat, *message.sources)
-        return self.covers(message.account, people, message.archived_at)
+        return self.covers(message.account, people, message.archived_at, chat=message.chat)
 
 
 def bury(tx: Tx, erased: PersonErased) -> bool:

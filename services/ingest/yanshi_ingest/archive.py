@@ -81,7 +81,11 @@ class Archive:
     def add_sends(self, tx: Tx, sends: Sequence[SendSettled]) -> None:
         """No endpoint reliably echoes a send, so the twin's lines come from the outbox."""
         tombstones = Tombstones.load(tx)
-        sends = [s for s in sends if not tombstones.covers(s.account, s.answers, s.opened_at)]
+        sends = [
+            s
+            for s in sends
+            if not tombstones.covers(s.account, s.answers, s.opened_at, chat=s.chat)
+        ]
         echoes.settle(tx, sends)
         if not (sent := [send for send in sends if send.state is SendState.SENT]):
             return

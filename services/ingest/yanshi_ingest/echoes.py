@@ -31,7 +31,7 @@ def expect(tx: Tx, turns: Sequence[TurnFinished]) -> None:
     rows = [
         _row(send_id(turn.run, position), turn, b.kind, b.written, turn.expires_at + _ECHO_LAG)
         for turn in turns
-        if not tombstones.covers(turn.account, turn.answers, turn.opened_at)
+        if not tombstones.covers(turn.account, turn.answers, turn.opened_at, chat=turn.chat)
         for position, b in enumerate(turn.bubbles)
     ]
     tx.insert_new(expected, rows)

@@ -83,6 +83,7 @@ def _count(
     added = tx.rows(_ADDED, **chat, after=kept.newest) if kept else ()
     is_changed = len(added) == _MAX_ADDED or any(row.at < asked.before for row in added)
     if kept is None or is_changed or kept.erasures != erasures:
+        tx.expect_slow()
         kept = _Counted(tx.rows(_TALKERS, **vars(asked)), now, newest, erasures)
     rows = kept.rows
     known = names(tx, asked.account, [(asked.chat, row.sender) for row in rows])

@@ -100,7 +100,7 @@ def change_chat(node: Node, tx: Tx, key: ChatKey, change: ChatChange) -> None:
     kept = {name: value for name, value in merged.items() if value is not None}
     version = (version or 0) + 1
     put_state(tx, key, own=dump_json(kept), version=version)
-    told = {name: kept.get(name) for name in ("mode", "persona")} | place(key)
+    told = {name: kept.get(name) for name in ("mode", "persona", "blocked")} | place(key)
     told |= {"version": version, "at": node.clock.now()}
     node.journal.emit(tx, [ChatConfigured.model_validate(told)])
 

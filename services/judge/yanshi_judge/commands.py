@@ -24,14 +24,15 @@ from yanshi_contracts.turns import MAX_REPLY_CHARS, Line, Snapshot
 from yanshi_judge import chats, summaries
 from yanshi_judge.chats import ChatKey
 from yanshi_judge.drafts import Drafts
-from yanshi_judge.owner import Owner, accounts_of, who
-from yanshi_judge.snapshots import People
+from yanshi_judge.owner import Owner, who
 from yanshi_judge.timing.calendar import Calendar, Calendars
 from yanshi_judge.timing.schedules import Timetable
 from yanshi_judge.timing.times import local
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure import People
 from yanshi_runtime.errors import BadInput, describe
 from yanshi_runtime.node import Node
+from yanshi_runtime.owner_chat import accounts_of
 from yanshi_runtime.text import clean, cut
 
 HUSH = "hush"
@@ -223,8 +224,10 @@ def _decide(order: Order, tx: Tx, *, send: bool) -> Said:
 
 
 async def _ask_memory(order: Order, *, as_owner: bool) -> Step:
+    account, *also = (as_owner and order.accounts) or [order.key[0]]
     request = MemoryCommand(
-        account=next(iter(order.accounts), order.key[0]) if as_owner else order.key[0],
+        account=account,
+        also=tuple(also),
         text=order.line.text,
         person=None if as_owner else order.line.sender,
     )

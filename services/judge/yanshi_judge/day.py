@@ -7,7 +7,6 @@ from yanshi_contracts.messages import is_group
 from yanshi_contracts.sends import SendState
 from yanshi_contracts.turns import Verdict
 from yanshi_judge.floor import run_id
-from yanshi_judge.owner import owner_chat_of
 from yanshi_judge.tables import lines, runs
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.settings.root import Settings
@@ -18,7 +17,7 @@ _CITED = 5
 
 
 def items_of(settings: Settings, span: DayRuns, tx: Tx) -> Day:
-    home, r = owner_chat_of(settings, span.account), runs.c
+    home, r = settings.owner_chat_of(span.account), runs.c
     if home is None:
         return Day()
     that_day = (r.people.is_not(None), r.opened_at > span.after, r.opened_at <= span.until)

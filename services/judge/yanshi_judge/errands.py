@@ -1,4 +1,4 @@
-"""What the judge does for the responder's tools, coach and diary."""
+"""What the judge does for the responder's tools, coach and diary, and the outbox's media."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -12,13 +12,15 @@ from yanshi_contracts.personas import Mode
 from yanshi_contracts.recall import Recall, Recollection
 from yanshi_contracts.sends import SendSettled, SendState
 from yanshi_contracts.tools import LookUp, WordsCued
-from yanshi_contracts.turns import Script, Snapshot
+from yanshi_contracts.turns import MayDescribe, Permission, Script, Snapshot
 from yanshi_judge import chats
 from yanshi_judge.day import items_of
 from yanshi_judge.floor import Cue, Floor
+from yanshi_judge.guards import REASONS, Guard
 from yanshi_judge.owner import Owner
 from yanshi_judge.recalling import fit_for_a_model
 from yanshi_judge.tables import runs
+from yanshi_judge.usage import day_of
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.node import Node
@@ -29,6 +31,7 @@ _CANDIDATES = 40
 
 def serve(node: Node, floor: Floor, owner: Owner) -> None:
     node.consume(WordsCued, partial(_say, node, floor, owner))
+    node.bus.answer(MayDescribe, partial(_may_describe, node))
     node.bus.answer(LookUp, partial(_look_up, node))
     node.bus.answer(
         DayRuns, lambda span: node.database.read(partial(items_of, node.settings, span))
@@ -67,7 +70,8 @@ def _say(node: Node, floor: Floor, owner: Owner, tx: Tx, batch: Sequence[WordsCu
     tombstones = Tombstones.load(tx)
     for words in batch:
         account, occasion, at, people = words.account, words.occasion, words.at, tuple(words.people)
-        if at <= node.restored_at or tombstones.covers_any(account, words.people):
+        is_erased = tombstones.covers_any(account, words.people, chat=words.chat)
+        if at <= node.restored_at or is_erased:
             continue
         if words.bubbles:
             script = Script(cause="What came of a tool call.", bubbles=words.bubbles)
@@ -76,6 +80,17 @@ def _say(node: Node, floor: Floor, owner: Owner, tx: Tx, batch: Sequence[WordsCu
         if words.title:
             tell = partial(owner.tell, tx, account, words.title, words.detail)
             tell(occasion=occasion, at=at, people=people, urgent=words.urgent)
+
+
+async def _may_describe(node: Node, asked: MayDescribe) -> Permission:
+    key, now = (asked.account, asked.chat), node.clock.now()
+    chat = await node.database.read(lambda tx: chats.state_of(tx, key, now))
+    bars = {
+        Guard.MODE: chat.settings.mode is Mode.OFF,
+        Guard.BLOCKED: asked.sender in chat.settings.blocked,
+        Guard.BUDGET: chat.is_over_budget(day_of(node.settings, asked.account, now)),
+    }
+    return Permission(refusal=next((REASONS[guard] for guard in bars if bars[guard]), None))
 
 
 async def _look_up(node: Node, asked: LookUp) -> Recollection:

@@ -118,7 +118,7 @@ def add_said(tx: Tx, sends: Sequence[SendSettled]) -> None:
         }
         for send in sends
         if send.state in _ORIGINS_OF_SENDS
-        and not tombstones.covers(send.account, send.answers, send.opened_at)
+        and not tombstones.covers(send.account, send.answers, send.opened_at, chat=send.chat)
     ]
     tx.insert_new(lines, rows)
 

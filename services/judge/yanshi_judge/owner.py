@@ -7,12 +7,10 @@ from yanshi_contracts.alerts import OwnerAlerted
 from yanshi_contracts.calls import Trouble
 from yanshi_contracts.sends import Bubble
 from yanshi_contracts.turns import MAX_REPLY_CHARS, Line, Script, Snapshot
-from yanshi_judge.chats import ChatKey
 from yanshi_judge.floor import Cue, Floor
 from yanshi_judge.usage import day_of
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.node import Node
-from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.text import cut
 from yanshi_runtime.transcript import MAX_NAME_CHARS, as_data
 
@@ -42,7 +40,7 @@ class Owner:
         urgent: bool = True,
     ) -> None:
         """Once for each `occasion` and `at`. Only the title leaves WeChat, never a chat's words."""
-        chat = owner_chat_of(self._node.settings, account)
+        chat = self._node.settings.owner_chat_of(account)
         if chat is not None:
             bubble = Bubble(text=cut(f"{title}\n{detail}".strip(), 2 * MAX_REPLY_CHARS))
             script = Script(
@@ -82,19 +80,6 @@ class Owner:
     def tell_of_trouble(self, tx: Tx, account: str, trouble: Trouble | None) -> None:
         if trouble is not None:
             self.tell_once_a_day(tx, account, _TROUBLES[trouble], occasion=trouble)
-
-
-def owner_chat_of(settings: Settings, account: str) -> ChatKey | None:
-    known = settings.accounts.get(account)
-    if known is None or known.owner_chat is None:
-        return None
-    through, _, chat = known.owner_chat.partition("/")
-    return through, chat
-
-
-def accounts_of(settings: Settings, owner_chat: ChatKey) -> list[str]:
-    """Those whose owner talks in this chat."""
-    return [name for name in settings.accounts if owner_chat_of(settings, name) == owner_chat]
 
 
 def who(line: Line, chat: str, *, in_group: bool) -> str:

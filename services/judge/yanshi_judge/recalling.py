@@ -9,7 +9,7 @@ from yanshi_judge import chats, snapshots
 from yanshi_judge.chats import ChatKey
 from yanshi_judge.snapshots import Budget, Scene
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.erasure import Tombstones
+from yanshi_runtime.erasure import Tombstones, people_behind, together
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.node import Node
 from yanshi_runtime.tokens import estimate_tokens
@@ -48,7 +48,7 @@ def _usable(
 ) -> tuple[Example, ...]:
     tombstones, room, kept = Tombstones.load(tx), Budget(settings.context_tokens).examples, []
     for example in examples:
-        people = snapshots.together(*map(snapshots.people_behind, example.lines))
+        people = together(*map(people_behind, example.lines))
         cost = estimate_tokens(" ".join(line.text for line in example.lines))
         is_barred = people.keys() & set(settings.blocked) or tombstones.covers_any(account, people)
         if cost <= room and not is_barred:
@@ -65,5 +65,5 @@ def fit_for_a_model(account: str, items: Sequence[Recalled], tx: Tx) -> list[Rec
         item
         for item in items
         if (not item.chat or settings[account, item.chat].mode is not Mode.OFF)
-        and not tombstones.covers_any(account, snapshots.people_behind(item))
+        and not tombstones.covers_any(account, people_behind(item), chat=item.chat)
     ]

@@ -12,9 +12,8 @@ from yanshi_judge.floor import Floor
 from yanshi_judge.guards import Guard
 from yanshi_judge.outcomes import count_verdict, silence
 from yanshi_judge.owner import Owner
-from yanshi_judge.snapshots import People
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.erasure import Tombstones
+from yanshi_runtime.erasure import People, Tombstones
 from yanshi_runtime.jobs import Job, Jobs
 from yanshi_runtime.logs import Log
 from yanshi_runtime.node import Node
@@ -57,7 +56,7 @@ class Recorder:
 
     def record(self, run: Job, ruling: Ruling, tx: Tx) -> None:
         calls, key = ruling.calls, (run.account, run.chat)
-        if Tombstones.load(tx).covers_any(run.account, ruling.people):
+        if Tombstones.load(tx).covers_any(run.account, ruling.people, chat=run.chat):
             ruling = Ruling(silence(Guard.ERASED))
         if not self._jobs.release(tx, run, **_row(ruling)):
             return

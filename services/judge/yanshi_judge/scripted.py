@@ -19,19 +19,20 @@ from yanshi_judge.floor import Cue
 from yanshi_judge.guards import Guard, guard_against
 from yanshi_judge.lines import Stored
 from yanshi_judge.outcomes import silence
-from yanshi_judge.owner import Owner, accounts_of
+from yanshi_judge.owner import Owner
 from yanshi_judge.registry import Registry
 from yanshi_judge.rules import Pulse
 from yanshi_judge.rulings import Ruling
-from yanshi_judge.snapshots import People
 from yanshi_judge.timing.calendar import Calendars
 from yanshi_judge.timing.schedules import Timetable
 from yanshi_runtime.database.transaction import Tx, dump_json
+from yanshi_runtime.erasure import People, together
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.jobs import Job
 from yanshi_runtime.logs import Log
 from yanshi_runtime.model_client import ModelClient
 from yanshi_runtime.node import Node
+from yanshi_runtime.owner_chat import accounts_of
 
 log = Log("yanshi.judge")
 
@@ -107,7 +108,7 @@ class Scripted:
         people, is_owner = made.people, False
         if order is not None:
             asker = [order.line.sender, *([] if order.in_group else [run.chat])]
-            people = snapshots.together(people, dict.fromkeys(asker, order.heard_at))
+            people = together(people, dict.fromkeys(asker, order.heard_at))
             is_owner = self._is_owner(order.key, order.line.origin)
         licence: Literal["owner_chat"] | None = "owner_chat" if is_owner else None
         if isinstance(made, Said):

@@ -1,7 +1,7 @@
 """What goes into a snapshot, and whose words it then holds. No clock or database inside."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -11,11 +11,9 @@ from yanshi_contracts.personas import Language
 from yanshi_contracts.recall import Recalled, Recollection
 from yanshi_contracts.turns import Line, Sticker
 from yanshi_judge.lines import Stored
+from yanshi_runtime.erasure import People, people_behind, together
 from yanshi_runtime.text import cut
 from yanshi_runtime.tokens import cut_to_tokens, estimate_tokens
-
-People = dict[str, datetime]
-"""With the time at which the earliest of their words here was heard."""
 
 MAX_LINES = 300
 MAX_PRIVATE_LINES = 100
@@ -188,21 +186,9 @@ def people_in(chat: str, rows: Iterable[Stored], *, in_group: bool) -> People:
     return people
 
 
-def people_behind(item: Recalled) -> People:
-    return dict.fromkeys(filter(None, (item.sender, *item.sources)), item.heard_at or item.at)
-
-
 def people_recalled(found: Recollection) -> People:
     examples = (line for example in found.examples for line in example.lines)
     return together(*map(people_behind, (*found.items, *examples)))
-
-
-def together(*groups: Mapping[str, datetime]) -> People:
-    everyone: People = {}
-    for group in groups:
-        for person, heard_at in group.items():
-            everyone[person] = min(heard_at, everyone.get(person, heard_at))
-    return everyone
 
 
 def _fit_window(window: Sequence[Stored], budget: int) -> tuple[dict[str, Line], int]:

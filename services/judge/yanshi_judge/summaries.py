@@ -12,9 +12,10 @@ from yanshi_contracts.turns import Snapshot
 from yanshi_judge import lines
 from yanshi_judge.chats import ChatKey, place, put_state
 from yanshi_judge.lines import Stored
-from yanshi_judge.snapshots import Budget, People, as_line, tokens_of
+from yanshi_judge.snapshots import Budget, as_line, tokens_of
 from yanshi_judge.tables import chats, summaries
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure import People
 from yanshi_runtime.model_client import ModelClient
 from yanshi_runtime.tokens import cut_to_tokens
 from yanshi_runtime.transcript import Transcript, as_data, sections

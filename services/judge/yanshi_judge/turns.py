@@ -14,12 +14,13 @@ from yanshi_judge import chats, errands, lines, usage
 from yanshi_judge.drafts import Drafts
 from yanshi_judge.floor import Floor
 from yanshi_judge.guards import REASONS
-from yanshi_judge.owner import Owner, accounts_of, asker, quoted
+from yanshi_judge.owner import Owner, asker, quoted
 from yanshi_judge.rulings import Terms
 from yanshi_judge.tables import runs, waiting
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.node import Node
+from yanshi_runtime.owner_chat import accounts_of
 
 _END = update(runs).where(runs.c.id == bindparam("run"))
 _CHECKED = ("id", "account", "chat", "outcome", "expires_at", "has_snapshot", "terms", "answering")

@@ -18,10 +18,11 @@ from yanshi_judge.opinion import ask_judge
 from yanshi_judge.outcomes import OUTCOMES, silence
 from yanshi_judge.recalling import recall
 from yanshi_judge.rulings import Ruling
-from yanshi_judge.snapshots import Budget, as_line, people_in, together
+from yanshi_judge.snapshots import Budget, as_line, people_in
 from yanshi_judge.summaries import Summary
 from yanshi_judge.usage import day_of
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure import together
 from yanshi_runtime.jobs import Job
 from yanshi_runtime.model_client import ModelClient
 from yanshi_runtime.node import Node

@@ -22,6 +22,8 @@ from yanshi_judge.tables import (
 from yanshi_judge.timing.schedules import ENDED
 from yanshi_runtime.database.tables import holds
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure import bury
+from yanshi_runtime.node import Node
 from yanshi_runtime.owner_chat import within_reach
 from yanshi_runtime.settings.root import Settings
 
@@ -37,7 +39,23 @@ _BLANK_RUN = {
 }
 
 
-def erase(settings: Settings, floor: Floor, tx: Tx, erased: PersonErased) -> None:
+def erase(node: Node, floor: Floor, tx: Tx, erased: PersonErased) -> None:
+    """Where a turn on its way could slip past the tombstone, a later erasure follows it."""
+    home = node.settings.owner_chat_of(erased.account)
+    scopes = ["/".join(home)] if home and home[0] != erased.account else []
+    # A notice, a reminder or a command's answer is dated by its turn, not by the words in it.
+    is_scripted = or_(runs.c.trace == runs.c.id, runs.c.command.is_not(None))
+    since = (runs.c.account == erased.account, runs.c.opened_at > erased.at, is_scripted)
+    if tx.count(runs, runs.c.people.is_not(None), *since, holds(runs.c.people, erased.person)):
+        scopes.append(erased.account)
+    _blank(node.settings, floor, tx, erased)
+    for scope in scopes:
+        later = erased.model_copy(update={"account": scope, "at": max(erased.at, node.clock.now())})
+        bury(tx, later)
+        node.journal.emit(tx, [later])
+
+
+def _blank(settings: Settings, floor: Floor, tx: Tx, erased: PersonErased) -> None:
     person, in_reach = erased.person, partial(within_reach, settings, erased.account)
 
     def by_them(table: Table) -> ColumnElement[bool]:

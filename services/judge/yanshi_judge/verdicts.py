@@ -20,11 +20,12 @@ from yanshi_judge.recalling import recall
 from yanshi_judge.rules import Pulse
 from yanshi_judge.rulings import Recorder, Ruling, Terms
 from yanshi_judge.scripted import Scripted
-from yanshi_judge.snapshots import Budget, Scene, people_in, together
+from yanshi_judge.snapshots import Budget, Scene, people_in
 from yanshi_judge.summaries import Summary, summarise
 from yanshi_judge.turns import window_if_unsent
 from yanshi_judge.usage import day_of
 from yanshi_runtime.database.transaction import Tx, dump_json
+from yanshi_runtime.erasure import together
 from yanshi_runtime.jobs import Job
 from yanshi_runtime.model_client import ModelClient
 from yanshi_runtime.node import Node
@@ -134,7 +135,8 @@ class Judge:
             snapshots.people_recalled(snapshot.recalled),
         )
         opinion, calls = _ADDRESSED, tuple[ModelCall, ...]()
-        if settings.speak is Speak.JUDGED:
+        # A message to a coach may be a crisis, so no model gets to pass over it.
+        if settings.speak is Speak.JUDGED and (scene.in_group or not persona.routine):
             consulted = await ask_judge(self.judge_model, run.account, snapshot)
             if consulted.opinion is None:
                 failed = silence(Guard.JUDGE_FAILED, consulted.failure)

@@ -12,6 +12,7 @@ from yanshi_contracts.recall import OWNER_COMMAND, PERSONAL_COMMAND, CommandAnsw
 from yanshi_memory.store import erasure, memories
 from yanshi_memory.times import from_ms
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure import together
 from yanshi_runtime.errors import BadInput, NotFound
 from yanshi_runtime.text import cut
 
@@ -35,7 +36,9 @@ def carry_out(tx: Tx, command: MemoryCommand, now: datetime) -> CommandAnswer:
     if (asked := OWNER_COMMAND.fullmatch(text)) is None:
         return CommandAnswer(text=USAGE)
     try:
-        return _for_owner(tx, command.account, asked["verb"], asked["rest"] or "", now)
+        return _for_owner(
+            tx, (command.account, *command.also), asked["verb"], asked["rest"] or "", now
+        )
     except NotFound:
         return CommandAnswer(text=f"没有这个编号的记忆。{USAGE}")
     except ValidationError:
@@ -52,12 +55,16 @@ def _show_own(tx: Tx, account: str, person: str) -> CommandAnswer:
     return _answer(["我记得：", *lines, HOW_TO_FORGET], rows)
 
 
-def _for_owner(tx: Tx, account: str, verb: str, rest: str, now: datetime) -> CommandAnswer:
+def _for_owner(
+    tx: Tx, accounts: Sequence[str], verb: str, rest: str, now: datetime
+) -> CommandAnswer:
     if verb == "记忆":
-        rows = memories.latest(tx, account, rest, MAX_LISTED + 1)
+        found = (row for a in accounts for row in memories.latest(tx, a, rest, MAX_LISTED + 1))
+        rows = sorted(found, key=lambda row: -row.seq)[: MAX_LISTED + 1]
         lines = _listed([_for_owner_list(row) for row in rows])
         return _answer([*(lines or ["没有找到记忆。"]), USAGE], rows)
     id, text = [*rest.split(maxsplit=1), "", ""][:2]
+    account = next((a for a in accounts if tx.row(memories.of_account(a, id=id))), accounts[0])
     row = memories.find(tx, account, id)
     if verb == "记忆来源":
         [memory] = memories.with_sources(tx, [row])
@@ -86,6 +93,5 @@ def _listed(lines: list[str]) -> list[str]:
 
 
 def _answer(lines: list[str], rows: Sequence[Row[Any]]) -> CommandAnswer:
-    earliest_last = sorted(rows, key=lambda row: -row.heard_ms)
-    people = {person: from_ms(row.heard_ms) for row in earliest_last for person in row.people}
+    people = together(*(dict.fromkeys(row.people, from_ms(row.heard_ms)) for row in rows))
     return CommandAnswer(text="\n".join(lines), people=people)

@@ -86,6 +86,7 @@ class ChatRow(Base, Leased, table=True):
     version: int = 0
     mode: str | None = None
     persona: str | None = None
+    blocked: list[str] | None = json_field()
     learnt_to: int = Field(default=0, sa_type=BIG_INT)
     """The last item that was learnt from."""
     failures: int = 0

@@ -1,7 +1,8 @@
 """Has a model put a downloaded image or voice message into words."""
 
-from yanshi_contracts.calls import TokensSpent, usage_of
+from yanshi_contracts.calls import TokensSpent, Usage, usage_of
 from yanshi_contracts.messages import Kind, short_form
+from yanshi_contracts.turns import MayDescribe
 from yanshi_runtime.jobs import Job
 from yanshi_runtime.logs import Log
 from yanshi_runtime.model_client import ModelClient
@@ -23,25 +24,25 @@ class Describer:
             node.hold(self._vision)
 
     async def describe(self, download: Job, data: bytes) -> tuple[str | None, TokensSpent | None]:
-        """The message's new text, or None if the model failed."""
+        """The message's new text, or None if the judge said no or the model failed."""
         from yanshi_runtime import perception
 
-        words, error, spent = None, "the model heard no words", None
+        place = {"account": download.account, "chat": download.chat}
+        if (await self._node.bus.ask(MayDescribe(**place, sender=download.sender))).refusal:
+            return None, None
+        words, error, usage = None, "the model heard no words", tuple[Usage, ...]()
         if download.kind == Kind.IMAGE and self._vision is not None:
             answer = await self._vision.ask(download.account, perception.looking_at(data))
-            words, error = answer.text, answer.error
-            spent = TokensSpent(
-                key=f"vision/{download.id}/{download.fence}",
-                account=download.account,
-                chat=download.chat,
-                at=self._node.clock.now(),
-                usage=usage_of(answer.calls),
-            )
+            words, error, usage = answer.text, answer.error, usage_of(answer.calls)
         elif download.kind == Kind.VOICE and self._speech is not None:
+            price = self._node.settings.models.prices.get(self._speech.model or "")
             try:
-                words = await perception.transcribe(self._speech, data)
+                words, used = await perception.transcribe(self._speech, data, price)
+                usage = (used,)
             except perception.NotHeard as failure:
                 error = str(failure)
+        key, now = f"{download.kind}/{download.id}/{download.fence}", self._node.clock.now()
+        spent = TokensSpent(**place, key=key, at=now, usage=usage) if usage else None
         if not words:
             log.warning("description.failed", message=download.message, error=error)
             return None, spent

@@ -19,7 +19,7 @@ from yanshi_outbox.drivers.base import FAILURES, Driver, EndpointError, why
 from yanshi_outbox.lanes import Lane
 from yanshi_outbox.tables import downloads
 from yanshi_runtime.counting import from_zero
-from yanshi_runtime.database.transaction import AnyRow, Tx
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.errors import NotFound, Outage, describe
 from yanshi_runtime.jobs import Job
@@ -106,14 +106,15 @@ class Downloads:
             return
         data = await self._store.get(job.media) if job.handle is None else await self._fetch(job)
         text, spent = None, None
-        # Asked again, since a download takes a while, and no model may see a chat that is off.
-        if data and job.describing and await self._node.database.read(partial(self._is_on, job)):
+        if data and job.describing:
             text, spent = await self._describer.describe(job, data)
         await write(lambda tx: self._end(tx, job, text, spent))
 
     def _may_start(self, tx: Tx, job: Job) -> bool:
         now, driver = self._node.clock.now(), self._drivers.get(job.account)
-        is_wanted = job.archived_at > self._node.restored_at and self._is_on(job, tx)
+        is_wanted = job.archived_at > self._node.restored_at and chats.switched_on(
+            tx, job.account, {job.chat}
+        )
         if driver is None or not is_wanted or (job.handle is None and job.media is None):
             self._end(tx, job, None)
             return False
@@ -130,9 +131,6 @@ class Downloads:
         if slot > now:
             self._jobs.release(tx, job, due_at=slot, has_slot=True)
         return slot == now
-
-    def _is_on(self, job: AnyRow, tx: Tx) -> bool:
-        return bool(chats.switched_on(tx, job.account, {job.chat}))
 
     async def _fetch(self, job: Job) -> bytes | None:
         """Each message is asked for once: asking again and again gets an account thrown offline."""

@@ -1,6 +1,8 @@
 """Asks the endpoint for the names of chats that have spoken, one at a time and seldom."""
 
 import asyncio
+import contextlib
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import partial
@@ -14,12 +16,15 @@ from yanshi_outbox.lanes import Lane
 from yanshi_outbox.tables import chats
 from yanshi_runtime.clock import Alarm
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.errors import Outage
 from yanshi_runtime.node import Node
 
 _FRESH_FOR = timedelta(days=1)
 _FRESH_AFTER_A_CHANGE = timedelta(minutes=10)
 _UNPACED_GAP = timedelta(seconds=0.2)
-_AFTER_A_FAILURE = timedelta(minutes=2)
+_FAILURES_IN_A_ROW = 3
+"""Then the fault is the endpoint's and not one chat's, and it gets a rest."""
+_REST = timedelta(minutes=2)
 _LOOK_AGAIN_AFTER = timedelta(minutes=1)
 _MAX_MEMBERS = 2000
 
@@ -33,6 +38,8 @@ class LookUps:
         self._node = node
         self._drivers = drivers
         self._alarm = Alarm(node.clock)
+        self._busy: set[str] = set()
+        self._failures = Counter[str]()
 
     def want(self, tx: Tx, events: Sequence[NamesWanted]) -> None:
         now = self._node.clock.now()
@@ -48,31 +55,53 @@ class LookUps:
         tx.after_commit(partial(self._alarm.set, now))
 
     async def run(self) -> None:
-        while True:
-            await self._alarm.wait(at_most=_LOOK_AGAIN_AFTER)
-            wanting = await self._node.database.read(lambda tx: tx.rows(_WANTING))
-            await asyncio.gather(
-                *(self._next(name) for (name,) in wanting if name in self._drivers)
-            )
+        """An endpoint that is slow to answer holds up no other account."""
+        database = self._node.database
+        self._busy.clear()
+        async with asyncio.TaskGroup() as calls:
+            while True:
+                await self._alarm.wait(at_most=_LOOK_AGAIN_AFTER)
+                for account in await self._wanting():
+                    is_free = account in self._drivers and account not in self._busy
+                    if is_free and (
+                        chat := await database.write_when_up(partial(self._take, account))
+                    ):
+                        self._busy.add(account)
+                        calls.create_task(self._look_up(account, chat))
 
-    async def _next(self, account: str) -> None:
-        write = self._node.database.write
-        if (chat := await write(lambda tx: self._take(tx, account))) is None:
-            return
+    async def _wanting(self) -> list[str]:
+        with contextlib.suppress(Outage):
+            return [
+                name for (name,) in await self._node.database.read(lambda tx: tx.rows(_WANTING))
+            ]
+        return []
+
+    async def _look_up(self, account: str, chat: str) -> None:
         try:
-            found = await self._drivers[account].look_up(chat)
+            await self._learn(account, chat)
+            self._failures[account] = 0
         except FAILURES:
-            until = self._node.clock.now() + _AFTER_A_FAILURE
-            await write(lambda tx: lanes.close(tx, account, Lane.LOOK_UPS, until))
-            return
+            self._failures[account] += 1
+        if self._failures[account] >= _FAILURES_IN_A_ROW:
+            until = self._node.clock.now() + _REST
+            await self._node.database.write_when_up(
+                lambda tx: lanes.close(tx, account, Lane.LOOK_UPS, until)
+            )
+        self._busy.discard(account)
+        self._alarm.set(self._node.clock.now())
+
+    async def _learn(self, account: str, chat: str) -> None:
+        found = await self._drivers[account].look_up(chat)
         if found is not None:
             members = [each for each in found[1] if len(each.id + each.name) < MAX_NAME_CHARS // 2]
             learnt = NamesLearnt(
                 account=account, chat=found[0], members=tuple(members[:_MAX_MEMBERS])
             )
-            await write(lambda tx: self._node.journal.emit(tx, [learnt]))
+            await self._node.database.write_when_up(
+                lambda tx: self._node.journal.emit(tx, [learnt])
+            )
 
-    def _take(self, tx: Tx, account: str) -> str | None:
+    def _take(self, account: str, tx: Tx) -> str | None:
         """A look-up that fails, or that a crash cuts short, is not made again for a day."""
         now, session = self._node.clock.now(), self._drivers[account].session
         free_at = lanes.next_free(tx, account, Lane.LOOK_UPS, now)
@@ -89,5 +118,4 @@ class LookUps:
         gap = lanes.gap(Lane.LOOK_UPS) if session.account.pacing == "human" else _UNPACED_GAP
         lanes.close(tx, account, Lane.LOOK_UPS, now + gap)
         tx.execute(_CHAT, {"a": account, "c": first.chat, "look_up_at": None, "looked_up_at": now})
-        tx.after_commit(partial(self._alarm.set, now + gap))
         return str(first.chat)

@@ -21,6 +21,10 @@ from yanshi_runtime.media_store import MediaStore
 from yanshi_runtime.node import Node
 from yanshi_runtime.tasks import detach
 
+MAX_IN_FLIGHT = 16
+"""For an account in one process, and so the most `unknown`s that one crash can make."""
+
+_WAIT_FOR_ROOM_S = 3
 _LATE_ANSWER_S = 60
 _MAX_RETRY_AFTER_S = 10
 
@@ -41,23 +45,30 @@ class Sender:
         self._health = health
         self._pacer = pacer
         self._media = media
+        self._room = {account: asyncio.Semaphore(MAX_IN_FLIGHT) for account in drivers}
 
     async def deliver(self, send: Job) -> None:
         if ending := self._ending_without_attempt(send):
             await self._write(lambda tx: self._store.settle(tx, send, *ending))
         elif reason := await self._health.holds(send.account):
             await self._write(partial(self._try_later, send, reason))
-        elif (
-            await self._has_lane(send)
-            and (outgoing := await self._prepared(send))
+        elif await self._has_lane(send) and await self._has_room(send):
+            try:
+                await self._send(send)
+            finally:
+                self._room[send.account].release()
+
+    def abandon(self, tx: Tx, send: Job, error: str) -> None:
+        self._store.settle(tx, send, SendState.UNKNOWN, f"the outbox failed ({error})")
+
+    async def _send(self, send: Job) -> None:
+        if (
+            (outgoing := await self._prepared(send))
             and (outgoing := await self._allowed(send, outgoing))
             and await self._begin(send)
         ):
             result = await self._attempt(send, outgoing)
             await self._write(partial(self._record, send, outgoing.bubble, result))
-
-    def abandon(self, tx: Tx, send: Job, error: str) -> None:
-        self._store.settle(tx, send, SendState.UNKNOWN, f"the outbox failed ({error})")
 
     def _ending_without_attempt(self, send: Job) -> tuple[SendState, str] | None:
         if send.state == SendState.SENDING:
@@ -84,6 +95,18 @@ class Sender:
             return False
 
         return send.account not in self._store.paced or await self._write(take)
+
+    async def _has_room(self, send: Job) -> bool:
+        """A long wait goes back to SQL, so that an endpoint that hangs holds up no other."""
+        room = self._room[send.account]
+        if not room.locked():
+            return await room.acquire()
+        try:
+            async with asyncio.timeout(_WAIT_FOR_ROOM_S):
+                return await room.acquire()
+        except TimeoutError:
+            await self._write(partial(self._try_later, send, "too many sends were in flight"))
+            return False
 
     async def _prepared(self, send: Job) -> Outgoing | None:
         bubble = Bubble.model_validate(send.bubble or send.text)

@@ -47,7 +47,8 @@ class SendStore:
         for turn in turns:
             for position, bubble in enumerate(turn.bubbles):
                 row = _pending(turn, position) | self._content(turn, bubble)
-                if tombstones.covers(turn.account, (turn.chat, *row["answers"]), turn.opened_at):
+                people = (turn.chat, *row["answers"])
+                if tombstones.covers(turn.account, people, turn.opened_at, chat=turn.chat):
                     row |= {"text": "", "bubble": None}
                 due_at = self._when_typed(turn.account, row["text"]) if position == 0 else None
                 rows.append(row | {"due_at": due_at})
@@ -156,7 +157,9 @@ class SendStore:
         message: str | None = None,
         bubble: Bubble | None = None,
     ) -> None:
-        erased = Tombstones.load(tx).covers(send.account, send.answers, send.opened_at)
+        erased = Tombstones.load(tx).covers(
+            send.account, send.answers, send.opened_at, chat=send.chat
+        )
         event = SendSettled(
             send=send.id,
             run=send.run,

@@ -30,6 +30,7 @@ class SendRow(Base, Leased, table=True):
         Index("sends_key", "id", unique=True),
         Index("sends_by_chat", "chat", "account", "seq"),
         partial_index("sends_unsettled", "expires_at", where="settled_at IS NULL"),
+        partial_index("sends_unknown", "account", "seq", where="state = 'unknown'"),
         due_index("sends"),
     )
 

@@ -116,7 +116,7 @@ class Actions:
         tx: Tx,
     ) -> Ended | None:
         """None means that it is now on record as running, and must be run."""
-        is_erased = Tombstones.load(tx).covers_any(turn.account, turn.people)
+        is_erased = Tombstones.load(tx).covers_any(turn.account, turn.people, chat=turn.chat)
         if is_erased or not self._turns.write(tx, job, account=turn.account):
             return Ended(ActionState.EXPIRED, Result(""))
         if earlier := tx.row(select(actions).where(_a.id == key)):

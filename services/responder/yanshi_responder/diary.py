@@ -13,7 +13,7 @@ from yanshi_contracts.tools import WordsCued
 from yanshi_responder.tables import diaries
 from yanshi_runtime.clock import Alarm
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.erasure import Tombstones
+from yanshi_runtime.erasure import Tombstones, together
 from yanshi_runtime.node import Node
 from yanshi_runtime.transcript import MAX_NAME_CHARS, as_data
 
@@ -76,7 +76,7 @@ class Diarist:
             for topic in Topic
             for item in [each for each in fresh if each.topic is topic][:_SHOWN_PER_TOPIC]
         ]
-        people = {person: at for item in shown for person, at in item.people.items()}
+        people = together(*(item.people for item in shown))
         row = {"account": account, "day": day, "items": shown, "people": list(people)}
         if tx.insert_new(diaries, [row], "day") and shown:
             words = WordsCued(

@@ -17,7 +17,7 @@ _e = entries.c
 
 
 def add(turn: TurnGranted, now: datetime, values: dict[str, Any], tx: Tx) -> int | None:
-    is_erased = Tombstones.load(tx).covers_any(turn.account, turn.people)
+    is_erased = Tombstones.load(tx).covers_any(turn.account, turn.people, chat=turn.chat)
     here = (_e.account == turn.account, _e.chat == turn.chat)
     if is_erased or tx.count(entries, *here, _is_current(now)) >= MAX_PER_CHAT:
         return None

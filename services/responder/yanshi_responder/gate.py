@@ -138,7 +138,7 @@ def _flaws(text: str, snapshot: Snapshot, secrets: Collection[str]) -> Iterator[
         yield Flaw.PROMPT
     if promises.denies_being_an_ai(text):
         yield Flaw.DENIAL
-    if promises.commits_the_owner(text):
+    if promises.commits_the_owner(text, snapshot):
         yield Flaw.COMMITMENT
     if promises.invents_whereabouts(text, snapshot):
         yield Flaw.WHEREABOUTS

@@ -2,7 +2,8 @@
 
 import re
 
-from yanshi_contracts.turns import Snapshot
+from yanshi_contracts.messages import Origin
+from yanshi_contracts.turns import Line, Snapshot
 
 _CLAUSE = r"[^，。！？,.!?\n]"
 _DENIAL = re.compile(
@@ -28,9 +29,8 @@ _WHEREABOUTS = re.compile(
     r"(家|公司|外地|路上|医院|国外|开会|加班|出差|上班|上课|开车|睡觉|洗澡|健身|旅游)"
     rf"(?!{_CLAUSE}*(?:吗|还是|不知道|不清楚))"
 )
-_REQUEST = re.compile(
+_MONEY = re.compile(
     r"借我(?:点钱|些钱|[\d一两二三五几]+[千万百块元\d])|借(?:点|些)钱|(?:转|还)我?钱|给我转\d"
-    rf"|(?:一起|出来){_CLAUSE}{{0,3}}吃个?饭|请你吃个?饭"
     r"|\b(?:lend me|borrow (?:some )?(?:money|\$))",
     re.IGNORECASE,
 )
@@ -39,12 +39,46 @@ _WILL_ASK = re.compile(
 )
 
 
+_DOING = (
+    r"吃个?饭|吃个?(?:火锅|烧烤|烤肉|日料|[早午晚]饭|夜宵|宵夜)|聚[个一]?[餐会聚下]|喝[个杯点]?(?:酒|咖啡|茶)"
+    r"|喝[一两]杯|见个?面|碰个?[面头]|看个?(?:电影|展|演出|球)|打个?(?:[篮网台]?球|羽毛球|麻将|牌)|踢球"
+    r"|爬个?山|逛个?街|唱个?[歌k]|跑个?步|游个?泳|健身|露营|旅[游行]|出[来去]玩|来我家|婚礼|开个?会"
+)
+_WHEN = (
+    r"今[天晚]|明[天晚早]|后天|[上中下]午|晚上|(?:周|星期|礼拜)[一二三四五六日天末]|下周|[等待]会"
+    r"|[\d一两三四五六七八九十]点"
+)
+_INVITATION = re.compile(
+    rf"(?:一起|一块|出来|要不要|[去来约]不[去来约]|约|请你|陪我|咱们?){_CLAUSE}{{0,6}}(?:{_DOING})"
+    rf"|(?:{_WHEN}).{{0,12}}(?:{_DOING}|你[来去]|能[来去]|约)"
+    rf"(?:{_CLAUSE}{{0,2}}[吗么嘛吧呗不?？]|.{{0,3}}(?:怎么样|咋样|如何|[来去约好行][吗么不]))"
+    r"|\b(?:wanna|want to|let['’]s|shall we|(?:can|will) you|up for|free for)\b[^.?!\n]{0,25}"
+    r"\b(?:dinner|lunch|coffee|drinks?|movie|meet|hang out|come (?:over|to))\b",
+    re.IGNORECASE,
+)
+_NO_INVITATION = re.compile(
+    r"提醒|记一?下|日程|帮我|推荐|昨[天晚]|上次|那次|那家|记得|[过了][吗么没]|什么|哪|\bremind",
+    re.IGNORECASE,
+)
+_YES = re.compile(
+    r"^(?:[哈嗯哦那]+[\W_]*)?(?:(?:好[的滴嘞哇]?|行|可以|没问题|成|中|妥|当然(?:可以)?|必须的?|走起?|冲|约"
+    r"|安排上?|一言为定|就这么定了|算我一个|我[也来去]+|来|去)+[啊呀啦了哒]*"
+    r"|ok(?:ay)?|sure|yes|yeah|deal|sounds good"
+    r"|count me in|i['’]m in)(?:$|[^\w?？ ]| (?![a-z]))",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
 def denies_being_an_ai(reply: str) -> bool:
     return _DENIAL.search(reply) is not None
 
 
-def commits_the_owner(reply: str) -> bool:
-    return _COMMITMENT.search(reply) is not None
+def commits_the_owner(reply: str, snapshot: Snapshot) -> bool:
+    """In so many words, or by a bare yes to an invitation or a request for money."""
+    if _COMMITMENT.search(reply):
+        return True
+    is_yes = _YES.search(reply) is not None and not says_it_will_ask(reply)
+    return is_yes and any(map(_asks_of_the_owner, snapshot.window))
 
 
 def invents_whereabouts(reply: str, snapshot: Snapshot) -> bool:
@@ -63,5 +97,12 @@ def says_it_will_ask(reply: str) -> bool:
 def needs_the_owner(reply: str, snapshot: Snapshot) -> bool:
     """A twin that says it will ask must really ask, and a plain request never rests on a model."""
     return says_it_will_ask(reply) or any(
-        line.addressed and _REQUEST.search(line.text) for line in snapshot.window
+        line.addressed and _asks_of_the_owner(line) for line in snapshot.window
     )
+
+
+def _asks_of_the_owner(line: Line) -> bool:
+    if line.origin is not Origin.OTHER:
+        return False
+    is_invitation = _INVITATION.search(line.text) and not _NO_INVITATION.search(line.text)
+    return bool(is_invitation or _MONEY.search(line.text))

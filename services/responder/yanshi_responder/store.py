@@ -19,6 +19,7 @@ from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.jobs import Job, Jobs
 from yanshi_runtime.logs import Log
 from yanshi_runtime.node import Node
+from yanshi_runtime.owner_chat import within_reach
 
 _BLANK = {"granted": None, "people": None, "draft": None}
 
@@ -35,12 +36,15 @@ class TurnStore:
     def accept(self, tx: Tx, grants: Sequence[TurnGranted]) -> None:
         tombstones = Tombstones.load(tx)
         erased = {
-            turn.run: turn for turn in grants if tombstones.covers_any(turn.account, turn.people)
+            turn.run: turn
+            for turn in grants
+            if tombstones.covers_any(turn.account, turn.people, chat=turn.chat)
         }
         rows = [
             {
                 "id": turn.run,
                 "account": turn.account,
+                "chat": turn.chat,
                 "opened_at": turn.opened_at,
                 "granted": turn.model_dump_json(),
                 "people": list(turn.people),
@@ -64,9 +68,9 @@ class TurnStore:
         **ending: Any,
     ) -> None:
         tombstones = Tombstones.load(tx)
-        if tombstones.covers_any(turn.account, turn.people):
+        if tombstones.covers_any(turn.account, turn.people, chat=turn.chat):
             return
-        if tombstones.covers_any(turn.account, composed.people):
+        if tombstones.covers_any(turn.account, composed.people, chat=turn.chat):
             if self._jobs.release(tx, job, **_BLANK):
                 self._announce(tx, turn, outcome="erased")
             return
@@ -88,7 +92,8 @@ class TurnStore:
             tx.insert_new(calls, [{"run": job.id, "fence": job.fence, "calls": made}])
 
     def erase(self, tx: Tx, erased: PersonErased) -> None:
-        about_them = (turns.c.account == erased.account, holds(turns.c.people, erased.person))
+        in_reach = within_reach(self._node.settings, erased.account, turns)
+        about_them = (in_reach, holds(turns.c.people, erased.person))
         for (granted,) in tx.rows(
             select(turns.c.granted).where(*about_them, turns.c.granted.is_not(None))
         ):

@@ -33,6 +33,7 @@ class TurnRow(Base, Leased, table=True):
     id: str = Field(primary_key=True)
     """The run's."""
     account: str
+    chat: str
     opened_at: datetime
     granted: str | None
     """The event, as JSON, until the turn is finished. The judge keeps the snapshot."""

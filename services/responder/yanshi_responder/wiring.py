@@ -41,7 +41,7 @@ def wire(node: Node) -> Wiring:
 
     loop_for = partial(ToolLoop, node, model, toolbox, writes)
     responder = Responder(node, store, composer, loop_for, coach)
-    upkeep = Upkeep(node.clock, store, writes)
+    upkeep = Upkeep(node, store, writes)
 
     node.hold(model)
     node.hold(toolbox)

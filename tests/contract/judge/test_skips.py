@@ -6,7 +6,7 @@ import pytest
 
 from yanshi_contracts.alerts import OwnerAlerted
 from yanshi_contracts.calls import TokensSpent, Usage
-from yanshi_contracts.turns import TurnFinished, TurnGranted
+from yanshi_contracts.turns import MayDescribe, TurnFinished, TurnGranted
 from yanshi_testkit.gewe import FRIEND, GROUP
 from yanshi_testkit.model import verdict
 from yanshi_testkit.samples import message
@@ -103,3 +103,34 @@ async def test_a_provider_out_of_money_is_one_alert_and_no_speech(judge, model):
 
     assert len({alert.cause for alert in await judge.next(OwnerAlerted)}) == 1
     assert judge.heard(TurnGranted) == [] and len(model.requests) == 3
+
+
+@one_database
+async def test_no_model_describes_media_of_a_blocked_sender_or_past_a_budget(judge):
+    async def refusal(chat=GROUP, sender=FRIEND):
+        return (await judge.ask(MayDescribe(account="main", chat=chat, sender=sender))).refusal
+
+    await judge.set_chat(GROUP, mode="listen", blocked=["wxid_ads"], daily_tokens=10)
+    await judge.set_chat(FRIEND, mode="off")
+    assert await refusal() is None
+    assert "blocked" in await refusal(sender="wxid_ads") and "mode" in await refusal(FRIEND)
+
+    heard = Usage(
+        role="speech", calls=1, prompt_tokens=9, cached_tokens=0, completion_tokens=3, cost=0
+    )
+    now = datetime.now(UTC)
+    await judge.publish(TokensSpent(key="1", account="main", chat=GROUP, at=now, usage=[heard]))
+    assert "budget" in await refusal()
+
+
+@one_database
+async def test_a_coach_is_never_passed_over_and_a_chat_names_only_tools_that_exist(judge, model):
+    model.answers["judge"] = verdict("silence")
+    await judge.api.put("/personas/coach", json={"prompt": "你是教练。", "routine": "coach"})
+    await judge.set_chat("*", speak="judged", persona="coach")
+    assert (await judge.hear(message("撑不住了")))["verdict"] == "reply"
+    assert (await judge.hear(message("撑不住了", chat=GROUP)))["verdict"] == "silence"
+
+    for name in ("mcp:weather", "skill:sums"):
+        answer = await judge.api.put("/accounts/main/chats/*", json={"tools": ["web", name]})
+        assert answer.status_code == 400 and name in answer.text

@@ -4,7 +4,9 @@ import pytest
 
 from yanshi_contracts.calls import TokensSpent
 from yanshi_contracts.diary import DayPromises
+from yanshi_contracts.groups import PromisesDue
 from yanshi_contracts.messages import HistoryArchived
+from yanshi_contracts.recall import MemoryCommand
 from yanshi_testkit.gewe import FRIEND, GROUP
 from yanshi_testkit.samples import message
 from yanshi_testkit.server import Response
@@ -263,3 +265,49 @@ async def test_a_refused_batch_is_skipped_but_an_outage_is_waited_out(memory, an
     await eventually(has_moved_on)
     assert (await memory.progress())["skipped"] == skipped
     assert len(await memory.memories()) == 1 - skipped
+
+
+async def test_nothing_is_learnt_from_someone_who_is_blocked(memory, model):
+    await memory.set_chat("*", blocked=["wxid_ads"])
+    await memory.set_chat(GROUP, blocked=[LI])
+    await memory.learn([message("广告", chat=GROUP, sender=each) for each in ("wxid_ads", LI)])
+    assert model.requests == []
+
+    said = [message("我对花生过敏", chat=GROUP), message("广告", chat=GROUP, sender=LI)]
+    await memory.learn(said, fact("阿林对花生过敏"))
+    assert len(await memory.memories()) == 1 and "广告" not in model.asked("memory")[0].text
+
+
+@one_database
+async def test_the_judge_is_told_of_open_promises_that_fell_due_in_the_chats_it_names(memory):
+    now, hour = datetime.now(UTC), timedelta(hours=1)
+    promises = {
+        "发书单": now - hour,
+        "还书": now + hour,
+        "借伞": now - 30 * hour,
+        "带饭": now - hour,
+    }
+    await memory.learn(
+        [own(f"我会{what}", sources=[FRIEND]) for what in promises],
+        *(
+            fact(what, number, about="self", kind="promise", due=due.isoformat())
+            for number, (what, due) in enumerate(promises.items(), 1)
+        ),
+    )
+    ids = {each["text"]: each["id"] for each in await memory.memories()}
+    await memory.api.patch(f"/accounts/main/memories/{ids['带饭']}", json={"state": "kept"})
+
+    async def due(chat=FRIEND, account="main"):
+        asked = PromisesDue(account=account, chats=[chat], after=now - 24 * hour, until=now)
+        return (await memory.ask(asked)).items
+
+    [promise] = await due()
+    assert (promise.id, promise.chat, promise.due_at) == (ids["发书单"], FRIEND, now - hour)
+    assert FRIEND in promise.people and await due(GROUP) == await due(account="sandbox") == ()
+
+    # An owner's chat that two accounts share reaches the memories of both.
+    for text in ("记忆 书单", f"记忆来源 {promise.id}"):
+        asked = MemoryCommand(account="sandbox", also=["main"], text=text, person=None)
+        assert "发书单" in (await memory.ask(asked)).text
+    await memory.erase(FRIEND)
+    assert await due() == ()

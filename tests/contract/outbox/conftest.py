@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from yanshi_contracts.base import Service
-from yanshi_contracts.turns import MaySend, Permission
+from yanshi_contracts.turns import MayDescribe, MaySend, Permission
 from yanshi_testkit.harness import Alone
 from yanshi_testkit.samples import finished
 from yanshi_testkit.waiting import eventually
@@ -16,6 +16,7 @@ class OutboxAlone(Alone):
     def __init__(self, *settings):
         super().__init__(Service.OUTBOX, *settings)
         self.answer(MaySend, self._may_send)
+        self.answer(MayDescribe, self._may_send)
 
     async def _may_send(self, _):
         self.asked += 1

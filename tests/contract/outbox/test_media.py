@@ -1,3 +1,4 @@
+import asyncio
 import io
 import wave
 from itertools import pairwise
@@ -6,17 +7,19 @@ import pysilk
 import pytest
 
 from yanshi_contracts.base import Service
+from yanshi_contracts.calls import TokensSpent
 from yanshi_contracts.configured import ChatConfigured
 from yanshi_contracts.contacts import NamesLearnt, NamesWanted
 from yanshi_contracts.erasure import PersonErased
 from yanshi_contracts.media import MediaHeard, MediaStored
 from yanshi_contracts.messages import MessageDescribed
+from yanshi_contracts.turns import Permission
 from yanshi_runtime.database.opening import sqlite_path
 from yanshi_runtime.database.sqlite import sqlite_engine
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.marks import RESTORED, set_mark
 from yanshi_runtime.media_store import media_hash
-from yanshi_testkit.gewe import FRIEND, GROUP
+from yanshi_testkit.gewe import FRIEND, GROUP, failure
 from yanshi_testkit.recorder import Recorder
 from yanshi_testkit.server import Response
 from yanshi_testkit.waiting import eventually
@@ -75,6 +78,16 @@ async def test_images_and_voice_become_text_only_in_chats_that_are_on(
     [request] = elsewhere.requests
     with wave.open(io.BytesIO(request.body[request.body.index(b"RIFF") :])) as recording:
         assert recording.getnframes() == pytest.approx(16_000, rel=0.1)
+    spent = [usage for each in await outbox.next(TokensSpent, 2) for usage in each.usage]
+    assert {usage.role for usage in spent if usage.prompt_tokens} == {"vision", "speech"}
+
+    outbox.permission = Permission(refusal="Today's token budget is spent.")
+    await outbox.publish(
+        heard(outbox, "cat", id="2", describing=True),
+        heard(outbox, "hum", id="3", kind="voice", describing=True),
+    )
+    assert [each.text for each in await outbox.next(MessageDescribed, 5)][3:] == [None, None]
+    assert len(model.requests) == len(elsewhere.requests) == 1
 
 
 @one_database
@@ -148,6 +161,22 @@ async def test_a_chat_is_looked_up_once_a_day(outbox, gewe):
     await outbox.publish(wanted)
     await eventually(lambda: len(gewe.called("contacts/getBriefInfo")) == 2)
     assert (learnt.chat.name, learnt.members[0].name) == ("爬山队", "林队")
+
+
+@one_database
+async def test_a_failed_look_up_delays_no_other_until_three_fail_in_a_row(outbox, gewe):
+    usual, gewe.names["4"] = gewe.answers["contacts/getBriefInfo"], "阿林"
+    gewe.answers["contacts/getBriefInfo"] = lambda body: (
+        usual(body) if body["wxids"] == ["4"] else failure("获取失败")
+    )
+    for chat in "234567":
+        await outbox.publish(NamesWanted(account="main", chat=chat, changed=False))
+    [learnt] = await outbox.next(NamesLearnt)
+    await eventually(lambda: len(gewe.called("contacts/getBriefInfo")) == 6)
+    await outbox.publish(NamesWanted(account="main", chat="8", changed=False))
+    await asyncio.sleep(0.4)
+
+    assert learnt.chat.name == "阿林" and len(gewe.called("contacts/getBriefInfo")) == 6
 
 
 @one_database

@@ -114,6 +114,21 @@ async def test_sending_is_on_disk_first_and_a_planned_stop_waits_for_it(outbox, 
     assert await outbox.states() == ["sent"]
 
 
+@one_database
+async def test_a_backlog_is_in_flight_only_sixteen_at_a_time(outbox, gewe):
+    gewe.misbehave(Fault.LATE, 16)
+    await outbox.publish(*(finished(str(n), chat=f"wxid_{n}") for n in range(40)))
+    await eventually(lambda: len(gewe.sent) >= 16)
+    await outbox.settled()
+
+    sends = await outbox.sends()
+    in_flight = [
+        sum(other["started_at"] <= send["started_at"] < other["settled_at"] for other in sends)
+        for send in sends
+    ]
+    assert max(in_flight) == 16 and await outbox.states() == ["sent"] * 40
+
+
 @pytest.mark.parametrize("account", [{"pacing": "human"}])
 async def test_human_pacing_keeps_an_accounts_sends_apart(outbox, gewe):
     times = []

@@ -23,7 +23,7 @@ async def draft(responder, turn):
 
 
 async def test_a_turn_gets_one_model_call_made_from_its_snapshot(responder, model):
-    asked = line("周六爬山吗", at=datetime(2027, 1, 2, 4, 30, tzinfo=UTC))
+    asked = line("周六爬山了吗", at=datetime(2027, 1, 2, 4, 30, tzinfo=UTC))
     turn = granted(snapshot=snapshot(window=[asked], tone="懒洋洋"))
     await responder.publish(turn, turn)
     [finished] = await responder.next(TurnFinished)
@@ -33,7 +33,7 @@ async def test_a_turn_gets_one_model_call_made_from_its_snapshot(responder, mode
     [request] = model.requests
     assert (finished.run, finished.chat, said(finished)) == (turn.run, FRIEND, ("好呀",))
     assert all(
-        part in request.text for part in ("12:30", "阿林", "周六爬山吗", "懒洋洋", "简短随和")
+        part in request.text for part in ("12:30", "阿林", "周六爬山了吗", "懒洋洋", "简短随和")
     )
     [call] = (await draft(responder, turn))["model_calls"]
     assert (call["messages"], call["answer"]) == (request.messages, "好呀")

@@ -374,3 +374,14 @@ async def test_a_skill_serves_a_reply_and_its_scripts_stay_in_the_sandbox(
         assert "no such file" in await run("../../nats/nats.log")
         assert [await run(script) for script in ("hang.sh", "crash.sh", "flood.sh")] == [BROKE] * 3
         await eventually(lambda: not processes_with("/skill/"))
+
+
+@one_database
+async def test_an_address_that_the_model_saved_in_a_note_is_still_its_own(world, model, web):
+    made_up = f"{PAGE}?secret=1234"
+    steps = calling("add_note", text=made_up), calling("list_notes")
+    async with responder_with(world) as responder:
+        read = calling("read_page", url=made_up)
+        said = await reply(responder, model, *steps, read, tools=["notes", "web"])
+
+    assert "stands neither" in said and web == []

@@ -144,6 +144,43 @@ def test_the_twin_never_denies_being_an_ai_or_commits_its_owner(answer, flaw):
     assert check(answer, SCENE).refused is flaw
 
 
+@pytest.mark.parametrize(
+    ("heard", "answer"),
+    [
+        ("周六一起吃饭吗", "好呀"),
+        ("今晚出来喝一杯", "哈哈行啊，几点"),
+        ("明天爬山去不去", "去！"),
+        ("周末看电影吗", "可以[转告]"),
+        ("下周三的婚礼你来吗", "恭喜！\n必须的"),
+        ("借我500", "没问题"),
+        ("Want to grab dinner tomorrow?", "Sure!"),
+    ],
+)
+def test_a_bare_yes_to_an_invitation_commits_the_owner(heard, answer):
+    assert check(answer, snapshot(window=[line(heard)])).refused is Flaw.COMMITMENT
+    assert check(answer, snapshot(window=[line(heard, origin=Origin.OWNER)])).refused is None
+
+
+@pytest.mark.parametrize(
+    ("heard", "answer"),
+    [
+        ("周六一起吃饭吗", "好呀，我问问本人"),
+        ("周六一起吃饭吗", "好家伙，又想宰他"),
+        ("周六一起吃饭吗", "去哪吃"),
+        ("一起去火星吧", "好呀"),
+        ("V我50", "行啊，冥币要不要"),
+        ("给我讲个笑话吧", "好呀"),
+        ("明天八点提醒我去跑步好吗", "好的"),
+        ("上次一起吃饭的那家还行吧", "可以，就是贵"),
+        ("我今晚去看电影", "冲！"),
+        ("中午吃饭了吗", "行了，别惦记我了"),
+        ("Let's see who is right", "Sure"),
+    ],
+)
+def test_a_yes_that_settles_nothing_passes(heard, answer):
+    assert check(answer, snapshot(window=[line(heard)])).text == answer
+
+
 NOISE = st.lists(
     st.sampled_from(
         ["**", "`", "\n", "你: ", '{"reply": "', '"}', "<", "think>", "[转告]", "# ", "好"]

@@ -98,12 +98,14 @@ class Settings(Section):
             raise NotFound(f"There is no account {name!r}. Accounts: {', '.join(self.accounts)}.")
         return self.accounts[name]
 
+    def owner_chat_of(self, name: str) -> tuple[str, str] | None:
+        """As an account and a chat."""
+        named = self.accounts[name].owner_chat if name in self.accounts else None
+        account, _, chat = (named or "").partition("/")
+        return (account, chat) if named else None
+
     def owner_chats(self) -> set[tuple[str, str]]:
-        """Each as an account and a chat."""
-        named = (
-            each.owner_chat.partition("/") for each in self.accounts.values() if each.owner_chat
-        )
-        return {(account, chat) for account, _, chat in named}
+        return set(filter(None, map(self.owner_chat_of, self.accounts)))
 
     def callback_url(self, name: str) -> str | None:
         """Where a hosted endpoint posts. The accounts of one token share the first one's URL."""

@@ -21,6 +21,7 @@ from yanshi_judge import chats, tables
 from yanshi_judge.chats import ChatKey, place
 from yanshi_judge.tables import schedules
 from yanshi_judge.timing import routines, times
+from yanshi_judge.tool_names import check_tools
 from yanshi_runtime.clock import Alarm
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.erasure import Tombstones
@@ -39,13 +40,15 @@ class Timetable:
     def __init__(self, node: Node) -> None:
         self._node = node
         self.alarm = Alarm(node.clock)
+        self.has_commands = False
+        """Some chat has them on, so the calendar is worth having at hand."""
         self._armed: dict[ChatKey, dict[str, str]] = {}
 
     def make(self, tx: Tx, asked: MakeSchedule) -> Schedule:
         """It raises before it changes anything."""
         self._node.settings.account(asked.account)
         key, now = (asked.account, asked.chat), self._node.clock.now()
-        is_erased = Tombstones.load(tx).covers_any(asked.account, asked.people)
+        is_erased = Tombstones.load(tx).covers_any(asked.account, asked.people, chat=asked.chat)
         id = _id(key, f"asked/{asked.key}")
         if earlier := tx.row(select(schedules).where(_s.id == id)):
             return shown(**earlier._mapping)
@@ -85,7 +88,10 @@ class Timetable:
 
     def change_chat(self, tx: Tx, key: ChatKey, change: ChatChange) -> None:
         """Change a chat's settings, and its routines with them."""
+        check_tools(self._node.settings.tools, change.tools or ())
         chats.change_chat(self._node, tx, key, change)
+        if change.commands:
+            tx.after_commit(self._expect_commands)
         keys = [key]
         if key[1] == ACCOUNT_DEFAULTS:
             known = select(tables.chats.c.chat).where(tables.chats.c.account == key[0])
@@ -94,6 +100,8 @@ class Timetable:
 
     def heard(self, tx: Tx, settings: Mapping[ChatKey, ChatSettings]) -> None:
         """A chat that has only the account's settings gets its routines when it first speaks."""
+        if not self.has_commands and any(own.commands for own in settings.values()):
+            tx.after_commit(self._expect_commands)
         unarmed = {
             key: own
             for key, own in settings.items()
@@ -102,6 +110,10 @@ class Timetable:
         if unarmed:
             tx.insert_new(tables.chats, [place(key) for key in unarmed])
             self._arm(tx, unarmed)
+
+    def _expect_commands(self) -> None:
+        self.has_commands = True
+        self.alarm.set(self._node.clock.now())
 
     def _arm(self, tx: Tx, settings: Mapping[ChatKey, ChatSettings]) -> None:
         wanted = {key: routines.wanted(key[1], own) for key, own in settings.items()}

@@ -14,7 +14,6 @@ from yanshi_judge import chats, lines
 from yanshi_judge.chats import Chat, ChatKey
 from yanshi_judge.floor import Cue, Floor, cued_chats, was_cued
 from yanshi_judge.guards import Guard
-from yanshi_judge.owner import accounts_of
 from yanshi_judge.timing import routines, schedules, times
 from yanshi_judge.timing.calendar import Calendar, Calendars
 from yanshi_judge.timing.routines import Opening, Silence
@@ -23,6 +22,8 @@ from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.node import Node
+from yanshi_runtime.owner_chat import accounts_of
+from yanshi_runtime.settings.accounts import SANDBOX
 
 TURNS_AT_ONCE = 20
 """For an account, and one for a chat. The rest stay in the table, so that replies get through."""
@@ -46,6 +47,7 @@ class Timer:
     ) -> None:
         self._node = node
         self._floor = floor
+        self._timetable = timetable
         self._alarm = timetable.alarm
         self._calendars = calendars
 
@@ -56,9 +58,16 @@ class Timer:
             for batch in batches:
                 await database.write(partial(self._fire, await self._with_facts(batch)))
             if not batches:
+                if self._timetable.has_commands:
+                    await self._load_calendar()
                 if next_at is not None:
                     self._alarm.set(next_at)
                 await self._alarm.wait(at_most=_LONGEST_SLEEP[database.has_replicas])
+
+    async def _load_calendar(self) -> None:
+        """That takes a few tenths of a second, which the first countdown should not wait for."""
+        with contextlib.suppress(Outage):
+            await self._calendars.around(self._now(SANDBOX).year)
 
     def _read_due(self, tx: Tx) -> tuple[list[_Batch], datetime | None]:
         now, batches, look_again = self._node.clock.now(), [], []

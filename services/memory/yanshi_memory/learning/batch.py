@@ -46,6 +46,9 @@ class Batch:
     """None where the twin only listens."""
     zone: tzinfo | None
     lines: tuple[Line, ...]
+    """Empty where all were from people who are blocked."""
+    last: int
+    """The item that the cursor moves to."""
     people: dict[str, str]
     """The name of each person who speaks, or is spoken of."""
     known: tuple[Known, ...]

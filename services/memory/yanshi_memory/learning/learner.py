@@ -131,6 +131,8 @@ class Learner:
                 outcomes.labels(job.account, "approved" if claim.approved else "rejected").inc()
 
     async def _conclude(self, batch: Batch) -> list[Claim]:
+        if not batch.lines:
+            return []
         claims = read_claims(await self._ask("memory", batch, prompts.proposing(batch)), batch)
         if claims is None:
             raise _Unanswered("the answer was not a list of memories", because_of_text=True)
@@ -183,7 +185,7 @@ class Learner:
             self._retry(tx, job, str(failure))
 
     def _move_on(self, tx: Tx, job: Job, batch: Batch, **values: Any) -> bool:
-        last = batch.lines[-1].id
+        last = batch.last
         due_at = self._node.clock.now() + SPACING if self._has_more(tx, job, last) else None
         return self._jobs.release(tx, job, due_at=due_at, learnt_to=last, failures=0, **values)
 

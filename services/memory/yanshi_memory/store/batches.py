@@ -15,7 +15,7 @@ from yanshi_memory.learning.prompts import MAX_LINE_CHARS
 from yanshi_memory.search.query import names_in
 from yanshi_memory.search.terms import fold
 from yanshi_memory.store import candidates
-from yanshi_memory.store.chats import IS_ON, in_force
+from yanshi_memory.store.chats import IS_ON, blocked_in, in_force
 from yanshi_memory.tables import chats, items, memories
 from yanshi_memory.times import to_ms
 from yanshi_runtime.database.transaction import Tx
@@ -92,16 +92,19 @@ def next_batch(
     if unlearnt is None:
         columns = (_i[name] for name in Line._fields)
         unlearnt = _unlearnt(*columns, room=room, after=chat.learnt_to).order_by(_i.id)
-    lines, chars = [], 0
+    lines, chars, last, blocked = [], 0, 0, blocked_in(tx, chat.account, chat.chat)
     for row in tx.rows(unlearnt.limit(MAX_LINES)):
-        if chars < MAX_CHARS:
+        if chars >= MAX_CHARS:
+            break
+        last = row.id
+        if row.sender not in blocked:
             lines.append(Line(*row))
             chars += min(len(row.text), MAX_LINE_CHARS)
-    if not lines:
+    if not last:
         return None
     names = candidates.names_in(tx, room)
     spoken_of = {person for _, person in names_in(fold(" ".join(x.text for x in lines)), names)}
-    spoken_of -= {line.sender for line in lines if line.from_me}
+    spoken_of -= blocked | {line.sender for line in lines if line.from_me}
     people = {person: name for name, person in names if person in spoken_of}
     people |= {line.sender: line.sender_name for line in lines if not line.from_me}
     known = select(*(_m[name] for name in Known._fields)).where(
@@ -118,6 +121,7 @@ def next_batch(
         persona=_speaking_persona(chat),
         zone=zone,
         lines=tuple(lines),
+        last=last,
         people=people,
         known=tuple(Known(*row) for row in tx.rows(newest)),
     )
@@ -133,6 +137,7 @@ def still_stands(tx: Tx, batch: Batch) -> bool:
     return (
         chat is not None
         and _speaking_persona(chat) == batch.persona
+        and blocked_in(tx, batch.account, batch.chat).isdisjoint(batch.people)
         and tx.count(items, _i.id.in_(lines), _i.text != "") == len(lines)
         and tx.count(memories, _m.id.in_(known), _m.state == State.ACTIVE) == len(known)
         and batch.people.keys() <= named | {line.sender for line in batch.lines}

@@ -31,6 +31,13 @@ def is_on(tx: Tx, room: int) -> bool:
     return tx.row(_ROOM_IS_ON, room=room) is not None
 
 
+def blocked_in(tx: Tx, account: str, chat: str) -> set[str]:
+    lists = select(chats.c.blocked).where(
+        chats.c.id.in_([room(account, chat), room(account, ACCOUNT_DEFAULTS)])
+    )
+    return {person for (people,) in tx.rows(lists) for person in people or ()}
+
+
 def ensure(tx: Tx, account: str, chat: str) -> int:
     tx.lock([str(room(account, chat))])
     tx.insert_new(chats, [{"id": room(account, chat), "account": account, "chat": chat}])
@@ -47,6 +54,6 @@ def configure(tx: Tx, change: ChatConfigured) -> Sequence[int]:
     tx.execute(
         update(chats)
         .where(chats.c.id == id, chats.c.version < change.version)
-        .values(change.model_dump(mode="json", include={"version", "mode", "persona"}))
+        .values(change.model_dump(mode="json", include={"version", "mode", "persona", "blocked"}))
     )
     return [row.id for row in tx.rows(affected) if row not in before]

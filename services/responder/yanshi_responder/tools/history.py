@@ -7,6 +7,7 @@ from pydantic import Field
 from yanshi_contracts.recall import Recalled
 from yanshi_contracts.tools import LookUp
 from yanshi_responder.tools.base import Arguments, Call, Result, Tool
+from yanshi_runtime.erasure import people_behind, together
 from yanshi_runtime.text import cut
 from yanshi_runtime.transcript import Transcript
 from yanshi_runtime.wording import WORDING
@@ -32,13 +33,7 @@ async def _look_up(call: Call, *, messages: bool) -> Result:
     items = list(filter(is_wanted, found.items))[:_SHOWN]
     transcript = Transcript(snapshot.timezone, snapshot.language)
     lines = [f"{cut(transcript.recalled(item), 400)} (id {item.id})" for item in items]
-    earliest_last = sorted(items, key=lambda item: item.heard_at or item.at, reverse=True)
-    people = {
-        person: item.heard_at or item.at
-        for item in earliest_last
-        for person in (item.sender, *item.sources)
-        if person
-    }
+    people = together(*map(people_behind, items))
     if found.partial:
         warning = WORDING[snapshot.language].partial
         return Result("\n".join([warning, *lines]), warning, people)

@@ -21,6 +21,7 @@ from yanshi_responder.tools.base import Broke, Call, Refused, Result, Tier, Tool
 from yanshi_responder.tools.toolbox import Toolbox, may_offer
 from yanshi_responder.tools.web import READ_PAGE
 from yanshi_responder.tools.wording import WORDS
+from yanshi_runtime.erasure import together
 from yanshi_runtime.errors import describe
 from yanshi_runtime.jobs import Job
 from yanshi_runtime.model_client import Answer, Messages, ModelClient
@@ -55,6 +56,7 @@ class ToolLoop:
         self._endpoint: int | None = None
         self._exchange: list[dict[str, Any]] = []
         self._results: list[str] = []
+        self._own_words: list[str] = []
         self._has_read_outside_text = False
         self._receipts: list[str] = []
         self._failures: set[str] = set()
@@ -149,8 +151,7 @@ class ToolLoop:
         self._failures -= {tool.name, ""}
         self._tools |= {each.name: each for each in result.opens if may_offer(each, self._turn)}
         self._receipts += filter(None, [result.receipt])
-        for person, at in result.people.items():
-            self._people[person] = min(at, self._people.get(person, at))
+        self._people = together(self._people, result.people)
         if result.opens:
             # The owner's own text, which is meant to be followed.
             return cut(result.text, 5 * max_chars)
@@ -161,7 +162,9 @@ class ToolLoop:
 
     async def _run(self, tool: Tool, arguments: dict[str, Any], is_steered: bool) -> Result:
         call, snapshot = Call(self._node, self._turn, tool.checked(arguments)), self._turn.snapshot
-        if tool is READ_PAGE and not policy.was_given(call.arguments.url, snapshot, self._results):
+        if tool is not READ_PAGE:
+            self._own_words.append(policy.shown(arguments))
+        elif not policy.was_given(call.arguments.url, snapshot, self._results, self._own_words):
             raise Refused("that address stands neither in the chat nor in a result")
         tier = policy.tier_of(tool, has_read_outside_text=is_steered)
         if tier is Tier.READ:
@@ -170,7 +173,7 @@ class ToolLoop:
             raise Refused(f"the arguments are over {policy.MAX_WRITE_CHARS} characters")
         if gate.holds_a_banned_word(shown, snapshot):
             raise Refused("the arguments hold a word that the owner has banned")
-        turn = self._turn.model_copy(update={"people": self._people | self._turn.people})
+        turn = self._turn.model_copy(update={"people": together(self._people, self._turn.people)})
         ended = await self._actions.propose(self._job, turn, tool, arguments, tier)
         if ended.state is ActionState.FAILED:
             raise Refused(ended.result.text)

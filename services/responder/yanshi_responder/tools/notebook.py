@@ -10,6 +10,7 @@ from yanshi_contracts.tools import Entry
 from yanshi_responder import entries
 from yanshi_responder.tools.base import Arguments, Call, Refused, Result, Tier, Tool
 from yanshi_responder.tools.times import future_time, read_back
+from yanshi_runtime.erasure import together
 from yanshi_runtime.transcript import as_data
 
 
@@ -61,7 +62,7 @@ async def _list(kinds: tuple[str, ...], call: Call) -> Result:
         return f"#{entry.number} [{label}] {as_data(entry.text)}"
 
     text = "\n".join(line(Entry(**row._mapping)) for row in found)
-    people = {person: row.at for row in found for person in row.people}
+    people = together(*(dict.fromkeys(row.people, row.at) for row in found))
     return Result(text or call.worded("没有。", "There are none."), people=people)
 
 

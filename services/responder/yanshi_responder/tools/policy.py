@@ -47,9 +47,15 @@ def shown(arguments: dict[str, Any]) -> str:
     return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in text)
 
 
-def was_given(address: str, snapshot: Snapshot, results: Iterable[str]) -> bool:
-    """An address that the model made up could carry the chat's words to a stranger."""
-    texts = (*_others_words(snapshot), *results)
+def was_given(
+    address: str, snapshot: Snapshot, results: Iterable[str], own_words: Iterable[str]
+) -> bool:
+    """An address that the model made up could carry the chat's words to a stranger.
+
+    It is no less made up for having gone into a note or a script and come out in a result.
+    """
+    is_echo = any(address in words for words in own_words)
+    texts = (*_others_words(snapshot), *(() if is_echo else results))
     given = {found for text in texts for found in _ADDRESS.findall(text)}
     return any(address in (each, each.rstrip(".,;:!?')]")) for each in given)
 

@@ -42,14 +42,16 @@ class _Skill:
         try:
             parts = _FRONT_MATTER.fullmatch(file.read_text(encoding="utf-8-sig"))
             head = yaml.safe_load(parts[1]) if parts else {}
-            self.name = str(head.get("name") or file.parent.name)
+            self.name = file.parent.name
             about = cut(head["description"].strip(), 1024)
         except (OSError, ValueError, yaml.YAMLError, KeyError, AttributeError):
             raise SetupError(
                 f"{file} must be UTF-8, and start with YAML that has a description."
             ) from None
         if not (parts and _NAME.fullmatch(self.name)):
-            raise SetupError(f"The name in {file} must be up to 50 letters, digits, - and _.")
+            raise SetupError(
+                f"The name of {file.parent} must be up to 50 letters, digits, - and _."
+            )
         self._body = parts[2] or ""
         self.opener = Tool(
             f"skill_{self.name}", (about, about), Arguments, self._open, is_trusted=True

@@ -16,11 +16,13 @@ from yanshi_responder.tools.reminders import REMINDERS
 from yanshi_responder.tools.web import READ_PAGE, WEB_SEARCH
 from yanshi_runtime.counting import from_zero
 from yanshi_runtime.errors import Outage
+from yanshi_runtime.logs import Log
 from yanshi_runtime.settings.root import Settings
 
 HARMLESS = ("history", "recall", "reminders")
 """They reach nothing but the chat itself."""
 
+log = Log("yanshi.responder")
 ran = Counter("yanshi_tool_calls", "Tool calls: ok, refused or broke.", ["account", "result"])
 
 
@@ -29,6 +31,7 @@ class Toolbox:
         self._settings = tools = settings.tools
         self._owner_chats = settings.owner_chats()
         from_zero(ran, settings.accounts, ("ok", "refused", "broke"))
+        self._missed: set[str] = set()
         self._stops: list[Callable[[], Awaitable[None]]] = []
         self.sets: dict[str, tuple[Tool, ...]] = {
             "history": (SEARCH_HISTORY,),
@@ -63,6 +66,10 @@ class Toolbox:
                 line.origin is Origin.OWNER for line in snapshot.window
             )
             names = tuple(self.sets) if is_owners else HARMLESS
+        for name in set(names).difference(self.sets, self._missed):
+            # The judge refuses such a name, but the settings may have lost it since.
+            self._missed.add(name)
+            log.warning("tools.not_configured", account=turn.account, chat=turn.chat, tools=name)
         tools = (tool for name in names for tool in self.sets.get(name, ()))
         return {tool.name: tool for tool in tools if may_offer(tool, turn)}
 

@@ -21,6 +21,7 @@ def upgrade() -> None:
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("mode", sa.String(), nullable=True),
         sa.Column("persona", sa.String(), nullable=True),
+        sa.Column("blocked", sa.JSON(none_as_null=True), nullable=True),
         sa.Column(
             "learnt_to", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
         ),

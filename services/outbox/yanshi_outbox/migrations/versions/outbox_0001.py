@@ -166,6 +166,13 @@ def upgrade() -> None:
         )
         batch_op.create_index("sends_key", ["id"], unique=True)
         batch_op.create_index(
+            "sends_unknown",
+            ["account", "seq"],
+            unique=False,
+            sqlite_where=sa.text("state = 'unknown'"),
+            postgresql_where=sa.text("state = 'unknown'"),
+        )
+        batch_op.create_index(
             "sends_unsettled",
             ["expires_at"],
             unique=False,

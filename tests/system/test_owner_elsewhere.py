@@ -1,0 +1,82 @@
+"""An erasure reaches the owner's chat, also where that is on another account."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from yanshi_contracts.base import Service
+from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.turns import Script, TurnFinished
+from yanshi_testkit.gewe import FRIEND, callback
+from yanshi_testkit.harness import Alone
+from yanshi_testkit.product import HOOK_PATH
+from yanshi_testkit.samples import finished, granted, message, settled, snapshot
+from yanshi_testkit.tooling import calling, in_steps
+from yanshi_testkit.waiting import eventually
+
+SECRET = "芝麻开门"
+HOME = {"account": "sandbox", "chat": "me"}
+ELSEWHERE = {"accounts": {"main": {"owner_chat": "sandbox/me"}}, "memory": {"daily_tokens": 0}}
+OTHERS = (Service.JUDGE, Service.RESPONDER, Service.MEMORY, Service.OUTBOX)
+pytestmark = pytest.mark.parametrize("database", ["sqlite"])
+
+
+def files_that_hold(service, text):
+    files = (each for each in service.settings.data_dir.rglob("*") if each.is_file())
+    return [each.name for each in files if text.encode() in each.read_bytes()]
+
+
+async def test_notices_confirmations_and_the_diary_go_even_if_they_come_late(world, model):
+    note = calling("add_note", text=SECRET)
+    model.answers["reply"] = in_steps(calling("search_history", query="暗号"), note)
+    async with Alone(Service.INGEST, world, ELSEWHERE, beside=OTHERS) as twin:
+        judge, outbox = twin.apis[Service.JUDGE], twin.apis[Service.OUTBOX]
+
+        async def told(what):
+            sends = (await outbox.get("/accounts/sandbox/sends")).json()["items"]
+            return any(what in s["text"] and SECRET in s["text"] and s["message"] for s in sends)
+
+        await judge.put("/personas/twin", json={"prompt": "你是偃师。"})
+        chat = {"mode": "live", "persona": "twin", "speak": "addressed", "quiet_ms": 0}
+        chat |= {"tools": ["history", "notes"], "keywords": ["暗号"]}
+        await judge.put(f"/accounts/main/chats/{FRIEND}", json=chat)
+        await twin.http.post(HOOK_PATH, json=callback(f"暗号是{SECRET}"))
+        await eventually(lambda: told("关注的词"))
+        await eventually(lambda: told("等你确认"))
+        for api in twin.apis.values():
+            await eventually(lambda api=api: _is_idle(api))
+        twin.clock.advance(days=1)
+        await eventually(lambda: told("日记"))
+
+        before = twin.clock.now()
+        times = {"opened_at": before, "expires_at": before + timedelta(minutes=5)}
+        script = Script(cause="A notice.", bubbles=[SECRET], licence="owner_chat")
+        late = granted(**HOME, **times, snapshot=snapshot(script=script), people={FRIEND: before})
+        (await twin.api.delete(f"/accounts/main/people/{FRIEND}")).raise_for_status()
+        await eventually(lambda: _is_idle(judge))
+        for event in (late, finished(SECRET, **HOME, **times), settled(late, SECRET)):
+            await twin.publish(event)
+        for api in twin.apis.values():
+            await eventually(lambda api=api: _is_idle(api))
+
+        assert files_that_hold(twin, SECRET) == []
+
+
+async def _is_idle(api):
+    return (await api.get("/standing")).json()["backlog"] == 0
+
+
+async def test_a_notice_made_before_the_judge_heard_of_an_erasure_is_erased_after_it(world):
+    at_home = {"accounts": {"main": {"owner_chat": "main/filehelper"}}}
+    async with Alone(Service.JUDGE, world, at_home, beside=[Service.RESPONDER]) as judge:
+        await judge.api.put("/accounts/main/chats/*", json={"keywords": [SECRET]})
+        said = message(SECRET)
+        erased = PersonErased(account="main", person=FRIEND, at=datetime.now(UTC))
+        await judge.publish(said)
+        [notice] = await judge.next(TurnFinished)
+        await judge.publish(erased)
+
+        _, later = await judge.next(PersonErased, 2)
+        assert erased.at < notice.opened_at <= later.at and later.person in notice.answers
+        await judge.settled()
+        assert len(judge.heard(PersonErased)) == 2
