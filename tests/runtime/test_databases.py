@@ -13,6 +13,7 @@ from yanshi_runtime.database.opening import open_databases, sqlite_path
 from yanshi_runtime.database.revisions import stored_revisions
 from yanshi_runtime.database.sqlite import sqlite_engine
 from yanshi_runtime.database.tables import RuntimeRow, marks
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.marks import get_mark, set_mark
 from yanshi_runtime.settings.root import Settings
@@ -133,6 +134,27 @@ async def test_slow_sql_leaves_the_event_loop_and_takes_effect_once(store):
     assert await store.read(lambda tx: get_mark(tx, "once")) is None
     assert (await writing, committed) == (2_000_000, [True])
     assert await store.read(lambda tx: tx.scalar(slow)) == 2_000_000
+
+
+@pytest.mark.parametrize("database", ["postgres"])
+async def test_a_write_that_waits_for_another_replica_holds_up_no_other(store):
+    committed = []
+
+    def locked(tx):
+        tx.execute(marks.insert(), {"name": "once", "at": NOW})
+        tx.after_commit(lambda: committed.append(True))
+        tx.lock(["a chat"])
+
+    async with store._engine.begin() as other:
+        await other.run_sync(lambda connection: Tx(connection).lock(["a chat"]))
+        waiting = asyncio.create_task(store.write(locked))
+        for name in ("beside", "after"):
+            await store.write(lambda tx, name=name: set_mark(tx, name, NOW))
+        assert not waiting.done()
+    await waiting
+
+    assert committed == [True]
+    assert await store.read(lambda tx: tx.count(marks)) == 3
 
 
 @pytest.mark.parametrize("database", ["sqlite"])

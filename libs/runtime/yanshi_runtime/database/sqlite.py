@@ -15,11 +15,10 @@ from sqlalchemy.exc import DBAPIError
 
 from yanshi_runtime.batcher import Batcher
 from yanshi_runtime.database.base import ENGINE_OPTIONS, Database
-from yanshi_runtime.database.transaction import NotQuick, Tx
+from yanshi_runtime.database.transaction import NotQuick, Tx, Work
 from yanshi_runtime.errors import Outage
 
 T = TypeVar("T")
-Work = Callable[[Tx], Any]
 
 _READ, _WRITE = "BEGIN", "BEGIN IMMEDIATE"
 _QUICK_S = 0.05

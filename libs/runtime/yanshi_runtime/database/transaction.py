@@ -44,7 +44,7 @@ class Result(NamedTuple):
 
 
 class NotQuick(Exception):
-    """The work is to be run again on a thread."""
+    """The work is to be run again, where it holds up nothing else."""
 
 
 class Tx:
@@ -98,7 +98,7 @@ class Tx:
             self.execute(_upsert(self._dialect, table, tuple(rows[0])), rows)
 
     def expect_slow(self) -> None:
-        """Call this first in work that is known to be slow, to save a try on the event loop."""
+        """Call this first in work that is known to be slow, to save a try among the quick."""
         if self._must_be_quick:
             raise NotQuick
 
@@ -124,6 +124,9 @@ class Tx:
         while self._last_steps:
             self._last_steps.pop(next(iter(self._last_steps)))(self)
         return results
+
+
+Work = Callable[[Tx], Any]
 
 
 def _insert(dialect: str, table: Table) -> Any:
