@@ -23,6 +23,10 @@ class Coaching(Contract):
     """There were signs of one. Coaching stays off until the person asks for it."""
 
 
+class CoachedChat(Coaching):
+    chat: str
+
+
 class Review(Contract):
     day: date
     mood: int | None

@@ -9,6 +9,8 @@ from yanshi_contracts.base import Body, Contract, Id
 
 MAX_MEMORY_CHARS = 300
 MAX_MANNER_CHARS = 20
+CORRECTED = "The owner corrected it."
+"""The `reason` of a memory that the owner worded."""
 
 Statement = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_MEMORY_CHARS)
@@ -46,6 +48,7 @@ class Source(Contract):
     id: str
     sender: str
     sender_name: str
+    from_me: bool = False
     at: AwareDatetime
     text: str
 
@@ -115,6 +118,14 @@ class RelationshipInFull(Contract):
     closeness: int
     pinned: bool
     chats: tuple[Manner, ...]
+
+
+class KnownPerson(Contract):
+    person: str
+    memories: int
+    """Those that are believed now."""
+    closeness: int | None
+    """The highest among the personas."""
 
 
 class MannerPin(Body):

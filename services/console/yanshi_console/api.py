@@ -1,15 +1,17 @@
 """The calls whose answers span services."""
 
 import asyncio
-from typing import Any
+from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Query, Request
 
+from yanshi_console.changes import CURSOR, merged_changes
 from yanshi_console.upstreams import Upstreams
 from yanshi_contracts.audit import Audit, Standing
 from yanshi_contracts.base import STATEFUL_SERVICES, Page, Service
 from yanshi_contracts.browsing import ListedAccount
+from yanshi_contracts.changes import Change
 from yanshi_contracts.runs import RunInFull
 from yanshi_contracts.sends import Send
 from yanshi_contracts.turns import Draft, JudgedRun
@@ -49,6 +51,15 @@ def routes(settings: Settings, upstreams: Upstreams) -> APIRouter:
             undecoded=ingest.undecoded,
             gaps=ingest.gaps,
         )
+
+    @router.get("/changes")
+    async def list_changes(
+        limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+        cursor: Annotated[str, Query(pattern=CURSOR)] = "",
+        order: Literal["oldest", "newest"] = "oldest",
+    ) -> Page[Change]:
+        """Every write through the API or the console, without its free text."""
+        return await merged_changes(upstreams, order, limit, cursor)
 
     @router.get("/accounts/{account}/runs/{run}")
     async def get_run(account: str, run: str) -> RunInFull:

@@ -9,6 +9,7 @@ from yanshi_contracts.base import Id, Page, SaidAt
 from yanshi_contracts.history import Study, StudyBudget
 from yanshi_contracts.memories import (
     Kind,
+    KnownPerson,
     Learning,
     LearnNow,
     Memory,
@@ -27,7 +28,16 @@ from yanshi_memory.indexes import Indexes
 from yanshi_memory.learning.learner import Learner
 from yanshi_memory.learning.student import Student
 from yanshi_memory.recall import Recaller
-from yanshi_memory.store import batches, budget, chats, memories, notes, relationships, studies
+from yanshi_memory.store import (
+    batches,
+    budget,
+    chats,
+    memories,
+    notes,
+    people,
+    relationships,
+    studies,
+)
 from yanshi_memory.times import local_now
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput, NotFound
@@ -67,9 +77,21 @@ def routes(
         person: Id | None = None,
         kind: Kind | None = None,
         state: State = State.ACTIVE,
+        q: Annotated[str, Query(max_length=200)] = "",
+        due_before: SaidAt | None = None,
     ) -> Page[Memory]:
-        """Memories with their sources. Rejected and superseded ones have a `state` of their own."""
+        """Memories with their sources. Rejected and superseded ones have a `state` of their own.
+
+        `q` finds part of the text, and `due_before` the promises that are due by then.
+        """
         query = memories.of_account(account, chat=chat, person=person, kind=kind, state=state)
+        columns = query.selected_columns
+        if chat:
+            query = query.where(columns.room == room(account, chat))
+        if q:
+            query = query.where(columns.text.icontains(q, autoescape=True))
+        if due_before:
+            query = query.where(columns.due_at < due_before)
 
         def page(tx: Tx) -> Page[Memory]:
             rows = paging.page(tx, query, SimpleNamespace)
@@ -80,6 +102,12 @@ def routes(
     @router.get(f"{A}/memories/{{id}}")
     async def get_memory(account: str, id: Id) -> Memory:
         return await read(lambda tx: memories.with_sources(tx, [memories.find(tx, account, id)])[0])
+
+    @router.get(f"{A}/memories/{{id}}/history")
+    async def get_history(account: str, id: Id) -> Page[Memory]:
+        """A memory, what it replaced and what replaced it, newest first."""
+        line = await read(lambda tx: memories.with_sources(tx, memories.history(tx, account, id)))
+        return Page(items=line)
 
     @router.patch(f"{A}/memories/{{id}}")
     async def change_memory(account: str, id: Id, change: MemoryChange) -> Memory:
@@ -108,6 +136,13 @@ def routes(
         if not await indexes.write(lambda tx: notes.remove(tx, account, name)):
             raise NotFound(f"There is no note {name!r}.")
         return Removed(id=name)
+
+    @router.get(f"{A}/people")
+    async def list_people(account: str, paging: Paging) -> Page[KnownPerson]:
+        """Those whom the twin remembers or has a relationship with, the closest first."""
+        skip, limit = paging.after, paging.limit
+        found = await read(lambda tx: people.known(tx, account, skip=skip, limit=limit + 1))
+        return Page(items=found[:limit], next=str(skip + limit) if found[limit:] else None)
 
     @router.get(f"{A}/relationships")
     async def list_relationships(

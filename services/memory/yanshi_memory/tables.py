@@ -117,6 +117,10 @@ class MemoryRow(Base, table=True):
     __table_args__ = (
         Index("memories_key", "id", unique=True),
         Index("memories_by_room", "room", "state", "person"),
+        Index("memories_by_state", "account", "state", "seq"),
+        Index("memories_by_person", "account", "person", "state", "seq"),
+        partial_index("memories_due", "account", "state", "due_at", where="due_at IS NOT NULL"),
+        partial_index("memories_replacing", "supersedes", where="supersedes IS NOT NULL"),
     )
 
     seq: int | None = serial()

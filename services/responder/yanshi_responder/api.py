@@ -7,7 +7,7 @@ from fastapi import APIRouter, Path, Query
 from sqlalchemy import select
 
 from yanshi_contracts.base import Page
-from yanshi_contracts.coaching import Coaching, Review
+from yanshi_contracts.coaching import CoachedChat, Coaching, Review
 from yanshi_contracts.diary import Diary
 from yanshi_contracts.tools import Action, ActionState, Confirmation, Entry, Feed
 from yanshi_contracts.turns import Draft
@@ -16,7 +16,7 @@ from yanshi_responder.actions import Actions
 from yanshi_responder.calendar_feed import feed_path
 from yanshi_responder.coach import store as coach
 from yanshi_responder.store import draft_of
-from yanshi_responder.tables import actions, diaries, turns
+from yanshi_responder.tables import actions, coachings, diaries, turns
 from yanshi_responder.tools.toolbox import Toolbox
 from yanshi_runtime.errors import NotFound
 from yanshi_runtime.node import Node
@@ -74,6 +74,15 @@ def routes(node: Node, writes: Actions, toolbox: Toolbox) -> APIRouter:
     async def get_calendar(account: str, chat: str) -> Feed:
         """The ICS feed of a chat's events."""
         return Feed(path=feed_path(node.settings, account, chat))
+
+    @router.get("/accounts/{account}/coached")
+    async def list_coached(account: str, paging: Paging) -> Page[CoachedChat]:
+        """The chats in which the coach has notes."""
+        skip, limit = paging.after, paging.limit
+        query = select(coachings).filter_by(account=account).order_by(coachings.c.chat)
+        rows = await node.database.read(lambda tx: tx.rows(query.offset(skip).limit(limit + 1)))
+        items = [CoachedChat(chat=row.chat, **row.state) for row in rows[:limit]]
+        return Page(items=items, next=str(skip + limit) if rows[limit:] else None)
 
     @router.get("/accounts/{account}/chats/{chat}/coach")
     async def get_coaching(account: str, chat: str) -> Coaching:

@@ -6,8 +6,11 @@ from string import Formatter
 import pytest
 from jinja2 import nodes
 
+from yanshi_console.pages.audit.changes import DEEDS
 from yanshi_console.site.rendering import templates
 from yanshi_console.site.words import PAGES, catalogue, preferred, say
+from yanshi_contracts import memories
+from yanshi_contracts.diary import Topic
 from yanshi_contracts.personas import Mode
 from yanshi_contracts.sends import SendState
 from yanshi_contracts.tools import ActionState
@@ -24,7 +27,10 @@ SOURCES = {
 def test_every_text_has_both_languages_with_the_same_blanks():
     for key, texts in catalogue().items():
         assert isinstance(texts, list) and len(texts) in (2, 3) and all(texts), key
-        blanks = [{name for _, name, _, _ in Formatter().parse(text) if name} for text in texts]
+        blanks = [
+            {name.partition(".")[0] for _, name, _, _ in Formatter().parse(text) if name}
+            for text in texts
+        ]
         assert blanks[0] == blanks[-1] >= blanks[1], key
 
 
@@ -42,6 +48,11 @@ def test_every_key_that_is_used_exists():
         "send_means": SendState,
         "guard": Guard,
         "tools.state": ActionState,
+        "people.kind": memories.Kind,
+        "people.state": memories.State,
+        "people.subject": memories.Subject,
+        "diary.topic": Topic,
+        "audit.deed": DEEDS,
     }
     used |= {f"{prefix}.{value}" for prefix, values in named.items() for value in values}
 

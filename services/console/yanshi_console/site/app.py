@@ -114,8 +114,8 @@ class Site:
         except (BadInput, Outage) as error:
             if not visit.text("_page") or not visit.accounts:
                 raise
-            refusal = Refusal(action, visit.form, str(error))
-            response = await self._run(replace(visit, request=_as_get(visit), refusal=refusal))
+            visit.refusal = Refusal(action, visit.form, str(error))
+            response = await self._run(replace(visit, request=_as_get(visit)))
             response.status_code = problem_for(error).status_code
             return response
 

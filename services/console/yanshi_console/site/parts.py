@@ -2,10 +2,11 @@
 
 import asyncio
 import inspect
-from collections.abc import Awaitable, Mapping
+from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from yanshi_contracts.base import Page
 from yanshi_runtime.errors import Outage
 
 T = TypeVar("T")
@@ -27,6 +28,11 @@ async def part(reading: Awaitable[T]) -> T | Down:
         return await reading
     except Outage as error:
         return Down(str(error))
+
+
+def rows_of(items: Sequence[T] | Page[T] | Down) -> Sequence[T]:
+    """For looking up names and the like. What is shown goes through `ui.part`."""
+    return () if isinstance(items, Down) else items.items if isinstance(items, Page) else items
 
 
 async def gathered(values: Mapping[str, object]) -> dict[str, object]:

@@ -9,7 +9,7 @@ from jinja2.runtime import Context
 from markupsafe import Markup
 
 from yanshi_console.site.client import path
-from yanshi_console.site.parts import Down
+from yanshi_console.site.parts import Down, rows_of
 from yanshi_console.site.words import PAGES
 
 
@@ -25,6 +25,7 @@ def templates() -> Environment:
     )
     environment.filters |= {
         "when": _when,
+        "rows": rows_of,
         "number": "{:,}".format,
         "cost": _cost,
         "spelt_out": _spelt_out,

@@ -15,6 +15,7 @@ from yanshi_runtime.errors import BadInput, Outage
 from yanshi_runtime.logs import Log
 
 _log = Log("yanshi.console")
+_ENTER = "/enter"
 
 
 def sign_in_pages(passes: Passes, clock: Clock) -> Pages:
@@ -22,7 +23,7 @@ def sign_in_pages(passes: Passes, clock: Clock) -> Pages:
 
     def admit(visit: Visit, way: str) -> Response:
         _log.info("console.signed_in", way=way)
-        response = visit.done(None, to=local_address(visit.query.get("next", "/")))
+        response = visit.done(None, to=local_address(visit.query.get("next", _ENTER)))
         session = passes.issue(Pass.SESSION, clock.now())
         name = session_cookie(visit.request)
         set_cookie(visit.request, response, name, session, Pass.SESSION.value)
@@ -34,7 +35,7 @@ def sign_in_pages(passes: Passes, clock: Clock) -> Pages:
     @pages.get(SIGN_IN)
     async def by_link(visit: Visit) -> Response:
         if visit.accounts:
-            return visit.done(None, to=local_address(visit.query.get("next", "/")))
+            return visit.done(None, to=local_address(visit.query.get("next", _ENTER)))
         if (code := visit.query.get("code")) is None:
             return await ask(visit)
         if not passes.admits(Pass.LINK, code, clock.now()):

@@ -1,6 +1,6 @@
 """One request for a page, with all that its handler and its templates need."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -20,6 +20,8 @@ from yanshi_contracts.browsing import ListedAccount
 from yanshi_contracts.personas import Language
 from yanshi_runtime.errors import NotFound
 
+_WRITING = ("text", "prompt")
+
 
 @dataclass(frozen=True)
 class Refusal:
@@ -28,6 +30,12 @@ class Refusal:
     action: str
     typed: FormData
     cause: str
+
+    @property
+    def written(self) -> list[str]:
+        """What would be lost if the form is no longer on its page."""
+        fields = self.typed.multi_items()
+        return [v for name, v in fields if name in _WRITING and isinstance(v, str) and v.strip()]
 
 
 @dataclass
@@ -72,6 +80,10 @@ class Visit:
 
     def t(self, key: str, /, *, otherwise: str | None = None, **values: object) -> str:
         return say(self.language, key, otherwise=otherwise, **values)
+
+    def options(self, prefix: str, values: Iterable[str]) -> list[tuple[str, str]]:
+        """For `ui.select`: each value with the words of `prefix.value`."""
+        return [(value, self.t(f"{prefix}.{value}")) for value in values]
 
     def text(self, name: str) -> str:
         """A field of the form, trimmed, and empty where it is absent."""

@@ -3,9 +3,11 @@
 import secrets
 
 from fastapi import APIRouter
+from sqlalchemy import select
 
 from yanshi_contracts.base import Id, Page
 from yanshi_contracts.schedules import MakeSchedule, PlanBody, Schedule
+from yanshi_judge.tables import schedules
 from yanshi_judge.timing.schedules import Timetable, asked_for, shown
 from yanshi_runtime.node import Node
 from yanshi_runtime.web import Paging
@@ -14,6 +16,16 @@ _PATH = "/accounts/{account}/chats/{chat}/schedules"
 
 
 def add_routes(router: APIRouter, node: Node, timetable: Timetable) -> None:
+    @router.get("/accounts/{account}/schedules")
+    async def list_all_schedules(account: str, paging: Paging) -> Page[Schedule]:
+        """Those that wait in any chat, soonest first."""
+        s, skip, limit = schedules.c, paging.after, paging.limit
+        waits = (s.account == account, s.routine.is_(None), s.due_at.is_not(None))
+        query = select(schedules).where(*waits).order_by(s.due_at, s.seq)
+        rows = await node.database.read(lambda tx: tx.rows(query.offset(skip).limit(limit + 1)))
+        items = [shown(**row._mapping) for row in rows[:limit]]
+        return Page(items=items, next=str(skip + limit) if rows[limit:] else None)
+
     @router.post(_PATH)
     async def make_schedule(account: str, chat: Id, plan: PlanBody) -> Schedule:
         asked = MakeSchedule(account=account, chat=chat, key=secrets.token_hex(16), plan=plan)

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Row, Select, delete, insert, select, update
 
-from yanshi_contracts.memories import Kind, Memory, MemoryChange, Source, State, Subject
+from yanshi_contracts.memories import CORRECTED, Kind, Memory, MemoryChange, Source, State, Subject
 from yanshi_memory.audience import PUBLIC, may_recall
 from yanshi_memory.store import candidates
 from yanshi_memory.store import items as item_store
@@ -17,8 +17,6 @@ from yanshi_memory.times import from_ms, to_ms
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.errors import BadInput, NotFound
-
-CORRECTED = "The owner corrected it."
 
 _m = memories.c
 _UNFOUNDED = select(evidence.c.memory).where(evidence.c.item.in_(item_store.JUST_BLANKED))
@@ -95,6 +93,16 @@ def find(tx: Tx, account: str, id: str) -> Row[Any]:
 def of_account(account: str, **equal: str | None) -> Select[Any]:
     given = [_m[name] == value for name, value in equal.items() if value is not None]
     return select(memories).where(_m.account == account, *given)
+
+
+def history(tx: Tx, account: str, id: str) -> list[Row[Any]]:
+    """A memory with those that came before and after it, newest first."""
+    line = [find(tx, account, id)]
+    while earlier := tx.row(select(memories).where(_m.id == (line[-1].supersedes or ""))):
+        line.append(earlier)
+    while later := tx.row(select(memories).where(_m.supersedes == line[0].id)):
+        line.insert(0, later)
+    return line
 
 
 def latest(tx: Tx, account: str, holding: str, limit: int) -> Sequence[Row[Any]]:

@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from yanshi_console.site.parts import Down, part
+from yanshi_console.site.parts import part, rows_of
 from yanshi_console.site.routing import Pages
 from yanshi_console.site.visit import Visit
 from yanshi_contracts.tools import Action, Confirmation
@@ -16,12 +16,11 @@ async def show(visit: Visit) -> Response:
     actions = await part(
         api.page(visit.at("actions"), Action, order="newest", limit=30, cursor=cursor)
     )
-    chats = () if isinstance(actions, Down) else (each.chat for each in actions.items)
     return await visit.render(
         "tools/page.html",
         sets=api.get("/tools", dict[str, list[str]]),
         actions=actions,
-        names=api.names(visit.account, chats),
+        names=api.names(visit.account, (each.chat for each in rows_of(actions))),
     )
 
 

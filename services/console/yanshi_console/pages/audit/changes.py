@@ -1,0 +1,58 @@
+"""What a recorded API call did, in words."""
+
+from dataclasses import dataclass
+
+from starlette.routing import compile_path
+
+from yanshi_contracts.changes import Change
+
+_A = "/accounts/{account}"
+DEEDS = {
+    "pause": ("PUT", "/pause"),
+    "persona": ("PUT", "/personas/{name}"),
+    "rollback": ("POST", "/personas/{name}/rollback"),
+    "sign_in": ("POST", "/sign-ins/{serial}"),
+    "reindex": ("POST", "/reindex"),
+    "chat": ("PUT", _A + "/chats/{who}"),
+    "chats": ("PUT", _A + "/settings"),
+    "resume_chat": ("DELETE", _A + "/chats/{who}/pause"),
+    "introduction": ("POST", _A + "/chats/{who}/introduction"),
+    "schedule": ("POST", _A + "/chats/{who}/schedules"),
+    "unschedule": ("DELETE", _A + "/chats/{who}/schedules/{id}"),
+    "draft": ("POST", _A + "/drafts/{name}"),
+    "action": ("POST", _A + "/actions/{name}"),
+    "correct": ("PATCH", _A + "/memories/{id}"),
+    "forget": ("DELETE", _A + "/memories/{id}"),
+    "learn": ("POST", _A + "/learning"),
+    "study": ("PUT", _A + "/chats/{who}/study"),
+    "note": ("PUT", _A + "/notes/{name}"),
+    "delete_note": ("DELETE", _A + "/notes/{name}"),
+    "pin": ("PUT", _A + "/relationships/{persona}/{who}"),
+    "erase": ("DELETE", _A + "/people/{who}"),
+    "history": ("POST", _A + "/messages"),
+    "import": ("POST", _A + "/imports"),
+    "upload": ("POST", _A + "/uploads/{id:path}"),
+    "login": ("POST", _A + "/login"),
+    "callback": ("POST", _A + "/callback"),
+    "resume": ("POST", _A + "/resume"),
+}
+_PATTERNS = {key: (method, compile_path(path)[0]) for key, (method, path) in DEEDS.items()}
+
+
+@dataclass(frozen=True)
+class Deed:
+    change: Change
+    key: str | None = None
+    """None for a call that has no words of its own."""
+    account: str = ""
+    who: str = ""
+    """The id of a chat or a person."""
+    name: str = ""
+
+
+def deed_of(change: Change) -> Deed:
+    for key, (method, pattern) in _PATTERNS.items():
+        if method == change.method and (found := pattern.match(change.path)):
+            named = (found.groupdict().get(part, "") for part in ("account", "who", "name"))
+            return Deed(change, key, *named)
+    return Deed(change)

@@ -1,0 +1,51 @@
+"""The coach's notes: the goal, and the mood of each evening's review."""
+
+import asyncio
+
+from starlette.responses import Response
+
+from yanshi_console.pages.coach.chart import DAYS, chart
+from yanshi_console.site.client import path
+from yanshi_console.site.routing import Pages
+from yanshi_console.site.visit import Visit
+from yanshi_contracts.coaching import CoachedChat, Review
+from yanshi_runtime.errors import NotFound
+
+pages = Pages()
+
+
+@pages.get("/coach")
+async def first(visit: Visit) -> Response:
+    """The coach often lives in the sandbox, so every account is looked in."""
+    coached = sorted(await _coached(visit), key=lambda key: key[0] != visit.account)
+    if not coached:
+        return await visit.render("coach/none.html")
+    return visit.done(None, to=visit.url(path("coach", *coached[0])))
+
+
+@pages.get("/coach/{account}/{chat}")
+async def show(visit: Visit, account: str, chat: str) -> Response:
+    query = {"order": "newest", "limit": DAYS, "cursor": visit.query.get("cursor")}
+    coached, reviews = await asyncio.gather(
+        _coached(visit), visit.api.page(visit.at("chats", chat, "reviews"), Review, **query)
+    )
+    if (account, chat) not in coached:
+        raise NotFound(visit.t("coach.not_here"))
+    names = {
+        name: await visit.api.names(name, (id for owner, id in coached if owner == name))
+        for name in {owner for owner, _ in coached}
+    }
+    return await visit.render(
+        "coach/page.html",
+        tabs=[(visit.url(path("coach", owner, id)), names[owner][id]) for owner, id in coached],
+        notes=coached[account, chat],
+        reviews=reviews,
+        chart=chart(reviews.items) if reviews.items else None,
+    )
+
+
+async def _coached(visit: Visit) -> dict[tuple[str, str], CoachedChat]:
+    names = [each.name for each in visit.accounts]
+    reads = (visit.api.items(path("accounts", name, "coached"), CoachedChat) for name in names)
+    found = zip(names, await asyncio.gather(*reads), strict=True)
+    return {(name, each.chat): each for name, chats in found for each in chats}

@@ -1,0 +1,72 @@
+"""The people, each one's relationships, and erasure."""
+
+import asyncio
+
+from starlette.responses import Response
+
+from yanshi_console.site.parts import part, rows_of
+from yanshi_console.site.routing import Pages
+from yanshi_console.site.visit import Visit
+from yanshi_contracts.contacts import Contact
+from yanshi_contracts.memories import KnownPerson, Memory, RelationshipInFull, RelationshipPin
+from yanshi_contracts.messages import is_group
+from yanshi_runtime.errors import BadInput
+
+pages = Pages()
+
+_MANNER = ("calls_them", "calls_twin", "mood")
+
+
+@pages.get("/people")
+async def everyone(visit: Visit) -> Response:
+    api, query = visit.api, {"limit": 60, "cursor": visit.query.get("cursor")}
+    if q := visit.query.get("q", "").strip():
+        found = api.page(visit.at("contacts"), Contact, q=q, **query)
+        return await visit.render("people/found.html", found=found, is_group=is_group)
+    known = await part(api.page(visit.at("people"), KnownPerson, **query))
+    names = api.names(visit.account, (each.person for each in rows_of(known)))
+    return await visit.render("people/known.html", known=known, names=names)
+
+
+@pages.get("/people/{person}")
+async def one(visit: Visit, person: str) -> Response:
+    api, query = visit.api, {"order": "newest", "limit": 30, "cursor": visit.query.get("cursor")}
+    relationships, memories = await asyncio.gather(
+        part(api.items(visit.at("relationships"), RelationshipInFull, person=person)),
+        part(api.page(visit.at("memories"), Memory, person=person, **query)),
+    )
+    chats = [manner.chat for each in rows_of(relationships) for manner in each.chats]
+    chats += [each.chat for each in rows_of(memories)]
+    return await visit.render(
+        "people/person.html",
+        person=person,
+        relationships=relationships,
+        memories=memories,
+        names=api.names(visit.account, [person, *chats]),
+    )
+
+
+@pages.post("/people/{person}/relationships/{persona}")
+async def pin(visit: Visit, person: str, persona: str) -> Response:
+    pinned = [
+        {name: visit.text(f"{name}.{row}") for name in ("chat", *_MANNER)}
+        for row in visit.form.getlist("pinned")
+    ]
+    closeness = visit.text("closeness") if visit.text("pin_closeness") else None
+    pins = RelationshipPin.model_validate({"closeness": closeness, "chats": pinned})
+    await visit.api.call("PUT", visit.at("relationships", persona, person), pins)
+    return visit.done()
+
+
+@pages.get("/people/{person}/erase")
+async def ask_to_erase(visit: Visit, person: str) -> Response:
+    names = visit.api.names(visit.account, [person])
+    return await visit.render("people/erase.html", person=person, names=names)
+
+
+@pages.post("/people/{person}/erase")
+async def erase(visit: Visit, person: str) -> Response:
+    if not visit.text("sure"):
+        raise BadInput(visit.t("people.erase.not_sure"))
+    await visit.api.call("DELETE", visit.at("people", person))
+    return visit.done("people.erase.done", to=visit.url("/people"))
