@@ -50,3 +50,22 @@ async def signed_in(product: Product, language: str = "en") -> AsyncIterator[Con
         answer = await http.post("/sign-in", data={"token": ADMIN_TOKEN}, follow_redirects=False)
         assert answer.is_redirect, text_of(answer)
         yield Console(http)
+
+
+async def crawl(console: Console) -> dict[str, httpx2.Response]:
+    """One page of each shape that links lead to from the first, by its address."""
+    waiting, shapes = ["/"], set()
+    found: dict[str, httpx2.Response] = {}
+    for address in waiting:
+        path, _, query = address.partition("?")
+        segments = path.split("/")
+        names = frozenset(pair.partition("=")[0] for pair in query.split("&")) - {"", "account"}
+        shape = (segments[1], len(segments), "erase" in segments, names)
+        if shape in shapes or names & {"lang", "theme"} or segments[1] in ("static", "files"):
+            continue
+        shapes.add(shape)
+        page = await console.http.get(address)
+        if page.headers["content-type"].startswith("text/html"):
+            found[address] = page
+            waiting += map(html.unescape, re.findall(r'<a [^>]*href="(/[^"#]*)', page.text))
+    return found

@@ -47,9 +47,13 @@ def routes(node: Node, writes: Actions, toolbox: Toolbox) -> APIRouter:
         return {name: [tool.name for tool in tools] for name, tools in toolbox.sets.items()}
 
     @router.get("/accounts/{account}/actions")
-    async def list_actions(account: str, paging: Paging, waiting: bool = False) -> Page[Action]:
+    async def list_actions(
+        account: str, paging: Paging, run: str | None = None, waiting: bool = False
+    ) -> Page[Action]:
         """What tools wrote, and the risky calls that wait for the owner."""
         query = select(actions, actions.c.seq.label("number")).where(actions.c.account == account)
+        if run:
+            query = query.where(actions.c.run == run)
         if waiting:
             is_fresh = actions.c.due_at > node.clock.now()
             query = query.where(is_fresh, actions.c.state == ActionState.WAITING)

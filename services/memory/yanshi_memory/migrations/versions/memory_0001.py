@@ -151,8 +151,26 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("seq"),
     )
     with op.batch_alter_table("memories", schema=None) as batch_op:
+        batch_op.create_index(
+            "memories_by_person", ["account", "person", "state", "seq"], unique=False
+        )
         batch_op.create_index("memories_by_room", ["room", "state", "person"], unique=False)
+        batch_op.create_index("memories_by_state", ["account", "state", "seq"], unique=False)
+        batch_op.create_index(
+            "memories_due",
+            ["account", "state", "due_at"],
+            unique=False,
+            sqlite_where=sa.text("due_at IS NOT NULL"),
+            postgresql_where=sa.text("due_at IS NOT NULL"),
+        )
         batch_op.create_index("memories_key", ["id"], unique=True)
+        batch_op.create_index(
+            "memories_replacing",
+            ["supersedes"],
+            unique=False,
+            sqlite_where=sa.text("supersedes IS NOT NULL"),
+            postgresql_where=sa.text("supersedes IS NOT NULL"),
+        )
 
     op.create_table(
         "names",
