@@ -64,6 +64,9 @@ async def main(options: argparse.Namespace, folder: Path) -> None:
             await every_page(browser, product, "full", options)
         else:
             await for_the_readme(browser, product)
+        for line in product.log().splitlines():
+            if '"level":"error"' in line:
+                print(line)
 
 
 if __name__ == "__main__":
