@@ -31,7 +31,7 @@ class Names(dict[str, str]):
     """An id stands for itself where no name is known."""
 
     def __missing__(self, id: str) -> str:
-        return id
+        return "文件传输助手" if id == "filehelper" else id
 
 
 class Api:

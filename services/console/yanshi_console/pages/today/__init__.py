@@ -44,7 +44,7 @@ async def show(visit: Visit) -> Response:
         part(api.page(at("actions"), Action, waiting=True, limit=20)),
         part(_unknown_sends(visit)),
         part(api.page(at("memories"), Memory, due_before=tonight, order="newest", limit=10)),
-        part(api.items(at("sends"), Send, order="newest", limit=8)),
+        part(_said(visit)),
         part(_passed_over(visit, midnight)),
     )
     chats = (
@@ -107,6 +107,13 @@ async def _statuses(visit: Visit) -> dict[str, AccountStatus]:
     names = [each.name for each in visit.accounts]
     reads = (visit.api.get(path("accounts", name, "status"), AccountStatus) for name in names)
     return dict(zip(names, await asyncio.gather(*reads), strict=True))
+
+
+async def _said(visit: Visit) -> list[Send]:
+    """To others. What it told the owner only repeats this page."""
+    sends = await visit.api.items(visit.at("sends"), Send, order="newest", limit=50)
+    owner_chats = {each.owner_chat for each in visit.accounts}
+    return [each for each in sends if f"{visit.account}/{each.chat}" not in owner_chats][:8]
 
 
 async def _unknown_sends(visit: Visit) -> list[Send]:
