@@ -5,11 +5,11 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from yanshi_cli.explaining import spent
 from yanshi_cli.scenes import Scene, scenes_by_kind
+from yanshi_cli.spending import spent
 from yanshi_cli.terminal import show, show_table
 from yanshi_cli.trials import Trials
-from yanshi_contracts.calls import ModelCall
+from yanshi_contracts.calls import ModelCall, usage_of
 from yanshi_contracts.personas import Persona
 from yanshi_contracts.turns import Verdict
 from yanshi_runtime.errors import SetupError
@@ -84,7 +84,7 @@ def _report(results: Sequence[_Result]) -> None:
             *(_score(kind, group) for kind, group in (groups | {"all": list(results)}).items()),
         ]
     )
-    show("", *spent(call for each in results for call in each.calls))
+    show("", *spent(usage_of(call for each in results for call in each.calls)))
     show("The scenes are made up and model-labelled, and replies are checked by pattern.")
 
 

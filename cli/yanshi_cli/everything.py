@@ -15,6 +15,7 @@ from yanshi_cli.children import own_nats
 from yanshi_cli.client import local_url
 from yanshi_cli.options import DEFAULT_CONFIG
 from yanshi_cli.process import listen, run_until_stopped
+from yanshi_cli.reloading import Reloading
 from yanshi_cli.settings_file import add_missing_secrets
 from yanshi_console.passes import Passes
 from yanshi_contracts.base import Service
@@ -26,39 +27,50 @@ from yanshi_runtime.settings.root import Settings
 
 
 def run_everything(config: Path, data: Path | None, port: int | None, *, split: bool) -> None:
-    settings = load_settings(config, data_dir=data, port=port)
+    def completed(settings: Settings) -> Settings:
+        return read() if add_missing_secrets(config, settings) else settings
+
+    read = partial(load_settings, config, data_dir=data, port=port)
+    settings = read()
     with sole_user(settings.data_dir, "up", wait_s=0.5), listen(settings) as listener:
-        if add_missing_secrets(config, settings):
-            settings = load_settings(config, data_dir=data, port=port)
-        configure_logs(settings.log_level)
-        run_until_stopped(partial(_run, config, settings, listener, port, split=split))
+        settings = completed(settings)
+        reloading = Reloading(config, settings, lambda: completed(read()))
+        run_until_stopped(partial(_run, config, settings, reloading, listener, port, split=split))
 
 
 async def _run(
     config: Path,
-    settings: Settings,
+    first: Settings,
+    reloading: Reloading,
     listener: socket.socket,
     given_port: int | None,
     stop: asyncio.Event,
     *,
     split: bool,
 ) -> None:
-    greet = partial(print, _greeting(config, settings, given_port), flush=True)
-    async with contextlib.AsyncExitStack() as stack:
-        if settings.nats_url is None:
-            url = await stack.enter_async_context(own_nats(settings.data_dir))
-            settings = settings.model_copy(
-                update={"nats_url": SecretStr(url), "nats_storage": "memory"}
-            )
+    async def run_services(settings: Settings, until: asyncio.Event) -> None:
+        configure_logs(settings.log_level)
+        greet = partial(print, _greeting(config, settings, given_port), flush=True)
+        settings = settings.model_copy(update=nats)
         if split:
             from yanshi_cli.split import supervise
 
             listener.close()
-            await supervise(config, settings, stop, greet)
+            await supervise(config, settings, until, greet)
         else:
             from yanshi_cli.serving import serve
 
-            await serve(list(Service), settings, listener, stop, on_start=greet)
+            # The port stays open through a reload, so that callbacks wait and are not refused.
+            with listener.dup() as own:
+                await serve(list(Service), settings, own, until, on_start=greet)
+
+    configure_logs(first.log_level)
+    async with contextlib.AsyncExitStack() as stack:
+        nats: dict[str, object] = {}
+        if first.nats_url is None:
+            url = await stack.enter_async_context(own_nats(first.data_dir))
+            nats = {"nats_url": SecretStr(url), "nats_storage": "memory"}
+        await reloading.run(run_services, stop)
 
 
 def _greeting(config: Path, settings: Settings, given_port: int | None) -> str:

@@ -6,10 +6,10 @@ from urllib.parse import quote
 import typer
 
 from yanshi_cli.client import Client
-from yanshi_cli.persona_files import as_yaml, character_of, persona_from_file, shipped
 from yanshi_cli.terminal import show, show_table
 from yanshi_contracts.personas import Introduction, Persona
 from yanshi_runtime.errors import SetupError
+from yanshi_twin.persona.files import as_yaml, character_of, persona_from_file, shipped
 
 
 def list_all(client: Client) -> None:

@@ -11,40 +11,37 @@ import tomlkit
 import typer
 from pydantic import ValidationError
 
-from yanshi_cli.persona_files import persona_from_file
-from yanshi_cli.scenes import Scene
 from yanshi_cli.settings_file import write_privately
 from yanshi_cli.trials import Trials
 from yanshi_runtime.errors import SetupError, describe
+from yanshi_runtime.settings import providers
 from yanshi_runtime.settings.loading import load_settings
 from yanshi_runtime.settings.root import Settings
-
-_WAITED_FOR = ("reply", "judge", "summary")
+from yanshi_twin.persona.trial import greeting
 
 
 def set_up(
     config: Path, provider: str | None, base_url: str | None, model: str | None, *, test: bool
 ) -> None:
     load_settings(config)
-    presets = tomllib.loads((files("yanshi_cli") / "presets.toml").read_text(encoding="utf-8"))
+    presets = providers.presets()
     provider = (provider or typer.prompt(f"Provider ({', '.join(presets)})")).strip().lower()
     if provider not in presets:
         raise SetupError(f"There is no provider {provider!r}. Pick one of: {', '.join(presets)}.")
     preset = presets[provider]
     if "note" in preset:
         print(preset["note"])
-    default = {"base_url": base_url or preset.get("base_url") or typer.prompt("Base URL").strip()}
+    base_url = base_url or preset.get("base_url") or typer.prompt("Base URL").strip()
+    key = ""
     if preset.get("needs_key", True):
-        default["api_key"] = typer.prompt("API key", hide_input=sys.stdin.isatty()).strip()
-    default["model"] = model or typer.prompt("Model, as the provider spells it").strip()
-    tables: dict[str, Any] = {"default": default}
-    if "no_thinking" in preset:
-        tables |= {role: {"extra_body": preset["no_thinking"]} for role in _WAITED_FOR}
+        key = typer.prompt("API key", hide_input=sys.stdin.isatty()).strip()
+    model = model or typer.prompt("Model, as the provider spells it").strip()
+    tables = providers.tables_for(preset, base_url, key, model)
     try:
         settings = Settings.model_validate({"models": tables})
     except ValidationError as error:
         raise SetupError(f"{describe(error)}. A base URL starts with https://.") from None
-    if not default.get("api_key", "").isascii():
+    if not key.isascii():
         raise SetupError("The key holds characters that no key has. Copy it again.")
     if test:
         asyncio.run(_try(settings))
@@ -53,8 +50,7 @@ def set_up(
 
 
 async def _try(settings: Settings) -> None:
-    """With the real prompts: listing models has passed where every completion failed."""
-    snapshot = Scene(new=["阿林>: 在吗"]).snapshot(persona_from_file("laoyou"))
+    snapshot = greeting()
     async with Trials(settings) as trials:
         judged, composed = await asyncio.gather(trials.judge(snapshot), trials.reply(snapshot))
     for role, failure in (("reply", composed.failure), ("judge", judged.failure)):
@@ -70,17 +66,12 @@ def _write(config: Path, tables: dict[str, Any]) -> None:
     """The rest of the file stays as it is, comments too."""
     source = config if config.exists() else files("yanshi_cli") / "yanshi.template.toml"
     document = tomlkit.parse(source.read_text(encoding="utf-8-sig"))
-    for role in ("default", *_WAITED_FOR):
+    for role in ("default", *providers.WAITED_FOR):
         if role in document.get("models", {}):
             del document["models"][role]
-    text = document.as_string().rstrip()
-    for role, table in tables.items():
-        inline = tomlkit.inline_table()
-        inline.update(table.get("extra_body", {}))
-        lines = tomlkit.dumps({"extra_body": inline} if inline else table)
-        text += f"\n\n[models.{role}]\n{lines.rstrip()}"
+    text = f"{document.as_string().rstrip()}\n\n{providers.as_lines(tables)}"
     try:
         tomllib.loads(text)
     except tomllib.TOMLDecodeError:
         raise SetupError(f"{config} sets models inline. Take that out, and try again.") from None
-    write_privately(config, text.lstrip() + "\n")
+    write_privately(config, text.lstrip())

@@ -1,4 +1,4 @@
-"""The judge and the voice on a snapshot, in this process. Nothing here can store or send."""
+"""The judge and the voice on a snapshot, in this process, for when nothing is running."""
 
 import contextlib
 from pathlib import Path
@@ -6,16 +6,16 @@ from typing import Self
 from urllib.parse import quote
 
 from yanshi_cli.client import Client
-from yanshi_cli.persona_files import persona_from_file, shipped
 from yanshi_contracts.personas import Persona
 from yanshi_contracts.turns import Snapshot
 from yanshi_judge.opinion import Consulted, ask_judge
-from yanshi_responder.composer import Composed, Composer, Prompt
+from yanshi_responder.composer import Composed, Composer
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.model_client import ModelClient
 from yanshi_runtime.settings.accounts import SANDBOX
 from yanshi_runtime.settings.root import Settings
+from yanshi_twin.persona.files import persona_from_file, shipped
 
 
 class Trials:
@@ -38,14 +38,14 @@ class Trials:
     async def __aexit__(self, *_: object) -> None:
         await self._open.aclose()
 
-    async def judge(self, snapshot: Snapshot, prompt: Prompt | None = None) -> Consulted:
-        return await ask_judge(self._judge, SANDBOX, snapshot, prompt, name=self._judge_name)
+    async def judge(self, snapshot: Snapshot) -> Consulted:
+        return await ask_judge(self._judge, SANDBOX, snapshot, name=self._judge_name)
 
-    async def reply(self, snapshot: Snapshot, prompt: Prompt | None = None) -> Composed:
+    async def reply(self, snapshot: Snapshot) -> Composed:
         if self._reply_name is not None:
             settings = snapshot.settings.model_copy(update={"model": self._reply_name})
             snapshot = snapshot.model_copy(update={"settings": settings})
-        return await self._composer.compose(SANDBOX, snapshot, prompt)
+        return await self._composer.compose(SANDBOX, snapshot)
 
 
 def find_persona(settings: Settings, source: str) -> Persona:

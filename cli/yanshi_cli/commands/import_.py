@@ -34,27 +34,27 @@ def command(
     port: Port = None,
 ) -> None:
     """Import chat history. Running it again adds nothing twice."""
-    from yanshi_cli.history.archive import Archive
-    from yanshi_cli.history.importing import Importing
+    from yanshi_cli.history.importing import import_files
     from yanshi_cli.history.linking import link_names
+    from yanshi_cli.history.loading import progress
     from yanshi_cli.history.studying import study
     from yanshi_contracts.messages import is_group
-    from yanshi_twin.exports.cast import Told
+    from yanshi_contracts.work import ImportAsk
+    from yanshi_twin.work.archive import Archive
 
     if not (chat or files) or (not chat and (link or link_matches or learn is not None)):
         raise SetupError("Give a FILE to import. --link, --link-matches and --learn need --chat.")
-    archive = Archive(settings_from(config, data, port), account)
+    archive = Archive(settings_from(config, data, port), account, progress)
     if files:
-        owner_ids = archive.setup.owner_ids or (archive.setup.self_id or "",)
-        importing = Importing(archive, Told(me or (), chat, owner_ids), date_order)
+        ask = ImportAsk.model_construct(me=me or [], chat=chat, date_order=date_order)
         try:
-            importing.run(files)
+            is_whole = import_files(archive, files, ask)
         except KeyboardInterrupt:
             typer.echo(
                 "\nStopped. Run the same command to go on: nothing is added twice.", err=True
             )
             raise typer.Exit(130) from None
-        if importing.refused:
+        if not is_whole:
             raise typer.Exit(1)
     if chat and is_group(chat):
         link_names(archive, chat, link or (), matches=link_matches)

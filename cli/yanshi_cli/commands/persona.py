@@ -104,12 +104,15 @@ def distil(
 ) -> None:
     """Draft a persona that talks like you, from your own lines."""
     from yanshi_cli.history import distilling
-    from yanshi_cli.history.archive import Archive
     from yanshi_cli.history.consent import Consent
+    from yanshi_cli.history.loading import progress
+    from yanshi_contracts.distilling import DistilAsk
+    from yanshi_twin.work.archive import Archive
 
-    archive = Archive(settings_from(config, data, port), account)
+    archive = Archive(settings_from(config, data, port), account, progress)
     consent = Consent(yes, off_chats) if model else None
-    distilling.distil(archive, name, chat or (), consent, out, accept=accept)
+    asked = DistilAsk.model_construct(name=name, chats=chat or [])
+    distilling.distil(archive, asked, consent, out, accept=accept)
 
 
 @command.command()
@@ -126,14 +129,17 @@ def test(
     port: Port = None,
 ) -> None:
     """Let a persona answer your latest real exchanges, and measure how close it comes."""
-    from yanshi_cli.history.archive import Archive
     from yanshi_cli.history.consent import Consent
+    from yanshi_cli.history.loading import progress
     from yanshi_cli.history.testing import put_to_the_test
     from yanshi_cli.trials import find_persona
+    from yanshi_contracts.distilling import BlindTestAsk
+    from yanshi_twin.work.archive import Archive
 
-    archive = Archive(settings_from(config, data, port), account)
+    archive = Archive(settings_from(config, data, port), account, progress)
     persona = find_persona(archive.settings, name)
-    put_to_the_test(archive, persona, chat or (), count, Consent(yes, off_chats), out)
+    ask = BlindTestAsk.model_construct(persona=persona, chats=chat or [], count=count)
+    put_to_the_test(archive, ask, Consent(yes, off_chats), out)
 
 
 def _client(config: Path, data: Path | None, port: int | None) -> "Client":

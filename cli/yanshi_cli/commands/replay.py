@@ -17,17 +17,17 @@ def command(
     port: Port = None,
 ) -> None:
     """Try stored runs with another persona or model. It sends nothing."""
-    import asyncio
-
     from yanshi_cli.client import Client
     from yanshi_cli.explaining import fetch_run, latest_runs
     from yanshi_cli.replaying import replay
-    from yanshi_cli.trials import Trials, find_persona
+    from yanshi_cli.trials import find_persona
+    from yanshi_contracts.trials import ReplayAsk
 
     settings = settings_from(config, data, port)
-    client, trials = Client(settings), Trials(settings, model=model, judge_model=judge_model)
+    client = Client(settings)
     other = None if persona is None else find_persona(settings, persona)
     if not runs:
         latest = latest_runs(client, settings, last, chat=chat or "", with_snapshot=True)
         runs = [run["id"] for run in latest]
-    asyncio.run(replay(trials, [fetch_run(client, settings, run)[1] for run in runs], other))
+    ask = ReplayAsk.model_construct(persona=other, model=model, judge_model=judge_model)
+    replay(client, [fetch_run(client, settings, run) for run in runs], ask)

@@ -34,35 +34,36 @@ def command(
     port: Port = None,
 ) -> None:
     """See yourself in one page. It uses no model, and with a FILE it needs no set-up."""
-    from contextlib import closing
     from zoneinfo import ZoneInfo
 
-    from yanshi_cli.history.loading import save
-    from yanshi_cli.history.reporting import Exports, period
-    from yanshi_twin.exports.cast import Told
-    from yanshi_twin.exports.spool import Spool
-    from yanshi_twin.exports.times import Times
-    from yanshi_twin.report.page import report_page
+    from yanshi_cli.history.loading import complain, given, progress, save, show_flaws
+    from yanshi_contracts.work import FileReportAsk
+    from yanshi_twin.work import reporting
+    from yanshi_twin.work.archive import Archive
 
     try:
         zone = ZoneInfo(timezone or "Asia/Shanghai")
     except (LookupError, OSError, ValueError):
         raise SetupError(f"{timezone!r} is not a time zone, such as Asia/Shanghai.") from None
+    ask = FileReportAsk.model_construct(
+        chat=chat,
+        since=since,
+        until=until,
+        mask=mask,
+        language=language,
+        me=me or [],
+        date_order=date_order,
+    )
     if files:
-        span = period(since, until, zone)
-        with closing(Spool()) as spool:
-            exports = Exports(spool)
-            exports.add(files, Told(me or ()), Times(zone, date_order))
-            lines = exports.lines(chat and exports.find_chat(chat), span)
-            page = report_page(lines, exports.names, zone, language, masked=mask)
+        report = reporting.of_files(given(files), ask, zone, progress)
     else:
-        from yanshi_cli.history.archive import Archive
-
-        archive = Archive(settings_from(config, data, port), account)
-        zone = zone if timezone else archive.zone
-        span = period(since, until, zone)
-        only = chat and archive.find_chat(chat)
-        lines = archive.lines(chat=only, since=span.start, until=span.stop)
-        page = report_page(lines, archive.names(), zone, language, masked=mask)
-    save(out, page)
+        archive = Archive(settings_from(config, data, port), account, progress)
+        report = reporting.of_archive(archive, ask, zone if timezone else archive.zone)
+    for each in report.files:
+        show_flaws(each)
+        if each.refusal:
+            complain(each.file + ": left out" * each.refusal.is_harmless, each.refusal)
+    if report.html is None:
+        raise SetupError("No report was made.")
+    save(out, report.html)
     print(f"Saved {out}. Open it in a browser; its last button saves it as one long image.")

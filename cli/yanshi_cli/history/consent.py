@@ -1,15 +1,16 @@
 """The owner's say-so before a model sees any history."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import typer
 
-from yanshi_cli.history.archive import Archive
 from yanshi_cli.terminal import show
-from yanshi_contracts.personas import Mode
-from yanshi_runtime.settings.models import Role
+from yanshi_contracts.distilling import Offer
+
+OfferT = TypeVar("OfferT", bound=Offer)
 
 
 @dataclass(frozen=True)
@@ -17,28 +18,21 @@ class Consent:
     yes: bool
     off_chats: bool
 
-    def withheld(self, archive: Archive, chats: Iterable[str]) -> set[str]:
-        """Those of `chats` that no model may see. `--yes` does not answer this question."""
-        if self.off_chats:
-            return set()
-        settings = {chat: archive.client.call("GET", archive.path("chats", chat)) for chat in chats}
-        if not (off := {chat for chat in settings if settings[chat]["mode"] == Mode.OFF}):
-            return off
-        show(f"Chats that are off, which no model sees unless you say so: {len(off)}.")
+    def choose(self, offers: Sequence[OfferT]) -> OfferT | None:
+        """With or without the chats that are off. `--yes` does not answer this question."""
+        if not offers[-1].off_chats or self.off_chats:
+            return offers[-1]
+        show(f"Chats that are off, which no model sees unless you say so: {offers[-1].off_chats}.")
         if not self.yes and ask("Let the model see lines of them, this once?"):
-            return set()
+            return offers[-1]
         show("They are left out. --off-chats lets them in.")
-        return off
+        return None if offers[0].off_chats else offers[0]
 
-    def to_send(self, archive: Archive, role: Role, what: str, tokens: tuple[int, int]) -> bool:
-        model = archive.settings.models.resolve(role)
-        assert model is not None
-        price = archive.settings.models.prices.get(model.model or "")
-        cost = price and (tokens[0] * price.input + tokens[1] * price.output) / 1e6
+    def to_send(self, offer: Offer, what: str) -> bool:
         show(
-            f"To be sent to the model {model.model}: {what}.",
-            f"That is about {tokens[0]:,} tokens in and {tokens[1]:,} out"
-            + (f", which costs about {cost:.4f}." if cost else "."),
+            f"To be sent to the model {offer.model}: {what}.",
+            f"That is about {offer.tokens_in:,} tokens in and {offer.tokens_out:,} out"
+            + (f", which costs about {offer.cost:.4f}." if offer.cost else "."),
         )
         if self.yes or ask("Send it?"):
             return True

@@ -6,32 +6,26 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 import typer
 
 from yanshi_cli.terminal import show
 from yanshi_contracts.history import MAX_IMPORT_TEXT_CHARS
+from yanshi_contracts.work import FileRead, FileRefusal, Stage
 from yanshi_runtime.errors import SetupError
+from yanshi_runtime.text import clean
 from yanshi_twin.exports.reading import files_in
-from yanshi_twin.exports.records import Export
 from yanshi_twin.exports.source import Source
+from yanshi_twin.work.given import Given
 
 PASTED = Path("-")
 _STEPS = 200
 
 
-class Given(NamedTuple):
-    label: str
-    source: Source
-    is_optional: bool
-    """It was only found in a folder, so it need not be an export."""
-
-
 def given(paths: Sequence[Path]) -> Iterator[Given]:
     for path, is_optional in files_in(paths):
         if path != PASTED:
-            yield Given(str(path), Source(path), is_optional)
+            yield Given(clean(str(path)), Source(path), is_optional)
             continue
         if sys.stdin.isatty():
             show("Paste the messages, then press Ctrl-D (on Windows, Ctrl-Z and Enter).")
@@ -43,24 +37,26 @@ def given(paths: Sequence[Path]) -> Iterator[Given]:
 
 
 @contextmanager
-def progress(label: str) -> Iterator[Callable[[float], None]]:
+def progress(stage: Stage, file: str = "") -> Iterator[Callable[[float], None]]:
     """Gives a function that takes the share that is done."""
-    hidden = not sys.stderr.isatty()
+    # The archive does not say how much is to come.
+    hidden = stage == "gathering" or not sys.stderr.isatty()
+    label = f"{stage.capitalize()} {file}".strip()
     with typer.progressbar(length=_STEPS, label=label, file=sys.stderr, hidden=hidden) as bar:
         yield lambda share: bar.update(int(share * _STEPS) - bar.pos)
 
 
-def show_flaws(export: Export) -> None:
-    for row in export.first_bad_rows:
+def show_flaws(file: FileRead) -> None:
+    for row in file.bad_rows:
         show(f"  skipped {row}")
-    if unlisted := export.bad_rows - len(export.first_bad_rows):
+    if unlisted := file.bad - len(file.bad_rows):
         show(f"  and {unlisted:,} more bad rows")
-    if export.shortened:
-        show(f"  {export.shortened:,} cut at the limit of {MAX_IMPORT_TEXT_CHARS:,} characters")
+    if file.shortened:
+        show(f"  {file.shortened:,} cut at the limit of {MAX_IMPORT_TEXT_CHARS:,} characters")
 
 
-def complain(label: str, error: Exception) -> None:
-    show(f"yanshi: {label}: {error}", file=sys.stderr)
+def complain(label: str, refusal: FileRefusal) -> None:
+    show(f"yanshi: {label}: {refusal.detail}", file=sys.stderr)
 
 
 def save(path: Path, text: str) -> None:

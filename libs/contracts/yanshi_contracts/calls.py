@@ -73,6 +73,18 @@ def usage_of(calls: Iterable[ModelCall]) -> tuple[Usage, ...]:
     )
 
 
+def added_up(usage: Iterable[Usage]) -> tuple[Usage, ...]:
+    """One for each role."""
+    totals: dict[str, Usage] = {}
+    for each in usage:
+        if earlier := totals.get(each.role):
+            counts = Usage.model_fields.keys() - {"role"}
+            sums = {key: getattr(each, key) + getattr(earlier, key) for key in counts}
+            each = earlier.model_copy(update=sums)
+        totals[each.role] = each
+    return tuple(totals.values())
+
+
 def trouble_for_the_owner(calls: Iterable[ModelCall]) -> Trouble | None:
     """What will not mend by itself, even if a fallback answered this time."""
     lasting = (Trouble.NO_MONEY, Trouble.BAD_SETTINGS)

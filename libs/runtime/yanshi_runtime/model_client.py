@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Self
@@ -14,6 +15,8 @@ from pydantic_core import to_json
 from yanshi_contracts.calls import ModelCall, Trouble
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.completions import Completion, read_completion, read_failure
+from yanshi_runtime.counting import from_zero
+from yanshi_runtime.errors import BadInput
 from yanshi_runtime.http_client import http_client
 from yanshi_runtime.settings.models import Model, Role
 from yanshi_runtime.settings.root import Settings
@@ -70,6 +73,7 @@ class ModelClient:
         self._clock = clock
         model = settings.models.resolve(role)
         self._endpoints = [_Endpoint(each) for each in model.with_fallbacks()] if model else []
+        from_zero(calls, [role], ["ok", "failed"])
 
     async def __aenter__(self) -> Self:
         return self
@@ -167,6 +171,18 @@ class ModelClient:
             completion_tokens=written,
             cost=None if cost is None else cost / 1e6,
         )
+
+
+@asynccontextmanager
+async def on_trial(settings: Settings, role: Role, clock: Clock) -> AsyncIterator[ModelClient]:
+    """For a snapshot that a caller of the API made. The stand-in is not worth trying."""
+    if settings.models.resolve(role) is None:
+        raise BadInput("No model is set. Set one with `yanshi init`.")
+    try:
+        async with ModelClient(settings, role, clock) as model:
+            yield model
+    except OverflowError:
+        raise BadInput("The snapshot holds a time or a number that is out of range.") from None
 
 
 class _Endpoint:

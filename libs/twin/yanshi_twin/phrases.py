@@ -83,14 +83,14 @@ def without_names(counted: Sequence[tuple[str, int]], names: Collection[str]) ->
 
 
 def name_pieces(names: Iterable[str]) -> set[str]:
-    return {piece for name in names for piece in _pieces(name)}
+    return {piece for name in names for piece in pieces(name)}
 
 
-def holds_a_name(text: str, pieces: set[str]) -> bool:
-    return not pieces.isdisjoint(_pieces(text))
+def holds_a_name(text: str, of_names: set[str]) -> bool:
+    return not of_names.isdisjoint(pieces(text))
 
 
-def _pieces(text: str) -> set[str]:
+def pieces(text: str) -> set[str]:
     pairs = {run[n : n + 2] for run in HAN.findall(text) for n in range(max(1, len(run) - 1))}
     return pairs | set(re.findall("[a-z]{3,}", text.lower()))
 

@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Request
 
+from yanshi_console import trials_api
 from yanshi_console.changes import CURSOR, merged_changes
 from yanshi_console.upstreams import Upstreams
 from yanshi_contracts.audit import Audit, Standing
@@ -74,6 +75,8 @@ def routes(settings: Settings, upstreams: Upstreams) -> APIRouter:
         return RunInFull.model_validate(
             vars(judged) | vars(draft) | {"model_calls": calls, "sends": sends.items}
         )
+
+    trials_api.add_routes(router, settings, upstreams, get_run)
 
     @router.get("/openapi.json")
     async def openapi(request: Request) -> dict[str, Any]:

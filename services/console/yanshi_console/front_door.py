@@ -1,13 +1,20 @@
 """Passes each call on to the service that owns it."""
 
-from starlette.responses import Response
+import re
+from collections.abc import AsyncIterator
+
+import httpx2
+from pydantic_core import to_json
+from starlette.requests import Request
+from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from yanshi_console.upstreams import Upstreams
 from yanshi_contracts.base import Service
-from yanshi_runtime.door import header, read_body
+from yanshi_runtime.door import API, header, is_upload, read_body
 
 _PASSED_BACK = ("allow", "content-type", "content-disposition", "x-content-type-options")
+_LONG = re.compile(f"{API}/accounts/[^/]+/(uploads/|report$|distil/|blind-test|trials/)")
 
 
 async def pass_on(
@@ -16,9 +23,34 @@ async def pass_on(
     """With no `owner` given, the path decides."""
     owner = owner or await upstreams.owner_of(scope["method"], scope["path"])
     url = (scope["raw_path"] + b"?" + scope["query_string"]).decode("latin-1")
+    if scope["method"] == "POST" and _LONG.match(scope["path"]):
+        return await _stream_on(upstreams, owner, url, Request(scope, receive), send)
     body = await read_body(scope, receive)
     # The caller's own credentials, so that no path through here can borrow the console's.
     given = header(scope, b"authorization").strip()
     answer = await upstreams.call(owner, scope["method"], url, body, authorization=given)
     headers = {name: answer.headers[name] for name in _PASSED_BACK if name in answer.headers}
-    await Response(answer.content, answer.status_code, headers)(scope, receive, send)
+    return await Response(answer.content, answer.status_code, headers)(scope, receive, send)
+
+
+async def _stream_on(
+    upstreams: Upstreams, owner: Service, url: str, request: Request, send: Send
+) -> None:
+    scope, receive = request.scope, request.receive
+    body = request.stream() if is_upload(scope) else await read_body(scope, receive)
+    names = [b"authorization", *(b"content-type", b"content-length") * is_upload(scope)]
+    given = {name: value for name in names if (value := header(scope, name).strip())}
+    async with upstreams.stream(owner, url, body, given) as answer:
+        headers = {name: answer.headers[name] for name in _PASSED_BACK if name in answer.headers}
+        headers["x-accel-buffering"] = "no"
+        chunks = _to_the_end(owner, answer)
+        await StreamingResponse(chunks, answer.status_code, headers)(scope, receive, send)
+
+
+async def _to_the_end(owner: Service, answer: httpx2.Response) -> AsyncIterator[bytes]:
+    try:
+        async for chunk in answer.aiter_bytes():
+            yield chunk
+    except httpx2.HTTPError:
+        error = f"The {owner} service stopped before the work was done. Try again."
+        yield to_json({"error": error}) + b"\n"

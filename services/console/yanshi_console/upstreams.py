@@ -2,14 +2,17 @@
 
 import asyncio
 import re
-from collections.abc import Mapping
+from collections.abc import AsyncIterable, AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 import httpx2
 from pydantic import BaseModel
+from pydantic_core import to_json
 from starlette.routing import compile_path
 from starlette.types import ASGIApp
 
+from yanshi_console.streaming import StreamingTransport
 from yanshi_contracts.base import STATEFUL_SERVICES, Service
 from yanshi_runtime.door import API
 from yanshi_runtime.errors import BadInput, NotFound, Outage, SetupError
@@ -26,6 +29,12 @@ class Upstreams:
     def __init__(self, settings: Settings, local: Mapping[Service, ASGIApp]) -> None:
         self._authorization = f"Bearer {settings.required_admin_token()}".encode()
         self._clients: dict[Service, httpx2.AsyncClient] = {}
+        self._streaming = {
+            service: httpx2.AsyncClient(
+                transport=StreamingTransport(app), base_url=f"http://{service}"
+            )
+            for service, app in local.items()
+        }
         self._paths: dict[Service, list[tuple[str, re.Pattern[str]]]] = {}
         for service in STATEFUL_SERVICES:
             if service in local:
@@ -62,6 +71,34 @@ class Upstreams:
         except (httpx2.HTTPError, TimeoutError):
             raise Outage(f"The {service} service cannot be reached.") from None
 
+    @asynccontextmanager
+    async def stream(
+        self,
+        service: Service,
+        url: str,
+        body: bytes | AsyncIterable[bytes],
+        headers: dict[bytes, bytes],
+    ) -> AsyncIterator[httpx2.Response]:
+        """A POST with no deadline, for long work, or for a model, which has its own."""
+        client = self._streaming.get(service, self._clients[service])
+        try:
+            async with client.stream("POST", url, content=body, headers=headers) as answer:
+                yield answer
+        except httpx2.InvalidURL:
+            raise BadInput("The address is not a valid URL.") from None
+        except httpx2.HTTPError:
+            raise Outage(f"The {service} service cannot be reached.") from None
+
+    async def ask(self, service: Service, path: str, body: BaseModel, kind: type[ModelT]) -> ModelT:
+        headers = {b"Authorization": self._authorization}
+        async with self.stream(service, API + path, to_json(body), headers) as response:
+            await response.aread()
+        if response.is_success:
+            return kind.model_validate_json(response.content)
+        if response.status_code in (400, 413, 422):
+            raise BadInput(_detail(response))
+        raise Outage(f"The {service} service cannot answer: {_detail(response)}")
+
     async def get(
         self, service: Service, url: str, *, timeout_s: float = _TIMEOUT_S
     ) -> httpx2.Response:
@@ -70,8 +107,7 @@ class Upstreams:
         )
         if response.is_success:
             return response
-        is_ours = response.headers.get("content-type") == "application/json"
-        detail = response.json()["detail"] if is_ours else f"HTTP {response.status_code}"
+        detail = _detail(response)
         if response.status_code == httpx2.codes.NOT_FOUND:
             raise NotFound(detail)
         raise Outage(f"The {service} service cannot answer: {detail}")
@@ -109,3 +145,8 @@ class Upstreams:
     async def _learn_paths(self, service: Service) -> None:
         response = await self.get(service, f"{API}/paths", timeout_s=_PROBE_TIMEOUT_S)
         self._paths[service] = [(method, compile_path(path)[0]) for method, path in response.json()]
+
+
+def _detail(response: httpx2.Response) -> str:
+    is_ours = response.headers.get("content-type") == "application/json"
+    return str(response.json()["detail"]) if is_ours else f"HTTP {response.status_code}"

@@ -77,9 +77,11 @@ def wire(node: Node) -> Wiring:
     node.bus.answer(PromisesDue, lambda asked: promises.due(node, asked))
 
     def routes() -> "APIRouter":
-        from yanshi_memory import api
+        from yanshi_memory import api, distilling_api
 
-        return api.routes(node, indexes, recaller, learner, student)
+        router = api.routes(node, indexes, recaller, learner, student)
+        distilling_api.add_routes(router, node)
+        return router
 
     return Wiring(
         routes=routes,

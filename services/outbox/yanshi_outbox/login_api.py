@@ -14,6 +14,7 @@ from yanshi_outbox.tables import sockets
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.node import Node
+from yanshi_runtime.web import NO_CHANGE
 
 
 def add_routes(
@@ -41,7 +42,7 @@ def add_routes(
         async with calling(account) as driver:
             return await driver.start_login(again=start.again)
 
-    @router.post("/accounts/{account}/login/check")
+    @router.post("/accounts/{account}/login/check", openapi_extra=NO_CHANGE)
     async def check_login(account: str, check: LoginCheck) -> LoginStep:
         """How far the scan has come. Ask every few seconds: the phone waits for it."""
 

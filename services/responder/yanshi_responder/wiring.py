@@ -55,9 +55,11 @@ def wire(node: Node) -> Wiring:
         node.background(Diarist(node).run)
 
     def routes() -> "APIRouter":
-        from yanshi_responder import api
+        from yanshi_responder import api, trials_api
 
-        return api.routes(node, writes, toolbox)
+        router = api.routes(node, writes, toolbox)
+        trials_api.add_routes(router, node)
+        return router
 
     return Wiring(
         routes=routes,

@@ -3,11 +3,11 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from yanshi_cli.history.reporting import period
 from yanshi_twin import phrases
 from yanshi_twin.report.figures import Names, figures
 from yanshi_twin.report.page import report_page
 from yanshi_twin.report.tally import Tally
+from yanshi_twin.work.reporting import period
 
 ZONE = ZoneInfo("Asia/Shanghai")
 MONDAY_NIGHT = int(datetime(2025, 1, 6, 23, tzinfo=ZONE).timestamp())

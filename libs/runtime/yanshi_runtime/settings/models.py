@@ -7,6 +7,7 @@ from pydantic import Field, SecretStr, model_validator
 from yanshi_runtime.settings.section import HttpAddress, Section
 
 Role = Literal["reply", "judge", "memory", "review", "summary", "embedding", "vision", "speech"]
+ROLES: tuple[Role, ...] = get_args(Role)
 _INHERITING_ROLES: tuple[Role, ...] = ("reply", "judge", "memory", "review", "summary")
 
 
@@ -78,7 +79,7 @@ class Models(Section):
 
     @model_validator(mode="after")
     def _each_role_is_whole(self) -> Self:
-        for role in get_args(Role):
+        for role in ROLES:
             model = self.resolve(role)
             for key in ("base_url", "model"):
                 if model is not None and getattr(model, key) is None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from yanshi_contracts.base import MAX_ID_CHARS
 from yanshi_contracts.history import ONLY_A_NAME, UNKNOWN_CHAT, Speaker
 from yanshi_contracts.messages import is_group
+from yanshi_contracts.work import ExportedSender
 from yanshi_runtime.text import clean
 from yanshi_twin.exports.records import Chat, Export, Unreadable
 
@@ -99,15 +100,20 @@ def _owners(export: Export, voices: Mapping[Voice, int], told: Told) -> list[str
 
 def _who(problem: str, voices: Mapping[Voice, int]) -> Unreadable:
     counts: dict[str, int] = {}
-    shown = {voice.person: f"{voice.name}  {voice.id}".strip() for voice in voices}
+    known = {voice.person: voice for voice in voices}
     for voice, count in voices.items():
         if voice.person:
             counts[voice.person] = counts.get(voice.person, 0) + count
     busiest = sorted(counts, key=lambda person: -counts[person])
-    listed = [f"  {counts[person]:>8,}  {shown[person]}" for person in busiest[:_MAX_LISTED]]
+    senders = tuple(
+        ExportedSender(id=_short(known[p].id), name=_short(known[p].name), lines=counts[p])
+        for p in busiest[:_MAX_LISTED]
+    )
+    listed = [f"  {each.lines:>8,}  " + f"{each.name}  {each.id}".strip() for each in senders]
     if len(busiest) > _MAX_LISTED:
         listed.append(f"  and {len(busiest) - _MAX_LISTED:,} more")
-    return Unreadable("\n".join([f"{problem} (or {NOBODY} if you never speak in it):", *listed]))
+    lines = [f"{problem} (or {NOBODY} if you never speak in it):", *listed]
+    return Unreadable("\n".join(lines), "who", senders)
 
 
 def _chat(said: Chat, others: Sequence[Voice], first: str, chosen: str | None) -> Chat:

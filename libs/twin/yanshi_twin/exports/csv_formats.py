@@ -127,7 +127,7 @@ def _memotrace(source: Source, header: Header, export: Export, times: Times) -> 
 def _names_beside(source: Source) -> dict[str, str]:
     """Names are only for showing, so a list that cannot be read is done without."""
     try:
-        with source.path.with_name(NAMES_FILE).open("rb") as file:
+        with source.open_beside(NAMES_FILE) as file:
             users = json.loads(file.read(_MAX_NAMES_BYTES))
         return {id: str(u.get("nickname") or u.get("remark") or "") for id, u in users.items()}
     except (OSError, ValueError, AttributeError, RecursionError):

@@ -31,7 +31,7 @@ def files_in(paths: Iterable[Path]) -> Iterator[tuple[Path, bool]]:
         ]
         if not found:
             raise Unreadable(f"The folder {path} holds no .txt, .zip, .csv, .json or .jsonl file.")
-        yield from ((file, True) for file in sorted(found, key=_in_counting_order))
+        yield from ((file, True) for file in sorted(found, key=in_counting_order))
 
 
 def read(source: Source, export: Export, times: Times) -> Iterator[Record]:
@@ -40,7 +40,7 @@ def read(source: Source, export: Export, times: Times) -> Iterator[Record]:
     if not start.strip():
         raise UnknownFormat("it is empty")
     if "\0" in start[:4]:
-        raise Unreadable("It is not UTF-8 text at line 1. Save it again as UTF-8.")
+        raise Unreadable("It is not UTF-8 text at line 1. Save it again as UTF-8.", "encoding")
     if header := csv_rows.find_header(io.StringIO(start), csv_formats.is_header):
         yield from csv_formats.read(source, header, export, times)
         return
@@ -53,6 +53,6 @@ def read(source: Source, export: Export, times: Times) -> Iterator[Record]:
             yield from text_format.read(lines_of(stream), export, times)
 
 
-def _in_counting_order(path: Path) -> list[str]:
+def in_counting_order(path: Path) -> list[str]:
     """Part 5000 comes before part 10000."""
     return [part.zfill(20) for part in re.split(r"(\d+)", str(path))]

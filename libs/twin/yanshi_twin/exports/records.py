@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from yanshi_contracts.work import Cause, ExportedSender
 from yanshi_runtime.errors import SetupError
 
 MAX_LISTED_ROWS = 20
@@ -11,20 +12,29 @@ MAX_LISTED_ROWS = 20
 class Unreadable(SetupError):
     """Nothing of this file is used. The message gives the cause, the place and the cure."""
 
+    def __init__(
+        self, message: str, cause: Cause = "other", senders: tuple[ExportedSender, ...] = ()
+    ) -> None:
+        super().__init__(message)
+        self.cause = cause
+        self.senders = senders
+
 
 class UnknownFormat(Unreadable):
     def __init__(self, cause: str = "its start is like none of the formats") -> None:
         super().__init__(
             f"It is not a chat export that Yanshi reads: {cause}. Export it as WeChat's own text "
             "or ZIP, as JSON from WeFlow, echotrace, ChatLab or chatlog, or as CSV from PyWxDump, "
-            "WeFlow or WeChatMsg."
+            "WeFlow or WeChatMsg.",
+            "format",
         )
 
 
 class CutOff(Unreadable):
     def __init__(self, line: int) -> None:
         super().__init__(
-            f"It is cut off in the record at line {line}. Copy or export the whole file again."
+            f"It is cut off in the record at line {line}. Copy or export the whole file again.",
+            "cut_off",
         )
 
 

@@ -25,6 +25,12 @@ class Source:
         self.done: Callable[[], float] = lambda: 0
         """The share of it that has been read."""
 
+    def open(self) -> IO[bytes]:
+        return self.path.open("rb")
+
+    def open_beside(self, name: str) -> IO[bytes]:
+        return self.path.with_name(name).open("rb")
+
     @contextmanager
     def text(self) -> Iterator[TextIO]:
         try:
@@ -34,7 +40,7 @@ class Source:
             raise self._not_utf8(error) from None
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
             raise Unreadable(
-                f"The ZIP is cut off or damaged ({error}). Copy or export it again."
+                f"The ZIP is cut off or damaged ({error}). Copy or export it again.", "cut_off"
             ) from None
         except OSError as error:
             raise Unreadable(f"It cannot be read: {error.strerror}. Check the path.") from None
@@ -42,8 +48,8 @@ class Source:
     @contextmanager
     def _bytes(self) -> Iterator[IO[bytes]]:
         with ExitStack() as stack:
-            raw: IO[bytes] = stack.enter_context(self.path.open("rb"))
-            is_zip, size = raw.read(4) in (b"PK\3\4", b"PK\5\6"), self.path.stat().st_size
+            raw: IO[bytes] = stack.enter_context(self.open())
+            is_zip, size = raw.read(4) in (b"PK\3\4", b"PK\5\6"), raw.seek(0, io.SEEK_END)
             raw.seek(0)
             if is_zip:
                 archive = stack.enter_context(zipfile.ZipFile(raw))
@@ -57,10 +63,13 @@ class Source:
             lines = lines_of(io.TextIOWrapper(raw, encoding="utf-8", errors="replace"))
             line = next((number for number, text in enumerate(lines, 1) if "\ufffd" in text), 1)
         if error.reason == "unexpected end of data":
-            return Unreadable(f"It is cut off at line {line}. Copy or export the whole file again.")
+            return Unreadable(
+                f"It is cut off at line {line}. Copy or export the whole file again.", "cut_off"
+            )
         return Unreadable(
             f"It is not UTF-8 text at line {line}. Save it again as UTF-8 (in Excel, "
-            '"CSV UTF-8"; in Notepad, under Encoding).'
+            '"CSV UTF-8"; in Notepad, under Encoding).',
+            "encoding",
         )
 
 

@@ -2,12 +2,10 @@
 
 import re
 from datetime import datetime, timedelta, tzinfo
-from typing import Literal
 
 from yanshi_contracts.history import LATEST_SECOND
+from yanshi_contracts.work import DateOrder
 from yanshi_twin.exports.records import BadRow, Unreadable
-
-DateOrder = Literal["dmy", "mdy", "ymd"]
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _PART = rf"(\d{{1,4}}|(?:{'|'.join(_MONTHS)})[a-z]*)"
@@ -90,5 +88,6 @@ class AmbiguousDate(Exception):
     def at_line(self, line: int) -> Unreadable:
         return Unreadable(
             f"The date {self.args[0]!r} at line {line} is ambiguous: which part is the day? "
-            "Add --date-order dmy, mdy or ymd."
+            "Add --date-order dmy, mdy or ymd.",
+            "date_order",
         )

@@ -57,6 +57,7 @@ class _English(_Chinese):
 _WORDS: dict[Language, type[_Chinese]] = {"zh": _Chinese, "en": _English}
 _OCCASIONS = ("opening", "picture", "joke", "question")
 _OFTEN = 0.4
+ENOUGH_LINES = 200
 
 
 def language_of(texts: Sequence[str]) -> Language:
@@ -69,7 +70,6 @@ def draft(
     habits: Habits,
     quirks: Quirks,
     group_share: float | None,
-    claims: Sequence[Claim],
 ) -> Character:
     """It has no example lines: a real line belongs to its chat, and is recalled only there."""
     words = _WORDS[language]
@@ -77,17 +77,24 @@ def draft(
     if group_share is not None:
         voice.append(words.joins.format(group_share))
     return Character(
-        prompt="\n".join(
-            [
-                words.identity.format(name or words.owner),
-                *(c.text for c in claims if not c.is_voice),
-            ]
-        ),
-        voice="\n".join([*voice, *(claim.text for claim in claims if claim.is_voice)]),
+        prompt=words.identity.format(name or words.owner),
+        voice="\n".join(voice),
         limits=words.limits,
         talkativeness=0.5 if group_share is None else round(min(0.9, 0.2 + 2 * group_share), 1),
         habits=habits,
     )
+
+
+def with_claims(drafted: Character, claims: Sequence[Claim]) -> Character:
+    prompt = "\n".join([drafted.prompt, *(claim.text for claim in claims if not claim.is_voice)])
+    voice = "\n".join([drafted.voice, *(claim.text for claim in claims if claim.is_voice)])
+    return drafted.model_copy(update={"prompt": prompt, "voice": voice})
+
+
+def keeping(drafted: Character, earlier: Character) -> Character:
+    """Aliases, limits and example lines are the owner's to write, so a new draft keeps them."""
+    kept = {key: getattr(earlier, key) for key in ("aliases", "limits", "examples")}
+    return drafted.model_copy(update={key: value for key, value in kept.items() if value})
 
 
 def _measured(words: type[_Chinese], habits: Habits, quirks: Quirks) -> Iterator[str]:

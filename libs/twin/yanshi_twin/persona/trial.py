@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from statistics import fmean
 from typing import NamedTuple
 
+from yanshi_contracts.distilling import StyleScore
 from yanshi_contracts.history import StoredLine
 from yanshi_contracts.messages import Origin, is_group
 from yanshi_contracts.personas import ChatSettings, Language, Persona
@@ -14,6 +15,7 @@ from yanshi_contracts.turns import Line, Snapshot
 from yanshi_twin.pages import render
 from yanshi_twin.persona.corpus import Exchange, Turn
 from yanshi_twin.persona.distance import Scale
+from yanshi_twin.persona.files import persona_from_file
 from yanshi_twin.persona.habits import texts_of
 
 BARE: dict[Language, str] = {"zh": "你是一个友好的人。", "en": "You are a friendly person."}
@@ -28,17 +30,14 @@ class Tried(NamedTuple):
     bare: Sequence[str]
 
 
-class Score(NamedTuple):
-    """Distances from the owner's real answers."""
-
-    own: float
-    twin: float
-    bare: float
-
-    @property
-    def closeness(self) -> float | None:
-        """0 is a bare prompt and 1 the owner. None where those two cannot be told apart."""
-        return (self.bare - self.twin) / (self.bare - self.own) if self.bare > self.own else None
+def greeting() -> Snapshot:
+    """To check a model with the real prompts: listing models has passed where every call failed."""
+    persona = persona_from_file("laoyou")
+    now = int(datetime.now(UTC).timestamp())
+    line = ("friend", now, "friend", "阿林", "other", "text", "在吗", None, "1")
+    return snapshot_of(
+        Exchange(Turn("friend", now, None, []), (line,)), persona, "Asia/Shanghai", "zh"
+    )
 
 
 def snapshot_of(
@@ -63,15 +62,15 @@ def snapshot_of(
     )
 
 
-def score(tried: Sequence[Tried], earlier: Sequence[Turn]) -> Score:
+def score(tried: Sequence[Tried], earlier: Sequence[Turn]) -> StyleScore:
     """The owner's end is drawn at the same size, since any small sample seems farther off."""
     scale, chance = Scale(line for each in tried for line in each.real), random.Random(0)
     draws = (chance.sample(earlier, min(len(tried), len(earlier))) for _ in range(_DRAWS))
-    return Score(
-        own=fmean(scale.distance(texts_of(turns)) for turns in draws),
-        twin=scale.distance(line for each in tried for line in each.twin),
-        bare=scale.distance(line for each in tried for line in each.bare),
-    )
+    own = fmean(scale.distance(texts_of(turns)) for turns in draws)
+    twin = scale.distance(line for each in tried for line in each.twin)
+    bare = scale.distance(line for each in tried for line in each.bare)
+    closeness = (bare - twin) / (bare - own) if bare > own else None
+    return StyleScore(own=own, twin=twin, bare=bare, closeness=closeness, answers=len(tried))
 
 
 class _Chinese:

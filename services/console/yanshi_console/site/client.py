@@ -1,7 +1,7 @@
 """The public API, which is all that a page may read or write."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -9,9 +9,12 @@ from urllib.parse import quote
 import httpx2
 from pydantic import BaseModel, TypeAdapter
 from pydantic_core import to_json
+from starlette.requests import Request
 from starlette.types import ASGIApp
 
+from yanshi_console.streaming import StreamingTransport
 from yanshi_contracts.base import Page
+from yanshi_contracts.work import Step
 from yanshi_runtime.door import API
 from yanshi_runtime.errors import BadInput, NotFound, Outage
 
@@ -42,6 +45,11 @@ class Api:
             transport=httpx2.ASGITransport(app),
             base_url=f"http://console{API}",
             headers={b"Authorization": f"Bearer {admin_token}".encode()},
+        )
+        self._streaming = httpx2.AsyncClient(
+            transport=StreamingTransport(app),
+            base_url=self._http.base_url,
+            headers=self._http.headers,
         )
 
     async def get(self, address: str, kind: type[T], /, **query: Any) -> T:
@@ -93,11 +101,38 @@ class Api:
             raise BadInput("The address is too long, or is not a valid URL.") from None
         if answer.is_success:
             return answer
-        is_ours = answer.headers.get("content-type") == "application/json"
-        detail = answer.json()["detail"] if is_ours else f"HTTP {answer.status_code}"
-        if answer.is_server_error or answer.status_code == httpx2.codes.UNAUTHORIZED:
-            raise Outage(detail)
-        raise (NotFound if answer.status_code == httpx2.codes.NOT_FOUND else BadInput)(detail)
+        raise _failure(answer)
+
+    async def steps(
+        self, address: str, body: object, result: type[T], query: Any = None
+    ) -> AsyncIterator[Step[T]]:
+        """Long work. A `Request` as the body is an upload, which is passed on as it comes."""
+        content: bytes | AsyncIterator[bytes]
+        if isinstance(body, Request):
+            content = body.stream()
+            headers = [pair for pair in body.headers.raw if pair[0].startswith(b"content-")]
+        else:
+            content, headers = to_json(body), []
+        async with self._streaming.stream(
+            "POST", address, content=content, headers=headers, params=query
+        ) as answer:
+            if not answer.is_success:
+                await answer.aread()
+                raise _failure(answer)
+            # Not `aiter_lines`, which also breaks at separators that chat text may hold.
+            rest = b""
+            async for chunk in answer.aiter_bytes():
+                *lines, rest = (rest + chunk).split(b"\n")
+                for line in lines:
+                    yield Step[result].model_validate_json(line)  # type: ignore[valid-type]
+
+
+def _failure(answer: httpx2.Response) -> Exception:
+    is_ours = answer.headers.get("content-type") == "application/json"
+    detail = answer.json()["detail"] if is_ours else f"HTTP {answer.status_code}"
+    if answer.is_server_error or answer.status_code == httpx2.codes.UNAUTHORIZED:
+        return Outage(detail)
+    return (NotFound if answer.status_code == httpx2.codes.NOT_FOUND else BadInput)(detail)
 
 
 def parsed(answer: httpx2.Response, kind: type[T]) -> T:

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 from pydantic_core import to_json
 
 from yanshi_contracts.base import Id, Page
@@ -18,6 +18,7 @@ from yanshi_contracts.history import (
     StoredLine,
 )
 from yanshi_contracts.messages import HistoryArchived
+from yanshi_contracts.work import ChatReport, FileReportAsk, FilesImported, ImportAsk, ReportAsk
 from yanshi_ingest import upkeep
 from yanshi_ingest.history import names
 from yanshi_ingest.history.announcer import Announcer
@@ -26,13 +27,36 @@ from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.idle import give_way
+from yanshi_runtime.long_work import UPLOAD, LongWork, steps_of
 from yanshi_runtime.node import Node
+from yanshi_runtime.web import NO_CHANGE
 
 A = "/accounts/{account}"
 _BULK_LINES = 1000
 
 
 def add_routes(router: APIRouter, node: Node, announcer: Announcer) -> None:
+    apart = LongWork(node.settings)
+
+    @router.post(f"{A}/uploads/import", openapi_extra=UPLOAD, **steps_of(FilesImported))
+    async def import_files(
+        account: str, ask: Annotated[ImportAsk, Query()], request: Request
+    ) -> Response:
+        """Import exports, as `yanshi import` does. Sending them again adds nothing twice."""
+        return apart.run("yanshi_twin.work.orders:import_upload", account, ask, upload=request)
+
+    @router.post(f"{A}/uploads/report", openapi_extra=UPLOAD | NO_CHANGE, **steps_of(ChatReport))
+    async def report_on_files(
+        account: str, ask: Annotated[FileReportAsk, Query()], request: Request
+    ) -> Response:
+        """The chat report of exports, of which nothing is kept."""
+        return apart.run("yanshi_twin.work.orders:report_upload", account, ask, upload=request)
+
+    @router.post(f"{A}/report", openapi_extra=NO_CHANGE, **steps_of(ChatReport))
+    async def report_on_archive(account: str, ask: ReportAsk) -> Response:
+        """The chat report of the archive. It calls no model."""
+        return apart.run("yanshi_twin.work.orders:report", account, ask)
+
     @router.post(f"{A}/imports")
     async def import_batch(account: str, batch: ImportBatch) -> BatchImported:
         """Archive part of an export, less what is there already. It is never answered."""

@@ -1,14 +1,18 @@
-"""Personas and their history."""
+"""Personas with their history, the starters, and the judge on trial."""
 
 from fastapi import APIRouter
 from sqlalchemy import select
 
 from yanshi_contracts.base import Id, Page
+from yanshi_contracts.calls import usage_of
 from yanshi_contracts.personas import Persona, PersonaBody, PersonaVersion, Rollback
+from yanshi_contracts.trials import Trial, TriedVerdict
 from yanshi_judge import personas, tables
+from yanshi_judge.opinion import ask_judge
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.model_client import on_trial
 from yanshi_runtime.node import Node
-from yanshi_runtime.web import Paging
+from yanshi_runtime.web import NO_CHANGE, Paging
 
 
 def add_routes(router: APIRouter, node: Node) -> None:
@@ -41,3 +45,23 @@ def add_routes(router: APIRouter, node: Node) -> None:
         """Makes a new version with the words of an old one."""
         now = node.clock.now()
         return await database.write(lambda tx: personas.roll_back(tx, name, to.version, now))
+
+    @router.get("/starters")
+    async def list_starters() -> Page[Persona]:
+        """The personas that Yanshi ships. Put one under a name to use it."""
+        from yanshi_twin.persona.files import starters  # It loads YAML.
+
+        return Page(items=list(starters()))
+
+    @router.post("/accounts/{account}/trials/verdict", openapi_extra=NO_CHANGE)
+    async def try_verdict(account: str, trial: Trial) -> TriedVerdict:
+        """What the judge model makes of a snapshot. Nothing is stored."""
+        async with on_trial(node.settings, "judge", node.clock) as model:
+            judged = await ask_judge(model, account, trial.snapshot, trial.prompt, name=trial.model)
+        opinion = judged.opinion
+        return TriedVerdict(
+            verdict=opinion.action if opinion else None,
+            reason=opinion.reason if opinion else judged.failure,
+            snapshot=opinion.applied_to(trial.snapshot) if opinion else trial.snapshot,
+            usage=usage_of(judged.calls),
+        )

@@ -1,5 +1,6 @@
 """Personas as YAML, and the ones that Yanshi ships."""
 
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from pydantic import ValidationError
 from yanshi_contracts.personas import Character, Persona, PersonaBody
 from yanshi_runtime.errors import SetupError
 
-_SHIPPED = files("yanshi_cli") / "personas"
+_SHIPPED = files("yanshi_twin.persona") / "starters"
 _MAX_BYTES = 256 * 1024
 
 
@@ -21,6 +22,11 @@ class _Dumper(yaml.SafeDumper):
 
 def shipped() -> list[str]:
     return sorted(file.name.removesuffix(".yaml") for file in _SHIPPED.iterdir())
+
+
+@cache
+def starters() -> tuple[Persona, ...]:
+    return tuple(map(persona_from_file, shipped()))
 
 
 def persona_from_file(source: str) -> Persona:
@@ -46,9 +52,14 @@ def persona_from_file(source: str) -> Persona:
     return Persona(name=Path(source).stem, version=0, **vars(body))
 
 
-def character_of(persona: Persona) -> dict[str, Any]:
+def character_of(persona: Character) -> dict[str, Any]:
     return persona.model_dump(mode="json", include=set(Character.model_fields), exclude_none=True)
 
 
-def as_yaml(persona: Persona) -> str:
+def as_yaml(persona: Character) -> str:
     return yaml.dump(character_of(persona), Dumper=_Dumper, allow_unicode=True, sort_keys=False)
+
+
+def words_of(persona: Character) -> list[str]:
+    """The lines that a diff compares. Habits are numbers, and differ at each distilling."""
+    return as_yaml(persona.model_copy(update={"habits": None})).splitlines()

@@ -1,25 +1,30 @@
-"""One account of a running Yanshi, as the commands on history use it."""
+"""One account of a running Yanshi, as work on history uses it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
-from yanshi_cli.client import Client
+from yanshi_contracts.distilling import Offer
 from yanshi_contracts.history import StoredLine
+from yanshi_contracts.personas import Mode
+from yanshi_runtime.api_client import ApiClient
 from yanshi_runtime.errors import NotFound, SetupError
 from yanshi_runtime.settings.accounts import SANDBOX
+from yanshi_runtime.settings.models import Role
 from yanshi_runtime.settings.root import Settings
+from yanshi_twin.work.given import Progress
 
 _PAGE_LINES = 8000
 _NOTES_TO_SELF = "filehelper"
 
 
 class Archive:
-    def __init__(self, settings: Settings, account: str | None) -> None:
+    def __init__(self, settings: Settings, account: str | None, progress: Progress) -> None:
         self.settings = settings
-        self.client = Client(settings)
+        self.client = ApiClient(settings)
+        self.progress = progress
         self.account = account or _the_only_account(settings)
         try:
             self.setup = settings.account(self.account)
@@ -36,11 +41,13 @@ class Archive:
 
     def lines(self, **filters: Any) -> Iterator[StoredLine]:
         """By chat, then time. The next page is fetched while this one is used."""
-        with ThreadPoolExecutor(1) as thread:
+        with ThreadPoolExecutor(1) as thread, self.progress("gathering") as advance:
+            count = 0
             page = self.page(limit=_PAGE_LINES, **filters)
             while page["next"]:
                 coming = thread.submit(self.page, limit=_PAGE_LINES, cursor=page["next"], **filters)
                 yield from page["items"]
+                advance(count := count + _PAGE_LINES)
                 page = coming.result()
             yield from page["items"]
 
@@ -57,6 +64,25 @@ class Archive:
         """Of people and groups, as they call themselves."""
         return {each["id"]: each["name"] for each in self.client.items(self.path("contacts"))}
 
+    def off(self, chats: Iterable[str]) -> set[str]:
+        """Those of `chats` that no model sees unless the owner says so."""
+        return {
+            c for c in chats if self.client.call("GET", self.path("chats", c))["mode"] == Mode.OFF
+        }
+
+    def offer(self, role: Role, off_chats: int, tokens_in: int, tokens_out: int) -> Offer:
+        model = self.settings.models.resolve(role)
+        assert model is not None and model.model is not None
+        price = self.settings.models.prices.get(model.model)
+        cost = (tokens_in * price.input + tokens_out * price.output) / 1e6 if price else None
+        return Offer(
+            off_chats=off_chats,
+            model=model.model,
+            tokens_in=tokens_in,
+            tokens_out=tokens_out,
+            cost=cost,
+        )
+
     def find_chat(self, wanted: str) -> str:
         """By id, or by a name that only one chat has."""
         if self.page(chat=wanted, limit=1)["items"]:
@@ -68,7 +94,7 @@ class Archive:
                 f"Several chats are called {wanted!r}. Give one id: {', '.join(found)}."
             )
         if not found:
-            raise SetupError(f"The account {self.account} has no chat {wanted!r}. Check --chat.")
+            raise SetupError(f"The account {self.account} has no chat {wanted!r}.")
         return found[0]
 
 

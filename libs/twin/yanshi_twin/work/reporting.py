@@ -1,16 +1,48 @@
-"""`yanshi report`: where its lines come from."""
+"""The report, of the archive or straight from exports."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from datetime import datetime, timedelta, tzinfo
-from pathlib import Path
 
-from yanshi_cli.history.loading import complain, given, progress, show_flaws
 from yanshi_contracts.history import LATEST_SECOND, MAX_SHOWN_TEXT_CHARS, StoredLine
+from yanshi_contracts.work import ChatReport, FileRead, FileReportAsk, ReportAsk
 from yanshi_runtime.errors import SetupError
 from yanshi_twin.exports.cast import Told
-from yanshi_twin.exports.records import UnknownFormat, Unreadable
+from yanshi_twin.exports.records import Unreadable
 from yanshi_twin.exports.spool import Spool
 from yanshi_twin.exports.times import Times
+from yanshi_twin.report.page import report_page
+from yanshi_twin.work.archive import Archive
+from yanshi_twin.work.given import Given, Progress
+
+
+def of_archive(archive: Archive, ask: ReportAsk, zone: tzinfo) -> ChatReport:
+    span = period(ask.since, ask.until, zone)
+    only = ask.chat and archive.find_chat(ask.chat)
+    lines = archive.lines(chat=only, since=span.start, until=span.stop)
+    return ChatReport(html=report_page(lines, archive.names(), zone, ask.language, masked=ask.mask))
+
+
+def of_files(
+    files: Iterable[Given], ask: FileReportAsk, zone: tzinfo, progress: Progress
+) -> ChatReport:
+    span, told, times = (
+        period(ask.since, ask.until, zone),
+        Told(ask.me),
+        Times(zone, ask.date_order),
+    )
+    with closing(Spool()) as spool:
+        exports, read = _Exports(spool), []
+        for file in files:
+            read.append(added := exports.add(file, told, times, progress))
+            if added.refusal and not added.refusal.is_harmless:
+                return ChatReport(html=None, files=tuple(read))
+        if not exports.names:
+            return ChatReport(html=None, files=tuple(read))
+        lines = exports.lines(ask.chat and exports.find_chat(ask.chat), span)
+        with progress("gathering"):
+            html = report_page(lines, exports.names, zone, ask.language, masked=ask.mask)
+    return ChatReport(html=html, files=tuple(read))
 
 
 def period(since: str | None, until: str | None, zone: tzinfo) -> range:
@@ -31,7 +63,7 @@ def _bounds(text: str, zone: tzinfo) -> tuple[int, int]:
     return int(start.timestamp()), int((end if len(parts) == 3 else end.replace(day=1)).timestamp())
 
 
-class Exports:
+class _Exports:
     """Files, read as if they had been imported."""
 
     def __init__(self, spool: Spool) -> None:
@@ -39,26 +71,22 @@ class Exports:
         self._files = 0
         self.names: dict[str, str] = {}
 
-    def add(self, paths: Sequence[Path], told: Told, times: Times) -> None:
-        for file in given(paths):
-            try:
-                with progress(f"Reading {file.source.path.name}") as advance:
-                    loaded = self._spool.load(file.source, times, advance)
-                self.names |= {chat.id: chat.name for chat in self._spool.place(loaded, told)}
-            except Unreadable as error:
-                if not (file.is_optional and isinstance(error, UnknownFormat)):
-                    complain(file.label, error)
-                    raise SetupError("No report was made.") from None
-                complain(f"{file.label}: left out", error)
-            else:
-                self._files += 1
-                show_flaws(loaded.export)
+    def add(self, file: Given, told: Told, times: Times, progress: Progress) -> FileRead:
+        try:
+            with progress("reading", file.source.path.name) as advance:
+                loaded = self._spool.load(file.source, times, advance)
+            chats = self._spool.place(loaded, told)
+        except Unreadable as error:
+            return file.refused(error)
+        self.names |= {chat.id: chat.name for chat in chats}
+        self._files += 1
+        return file.read(loaded.export, chats)
 
     def find_chat(self, wanted: str) -> str:
         found = [id for id, name in self.names.items() if wanted in (id, name)]
         if len(found) != 1:
             chats = ", ".join(f"{name!r} ({id!r})" for id, name in list(self.names.items())[:30])
-            raise SetupError(f"Give --chat one of these: {chats}.")
+            raise SetupError(f"The chat must be one of these: {chats}.")
         return found[0]
 
     def lines(self, only: str | None, span: range) -> Iterator[StoredLine]:

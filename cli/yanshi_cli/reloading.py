@@ -1,0 +1,81 @@
+"""Starts the services again when the console asks and the settings file has changed."""
+
+import asyncio
+import contextlib
+import hmac
+import json
+import os
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from yanshi_console.supervisor import FILE_VARIABLE, PORT_VARIABLE
+from yanshi_runtime.errors import SetupError
+from yanshi_runtime.logs import Log
+from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.tasks import cancel_all
+
+# The browser would lose the console, or the services their data, with nobody at the terminal.
+_FIXED = ("admin_token", "host", "port", "data_dir", "database_url", "nats_url", "qdrant_url")
+_TIMEOUT_S = 5
+
+log = Log("yanshi.up")
+
+
+class Reloading:
+    def __init__(self, config: Path, settings: Settings, load: Callable[[], Settings]) -> None:
+        self._config = config
+        self._settings = settings
+        self._load = load
+        self._round = asyncio.Event()
+        self._failed: tuple[Settings, str] | None = None
+
+    async def run(
+        self, serve: Callable[[Settings, asyncio.Event], Awaitable[None]], stop: asyncio.Event
+    ) -> None:
+        """`serve` runs the services until its event is set."""
+
+        async def pass_on_stop() -> None:
+            await stop.wait()
+            self._round.set()
+
+        passing, worked = asyncio.create_task(pass_on_stop()), None
+        async with await asyncio.start_server(self._answer, "127.0.0.1", 0) as server:
+            os.environ[PORT_VARIABLE] = str(server.sockets[0].getsockname()[1])
+            os.environ[FILE_VARIABLE] = str(self._config.absolute())
+            while not stop.is_set():
+                settings, self._round = self._settings, asyncio.Event()
+                try:
+                    await serve(settings, self._round)
+                except SetupError as error:
+                    if worked in (None, settings):
+                        raise
+                    log.warning("settings.refused", error=str(error))
+                    self._failed, self._settings = (settings, str(error)), worked or settings
+                else:
+                    worked = settings
+        await cancel_all([passing])
+
+    async def _answer(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        token = self._settings.required_admin_token().encode()
+        with contextlib.closing(writer), contextlib.suppress(OSError, EOFError):
+            given = await asyncio.wait_for(reader.readexactly(len(token)), _TIMEOUT_S)
+            if hmac.compare_digest(given, token):
+                try:
+                    answer = {"restarting": self._take_up(), "problem": ""}
+                except SetupError as error:
+                    answer = {"restarting": False, "problem": str(error)}
+                writer.write(json.dumps(answer).encode())
+                await reader.read(1)
+
+    def _take_up(self) -> bool:
+        fresh = self._load()
+        if self._failed and self._failed[0] == fresh:
+            raise SetupError(f"{self._failed[1]} The earlier settings are still in force.")
+        if fresh == self._settings:
+            return self._round.is_set()
+        if moved := [key for key in _FIXED if getattr(fresh, key) != getattr(self._settings, key)]:
+            raise SetupError(f"{moved[0]} has changed. Stop `yanshi up` and start it again.")
+        log.info("settings.reloading")
+        self._settings = fresh
+        self._round.set()
+        return True

@@ -1,0 +1,98 @@
+"""The models, tried on a snapshot. Nothing is stored or sent, and no budget is charged."""
+
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, field_validator
+
+from yanshi_contracts.base import Body, Contract, Id
+from yanshi_contracts.calls import Usage
+from yanshi_contracts.personas import Persona
+from yanshi_contracts.turns import Snapshot, Verdict
+
+
+class Trial(Body):
+    snapshot: Snapshot
+    prompt: list[dict[str, str]] | None = None
+    """In place of the one that the snapshot would give."""
+    model: Id | None = None
+    """Another model at the role's endpoint."""
+
+    @field_validator("snapshot")
+    @classmethod
+    def _can_be_answered(cls, snapshot: Snapshot) -> Snapshot:
+        if snapshot.persona is None or not (snapshot.window or snapshot.task):
+            raise ValueError("it needs a persona, and a window or a task")
+        try:
+            ZoneInfo(snapshot.timezone)
+        except (LookupError, OSError, ValueError):
+            raise ValueError("its timezone is not one, such as Asia/Shanghai") from None
+        return snapshot
+
+
+class TriedVerdict(Contract):
+    verdict: Verdict | None
+    """Null if the model gave none."""
+    reason: str
+    snapshot: Snapshot
+    """With the attitude and tone that the judge chose."""
+    usage: tuple[Usage, ...]
+
+
+class TriedReply(Contract):
+    bubbles: tuple[str, ...]
+    failure: str
+    gate: tuple[str, ...]
+    took_ms: int
+    usage: tuple[Usage, ...]
+
+
+class ReplayAsk(Body):
+    persona: Persona | None = None
+    """Without one, the models get the very prompts on record."""
+    model: Id | None = None
+    judge_model: Id | None = None
+
+
+class ReplaySide(Contract):
+    verdict: Verdict | None
+    reason: str
+    words: tuple[str, ...] = ()
+    failure: str = ""
+    gate: tuple[str, ...] = ()
+
+
+class Replayed(Contract):
+    old: ReplaySide
+    new: ReplaySide
+    usage: tuple[Usage, ...]
+
+
+class ModelsInUse(Contract):
+    roles: dict[str, str] = Field(default={})
+    """The model's name for each role that has one."""
+
+
+class ModelCheck(Contract):
+    """The real judge and reply prompts, on a made-up greeting."""
+
+    judge_failure: str
+    reply_failure: str
+    reply: tuple[str, ...]
+    took_ms: int
+
+
+class Provider(Contract):
+    name: str
+    note: str
+    lines: str
+    """For the settings file, with blanks to fill in."""
+
+
+class SettingsFile(Contract):
+    path: str | None
+    """Null where `yanshi up` does not run the services, which then cannot reload it."""
+
+
+class Reload(Contract):
+    restarting: bool
+    """The file has changed, so the services stop and start again. `/readyz` says when."""

@@ -1,0 +1,75 @@
+"""Distilling a persona. It stores nothing: the owner accepts a draft by putting it."""
+
+from fastapi import APIRouter, Response
+
+from yanshi_contracts.calls import ModelCall, usage_of
+from yanshi_contracts.distilling import (
+    CharacterAsk,
+    DistilAsk,
+    Distilled,
+    Groundwork,
+    Interview,
+    LeftOut,
+)
+from yanshi_runtime.errors import BadInput
+from yanshi_runtime.long_work import LongWork, steps_of
+from yanshi_runtime.model_client import Messages, ModelClient
+from yanshi_runtime.node import Node
+from yanshi_runtime.settings.models import Role
+from yanshi_runtime.web import NO_CHANGE
+
+A = "/accounts/{account}"
+
+
+def add_routes(router: APIRouter, node: Node) -> None:
+    work = LongWork(node.settings)
+
+    @router.post(f"{A}/distil/groundwork", openapi_extra=NO_CHANGE, **steps_of(Groundwork))
+    async def lay_groundwork(account: str, ask: DistilAsk) -> Response:
+        """Measure the owner's lines, and say what a model could be shown. It calls none."""
+        return work.run("yanshi_twin.work.orders:groundwork", account, ask)
+
+    @router.post(f"{A}/distil/character")
+    async def write_character(account: str, ask: CharacterAsk) -> Distilled:
+        """Send an offer's material to the model, and add the claims that pass to the draft."""
+        return await _characterise(node, account, ask)
+
+    @router.post("/distil/interview", openapi_extra=NO_CHANGE)
+    async def draft_from_interview(answers: Interview) -> Distilled:
+        """A draft for an owner with no history. It calls no model."""
+        from yanshi_twin.persona.interview import from_answers
+
+        return from_answers(answers)
+
+
+async def _characterise(node: Node, account: str, ask: CharacterAsk) -> Distilled:
+    """One call writes the character, and a second checks it."""
+    from yanshi_twin.persona import claims, drafting
+
+    material = [*ask.material.lines, *ask.material.memories]
+    if not (node.settings.models.resolve("memory") and node.settings.models.resolve("review")):
+        raise BadInput("No model is set. Set one with `yanshi init`.")
+    if not material:
+        raise BadInput("The material holds no line.")
+    calls: list[ModelCall] = []
+    errors: list[str] = []
+
+    async def answer_to(role: Role, prompt: Messages) -> str:
+        async with ModelClient(node.settings, role, node.clock) as model:
+            answer = await model.ask(account, prompt)
+        calls.extend(answer.calls)
+        errors.extend([answer.error] if answer.text is None else [])
+        return answer.text or ""
+
+    written = await answer_to("memory", claims.writing(material, ask.material.language))
+    found = claims.read_claims(written, material, set(ask.material.names))
+    if checked := [claim for claim in found if not claim.refusal]:
+        checked = claims.judged(checked, await answer_to("review", claims.checking(checked)))
+    passed = [claim for claim in checked if not claim.refusal]
+    return Distilled(
+        draft=drafting.with_claims(ask.draft, passed),
+        passed=len(passed),
+        left_out=tuple(LeftOut(text=c.text, why=c.refusal) for c in found + checked if c.refusal),
+        error="; ".join(errors),
+        usage=usage_of(calls),
+    )

@@ -1,0 +1,52 @@
+"""The reply model on trial: on one snapshot, and in the blind test."""
+
+from fastapi import APIRouter, Response
+
+from yanshi_contracts.calls import usage_of
+from yanshi_contracts.distilling import BlindOffers, BlindTestAsk, BlindTested
+from yanshi_contracts.trials import ModelsInUse, Trial, TriedReply
+from yanshi_responder.composer import Composer
+from yanshi_runtime.long_work import LongWork, steps_of
+from yanshi_runtime.model_client import on_trial
+from yanshi_runtime.node import Node
+from yanshi_runtime.settings.models import ROLES
+from yanshi_runtime.web import NO_CHANGE
+
+A = "/accounts/{account}"
+
+
+def add_routes(router: APIRouter, node: Node) -> None:
+    work = LongWork(node.settings)
+
+    @router.get("/models")
+    async def get_models() -> ModelsInUse:
+        """The models in use. Their addresses and keys are never shown."""
+        resolved = {role: node.settings.models.resolve(role) for role in ROLES}
+        return ModelsInUse(roles={r: m.model for r, m in resolved.items() if m and m.model})
+
+    @router.post(f"{A}/trials/reply", openapi_extra=NO_CHANGE)
+    async def try_reply(account: str, trial: Trial) -> TriedReply:
+        """What the twin would say, past the gate. It has no tools, and nothing is sent."""
+        snapshot = trial.snapshot
+        if trial.model is not None:
+            settings = snapshot.settings.model_copy(update={"model": trial.model})
+            snapshot = snapshot.model_copy(update={"settings": settings})
+        async with on_trial(node.settings, "reply", node.clock) as model:
+            composed = await Composer(node.settings, model).compose(account, snapshot, trial.prompt)
+        return TriedReply(
+            bubbles=tuple(bubble.written for bubble in composed.bubbles),
+            failure=composed.failure,
+            gate=composed.gate,
+            took_ms=sum(call.took_ms for call in composed.calls),
+            usage=usage_of(composed.calls),
+        )
+
+    @router.post(f"{A}/blind-test/offers", openapi_extra=NO_CHANGE, **steps_of(BlindOffers))
+    async def offer_blind_test(account: str, ask: BlindTestAsk) -> Response:
+        """What the blind test would send to the model. It calls none."""
+        return work.run("yanshi_responder.blind_test:offers", account, ask)
+
+    @router.post(f"{A}/blind-test", **steps_of(BlindTested))
+    async def run_blind_test(account: str, ask: BlindTestAsk) -> Response:
+        """Send the latest real exchanges to the model, and score its answers."""
+        return work.run("yanshi_responder.blind_test:run", account, ask)
