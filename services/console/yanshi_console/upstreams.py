@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import AsyncIterable, AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import httpx2
 from pydantic import BaseModel
@@ -23,6 +23,7 @@ ModelT = TypeVar("ModelT", bound=BaseModel)
 
 _TIMEOUT_S = 60
 _PROBE_TIMEOUT_S = 2
+_PATHS_TIMEOUT_S = 15
 
 
 class Upstreams:
@@ -127,14 +128,18 @@ class Upstreams:
         """Each service says which paths are its own. A miss asks again, in case of an upgrade."""
         if (owner := self._known_owner(method, path)) is not None:
             return owner
-        results: list[Any] = await asyncio.gather(
-            *map(self._learn_paths, STATEFUL_SERVICES), return_exceptions=True
-        )
-        if (owner := self._known_owner(method, path)) is not None:
-            return owner
-        raise next(
-            filter(None, results), NotFound(f"There is no {method} {path}. See {API}/openapi.json.")
-        )
+        # Building an API takes a while, and a service that hangs must delay no other.
+        asking = [asyncio.create_task(self._learn_paths(each)) for each in STATEFUL_SERVICES]
+        failure: Exception = NotFound(f"There is no {method} {path}. See {API}/openapi.json.")
+        try:
+            for answer in asyncio.as_completed(asking):
+                failure = await answer or failure
+                if (owner := self._known_owner(method, path)) is not None:
+                    return owner
+        finally:
+            for task in asking:
+                task.cancel()
+        raise failure
 
     def _known_owner(self, method: str, path: str) -> Service | None:
         for service, paths in self._paths.items():
@@ -142,9 +147,13 @@ class Upstreams:
                 return service
         return None
 
-    async def _learn_paths(self, service: Service) -> None:
-        response = await self.get(service, f"{API}/paths", timeout_s=_PROBE_TIMEOUT_S)
+    async def _learn_paths(self, service: Service) -> Exception | None:
+        try:
+            response = await self.get(service, f"{API}/paths", timeout_s=_PATHS_TIMEOUT_S)
+        except (Outage, NotFound) as error:
+            return error
         self._paths[service] = [(method, compile_path(path)[0]) for method, path in response.json()]
+        return None
 
 
 def _detail(response: httpx2.Response) -> str:

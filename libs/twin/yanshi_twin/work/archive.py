@@ -17,6 +17,7 @@ from yanshi_runtime.settings.root import Settings
 from yanshi_twin.work.given import Progress
 
 _PAGE_LINES = 8000
+_CHATS_AT_ONCE = 100
 _NOTES_TO_SELF = "filehelper"
 
 
@@ -66,8 +67,12 @@ class Archive:
 
     def off(self, chats: Iterable[str]) -> set[str]:
         """Those of `chats` that no model sees unless the owner says so."""
+        ids, path = sorted(chats), self.path("settings")
         return {
-            c for c in chats if self.client.call("GET", self.path("chats", c))["mode"] == Mode.OFF
+            each["chat"]
+            for start in range(0, len(ids), _CHATS_AT_ONCE)
+            for each in self.client.items(path, chat=ids[start : start + _CHATS_AT_ONCE])
+            if each["mode"] == Mode.OFF
         }
 
     def offer(self, role: Role, off_chats: int, tokens_in: int, tokens_out: int) -> Offer:
