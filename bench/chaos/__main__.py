@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import uvloop
 
@@ -18,6 +19,9 @@ from bench.chaos.evidence import Evidence
 from bench.chaos.run import Plan, run
 from bench.installs import TOOLS
 
+FULL_FROM = 10_000
+"""Messages. In a shorter run, a few faults can cost a large share of the replies."""
+FLOORS = {"min_answered": 0.95, "min_proven": 0.7}
 SHORT = {"messages": 1500, "faults": 14, "addressed": 0.15}
 
 
@@ -54,10 +58,12 @@ def report(evidence: Evidence, broken: dict[str, list[str]]) -> None:
     print(f"Replies: {tally(run['outcome'] for run in evidence.runs if run['verdict'] == 'reply')}")
     print(f"Sends: {tally(send['state'] for send in evidence.sends)}")
     print(f"{len(evidence.arrived):,} arrived at the endpoint")
-    print(f"{answered_share(evidence):.1%} of addressed messages were answered\n")
+    print(f"{answered_share(evidence):.1%} of addressed messages were answered")
+    proven = (f"{name} {f.proven}/{f.rounds}" for name, f in evidence.features.items())
+    print(f"Rounds seen through: {', '.join(proven)}\n")
     for name, cases in broken.items():
         print(f"{len(cases):6,} {name.replace('_', ' ')}")
-        for case in cases[:3]:
+        for case in cases[:10]:
             print(f"         {case}")
 
 
@@ -66,7 +72,8 @@ def main() -> int:
     TOOLS.mkdir(exist_ok=True)
     folder = Path(tempfile.mkdtemp(dir=TOOLS, prefix="chaos-"))
     print(f"Topology {plan.topology}, seed {plan.seed}, in {folder}", flush=True)
-    evidence, started, clean = Evidence(), time.monotonic(), False
+    floors: dict[str, Any] = FLOORS if plan.messages >= FULL_FROM else {}
+    evidence, started, clean = Evidence(**floors), time.monotonic(), False
     try:
         uvloop.run(run(plan, folder, evidence))
         broken = judge(evidence)

@@ -7,8 +7,6 @@ from datetime import datetime
 from bench.chaos.evidence import SEND_TIMEOUT_S, Evidence
 from yanshi_testkit.gewe import DOUBTS
 
-MIN_ANSWERED = 0.5
-"""A twin that never spoke would keep every other promise."""
 DATABASE_BACK_S = 60
 
 
@@ -93,8 +91,18 @@ def complaints_of_the_audit_and_the_fakes(evidence: Evidence) -> Iterator[str]:
 
 
 def too_few_answers(evidence: Evidence) -> Iterator[str]:
-    if (share := answered_share(evidence)) < MIN_ANSWERED:
+    if (share := answered_share(evidence)) < evidence.min_answered:
         yield f"{share:.0%} of addressed messages"
+
+
+def faults_of_features(evidence: Evidence) -> Iterator[str]:
+    return (f"{name}: {fault}" for name, f in evidence.features.items() for fault in f.faults)
+
+
+def features_that_hardly_ran(evidence: Evidence) -> Iterator[str]:
+    for name, played in evidence.features.items():
+        if played.proven < max(1, evidence.min_proven * played.rounds):
+            yield f"{name}: {played.proven} of {played.rounds} rounds"
 
 
 CHECKS: tuple[Callable[[Evidence], Iterator[str]], ...] = (
@@ -112,6 +120,8 @@ CHECKS: tuple[Callable[[Evidence], Iterator[str]], ...] = (
     crashes,
     complaints_of_the_audit_and_the_fakes,
     too_few_answers,
+    faults_of_features,
+    features_that_hardly_ran,
 )
 
 

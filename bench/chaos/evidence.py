@@ -39,8 +39,24 @@ class Crash:
     last_words: str
 
 
+@dataclass(frozen=True)
+class Played:
+    """How one feature fared."""
+
+    rounds: int
+    proven: int
+    """The rounds that were seen through to their end. A fault may rightly cut one short."""
+    faults: list[str]
+
+
 @dataclass
 class Evidence:
+    min_answered: float = 0.5
+    """A twin that never spoke would keep every other promise."""
+    min_proven: float = 0
+    """Of each feature's rounds. One round must be, whatever this is."""
+    features: dict[str, Played] = field(default_factory=dict)
+
     # From outside.
     said: list[Said] = field(default_factory=list)
     arrived: list[Sent] = field(default_factory=list)

@@ -69,7 +69,7 @@ class Load:
         old = rng.choices(self._delivered, k=count) if self._delivered else []
         new = [self._message(rng.choice(FRIENDS), rng, addressed=True) for _ in range(3)]
         again = [*self._delivered[-count:], *old, *(request for _, request in new)]
-        await asyncio.gather(*map(self._deliver, again), self._say_all(new))
+        await asyncio.gather(*map(self.deliver, again), self._say_all(new))
 
     async def delay(self, rng: random.Random, count: int) -> None:
         """Deliver messages that were said a minute ago, and some that are too old to answer."""
@@ -98,11 +98,11 @@ class Load:
         await asyncio.gather(*(self._say(*message) for message in messages))
 
     async def _say(self, said: Said, request: bytes) -> None:
-        await self._deliver(request)
+        await self.deliver(request)
         self._evidence.said.append(said)
         self._delivered.append(request)
 
-    async def _deliver(self, request: bytes) -> None:
+    async def deliver(self, request: bytes) -> None:
         """Try until it is acknowledged, though an earlier try may have been stored."""
         async with self._connections:
             give_up_at = time.monotonic() + START_TIMEOUT_S

@@ -11,9 +11,13 @@ from pathlib import Path
 from bench.chaos.deployment import Topology, deploy
 from bench.chaos.evidence import SEND_TIMEOUT_S, Evidence
 from bench.chaos.faults import Fault, Faults
+from bench.chaos.features import Features
+from bench.chaos.features.stage import Stage
 from bench.chaos.load import Load
-from yanshi_testkit.gewe import FakeGewe
+from yanshi_testkit.gewe import APP_ID, FakeGewe
+from yanshi_testkit.ilink import FakeILink
 from yanshi_testkit.model import BACKGROUND_ROLES, ScriptedModel
+from yanshi_testkit.onebot import FakeOneBot
 from yanshi_testkit.product import Product
 
 FAULTS_AT_ONCE = 4
@@ -38,16 +42,29 @@ class Plan:
 
 
 async def run(plan: Plan, folder: Path, evidence: Evidence) -> None:
-    async with FakeGewe() as gewe, ScriptedModel() as model:
+    async with (
+        FakeGewe() as gewe,
+        ScriptedModel() as model,
+        FakeILink() as bot,
+        FakeOneBot() as bridge,
+    ):
         split = plan.topology is Topology.SPLIT
         product = Product(folder, gewe, model, settings=SETTINGS, split=split)
+        stage = Stage(product, bot, bridge)
         async with deploy(plan.topology, product) as deployment:
-            evidence.arrived, evidence.crashes = gewe.sent, deployment.crashes
+            evidence.crashes = deployment.crashes
             load = Load(deployment.hook_ports, evidence, plan.seed, plan.addressed)
             await load.set_up(product)
-            await _storm(plan, load, Faults(deployment, load, evidence.strikes))
-            await deployment.all_recovered()
+            stage.deliver, features = load.deliver, Features(stage)
+            await features.set_up()
+            async with asyncio.TaskGroup() as beside:
+                beside.create_task(features.play())
+                await _storm(plan, load, Faults(deployment, load, evidence.strikes))
+                await deployment.all_recovered()
+                features.calm()
             await _collect(product, evidence)
+            evidence.arrived = [sent for sent in gewe.sent if sent.app_id == APP_ID]
+            evidence.features = await features.results()
 
 
 async def _storm(plan: Plan, load: Load, faults: Faults) -> None:

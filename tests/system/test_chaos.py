@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from bench.chaos.checks import CHECKS, judge
-from bench.chaos.evidence import Crash, Evidence, Said, Strike
+from bench.chaos.evidence import Crash, Evidence, Played, Said, Strike
 from yanshi_testkit.gewe import Fault, Sent
 
 ARRIVED = Sent("app", "mum", "好呀", None, at=100, id="9", fault=None)
@@ -38,6 +38,8 @@ BREACHES = {
     },
     "crashes": {"crashes": [Crash("judge", 100, "Traceback")]},
     "complaints_of_the_audit_and_the_fakes": {"complaints": ["a window has no outcome"]},
+    "faults_of_features": {"features": {"Media": Played(2, 2, ["picture 1 was never stored"])}},
+    "features_that_hardly_ran": {"features": {"Media": Played(2, 0, [])}},
     "too_few_answers": {"arrived": [], "sends": [], "drafts": {}},
 }
 EXCUSED = {
