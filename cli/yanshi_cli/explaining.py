@@ -1,13 +1,13 @@
 """`yanshi why`: what a run saw, recalled, decided and sent, in plain words."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 from yanshi_cli.client import Client
+from yanshi_cli.spending import spent
 from yanshi_cli.terminal import show, show_table
-from yanshi_contracts.calls import ModelCall, usage_of
 from yanshi_contracts.runs import RunInFull
 from yanshi_contracts.turns import Snapshot, Verdict
 from yanshi_runtime.errors import SetupError
@@ -82,16 +82,7 @@ def explain(run: RunInFull, timezone: str) -> Iterator[str]:
     if not run.sends:
         yield from (f"  [draft] {as_data(text)}" for text in run.draft)
     yield ""
-    yield from spent(run.model_calls) or ["No model was called."]
-
-
-def spent(calls: Iterable[ModelCall]) -> list[str]:
-    return [
-        f"{each.role}: {each.calls} call{'s' * (each.calls != 1)}, "
-        f"{each.prompt_tokens:,} tokens in ({each.cached_tokens:,} cached), "
-        f"{each.completion_tokens:,} out" + (f", cost {each.cost:.4f}" if each.cost else "")
-        for each in usage_of(calls)
-    ]
+    yield from spent(run.usage) or ["No model was called."]
 
 
 def _seen(snapshot: Snapshot) -> Iterator[str]:

@@ -75,6 +75,8 @@ class Said(Contract):
 
 class SetChat(ChatInForce):
     chat: str
+    pause: str | None
+    """The guard behind `paused`."""
     own: dict[str, Any]
     """The settings that were given for this very chat."""
 

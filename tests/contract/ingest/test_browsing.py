@@ -3,7 +3,6 @@ from datetime import UTC, datetime, timedelta
 from yanshi_contracts.contacts import Contact, NamesLearnt
 from yanshi_contracts.messages import MessageArchived
 from yanshi_ingest.browsing import search
-from yanshi_testkit.product import HOOK_SECRET
 
 A = "/accounts/main"
 GROUP = "1@chatroom"
@@ -53,9 +52,6 @@ async def test_chats_are_listed_by_activity_with_their_names_and_without_the_era
     assert names == {"cat": "Cat", "dan": "丹"}
     assert await ingest.get(f"{A}/names", id=["dan", "ann"]) == {"dan": "丹", "ann": "Ann"}
     assert ids(await ingest.get(f"{A}/contacts", q="丹")) == ["dan"]
-    accounts = await ingest.api.get("/accounts")
-    assert [each["name"] for each in accounts.json()["items"]] == ["sandbox", "main", "second"]
-    assert HOOK_SECRET not in accounts.text
 
 
 async def test_a_conversation_is_read_by_time_from_any_point(ingest):

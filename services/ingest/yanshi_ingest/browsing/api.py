@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from yanshi_contracts.base import Id, Page
-from yanshi_contracts.browsing import MAX_IDS, ChatList, Conversation, Found, ListedAccount
+from yanshi_contracts.browsing import MAX_IDS, ChatList, Conversation, Found
 from yanshi_contracts.messages import ListedMessage
 from yanshi_ingest.browsing.chat_list import chat_list
 from yanshi_ingest.browsing.conversation import Side, stretch
@@ -27,15 +27,6 @@ Cursor = Annotated[str, Query(pattern=r"^[0-9]{0,18}$")]
 
 def add_routes(router: APIRouter, node: Node) -> None:
     read = node.database.read
-
-    @router.get("/accounts")
-    async def list_accounts() -> Page[ListedAccount]:
-        """The accounts of the settings file, and the sandbox."""
-        public, named = set(ListedAccount.model_fields), node.settings.accounts.items()
-        items = [
-            ListedAccount(name=name, **each.model_dump(include=public)) for name, each in named
-        ]
-        return Page(items=items)
 
     @router.get(f"{A}/messages")
     async def list_messages(

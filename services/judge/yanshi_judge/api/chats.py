@@ -50,6 +50,7 @@ def add_routes(router: APIRouter, node: Node, floor: Floor, timetable: Timetable
             SetChat(
                 **vars(chat.settings),
                 paused=chat.pause and REASONS[chat.pause],
+                pause=chat.pause,
                 chat=id,
                 own=own.get(id, {}),
             )

@@ -1,0 +1,91 @@
+"""Chats: the list, a chat's archive as a conversation, search, and settings."""
+
+from starlette.responses import Response
+
+from yanshi_console.pages.chats import choices, listing, searching
+from yanshi_console.pages.chats.thread import read_thread
+from yanshi_console.site.client import path
+from yanshi_console.site.routing import Pages
+from yanshi_console.site.visit import Visit
+from yanshi_contracts.browsing import BulkChange
+from yanshi_contracts.personas import ACCOUNT_DEFAULTS, Introduction, Mode
+from yanshi_runtime.errors import BadInput
+
+pages = Pages()
+
+
+@pages.get("/chats")
+async def show_list(visit: Visit) -> Response:
+    return await visit.render(
+        "chats/list.html",
+        listed=listing.read_list(visit),
+        offered=choices.read_offered(visit.api),
+        modes=list(Mode),
+    )
+
+
+@pages.post("/chats")
+async def change_many(visit: Visit) -> Response:
+    ticked = [each for each in visit.form.getlist("chat") if isinstance(each, str)]
+    change = choices.bulk_change(visit)
+    if not ticked or not change.model_fields_set:
+        raise BadInput(visit.t("chats.bulk.nothing"))
+    await visit.api.call("PUT", visit.at("settings"), BulkChange(chats=ticked, change=change))
+    return visit.done()
+
+
+@pages.get("/search")
+async def search(visit: Visit) -> Response:
+    words, chat = visit.query.get("q", "").split(), visit.query.get("chat", "")
+    return await visit.render(
+        "chats/search.html",
+        chat=chat,
+        names=visit.api.names(visit.account, [chat]),
+        hits=searching.read_hits(visit, words, chat) if words else None,
+    )
+
+
+@pages.get("/chats/{account}/{chat:path}")
+async def show_conversation(visit: Visit, account: str, chat: str) -> Response:
+    where = {side: visit.query.get(side) for side in ("before", "after", "around")}
+    return await visit.render(
+        "chats/conversation.html",
+        chat=chat,
+        names=visit.api.names(account, [chat]),
+        settings=choices.read_settings(visit.api, account, chat),
+        thread=read_thread(visit.api, account, chat, **where),
+    )
+
+
+@pages.get("/chat-settings/{account}/{chat:path}")
+async def show_settings(visit: Visit, account: str, chat: str) -> Response:
+    return await visit.render(
+        "chats/settings.html",
+        chat=chat,
+        is_defaults=chat == ACCOUNT_DEFAULTS,
+        names=visit.api.names(account, [chat]),
+        form=choices.read_form(visit.api, account, chat),
+        offered=choices.read_offered(visit.api),
+        modes=list(Mode),
+        introduction=Introduction().text,
+    )
+
+
+@pages.post("/chat-settings/{account}/{chat:path}")
+async def save_settings(visit: Visit, account: str, chat: str) -> Response:
+    bulk = BulkChange(chats=[chat], change=choices.whole_change(visit))
+    await visit.api.call("PUT", visit.at("settings"), bulk)
+    return visit.done()
+
+
+@pages.post("/chat-resume/{account}/{chat}")
+async def resume(visit: Visit, account: str, chat: str) -> Response:
+    await visit.api.call("DELETE", path("accounts", account, "chats", chat, "pause"))
+    return visit.done(None)
+
+
+@pages.post("/chat-introduction/{account}/{chat}")
+async def introduce(visit: Visit, account: str, chat: str) -> Response:
+    words = Introduction(text=visit.text("text"))
+    await visit.api.call("POST", visit.at("chats", chat, "introduction"), words)
+    return visit.done("chats.introduced", to=path("chats", account, chat))

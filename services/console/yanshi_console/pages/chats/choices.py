@@ -1,0 +1,91 @@
+"""A chat's settings as a form. An empty field follows the account's defaults."""
+
+import asyncio
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from yanshi_console.site.client import Api, path
+from yanshi_console.site.visit import Visit
+from yanshi_contracts.browsing import SetChat
+from yanshi_contracts.personas import ACCOUNT_DEFAULTS, ChatChange, ChatSettings, Persona
+
+NOTHING = "-"
+"""Typed for an empty text or list, since an empty field means the default."""
+DEFAULT = "*"
+"""Chosen in bulk to return to the default, since there an empty field means no change."""
+
+_LISTS = ("blocked", "banned_words", "keywords", "rankings")
+_BETWEEN_ITEMS = re.compile(r"\s*[\n,，、]\s*")
+
+
+@dataclass(frozen=True)
+class Offered:
+    personas: list[str]
+    tools: list[str]
+
+
+@dataclass(frozen=True)
+class Form:
+    settings: SetChat
+    own: dict[str, str]
+    inherited: dict[str, str]
+
+
+async def read_offered(api: Api) -> Offered:
+    personas, tools = await asyncio.gather(
+        api.items("/personas", Persona, limit=1000), api.get("/tools", dict[str, list[str]])
+    )
+    return Offered([each.name for each in personas], list(tools))
+
+
+async def read_settings(api: Api, account: str, chat: str) -> SetChat:
+    return (await api.items(path("accounts", account, "settings"), SetChat, chat=chat))[0]
+
+
+async def read_form(api: Api, account: str, chat: str) -> Form:
+    own, defaults = await asyncio.gather(
+        read_settings(api, account, chat), read_settings(api, account, ACCOUNT_DEFAULTS)
+    )
+    under = (ChatSettings() if chat == ACCOUNT_DEFAULTS else defaults).model_dump(mode="json")
+    fields = ChatChange.model_fields
+    given = {name: _as_typed(value) or NOTHING for name, value in own.own.items()}
+    return Form(own, dict.fromkeys(fields, "") | given, {n: _as_typed(under[n]) for n in fields})
+
+
+def _as_typed(value: Any) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return ", ".join(value) if isinstance(value, list) else str(value)
+
+
+def whole_change(visit: Visit) -> ChatChange:
+    """Of the fields that the form held."""
+    given = (name for name in ChatChange.model_fields if name in visit.form)
+    return ChatChange.model_validate({name: _value(visit, name) for name in given})
+
+
+def bulk_change(visit: Visit) -> ChatChange:
+    given = {name: visit.text(name) for name in ("mode", "persona", "model", "tools")}
+    return ChatChange.model_validate(
+        {
+            name: None if text == DEFAULT else _value(visit, name)
+            for name, text in given.items()
+            if text
+        }
+    )
+
+
+def _value(visit: Visit, name: str) -> object:
+    if not (text := visit.text(name)):
+        return None
+    if name == "tools":
+        return visit.form.getlist("tool")
+    if name in _LISTS:
+        return [] if text == NOTHING else list(filter(None, _BETWEEN_ITEMS.split(text)))
+    if name == "label" and text != NOTHING:
+        # Its last space parts it from the reply.
+        return visit.form[name]
+    return "" if text == NOTHING else text

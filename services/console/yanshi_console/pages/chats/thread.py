@@ -1,0 +1,88 @@
+"""A stretch of a chat, read from the four services that each hold a part of it."""
+
+import asyncio
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+from yanshi_console.pages.chats.weaving import Entry, weave
+from yanshi_console.site.client import Api, path
+from yanshi_console.site.parts import Down, part
+from yanshi_contracts.browsing import Conversation
+from yanshi_contracts.messages import ListedMessage, Origin
+from yanshi_contracts.sends import Send
+from yanshi_contracts.turns import Run, Verdict
+
+_LINES = 60
+_MAX_RUNS = 200
+_TURN = timedelta(minutes=5)
+_LIVELY_FOR = timedelta(seconds=30)
+
+
+@dataclass(frozen=True)
+class _Doings:
+    """What the twin made of the messages."""
+
+    runs: list[Run] = field(default_factory=list)
+    sends: list[Send] = field(default_factory=list)
+    drafts: dict[str, list[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Thread:
+    account: str
+    conversation: Conversation
+    entries: list[Entry]
+    quotable: dict[str, ListedMessage]
+    missing: Down | None
+    """Why the twin's part is not shown."""
+
+    @property
+    def is_lively(self) -> bool:
+        """Worth watching closely."""
+        lines = self.conversation.items
+        return bool(lines) and datetime.now(UTC) - lines[-1].at < _LIVELY_FOR
+
+
+async def read_thread(api: Api, account: str, chat: str, **where: str | None) -> Thread:
+    address = path("accounts", account, "chats", chat, "conversation")
+    conversation = await api.get(address, Conversation, limit=_LINES, **where)
+    quotable, doings = await asyncio.gather(
+        _quotable(api, account, conversation.items), part(_doings(api, account, conversation))
+    )
+    missing, known = (doings, _Doings()) if isinstance(doings, Down) else (None, doings)
+    entries = weave(conversation, known.runs, known.sends, known.drafts)
+    return Thread(account, conversation, entries, quotable, missing)
+
+
+async def _quotable(api: Api, account: str, lines: list[ListedMessage]) -> dict[str, ListedMessage]:
+    known = {line.id: line for line in lines}
+    if wanted := [line.quotes for line in lines if line.quotes and line.quotes not in known]:
+        address = path("accounts", account, "messages")
+        earlier = await api.items(address, ListedMessage, chat=lines[0].chat, id=wanted)
+        known |= {line.id: line for line in earlier}
+    return known
+
+
+async def _doings(api: Api, account: str, conversation: Conversation) -> _Doings:
+    live = [line for line in conversation.items if not line.imported]
+    if not live:
+        return _Doings()
+    base, first = path("accounts", account), live[0]
+    # The run behind a line of the twin's opened before it, and an introduction's at midnight.
+    since = first.at - (timedelta(days=1) if first.origin is Origin.TWIN else _TURN)
+    until = live[-1].at + _TURN if conversation.has_later else None
+    runs = await api.items(
+        f"{base}/runs",
+        Run,
+        chat=first.chat,
+        since=max(since, datetime.fromtimestamp(0, UTC)).isoformat(),
+        until=until and until.isoformat(),
+        order="newest",
+        limit=_MAX_RUNS,
+    )
+    replying = [run for run in runs if run.verdict is Verdict.REPLY]
+    drafted = [run.id for run in replying if run.outcome == "drafted"]
+    spoken = [run.id for run in replying if run.outcome != "drafted"]
+    sends = await api.items(f"{base}/sends", Send, run=spoken, limit=1000) if spoken else []
+    drafts = await api.get(f"{base}/replies", dict[str, list[str]], run=drafted) if drafted else {}
+    return _Doings(runs[::-1], sends, drafts)

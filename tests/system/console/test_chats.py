@@ -1,0 +1,196 @@
+"""Chats, Talk, the playground and a run taken apart, over HTTP and in a browser."""
+
+import html
+import re
+
+import pytest
+import pytest_asyncio
+import segno
+
+from yanshi_testkit import conversations
+from yanshi_testkit.console import signed_in, text_of
+from yanshi_testkit.conversations import MARKUP, MEMORY, SHADOWED, say
+from yanshi_testkit.gewe import FRIEND, GROUP, callback
+from yanshi_testkit.model import verdict
+from yanshi_testkit.product import running
+from yanshi_testkit.waiting import eventually
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+MAIN = "/accounts/main"
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def played(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("chats")
+    segno.make("山").save(folder / "picture.png", scale=6)
+    async with running(folder, settings=conversations.SETTINGS) as product:
+        run = await conversations.play_a_rich_run(product)
+        await conversations.play_a_shadowed_chat(product)
+        await conversations.play_a_group(product, (folder / "picture.png").read_bytes())
+        yield product, run
+        assert "console.page_failed" not in product.log()
+
+
+@pytest.fixture
+def product(played):
+    played[0].model.reset()
+    return played[0]
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def console(product):
+    async with signed_in(product) as console:
+        yield console
+
+
+def in_order(text, *parts):
+    return re.search(".*".join(map(re.escape, parts)), text)
+
+
+async def test_a_run_is_told_from_its_window_to_its_send(played, console):
+    page = await console.http.get(f"/runs/main/{played[1]}")
+    assert in_order(
+        text_of(page),
+        *("It heard 1 message", "中午想点宫保鸡丁", "Its persona was twin, version 1"),
+        *(MEMORY, "一点都不能碰", "It decided to reply", "得提醒他"),
+        *("search_history", "花生", "It was given back"),
+        *("A denial of being an AI", "我是真人", "Markdown", "<think>"),
+        *("It went out", "别点宫保鸡丁，里面有花生", "Sent", "440", "Reply: 3 calls"),
+    ), text_of(page)
+    assert f"/replay/main/{played[1]}" in page.text
+    assert "<form" not in page.text.partition("<main")[2].partition("</main>")[0]
+    assert (await console.http.get("/runs/main/nothing")).status_code == 404
+
+
+async def test_every_line_and_silence_of_the_twins_leads_to_its_run(product, console):
+    for chat in (FRIEND, SHADOWED, GROUP):
+        page = await console.http.get(f"/chats/main/{chat}")
+        for run in await product.items(f"{MAIN}/runs", chat=chat):
+            assert f'href="/runs/main/{run["id"]}"' in page.text
+            assert (await console.http.get(f"/runs/main/{run['id']}")).is_success
+    assert MARKUP not in page.text and MARKUP in text_of(page)
+    assert in_order(
+        text_of(page), "老周 : 周六谁去吃火锅 算我一个", "Taken back 发错群了", "Decline"
+    )
+    [picture] = re.findall(r'<img src="(/files/[^"]*)"', page.text)
+    assert (await console.http.get(picture)).headers["content-type"] == "image/png"
+    assert "不想接" in await console.read("/runs?verdict=decline")
+
+
+async def test_a_shadow_draft_stands_beside_what_the_owner_said(console):
+    page = await console.http.get(f"/chats/main/{SHADOWED}")
+    _, answered, alone = page.text.split('class="pair')
+    assert answered.startswith(" answered") and "还没，好看吗" in answered
+    assert answered.count('class="line mine') == 2
+    assert "别说出去啊" in alone and "line mine" not in alone
+
+
+async def test_a_search_leads_into_the_archive(console):
+    assert in_order(await console.read("/chats"), "3 chats", GROUP, "巷口那家", "菲菲", "Shadow")
+    assert GROUP not in await console.read("/chats?name=菲")
+    assert GROUP not in await console.read("/chats?mode=shadow")
+    assert "Nothing was found" in await console.read(f"/search?q=爬山&chat={FRIEND}")
+    many = await console.read("/search?q=山")
+    assert "has been searched. Search on" in many and "Nothing" not in many
+    found = await console.http.get("/search?q=第+79")
+    assert "<mark>79</mark>" in found.text
+    [link] = re.findall(r'href="(/chats/main/[^"]*)"', found.text)
+    assert in_order(
+        await console.read(html.unescape(link)), "Earlier", "第 78 次", "第 79 次", "火锅"
+    )
+
+
+async def test_settings_are_changed_for_one_chat_or_many(product, console):
+    async def own(chat):
+        return (await product.items(f"{MAIN}/settings", chat=chat))[0]["own"]
+
+    page = "/chat-settings/main/a%2Fb"
+    typed = {"mode": "listen", "label": "[分身] ", "welcome": "-", "keywords": "装备，天气"}
+    await console.submit(page, page, **typed, tools="chosen", tool=["web"], quiet_ms="")
+    wanted = typed | {"welcome": "", "keywords": ["装备", "天气"], "tools": ["web"]}
+    assert await own("a/b") == wanted
+    refused = await console.submit(page, page, quiet_ms="-5", label="留着")
+    assert refused.status_code == 400 and 'value="留着"' in refused.text
+
+    await console.submit("/chats", "/chats", chat=["a/b", "c"], persona="twin", tools="*", mode="")
+    del wanted["tools"]
+    assert (await own("a/b"), await own("c")) == (wanted | {"persona": "twin"}, {"persona": "twin"})
+    assert (await console.submit("/chats", "/chats", mode="live")).status_code == 400
+
+
+async def test_talk_sets_itself_up_and_serves_as_the_owners_chat(product, console):
+    async def talk(text, page="/talk", persona="laoyou"):
+        await console.submit(page, "/talk", text=text, persona=persona)
+        await product.settled()
+        return await console.read(page)
+
+    assert in_order(await talk("在吗"), "在吗", "好呀", "This is the owner's chat of main")
+    assert "Everything is paused" in await talk("暂停")
+    assert "Everything is paused" not in await talk("恢复")
+
+    await product.go_live("wxid_boss", mode="approve")
+    await say(product, callback("方案好了吗", chat="wxid_boss"), reply="快了")
+    assert in_order(await console.read("/talk"), "草稿 1", "方案好了吗", "快了")
+    await talk("发 1")
+    assert product.gewe.texts("wxid_boss") == ["快了"]
+
+    coach = await talk("我想早睡", "/talk?with=coach", "jiaolian")
+    assert in_order(coach, "我想早睡", "Coach", "？") and "在吗" not in coach
+
+
+async def test_the_playground_shows_each_verdict(product, console):
+    async def play(speaker, text, action, **more):
+        product.model.answers["judge"] = verdict(action) | {"reason": f"理由：{action}"}
+        page = "/playground?persona=huobao"
+        await console.submit(page, "/playground", speaker=speaker, text=text, **more)
+        await product.settled()
+        return await console.read(page)
+
+    await play("lin", "周末去哪玩", "silence")
+    await play("zhou", "你说呢", "reply", mention="on")
+    shown = await play("owner", "我来了", "reply")
+    assert in_order(shown, "stepped back", "Lin", "理由：silence", "Zhou", "理由：reply", "好呀")
+    assert "周末" not in await console.read("/playground?persona=huobao&scene=2")
+
+
+@pytest.mark.thorough
+async def test_a_run_is_taken_apart_in_a_browser(played, product):
+    from playwright.async_api import expect
+
+    from yanshi_testkit.browser import PHONE, browsing, check_page
+
+    async with browsing(product) as page:
+        await page.goto("/chats")
+        await check_page(page)
+        await page.locator(f'a.gist[href$="{FRIEND}"]').click()
+        await say(product, callback("那我点鱼香肉丝"), reply="这个行")
+        await expect(page.get_by_text("这个行")).to_be_visible(timeout=15_000)
+        await check_page(page)
+
+        await page.locator(".line.twin", has_text="别点宫保鸡丁").get_by_text("Why").click()
+        await expect(page.locator("#recall .source")).to_contain_text("一点都不能碰")
+        await expect(page.locator("#gate del").first).to_contain_text("我是真人")
+        prompt = page.locator("#verdict details")
+        await prompt.locator("summary").press("Enter")
+        await expect(prompt.locator("pre").first).to_be_visible()
+        await check_page(page)
+        await page.locator("#recall .source a").click()
+        await expect(page.locator(".chosen")).to_be_in_viewport()
+
+        await page.goto("/talk")
+        await page.get_by_label("Say something").fill("浏览器里的一句")
+        await page.keyboard.press("Enter")
+        await expect(page.locator(".line.mine").last).to_contain_text("浏览器里的一句")
+        await eventually(lambda: product.model.asked("reply")[-1].text.count("浏览器里的一句"))
+
+        await page.goto("/search?q=山")
+        await page.get_by_text("Search on").click()
+        await expect(page.locator("#hits > li")).to_have_count(80)
+
+        await page.set_viewport_size(PHONE)
+        for address in (
+            *("/talk", "/playground", "/runs", "/search?q=山", f"/runs/main/{played[1]}"),
+            *(f"/chats/main/{GROUP}", f"/chats/main/{SHADOWED}", f"/chat-settings/main/{GROUP}"),
+        ):
+            await page.goto(address)
+            await check_page(page)
