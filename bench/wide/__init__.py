@@ -1,0 +1,1 @@
+"""Times everything that reads, against a large store."""
