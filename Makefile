@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 # uv is fetched into .tools where the machine has none.
 UV := $(or $(shell command -v uv),.tools/uv/bin/uv)
 
-.PHONY: run install test test-thorough contract lint bench bench-recall bench-twin bench-wide soak chaos schemas lock
+.PHONY: run install test test-thorough contract lint bench bench-recall bench-twin bench-wide soak chaos schemas screenshots lock
 
 run: $(INSTALLED)
 	@$(BIN)/yanshi up $(ARGS)
@@ -47,6 +47,9 @@ chaos: $(INSTALLED)
 schemas: $(INSTALLED)
 	$(BIN)/python tools/schemas.py
 	$(BIN)/python tools/settings_page.py
+
+screenshots: $(INSTALLED)
+	$(BIN)/python tools/screenshots.py $(ARGS)
 
 lock: | $(UV)
 	$(UV) pip compile -q --universal --python-version 3.11 --no-header --no-annotate \
