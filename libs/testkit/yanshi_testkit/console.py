@@ -28,14 +28,15 @@ class Console:
     async def submit(
         self, page: str, action: str, files: Any = None, /, **fields: object
     ) -> httpx2.Response:
-        """Opens `page`, and sends its first form whose action starts with `action`."""
+        """Opens `page`, and sends the form for `action`, or else the first that starts with it."""
         shown = (await self.http.get(page)).raise_for_status()
         form = rf'<form method="post" action="({re.escape(html.escape(action))}[^"]*)"(.*?)</form>'
-        found = re.search(form, shown.text, re.DOTALL)
-        assert found, f"{page} has no form for {action}: {text_of(shown)}"
-        hidden = re.findall(r'<input type="hidden" name="([^"]*)" value="([^"]*)"', found[2])
+        forms = re.findall(form, shown.text, re.DOTALL)
+        assert forms, f"{page} has no form for {action}: {text_of(shown)}"
+        address, inner = next((each for each in forms if each[0] == action), forms[0])
+        hidden = re.findall(r'<input type="hidden" name="([^"]*)" value="([^"]*)"', inner)
         data = {name: html.unescape(value) for name, value in hidden} | fields
-        return await self.http.post(html.unescape(found[1]), data=data, files=files)
+        return await self.http.post(html.unescape(address), data=data, files=files)
 
 
 @asynccontextmanager

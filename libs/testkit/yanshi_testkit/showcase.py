@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Any, NamedTuple
 
 from sqlalchemy import create_engine, delete, insert
@@ -83,7 +84,7 @@ def _memory(text: str, *evidence: str, about: str = "p1", **more: object) -> dic
     return {"about": about, "text": text, "evidence": evidence, **more}
 
 
-def _propose(asked: Asked) -> dict[str, Any]:
+def _propose(tail: str, asked: Asked) -> dict[str, Any]:
     bond: dict[str, Any] = {"closer": 1, "calls_them": "林哥", "calls_twin": "阿偃", "mood": "轻松"}
     due = (datetime.now(UTC) + timedelta(minutes=90)).isoformat()
     ideas = (
@@ -101,7 +102,7 @@ def _propose(asked: Asked) -> dict[str, Any]:
     found = []
     for idea in ideas:
         shown = [line["n"] for line in lines if any(w in line["text"] for w in idea["evidence"])]
-        found += [idea | {"evidence": shown}] if shown else []
+        found += [idea | {"evidence": shown, "text": idea["text"] + tail}] if shown else []
     return {"memories": found}
 
 
@@ -111,19 +112,28 @@ def _review(asked: Asked) -> dict[str, object]:
     return {"approve": True, "reason": "原话说得很清楚，没有夸大"}
 
 
-async def fill(product: Product) -> None:
-    """The product needs `SETTINGS`."""
-    product.gewe.names |= NAMES
-    product.model.answers |= {"memory": _propose, "review": _review}
+async def fill(product: Product, *, tail: str = "") -> None:
+    """The product needs `SETTINGS`, and SQLite. `tail` ends every name, message and memory."""
+    await play_a_day(product, tail=tail)
+    await _meet_the_coach(product)
+    _add_past_days(product, await product.items(f"{A}/messages"))
+
+
+async def play_a_day(product: Product, *, tail: str = "") -> None:
+    product.gewe.names |= {id: name + tail for id, name in NAMES.items()}
+    product.model.answers |= {"memory": partial(_propose, tail), "review": _review}
     await _call(product, "PUT", "/personas/ayan", {"prompt": _PERSONA})
     modes = {LIN: "live", GROUP: "live", BEI: "live", MAY: "approve", MUM: "shadow", ZHOU: "listen"}
     for chat, mode in modes.items():
         await product.go_live(chat, mode=mode, persona="ayan", speak="judged")
     await _call(product, "PUT", f"{A}/chats/{LIN}", {"tools": ["history", "reminders", "notes"]})
-    await _add_history(product)
+    await _add_history(product, tail)
     product.gewe.misbehave(Fault.RESET)
     for scene in (_UNSURE_SEND, *_SCENES):
-        await play(product, scene)
+        reply = scene.reply + tail if isinstance(scene.reply, str) else scene.reply
+        await play(
+            product, scene._replace(text=scene.text + tail, reason=scene.reason + tail, reply=reply)
+        )
     for chat in (LIN, GROUP, MUM):
         await learn(product, chat)
     for chat, plan in (
@@ -132,15 +142,13 @@ async def fill(product: Product) -> None:
         (LIN, {"at": (datetime.now(UTC) + timedelta(days=3)).isoformat(), "say": "记得去复查"}),
     ):
         await _call(product, "POST", f"{A}/chats/{chat}/schedules", plan)
-    await _meet_the_coach(product)
-    _add_past_days(product, await product.items(f"{A}/messages"))
 
 
 async def play(product: Product, scene: Scene) -> None:
     judged = {"action": scene.verdict, "attitude": "亲近", "tone": "轻松", "reason": scene.reason}
     product.model.answers |= {"judge": judged, "reply": scene.reply}
     text = scene.text.removeprefix("@偃师 ")
-    who: dict[str, Any] = {"sender": scene.sender, "name": NAMES.get(scene.sender, "")}
+    who: dict[str, Any] = {"sender": scene.sender, "name": product.gewe.names.get(scene.sender, "")}
     who |= {"mention": text != scene.text, "from_me": scene.sender == SELF_ID}
     (await product.hook(callback(text, chat=scene.chat, **who))).raise_for_status()
     await product.settled()
@@ -159,7 +167,7 @@ async def _call(product: Product, method: str, path: str, body: object) -> None:
     (await product.api.request(method, path, json=body)).raise_for_status()
 
 
-async def _add_history(product: Product) -> None:
+async def _add_history(product: Product, tail: str) -> None:
     lines = (
         (ZHOU, ZHOU, "新开的那家片儿川你去过没"),
         (ZHOU, SELF_ID, "去了，汤一般，面不错"),
@@ -172,8 +180,8 @@ async def _add_history(product: Product) -> None:
     )
     start = datetime.now(UTC) - timedelta(days=1, hours=2)
     items = [
-        {"id": f"old{n}", "chat": chat, "sender": sender, "text": text}
-        | {"sender_name": NAMES.get(sender, "阿偃"), "from_me": sender == SELF_ID}
+        {"id": f"old{n}", "chat": chat, "sender": sender, "text": text + tail}
+        | {"sender_name": NAMES.get(sender, "阿偃") + tail, "from_me": sender == SELF_ID}
         | {"at": (start + timedelta(minutes=7 * n)).isoformat()}
         for n, (chat, sender, text) in enumerate(lines)
     ]

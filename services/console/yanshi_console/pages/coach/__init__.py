@@ -23,13 +23,15 @@ async def first(visit: Visit) -> Response:
     return visit.done(None, to=visit.url(path("coach", *coached[0])))
 
 
-@pages.get("/coach/{account}/{chat}")
-async def show(visit: Visit, account: str, chat: str) -> Response:
+@pages.get("/coach/{home}/{chat}")
+async def show(visit: Visit, home: str, chat: str) -> Response:
+    """`home` is the chat's account. The other pages stay on the one that was chosen."""
+    address = path("accounts", home, "chats", chat, "reviews")
     query = {"order": "newest", "limit": DAYS, "cursor": visit.query.get("cursor")}
     coached, reviews = await asyncio.gather(
-        _coached(visit), visit.api.page(visit.at("chats", chat, "reviews"), Review, **query)
+        _coached(visit), visit.api.page(address, Review, **query)
     )
-    if (account, chat) not in coached:
+    if (home, chat) not in coached:
         raise NotFound(visit.t("coach.not_here"))
     names = {
         name: await visit.api.names(name, (id for owner, id in coached if owner == name))
@@ -38,7 +40,8 @@ async def show(visit: Visit, account: str, chat: str) -> Response:
     return await visit.render(
         "coach/page.html",
         tabs=[(visit.url(path("coach", owner, id)), names[owner][id]) for owner, id in coached],
-        notes=coached[account, chat],
+        notes=coached[home, chat],
+        current=visit.url(path("coach", home, chat)),
         reviews=reviews,
         chart=chart(reviews.items) if reviews.items else None,
     )

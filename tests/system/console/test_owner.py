@@ -1,0 +1,121 @@
+"""What the owner does on Today, People, Schedules and Audit, without JavaScript."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from yanshi_testkit import showcase
+from yanshi_testkit.console import signed_in, text_of
+from yanshi_testkit.product import running
+from yanshi_testkit.showcase import LIN, MAY, A, Scene
+
+pytestmark = pytest.mark.thorough
+
+
+@pytest.fixture
+def settings(database_url):
+    return showcase.SETTINGS | {"database_url": database_url}
+
+
+async def test_a_day_is_watched_and_decided(tmp_path, settings):
+    async with running(tmp_path, settings=settings) as product, signed_in(product) as console:
+        assert (await console.http.get("/enter")).url.path == "/start"
+        assert "Nothing needs you" in await console.read("/")
+        await showcase.play_a_day(product)
+        assert (await console.http.get("/enter")).url.path == "/"
+        for step in (_today, _people, _schedules, _audit):
+            await step(product, console)
+
+
+async def _today(product, console):
+    today = await console.read("/")
+    for shown in ("登山杖", "add_note", "may or may not have gone out", "书单", "only reactions"):
+        assert shown in today
+    assert "小满" in today and "wxid_" not in today and "Resend" not in today
+
+    await console.submit("/", "/drafts/", send="yes", text="很好用")
+    await console.submit("/", "/tools/actions/", confirm="yes")
+    await console.submit("/", "/memories/", state="kept")
+    await product.settled()
+    for send, reply in (("no", "不告诉你"), ("yes", "三百多")):
+        await showcase.play(product, Scene(MAY, MAY, "多少钱", reply=reply))
+        await console.submit("/", "/drafts/", send=send, text=reply)
+        await product.settled()
+    assert product.gewe.texts(MAY) == ["很好用", "三百多"]
+    assert len(await product.items(f"{A}/chats/{LIN}/entries")) == 1
+    assert "Promised" not in await console.read("/")
+
+    late = await console.http.post(
+        "/drafts/1",
+        data={"_page": "/", "send": "yes", "text": "写了很久的话"},
+        headers={"Authorization": product.api.headers["Authorization"]},
+    )
+    assert late.is_client_error and "写了很久的话" in text_of(late)
+
+    assert "Everything is paused" in text_of(await console.submit("/", "/pause", paused="yes"))
+    assert await product.get("/pause") == {"paused": True}
+    await console.submit("/", "/pause", paused="no")
+    assert await product.get("/pause") == {"paused": False}
+
+
+async def _people(product, console):
+    assert "阿林 3 memories · Closeness 12" in await console.read("/people")
+    assert "老周" in await console.read("/people?q=周")
+    assert "玩笑话" in await console.read("/memories?state=rejected")
+    found = await console.read("/memories?q=花生")
+    assert "过敏" in found and "滨江" not in found
+
+    page = f"/people/{LIN}"
+    pins = {"pin_closeness": "on", "pinned": "1", "calls_them.1": "老林"}
+    refused = await console.submit(page, f"{page}/relationships/", closeness="101", **pins)
+    assert refused.status_code == 400 and 'value="老林"' in refused.text
+    assert "closeness: Input should be less than or equal to 100" in text_of(refused)
+    await console.submit(page, f"{page}/relationships/", closeness="80", **pins)
+    [pinned] = await product.items(f"{A}/relationships", person=LIN)
+    assert (pinned["closeness"], pinned["chats"][0]["calls_them"]) == (80, "老林")
+
+    [memory] = await product.items(f"{A}/memories", q="滨江")
+    await console.submit(f"/memories/{memory['id']}", f"/memories/{memory['id']}/delete")
+    assert await product.items(f"{A}/memories", q="滨江") == []
+
+    erase = f"/people/{MAY}/erase"
+    assert (await console.submit(erase, erase)).status_code == 400
+    assert await product.items(f"{A}/messages", chat=MAY)
+    assert "Erased from every service" in text_of(await console.submit(erase, erase, sure="on"))
+    assert await product.items(f"{A}/memories", person=MAY) == []
+    assert "登山杖" not in await console.read("/")
+
+
+async def _schedules(product, console):
+    assert "Every Sunday at 20:30" in await console.read("/schedules")
+    plan = {"chat": LIN, "text": "该喝水了", "if_late": "say", "repeat": "once"}
+    refused = await console.submit("/schedules", "/schedules", at="2020-01-01T09:00", **plan)
+    assert "That time has passed" in text_of(refused)
+
+    day = (datetime.now(UTC) + timedelta(days=400)).date()
+    await _add(console, at=f"{day}T09:00", **plan)
+    await _add(console, at="2030-01-07T07:05", **plan | {"repeat": "weekly", "what": "compose"})
+    made = await product.items(f"{A}/chats/{LIN}/schedules")
+    assert datetime.fromisoformat(made[-2]["next_at"]).astimezone(UTC).hour == 1
+    assert (made[-1]["cron"], made[-1]["compose"]) == ("5 7 * * 1", "该喝水了")
+
+    await console.submit("/schedules", f"/schedules/{made[-1]['id']}/delete")
+    assert await product.items(f"{A}/chats/{LIN}/schedules") == made[:-1]
+    waiting = await product.items(f"{A}/schedules", limit=2)
+    assert len(waiting) == 4 and waiting[-1] == made[-2]
+
+
+async def _add(console, **fields):
+    (await console.submit("/schedules", "/schedules", **fields)).raise_for_status()
+
+
+async def _audit(product, console):
+    audit = await console.read("/audit")
+    for shown in ("No work is overdue", "Deleted a schedule of 阿林", "paused=true", "Erased"):
+        assert shown in audit
+    assert "很好用" not in audit
+
+    changes = await product.items("/changes")
+    assert changes == sorted(changes, key=lambda each: datetime.fromisoformat(each["at"]))
+    assert await product.items("/changes", limit=3) == changes
+    assert await product.items("/changes", limit=4, order="newest") == changes[::-1]
