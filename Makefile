@@ -46,7 +46,7 @@ chaos: $(INSTALLED)
 
 schemas: $(INSTALLED)
 	$(BIN)/python tools/schemas.py
-	$(BIN)/python tools/settings_page.py
+	for page in tools/*_page.py; do $(BIN)/python $$page || exit; done
 
 screenshots: $(INSTALLED)
 	$(BIN)/python tools/screenshots.py $(ARGS)

@@ -1,13 +1,12 @@
-"""Write `docs/settings.md` from the settings' own models. `--check` only compares."""
+"""Write `docs/settings.md` from the settings' own models."""
 
 import json
-import sys
-from pathlib import Path
 from typing import Any
+
+from generated import row, write_page
 
 from yanshi_runtime.settings.root import Settings
 
-PAGE = Path(__file__).parent.parent / "docs" / "settings.md"
 INTRODUCTION = """\
 # Settings
 
@@ -58,19 +57,16 @@ def _tables_in(
 def _row(key: str, field: dict[str, Any], *, required: bool) -> str:
     default = field.get("default")
     shown = "" if default in (None, [], {}) else f"`{json.dumps(default, ensure_ascii=False)}`"
-    meaning = " ".join(field["description"].split())
+    meaning = field["description"]
     if "enum" in field:
         meaning += f" One of {', '.join(f'`{each}`' for each in field['enum'])}."
-    return f"| `{key}` | {'required' if required else shown} | {meaning} |"
+    return row(f"`{key}`", "required" if required else shown, meaning)
 
 
 def main() -> None:
     schema = Settings.model_json_schema()
     text = INTRODUCTION + "\n".join(table("Top level", schema, schema["$defs"])) + "\n"
-    if "--check" not in sys.argv:
-        PAGE.write_text(text, encoding="utf-8")
-    elif PAGE.read_text(encoding="utf-8") != text:
-        sys.exit("Run `make schemas`. docs/settings.md differs from the settings.")
+    write_page("settings.md", text)
 
 
 if __name__ == "__main__":

@@ -14,9 +14,7 @@ SETUP_FAILED = 78
 """EX_CONFIG: starting again will not help."""
 
 
-def main() -> None:
-    # Most of what imports make lives for good, and the default has it walked again and again.
-    gc.set_threshold(500_000)
+def build_app() -> typer.Typer:
     app = typer.Typer(
         help="Yanshi (偃师): a self-hosted twin for a WeChat account.",
         no_args_is_help=True,
@@ -31,8 +29,14 @@ def main() -> None:
             app.add_typer(command, name=name)
         else:
             app.command(name)(command)
+    return app
+
+
+def main() -> None:
+    # Most of what imports make lives for good, and the default has it walked again and again.
+    gc.set_threshold(500_000)
     try:
-        app(prog_name="yanshi")
+        build_app()(prog_name="yanshi")
     except SetupError as error:
         print(f"yanshi: {error}", file=sys.stderr)
         sys.exit(SETUP_FAILED)
