@@ -23,12 +23,13 @@ WIDTHS = {"desktop": DESKTOP, "phone": PHONE}
 
 
 async def for_the_readme(browser: Browser, product: Product) -> None:
-    runs = await product.items(f"{showcase.A}/runs", chat=showcase.LIN, verdict="reply")
-    pictures = {"today": "/", "run": f"/runs/main/{runs[-1]['id']}"}
     async with tab(browser, product, locale="zh-CN") as page:
-        for name, address in pictures.items():
-            await page.goto(address)
-            await page.screenshot(path=DOCS / f"console-{name}.png")
+        await page.goto("/")
+        await page.screenshot(path=DOCS / "console-today.png")
+        await showcase.play(product, showcase.FROM_MEMORY)
+        runs = await product.items(f"{showcase.A}/runs", chat=showcase.FROM_MEMORY.chat)
+        await page.goto(f"/runs/main/{runs[-1]['id']}")
+        await page.screenshot(path=DOCS / "console-run.png")
 
 
 async def every_page(

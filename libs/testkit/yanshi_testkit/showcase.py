@@ -77,6 +77,14 @@ _SCENES = (
         reply="杂牌，不过用了三年还没坏，比我的膝盖耐用",
     ),
 )
+FROM_MEMORY = Scene(
+    LIN,
+    LIN,
+    "中午想点宫保鸡丁，我过敏的那个没事吧",
+    reason="阿林在问我，这道菜里有他过敏的花生",
+    reply="别点，里面全是花生",
+)
+"""To be played once the day has been learnt from."""
 _UNSURE_SEND = Scene(BEI, BEI, "照片我传群里了，你看到没", reply="看到了，第三张拍得真好")
 
 

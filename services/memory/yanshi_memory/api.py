@@ -91,7 +91,7 @@ def routes(
         if q:
             query = query.where(columns.text.icontains(q, autoescape=True))
         if due_before:
-            query = query.where(columns.due_at < due_before)
+            query = query.where(memories.is_due(account, state, due_before))
 
         def page(tx: Tx) -> Page[Memory]:
             rows = paging.page(tx, query, SimpleNamespace)

@@ -55,8 +55,8 @@ def routes(node: Node, writes: Actions, toolbox: Toolbox) -> APIRouter:
         if run:
             query = query.where(actions.c.run == run)
         if waiting:
-            is_fresh = actions.c.due_at > node.clock.now()
-            query = query.where(is_fresh, actions.c.state == ActionState.WAITING)
+            fresh = select(actions.c.seq).where(actions.c.due_at > node.clock.now()).correlate(None)
+            query = query.where(actions.c.seq.in_(fresh), actions.c.state == ActionState.WAITING)
         return await node.database.read(lambda tx: paging.page(tx, query, Action))
 
     @router.post("/accounts/{account}/actions/{number}", status_code=204)

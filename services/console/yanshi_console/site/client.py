@@ -33,6 +33,8 @@ def path(*segments: object) -> str:
 class Names(dict[str, str]):
     """An id stands for itself where no name is known."""
 
+    is_down = False
+
     def __missing__(self, id: str) -> str:
         return "文件传输助手" if id == "filehelper" else id
 
@@ -78,6 +80,7 @@ class Api:
                     path("accounts", account, "names"), dict[str, str], id=some, chat=chat
                 )
             except Outage:
+                names.is_down = True
                 break
         return names
 

@@ -36,7 +36,8 @@ def sign_in_pages(passes: Passes, clock: Clock) -> Pages:
     async def by_link(visit: Visit) -> Response:
         if visit.accounts:
             return visit.done(None, to=local_address(visit.query.get("next", _ENTER)))
-        if (code := visit.query.get("code")) is None:
+        code = visit.query.get("code")
+        if code is None or visit.request.method == "HEAD":
             return await ask(visit)
         if not passes.admits(Pass.LINK, code, clock.now()):
             return await ask(visit, 401, visit.t("sign_in.old_link"))

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from yanshi_console.site import preferences
-from yanshi_console.site.client import Api, path
+from yanshi_console.site.client import Api, Names, path
 from yanshi_console.site.parts import gathered
 from yanshi_console.site.rendering import templates
 from yanshi_console.site.words import say
@@ -110,14 +110,16 @@ class Visit:
 
     async def render(self, template: str, /, *, status: int = 200, **values: object) -> Response:
         """Awaitable values are read together, and one whose service is down becomes a `Down`."""
+        values = await gathered(values)
         shared = {
+            "nameless": any(isinstance(each, Names) and each.is_down for each in values.values()),
             "visit": self,
             "t": self.t,
             "url": self.url,
             "theme": preferences.theme(self.request),
             "done": preferences.notice(self.request),
         }
-        html = templates().get_template(template).render(shared | await gathered(values))
+        html = templates().get_template(template).render(shared | values)
         return HTMLResponse(html, status)
 
     def done(self, notice: str | None = "done.saved", *, to: str | None = None) -> Response:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Row, Select, delete, insert, select, update
+from sqlalchemy import ColumnElement, Row, Select, delete, insert, select, update
 
 from yanshi_contracts.memories import CORRECTED, Kind, Memory, MemoryChange, Source, State, Subject
 from yanshi_memory.audience import PUBLIC, may_recall
@@ -93,6 +93,12 @@ def find(tx: Tx, account: str, id: str) -> Row[Any]:
 def of_account(account: str, **equal: str | None) -> Select[Any]:
     given = [_m[name] == value for name, value in equal.items() if value is not None]
     return select(memories).where(_m.account == account, *given)
+
+
+def is_due(account: str, state: State, before: datetime) -> ColumnElement[bool]:
+    """A subquery, or SQLite would walk all memories in order to find the few that are due."""
+    due = select(_m.seq).where(_m.account == account, _m.state == state, _m.due_at < before)
+    return _m.seq.in_(due.correlate(None))
 
 
 def history(tx: Tx, account: str, id: str) -> list[Row[Any]]:
