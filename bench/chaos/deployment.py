@@ -135,7 +135,11 @@ async def _replicas(product: Product, postgres: Postgres) -> list[Place]:
         return Place(name, frozenset([role]), partial(_leader, program), port, program)
 
     def serve(role: Service, name: str, port: int) -> Place:
-        data = product.folder / name
+        (data := product.folder / name).mkdir()
+        if role is Service.OUTBOX:
+            # In place of the bucket or the volume that replicas share.
+            (shared := product.folder / "media").mkdir(exist_ok=True)
+            (data / "media").symlink_to(shared)
         options = ("--config", product.config, "--data", data, "--port", str(port))
         place = own(name, role, port, *product.command, "serve", role, *options)
         place.store = data / "index" if role is Service.MEMORY else None

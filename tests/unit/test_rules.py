@@ -1,39 +1,94 @@
 """Rule 24, and the page that names each rule's test."""
 
+import ast
 import importlib
 import re
 from pathlib import Path
 
+import pytest
+
 from yanshi_contracts.base import STATEFUL_SERVICES
-from yanshi_contracts.personas import ChatSettings
+from yanshi_contracts.personas import ChatChange, ChatSettings
 from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.settings.section import Section
 
 ROOT = Path(__file__).parents[2]
+PRODUCT = ("cli", "services", "libs/contracts", "libs/runtime", "libs/twin")
+READ_BY_NAME = {"Models", "McpServer"}
+"""A role is looked up by its name, and a server's keys go to its bridge as JSON."""
+READING = ("select", "count", "returning", "sum")
 
 
-def source(*folders, without=()):
-    files = (file for folder in folders for file in (ROOT / folder).rglob("*.py"))
-    kept = (file for file in files if not set(without) & set(file.parts))
-    return "\n".join(file.read_text(encoding="utf-8") for file in kept)
+def files(*folders):
+    return [file for folder in folders for file in (ROOT / folder).rglob("*.py")]
 
 
-def test_every_setting_is_read():
-    schema = Settings.model_json_schema()
-    tables = [schema, *schema["$defs"].values(), ChatSettings.model_json_schema()]
-    keys = {key for table in tables for key in table.get("properties", ())}
+def source(*folders):
+    return "\n".join(file.read_text(encoding="utf-8") for file in files(*folders))
+
+
+def settings():
+    """Each as its class's name and its key."""
+    sections = (Settings, ChatSettings, *Section.__subclasses__())
+    return {(each.__name__, key) for each in sections for key in each.model_fields}
+
+
+def test_every_setting_is_read_and_documented():
     read = set(re.findall(r'[."](\w+)', source("cli", "services", "libs/runtime", "libs/twin")))
+    pages = {page.stem: page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md")}
+    of_chats = "".join(pages[name] for name in ("speaking", "groups", "tools"))
 
-    assert len(keys) > 50 and keys - read == set()
+    assert len(settings()) > 100 and {key for _, key in settings()} - read == set()
+    assert ChatChange.model_fields.keys() == ChatSettings.model_fields.keys()
+    for section, key in settings():
+        page = of_chats if section == "ChatSettings" else pages["settings"]
+        assert re.search(rf"`{key}`|`\[[\w.]*\b{key}[.\]]", page), (section, key)
 
 
-def test_every_table_is_used():
-    for service in STATEFUL_SERVICES:
-        tables = importlib.import_module(f"yanshi_{service}.tables").Base.metadata.tables
-        code = source(f"services/{service}", without=("tables.py", "migrations"))
+@pytest.mark.thorough
+@pytest.mark.timeout(400)
+def test_every_setting_is_read_from_its_own_section():
+    """By types, since a key such as `model` is also the name of much else."""
+    from mypy import build, nodes, options, types
 
-        assert [
-            name for name in tables if not re.search(rf"\b{name}\.c\b|select\({name}\b", code)
-        ] == []
+    chosen = options.Options()
+    chosen.export_types = chosen.preserve_asts = chosen.ignore_missing_imports = True
+    chosen.incremental = False
+    code = (file for file in files(*PRODUCT) if "migrations" not in file.parts)
+    typed = build.build([build.BuildSource(str(f), _module(f)) for f in code], chosen).types
+
+    read = {
+        (kind.type.name, member.name)
+        for member in typed
+        if isinstance(member, nodes.MemberExpr) and member.expr in typed
+        for kind in map(types.get_proper_type, types.flatten_nested_unions([typed[member.expr]]))
+        if isinstance(kind, types.Instance)
+    }
+    assert {each for each in settings() - read if each[0] not in READ_BY_NAME} == set()
+
+
+def _module(file):
+    parts = file.with_suffix("").parts
+    start = max(n for n, part in enumerate(parts) if part.startswith("yanshi_"))
+    return ".".join(parts[start:]).removesuffix(".__init__")
+
+
+@pytest.mark.parametrize("service", STATEFUL_SERVICES)
+def test_every_table_is_queried(service):
+    """Writing to it is not enough."""
+    tables = importlib.import_module(f"yanshi_{service}.tables").Base.metadata.tables
+    queried = set()
+    for file in files(f"services/{service}"):
+        nodes = list(ast.walk(ast.parse(code := file.read_text(encoding="utf-8"))))
+        calls = (n for n in nodes if isinstance(n, ast.Call))
+        reads = [n for n in calls if getattr(n.func, "id", getattr(n.func, "attr", "")) in READING]
+        names = {n.id for call in reads for n in ast.walk(call) if isinstance(n, ast.Name)}
+        for short, long in re.findall(r"([\w, ]+) = (\w+\.c\b(?:, \w+\.c\b)*)", code):
+            pairs = zip(re.findall(r"\w+", short), re.findall(r"(\w+)\.c", long), strict=False)
+            queried |= {table for name, table in pairs if name in names}
+        queried |= names
+
+    assert tables.keys() - queried == set()
 
 
 def test_every_rule_names_tests_that_exist():

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal
 from pydantic import AwareDatetime, Field
 
 from yanshi_contracts.base import Contract, Page, Request, Service
+from yanshi_contracts.messages import Origin
 
 MAX_RECALLED = 100
 
@@ -22,6 +23,8 @@ class Recalled(Contract):
     sender: str
     """Empty for a note, and for a memory that rests on several people's words."""
     sender_name: str
+    origin: Origin = Origin.OTHER
+    """Of a message."""
     at: AwareDatetime
     heard_at: AwareDatetime | None = None
     """When the earliest words behind it were archived, which is what an erasure is dated by."""

@@ -59,7 +59,7 @@ class Transcript:
             if day != last_day:
                 written.append(f"({day})")
                 last_day = day
-            who = self._ours.get(line.origin) or f"「{self.name(line.sender, line.sender_name)}」"
+            who = self._speaker(line)
             if line.id in declined:
                 who += words.declined
             elif line.addressed:
@@ -75,10 +75,8 @@ class Transcript:
     def recalled(self, item: Recalled) -> str:
         if item.type == "memory":
             source = self._words.memory.format(id=as_data(item.id))
-        elif item.sender:
-            source = f"「{self.name(item.sender, item.sender_name)}」"
         else:
-            source = self._words.twin
+            source = self._speaker(item)
         return f"[{' '.join(self.local(item.at))}] {source}: {as_data(item.text)}"
 
     def relationship(self, bond: Relationship) -> str:
@@ -90,6 +88,9 @@ class Transcript:
 
     def local(self, at: datetime) -> tuple[str, str]:
         return _local(int(at.timestamp()) // 60, self._timezone)
+
+    def _speaker(self, said: Line | Recalled) -> str:
+        return self._ours.get(said.origin) or f"「{self.name(said.sender, said.sender_name)}」"
 
 
 def describe_persona(snapshot: Snapshot) -> str:

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from prometheus_client import Counter, Histogram
 
+from yanshi_contracts.messages import Origin
 from yanshi_contracts.recall import Example, Recall, Recalled, Recollection
 from yanshi_memory import audience
 from yanshi_memory.index.base import Hit, Search, Vector
@@ -210,6 +211,7 @@ def _recalled(score: float, item: Candidate) -> Recalled:
         chat=item.chat,
         sender=item.sender,
         sender_name=item.sender_name,
+        origin=Origin(item.origin or Origin.OTHER),
         at=from_ms(item.at_ms),
         heard_at=from_ms(item.heard_ms),
         sources=tuple(item.sources or ()),

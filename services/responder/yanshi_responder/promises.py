@@ -49,15 +49,17 @@ _WHEN = (
     r"|[\d一两三四五六七八九十]点"
 )
 _INVITATION = re.compile(
-    rf"(?:一起|一块|出来|要不要|[去来约]不[去来约]|约|请你|陪我|咱们?){_CLAUSE}{{0,6}}(?:{_DOING})"
-    rf"|(?:{_WHEN}).{{0,12}}(?:{_DOING}|你[来去]|能[来去]|约)"
+    # With no subject, as in 今晚出来喝一杯. With one, it only tells what someone is doing.
+    rf"(?:(?:^|\W)(?:这个?|{_WHEN}){{0,3}}(?:一起|一块|出来|约个)|要不要|[去来约]不[去来约]|请你|陪我|咱)"
+    rf"{_CLAUSE}{{0,6}}(?:{_DOING})"
+    rf"|(?:{_WHEN}|一起|一块).{{0,12}}(?:{_DOING}|你[来去]|能[来去]|约)"
     rf"(?:{_CLAUSE}{{0,2}}[吗么嘛吧呗不?？]|.{{0,3}}(?:怎么样|咋样|如何|[来去约好行][吗么不]))"
     r"|\b(?:wanna|want to|let['’]s|shall we|(?:can|will) you|up for|free for)\b[^.?!\n]{0,25}"
     r"\b(?:dinner|lunch|coffee|drinks?|movie|meet|hang out|come (?:over|to))\b",
     re.IGNORECASE,
 )
 _NO_INVITATION = re.compile(
-    r"提醒|记一?下|日程|帮我|推荐|昨[天晚]|上次|那次|那家|记得|[过了][吗么没]|什么|哪|\bremind",
+    r"提醒|记一?下|日程|帮我|推荐|昨[天晚]|上次|那次|那家|记得|约[了好]|[他她]|[过了][吗么没]|什么|哪|\bremind",
     re.IGNORECASE,
 )
 _YES = re.compile(

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from yanshi_contracts.messages import HistoryArchived
+from yanshi_runtime.transcript import Transcript
 from yanshi_testkit.gewe import FRIEND, GROUP
 from yanshi_testkit.samples import message
 from yanshi_testkit.server import free_port
@@ -153,3 +154,13 @@ async def test_a_note_is_recalled_in_its_chats_and_cited_by_id(memory):
     assert (await memory.api.delete("/accounts/main/notes/店")).status_code == 200
     assert await memory.texts("停车") == []
     assert (await memory.api.delete("/accounts/main/notes/店")).status_code == 404
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+async def test_a_recalled_line_of_the_twin_or_the_owner_is_not_shown_as_a_strangers(memory):
+    own = {"sender": "wxid_me", "sender_name": "", "from_me": True}
+    await memory.hear(*(message(f"暗号 {who}", origin=who, **own) for who in ("twin", "owner")))
+
+    found = (await memory.recall("暗号")).items
+    shown = {Transcript("UTC", "zh").recalled(item).partition("] ")[2] for item in found}
+    assert shown == {"你: 暗号 twin", "本人: 暗号 owner"}

@@ -94,7 +94,14 @@ def test_terms_meet_across_spellings():
 def candidate(id, text, days_ago=100, **fields):
     at_ms = int(NOW.timestamp() * 1000) - (days_ago + id) * DAY_MS
     usual = dict.fromkeys(Candidate._fields, "") | dict.fromkeys(("before", "after", "sources"))
-    said = {"id": id, "type": "message", "text": text, "at_ms": at_ms, "from_me": False}
+    said = {
+        "id": id,
+        "type": "message",
+        "text": text,
+        "at_ms": at_ms,
+        "from_me": False,
+        "origin": "other",
+    }
     return Candidate(**usual | said | fields)
 
 

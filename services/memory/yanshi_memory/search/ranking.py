@@ -96,6 +96,8 @@ class Candidate(NamedTuple):
     sender: str
     sender_name: str
     from_me: bool
+    origin: str
+    """Empty for what is no message."""
     at_ms: int
     text: str
     heard_ms: int

@@ -98,6 +98,7 @@ def _recalled(line: AnyRow) -> Recalled:
         chat=line.chat,
         sender=line.sender,
         sender_name=line.sender_name,
+        origin=line.origin,
         at=from_ms(line.at_ms),
         heard_at=from_ms(line.heard_ms),
         sources=tuple(line.sources or ()),
