@@ -1,7 +1,7 @@
 """Write `docs/commands.md` from the `yanshi` command's own help."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 from generated import row, write_page
 from typer.main import get_command
@@ -48,8 +48,14 @@ def table(parameters: list[Any]) -> list[str]:
 
 
 def meaning(parameter: Any) -> str:
-    choices = ", ".join(f"`{each}`" for each in getattr(parameter.type, "choices", ()))
+    choices = ", ".join(f"`{each}`" for each in choices_of(parameter.type_descriptor.annotation))
     return f"{parameter.help or ''} {f'One of {choices}.' if choices else ''}".strip()
+
+
+def choices_of(kind: Any) -> list[str]:
+    if get_origin(kind) is Literal:
+        return list(get_args(kind))
+    return [choice for inner in get_args(kind) for choice in choices_of(inner)]
 
 
 def default(parameter: Any) -> str:
