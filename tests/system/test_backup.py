@@ -57,6 +57,9 @@ async def test_a_restore_moves_nothing_forward(tmp_path, database_url):
         await product.stop()
         assert "replaced.zip" in await succeeds(product, "restore", backup)
         await product.start()
+        # A chat may have been switched off since the backup.
+        assert await product.get("/pause") == {"paused": True}
+        await product.api.put("/pause", json={"paused": False})
         assert await texts(product) == ["发不出去", "还在想"]
         for payload in before + after:
             assert (await product.hook(payload)).status_code == 200
@@ -87,7 +90,7 @@ async def test_a_restore_keeps_a_newer_login_and_the_alerts_since(tmp_path, data
         assert status["logged_in_at"] and alerts
 
         await product.stop()
-        await succeeds(product, "restore", "--discard", backup)
+        await succeeds(product, "restore", "--discard", "--no-pause", backup)
         await product.start()
         await product.hook(callback(chat="wxid_after", app_id="wx_new001", at=time.time() + 1))
         await product.settled()
@@ -121,7 +124,7 @@ async def test_everything_survives_a_move_to_postgresql_and_back(tmp_path, datab
             await succeeds(product, "backup", tmp_path / f"{moves}.zip")
             await product.stop()
             product.configure({"database_url": url})
-            await succeeds(product, "restore", "--discard", tmp_path / f"{moves}.zip")
+            await succeeds(product, "restore", "--discard", "--no-pause", tmp_path / f"{moves}.zip")
             await product.start()
 
             assert await everything() == expected

@@ -1,50 +1,23 @@
-"""Media in a real S3 server. It needs SeaweedFS's `weed` on PATH, as from conda-forge."""
+"""Media in a real S3 server."""
 
 import os
-import shutil
 
-import httpx2
 import pytest
 
 from yanshi_runtime.media_store import media_hash, open_media_store
 from yanshi_runtime.settings.root import Settings
 from yanshi_testkit import gewe
 from yanshi_testkit.product import running
-from yanshi_testkit.program import Program
-from yanshi_testkit.server import LOOPBACK, free_port
+from yanshi_testkit.s3 import real_s3
 from yanshi_testkit.waiting import eventually
 
-WEED = shutil.which("weed")
-PORTS = ("master.port", "volume.port", "filer.port", "s3.port")
-pytestmark = [pytest.mark.thorough, pytest.mark.skipif(not WEED, reason="`weed` is not on PATH")]
+pytestmark = [pytest.mark.thorough, pytest.mark.timeout(600)]
 
 
 @pytest.fixture
-async def s3(tmp_path):
-    ports = {name: free_port() for port in PORTS for name in (port, f"{port}.grpc")}
-    options = {"dir": tmp_path, "ip": LOOPBACK, "ip.bind": LOOPBACK, "s3.port.iceberg": 0}
-    options |= {"master.telemetry": "false", "master.volumeSizeLimitMB": 64, **ports}
-    command = [WEED, "server", "-s3", *(f"-{key}={value}" for key, value in options.items())]
-    keys = {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "testtest"}
-    server = Program(command, tmp_path / "weed.log", {"PATH": os.environ["PATH"], **keys})
-    media = {"s3_url": "s3://media/yanshi", "s3_endpoint": f"http://{LOOPBACK}:{ports['s3.port']}"}
-    server.start()
-
-    async def is_up():
-        server.check_running()
-        async with httpx2.AsyncClient(trust_env=False) as client:
-            try:
-                await client.get(media["s3_endpoint"])
-                bucket = f"http://{LOOPBACK}:{ports['filer.port']}/buckets/media/"
-                return (await client.post(bucket)).is_success
-            except httpx2.TransportError:
-                return False
-
-    try:
-        await eventually(is_up, 90)
-        yield media | {"s3_access_key": "test", "s3_secret_key": "testtest"}
-    finally:
-        await server.kill()
+async def s3(tmp_path_factory):
+    async with real_s3(tmp_path_factory.mktemp("s3")) as media:
+        yield media
 
 
 async def test_media_is_kept_in_the_bucket_and_erased_from_it(tmp_path, s3):

@@ -1,18 +1,26 @@
 """`yanshi backup`."""
 
-import contextlib
+import asyncio
 import os
+import shutil
 import tempfile
+import time
 import zipfile
 from pathlib import Path
 
+from yanshi_cli.backups import media
 from yanshi_cli.backups.home import home_of
 from yanshi_contracts.base import STATEFUL_SERVICES
 from yanshi_runtime.database.opening import sqlite_path
-from yanshi_runtime.errors import SetupError
+from yanshi_runtime.errors import Outage, SetupError
+from yanshi_runtime.media_store import open_media_store
 from yanshi_runtime.settings.root import Settings
 
-MEDIA = "media"
+DATED_NAME = "yanshi-%Y%m%d-%H%M%S.zip"
+
+_DATED = f"yanshi-{'[0-9]' * 8}-{'[0-9]' * 6}.zip"
+_SCRATCH = ".yanshi-backup-"
+_ABANDONED_AFTER_S = 24 * 3600
 
 
 def make_backup(settings: Settings, file: Path) -> None:
@@ -24,25 +32,33 @@ def make_backup(settings: Settings, file: Path) -> None:
         where = "the database" if settings.database_url else settings.data_dir
         raise SetupError(f"There is nothing to back up in {where}. Check --config and --data.")
     try:
-        with tempfile.TemporaryDirectory(prefix=".yanshi-backup-", dir=file.parent) as scratch:
+        with tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=file.parent) as scratch:
             draft = Path(scratch) / "backup.zip"
             home.copy_to(draft.parent)
             draft.touch(mode=0o600)
             with draft.open("wb") as output:
                 with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                    _fill(archive, draft.parent, settings.data_dir)
+                    _fill(archive, draft.parent, settings)
                 output.flush()
                 os.fsync(output.fileno())
             draft.replace(file)
     except OSError as error:
         raise SetupError(f"{file} cannot be written: {error.strerror}.") from None
+    except Outage as error:
+        raise SetupError(f"{error} No backup was made.") from None
 
 
-def _fill(archive: zipfile.ZipFile, databases: Path, data_dir: Path) -> None:
+def keep_newest(folder: Path, count: int) -> None:
+    """Only among those that `yanshi backup` named itself. What a killed one left goes too."""
+    for old in sorted(folder.glob(_DATED))[:-count]:
+        old.unlink()
+    for scratch in folder.glob(f"{_SCRATCH}*"):
+        if scratch.stat().st_mtime < time.time() - _ABANDONED_AFTER_S:
+            shutil.rmtree(scratch)
+
+
+def _fill(archive: zipfile.ZipFile, databases: Path, settings: Settings) -> None:
     for service in STATEFUL_SERVICES:
         path = sqlite_path(databases, service)
         archive.write(path, path.name)
-    for path in (data_dir / MEDIA).rglob("*"):
-        # An erasure may take a file away meanwhile.
-        with contextlib.suppress(FileNotFoundError):
-            archive.write(path, path.relative_to(data_dir), zipfile.ZIP_STORED)
+    asyncio.run(media.pack(open_media_store(settings), archive))

@@ -23,6 +23,10 @@ _RUNNING = text(
     "SELECT count(*) FROM pg_stat_activity"
     " WHERE datname = current_database() AND application_name = ANY(:names)"
 )
+_BECOME_OWNER = text(
+    "SELECT set_config('role', pg_get_userbyid(nspowner), true) FROM pg_namespace"
+    " WHERE nspname = :schema"
+)
 
 
 class PostgresHome:
@@ -66,8 +70,7 @@ class PostgresHome:
     def replace_with(self, folder: Path) -> None:
         def replace(target: Connection) -> None:
             for service in STATEFUL_SERVICES:
-                target.execute(text(f"CREATE SCHEMA IF NOT EXISTS {schema_of(service)}"))
-                _enter(target, service)
+                _enter_as_owner(target, service)
                 upgrade(target, service)
                 tables = tables_of(service)
                 target.execute(text(f"TRUNCATE {', '.join(table.name for table in tables)}"))
@@ -94,3 +97,12 @@ class PostgresHome:
 
 def _enter(connection: Connection, service: Service) -> None:
     connection.execute(text(f"SET LOCAL search_path = {schema_of(service)}"))
+
+
+def _enter_as_owner(connection: Connection, service: Service) -> None:
+    """Where each service has a role, the tables made here must be that role's."""
+    schema = schema_of(service)
+    connection.execute(text("SET LOCAL ROLE NONE"))
+    if connection.scalar(_BECOME_OWNER, {"schema": schema}) is None:
+        connection.execute(text(f"CREATE SCHEMA {schema}"))
+    _enter(connection, service)

@@ -14,12 +14,14 @@ from pydantic_core import to_json
 from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import DBAPIError
 
+from yanshi_cli.backups import media
 from yanshi_cli.backups.home import Home, home_of
-from yanshi_cli.backups.making import MEDIA, make_backup
+from yanshi_cli.backups.making import make_backup
 from yanshi_cli.backups.present import Present, carry_to_ingest, carry_to_outbox, read_present
 from yanshi_contracts.base import STATEFUL_SERVICES, Service
 from yanshi_contracts.erasure import PersonErased
 from yanshi_ingest.tables import messages
+from yanshi_judge.chats import set_switch
 from yanshi_runtime.bus import Bus
 from yanshi_runtime.database.migrate import upgrade
 from yanshi_runtime.database.opening import sqlite_path
@@ -30,13 +32,16 @@ from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.errors import Outage, SetupError
 from yanshi_runtime.locks import sole_user
 from yanshi_runtime.marks import RESTORE_UNSETTLED, RESTORED, set_mark
+from yanshi_runtime.media_store import open_media_store
 from yanshi_runtime.settings.root import Settings
 
 _INDEX = "index"
 _MAX_CLOCK_SKEW = timedelta(minutes=5)
 
 
-def restore_backup(settings: Settings, file: Path, *, save_present_to: Path | None) -> bool:
+def restore_backup(
+    settings: Settings, file: Path, *, save_present_to: Path | None, paused: bool
+) -> bool:
     """True if there was data, and it was saved first."""
     home, data_dir = home_of(settings), settings.data_dir
     with (
@@ -55,6 +60,9 @@ def restore_backup(settings: Settings, file: Path, *, save_present_to: Path | No
             logins = carry_to_outbox(tx, present)
         with _editing(file, staged, Service.INGEST) as tx:
             carry_to_ingest(tx, logins)
+        if paused:
+            with _editing(file, staged, Service.JUDGE) as tx:
+                set_switch(tx, paused=True)
         saved = save_present_to is not None and home.has_data()
         if save_present_to is not None and saved:
             try:
@@ -63,13 +71,24 @@ def restore_backup(settings: Settings, file: Path, *, save_present_to: Path | No
                 raise SetupError(
                     f"{error} To restore without saving them, add --discard."
                 ) from None
-        _wipe_nats(settings)
-        shutil.rmtree(data_dir / _INDEX, ignore_errors=True)
-        home.replace_with(staged)
-        shutil.rmtree(data_dir / MEDIA, ignore_errors=True)
-        if (staged / MEDIA).exists():
-            (staged / MEDIA).replace(data_dir / MEDIA)
+        _replace(settings, home, file, staged)
     return saved
+
+
+def _replace(settings: Settings, home: Home, file: Path, staged: Path) -> None:
+    """Media comes before the rows that name it, and goes after them."""
+    store = open_media_store(settings)
+    with zipfile.ZipFile(file) as archive:
+        try:
+            # The server that `yanshi up` starts keeps nothing.
+            if settings.nats_url is not None:
+                asyncio.run(Bus(settings).wipe())
+            asyncio.run(media.unpack_missing(archive, store))
+            shutil.rmtree(settings.data_dir / _INDEX, ignore_errors=True)
+            home.replace_with(staged)
+            asyncio.run(media.remove_others(archive, store))
+        except Outage as error:
+            raise SetupError(f"{error} Mend that, and run the restore again.") from None
 
 
 def _unpack(file: Path, folder: Path) -> None:
@@ -77,7 +96,8 @@ def _unpack(file: Path, folder: Path) -> None:
         with zipfile.ZipFile(file) as archive:
             for service in STATEFUL_SERVICES:
                 archive.extract(sqlite_path(folder, service).name, folder)
-            archive.extractall(folder, [n for n in archive.namelist() if n.startswith(f"{MEDIA}/")])
+            if archive.testzip() is not None:
+                raise _not_a_backup(file)
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError):
         raise _not_a_backup(file) from None
     except OSError as error:
@@ -120,15 +140,6 @@ def _prepare(tx: Tx, service: Service, horizon: datetime, erasures: set[PersonEr
     for erased in erasures:
         if not known.covers(erased.account, [erased.person], erased.at):
             tx.execute(journal.insert(), {"subject": erased.subject, "payload": to_json([erased])})
-
-
-def _wipe_nats(settings: Settings) -> None:
-    """The server that `yanshi up` starts keeps nothing."""
-    if settings.nats_url is not None:
-        try:
-            asyncio.run(Bus(settings).wipe())
-        except Outage as error:
-            raise SetupError(f"{error} A restore must empty it, so nothing was changed.") from None
 
 
 def _not_a_backup(file: Path) -> SetupError:

@@ -11,13 +11,19 @@ def command(
     target: Annotated[
         Path, typer.Argument(metavar="[FILE]", help="The ZIP to write, or a folder to put it in.")
     ] = Path(),
+    keep: Annotated[
+        int | None,
+        typer.Option("--keep", min=1, metavar="N", help="Then keep the folder's newest N backups."),
+    ] = None,
     config: Config = DEFAULT_CONFIG,
     data: Data = None,
     port: Port = None,
 ) -> None:
     """Save everything in one file. Yanshi may go on running."""
-    from yanshi_cli.backups.making import make_backup
+    from yanshi_cli.backups.making import DATED_NAME, keep_newest, make_backup
 
-    file = target / time.strftime("yanshi-%Y%m%d-%H%M%S.zip") if target.is_dir() else target
+    file = target / time.strftime(DATED_NAME) if target.is_dir() else target
     make_backup(settings_from(config, data, port), file)
     print(f"Saved {file} ({file.stat().st_size / 2**20:.1f} MiB). It holds all but the settings.")
+    if keep is not None:
+        keep_newest(file.parent, keep)

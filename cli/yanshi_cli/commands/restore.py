@@ -12,6 +12,7 @@ def command(
     discard: Annotated[
         bool, typer.Option("--discard", help="Do not save the present data first.")
     ] = False,
+    pause: Annotated[bool, typer.Option(help="Come back with everything paused.")] = True,
     config: Config = DEFAULT_CONFIG,
     data: Data = None,
     port: Port = None,
@@ -21,6 +22,11 @@ def command(
 
     present = file.with_name(time.strftime("yanshi-%Y%m%d-%H%M%S-replaced.zip"))
     settings = settings_from(config, data, port)
-    if restore_backup(settings, file, save_present_to=None if discard else present):
+    if restore_backup(settings, file, save_present_to=None if discard else present, paused=pause):
         print(f"The data that it replaced is in {present}.")
     print(f"Restored {file}. Start Yanshi again: it answers nothing that was said before now.")
+    if pause:
+        print(
+            "It comes back paused, since each chat has the mode that it had in the backup. "
+            "Check the modes, then run `yanshi pause --off`."
+        )

@@ -5,7 +5,7 @@ import hashlib
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
@@ -33,6 +33,8 @@ class MediaStore(Protocol):
 
     async def delete(self, media: str) -> None: ...
 
+    async def names(self) -> set[str]: ...
+
 
 def open_media_store(settings: Settings) -> MediaStore:
     return _S3(settings.media) if settings.media.s3_url else _Folder(settings.data_dir / "media")
@@ -52,6 +54,12 @@ def _key(media: str) -> str:
     if not re.fullmatch(MEDIA_HASH, media):
         raise BadInput("Media is named by its SHA-256, in lower-case hexadecimal.")
     return f"{media[:2]}/{media}"
+
+
+def media_among(keys: Iterable[str]) -> set[str]:
+    """Whatever else lies in the folder or the bucket is not ours."""
+    named = ((key, key.rpartition("/")[2]) for key in keys)
+    return {name for key, name in named if re.fullmatch(MEDIA_HASH, name) and key == _key(name)}
 
 
 @contextmanager
@@ -80,6 +88,11 @@ class _Folder:
     async def delete(self, media: str) -> None:
         with _outages():
             await asyncio.to_thread(_remove, self._root / _key(media))
+
+    async def names(self) -> set[str]:
+        keys = (path.relative_to(self._root).as_posix() for path in self._root.glob("*/*"))
+        with _outages():
+            return await asyncio.to_thread(media_among, keys)
 
 
 def _write_whole(path: Path, data: bytes) -> None:
@@ -136,3 +149,10 @@ class _S3:
     async def delete(self, media: str) -> None:
         with _outages(self._failure):
             await self._store.delete_async(_key(media))
+
+    async def names(self) -> set[str]:
+        found: set[str] = set()
+        with _outages(self._failure):
+            async for page in self._store.list():
+                found |= media_among(each["path"] for each in page)
+        return found
