@@ -18,8 +18,11 @@ def command(
     from yanshi_cli.serving import serve
     from yanshi_contracts.base import Service
     from yanshi_runtime.logs import configure_logs
+    from yanshi_runtime.settings.accounts import check_shared_callbacks
 
     settings = settings_from(config, data, port)
+    if service == "outbox" and not supervised:
+        check_shared_callbacks(settings.accounts)
     configure_logs(settings.log_level)
     with listen(settings) as listener:
         main = partial(serve, [Service(service)], settings, listener, gather_metrics=supervised)

@@ -1,10 +1,12 @@
 """`[accounts.NAME]`: a WeChat login and its endpoint."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, SecretStr, field_validator
 
+from yanshi_runtime.errors import SetupError
 from yanshi_runtime.settings.section import HttpAddress, Section
 
 SANDBOX = "sandbox"
@@ -74,3 +76,16 @@ class Account(Section):
             return ZoneInfo(name).key
         except (LookupError, OSError, ValueError):
             raise ValueError("it is not a time zone, such as Asia/Shanghai") from None
+
+
+def check_shared_callbacks(accounts: Mapping[str, Account]) -> None:
+    """GeWe has one callback URL for a token. An ingest that has no tokens goes by hook secrets."""
+    firsts: dict[SecretStr, str] = {}
+    for name, account in accounts.items():
+        if account.endpoint == "gewe" and account.token is not None:
+            first = firsts.setdefault(account.token, name)
+            if account.hook_secret != accounts[first].hook_secret:
+                raise SetupError(
+                    f"The accounts {first} and {name} share a token, and so a callback URL. Give "
+                    "both the hook_secret in that URL."
+                )
