@@ -1,0 +1,1 @@
+"""Ways to run Yanshi on a server, and the code that writes their generated parts."""
