@@ -5,7 +5,7 @@ from pathlib import Path
 
 from yanshi_cli.history.loading import complain, given, show_flaws
 from yanshi_cli.terminal import show
-from yanshi_contracts.history import ONLY_A_NAME, UNKNOWN_CHAT
+from yanshi_contracts.history import NO_LIVE_CHAT
 from yanshi_contracts.work import FileImported, ImportAsk
 from yanshi_twin.work.archive import Archive
 from yanshi_twin.work.importing import Importing
@@ -33,7 +33,7 @@ def _tell(file: FileImported) -> None:
     place = f"{len(chats):,} chats" if len(chats) > 1 else f"{chats[0].name} ({chats[0].id})"
     show(f"{file.file}: {_summary([file])}, in {place.strip()}.")
     show_flaws(file)
-    if any(chat.id.startswith((UNKNOWN_CHAT, ONLY_A_NAME)) for chat in chats):
+    if any(chat.id.startswith(NO_LIVE_CHAT) for chat in chats):
         show("  It names no live chat. For the twin to use it in one, import it with --chat.")
 
 

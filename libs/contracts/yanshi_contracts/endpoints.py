@@ -51,6 +51,8 @@ class AccountIdentified(Event):
 
 class AccountStatus(Contract):
     endpoint: str
+    has_login: bool
+    """It has logged in, or its settings name a login."""
     online: bool
     problem: str | None
     """Why nothing is sent, with the cure."""

@@ -18,6 +18,7 @@ ONLY_A_NAME = "name:"
 """Starts the id of a person whom an export knows by name alone."""
 UNKNOWN_CHAT = "import:"
 """Starts the id of a chat whose export does not say which it is."""
+NO_LIVE_CHAT = (UNKNOWN_CHAT, ONLY_A_NAME)
 NOTICES = frozenset({Kind.PAT, Kind.REVOKE, Kind.JOIN, Kind.LEAVE, Kind.SYSTEM})
 """The kinds that belong to nobody."""
 
@@ -62,6 +63,11 @@ class BatchImported(Contract):
     erased: int
     """Of or with a person who was erased."""
     began_at: int
+
+
+class HistoryHeld(Contract):
+    has_history: bool
+    """Something was imported, or thousands of messages have been heard."""
 
 
 class ExportedName(Contract):

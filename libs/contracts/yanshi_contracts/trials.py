@@ -1,5 +1,6 @@
 """The models, tried on a snapshot. Nothing is stored or sent, and no budget is charged."""
 
+from typing import Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator
@@ -7,6 +8,7 @@ from pydantic import Field, field_validator
 from yanshi_contracts.base import Body, Contract, Id
 from yanshi_contracts.calls import Usage
 from yanshi_contracts.personas import Persona
+from yanshi_contracts.runs import RunInFull
 from yanshi_contracts.turns import Snapshot, Verdict
 
 
@@ -59,6 +61,10 @@ class ReplaySide(Contract):
     words: tuple[str, ...] = ()
     failure: str = ""
     gate: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, run: RunInFull) -> Self:
+        return cls(verdict=run.verdict, reason=run.reason, words=run.draft, gate=run.gate)
 
 
 class Replayed(Contract):

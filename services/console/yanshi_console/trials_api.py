@@ -106,5 +106,4 @@ async def _replay(trials: _Trials, run: RunInFull, ask: ReplayAsk) -> Replayed:
         usage += said.usage
         words = {"words": said.bubbles, "failure": said.failure, "gate": said.gate}
         new = new.model_copy(update=words)
-    old = ReplaySide(verdict=run.verdict, reason=run.reason, words=run.draft, gate=run.gate)
-    return Replayed(old=old, new=new, usage=added_up(usage))
+    return Replayed(old=ReplaySide.of(run), new=new, usage=added_up(usage))

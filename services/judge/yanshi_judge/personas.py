@@ -55,11 +55,15 @@ def put(tx: Tx, name: str, character: Character, now: datetime) -> Persona:
     return _parsed(name, version, text)
 
 
-def roll_back(tx: Tx, name: str, version: int, now: datetime) -> Persona:
+def at_version(tx: Tx, name: str, version: int) -> Persona:
     text = tx.scalar(select(personas.c.character).filter_by(name=name, version=version))
     if text is None:
         raise NotFound(f"The persona {name!r} has no version {version}.")
-    return put(tx, name, _parsed(name, version, text), now)
+    return _parsed(name, version, text)
+
+
+def roll_back(tx: Tx, name: str, version: int, now: datetime) -> Persona:
+    return put(tx, name, at_version(tx, name, version), now)
 
 
 def from_row(character: str, **columns: Any) -> PersonaVersion:

@@ -22,3 +22,7 @@ document.getElementById("save").addEventListener("click", async () => {
   link.href = URL.createObjectURL(await new Promise((done) => canvas.toBlob(done)));
   link.click();
 });
+
+// A frame around it can then be as tall as it is.
+new ResizeObserver(() => parent.postMessage({ height: document.documentElement.offsetHeight }, "*"))
+  .observe(document.documentElement);

@@ -1,7 +1,7 @@
 """The public API, which is all that a page may read or write."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable
 from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -107,8 +107,8 @@ class Api:
         raise _failure(answer)
 
     async def steps(
-        self, address: str, body: object, result: type[T], query: Any = None
-    ) -> AsyncIterator[Step[T]]:
+        self, address: str, body: object, result: type[T], query: dict[str, Any] | None = None
+    ) -> AsyncGenerator[Step[T]]:
         """Long work. A `Request` as the body is an upload, which is passed on as it comes."""
         content: bytes | AsyncIterator[bytes]
         if isinstance(body, Request):
@@ -116,8 +116,9 @@ class Api:
             headers = [pair for pair in body.headers.raw if pair[0].startswith(b"content-")]
         else:
             content, headers = to_json(body), []
+        params = {name: value for name, value in (query or {}).items() if value is not None}
         async with self._streaming.stream(
-            "POST", address, content=content, headers=headers, params=query
+            "POST", address, content=content, headers=headers, params=params
         ) as answer:
             if not answer.is_success:
                 await answer.aread()

@@ -11,6 +11,7 @@ from markupsafe import Markup
 from yanshi_console.site.client import path
 from yanshi_console.site.parts import Down, rows_of
 from yanshi_console.site.words import PAGES
+from yanshi_contracts.work import MAX_UPLOAD_BYTES
 
 
 @cache
@@ -32,6 +33,7 @@ def templates() -> Environment:
     }
     environment.tests["down"] = lambda value: isinstance(value, Down)
     environment.globals["path"] = path
+    environment.globals["max_upload_bytes"] = MAX_UPLOAD_BYTES
     return environment
 
 

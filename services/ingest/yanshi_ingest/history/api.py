@@ -11,6 +11,7 @@ from yanshi_contracts.history import (
     LATEST_SECOND,
     BatchImported,
     ExportedName,
+    HistoryHeld,
     ImportBatch,
     NameLink,
     NameLinked,
@@ -56,6 +57,14 @@ def add_routes(router: APIRouter, node: Node, announcer: Announcer) -> None:
     async def report_on_archive(account: str, ask: ReportAsk) -> Response:
         """The chat report of the archive. It calls no model."""
         return apart.run("yanshi_twin.work.orders:report", account, ask)
+
+    @router.get(f"{A}/imports")
+    async def get_history_held(account: str) -> HistoryHeld:
+        from yanshi_ingest.history.store import has_history
+
+        return HistoryHeld(
+            has_history=await node.database.read(lambda tx: has_history(tx, account))
+        )
 
     @router.post(f"{A}/imports")
     async def import_batch(account: str, batch: ImportBatch) -> BatchImported:

@@ -31,6 +31,7 @@ from yanshi_ingest.history.overlap import DRIFT_S, Stored
 from yanshi_ingest.tables import messages, unannounced
 from yanshi_runtime.database.transaction import AnyRow, Tx
 
+_PLENTY = 5000
 _m = messages.c
 _SECONDS = cast(extract("epoch", _m.at), BigInteger)
 _TEXT_START = func.substr(_m.text, 1, MAX_SHOWN_TEXT_CHARS)
@@ -38,6 +39,12 @@ _TEXT_START = func.substr(_m.text, 1, MAX_SHOWN_TEXT_CHARS)
 
 def last_seq(tx: Tx) -> int:
     return int(tx.scalar(select(func.max(_m.seq))) or 0)
+
+
+def has_history(tx: Tx, account: str) -> bool:
+    some = select(_m.imported).where(_m.account == account).limit(_PLENTY).subquery()
+    count, imported = tx.rows(select(func.count(), func.count().filter(some.c.imported)))[0]
+    return bool(imported or count == _PLENTY)
 
 
 def beside(

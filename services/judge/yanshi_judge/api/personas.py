@@ -1,6 +1,8 @@
 """Personas with their history, the starters, and the judge on trial."""
 
-from fastapi import APIRouter
+from typing import Annotated
+
+from fastapi import APIRouter, Query
 from sqlalchemy import select
 
 from yanshi_contracts.base import Id, Page
@@ -23,8 +25,14 @@ def add_routes(router: APIRouter, node: Node) -> None:
         return await database.read(lambda tx: paging.page(tx, personas.LATEST, personas.from_row))
 
     @router.get("/personas/{name}")
-    async def get_persona(name: Id) -> Persona:
-        return await database.read(lambda tx: personas.required(tx, name))
+    async def get_persona(
+        name: Id, version: Annotated[int | None, Query(ge=1, lt=2**31)] = None
+    ) -> Persona:
+        return await database.read(
+            lambda tx: (
+                personas.at_version(tx, name, version) if version else personas.required(tx, name)
+            )
+        )
 
     @router.put("/personas/{name}")
     async def put_persona(name: Id, body: PersonaBody) -> Persona:

@@ -1,0 +1,51 @@
+"""A persona as the editor's fields, and the differences between two."""
+
+import difflib
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from yanshi_console.site.visit import Visit
+from yanshi_contracts.habits import Habits
+from yanshi_contracts.personas import Character, PersonaBody
+
+_LISTS = ("aliases", "limits", "examples")
+_LINES_AROUND = 2
+
+
+class Difference(NamedTuple):
+    field: str
+    lines: list[tuple[str, str]]
+    """Each with `+`, `-`, a space, or `@` for lines that are left out."""
+
+
+def from_form(visit: Visit) -> PersonaBody:
+    lists = {key: list(filter(None, map(str.strip, visit.text(key).split("\n")))) for key in _LISTS}
+    habits = visit.text("habits")
+    return PersonaBody.model_validate(
+        {
+            **{key: visit.text(key) for key in ("prompt", "voice", "talkativeness")},
+            **lists,
+            "routine": visit.text("routine") or None,
+            "habits": Habits.model_validate_json(habits) if habits else None,
+        }
+    )
+
+
+def as_text(character: Character) -> dict[str, str]:
+    return {
+        "prompt": character.prompt,
+        "voice": character.voice,
+        **{key: "\n".join(getattr(character, key)) for key in _LISTS},
+        "talkativeness": f"{character.talkativeness:g}",
+        "routine": character.routine or "",
+        "habits": character.habits.model_dump_json(indent=1) if character.habits else "",
+    }
+
+
+def differences(old: Character | None, new: Character) -> Iterator[Difference]:
+    before = as_text(old) if old else {}
+    for field, text in as_text(new).items():
+        earlier = before.get(field, "").splitlines()
+        lines = list(difflib.unified_diff(earlier, text.splitlines(), n=_LINES_AROUND))[3:]
+        if lines:
+            yield Difference(field, [(line[0], line[1:]) for line in lines])

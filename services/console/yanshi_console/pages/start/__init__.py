@@ -1,0 +1,107 @@
+"""First run: a checklist from nothing to a twin in `shadow` mode. No page sets a secret."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+
+from starlette.responses import Response
+
+from yanshi_console.pages.personas import choosing
+from yanshi_console.pages.start import logging_in, progress
+from yanshi_console.site.client import parsed, path
+from yanshi_console.site.routing import Pages
+from yanshi_console.site.visit import Visit
+from yanshi_console.site.working import outcome
+from yanshi_contracts.browsing import BulkChange
+from yanshi_contracts.personas import Character, ChatChange, Mode
+from yanshi_contracts.trials import ModelCheck, ModelsInUse, Reload, SettingsFile
+from yanshi_runtime.errors import BadInput
+
+pages = Pages()
+
+
+@cache
+def _account_lines() -> dict[str, str]:
+    return tomllib.loads(Path(__file__).with_name("accounts.toml").read_text(encoding="utf-8"))
+
+
+@pages.get("/start")
+async def show(visit: Visit) -> Response:
+    goal = given if (given := visit.query.get("goal", "")) in progress.GOALS else "twin"
+    found = await progress.read(visit)
+    steps = progress.steps(goal, found)
+    is_ready = all(step.is_done for step in steps if step.name not in ("import", "persona"))
+    following = None if is_ready else next(step.name for step in steps if not step.is_done)
+    return await visit.render(
+        "start/page.html",
+        goal=goal,
+        goals=progress.GOALS,
+        steps=steps,
+        is_ready=is_ready,
+        opened=visit.query.get("step", following),
+        account_lines=_account_lines(),
+        **found,
+    )
+
+
+@pages.post("/start/model")
+async def test_model(visit: Visit) -> Response:
+    async def work() -> Response:
+        if restarting := await _reloaded(visit, "model"):
+            return restarting
+        if not {"reply", "judge"} <= (await visit.api.get("/models", ModelsInUse)).roles.keys():
+            raise BadInput(visit.t("start.no_model_yet"))
+        check = parsed(await visit.api.call("POST", "/models/check"), ModelCheck)
+        onward = visit.url(visit.here, step=None)
+        return await visit.render("start/checked.html", check=check, onward=onward)
+
+    return await outcome(visit, work())
+
+
+@pages.post("/start/account")
+async def take_up_account(visit: Visit) -> Response:
+    async def work() -> Response:
+        if restarting := await _reloaded(visit, "wechat"):
+            return restarting
+        if all(each.endpoint == "sandbox" for each in visit.accounts):
+            raise BadInput(visit.t("start.no_account_yet"))
+        return visit.done("start.up_to_date", to="/start?step=wechat")
+
+    return await outcome(visit, work())
+
+
+async def _reloaded(visit: Visit, step: str) -> Response | None:
+    if (await visit.api.get("/settings", SettingsFile)).path is None:
+        return None
+    if not parsed(await visit.api.call("POST", "/settings/reload"), Reload).restarting:
+        return None
+    return await visit.render("start/restarting.html", then=visit.url(visit.here, step=step))
+
+
+@pages.post("/start/login")
+async def log_in(visit: Visit) -> Response:
+    return await outcome(visit, logging_in.begin(visit))
+
+
+@pages.post("/start/login/check")
+async def check_login(visit: Visit) -> Response:
+    return await outcome(visit, logging_in.check(visit))
+
+
+@pages.post("/start/callback")
+async def register_callback(visit: Visit) -> Response:
+    await visit.api.call("POST", visit.at("callback"))
+    return visit.done("start.registered")
+
+
+@pages.post("/start/chats")
+async def shadow_chats(visit: Visit) -> Response:
+    if not (chats := list(map(str, visit.form.getlist("chat")))):
+        raise BadInput(visit.t("start.tick_one"))
+    persona = await choosing.chosen(visit, visit.text("persona"))
+    if not persona.version:
+        body = persona.model_dump(mode="json", include=set(Character.model_fields))
+        await visit.api.call("PUT", path("personas", persona.name), body)
+    change = ChatChange(mode=Mode.SHADOW, persona=persona.name)
+    await visit.api.call("PUT", visit.at("settings"), BulkChange(chats=chats, change=change))
+    return visit.done(None, to=visit.url("/start"))

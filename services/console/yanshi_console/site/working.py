@@ -1,0 +1,92 @@
+"""Answers to a form that `pages/work/work.js` sends: a JSON line for each step, then the end."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+from pydantic_core import to_json
+from starlette.responses import RedirectResponse, Response, StreamingResponse
+
+from yanshi_console.site import guard
+from yanshi_console.site.visit import Visit
+from yanshi_contracts.work import Step
+from yanshi_runtime.errors import BadInput, Outage
+from yanshi_runtime.long_work import STEPS
+
+T = TypeVar("T")
+
+
+async def long_work(
+    visit: Visit,
+    address: str,
+    body: object,
+    result: type[T],
+    show: Callable[[T], Awaitable[Response]],
+    query: dict[str, Any] | None = None,
+) -> Response:
+    """`show` makes the part of the page that tells of the result."""
+    steps = visit.api.steps(address, body, result, query)
+    try:
+        # An upload has all been read by then, so the answer can begin.
+        first = await anext(steps)
+    except (BadInput, Outage) as error:
+        return _ending(await _failed(visit, str(error)))
+
+    async def told(step: Step[T]) -> Response:
+        if step.error is not None:
+            return _ending(await _failed(visit, step.error))
+        if step.result is not None:
+            return await outcome(visit, show(step.result))
+        if step.stage is None:
+            return _line()
+        if step.stage == "gathering":
+            label = visit.t("work.stage.gathering")
+            return _line(label=f"{label} {step.done:,.0f}" if step.done else label)
+        return _line(label=visit.t(f"work.stage.{step.stage}", file=step.file), done=step.done)
+
+    async def lines() -> AsyncIterator[bytes | memoryview]:
+        async with aclosing(steps):
+            yield (await told(first)).body
+            async for step in steps:
+                yield (await told(step)).body
+
+    return StreamingResponse(lines(), headers={"X-Accel-Buffering": "no"}, media_type=STEPS)
+
+
+async def outcome(visit: Visit, work: Awaitable[Response]) -> Response:
+    """For work with no steps, which gives a part of the page, or `visit.done`."""
+    try:
+        return _ending(await work)
+    except (BadInput, Outage) as error:
+        return _ending(await _failed(visit, str(error)))
+    except ValidationError as error:
+        first = error.errors()[0]
+        return _ending(await _failed(visit, f"{'.'.join(map(str, first['loc']))}: {first['msg']}."))
+
+
+def allowing(page: Response, name: str) -> Response:
+    """Lets a frame of this page show the report or the blind test, by their hashes."""
+    from yanshi_twin.pages import inline
+
+    policy, own = guard.HEADERS["Content-Security-Policy"], inline(name)
+    for directive, source in (("script-src", own.allowed_script), ("style-src", own.allowed_style)):
+        policy = policy.replace(f"{directive} 'self'", f"{directive} 'self' {source!s}")
+    page.headers["Content-Security-Policy"] = policy
+    return page
+
+
+async def _failed(visit: Visit, cause: str) -> Response:
+    return await visit.render("work/failed.html", cause=cause)
+
+
+def _ending(response: Response) -> Response:
+    if not isinstance(response, RedirectResponse):
+        return _line(html=bytes(response.body).decode())
+    going = _line(go=response.headers["location"])
+    going.raw_headers += [pair for pair in response.raw_headers if pair[0] == b"set-cookie"]
+    return going
+
+
+def _line(**step: object) -> Response:
+    return Response(to_json(step) + b"\n", media_type=STEPS)
