@@ -7,12 +7,12 @@ from fastapi import APIRouter
 from sqlalchemy import update
 
 from yanshi_contracts.endpoints import AccountStatus, LoginCheck, LoginStart, LoginState, LoginStep
-from yanshi_outbox.drivers.base import FAILURES, Driver, why
+from yanshi_outbox.drivers.base import FAILURES, Driver, EndpointError, Unreachable, why
 from yanshi_outbox.health import Health
 from yanshi_outbox.sessions import Session, Sessions
 from yanshi_outbox.tables import sockets
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.errors import Outage
+from yanshi_runtime.errors import BadInput, Outage
 from yanshi_runtime.node import Node
 from yanshi_runtime.web import NO_CHANGE
 
@@ -26,7 +26,8 @@ def add_routes(
         try:
             yield drivers[account]
         except FAILURES as error:
-            raise Outage(f"{account}: {why(error)}.") from None
+            is_refusal = isinstance(error, EndpointError) and not isinstance(error, Unreachable)
+            raise (BadInput if is_refusal else Outage)(f"{account}: {why(error)}.") from None
 
     @router.get("/accounts/{account}/status")
     async def status(account: str, check: bool = False) -> AccountStatus:

@@ -35,7 +35,7 @@ def one_model_for_all(asked):
         return {"claims": [{"text": "你说话干脆", "evidence": [1, 2]}]}
     if '"verdicts"' in asked.text:
         return {"verdicts": [{"n": 1, "supported": True, "private": False}]}
-    return verdict("reply") if '"action"' in asked.text else "走起"
+    return verdict("reply") if '"action"' in asked.text else "哈哈我看看"
 
 
 async def test_from_an_empty_folder_to_a_live_reply(tmp_path):
@@ -52,7 +52,9 @@ async def test_from_an_empty_folder_to_a_live_reply(tmp_path):
                 text = product.config.read_text(encoding="utf-8")
                 product.config.write_text(f"{above}{text}\n{table}{below}", encoding="utf-8")
 
-            await page.goto(await eventually(lambda: re.search(r"http\S+code=\S+", product.log())[0]))
+            await page.goto(
+                await eventually(lambda: re.search(r"http\S+code=\S+", product.log())[0])
+            )
             await expect(page).to_have_url(re.compile("/start$"))
             await press(page, "Test it")
             await sees(page, "The settings name no model yet")
@@ -87,7 +89,9 @@ async def test_from_an_empty_folder_to_a_live_reply(tmp_path):
 
             await hear("有人吗")
             await press(page, "Import history")
-            await page.get_by_label("Exported files").set_input_files(CASES / "wechat_own_group.zip")
+            await page.get_by_label("Exported files").set_input_files(
+                CASES / "wechat_own_group.zip"
+            )
             await page.get_by_label("The chat that it belongs to").select_option(GROUP)
             await page.get_by_role("button", name="Import").click()
             await sees(page, "It does not mark which lines are yours.")
@@ -107,17 +111,17 @@ async def test_from_an_empty_folder_to_a_live_reply(tmp_path):
             await page.locator(f'[name=chat][value="{GROUP}"]').check()
             await press(page, "Start in shadow mode")
             await sees(page, "Your twin is ready")
-            await hear("周六爬山吗")
+            await hear("山上好看吗")
             await page.goto(f"/chats/main/{GROUP}")
-            await sees(page, "走起")
+            await sees(page, "哈哈我看看")
             assert gewe.sent == []
 
             await page.goto(f"/chat-settings/main/{GROUP}")
             await page.locator("select[name=mode]").select_option("live")
             await press(page, "Save")
             await sees(page, "Saved.")
-            await hear("到底去不去")
-            await eventually(lambda: "走起" in "".join(gewe.texts(GROUP)), 40)
+            await hear("照片呢")
+            await eventually(lambda: "哈哈我看看" in "".join(gewe.texts(GROUP)), 40)
             assert model.api_key not in product.log() + await page.content()
 
 
