@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query
+from sqlalchemy import select
 
 from yanshi_contracts.base import Id, Page
 from yanshi_contracts.browsing import MAX_IDS, ChatList, Conversation, Found
@@ -11,8 +12,9 @@ from yanshi_ingest.browsing.chat_list import chat_list
 from yanshi_ingest.browsing.conversation import Side, stretch
 from yanshi_ingest.browsing.names import names_of
 from yanshi_ingest.browsing.search import search
-from yanshi_ingest.browsing.shown import SHOWN
+from yanshi_ingest.browsing.shown import SHOWN, in_scope
 from yanshi_ingest.tables import messages
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.node import Node
 from yanshi_runtime.web import Paging
@@ -33,14 +35,18 @@ def add_routes(router: APIRouter, node: Node) -> None:
         account: str, paging: Paging, id: Ids, chat: str | None = None
     ) -> Page[ListedMessage]:
         """The archive, in the order that it was written. `id` picks some of a chat's."""
-        query = SHOWN.where(messages.c.account == account)
-        if chat:
-            query = query.where(messages.c.chat == chat)
         if id and not chat:
             raise BadInput("Give `chat` with `id`: an id names a message only within its chat.")
-        if id:
-            query = query.where(messages.c.id.in_(id))
-        return await read(lambda tx: paging.page(tx, query, ListedMessage))
+
+        def page(tx: Tx) -> Page[ListedMessage]:
+            query = SHOWN.where(*in_scope(tx, account, chat))
+            if id:
+                named = select(messages.c.seq).filter_by(account=account, chat=chat)
+                named = named.where(messages.c.id.in_(id)).correlate(None)
+                query = SHOWN.where(messages.c.seq.in_(named))
+            return paging.page(tx, query, ListedMessage)
+
+        return await read(page)
 
     @router.get(f"{A}/chats")
     async def list_chats(

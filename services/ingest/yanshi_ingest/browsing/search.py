@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from sqlalchemy import ColumnElement, func, select
 
 from yanshi_contracts.browsing import Found
-from yanshi_ingest.browsing.shown import SHOWN, listed
+from yanshi_ingest.browsing.shown import SHOWN, in_scope, is_small, listed
 from yanshi_ingest.tables import messages
 from yanshi_runtime.database.transaction import Tx
 
@@ -25,9 +25,8 @@ def search(
     """Messages that hold every word."""
     tx.expect_slow()
     deadline = time.monotonic() + BUDGET_S
-    # Not bare, or the database may walk the account's index instead of one stretch of rows.
-    where = [_m.account == account, _m.chat == chat] if chat else [_m.account + "" == account]
-    scope = where if chat else []
+    where = in_scope(tx, account, chat)
+    scope = where if chat or is_small(tx, account) else []
     first = tx.scalar(select(func.min(_m.seq)).where(*scope)) or 1
     end = (tx.scalar(select(func.max(_m.seq)).where(*scope)) or 0) + 1
     matching = select(_m.seq).where(*(_holds(tx, word) for word in words), *where)

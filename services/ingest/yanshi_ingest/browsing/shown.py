@@ -20,6 +20,8 @@ from yanshi_contracts.messages import ListedMessage
 from yanshi_ingest.tables import messages
 from yanshi_runtime.database.transaction import AnyRow, Tx, dump_json
 
+_FEW_MESSAGES = 5000
+
 _revokes = messages.alias("revokes")
 _IS_REVOKED = exists().where(
     _revokes.c.account == messages.c.account,
@@ -30,6 +32,20 @@ _IS_REVOKED = exists().where(
 SHOWN: Select[*tuple[Any, ...]] = select(messages, _IS_REVOKED.label("revoked")).where(
     messages.c.erased_at.is_(None)
 )
+
+
+def is_small(tx: Tx, account: str) -> bool:
+    """Whether sorting all of its messages is quicker than walking past the other accounts'."""
+    own = select(messages.c.account).where(messages.c.account == account)
+    return tx.scalar(own.offset(_FEW_MESSAGES).limit(1)) is None
+
+
+def in_scope(tx: Tx, account: str, chat: str | None) -> list[ColumnElement[bool]]:
+    """For a query in the order of `seq`, which no index has for a whole account."""
+    if chat:
+        return [messages.c.account == account, messages.c.chat == chat]
+    # Not bare, or SQLite takes the account's index and sorts every row, for each page.
+    return [(messages.c.account if is_small(tx, account) else messages.c.account + "") == account]
 
 
 def listed(rows: Iterable[AnyRow]) -> list[ListedMessage]:
