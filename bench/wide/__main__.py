@@ -108,13 +108,24 @@ async def _measure(product: Product, size: Size, kinds: Iterable[str], worst: in
 
 async def _time_get(product: Product, address: str) -> Timed:
     """The median. The first answer also loads code and fills caches, so it is given apart."""
-    took = []
-    for _ in range(1 + REPEATS):
+
+    async def once() -> tuple[float, str]:
         started = time.perf_counter()
         answer = await product.http.get(address, headers=product.api.headers)
-        took.append(1000 * (time.perf_counter() - started))
-    status = "" if answer.is_success else f", HTTP {answer.status_code}"
-    return Timed(statistics.median(took[1:]), f"{unquote(address)} (first {took[0]:.0f}{status})")
+        status = "" if answer.is_success else f", HTTP {answer.status_code}"
+        return 1000 * (time.perf_counter() - started), status
+
+    first_ms, status = await once()
+    cpu_before = _cpu_ms(product)
+    took = [(await once())[0] for _ in range(REPEATS)]
+    cpu_ms = (_cpu_ms(product) - cpu_before) / REPEATS
+    notes = f"CPU {cpu_ms:.0f}, first {first_ms:.0f}{status}"
+    return Timed(statistics.median(took), f"{unquote(address)} ({notes})")
+
+
+def _cpu_ms(product: Product) -> float:
+    """Of the product without PostgreSQL. On a busy machine it says more than the clock."""
+    return 1000 * sum(sum(process.cpu_times()[:2]) for process in product.processes())
 
 
 async def _time_whole_search(product: Product, search: dict[str, str]) -> Timed:

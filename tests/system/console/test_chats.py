@@ -111,6 +111,8 @@ async def test_settings_are_changed_for_one_chat_or_many(product, console):
     assert await own("a/b") == wanted
     refused = await console.submit(page, page, quiet_ms="-5", label="留着")
     assert refused.status_code == 400 and 'value="留着"' in refused.text
+    await console.submit(page, page, shown='{"mode": "live"}', mode="live")
+    assert await own("a/b") == wanted, "a field that was not edited must not be written"
 
     await console.submit("/chats", "/chats", chat=["a/b", "c"], persona="twin", tools="*", mode="")
     del wanted["tools"]
@@ -136,6 +138,18 @@ async def test_talk_sets_itself_up_and_serves_as_the_owners_chat(product, consol
 
     coach = await talk("我想早睡", "/talk?with=coach", "jiaolian")
     assert in_order(coach, "我想早睡", "Coach", "？") and "在吗" not in coach
+
+
+async def test_an_introduction_is_said_and_leads_to_its_run(product, console):
+    await product.go_live("wxid_new")
+    await say(product, callback("你好", chat="wxid_new"))
+    page = await console.submit(
+        "/chat-settings/main/wxid_new", "/chat-introduction", text="我是分身"
+    )
+    await product.settled()
+    assert product.gewe.texts("wxid_new") == ["好呀", "我是分身"]
+    *_, run = re.findall(r'href="(/runs/main/[^"]*)"', (await console.http.get(page.url)).text)
+    assert in_order(await console.read(run), "You asked for an introduction", "我是分身", "Sent")
 
 
 async def test_the_playground_shows_each_verdict(product, console):

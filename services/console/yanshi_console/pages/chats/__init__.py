@@ -73,8 +73,11 @@ async def show_settings(visit: Visit, account: str, chat: str) -> Response:
 
 @pages.post("/chat-settings/{account}/{chat:path}")
 async def save_settings(visit: Visit, account: str, chat: str) -> Response:
-    bulk = BulkChange(chats=[chat], change=choices.whole_change(visit))
-    await visit.api.call("PUT", visit.at("settings"), bulk)
+    change = choices.edits(visit)
+    if "/" in chat:
+        await visit.api.call("PUT", visit.at("settings"), BulkChange(chats=[chat], change=change))
+    else:
+        await visit.api.call("PUT", visit.at("chats", chat), change)
     return visit.done()
 
 

@@ -61,10 +61,13 @@ def _as_typed(value: Any) -> str:
     return ", ".join(value) if isinstance(value, list) else str(value)
 
 
-def whole_change(visit: Visit) -> ChatChange:
-    """Of the fields that the form held."""
-    given = (name for name in ChatChange.model_fields if name in visit.form)
-    return ChatChange.model_validate({name: _value(visit, name) for name in given})
+def edits(visit: Visit) -> ChatChange:
+    """Only what was edited, so that a form left open cannot undo a change made meanwhile."""
+    shown = ChatChange.model_validate_json(visit.text("shown") or "{}")
+    given = [name for name in ChatChange.model_fields if name in visit.form]
+    typed = ChatChange.model_validate({name: _value(visit, name) for name in given})
+    edited = {name for name in given if getattr(typed, name) != getattr(shown, name)}
+    return ChatChange.model_validate(typed.model_dump(include=edited))
 
 
 def bulk_change(visit: Visit) -> ChatChange:

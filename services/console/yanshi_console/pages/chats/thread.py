@@ -8,7 +8,7 @@ from yanshi_console.pages.chats.weaving import Entry, weave
 from yanshi_console.site.client import Api, path
 from yanshi_console.site.parts import Down, part
 from yanshi_contracts.browsing import Conversation
-from yanshi_contracts.messages import ListedMessage, Origin
+from yanshi_contracts.messages import ListedMessage
 from yanshi_contracts.sends import Send
 from yanshi_contracts.turns import Run, Verdict
 
@@ -68,8 +68,8 @@ async def _doings(api: Api, account: str, conversation: Conversation) -> _Doings
     if not live:
         return _Doings()
     base, first = path("accounts", account), live[0]
-    # The run behind a line of the twin's opened before it, and an introduction's at midnight.
-    since = first.at - (timedelta(days=1) if first.origin is Origin.TWIN else _TURN)
+    # Loose, since what is said once a day is dated from midnight.
+    since = first.at - timedelta(days=2)
     until = live[-1].at + _TURN if conversation.has_later else None
     runs = await api.items(
         f"{base}/runs",
@@ -80,6 +80,12 @@ async def _doings(api: Api, account: str, conversation: Conversation) -> _Doings
         order="newest",
         limit=_MAX_RUNS,
     )
+    shown = {line.id for line in live}
+    runs = [
+        run
+        for run in runs
+        if not run.messages or run.messages[-1] in shown or run.opened_at > first.at - _TURN
+    ]
     replying = [run for run in runs if run.verdict is Verdict.REPLY]
     drafted = [run.id for run in replying if run.outcome == "drafted"]
     spoken = [run.id for run in replying if run.outcome != "drafted"]

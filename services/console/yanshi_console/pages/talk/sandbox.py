@@ -14,6 +14,9 @@ from yanshi_contracts.personas import Character, ChatChange, Mode, Persona
 from yanshi_runtime.errors import NotFound
 from yanshi_runtime.settings.accounts import SANDBOX
 
+_FIRST = "laoyou"
+"""The plainest of the shipped personas."""
+
 
 @dataclass(frozen=True)
 class Cast:
@@ -23,7 +26,8 @@ class Cast:
     shipped: dict[str, Persona]
 
     def names(self, *, coaches: bool) -> list[str]:
-        every = self.stored | {n: p for n, p in self.shipped.items() if n not in self.stored}
+        unused = sorted(self.shipped.keys() - self.stored.keys(), key=lambda n: (n != _FIRST, n))
+        every = self.stored | {name: self.shipped[name] for name in unused}
         return [name for name, each in every.items() if (each.routine == "coach") == coaches]
 
 
