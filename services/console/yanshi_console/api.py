@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query, Request
 
 from yanshi_console import trials_api
 from yanshi_console.changes import CURSOR, merged_changes
+from yanshi_console.openapi import merged
 from yanshi_console.upstreams import Upstreams
 from yanshi_contracts.audit import Audit, Standing
 from yanshi_contracts.base import STATEFUL_SERVICES, Page, Service
@@ -82,21 +83,6 @@ def routes(settings: Settings, upstreams: Upstreams) -> APIRouter:
     async def openapi(request: Request) -> dict[str, Any]:
         """The whole API."""
         parts = [answer.json() for answer in await upstreams.from_each(f"{API}/openapi.json")]
-        return _merged([request.app.openapi(), *parts])
+        return merged(request.app.openapi(), dict(zip(STATEFUL_SERVICES, parts, strict=True)))
 
     return router
-
-
-def _merged(documents: list[dict[str, Any]]) -> dict[str, Any]:
-    paths: dict[str, Any] = {}
-    schemas: dict[str, Any] = {}
-    for document in documents:
-        schemas |= document.get("components", {}).get("schemas", {})
-        for path, operations in document["paths"].items():
-            paths[path] = paths.get(path, {}) | operations
-    schemes = {"admin_token": {"type": "http", "scheme": "bearer"}}
-    return documents[0] | {
-        "paths": dict(sorted(paths.items())),
-        "components": {"schemas": schemas, "securitySchemes": schemes},
-        "security": [{"admin_token": []}],
-    }

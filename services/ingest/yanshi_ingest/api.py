@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from sqlalchemy import func, or_, select
+from sqlalchemy import func, literal_column, or_, select
 
 from yanshi_contracts.base import Id, Page
 from yanshi_contracts.browsing import Said, Saying
@@ -14,6 +14,7 @@ from yanshi_contracts.messages import History, HistoryAdded
 from yanshi_ingest import upkeep
 from yanshi_ingest.archive import Archive
 from yanshi_ingest.browsing import api as browsing
+from yanshi_ingest.browsing.shown import holding
 from yanshi_ingest.contacts import ITSELF
 from yanshi_ingest.decoders import sandbox
 from yanshi_ingest.history import names
@@ -48,14 +49,23 @@ def routes(node: Node, archive: Archive, intake: Intake, logins: Logins) -> APIR
         `q` finds part of a name, remark or id. Without `chat`, it looks in every group too.
         """
         c = contacts.c
-        where = [c.account == account, *([c.chat == chat] if chat or not q else [])]
-        if q:
-            holds_it = or_(
-                *(each.icontains(q, autoescape=True) for each in (c.name, c.remark, c.id))
+
+        def page(tx: Tx) -> Page[Contact]:
+            if not q:
+                query = select(contacts).filter_by(account=account, chat=chat)
+                return paging.page(tx, query, Contact)
+            tx.expect_slow()
+            # Not bare: reading the table through is quicker than by way of an index.
+            where = [c.account == account, c.chat == chat] if chat else [c.account + "" == account]
+            called = or_(*(holding(tx, each, q) for each in (c.name, c.remark, c.id)))
+            firsts = (
+                select(func.min(c.seq))
+                .where(called, *where)
+                .group_by(c.id.concat(literal_column("''")))
             )
-            where = [c.seq.in_(select(func.min(c.seq)).where(*where, holds_it).group_by(c.id))]
-        query = select(contacts).where(*where)
-        return await node.database.read(lambda tx: paging.page(tx, query, Contact))
+            return paging.page(tx, select(contacts).where(c.seq.in_(firsts)), Contact)
+
+        return await node.database.read(page)
 
     @router.get("/accounts/{account}/hearing")
     async def hearing(account: str) -> Hearing:

@@ -6,10 +6,10 @@ An index would slow every message on its way in, and be one more place to erase 
 import time
 from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import func, select
 
 from yanshi_contracts.browsing import Found
-from yanshi_ingest.browsing.shown import SHOWN, in_scope, is_small, listed
+from yanshi_ingest.browsing.shown import SHOWN, holding, in_scope, is_small, listed
 from yanshi_ingest.tables import messages
 from yanshi_runtime.database.transaction import Tx
 
@@ -29,7 +29,7 @@ def search(
     scope = where if chat or is_small(tx, account) else []
     first = tx.scalar(select(func.min(_m.seq)).where(*scope)) or 1
     end = (tx.scalar(select(func.max(_m.seq)).where(*scope)) or 0) + 1
-    matching = select(_m.seq).where(*(_holds(tx, word) for word in words), *where)
+    matching = select(_m.seq).where(*(holding(tx, _m.text, word) for word in words), *where)
     reached = min(below or end, end)
     hits: list[int] = []
     while reached > first:
@@ -44,14 +44,3 @@ def search(
     if reached <= first:
         return Found(items=items, searched=1)
     return Found(items=items, next=str(reached), searched=(end - reached) / (end - first))
-
-
-def _holds(tx: Tx, word: str) -> ColumnElement[bool]:
-    """Case is ignored, which costs more, only where the word has any."""
-    is_sqlite = tx.connection.dialect.name == "sqlite"
-    if word.lower() == word.upper():
-        if is_sqlite:
-            return func.instr(_m.text, word) > 0
-        return _m.text.contains(word, autoescape=True)
-    # SQLite's LIKE ignores the case of ASCII by itself.
-    return (_m.text.contains if is_sqlite else _m.text.icontains)(word, autoescape=True)

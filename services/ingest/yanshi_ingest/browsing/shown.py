@@ -60,3 +60,14 @@ def each_of(tx: Tx, values: Sequence[str]) -> ColumnElement[str]:
     else:
         rows = func.json_array_elements_text(cast(given, JSON))
     return rows.table_valued(column("value", String)).c.value
+
+
+def holding(tx: Tx, text: ColumnElement[str], word: str) -> ColumnElement[bool]:
+    """Case is ignored, which costs more, only where the word has any."""
+    is_sqlite = tx.connection.dialect.name == "sqlite"
+    if word.lower() == word.upper():
+        if is_sqlite:
+            return func.instr(text, word) > 0
+        return text.contains(word, autoescape=True)
+    # SQLite's LIKE ignores the case of ASCII by itself.
+    return (text.contains if is_sqlite else text.icontains)(word, autoescape=True)

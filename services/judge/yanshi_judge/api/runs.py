@@ -69,6 +69,8 @@ def add_routes(router: APIRouter, node: Node, drafts: Drafts) -> None:
             query = select(_r.seq).where(_r.seq.in_(newest.correlate(None)))
 
         def read(tx: Tx) -> Page[Run]:
+            if message and not chat:
+                tx.expect_slow()
             found = paging.page(tx, query, lambda seq: seq)
             rows = {row.seq: row for row in tx.rows(_LISTED, seqs=found.items)}
             return Page(items=[Run(**rows[seq]._mapping) for seq in found.items], next=found.next)
