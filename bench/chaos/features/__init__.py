@@ -53,5 +53,7 @@ class Features:
             feature.rounds = number
             if is_last:
                 return
+            # Less often as it goes on, so that they add little to a long run.
+            pause_s = feature.every_s * min(1 + number / 10, 3)
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._calm.wait(), feature.every_s)
+                await asyncio.wait_for(self._calm.wait(), pause_s)

@@ -91,7 +91,7 @@ async def test_an_oversized_window_keeps_what_was_addressed_and_marks_the_cut(ju
     assert snapshot.omitted_summary == " ".join(["（这里有一段没能摘要）", *["大家在闲聊。"] * 4])
 
 
-async def test_may_send_follows_the_mode_and_the_life_of_the_turn(judge):
+async def test_may_send_follows_the_mode_and_the_life_of_the_turn(judge, model):
     await judge.publish(message())
     [turn] = await judge.next(TurnGranted)
 
@@ -106,6 +106,13 @@ async def test_may_send_follows_the_mode_and_the_life_of_the_turn(judge):
     assert await refusal() is None
     await judge.publish(settled(turn, "好"))
     assert "ended" in await refusal()
+
+    await judge.set_chat(FRIEND, speak="judged")
+    model.hold()
+    await judge.publish(message())
+    *_, undecided = await judge.items("/accounts/main/runs")
+    assert "no snapshot" in await refusal(undecided["id"])
+    model.release()
 
 
 async def test_chat_settings_keep_what_is_left_out_and_refuse_nonsense(judge):

@@ -78,6 +78,11 @@ async def test_nothing_answers_itself_an_official_account_or_the_past(judge, mod
     assert sorted(run["guard"] for run in await judge.runs(2)) == ["automated", "stale"]
     assert judge.heard(TurnGranted) == [] and model.requests == []
 
+    late, fresh = message("旧的", at=datetime.now(UTC) - timedelta(minutes=6)), message("新的")
+    await judge.publish(*(each.model_copy(update={"chat": "wxid_bo"}) for each in (late, fresh)))
+    [turn] = await judge.next(TurnGranted)
+    assert [line.text for line in turn.snapshot.window] == ["新的"]
+
 
 async def test_each_message_in_a_switched_on_chat_is_in_one_run(judge, model):
     await judge.set_chat("off@chatroom", mode="off")

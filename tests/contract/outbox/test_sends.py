@@ -3,9 +3,12 @@ from itertools import pairwise
 
 import pytest
 
+from yanshi_contracts.base import Service
 from yanshi_contracts.messages import SendEchoed
 from yanshi_contracts.sends import SendSettled
 from yanshi_contracts.turns import Permission
+from yanshi_runtime.database.opening import sqlite_path
+from yanshi_runtime.database.sqlite import sqlite_engine
 from yanshi_testkit.gewe import APP_ID, DOUBTS, GROUP, Fault
 from yanshi_testkit.samples import finished
 from yanshi_testkit.waiting import eventually
@@ -63,6 +66,20 @@ async def test_a_result_without_proof_is_unknown_and_is_never_sent_again(outbox,
 
     assert gewe.texts() == list(DOUBTS)
     assert await outbox.states() == ["unknown", "failed"] * len(DOUBTS)
+
+
+@one_database
+async def test_a_send_whose_worker_died_in_flight_is_unknown(outbox, gewe):
+    gewe.misbehave(Fault.HANG)
+    await outbox.publish(finished("一"))
+    await eventually(lambda: gewe.sent)
+    with sqlite_engine(sqlite_path(outbox.settings.data_dir, Service.OUTBOX)).begin() as database:
+        database.exec_driver_sql("UPDATE sends SET fence = fence + 1, lease_until_ms = 0")
+    outbox.clock.advance(seconds=6)
+    await outbox.settled()
+
+    assert (await outbox.states(), gewe.texts()) == (["unknown"], ["一"])
+    await gewe.stop_listening()
 
 
 async def test_what_provably_never_left_is_tried_again_or_failed(outbox, gewe):
