@@ -42,7 +42,9 @@ class Worker:
 
     async def add(self, *ids):
         now = Clock().now()
-        rows = [{"id": id, "account": "main", "opened_at": now, "due_at": now} for id in ids]
+        rows = [
+            {"id": id, "account": "main", "chat": "", "opened_at": now, "due_at": now} for id in ids
+        ]
         await self.database.write(lambda tx: (tx.insert_new(turns, rows), self.jobs.wake(tx)))
 
     async def drafts(self):

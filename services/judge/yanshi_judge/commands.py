@@ -9,7 +9,7 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import Flag, auto
 from functools import lru_cache, partial
 from inspect import iscoroutinefunction
@@ -17,8 +17,14 @@ from typing import Any, cast
 from unicodedata import normalize
 
 from yanshi_contracts.approvals import Decision
+from yanshi_contracts.base import Request
 from yanshi_contracts.messages import Kind
-from yanshi_contracts.recall import PERSONAL_COMMAND, MemoryCommand, is_memory_command
+from yanshi_contracts.recall import (
+    PERSONAL_COMMAND,
+    CommandAnswer,
+    MemoryCommand,
+    is_memory_command,
+)
 from yanshi_contracts.tools import DecideAction
 from yanshi_contracts.turns import MAX_REPLY_CHARS, Line, Snapshot
 from yanshi_judge import chats, summaries
@@ -30,7 +36,7 @@ from yanshi_judge.timing.schedules import Timetable
 from yanshi_judge.timing.times import local
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import People
-from yanshi_runtime.errors import BadInput, describe
+from yanshi_runtime.errors import BadInput, Outage, describe
 from yanshi_runtime.node import Node
 from yanshi_runtime.owner_chat import accounts_of
 from yanshi_runtime.text import clean, cut
@@ -40,6 +46,8 @@ HUSH = "hush"
 
 _LONGEST_LINE = 500
 _TIMEOUT_S = 30
+_PATIENCE = timedelta(seconds=15)
+"""The chat's next line waits meanwhile, and may be 暂停."""
 _LEADING_MENTION = re.compile(r"\s*@(?:[^@\u2005\n]{1,40}\u2005|\S+\s)")
 _TRAILING_MENTION = re.compile(r"\s*@[^@\u2005\n]{1,40}\u2005?$")
 _END = r"[\s!！。.~～吧啊呀]*"
@@ -223,6 +231,17 @@ def _decide(order: Order, tx: Tx, *, send: bool) -> Said:
     return Said(f"草稿 {number} 已交去发送。" if send else f"草稿 {number} 已作废。")
 
 
+async def _ask_patiently(order: Order, request: Request[CommandAnswer]) -> CommandAnswer:
+    """A restart of that service must not swallow 忘记我 or 确认. Asking twice does no harm."""
+    while True:
+        try:
+            return await order.node.bus.ask(request, timeout_s=10)
+        except Outage:
+            if order.node.clock.now() - order.heard_at > _PATIENCE:
+                raise
+        await asyncio.sleep(0.5)
+
+
 async def _ask_memory(order: Order, *, as_owner: bool) -> Step:
     account, *also = (as_owner and order.accounts) or [order.key[0]]
     request = MemoryCommand(
@@ -231,7 +250,7 @@ async def _ask_memory(order: Order, *, as_owner: bool) -> Step:
         text=order.line.text,
         person=None if as_owner else order.line.sender,
     )
-    answer = await order.node.bus.ask(request, timeout_s=10)
+    answer = await _ask_patiently(order, request)
     asked = PERSONAL_COMMAND.fullmatch(order.line.text)
 
     def step(tx: Tx) -> Said:
@@ -245,7 +264,7 @@ async def _ask_memory(order: Order, *, as_owner: bool) -> Step:
 async def _decide_action(order: Order) -> Step:
     accounts, number = tuple(order.accounts), order.found["number"]
     word = DecideAction(accounts=accounts, number=number, confirm=bool(order.found["yes"]))
-    answer = await order.node.bus.ask(word, timeout_s=10)
+    answer = await _ask_patiently(order, word)
     return lambda _: Said(answer.text)
 
 

@@ -66,7 +66,7 @@ class Hearing:
             if each.message.revokes is not None:
                 summaries.drop_if_it_holds(tx, key, each.message.revokes)
             if settings[key].keywords and barred in (None, Guard.TOO_LONG):
-                self._alert(tx, each.message, settings[key].keywords, now)
+                self._alert(tx, each.message, settings[key], now)
             if each.needs_cover:
                 arrivals[key].append(_arrival(each, barred, now))
         if arrivals:
@@ -98,18 +98,19 @@ class Hearing:
         return Heard(message, addressed, needs_cover, command)
 
     def _alert(
-        self, tx: Tx, message: MessageArchived, keywords: tuple[str, ...], now: datetime
+        self, tx: Tx, message: MessageArchived, settings: ChatSettings, now: datetime
     ) -> None:
         is_news = message.origin is Origin.OTHER and message.at > max(
             now - MAX_AGE, self.node.restored_at
         )
-        if is_news and _calls(keywords).search(message.text):
+        if is_news and (found := _calls(settings.keywords).search(message.text)):
             line = Line.model_validate(vars(message) | {"quoted": None})
             self.owner.tell_now_and_then(
                 tx,
                 message.account,
                 f"{who(line, message.chat, in_group=message.in_group)}提到了你关注的词。",
-                quoted([line]),
+                # A model may read the owner's chat, and must not see a chat that is off.
+                f"「{found[0]}」" if settings.mode is Mode.OFF else quoted([line]),
                 occasion=f"keyword:{message.chat}",
                 at=message.archived_at,
                 people=[message.sender, *message.sources],

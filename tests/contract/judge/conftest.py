@@ -3,6 +3,7 @@ import pytest
 from yanshi_contracts.base import Service
 from yanshi_contracts.recall import CommandAnswer, MemoryCommand, Recall, Recollection
 from yanshi_contracts.turns import MaySend, TurnGranted
+from yanshi_runtime.errors import Outage
 from yanshi_testkit.harness import Alone
 from yanshi_testkit.samples import settled
 from yanshi_testkit.waiting import eventually
@@ -10,6 +11,7 @@ from yanshi_testkit.waiting import eventually
 
 class JudgeAlone(Alone):
     recollection = Recollection()
+    outages = 0
 
     def __init__(self, *settings):
         super().__init__(Service.JUDGE, *settings)
@@ -17,6 +19,9 @@ class JudgeAlone(Alone):
         self.answer(MemoryCommand, self._obey)
 
     async def _obey(self, command):
+        if self.outages:
+            self.outages -= 1
+            raise Outage("Memory is restarting.")
         return CommandAnswer(text=f"{command.person}: {command.text}")
 
     async def _recall(self, _):

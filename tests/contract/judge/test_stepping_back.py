@@ -87,3 +87,22 @@ async def test_in_a_group_that_has_moved_on_it_quotes_what_it_answers(judge):
     await judge.publish(*(message("别的事", chat=GROUP, sender=who) for who in "ab"))
     permission = await judge.ask(MaySend(run=turn.run))
     assert (permission.refusal, permission.quote.id) == (None, asked.id)
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.parametrize("more_settings", [{"accounts": {"main": {"owner_chat": "main/me"}}}])
+async def test_a_keyword_brings_no_line_out_of_a_chat_that_is_off(judge):
+    await judge.set_chat("*", mode="off", keywords=["装备"])
+    await judge.publish(message("装备的密码是 1234"))
+
+    [notice] = await judge.next(TurnGranted)
+    assert notice.snapshot.script.bubbles[0].text.endswith("提到了你关注的词。\n「装备」")
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+async def test_a_wish_to_be_forgotten_outlasts_a_restart_of_memory(judge):
+    judge.outages = 1
+    await judge.publish(message("忘记我"))
+
+    [turn] = await judge.next(TurnGranted)
+    assert turn.snapshot.script.bubbles[0].text.endswith("忘记我") and not judge.outages

@@ -242,6 +242,7 @@ def test_whatever_the_model_returns_no_reasoning_or_error_text_is_sent(monkeypat
             composed = loop.run(Composer(own, client).compose("main", snapshot()))
             assert "内部的话" not in str(composed.bubbles) + composed.failure
             assert bool(composed.bubbles) != bool(composed.failure)
+            assert not (composed.bubbles and composed.calls[-1].error)
 
         try:
             check()
