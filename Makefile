@@ -4,7 +4,8 @@ INSTALLED := .venv/installed
 # uv is fetched into .tools where the machine has none.
 UV := $(or $(shell command -v uv),.tools/uv/bin/uv)
 
-.PHONY: run install test test-thorough contract lint bench bench-recall bench-twin bench-wide soak chaos schemas screenshots lock
+.PHONY: run install test test-thorough contract lint schemas deploy screenshots lock
+.PHONY: bench bench-recall bench-twin bench-wide bench-cluster soak chaos
 
 run: $(INSTALLED)
 	@$(BIN)/yanshi up $(ARGS)
@@ -38,15 +39,21 @@ bench-twin: $(INSTALLED)
 bench-wide: $(INSTALLED)
 	$(BIN)/python -m bench.wide $(ARGS)
 
+bench-cluster: $(INSTALLED)
+	$(BIN)/python -m bench.cluster $(ARGS)
+
 soak: $(INSTALLED)
 	$(BIN)/python -m bench.soak $(ARGS)
 
 chaos: $(INSTALLED)
 	$(BIN)/python -m bench.chaos $(ARGS)
 
-schemas: $(INSTALLED)
+schemas: deploy
 	$(BIN)/python tools/schemas.py
 	for page in tools/*_page.py; do $(BIN)/python $$page || exit; done
+
+deploy: $(INSTALLED)
+	$(BIN)/python -m deploy.generate
 
 screenshots: $(INSTALLED)
 	$(BIN)/python tools/screenshots.py $(ARGS)

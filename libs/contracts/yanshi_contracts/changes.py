@@ -11,4 +11,4 @@ class Change(Contract):
     path: str
     """Below `/api/v1`."""
     fields: dict[str, bool | int | float | str | None]
-    """What the call gave. Free text and lists stand as `…`."""
+    """What the call gave. Free text stands as `…`, and a list as its length."""

@@ -1,7 +1,8 @@
 """A service's API: its own routes, and those that every service has."""
 
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
+from itertools import islice
 from typing import Any
 
 from fastapi import Depends, FastAPI, Request
@@ -20,6 +21,8 @@ from yanshi_runtime.node import Node, Wiring
 from yanshi_runtime.web import NO_CHANGE, Paging, create_api
 
 _WORD = re.compile(r"[a-z_-]{1,32}")
+_NAMING = ("mode", "speak", "persona", "model")
+_MAX_NAME_CHARS = 64
 _MAX_FIELDS = 32
 
 
@@ -52,12 +55,13 @@ def service_api(node: Node, wiring: Wiring) -> FastAPI:
         if request.method == "GET" or request.scope["route"].openapi_extra == NO_CHANGE:
             yield
             return
+        body = b"" if is_upload(request.scope) else await request.body()
         add = insert(changes).returning(changes.c.seq)
         values = {
             "at": node.clock.now(),
             "method": request.method,
             "path": request.scope["path"].removeprefix(API),
-            "fields": _without_text(b"" if is_upload(request.scope) else await request.body()),
+            "fields": dict(islice(_without_text(from_json(body or b"{}")), _MAX_FIELDS)),
         }
         seq = await node.database.write(lambda tx: tx.scalar(add, **values))
         try:
@@ -71,18 +75,16 @@ def service_api(node: Node, wiring: Wiring) -> FastAPI:
     return api
 
 
-def _without_text(body: bytes) -> dict[str, Any]:
+def _without_text(given: object, prefix: str = "") -> Iterator[tuple[str, object]]:
     """Free text may quote someone who is erased later, so only switches and numbers are kept."""
-    given = from_json(body) if body else None
-    fields = list(given.items())[:_MAX_FIELDS] if isinstance(given, dict) else []
-    return {
-        name: value if _is_setting(name, value) else "…"
-        for name, value in fields
-        if _WORD.fullmatch(name)
-    }
-
-
-def _is_setting(name: str, value: object) -> bool:
-    if isinstance(value, str):
-        return name in ("mode", "speak", "persona", "model") and len(value) <= 64
-    return not isinstance(value, list | dict)
+    for name, value in given.items() if isinstance(given, dict) else ():
+        if not _WORD.fullmatch(name):
+            continue
+        if isinstance(value, dict):
+            yield from _without_text(value, f"{prefix}{name}.")
+        elif isinstance(value, list):
+            yield prefix + name, f"{len(value)} × …"
+        elif isinstance(value, str) and (name not in _NAMING or len(value) > _MAX_NAME_CHARS):
+            yield prefix + name, "…"
+        else:
+            yield prefix + name, value
