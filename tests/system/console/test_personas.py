@@ -1,0 +1,83 @@
+"""The first run's checklist and the personas' pages, without a browser."""
+
+import html
+import json
+import re
+
+import pytest
+import pytest_asyncio
+
+from yanshi_testkit.console import signed_in, text_of
+from yanshi_testkit.gewe import FRIEND, callback
+from yanshi_testkit.product import running
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+MARKUP = '</textarea><script>alert("x")</script>'
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def product(tmp_path_factory):
+    async with running(tmp_path_factory.mktemp("personas")) as product:
+        yield product
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def console(product):
+    async with signed_in(product) as console:
+        yield console
+
+
+def ending(answer):
+    return json.loads(answer.raise_for_status().content.splitlines()[-1])
+
+
+async def test_the_checklist_follows_the_api_to_a_chat_in_shadow_mode(product, console):
+    async def done():
+        page = (await console.http.get("/start")).text
+        assert product.model.api_key not in page and product.gewe.token not in page
+        return re.findall(r'<li class="is-done" id="(\w+)"', page)
+
+    assert await done() == ["model", "wechat"]
+    assert "It works" in ending(await console.submit("/start", "/start/model"))["html"]
+    refused = await console.submit("/start", "/start/chats", persona="laoyou")
+    assert "Tick at least one chat" in text_of(refused)
+
+    await product.hook(callback("在吗"))
+    await product.settled()
+    shadowed = await console.submit("/start", "/start/chats", persona="laoyou", chat=FRIEND)
+    chat = await product.get(f"/accounts/main/chats/{FRIEND}")
+    assert (chat["mode"], chat["persona"]) == ("shadow", "laoyou")
+    assert "Your twin is ready" in text_of(shadowed)
+    assert await done() == ["model", "wechat", "chats"]
+
+
+async def test_a_persona_is_edited_compared_and_rolled_back_and_its_text_stays_text(
+    product, console
+):
+    name, address = "我 & <b>#1", "/personas/%E6%88%91%20%26%20%3Cb%3E%231"
+    first = {"prompt": MARKUP, "aliases": "小偃\r\n\r\n 阿偃 ", "talkativeness": "0.9"}
+    made = await console.submit("/new-persona", "/new-persona", name=name, **first)
+    assert made.url.raw_path.decode() == address and MARKUP not in made.text
+    stored = await product.get(address)
+    assert (stored["prompt"], stored["aliases"]) == (MARKUP, ["小偃", "阿偃"])
+    again = await console.submit("/new-persona", "/new-persona", name=name, **first)
+    assert "not in use" in text_of(again)
+
+    refused = await console.submit(address, address, prompt="别丢了我", talkativeness="7")
+    assert refused.status_code == 400 and "别丢了我" in refused.text
+    await console.submit(address, address, **first | {"prompt": "改过了", "routine": "coach"})
+    diff = (await console.http.get(f"{address}?version=2")).text
+    assert re.findall("<ins>(.*?)</ins>", diff) == ["改过了", "coach"]
+    assert html.unescape(re.findall("<del>(.*?)</del>", diff)[0]) == MARKUP and MARKUP not in diff
+
+    await console.submit(f"{address}?version=1", f"{address}/rollback")
+    assert await product.get(address) == stored | {"version": 3}
+
+
+async def test_with_no_history_an_interview_gives_a_draft_less_what_is_private(console):
+    assert "A few questions" in ending(await console.submit("/distil", "/distil", name="me"))["html"]
+    token = re.search(r'csrf-token" content="([^"]*)', (await console.http.get("/distil")).text)[1]
+    answers = {"name": "me", "called": "阿岚", "reply": ["在/咋啦", "打我 138 0013 8000"]}
+    drafted = await console.http.post("/distil/interview", data=answers | {"_csrf": token})
+    examples = re.search(r'name="examples".*?>(.*?)</textarea', ending(drafted)["html"], re.DOTALL)
+    assert examples[1].split() == ["在", "咋啦"]
