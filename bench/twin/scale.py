@@ -5,6 +5,7 @@ import contextlib
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -28,6 +29,34 @@ async def measure(folder: Path, count: int, form: str) -> None:
         await _timed(
             product, "report of the file", "report", str(export), "--out", str(folder / "b")
         )
+
+
+async def measure_upload(folder: Path, count: int) -> None:
+    """As the console's pages do it: through the API, in the services' child processes."""
+    made_up.write_csv(folder / "export.csv", count)
+    async with running(folder) as product:
+        await product.go_live(FRIEND, max_rounds=0)
+        with (folder / "export.csv").open("rb") as file:
+            await _timed_call(product, "uploads/import", files={"file": file})
+        await _timed_call(product, "report", json={})
+        await _timed_call(product, "distil/groundwork", json={})
+
+
+async def _timed_call(product: Product, call: str, **request: Any) -> None:
+    waits: list[float] = []
+    chatting = asyncio.create_task(_chat(product, waits))
+    started, others, peak = time.monotonic(), product.processes(), 0
+    calling = asyncio.create_task(product.api.post(f"/accounts/main/{call}", **request))
+    while not calling.done():
+        with contextlib.suppress(psutil.Error):
+            new = [each for each in product.processes() if each not in others]
+            peak = max([peak, *(each.memory_info().rss for each in new)])
+        await asyncio.sleep(0.25)
+    chatting.cancel()
+    assert calling.result().content.splitlines()[-1].startswith(b'{"result"')
+    took, server = time.monotonic() - started, max(each.memory_info().rss for each in others)
+    memory = f"child {peak / 2**20:.0f} MiB, server then {server / 2**20:.0f} MiB"
+    print(f"{call}: {took:.1f} s, {memory}, slowest live reply {max(waits):.2f} s", flush=True)
 
 
 async def _timed(product: Product, label: str, *arguments: str) -> None:

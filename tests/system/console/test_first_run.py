@@ -98,7 +98,15 @@ async def test_from_an_empty_folder_to_a_live_reply(tmp_path):
             await press(page, "阿岚")
             await sees(page, "23 added")
 
-            await press(page, "Next: distil a persona")
+            await press(page, "Link names, and learn from it")
+            await page.get_by_label("豆豆 · 4 lines").check()
+            await expect(page.get_by_label("The WeChat id of 豆豆")).to_have_value(FRIEND)
+            await press(page, "Link the ticked names")
+            await sees(page, "老齐 Leo · 3 lines")
+            await expect(page.get_by_text("豆豆 · 4 lines")).to_have_count(0)
+
+            await page.goto("/start")
+            await press(page, "Distil a persona like you")
             await press(page, "Measure my lines")
             await sees(page, "1 chat that is off")
             assert len(model.requests) == 2
@@ -117,7 +125,7 @@ async def test_from_an_empty_folder_to_a_live_reply(tmp_path):
             assert gewe.sent == []
 
             await page.goto(f"/chat-settings/main/{GROUP}")
-            await page.locator("select[name=mode]").select_option("live")
+            await page.locator("[name=mode][value=live]").check()
             await press(page, "Save")
             await sees(page, "Saved.")
             await hear("照片呢")

@@ -27,6 +27,7 @@ def linked_to(tx: Tx, account: str, person: str) -> list[str]:
 
 
 def unlinked(tx: Tx, account: str, chat: str) -> list[ExportedName]:
+    tx.expect_slow()
     spoken = tx.rows(
         select(_m.sender, _m.sender_name, func.count())
         .where(_m.account == account, _m.chat == chat, _m.erased_at.is_(None), ~_m.from_me)

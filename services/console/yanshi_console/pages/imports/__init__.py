@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from yanshi_console.site.routing import Pages
 from yanshi_console.site.visit import Visit
-from yanshi_console.site.working import long_work
+from yanshi_console.site.working import long_work, outcome
 from yanshi_contracts.browsing import ListedChat
 from yanshi_contracts.history import (
     NO_LIVE_CHAT,
@@ -56,12 +56,20 @@ async def upload(visit: Visit) -> Response:
 @pages.get("/import/{account}/{chat}")
 async def show_chat(visit: Visit, account: str, chat: str) -> Response:
     return await visit.render(
-        "imports/chat.html",
+        "imports/chat.html", chat=chat, names=visit.api.names(account, [chat])
+    )
+
+
+@pages.post("/import/{account}/{chat}")
+async def look_through(visit: Visit, account: str, chat: str) -> Response:
+    """Both parts count the whole chat, which is too slow for a page to wait for."""
+    parts = visit.render(
+        "imports/chat_parts.html",
         chat=chat,
-        names=visit.api.names(account, [chat]),
         unlinked=visit.api.items(visit.at("chats", chat, "names"), ExportedName),
         study=visit.api.get(visit.at("chats", chat, "study"), Study),
     )
+    return await outcome(visit, parts)
 
 
 @pages.post("/import/{account}/{chat}/names")

@@ -143,5 +143,6 @@ addEventListener("beforeunload", (event) => {
   if ([...running.values()].some((request) => !request.isQuiet)) event.preventDefault();
 });
 
+document.querySelector("[data-at-once]")?.requestSubmit();
 document.getElementById(sessionStorage.getItem("resend"))?.requestSubmit();
 sessionStorage.removeItem("resend");
