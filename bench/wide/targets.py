@@ -31,6 +31,7 @@ _PAGES = (
     "/runs?verdict=decline",
     "/runs?guard=budget",
     "/talk?with=coach",
+    "/personas/twin?version=1",
     "/people?q=成员12",
     "/memories?state=rejected",
     "/memories?q={q}",
