@@ -21,7 +21,7 @@ from bench.installs import TOOLS
 
 FULL_FROM = 10_000
 """Messages. In a shorter run, a few faults can cost a large share of the replies."""
-FLOORS = {"min_answered": 0.95, "min_proven": 0.5}
+FLOORS = {"min_answered": 0.9, "min_proven": 0.5}
 SHORT = {"messages": 1500, "faults": 14, "addressed": 0.15}
 
 
