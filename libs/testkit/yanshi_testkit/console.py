@@ -53,7 +53,7 @@ async def signed_in(product: Product, language: str = "en") -> AsyncIterator[Con
         yield Console(http)
 
 
-async def crawl(console: Console) -> dict[str, httpx2.Response]:
+async def crawl(console: Console, *, each_query: bool = True) -> dict[str, httpx2.Response]:
     """One page of each shape that links lead to from the first, by its address."""
     waiting, shapes = ["/"], set()
     found: dict[str, httpx2.Response] = {}
@@ -61,7 +61,7 @@ async def crawl(console: Console) -> dict[str, httpx2.Response]:
         path, _, query = address.partition("?")
         segments = path.split("/")
         names = frozenset(pair.partition("=")[0] for pair in query.split("&")) - {"", "account"}
-        shape = (segments[1], len(segments), "erase" in segments, names)
+        shape = (segments[1], len(segments), "erase" in segments, each_query and names)
         if shape in shapes or names & {"lang", "theme"} or segments[1] in ("static", "files"):
             continue
         shapes.add(shape)

@@ -32,6 +32,7 @@ async def _today(product, console):
     for shown in ("登山杖", "add_note", "may or may not have gone out", "书单", "only reactions"):
         assert shown in today
     assert "小满" in today and "wxid_" not in today and "Resend" not in today
+    assert "2 things wait on the account main" in await console.read("/?account=sandbox")
 
     await console.submit("/", "/drafts/", send="yes", text="很好用")
     await console.submit("/", "/tools/actions/", confirm="yes")

@@ -13,7 +13,7 @@ function isInUse(region) {
   const isEdited = (field) =>
     field.value !== field.defaultValue || field.checked !== field.defaultChecked;
   return (
-    region.querySelector(":focus-visible, details[open], [data-refused]") ||
+    region.querySelector(":focus-visible, button:hover, details[open], [data-refused]") ||
     (!selection.isCollapsed && selection.containsNode(region, true)) ||
     [...region.querySelectorAll("textarea, input:not([type=checkbox], [type=radio])")].some(isEdited) ||
     [...region.querySelectorAll("audio, video")].some((player) => !player.paused)

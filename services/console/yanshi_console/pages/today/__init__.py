@@ -66,6 +66,7 @@ async def show(visit: Visit) -> Response:
         last_lines=_last_lines(visit, [each.chat for each in rows_of(drafts)]),
         alerts=_recent_alerts(visit),
         statuses=_statuses(visit),
+        elsewhere=_waiting_elsewhere(visit),
         pause=api.get("/pause", Pause),
         verdicts=api.items(at("verdicts"), VerdictCount),
         usage=api.items(at("usage"), ChatUsage, by="role"),
@@ -107,6 +108,20 @@ async def _statuses(visit: Visit) -> dict[str, AccountStatus]:
     names = [each.name for each in visit.accounts]
     reads = (visit.api.get(path("accounts", name, "status"), AccountStatus) for name in names)
     return dict(zip(names, await asyncio.gather(*reads), strict=True))
+
+
+async def _waiting_elsewhere(visit: Visit) -> dict[str, int]:
+    """How many drafts and calls wait on each of the other accounts."""
+
+    async def count(account: str) -> int:
+        drafts, actions = await asyncio.gather(
+            visit.api.items(path("accounts", account, "drafts"), object, state="waiting"),
+            visit.api.items(path("accounts", account, "actions"), object, waiting=True),
+        )
+        return len(drafts) + len(actions)
+
+    others = [each.name for each in visit.accounts if each.name != visit.account]
+    return dict(zip(others, await asyncio.gather(*map(count, others)), strict=True))
 
 
 async def _said(visit: Visit) -> list[Send]:
