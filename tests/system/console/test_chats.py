@@ -2,6 +2,7 @@
 
 import html
 import re
+import tomllib
 
 import pytest
 import pytest_asyncio
@@ -208,3 +209,26 @@ async def test_a_run_is_taken_apart_in_a_browser(played, product):
         ):
             await page.goto(address)
             await check_page(page)
+
+
+@pytest.mark.thorough
+async def test_talk_needs_no_account_and_no_model(tmp_path):
+    async with (
+        running(tmp_path, settings={"accounts": None, "models": None}) as product,
+        signed_in(product) as console,
+    ):
+        page = await console.http.get("/talk")
+        [persona, *_] = re.findall(r'<option value="([^"]*)"', page.text)
+        await console.submit("/talk", "/talk", text="你好", persona=persona)
+        await product.settled()
+        assert "stand-in" in await console.read("/talk")
+
+        [lines] = re.findall(r"<pre>(.*?)</pre>", page.text, re.DOTALL)
+        await product.stop()
+        product.configure(tomllib.loads(html.unescape(lines)))
+        await product.start()
+        await console.submit("/talk", "/talk", text="暂停", persona=persona)
+        await product.settled()
+        assert in_order(
+            await console.read("/talk"), "Everything is paused", "你好", "owner's chat of"
+        )
