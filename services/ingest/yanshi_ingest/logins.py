@@ -23,7 +23,7 @@ class Logins:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._accounts = node.settings.accounts
-        self._rows: dict[str, AnyRow] = {}
+        self._heard_at: dict[str, datetime | None] = {}
         self._me: dict[str, Me] = {}
         self._by_app_id: dict[str, list[str]] = {}
         self._remember(())
@@ -45,7 +45,7 @@ class Logins:
         return self._me[account]
 
     def heard_at(self, account: str) -> datetime | None:
-        return self._rows[account].heard_at if account in self._rows else None
+        return self._heard_at.get(account)
 
     def account_for(self, hooked: str, app_id: str | None) -> str | None:
         """Accounts that share a hook secret or a token share a URL. The app id picks among them."""
@@ -62,16 +62,24 @@ class Logins:
         return None
 
     def note_heard(self, tx: Tx, self_ids: Mapping[str, str | None], now: datetime) -> None:
-        due = [
-            {"account": account, "self_id": self_id or self._me[account].id, "heard_at": now}
+        due = {
+            account: self_id or self._me[account].id
             for account, self_id in sorted(self_ids.items())
             if self_id not in (None, self._me[account].id)
             or (last := self.heard_at(account)) is None
             or now - last > _NOTE_EVERY
-        ]
+        }
+
+        def remember() -> None:
+            """These alone: a reload for each would grow with the square of the accounts."""
+            for account, self_id in due.items():
+                self._me[account] = self._me[account]._replace(id=self_id)
+                self._heard_at[account] = now
+
         if due:
-            tx.upsert(logins, due)
-            self._reload(tx)
+            rows = [{"account": name, "self_id": id, "heard_at": now} for name, id in due.items()]
+            tx.upsert(logins, rows)
+            tx.after_commit(remember)
 
     def note_identified(self, tx: Tx, events: Sequence[AccountIdentified]) -> None:
         for event in events:
@@ -107,4 +115,5 @@ class Logins:
             self._me[name] = Me(stored.get("self_id") or account.self_id, stored.get("self_name"))
             for app_id in filter(None, {account.app_id, stored.get("app_id")}):
                 by_app_id.setdefault(app_id, []).append(name)
-        self._rows, self._by_app_id = known, by_app_id
+        self._heard_at = {row.account: row.heard_at for row in rows}
+        self._by_app_id = by_app_id
