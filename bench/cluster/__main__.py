@@ -4,7 +4,6 @@ import argparse
 import asyncio
 import tempfile
 import time
-from collections import Counter
 from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,14 +12,17 @@ from pathlib import Path
 import psutil
 
 from bench.chaos.evidence import Evidence
-from bench.chaos.load import Load
+from bench.chaos.load import GROUPS, Load
 from bench.cluster.cluster import Cluster, installed
+from bench.webhook import Webhook, encode
 from yanshi_contracts.base import Service
-from yanshi_testkit.gewe import FakeGewe
+from yanshi_testkit.gewe import SELF_ID, FakeGewe, callback
 from yanshi_testkit.model import BACKGROUND_ROLES, ScriptedModel
 from yanshi_testkit.product import Product
 
 _PARTS = (*Service, "postgresql", "nats")
+_PHASE_S = 60
+"""Each account is checked once a minute, so every phase holds one round of that."""
 _STORED = """SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables
 WHERE relname <> 'journal'"""
 
@@ -59,47 +61,64 @@ async def _spent_on(work: Awaitable[None], cluster: Cluster, product: Product) -
     return Spent(cpu_s, time.monotonic() - started, await _stored_bytes(cluster) - stored)
 
 
-async def _measure(cluster: Cluster, product: Product, seconds: int) -> None:
-    def load(addressed: float, seed: int) -> Load:
-        return Load([cluster.ingress.port], Evidence(), seed, addressed)
+async def _tell_each(product: Product, cluster: Cluster, app_ids: list[str]) -> None:
+    """One message to each account, over a minute."""
+    webhook, started = Webhook(cluster.ingress.port), time.monotonic()
+    for position, app_id in enumerate(app_ids):
+        await asyncio.sleep(started + _PHASE_S * position / len(app_ids) - time.monotonic())
+        if not await webhook.post(encode(callback(chat=GROUPS[0], app_id=app_id))):
+            raise RuntimeError("A callback was refused")
 
-    await load(0, 0).set_up(product)
-    await product.go_live("*", speak="judged")
-    await _spent_on(load(1, 0).speak(50, 10), cluster, product)
-    idle = await _spent_on(asyncio.sleep(seconds), cluster, product)
-    columns = {"Idle, % of a core": {p: 100 * idle.cpu_s[p] / idle.seconds for p in _PARTS}}
-    stored = Counter[str]()
-    for unit, rate in (("reply", 5), ("message", 20), ("message", 200)):
-        await product.go_live("*", speak="judged" if unit == "reply" else "addressed")
-        count, title = rate * seconds, f"ms a {unit} at {rate}/s"
-        spent = await _spent_on(load(unit == "reply", rate).speak(count, rate), cluster, product)
+
+async def _measure(cluster: Cluster, product: Product, app_ids: list[str]) -> None:
+    def speak(rate: int, *, addressed: bool) -> Awaitable[None]:
+        load = Load([cluster.ingress.port], Evidence(), rate, addressed)
+        return load.speak(rate * _PHASE_S, rate)
+
+    async def cost(title: str, count: int, work: Awaitable[None]) -> None:
+        spent = await _spent_on(work, cluster, product)
         resting = spent.seconds / idle.seconds
-        columns[title] = {
+        columns[f"{title}, ms"] = {
             part: 1000 * (spent.cpu_s[part] - idle.cpu_s[part] * resting) / count for part in _PARTS
         }
-        stored[f"Bytes a {unit} at {rate}/s"] = spent.stored_bytes // count
+        stored[title] = spent.stored_bytes // count
+
+    load = Load([cluster.ingress.port], Evidence(), 0, 1)
+    await load.set_up(product)
+    # A chat's names are looked up when it is first heard, which is no cost of a message.
+    await load.speak(1500, 100)
+    await _spent_on(_tell_each(product, cluster, app_ids), cluster, product)
+    idle = await _spent_on(asyncio.sleep(_PHASE_S), cluster, product)
+    columns = {"Idle, % of a core": {p: 100 * idle.cpu_s[p] / idle.seconds for p in _PARTS}}
+    stored: dict[str, int] = {}
+    for rate in (20, 200):
+        await cost(f"Message at {rate}/s", rate * _PHASE_S, speak(rate, addressed=False))
+    await cost("Message to each account", len(app_ids), _tell_each(product, cluster, app_ids))
+    await product.go_live("*", speak="judged")
+    await cost("Reply at 5/s", 5 * _PHASE_S, speak(5, addressed=True))
     columns["MiB a replica"] = {
         part: max(p.memory_info().rss for p in _processes(cluster, part)) / 2**20 for part in _PARTS
     }
     print(f"| Part | {' | '.join(columns)} |\n|---|{'---:|' * len(columns)}")
     for part in _PARTS:
         print(f"| {part} | {' | '.join(f'{each[part]:.1f}' for each in columns.values())} |")
-    print(*(f"{title}: {size}" for title, size in stored.items()), sep="\n")
+    print(*(f"{title}: {size} bytes stored" for title, size in stored.items()), sep="\n")
 
 
-async def _main(accounts: int, seconds: int) -> None:
+async def _main(accounts: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         async with FakeGewe() as gewe, ScriptedModel() as model:
             product = Product(Path(folder), gewe, model, settings={"models": BACKGROUND_ROLES})
+            gewe.answers["personal/getProfile"] = lambda _: {"wxid": SELF_ID, "nickName": "偃师"}
             main = product.settings["accounts"]["main"]
             quiet = {f"quiet{n}": main | {"app_id": f"wx_quiet{n}"} for n in range(1, accounts)}
             async with installed(product, {"settings": {"accounts": quiet}}) as cluster:
                 await cluster.start_services()
-                await _measure(cluster, product, seconds)
+                app_ids = [each["app_id"] for each in (main, *quiet.values())]
+                await _measure(cluster, product, app_ids)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--accounts", type=int, default=1, help="All but one hear nothing.")
-    parser.add_argument("--seconds", type=int, default=30, help="For each column.")
+    parser.add_argument("--accounts", type=int, default=1000, help="The load goes to one of them.")
     asyncio.run(_main(**vars(parser.parse_args())))
