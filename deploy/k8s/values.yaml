@@ -29,25 +29,26 @@ existingSecrets:
 # Runs none of the six services, as a restore needs.
 stopped: false
 
-# Each also takes `env`, `volumes` and `volumeMounts`, as a pod does. No CPU limit is set, since a
-# throttled worker loses its leases. Memory limits leave room for imports and tools.
+# Requests fit 100 accounts at their peak (docs/deploy.md). There is no CPU limit, since a throttled
+# worker loses its leases, and memory limits leave room for imports and tools. Each service also
+# takes `env`, `volumes` and `volumeMounts`, as a pod does.
 services:
   ingest:
     replicas: 2
     resources: { requests: { cpu: 100m, memory: 128Mi }, limits: { memory: 768Mi } }
   judge:
     replicas: 2
-    resources: { requests: { cpu: 100m, memory: 128Mi }, limits: { memory: 512Mi } }
+    resources: { requests: { cpu: 150m, memory: 128Mi }, limits: { memory: 512Mi } }
   responder:
     replicas: 2
     resources: { requests: { cpu: 50m, memory: 128Mi }, limits: { memory: 768Mi } }
   memory:
     # With an embedded index there is one, whatever this says.
     replicas: 2
-    resources: { requests: { cpu: 100m, memory: 192Mi }, limits: { memory: 1Gi } }
+    resources: { requests: { cpu: 100m, memory: 224Mi }, limits: { memory: 1Gi } }
   outbox:
     replicas: 2
-    resources: { requests: { cpu: 50m, memory: 128Mi }, limits: { memory: 768Mi } }
+    resources: { requests: { cpu: 50m, memory: 160Mi }, limits: { memory: 768Mi } }
   console:
     replicas: 2
     resources: { requests: { cpu: 20m, memory: 128Mi }, limits: { memory: 512Mi } }
@@ -78,7 +79,7 @@ nats:
   replicas: 3
   image: library/nats:2.14.10-alpine
   storage: 2Gi
-  resources: { requests: { cpu: 50m, memory: 64Mi }, limits: { memory: 512Mi } }
+  resources: { requests: { cpu: 75m, memory: 64Mi }, limits: { memory: 512Mi } }
 
 qdrant:
   # Keeps the index inside the memory service, with no server.

@@ -1,4 +1,4 @@
-# Written by `make deploy`. Digest: 4feeeefa24b71fd9
+# Written by `make deploy`. Digest: 1cb03cd0c62d41e6
 ---
 # Source: yanshi/templates/monitoring.yaml
 apiVersion: v1

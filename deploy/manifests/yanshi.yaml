@@ -1,4 +1,4 @@
-# Written by `make deploy`. Digest: dbaa740b494ccdc7
+# Written by `make deploy`. Digest: 6e4f57387733b001
 ---
 # Source: yanshi/templates/network.yaml
 apiVersion: networking.k8s.io/v1
@@ -1336,7 +1336,7 @@ spec:
             timeoutSeconds: 5
           # It goes on serving until every proxy has heard that it is leaving.
           lifecycle: { preStop: { sleep: { seconds: 5 } } }
-          resources: {"limits":{"memory":"512Mi"},"requests":{"cpu":"100m","memory":"128Mi"}}
+          resources: {"limits":{"memory":"512Mi"},"requests":{"cpu":"150m","memory":"128Mi"}}
 ---
 # Source: yanshi/templates/services.yaml
 apiVersion: apps/v1
@@ -1561,7 +1561,7 @@ spec:
             timeoutSeconds: 5
           # It goes on serving until every proxy has heard that it is leaving.
           lifecycle: { preStop: { sleep: { seconds: 5 } } }
-          resources: {"limits":{"memory":"1Gi"},"requests":{"cpu":"100m","memory":"192Mi"}}
+          resources: {"limits":{"memory":"1Gi"},"requests":{"cpu":"100m","memory":"224Mi"}}
 ---
 # Source: yanshi/templates/services.yaml
 apiVersion: apps/v1
@@ -1680,7 +1680,7 @@ spec:
             timeoutSeconds: 5
           # It goes on serving until every proxy has heard that it is leaving.
           lifecycle: { preStop: { sleep: { seconds: 5 } } }
-          resources: {"limits":{"memory":"768Mi"},"requests":{"cpu":"50m","memory":"128Mi"}}
+          resources: {"limits":{"memory":"768Mi"},"requests":{"cpu":"50m","memory":"160Mi"}}
 ---
 # Source: yanshi/templates/services.yaml
 apiVersion: apps/v1
@@ -1955,7 +1955,7 @@ spec:
             httpGet: { path: "/healthz?js-enabled-only=true", port: monitor }
             periodSeconds: 30
             timeoutSeconds: 5
-          resources: {"limits":{"memory":"512Mi"},"requests":{"cpu":"50m","memory":"64Mi"}}
+          resources: {"limits":{"memory":"512Mi"},"requests":{"cpu":"75m","memory":"64Mi"}}
           volumeMounts:
             - { name: config, mountPath: /etc/nats, readOnly: true }
             - { name: data, mountPath: /data }

@@ -16,6 +16,7 @@ from bench.chaos.evidence import Evidence
 from bench.chaos.load import Load
 from bench.chaos.run import _collect
 from bench.cluster.cluster import installed
+from deploy.generate import ROOT
 from deploy.generate.alerts import ALERTS
 from deploy.generate.promql import scoped
 from yanshi_contracts.base import STATEFUL_SERVICES, Service
@@ -49,6 +50,7 @@ async def test_a_release_keeps_its_promises_and_shows_them(tmp_path, gewe, model
         }
         await the_stores_let_in_only_their_own(cluster)
         await helm_test_passes_unless_paused(cluster, product)
+        await an_upload_is_imported_by_way_of_the_console(product)
         async with prometheus(cluster, tmp_path / "prometheus") as ask:
             await faults_under_load_lose_and_repeat_nothing(cluster, product)
             await accounts_of_one_token_share_a_url(product)
@@ -85,6 +87,14 @@ async def helm_test_passes_unless_paused(cluster, product):
     failed = await cluster.pod("test").run()
     assert failed.returncode != 0 and "paused" in failed.stderr
     await product.api.put("/pause", json={"paused": False})
+
+
+async def an_upload_is_imported_by_way_of_the_console(product):
+    export = (ROOT / "tests/cases/exports/weflow_group.json").read_bytes()
+    path = "/accounts/second/uploads/import"
+    answer = await product.api.post(path, files={"file": ("group.json", export)}, timeout=180)
+    assert "result" in json.loads(answer.content.splitlines()[-1]), answer.text
+    assert await product.items("/accounts/second/messages")
 
 
 async def stream_of(server):

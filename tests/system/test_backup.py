@@ -1,12 +1,15 @@
+import shutil
 import time
 
 import pytest
 
-from yanshi_testkit.gewe import FRIEND, callback
+from yanshi_runtime.media_store import media_hash
+from yanshi_testkit.gewe import FRIEND, callback, image
 from yanshi_testkit.product import running
 from yanshi_testkit.waiting import eventually
 
 MAIN = "/accounts/main"
+PICTURE = b"\x89PNG of a cat"
 
 
 async def succeeds(product, *command):
@@ -109,20 +112,26 @@ async def test_everything_survives_a_move_to_postgresql_and_back(tmp_path, datab
 
         async def everything():
             await product.settled()
-            [run, *_] = await product.items(f"{MAIN}/runs")
+            [run, *_] = await product.items(f"{MAIN}/runs", chat=FRIEND)
             found = await product.get(f"{MAIN}/recall", chat=FRIEND, q="花生")
             assert "花生" in found["items"][0]["text"]
+            picture = await product.api.get(f"{MAIN}/media/{media_hash(PICTURE)}")
+            assert picture.content == PICTURE
             lists = [
                 await product.items(f"{MAIN}/{name}") for name in ("messages", "runs", "sends")
             ]
             return lists, await product.get(f"{MAIN}/runs/{run['id']}")
 
         await product.go_live(FRIEND, speak="judged")
+        await product.go_live("wxid_photos", mode="listen")
+        product.gewe.files["cat"] = PICTURE
         await product.hook(callback("我对花生过敏 🥜"))
+        await product.hook(image("cat", chat="wxid_photos"))
         for moves, url in enumerate((database_url, None), 1):
             expected = await everything()
             await succeeds(product, "backup", tmp_path / f"{moves}.zip")
             await product.stop()
+            shutil.rmtree(product.data / "media")
             product.configure({"database_url": url})
             await succeeds(product, "restore", "--discard", "--no-pause", tmp_path / f"{moves}.zip")
             await product.start()
