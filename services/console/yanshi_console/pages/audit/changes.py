@@ -35,6 +35,7 @@ DEEDS = {
     "distil": ("POST", _A + "/distil/character"),
     "blind_test": ("POST", _A + "/blind-test"),
     "link": ("PUT", _A + "/chats/{who}/names/{id}"),
+    "redecode": ("POST", _A + "/redecode"),
     "login": ("POST", _A + "/login"),
     "callback": ("POST", _A + "/callback"),
     "resume": ("POST", _A + "/resume"),

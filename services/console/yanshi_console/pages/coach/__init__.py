@@ -16,7 +16,7 @@ pages = Pages()
 
 @pages.get("/coach")
 async def first(visit: Visit) -> Response:
-    """The coach often lives in the sandbox, so every account is looked in."""
+    """The coach often lives in the sandbox, so other accounts are looked in too."""
     coached = sorted(await _coached(visit), key=lambda key: key[0] != visit.account)
     if not coached:
         return await visit.render("coach/none.html")
@@ -48,7 +48,7 @@ async def show(visit: Visit, home: str, chat: str) -> Response:
 
 
 async def _coached(visit: Visit) -> dict[tuple[str, str], CoachedChat]:
-    names = [each.name for each in visit.accounts]
+    names = visit.surveyed
     reads = (visit.api.items(path("accounts", name, "coached"), CoachedChat) for name in names)
     found = zip(names, await asyncio.gather(*reads), strict=True)
     return {(name, each.chat): each for name, chats in found for each in chats}

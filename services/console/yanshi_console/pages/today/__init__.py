@@ -105,7 +105,7 @@ async def _is_new(visit: Visit) -> bool:
 
 
 async def _statuses(visit: Visit) -> dict[str, AccountStatus]:
-    names = [each.name for each in visit.accounts]
+    names = visit.surveyed
     reads = (visit.api.get(path("accounts", name, "status"), AccountStatus) for name in names)
     return dict(zip(names, await asyncio.gather(*reads), strict=True))
 
@@ -120,7 +120,7 @@ async def _waiting_elsewhere(visit: Visit) -> dict[str, int]:
         )
         return len(drafts) + len(actions)
 
-    others = [each.name for each in visit.accounts if each.name != visit.account]
+    others = [name for name in visit.surveyed if name != visit.account]
     return dict(zip(others, await asyncio.gather(*map(count, others)), strict=True))
 
 
