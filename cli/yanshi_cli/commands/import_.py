@@ -28,6 +28,9 @@ def command(
         int | None,
         typer.Option(metavar="TOKENS", min=0, max=10**9, help="Learn from it, within this budget."),
     ] = None,
+    undo: Annotated[
+        bool, typer.Option("--undo", help="First remove all that was imported into --chat.")
+    ] = False,
     date_order: DateOrder = None,
     config: Config = DEFAULT_CONFIG,
     data: Data = None,
@@ -42,9 +45,12 @@ def command(
     from yanshi_contracts.work import ImportAsk
     from yanshi_twin.work.archive import Archive
 
-    if not (chat or files) or (not chat and (link or link_matches or learn is not None)):
-        raise SetupError("Give a FILE to import. --link, --link-matches and --learn need --chat.")
+    if not (chat or files) or (not chat and (link or link_matches or undo or learn is not None)):
+        raise SetupError("Give a FILE to import. --link, --learn and --undo need --chat.")
     archive = Archive(settings_from(config, data, port), account, progress)
+    if chat and undo:
+        removed = archive.client.call("DELETE", archive.path("chats", chat, "imports"))["removed"]
+        typer.echo(f"{removed:,} imported messages were removed, with what was learnt from them.")
     if files:
         ask = ImportAsk.model_construct(me=me or [], chat=chat, date_order=date_order)
         try:

@@ -16,7 +16,7 @@ def link_names(archive: Archive, chat: str, pairs: Sequence[str], *, matches: bo
     if alike := [each for each in names if each.suggested and each.id not in chosen]:
         show("These names are those of members:")
         show_table([(f"  {each.name}", each.suggested) for each in alike])
-        if matches or ask("Link them? It cannot be undone."):
+        if matches or ask("Link them?"):
             chosen |= {each.id: each.suggested for each in alike if each.suggested}
     for id, person in chosen.items():
         archive.client.call("PUT", archive.path("chats", chat, "names", id), {"person": person})

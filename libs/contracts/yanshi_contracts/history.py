@@ -98,6 +98,22 @@ class NameLinked(Event):
     at: AwareDatetime
 
 
+class ImportUndone(Event):
+    """These imported lines have left the archive. Unlike erased ones, they may come again."""
+
+    subject: ClassVar[str] = "yanshi.event.import.undone.v1"
+    consumers: ClassVar[tuple[Service, ...]] = (Service.MEMORY,)
+
+    account: str
+    chat: str
+    ids: tuple[str, ...]
+    at: AwareDatetime
+
+
+class Undone(Contract):
+    removed: int
+
+
 class StudyBudget(Body):
     tokens: int = Field(ge=0, le=10**9)
     """What learning may spend from now on. 0 stops it, and a later budget takes it up again."""

@@ -24,7 +24,9 @@ class ApiClient:
     def __init__(self, settings: Settings) -> None:
         self._url = settings.services.get(Service.CONSOLE, local_url(settings)).rstrip("/")
         headers = {b"Authorization": f"Bearer {settings.required_admin_token()}".encode()}
-        self._http = httpx2.Client(headers=headers, timeout=120, trust_env=False)
+        self._http = httpx2.Client(
+            headers=headers, timeout=httpx2.Timeout(900, connect=10), trust_env=False
+        )
 
     def call(self, method: str, path: str, body: object = None, **params: Any) -> Any:
         """`path` is below `/api/v1`."""

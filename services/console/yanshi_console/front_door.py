@@ -15,6 +15,8 @@ from yanshi_runtime.door import API, header, is_upload, read_body
 
 _PASSED_BACK = ("allow", "content-type", "content-disposition", "x-content-type-options")
 _LONG = re.compile(f"{API}/accounts/[^/]+/(uploads/|report$|distil/|blind-test|trials/)")
+# Undoing a large import takes minutes.
+_UNDOING = re.compile(f"{API}/accounts/[^/]+/chats/[^/]+/imports$")
 
 
 async def pass_on(
@@ -28,7 +30,10 @@ async def pass_on(
     body = await read_body(scope, receive)
     # The caller's own credentials, so that no path through here can borrow the console's.
     given = header(scope, b"authorization").strip()
-    answer = await upstreams.call(owner, scope["method"], url, body, authorization=given)
+    patience = {"timeout_s": 900} if _UNDOING.match(scope["path"]) else {}
+    answer = await upstreams.call(
+        owner, scope["method"], url, body, authorization=given, **patience
+    )
     headers = {name: answer.headers[name] for name in _PASSED_BACK if name in answer.headers}
     return await Response(answer.content, answer.status_code, headers)(scope, receive, send)
 

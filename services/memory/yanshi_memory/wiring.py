@@ -8,7 +8,7 @@ from yanshi_contracts.configured import ChatConfigured
 from yanshi_contracts.diary import DayPromises
 from yanshi_contracts.erasure import PersonErased
 from yanshi_contracts.groups import PromisesDue
-from yanshi_contracts.history import NameLinked
+from yanshi_contracts.history import ImportUndone, NameLinked
 from yanshi_contracts.messages import ArchivedMessage, HistoryArchived, MessageArchived
 from yanshi_contracts.recall import CommandAnswer, MemoryCommand, Recall
 from yanshi_memory import commands, day, promises
@@ -45,6 +45,12 @@ def wire(node: Node) -> Wiring:
         links.relink(tx, linked)
         indexes.changed(tx)
 
+    def undo(tx: Tx, events: list[ImportUndone]) -> None:
+        from yanshi_memory.store.undone import take_out
+
+        take_out(tx, events)
+        indexes.changed(tx)
+
     def configure(tx: Tx, changes: list[ChatConfigured]) -> None:
         for change in changes:
             if switched_on := chats.configure(tx, change):
@@ -70,6 +76,7 @@ def wire(node: Node) -> Wiring:
     node.consume(MessageArchived, hear, linger_s=0.1)
     node.consume(HistoryArchived, hear_history, bulk=True)
     node.consume(NameLinked, relink)
+    node.consume(ImportUndone, undo)
     node.consume(ChatConfigured, configure)
     node.bus.answer(Recall, recaller.recall)
     node.bus.answer(MemoryCommand, obey)

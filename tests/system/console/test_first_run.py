@@ -98,7 +98,7 @@ async def test_from_an_empty_folder_to_a_live_reply(tmp_path):
             await press(page, "阿岚")
             await sees(page, "23 added")
 
-            await press(page, "Link names, and learn from it")
+            await press(page, "Link names, learn from it")
             await page.get_by_label("豆豆 · 4 lines").check()
             await expect(page.get_by_label("The WeChat id of 豆豆")).to_have_value(FRIEND)
             await press(page, "Link the ticked names")

@@ -75,7 +75,9 @@ async def test_a_persona_is_edited_compared_and_rolled_back_and_its_text_stays_t
 
 
 async def test_with_no_history_an_interview_gives_a_draft_less_what_is_private(console):
-    assert "A few questions" in ending(await console.submit("/distil", "/distil", name="me"))["html"]
+    assert (
+        "A few questions" in ending(await console.submit("/distil", "/distil", name="me"))["html"]
+    )
     token = re.search(r'csrf-token" content="([^"]*)', (await console.http.get("/distil")).text)[1]
     answers = {"name": "me", "called": "阿岚", "reply": ["在/咋啦", "打我 138 0013 8000"]}
     drafted = await console.http.post("/distil/interview", data=answers | {"_csrf": token})

@@ -17,6 +17,7 @@ from yanshi_contracts.history import (
     NameLinked,
     Second,
     StoredLine,
+    Undone,
 )
 from yanshi_contracts.messages import HistoryArchived
 from yanshi_contracts.work import ChatReport, FileReportAsk, FilesImported, ImportAsk, ReportAsk
@@ -101,6 +102,13 @@ def add_routes(router: APIRouter, node: Node, announcer: Announcer) -> None:
         following = str(rows[-1].seq) if len(rows) == limit else None
         page = {"items": [row[:-1] for row in rows], "next": following}
         return Response(to_json(page), media_type="application/json")
+
+    @router.delete(f"{A}/chats/{{chat}}/imports")
+    async def undo_imports(account: str, chat: Id) -> Undone:
+        """Remove this chat's imported lines, its name links, and what was learnt from them."""
+        from yanshi_ingest.history.undoing import undo
+
+        return Undone(removed=await undo(node, account, chat))
 
     @router.get(f"{A}/chats/{{chat}}/names")
     async def list_names(account: str, chat: Id) -> Page[ExportedName]:

@@ -54,7 +54,9 @@ def link(tx: Tx, account: str, chat: str, name: str, person: str) -> None:
     if not name.startswith(ONLY_A_NAME) or person.startswith(ONLY_A_NAME):
         raise BadInput(f"A link goes from an id that starts with {ONLY_A_NAME} to a WeChat id.")
     if (earlier := linked(tx, account, chat).get(name)) not in (None, person):
-        raise BadInput(f"That name is linked to {earlier} already, and a link cannot be undone.")
+        raise BadInput(
+            f"That name is linked to {earlier} already. To change that, undo the import."
+        )
     theirs = update(messages).where(_m.account == account, _m.chat == chat, _m.sender == name)
     if not tx.execute(theirs.values(sender=person)).rowcount and earlier is None:
         raise NotFound(f"Nobody has the id {name!r} in that chat.")

@@ -36,6 +36,7 @@ DEEDS = {
     "blind_test": ("POST", _A + "/blind-test"),
     "link": ("PUT", _A + "/chats/{who}/names/{id}"),
     "redecode": ("POST", _A + "/redecode"),
+    "undo_import": ("DELETE", _A + "/chats/{who}/imports"),
     "login": ("POST", _A + "/login"),
     "callback": ("POST", _A + "/callback"),
     "resume": ("POST", _A + "/resume"),

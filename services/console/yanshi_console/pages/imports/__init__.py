@@ -85,3 +85,12 @@ async def study(visit: Visit, account: str, chat: str) -> Response:
     budget = StudyBudget.model_validate({"tokens": visit.text("tokens")})
     await visit.api.call("PUT", visit.at("chats", chat, "study"), budget)
     return visit.done()
+
+
+@pages.post("/import/{account}/{chat}/undo")
+async def undo(visit: Visit, account: str, chat: str) -> Response:
+    async def work() -> Response:
+        await visit.api.call("DELETE", visit.at("chats", chat, "imports"))
+        return visit.done("imports.undone", to=visit.url("/import"))
+
+    return await outcome(visit, work())
