@@ -1,10 +1,6 @@
-"""The API of a running Yanshi, and its webhooks."""
+"""The API of a running Yanshi, for the commands that use it."""
 
-from yanshi_runtime.api_client import ApiClient, local_url
+from yanshi_runtime.api_client import ApiClient as Client
+from yanshi_runtime.api_client import local_url
 
 __all__ = ["Client", "local_url"]
-
-
-class Client(ApiClient):
-    def hook(self, account: str, secret: str, payload: object) -> None:
-        self._request("POST", f"/hooks/{account}/{secret}", json=payload)
