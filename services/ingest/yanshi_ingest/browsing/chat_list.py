@@ -57,8 +57,10 @@ def _by_activity(tx: Tx, account: str, chat: ColumnElement[str]) -> dict[str, in
     last = messages.alias("last").c
     newest = select(_m.seq).where(_m.account == account, _m.chat == chat, _m.erased_at.is_(None))
     newest = newest.order_by(_m.at.desc(), _m.seq.desc()).limit(1)
-    seqs = select(newest.correlate_except(messages).scalar_subquery()).where(chat.is_not(None))
-    query = select(last.chat, last.seq).where(last.seq.in_(seqs))
+    seq = newest.correlate_except(messages).scalar_subquery().label("seq")
+    # Otherwise PostgreSQL seeks each of them twice.
+    seqs = select(seq).where(chat.is_not(None)).cte("seqs").prefix_with("MATERIALIZED")
+    query = select(last.chat, last.seq).where(last.seq.in_(select(seqs)))
     return {chat: seq for chat, seq in tx.rows(query.order_by(last.at.desc(), last.seq.desc()))}  # noqa: C416
 
 
