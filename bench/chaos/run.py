@@ -25,6 +25,8 @@ THAWING_S = 2
 STALLED_S = 60
 AUDIT_S = 900
 ACCOUNT = "/accounts/main"
+WITH_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}
+"""Or each of a hundred restarts compiles the checkout again."""
 SETTINGS = {
     "accounts": {"main": {"send_timeout_s": SEND_TIMEOUT_S}},
     "models": {"default": {"timeout_s": 12}, **BACKGROUND_ROLES},
@@ -49,7 +51,7 @@ async def run(plan: Plan, folder: Path, evidence: Evidence) -> None:
         FakeOneBot() as bridge,
     ):
         split = plan.topology is Topology.SPLIT
-        product = Product(folder, gewe, model, settings=SETTINGS, split=split)
+        product = Product(folder, gewe, model, settings=SETTINGS, split=split, env=WITH_BYTECODE)
         stage = Stage(product, bot, bridge)
         async with deploy(plan.topology, product) as deployment:
             evidence.crashes = deployment.crashes

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import AsyncIterator
 
 from bench.chaos.features.hearing import polled
-from bench.chaos.features.stage import LIFE, A, Books, Feature, once_each
+from bench.chaos.features.stage import BOT, LIFE, A, Books, Feature, once_each
 from yanshi_testkit.model import Asked, Said
 from yanshi_testkit.tooling import calling, in_steps
 from yanshi_testkit.waiting import eventually
@@ -85,11 +85,11 @@ class Writes(Feature):
             notes = await product.items(f"{A}/chats/{action['chat']}/entries")
             state = action["state"]
             allowed = {"done": [1], "unknown": [0, 1]}.get(state, [0])
-            if len(notes) not in allowed or state not in self.endings(action["number"]):
+            if len(notes) not in allowed or state not in self.endings(action["number"], books):
                 yield f"action {action['number']} is {state}, with {len(notes)} notes"
             self.proven += state in ("done", "denied")
 
-    def endings(self, action: int) -> tuple[str, ...]:
+    def endings(self, action: int, books: dict[str, Books]) -> tuple[str, ...]:
         return ("done", "unknown")
 
     def _call_tools(self, asked: Asked, number: int) -> Said:
@@ -106,8 +106,9 @@ class Confirmations(Writes, _Asking):
         await super().play(number)
         self.answer_notices()
 
-    def endings(self, action: int) -> tuple[str, ...]:
+    def endings(self, action: int, books: dict[str, Books]) -> tuple[str, ...]:
         if action not in self.answered:
             return ("waiting",)
-        # The owner's word is lost, on the record, while the responder is down.
-        return ("done", "unknown", "waiting") if self.answered[action] else ("denied", "waiting")
+        # The owner's word is lost, on the record, if the responder stays down.
+        lost = ("waiting",) * any(run["guard"] == "command_failed" for run in books[BOT].runs)
+        return (*lost, "done", "unknown") if self.answered[action] else (*lost, "denied")
