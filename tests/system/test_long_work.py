@@ -84,6 +84,13 @@ async def test_the_report_of_an_upload_asks_who_the_owner_is_and_keeps_nothing(p
     assert not await product.items(f"{MAIN}/messages")
 
 
+async def test_an_uploaded_csv_takes_its_names_from_the_list_beside_it(product):
+    users = json.dumps({"wxid_p7demo1dou12": {"nickname": "名单里的名字"}})
+    files = [("file", ("users.json", users.encode()))]
+    files += [("file", ("group.csv", (CASES / "pywxdump_group.csv").read_bytes()))]
+    assert "名单里的名字" in (await result(product, f"{MAIN}/uploads/report", files=files))["html"]
+
+
 async def test_an_upload_that_is_too_large_or_no_upload_is_refused_at_once(product):
     reader, writer = await asyncio.open_connection("127.0.0.1", product.port)
     writer.write(
