@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 
-from yanshi_contracts.trials import SettingsFile
 from yanshi_runtime.errors import BadInput, Outage
 
 # With the underscore, they are not taken for settings.
@@ -13,8 +12,8 @@ FILE_VARIABLE = "_YANSHI_UP_FILE"
 _TIMEOUT_S = 10
 
 
-def settings_file() -> SettingsFile:
-    return SettingsFile(path=os.environ.get(FILE_VARIABLE))
+def settings_file() -> str | None:
+    return os.environ.get(FILE_VARIABLE)
 
 
 async def ask_to_reload(admin_token: str) -> bool:

@@ -65,7 +65,7 @@ def add_routes(
     @router.get("/settings")
     async def get_settings_file() -> SettingsFile:
         """Where the settings are. What they hold is never shown."""
-        return supervisor.settings_file()
+        return SettingsFile(path=supervisor.settings_file())
 
     @router.post("/settings/reload")
     async def reload_settings() -> Reload:
