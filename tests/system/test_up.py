@@ -10,7 +10,16 @@ from yanshi_testkit.product import YANSHI, Product, running
 from yanshi_testkit.program import Program
 from yanshi_testkit.waiting import eventually
 
-OPTIONAL_LIBRARIES = ("alembic", "asyncpg", "grpc", "numpy", "openai", "qdrant_client", "rich")
+OPTIONAL_LIBRARIES = (
+    "alembic",
+    "asyncpg",
+    "grpc",
+    "jinja2",
+    "numpy",
+    "openai",
+    "qdrant_client",
+    "rich",
+)
 
 
 async def test_with_no_settings_the_sandbox_answers_through_a_stand_in(tmp_path, gewe, model):

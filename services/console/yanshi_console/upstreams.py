@@ -24,6 +24,7 @@ ModelT = TypeVar("ModelT", bound=BaseModel)
 _TIMEOUT_S = 60
 _PROBE_TIMEOUT_S = 2
 _PATHS_TIMEOUT_S = 15
+_LIKELIEST = (Service.JUDGE, *STATEFUL_SERVICES)
 
 
 class Upstreams:
@@ -128,7 +129,12 @@ class Upstreams:
         """Each service says which paths are its own. A miss asks again, in case of an upgrade."""
         if (owner := self._known_owner(method, path)) is not None:
             return owner
-        # Building an API takes a while, and a service that hangs must delay no other.
+        # Asking a service in this process builds its API, so only as many as needed are asked.
+        for service in sorted(self._streaming.keys() - self._paths.keys(), key=_LIKELIEST.index):
+            await self._learn_paths(service)
+            if (owner := self._known_owner(method, path)) is not None:
+                return owner
+        # A service that hangs must delay no other.
         asking = [asyncio.create_task(self._learn_paths(each)) for each in STATEFUL_SERVICES]
         failure: Exception = NotFound(f"There is no {method} {path}. See {API}/openapi.json.")
         try:
