@@ -12,7 +12,6 @@ from yanshi_ingest.tables import messages
 from yanshi_runtime.database.transaction import Tx
 
 _LAST_LINE_CHARS = 200
-_NAMES_AT_ONCE = 10_000
 
 _m = messages.c
 
@@ -65,10 +64,7 @@ def _by_activity(tx: Tx, account: str, chat: ColumnElement[str]) -> dict[str, in
 
 
 def _called(tx: Tx, account: str, chats: dict[str, int], name: str) -> dict[str, int]:
-    ids = list(chats)
-    names: dict[str, str] = {}
-    for start in range(0, len(ids), _NAMES_AT_ONCE):
-        names |= names_of(tx, account, ids[start : start + _NAMES_AT_ONCE])
+    names = names_of(tx, account, chats)
     return {id: seq for id, seq in chats.items() if name in f"{id}\n{names.get(id, '')}".casefold()}
 
 

@@ -19,7 +19,12 @@ def names_of(tx: Tx, account: str, ids: Collection[str], chat: str | None = None
     """Those that are known. In `chat`, a member has the name that the group sees."""
     listed = select(_c.id, _c.chat, _c.name, _c.remark).where(_c.account == account)
     places = [ITSELF, chat] if chat else [ITSELF]
-    rows = tx.rows(listed.where(_c.chat.in_(places), _c.id.in_(ids)).order_by(_c.chat))
+
+    def among(some: Collection[str]) -> ColumnElement[bool]:
+        """As one value: with thousands, a plan that PostgreSQL reuses compares each with each."""
+        return _c.id.in_(select(each_of(tx, list(some))))
+
+    rows = tx.rows(listed.where(_c.chat.in_(places), among(ids)).order_by(_c.chat))
     names = {row.id: row.name for row in rows if row.name}
     names |= {row.id: row.remark for row in rows if row.remark}
 
@@ -31,7 +36,7 @@ def names_of(tx: Tx, account: str, ids: Collection[str], chat: str | None = None
     if unnamed():
         names |= _as_signed_in_private(tx, account, unnamed())
     if unnamed():
-        names |= {r.id: r.name for r in tx.rows(listed.where(_c.id.in_(unnamed()), _c.name != ""))}
+        names |= {r.id: r.name for r in tx.rows(listed.where(among(unnamed()), _c.name != ""))}
     return names
 
 
