@@ -7,13 +7,16 @@ from functools import cache
 import yanshi_contracts
 from yanshi_contracts.base import Contract, Event
 
+_API_ONLY = ("distilling", "trials", "work")
+"""These hold no event, and a service starts sooner without them."""
+
 
 @cache
-def contracts() -> tuple[type[Contract], ...]:
+def contracts(*without: str) -> tuple[type[Contract], ...]:
     modules = [
         importlib.import_module(f"yanshi_contracts.{found.name}")
         for found in pkgutil.iter_modules(yanshi_contracts.__path__)
-        if found.name not in ("base", "catalog")
+        if found.name not in ("base", "catalog", *without)
     ]
     return tuple(
         value
@@ -26,4 +29,8 @@ def contracts() -> tuple[type[Contract], ...]:
 
 
 def events() -> list[type[Event]]:
-    return [kind for kind in contracts() if issubclass(kind, Event) and hasattr(kind, "subject")]
+    return [
+        kind
+        for kind in contracts(*_API_ONLY)
+        if issubclass(kind, Event) and hasattr(kind, "subject")
+    ]
