@@ -100,10 +100,11 @@ def blank_old(tx: Tx, before: datetime) -> int:
 
 
 def standing(tx: Tx, settings: Settings, now: datetime) -> Standing:
-    under_way = runs.c.outcome.is_(None)
+    # Not a count, which SQLite would take from the index of every run.
+    under_way = tx.rows(select(runs.c.expires_at).where(runs.c.outcome.is_(None)))
     overdue = {
-        "windows have no outcome after their time": tx.count(
-            runs, under_way, runs.c.expires_at < now - _SLACK
+        "windows have no outcome after their time": sum(
+            run.expires_at < now - _SLACK for run in under_way
         ),
         "messages have waited too long for a window": tx.count(
             waiting, waiting.c.waiting_since < now - MAX_AGE - _SLACK
@@ -111,6 +112,6 @@ def standing(tx: Tx, settings: Settings, now: datetime) -> Standing:
     }
     due = (schedules.c.account.in_(settings.accounts), schedules.c.due_at <= now)
     return Standing(
-        backlog=tx.count(schedules, *due) + tx.count(waiting) + tx.count(runs, under_way),
+        backlog=tx.count(schedules, *due) + tx.count(waiting) + len(under_way),
         violations=tuple(f"{count} {what}" for what, count in overdue.items() if count),
     )
