@@ -21,8 +21,11 @@ from yanshi_runtime.media_store import MediaStore
 from yanshi_runtime.node import Node
 from yanshi_runtime.tasks import detach
 
-MAX_IN_FLIGHT = 16
-"""For an account in one process, and so the most `unknown`s that one crash can make."""
+MAX_IN_FLIGHT = 32
+"""For an account in one process, and so the most `unknown`s that one crash can make.
+
+Half of it splits the batches of every later hop, which costs a reply about 15% more CPU.
+"""
 
 _WAIT_FOR_ROOM_S = 3
 _LATE_ANSWER_S = 60

@@ -132,10 +132,10 @@ async def test_sending_is_on_disk_first_and_a_planned_stop_waits_for_it(outbox, 
 
 
 @one_database
-async def test_a_backlog_is_in_flight_only_sixteen_at_a_time(outbox, gewe):
-    gewe.misbehave(Fault.LATE, 16)
-    await outbox.publish(*(finished(str(n), chat=f"wxid_{n}") for n in range(40)))
-    await eventually(lambda: len(gewe.sent) >= 16)
+async def test_a_backlog_is_in_flight_only_a_part_at_a_time(outbox, gewe):
+    gewe.misbehave(Fault.LATE, 32)
+    await outbox.publish(*(finished(str(n), chat=f"wxid_{n}") for n in range(60)))
+    await eventually(lambda: len(gewe.sent) >= 32)
     await outbox.settled()
 
     sends = await outbox.sends()
@@ -143,7 +143,7 @@ async def test_a_backlog_is_in_flight_only_sixteen_at_a_time(outbox, gewe):
         sum(other["started_at"] <= send["started_at"] < other["settled_at"] for other in sends)
         for send in sends
     ]
-    assert max(in_flight) == 16 and await outbox.states() == ["sent"] * 40
+    assert max(in_flight) == 32 and await outbox.states() == ["sent"] * 60
 
 
 @pytest.mark.parametrize("account", [{"pacing": "human"}])
