@@ -12,6 +12,7 @@ INTRODUCTION = """\
 
 Settings live in `yanshi.toml`, or in the file that `--config` names. Each key can also come from
 the environment, which wins: `YANSHI_MODELS__DEFAULT__API_KEY`, with lists and tables as JSON.
+There, a name from the file can also be spelt as its UTF-8 in hex.
 `--data` and `--port` win over both. An unknown key is an error. Restart Yanshi after a change.
 
 Personas and each chat's settings are not here: they are set through the [API](api.md).

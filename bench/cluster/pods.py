@@ -46,8 +46,6 @@ class Pod:
             key: self._local(value)
             for key, value in manifests.environment(self.container, name).items()
         }
-        if service := self.env.get("YANSHI_HOST"):
-            self.env |= {"YANSHI_HOST": LOOPBACK, "YANSHI_PORT": str(addresses[f"{service}:8520"])}
         self.env["PATH"] = os.pathsep.join((str(YANSHI.parent), str(Path(find_binary()).parent)))
         self.env["PATH"] += os.pathsep + os.defpath
         for path, volume in mounted.items():
@@ -102,7 +100,7 @@ class Pod:
         paths = "|".join(map(re.escape, self.mounts))
         text = re.sub(rf"(?<![\w/])({paths})(?![\w.-])", lambda m: str(self.mounts[m[1]]), text)
         text = re.sub(r"yanshi-[\w.-]+:\d+", lambda m: f"{LOOPBACK}:{self._addresses[m[0]]}", text)
-        own_port = r"(?m)(?:(?<=0\.0\.0\.0:)|(?<=^port = ))\d+"
+        own_port = r"(?m)(?:(?<=0\.0\.0\.0:)|(?<=127\.0\.0\.1:)|(?<=^port = ))\d+"
         text = re.sub(own_port, lambda m: str(self._listens.get(int(m[0]), m[0])), text)
         return text.replace("0.0.0.0", LOOPBACK)
 

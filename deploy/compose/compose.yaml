@@ -20,6 +20,8 @@ services:
     environment:
       YANSHI_PUBLIC_HOST: 0.0.0.0
       YANSHI_PUBLIC_PORT: "8521"
+    # For a model or an endpoint on this server: in the container, 127.0.0.1 is the container.
+    extra_hosts: ["host.docker.internal:host-gateway"]
     ports:
       - 127.0.0.1:8520:8520
       # Callbacks and media links alone: point a tunnel or a reverse proxy here.

@@ -44,10 +44,10 @@ def schema() -> Schema:
     definitions, keys = settings.pop("$defs"), settings["properties"]
     for key in SET_BY_THE_CHART:
         del keys[key]
-    # A name becomes part of an environment variable's, where `__` parts the levels.
+    # Helm's `\w` is ASCII alone.
     keys["accounts"] = {
         "type": "object",
-        "propertyNames": _text("[A-Za-z0-9]+([_-][A-Za-z0-9]+)*"),
+        "propertyNames": _text(r"([\w-]|[^\x00-\x7F])+"),
         "additionalProperties": {"$ref": "#/$defs/Account"},
     }
     size = _text(r"[0-9]+(\.[0-9]+)?[KMGT]i?")

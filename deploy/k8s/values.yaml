@@ -130,6 +130,8 @@ networkPolicy:
     - namespaceSelector: { matchLabels: { kubernetes.io/metadata.name: monitoring } }
   dns:
     - namespaceSelector: { matchLabels: { kubernetes.io/metadata.name: kube-system } }
+    # NodeLocal DNSCache, and some clouds' resolvers. Only port 53 is opened.
+    - ipBlock: { cidr: 169.254.0.0/16 }
 
 monitoring:
   # A ServiceMonitor and the alert rules. `auto` makes them where the cluster knows their kinds.

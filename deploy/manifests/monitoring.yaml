@@ -1,4 +1,4 @@
-# Written by `make deploy`. Digest: 1cb03cd0c62d41e6
+# Written by `make deploy`. Digest: 9c32bc8e9021d81f
 ---
 # Source: yanshi/templates/monitoring.yaml
 apiVersion: v1

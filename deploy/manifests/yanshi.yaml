@@ -1,4 +1,4 @@
-# Written by `make deploy`. Digest: 6e4f57387733b001
+# Written by `make deploy`. Digest: 098af9dc3019dba9
 ---
 # Source: yanshi/templates/network.yaml
 apiVersion: networking.k8s.io/v1
@@ -99,6 +99,8 @@ spec:
       - namespaceSelector:
           matchLabels:
             kubernetes.io/metadata.name: kube-system
+      - ipBlock:
+          cidr: 169.254.0.0/16
 ---
 # Source: yanshi/templates/network.yaml
 apiVersion: networking.k8s.io/v1
@@ -164,6 +166,8 @@ spec:
       - namespaceSelector:
           matchLabels:
             kubernetes.io/metadata.name: kube-system
+      - ipBlock:
+          cidr: 169.254.0.0/16
 ---
 # Source: yanshi/templates/network.yaml
 apiVersion: networking.k8s.io/v1
@@ -221,6 +225,8 @@ spec:
       - namespaceSelector:
           matchLabels:
             kubernetes.io/metadata.name: kube-system
+      - ipBlock:
+          cidr: 169.254.0.0/16
     - to:
       - ipBlock:
           cidr: 0.0.0.0/0
@@ -295,6 +301,8 @@ spec:
       - namespaceSelector:
           matchLabels:
             kubernetes.io/metadata.name: kube-system
+      - ipBlock:
+          cidr: 169.254.0.0/16
     - to:
       - ipBlock:
           cidr: 0.0.0.0/0
@@ -377,6 +385,8 @@ spec:
       - namespaceSelector:
           matchLabels:
             kubernetes.io/metadata.name: kube-system
+      - ipBlock:
+          cidr: 169.254.0.0/16
     - to:
       - ipBlock:
           cidr: 0.0.0.0/0
@@ -443,6 +453,8 @@ spec:
       - namespaceSelector:
           matchLabels:
             kubernetes.io/metadata.name: kube-system
+      - ipBlock:
+          cidr: 169.254.0.0/16
     - to:
       - ipBlock:
           cidr: 0.0.0.0/0
@@ -486,6 +498,8 @@ spec:
       - namespaceSelector:
           matchLabels:
             kubernetes.io/metadata.name: kube-system
+      - ipBlock:
+          cidr: 169.254.0.0/16
 ---
 # Source: yanshi/templates/network.yaml
 apiVersion: networking.k8s.io/v1
@@ -520,6 +534,8 @@ spec:
       - namespaceSelector:
           matchLabels:
             kubernetes.io/metadata.name: kube-system
+      - ipBlock:
+          cidr: 169.254.0.0/16
 ---
 # Source: yanshi/templates/network.yaml
 apiVersion: networking.k8s.io/v1
@@ -562,6 +578,8 @@ spec:
       - namespaceSelector:
           matchLabels:
             kubernetes.io/metadata.name: kube-system
+      - ipBlock:
+          cidr: 169.254.0.0/16
 ---
 # Source: yanshi/templates/network.yaml
 apiVersion: networking.k8s.io/v1
@@ -694,6 +712,8 @@ spec:
       - namespaceSelector:
           matchLabels:
             kubernetes.io/metadata.name: kube-system
+      - ipBlock:
+          cidr: 169.254.0.0/16
 ---
 # Source: yanshi/templates/network.yaml
 apiVersion: networking.k8s.io/v1
@@ -1757,6 +1777,8 @@ spec:
             - secretRef: { name: yanshi-admin }
           env:
             - { name: TMPDIR, value: /tmp }
+            # For commands under `kubectl exec`: no policy lets a console call its own Service.
+            - { name: YANSHI_SERVICES__CONSOLE, value: "http://127.0.0.1:8520" }
           volumeMounts:
             - { name: settings, mountPath: /etc/yanshi, readOnly: true }
             - { name: data, mountPath: /data }
@@ -2166,6 +2188,16 @@ spec:
             - { name: tmp, emptyDir: {} }
             - { name: backups, persistentVolumeClaim: { claimName: yanshi-backups } }
           restartPolicy: Never
+          initContainers:
+            - name: await-policies
+              image: yanshi:0.1.0
+              imagePullPolicy: IfNotPresent
+              securityContext:
+                allowPrivilegeEscalation: false
+                readOnlyRootFilesystem: true
+                capabilities: { drop: [ALL] }
+              command: [sleep, "10"]
+              resources: { requests: { cpu: 10m, memory: 16Mi }, limits: { memory: 64Mi } }
           containers:
             - name: backup
               image: yanshi:0.1.0

@@ -140,6 +140,33 @@ def test_each_service_reads_what_the_values_say(full, tmp_path):
     assert isinstance(responder.models.default.extra_body["max_tokens"], int)
 
 
+@pytest.mark.parametrize("name", ["小号", "a__b", "_spare"])
+def test_any_account_name_gets_its_secrets(name, tmp_path):
+    accounts = {name: SETTINGS["accounts"]["Main-1"]}
+    rendered = Manifests.render({"settings": {"accounts": accounts}})
+    for secret in rendered.all("Secret").values():
+        assert all(key.isascii() for key in secret["data"])
+    read = settings_of(rendered, "outbox", tmp_path).accounts
+    assert read.keys() == {name, "sandbox"}
+    assert read[name] == Settings(accounts=accounts).accounts[name]
+
+
+@pytest.mark.parametrize("part", ["console", "ingest", "responder", "memory", "test"])
+def test_a_command_or_long_work_in_a_pod_can_call_the_api(full, part, tmp_path):
+    url, ours = settings_of(full, part, tmp_path).services[Service.CONSOLE], pods(full)
+    if part == "console":
+        assert url == "http://127.0.0.1:8520"
+    else:
+        assert url == "http://yanshi-console:8520"
+        assert reaches(full, ours[part], ours["console"], 8520)
+
+
+def test_a_pod_that_runs_once_waits_for_its_policies(full):
+    specs = [pod_of(each)["spec"] for each in full.workloads().values()]
+    once = [spec for spec in specs if spec.get("restartPolicy") == "Never"]
+    assert [spec["initContainers"][0]["command"][0] for spec in once] == ["sleep", "sleep"]
+
+
 def test_the_grace_period_outlasts_the_longest_send(full):
     spec = pod_of(full.workloads()["outbox"])["spec"]
     waiting = spec["containers"][0]["lifecycle"]["preStop"]["sleep"]["seconds"]
@@ -186,7 +213,8 @@ def test_the_parts_reach_what_they_need_and_no_more():
     assert all(callers(ours[service], 8520) == {"console"} for service in STATEFUL_SERVICES)
     assert callers(End("203.0.113.1"), 443) == {"judge", "responder", "memory", "outbox"}
     assert callers(End("169.254.0.1"), 80) == set()
-    assert callers(End(namespace="kube-system"), 53) == ours.keys() - {"postgresql", "qdrant"}
+    for resolver in (End(namespace="kube-system"), End("169.254.20.10")):
+        assert callers(resolver, 53) == ours.keys() - {"postgresql", "qdrant"}
     assert all(reaches(rendered, End(namespace="monitoring"), ours[s], 8520) for s in Service)
 
 

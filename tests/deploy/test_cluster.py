@@ -50,12 +50,23 @@ async def test_a_release_keeps_its_promises_and_shows_them(tmp_path, gewe, model
         }
         await the_stores_let_in_only_their_own(cluster)
         await helm_test_passes_unless_paused(cluster, product)
+        await the_doctor_runs_in_the_responders_pod(cluster)
         await an_upload_is_imported_by_way_of_the_console(product)
         async with prometheus(cluster, tmp_path / "prometheus") as ask:
             await faults_under_load_lose_and_repeat_nothing(cluster, product)
             await accounts_of_one_token_share_a_url(product)
             await every_query_has_data(cluster, product, ask)
             await a_stopped_service_fires_its_alert(cluster, ask)
+
+
+async def the_doctor_runs_in_the_responders_pod(cluster):
+    console, responder = (cluster.pods[name][0] for name in ("console", "responder"))
+    assert (await console.run("yanshi", "audit")).returncode == 0
+    assert "where the responder runs" in (await console.run("yanshi", "doctor")).stderr
+    found = await responder.run("yanshi", "doctor")
+    assert found.returncode == 0, found.stdout + found.stderr
+    for words in ("PostgreSQL answers", "has the stream", "only the outbox has", "no ping"):
+        assert words in found.stdout
 
 
 async def the_stores_let_in_only_their_own(cluster):

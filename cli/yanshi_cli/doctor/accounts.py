@@ -63,6 +63,9 @@ def _endpoint(client: Client, name: str) -> Finding:
 
 def _callback(settings: Settings, name: str, hearing: Hearing) -> Finding:
     subject, url = f"{name}'s callback", settings.callback_url(name)
+    if url is None and settings.public_url is not None:
+        heard = "Messages have come." if hearing.last_heard_at else "No message has come yet."
+        return Finding("note", subject, f"{heard} With no hook_secret here, no ping was sent.")
     if url is None:
         if hearing.last_heard_at is not None:
             return Finding("ok", subject, "Messages have come, at an address that was set by hand.")

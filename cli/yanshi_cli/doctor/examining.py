@@ -5,12 +5,18 @@ import asyncio
 from yanshi_cli.doctor import accounts, foundations, models
 from yanshi_cli.doctor.finding import Finding
 from yanshi_cli.terminal import show_table
+from yanshi_runtime.errors import SetupError
 from yanshi_runtime.logs import configure_logs
 from yanshi_runtime.settings.root import Settings
 
 
 def examine(settings: Settings, *, alert: bool) -> bool:
     """Whether nothing failed."""
+    if settings.services and settings.nats_url is None:
+        raise SetupError(
+            "The services run apart, and this one is not given what there is to check. Run "
+            "`yanshi doctor` where the responder runs."
+        )
     configure_logs("error")
     findings = asyncio.run(_findings(settings, alert=alert))
     show_table(findings)

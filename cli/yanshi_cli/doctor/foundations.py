@@ -17,6 +17,7 @@ from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.tasks import cancel_all
 
 _NATS_WAIT_S = 3
+_THE_OUTBOXES = "Not checked: where the services run apart, only the outbox has {}."
 
 
 async def check(settings: Settings, *, alert: bool) -> list[Finding]:
@@ -80,6 +81,8 @@ async def _postgres(url: str) -> Finding:
 
 
 async def _media(settings: Settings) -> Finding:
+    if settings.services and not settings.media.s3_url:
+        return Finding("note", "media", _THE_OUTBOXES.format("the store"))
     store, probe = open_media_store(settings), secrets.token_bytes(16)
     try:
         await store.put(media_hash(probe), probe)
@@ -92,6 +95,8 @@ async def _media(settings: Settings) -> Finding:
 
 
 async def _alerts(settings: Settings, send: bool) -> Finding:
+    if settings.services and not settings.alert_urls:
+        return Finding("note", "alerts", _THE_OUTBOXES.format("alert_urls"))
     if not settings.alert_urls:
         return Finding("note", "alerts", "Nobody is told when an account drops. Set alert_urls.")
     if not send:

@@ -11,7 +11,7 @@ environment variables for each kind of Secret.
 {{- include "yanshi.move" (list $file "" $secrets.admin "admin_token") }}
 {{- include "yanshi.move" (list $file "" $secrets.alerts "alert_urls") }}
 {{- range $name, $account := $file.accounts }}
-  {{- $at := printf "accounts__%s__" $name }}
+  {{- $at := printf "accounts__%s__" (include "yanshi.spelt" $name) }}
   {{- include "yanshi.move" (list $account $at $secrets.endpoints "token" "admin_key" "proxy") }}
   {{- include "yanshi.move" (list $account $at $secrets.hooks "hook_secret") }}
 {{- end }}
@@ -21,7 +21,7 @@ environment variables for each kind of Secret.
 {{- with $file.tools }}
   {{- include "yanshi.move" (list . "tools__" $secrets.tools "search_key") }}
   {{- range $name, $server := .mcp }}
-    {{- include "yanshi.move" (list $server (printf "tools__mcp__%s__" $name) $secrets.tools "env" "headers") }}
+    {{- include "yanshi.move" (list $server (printf "tools__mcp__%s__" (include "yanshi.spelt" $name)) $secrets.tools "env" "headers") }}
   {{- end }}
 {{- end }}
 {{- with $file.media }}
@@ -30,6 +30,11 @@ environment variables for each kind of Secret.
   {{- $_ := unset . "s3_url" }}
 {{- end }}
 {{- toJson (dict "file" $file "secrets" $secrets) }}
+{{- end }}
+
+{{/* A name as part of a variable's, which is ASCII and has `__` between levels: itself, or in hex. */}}
+{{- define "yanshi.spelt" -}}
+{{- ternary . (printf "%x" .) (regexMatch "^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$" .) }}
 {{- end }}
 
 {{/* Takes (list TABLE PREFIX SECRET KEY...). */}}

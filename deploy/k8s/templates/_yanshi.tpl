@@ -1,4 +1,4 @@
-{{/* What the pods that run Yanshi's own image share. Each takes (list $ PART). */}}
+{{/* What the pods that run Yanshi's own image share. One that concerns a part takes (list $ PART). */}}
 
 {{/* Who gets which Secret whole. */}}
 {{- define "yanshi.secretsOf" -}}
@@ -16,6 +16,11 @@
 ) (last .) }}
 {{- end }}
 
+{{- define "yanshi.image" -}}
+image: {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+imagePullPolicy: {{ .Values.image.pullPolicy }}
+{{- end }}
+
 {{- define "yanshi.container" -}}
 {{- $root := first . }}
 {{- $part := last . }}
@@ -24,8 +29,7 @@
 {{- $own := get $values.services $part | default dict }}
 {{- $kinds := include "yanshi.secretsOf" . | splitList " " -}}
 name: {{ $part }}
-image: {{ $values.image.repository }}:{{ $values.image.tag | default $root.Chart.AppVersion }}
-imagePullPolicy: {{ $values.image.pullPolicy }}
+{{ include "yanshi.image" $root }}
 # Where every `yanshi` command finds yanshi.toml, also under `kubectl exec`.
 workingDir: /etc/yanshi
 {{ include "yanshi.confined" . }}
@@ -35,9 +39,10 @@ envFrom:
   {{- end }}
 env:
   - { name: TMPDIR, value: /tmp }
-  {{- if eq $part "test" }}
-  - { name: YANSHI_HOST, value: {{ $release }}-console }
-  {{- else if ne $part "console" }}
+  {{- if eq $part "console" }}
+  # For commands under `kubectl exec`: no policy lets a console call its own Service.
+  - { name: YANSHI_SERVICES__CONSOLE, value: "http://127.0.0.1:8520" }
+  {{- else if ne $part "test" }}
   - name: YANSHI_DATABASE_URL
     value: {{ $values.postgresql.url | default (printf "postgresql://%s-postgresql:5432/yanshi" $release) | quote }}
   - { name: PGUSER, value: yanshi_{{ $part }} }
@@ -72,6 +77,18 @@ volumeMounts:
   {{- range $own.volumeMounts }}
   - {{ toJson . }}
   {{- end }}
+{{- end }}
+
+{{/* For a pod that runs once. Some network plugins, k3s's among them, refuse a new pod at first. */}}
+{{- define "yanshi.awaitPolicies" -}}
+{{- if .Values.networkPolicy.enabled -}}
+initContainers:
+  - name: await-policies
+    {{- include "yanshi.image" . | nindent 4 }}
+    {{- include "yanshi.confined" . | nindent 4 }}
+    command: [sleep, "10"]
+    resources: { requests: { cpu: 10m, memory: 16Mi }, limits: { memory: 64Mi } }
+{{- end }}
 {{- end }}
 
 {{/* Several pods can mount a ReadWriteOnce volume only from one node. */}}

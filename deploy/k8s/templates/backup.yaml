@@ -21,6 +21,7 @@ spec:
         spec:
           {{- include "yanshi.pod" $part | nindent 10 }}
           restartPolicy: Never
+          {{- include "yanshi.awaitPolicies" . | nindent 10 }}
           containers:
             - {{ include "yanshi.container" $part | indent 14 | trim }}
               command: [yanshi, backup, /backups, --keep={{ .Values.backup.keep }}]

@@ -19,7 +19,7 @@
 {{- /* GeWe has one callback URL for a token. Ingest gets no token, so their hook secret must tell it. */}}
 {{- $hooksByToken := dict }}
 {{- range $name, $account := .Values.settings.accounts }}
-  {{- $key := printf "YANSHI_ACCOUNTS__%s__HOOK_SECRET" (upper $name) }}
+  {{- $key := printf "YANSHI_ACCOUNTS__%s__HOOK_SECRET" (include "yanshi.spelt" $name | upper) }}
   {{- $_ := set $generated "hooks" (append $generated.hooks $key) }}
   {{- if and (eq $account.endpoint "gewe") $account.token }}
     {{- $_ := set $hooksByToken $account.token (append (get $hooksByToken $account.token | default list) $key) }}

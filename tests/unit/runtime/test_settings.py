@@ -69,3 +69,9 @@ def test_a_mistake_gets_one_line_that_names_it_and_no_secret(load, text, environ
 
     message = str(raised.value)
     assert cause in message and "\n" not in message and "sk-secret" not in message
+
+
+def test_a_variable_can_spell_a_name_in_hex(load):
+    file = '[accounts."小号"]\nendpoint = "gewe"'
+    settings = load(file, YANSHI_ACCOUNTS__E5B08FE58FB7__APP_ID="wx_1")
+    assert {name: each.app_id for name, each in settings.accounts.items()} == {"小号": "wx_1"}

@@ -9,6 +9,7 @@ metadata:
 spec:
   {{- include "yanshi.pod" $part | nindent 2 }}
   restartPolicy: Never
+  {{- include "yanshi.awaitPolicies" . | nindent 2 }}
   containers:
     - {{ include "yanshi.container" $part | indent 6 | trim }}
       command: [yanshi, smoke]

@@ -68,7 +68,8 @@ def _from_environment(name: str, value: str) -> object:
 
 
 def _assign(table: dict[str, Any], keys: tuple[str, ...], value: object) -> None:
-    key = next((known for known in table if known.lower() == keys[0]), keys[0])
+    # Hex is for a name that no variable's can hold, such as a Chinese one.
+    key = next((each for each in table if keys[0] in (each.lower(), each.encode().hex())), keys[0])
     if len(keys) == 1:
         table[key] = value
         return
