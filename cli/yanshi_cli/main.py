@@ -24,7 +24,7 @@ def build_app() -> typer.Typer:
     )
     for found in pkgutil.iter_modules(commands.__path__):
         command = importlib.import_module(f"{commands.__name__}.{found.name}").command
-        name = found.name.rstrip("_")
+        name = found.name.rstrip("_").replace("_", "-")
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:

@@ -1,6 +1,7 @@
 """Countdowns, rankings, times and what counts as a command."""
 
 import asyncio
+import pkgutil
 import re
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
@@ -8,6 +9,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from yanshi_contracts.groups import Talker
+from yanshi_judge import built_in
 from yanshi_judge.built_in.countdowns import until_festival, until_holiday, until_off_work
 from yanshi_judge.built_in.ranking import board, span
 from yanshi_judge.registry import Registry
@@ -152,3 +154,8 @@ def test_a_broken_command_file_is_named_at_the_start(tmp_path, source):
     (tmp_path / "mine.py").write_text(source)
     with pytest.raises(SetupError, match=r"mine\.py"):
         Registry(tmp_path)
+
+
+def test_every_built_in_module_is_listed_in_the_registry():
+    listed = {name.partition(".")[0] for name in Registry().named}
+    assert {each.name for each in pkgutil.iter_modules(built_in.__path__)} <= listed
