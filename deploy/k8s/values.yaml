@@ -109,9 +109,26 @@ backup:
 # Each is off until it has a host. Without `tlsSecret`, the controller's own certificate is used.
 ingress:
   # Callbacks and signed media links, and nothing else.
-  webhooks: { host: "", className: "", annotations: {}, tls: true, tlsSecret: "" }
+  webhooks:
+    host: ""
+    className: ""
+    tls: true
+    tlsSecret: ""
+    annotations:
+      nginx.ingress.kubernetes.io/proxy-body-size: 2m
+      # A callback's address holds its secret.
+      nginx.ingress.kubernetes.io/enable-access-log: "false"
   # The console and the whole API.
-  console: { host: "", className: "", annotations: {}, tls: true, tlsSecret: "" }
+  console:
+    host: ""
+    className: ""
+    tls: true
+    tlsSecret: ""
+    annotations:
+      nginx.ingress.kubernetes.io/proxy-body-size: 4g
+      nginx.ingress.kubernetes.io/proxy-request-buffering: "off"
+      nginx.ingress.kubernetes.io/proxy-buffering: "off"
+      nginx.ingress.kubernetes.io/proxy-read-timeout: "900"
 
 networkPolicy:
   enabled: true

@@ -1,4 +1,4 @@
-# Written by `make deploy`. Digest: 9c32bc8e9021d81f
+# Written by `make deploy`. Digest: cddb811763d70e27
 ---
 # Source: yanshi/templates/monitoring.yaml
 apiVersion: v1

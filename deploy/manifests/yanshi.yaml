@@ -1,4 +1,4 @@
-# Written by `make deploy`. Digest: 098af9dc3019dba9
+# Written by `make deploy`. Digest: 1c17b165be95dbb2
 ---
 # Source: yanshi/templates/network.yaml
 apiVersion: networking.k8s.io/v1

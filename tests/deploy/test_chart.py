@@ -12,6 +12,8 @@ from deploy.generate import CHART, manifests
 from deploy.generate.values_schema import SET_BY_THE_CHART
 from tests.deploy.isolation import End, pods, reaches
 from yanshi_contracts.base import STATEFUL_SERVICES, Service
+from yanshi_contracts.work import MAX_UPLOAD_BYTES
+from yanshi_runtime.door import MAX_BODY_BYTES
 from yanshi_runtime.settings.loading import load_settings
 from yanshi_runtime.settings.root import Settings
 from yanshi_testkit.product import merged
@@ -226,6 +228,17 @@ def test_your_own_stores_can_be_reached():
         assert {port for port in PORTS if reaches(rendered, ours[part], outside, port)} == ports
     opened = {part for part, pod in ours.items() if reaches(rendered, outside, pod, 8520)}
     assert opened == {"ingest", "outbox", "console"}
+
+
+def test_the_ingresses_pass_as_much_as_yanshi_takes():
+    limits = {
+        name: each["metadata"]["annotations"]["nginx.ingress.kubernetes.io/proxy-body-size"]
+        for name, each in Manifests.render(OWN).all("Ingress").items()
+    }
+    assert limits == {
+        "yanshi-webhooks": f"{MAX_BODY_BYTES // 2**20}m",
+        "yanshi-console": f"{MAX_UPLOAD_BYTES // 2**30}g",
+    }
 
 
 def test_a_plain_install_exposes_nothing():

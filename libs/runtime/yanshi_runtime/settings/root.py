@@ -64,7 +64,7 @@ class Settings(Section):
     qdrant_api_key: SecretStr | None = None
     """The Qdrant server's key."""
     services: dict[Service, HttpAddress] = Field(default={})
-    """Where `yanshi serve console` finds each of the other services."""
+    """Where the console finds each of the other services, and where commands find the console."""
     accounts: dict[AccountName, Account] = Field(default={}, validate_default=True)
     models: Models = Models()
     media: Media = Media()
