@@ -14,8 +14,8 @@ def command(
     supervised: Annotated[bool, typer.Option("--supervised", hidden=True)] = False,
 ) -> None:
     """Run one service. It needs nats_url and admin_token."""
-    from yanshi_cli.process import listen, run_until_stopped
-    from yanshi_cli.serving import serve
+    from yanshi_cli.running.process import listen, run_until_stopped
+    from yanshi_cli.running.serving import serve
     from yanshi_contracts.base import Service
     from yanshi_runtime.logs import configure_logs
     from yanshi_runtime.settings.accounts import check_shared_callbacks

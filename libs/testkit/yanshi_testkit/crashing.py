@@ -46,7 +46,7 @@ if __name__ == "__main__":
     _wrap(SqliteDatabase, "_sync", lambda database: f"commit {database.name}", before=True)
     # Just before a publish is just after its commit.
     _wrap(Bus, "publish", lambda bus, session, subject, payload: f"publish {subject}", before=False)
-    for module in ("yanshi_cli.serving", *(f"yanshi_{s}.wiring" for s in Service)):
+    for module in ("yanshi_cli.running.serving", *(f"yanshi_{s}.wiring" for s in Service)):
         importlib.import_module(module)
     while life := os.fork():
         if os.waitstatus_to_exitcode(os.waitpid(life, 0)[1]) != -signal.SIGKILL:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import httpx2
 
-from yanshi_cli.children import Child, service_child
 from yanshi_cli.client import local_url
 from yanshi_cli.main import SETUP_FAILED
+from yanshi_cli.running.children import Child, service_child
 from yanshi_contracts.base import STATEFUL_SERVICES, Service
 from yanshi_runtime.database.opening import open_databases
 from yanshi_runtime.nats_server import free_port

@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator, Sequence
 import uvicorn
 from starlette.types import ASGIApp
 
-from yanshi_cli.public import listen_publicly, public_part
+from yanshi_cli.running.public import listen_publicly, public_part
 from yanshi_contracts.base import Service
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.hosting import host

@@ -11,11 +11,11 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
-from yanshi_cli.children import own_nats
 from yanshi_cli.client import local_url
 from yanshi_cli.options import DEFAULT_CONFIG
-from yanshi_cli.process import listen, run_until_stopped
-from yanshi_cli.reloading import Reloading
+from yanshi_cli.running.children import own_nats
+from yanshi_cli.running.process import listen, run_until_stopped
+from yanshi_cli.running.reloading import Reloading
 from yanshi_cli.settings_file import add_missing_secrets
 from yanshi_console.passes import Passes
 from yanshi_contracts.base import Service
@@ -53,12 +53,12 @@ async def _run(
         greet = partial(print, _greeting(config, settings, given_port), flush=True)
         settings = settings.model_copy(update=nats)
         if split:
-            from yanshi_cli.split import supervise
+            from yanshi_cli.running.split import supervise
 
             listener.close()
             await supervise(config, settings, until, greet)
         else:
-            from yanshi_cli.serving import serve
+            from yanshi_cli.running.serving import serve
 
             # The port stays open through a reload, so that callbacks wait and are not refused.
             with listener.dup() as own:

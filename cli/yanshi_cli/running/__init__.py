@@ -1,0 +1,1 @@
+"""`yanshi up` and `yanshi serve`: the processes that the services run in."""
