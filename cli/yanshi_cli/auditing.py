@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from yanshi_cli.client import Client
+from yanshi_runtime.api_client import ApiClient
 
 Item = dict[str, Any]
 Finding = tuple[str, str]
@@ -16,7 +16,7 @@ Finding = tuple[str, str]
 _EXAMPLES = 3
 
 
-def audit(client: Client, accounts: Iterable[str]) -> bool:
+def audit(client: ApiClient, accounts: Iterable[str]) -> bool:
     """Prints its report. True if the rules hold."""
     found: dict[str, list[str]] = defaultdict(list)
     for account in accounts:
@@ -38,7 +38,7 @@ def audit(client: Client, accounts: Iterable[str]) -> bool:
     return not violations
 
 
-def _check_account(client: Client, account: str) -> Iterator[Finding]:
+def _check_account(client: ApiClient, account: str) -> Iterator[Finding]:
     base = f"/accounts/{account}"
     copies = Counter(
         _key(message["chat"], message["id"])

@@ -5,11 +5,11 @@ from typing import Any
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
-from yanshi_cli.client import Client
 from yanshi_cli.spending import spent
 from yanshi_cli.terminal import show, show_table
 from yanshi_contracts.runs import RunInFull
 from yanshi_contracts.turns import Snapshot, Verdict
+from yanshi_runtime.api_client import ApiClient
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.transcript import Transcript, as_data
@@ -24,7 +24,7 @@ _VERDICTS = {
 }
 
 
-def fetch_run(client: Client, settings: Settings, run: str) -> tuple[str, RunInFull]:
+def fetch_run(client: ApiClient, settings: Settings, run: str) -> tuple[str, RunInFull]:
     """With the account that it belongs to."""
     for account in settings.accounts:
         if client.call("GET", f"/accounts/{account}/runs", id=run)["items"]:
@@ -33,7 +33,7 @@ def fetch_run(client: Client, settings: Settings, run: str) -> tuple[str, RunInF
     raise SetupError(f"There is no run {run!r}. `yanshi why` alone lists the latest.")
 
 
-def latest_runs(client: Client, settings: Settings, count: int, **filters: Any) -> list[Any]:
+def latest_runs(client: ApiClient, settings: Settings, count: int, **filters: Any) -> list[Any]:
     """Of all accounts, oldest first."""
     runs = [
         run
@@ -44,7 +44,7 @@ def latest_runs(client: Client, settings: Settings, count: int, **filters: Any) 
 
 
 def why(settings: Settings, run: str | None, chat: str | None, *, prompts: bool) -> None:
-    client = Client(settings)
+    client = ApiClient(settings)
     if run is None:
         columns = ("id", "chat", "verdict", "outcome", "reason")
         runs = latest_runs(client, settings, _LISTED, chat=chat or "")

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from yanshi_cli.client import Client
 from yanshi_contracts.messages import ListedMessage
+from yanshi_runtime.api_client import ApiClient
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.settings.root import Settings
 
@@ -21,7 +21,7 @@ _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n", "＝", "＋", "－", 
 def export(
     settings: Settings, file: Path | None, account: str | None, chat: str | None, *, as_csv: bool
 ) -> None:
-    messages = _messages(Client(settings), [account] if account else settings.accounts, chat)
+    messages = _messages(ApiClient(settings), [account] if account else settings.accounts, chat)
     if file is None:
         _write(sys.stdout.buffer, messages, as_csv=as_csv)
         return
@@ -39,7 +39,7 @@ def export(
 
 
 def _messages(
-    client: Client, accounts: Iterable[str], chat: str | None
+    client: ApiClient, accounts: Iterable[str], chat: str | None
 ) -> Iterator[dict[str, Any]]:
     for account in accounts:
         for message in client.items(f"/accounts/{account}/messages", chat=chat or ""):

@@ -6,9 +6,9 @@ import time
 
 import segno
 
-from yanshi_cli.client import Client
 from yanshi_cli.terminal import show
 from yanshi_contracts.endpoints import AccountStatus, LoginState, LoginStep
+from yanshi_runtime.api_client import ApiClient
 from yanshi_runtime.errors import NotFound, SetupError
 from yanshi_runtime.settings.root import Settings
 
@@ -31,7 +31,7 @@ class Login:
             raise SetupError(str(error)) from None
         self._settings = settings
         self._name = name
-        self._client = Client(settings)
+        self._client = ApiClient(settings)
         self._path = f"/accounts/{name}"
 
     def run(self, *, again: bool) -> None:

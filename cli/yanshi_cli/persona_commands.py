@@ -5,14 +5,14 @@ from urllib.parse import quote
 
 import typer
 
-from yanshi_cli.client import Client
 from yanshi_cli.terminal import show, show_table
 from yanshi_contracts.personas import Introduction, Persona
+from yanshi_runtime.api_client import ApiClient
 from yanshi_runtime.errors import SetupError
 from yanshi_twin.persona.files import as_yaml, character_of, persona_from_file, shipped
 
 
-def list_all(client: Client) -> None:
+def list_all(client: ApiClient) -> None:
     stored = {each["name"]: each for each in client.items("/personas")}
     rows = [(name, each["version"], _gist(each["prompt"])) for name, each in stored.items()]
     unused = [persona_from_file(name) for name in shipped() if name not in stored]
@@ -20,13 +20,13 @@ def list_all(client: Client) -> None:
     show_table([("name", "version", "prompt"), *rows])
 
 
-def import_file(client: Client, source: str, name: str | None) -> None:
+def import_file(client: ApiClient, source: str, name: str | None) -> None:
     persona = persona_from_file(source)
     stored = client.call("PUT", _path(name or persona.name), character_of(persona))
     show(f"{stored['name']} is at version {stored['version']}.")
 
 
-def export(client: Client, name: str, version: int | None) -> None:
+def export(client: ApiClient, name: str, version: int | None) -> None:
     versions = {each["version"]: each for each in client.items(f"{_path(name)}/versions")}
     chosen = versions.get(max(versions) if version is None else version)
     if chosen is None:
@@ -35,7 +35,7 @@ def export(client: Client, name: str, version: int | None) -> None:
     sys.stdout.buffer.write(as_yaml(Persona(**chosen)).encode())
 
 
-def history(client: Client, name: str) -> None:
+def history(client: ApiClient, name: str) -> None:
     rows, earlier = [], dict[str, object]()
     for each in client.items(f"{_path(name)}/versions"):
         now = character_of(Persona(**each))
@@ -49,13 +49,13 @@ def history(client: Client, name: str) -> None:
     show_table([("version", "made (UTC)", "changed"), *rows])
 
 
-def roll_back(client: Client, name: str, version: int) -> None:
+def roll_back(client: ApiClient, name: str, version: int) -> None:
     stored = client.call("POST", f"{_path(name)}/rollback", {"version": version})
     show(f"{name} has the words of version {version} again, as version {stored['version']}.")
 
 
 def use(
-    client: Client, name: str, place: str, change: dict[str, str], introduce: bool | None
+    client: ApiClient, name: str, place: str, change: dict[str, str], introduce: bool | None
 ) -> None:
     account, _, chat = place.partition("/")
     if not chat:
@@ -74,7 +74,7 @@ def use(
         show(f"The introduction is on its way: yanshi why {opened['run']}")
 
 
-def ensure_stored(client: Client, name: str) -> None:
+def ensure_stored(client: ApiClient, name: str) -> None:
     """A shipped persona is stored on first use. From then on it is the owner's to edit."""
     if name in shipped() and all(each["name"] != name for each in client.items("/personas")):
         client.call("PUT", _path(name), character_of(persona_from_file(name)))

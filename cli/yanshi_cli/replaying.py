@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from yanshi_cli.client import Client
 from yanshi_cli.spending import spent
 from yanshi_cli.terminal import show, show_table
 from yanshi_contracts.calls import Usage, added_up
 from yanshi_contracts.runs import RunInFull
 from yanshi_contracts.trials import ReplayAsk, Replayed
+from yanshi_runtime.api_client import ApiClient
 from yanshi_runtime.transcript import Transcript, as_data
 
 
-def replay(client: Client, runs: Sequence[tuple[str, RunInFull]], ask: ReplayAsk) -> None:
+def replay(client: ApiClient, runs: Sequence[tuple[str, RunInFull]], ask: ReplayAsk) -> None:
     """Each run comes with its account."""
     usage: list[Usage] = []
     for account, run in runs:

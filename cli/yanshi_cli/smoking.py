@@ -3,8 +3,8 @@
 import time
 from typing import Any
 
-from yanshi_cli.client import Client
 from yanshi_cli.persona_commands import ensure_stored
+from yanshi_runtime.api_client import ApiClient
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.settings.accounts import SANDBOX
 from yanshi_runtime.settings.root import Settings
@@ -17,7 +17,7 @@ _PATIENCE_S = 120
 
 
 def send_through(settings: Settings) -> str:
-    client, chat = Client(settings), f"{_ACCOUNT}/chats/{_CHAT}"
+    client, chat = ApiClient(settings), f"{_ACCOUNT}/chats/{_CHAT}"
     ensure_stored(client, _PERSONA)
     client.call("PUT", chat, _LIVE)
     try:
@@ -34,7 +34,7 @@ def send_through(settings: Settings) -> str:
     return f"A sandbox message was answered in {took_s:.1f} s."
 
 
-def _finished_run(client: Client, message: str) -> Any:
+def _finished_run(client: ApiClient, message: str) -> Any:
     deadline = time.monotonic() + _PATIENCE_S
     while time.monotonic() < deadline:
         for run in client.items(f"{_ACCOUNT}/runs", chat=_CHAT, message=message):

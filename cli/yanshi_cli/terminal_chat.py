@@ -4,9 +4,9 @@ import sys
 import time
 from typing import Any
 
-from yanshi_cli.client import Client
 from yanshi_cli.persona_commands import ensure_stored
 from yanshi_cli.terminal import show
+from yanshi_runtime.api_client import ApiClient
 from yanshi_runtime.settings.accounts import SANDBOX
 from yanshi_runtime.settings.root import Settings
 
@@ -17,7 +17,7 @@ _POLL_S = 0.05
 
 
 def chat(settings: Settings, persona: str | None) -> None:
-    client = Client(settings)
+    client = ApiClient(settings)
     _switch_on(client, persona)
     print("This is the sandbox: nothing reaches WeChat. Ctrl-C leaves.")
     while (text := _next_line()) is not None:
@@ -26,7 +26,7 @@ def chat(settings: Settings, persona: str | None) -> None:
         _show(_finished_run(client, said["id"]))
 
 
-def _switch_on(client: Client, persona: str | None) -> None:
+def _switch_on(client: ApiClient, persona: str | None) -> None:
     path = f"{_ACCOUNT}/chats/{_CHAT}"
     current = client.call("GET", path)
     change: dict[str, Any] = {"persona": persona or current["persona"] or _FIRST_PERSONA}
@@ -51,7 +51,7 @@ def _next_line() -> str | None:
     return text.encode(errors="ignore").decode()
 
 
-def _finished_run(client: Client, message: str) -> Any:
+def _finished_run(client: ApiClient, message: str) -> Any:
     while True:
         for run in client.items(f"{_ACCOUNT}/runs", chat=_CHAT, message=message):
             if run["outcome"] is not None:

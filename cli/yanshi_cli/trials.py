@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import quote
 
-from yanshi_cli.client import Client
 from yanshi_contracts.personas import Persona
 from yanshi_contracts.turns import Snapshot
 from yanshi_judge.opinion import Consulted, ask_judge
 from yanshi_responder.composer import Composed, Composer
+from yanshi_runtime.api_client import ApiClient
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.model_client import ModelClient
@@ -53,7 +53,7 @@ def find_persona(settings: Settings, source: str) -> Persona:
     if Path(source).suffix in (".yaml", ".yml"):
         return persona_from_file(source)
     try:
-        return Persona(**Client(settings).call("GET", f"/personas/{quote(source, safe='')}"))
+        return Persona(**ApiClient(settings).call("GET", f"/personas/{quote(source, safe='')}"))
     except SetupError:
         if source not in shipped():
             raise

@@ -15,8 +15,8 @@ def command(
     port: Port = None,
 ) -> None:
     """Print a link that signs in to the web console, once and within 30 minutes."""
-    from yanshi_cli.client import local_url
     from yanshi_console.passes import Passes
+    from yanshi_runtime.api_client import local_url
     from yanshi_runtime.clock import Clock
 
     settings = settings_from(config, data, port)

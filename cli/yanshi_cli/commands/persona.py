@@ -7,7 +7,7 @@ from yanshi_cli.history.options import Account, Chats, OffChats, Yes
 from yanshi_cli.options import DEFAULT_CONFIG, Config, Data, Port, settings_from
 
 if TYPE_CHECKING:
-    from yanshi_cli.client import Client
+    from yanshi_runtime.api_client import ApiClient
 
 command = typer.Typer(help="Who the twin is, and where.", no_args_is_help=True)
 
@@ -142,7 +142,7 @@ def test(
     put_to_the_test(archive, ask, Consent(yes, off_chats), out)
 
 
-def _client(config: Path, data: Path | None, port: int | None) -> "Client":
-    from yanshi_cli.client import Client
+def _client(config: Path, data: Path | None, port: int | None) -> "ApiClient":
+    from yanshi_runtime.api_client import ApiClient
 
-    return Client(settings_from(config, data, port))
+    return ApiClient(settings_from(config, data, port))

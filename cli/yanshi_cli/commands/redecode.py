@@ -3,10 +3,10 @@ from yanshi_cli.options import DEFAULT_CONFIG, Config, Data, Port, settings_from
 
 def command(config: Config = DEFAULT_CONFIG, data: Data = None, port: Port = None) -> None:
     """Read the payloads that were kept raw again, as after an upgrade."""
-    from yanshi_cli.client import Client
+    from yanshi_runtime.api_client import ApiClient
 
     settings = settings_from(config, data, port)
-    client, read, left = Client(settings), 0, 0
+    client, read, left = ApiClient(settings), 0, 0
     for account in settings.accounts:
         cursor: str | None = ""
         while cursor is not None:

@@ -7,9 +7,9 @@ POLL_S = 1
 
 def command(config: Config = DEFAULT_CONFIG, data: Data = None, port: Port = None) -> None:
     """Rebuild the recall index from SQL. Yanshi keeps answering meanwhile."""
-    from yanshi_cli.client import Client
+    from yanshi_runtime.api_client import ApiClient
 
-    client = Client(settings_from(config, data, port))
+    client = ApiClient(settings_from(config, data, port))
     waiting = client.call("POST", "/reindex")["waiting"]
     print("Rebuilding. It goes on in the background if you stop this command.", flush=True)
     while waiting:

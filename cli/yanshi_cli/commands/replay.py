@@ -17,14 +17,14 @@ def command(
     port: Port = None,
 ) -> None:
     """Try stored runs with another persona or model. It sends nothing."""
-    from yanshi_cli.client import Client
     from yanshi_cli.explaining import fetch_run, latest_runs
     from yanshi_cli.replaying import replay
     from yanshi_cli.trials import find_persona
     from yanshi_contracts.trials import ReplayAsk
+    from yanshi_runtime.api_client import ApiClient
 
     settings = settings_from(config, data, port)
-    client = Client(settings)
+    client = ApiClient(settings)
     other = None if persona is None else find_persona(settings, persona)
     if not runs:
         latest = latest_runs(client, settings, last, chat=chat or "", with_snapshot=True)

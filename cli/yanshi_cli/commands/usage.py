@@ -14,11 +14,11 @@ def command(
     port: Port = None,
 ) -> None:
     """Show a day's tokens and cost, by chat and role."""
-    from yanshi_cli.client import Client
     from yanshi_cli.terminal import show_table
+    from yanshi_runtime.api_client import ApiClient
 
     settings = settings_from(config, data, port)
-    client, when = Client(settings), {"day": day} if day else {}
+    client, when = ApiClient(settings), {"day": day} if day else {}
     rows: list[list[Any]] = [
         [f"{account}/{each['chat']}", each["role"], *(round(each[name], 4) for name in _COUNTS)]
         for account in settings.accounts

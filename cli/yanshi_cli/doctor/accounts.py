@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 import httpx2
 
-from yanshi_cli.client import Client
 from yanshi_cli.doctor.finding import Finding
 from yanshi_contracts.endpoints import AccountStatus, Hearing
+from yanshi_runtime.api_client import ApiClient
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.settings.root import Settings
 
@@ -17,7 +17,7 @@ _GEWE_PATIENCE_S = 3
 
 async def check(settings: Settings) -> list[Finding]:
     try:
-        client = Client(settings)
+        client = ApiClient(settings)
         await asyncio.to_thread(client.call, "GET", "/audit")
     except SetupError as error:
         return [Finding("FAIL", "Yanshi", f"{error} Endpoints are checked through it.")]
@@ -27,7 +27,7 @@ async def check(settings: Settings) -> list[Finding]:
     return [running, *(finding for findings in found for finding in findings)]
 
 
-def _account(settings: Settings, client: Client, name: str) -> list[Finding]:
+def _account(settings: Settings, client: ApiClient, name: str) -> list[Finding]:
     hearing = Hearing.model_validate(client.call("GET", f"/accounts/{name}/hearing"))
     findings = [_endpoint(client, name)]
     if settings.accounts[name].endpoint == "gewe":
@@ -44,7 +44,7 @@ def _account(settings: Settings, client: Client, name: str) -> list[Finding]:
     return findings
 
 
-def _endpoint(client: Client, name: str) -> Finding:
+def _endpoint(client: ApiClient, name: str) -> Finding:
     try:
         answer = client.call("GET", f"/accounts/{name}/status", check=True)
     except SetupError as error:

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
-from yanshi_cli.client import local_url
 from yanshi_cli.options import DEFAULT_CONFIG
 from yanshi_cli.running.children import own_nats
 from yanshi_cli.running.process import listen, run_until_stopped
@@ -19,6 +18,7 @@ from yanshi_cli.running.reloading import Reloading
 from yanshi_cli.settings_file import add_missing_secrets
 from yanshi_console.passes import Passes
 from yanshi_contracts.base import Service
+from yanshi_runtime.api_client import local_url
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.locks import sole_user
 from yanshi_runtime.logs import configure_logs
