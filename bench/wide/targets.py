@@ -8,10 +8,8 @@ from urllib.parse import quote, urlencode
 
 from bench.recall.scale import Talk
 from bench.wide.made_up import Size, chat_id
-from yanshi_console.passes import Passes
 from yanshi_console.site.app import route_table
-from yanshi_runtime.clock import Clock
-from yanshi_testkit.product import ADMIN_TOKEN, Product
+from yanshi_testkit.product import Product
 
 MAIN = "/accounts/main"
 NOWHERE = "龘靐"
@@ -102,7 +100,7 @@ def _filled(address: str, values: Mapping[str, str]) -> str:
 
 
 def pages(values: Mapping[str, str]) -> list[str]:
-    routes = route_table(Passes(ADMIN_TOKEN), Clock())
+    routes = route_table()
     every = [route.path for route in routes if route.method == "GET"]
     return [_filled(address, values) for address in (*every, *_PAGES)]
 

@@ -1,8 +1,13 @@
 """What the services report about the rules."""
 
+from datetime import timedelta
+
 from pydantic import AwareDatetime
 
 from yanshi_contracts.base import Contract, Service
+
+WORTH_A_LOOK = timedelta(days=2)
+"""Nothing settles an alert or an `unknown` send, so time does."""
 
 
 class Gap(Contract):

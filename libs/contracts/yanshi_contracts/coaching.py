@@ -24,6 +24,7 @@ class Coaching(Contract):
 
 
 class CoachedChat(Coaching):
+    account: str
     chat: str
 
 

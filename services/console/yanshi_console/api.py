@@ -1,10 +1,12 @@
 """The calls whose answers span services."""
 
 import asyncio
+from collections import Counter
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Request
+from pydantic import RootModel
 
 from yanshi_console import trials_api
 from yanshi_console.changes import CURSOR, merged_changes
@@ -20,6 +22,9 @@ from yanshi_contracts.turns import Draft, JudgedRun
 from yanshi_runtime.door import API
 from yanshi_runtime.settings.accounts import SANDBOX
 from yanshi_runtime.settings.root import Settings
+
+_Counts = RootModel[dict[str, int]]
+_ASKING_THE_OWNER = (Service.JUDGE, Service.RESPONDER, Service.MEMORY, Service.OUTBOX)
 
 
 def routes(settings: Settings, upstreams: Upstreams) -> APIRouter:
@@ -53,6 +58,13 @@ def routes(settings: Settings, upstreams: Upstreams) -> APIRouter:
             undecoded=ingest.undecoded,
             gaps=ingest.gaps,
         )
+
+    @router.get("/waiting")
+    async def count_waiting() -> dict[str, int]:
+        """By account: drafts, calls to confirm, promises due, recent alerts and `unknown` sends."""
+        reads = (upstreams.read(each, "/waiting", _Counts) for each in _ASKING_THE_OWNER)
+        total = sum((Counter(each.root) for each in await asyncio.gather(*reads)), Counter[str]())
+        return {name: total[name] for name in settings.accounts if total[name]}
 
     @router.get("/changes")
     async def list_changes(

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import AsyncIterable, AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import TypeVar
 
 import httpx2
@@ -12,6 +12,7 @@ from pydantic_core import to_json
 from starlette.routing import compile_path
 from starlette.types import ASGIApp
 
+from yanshi_console.hangs import Hangs
 from yanshi_console.streaming import StreamingTransport
 from yanshi_contracts.base import STATEFUL_SERVICES, Service
 from yanshi_runtime.door import API
@@ -38,6 +39,7 @@ class Upstreams:
             for service, app in local.items()
         }
         self._paths: dict[Service, list[tuple[str, re.Pattern[str]]]] = {}
+        self._hangs = Hangs(self._probe)
         for service in STATEFUL_SERVICES:
             if service in local:
                 transport = httpx2.ASGITransport(local[service])
@@ -64,7 +66,7 @@ class Upstreams:
         timeout_s: float = _TIMEOUT_S,
     ) -> httpx2.Response:
         try:
-            async with asyncio.timeout(timeout_s):
+            async with self._hangs.deadline(service, timeout_s):
                 return await self._clients[service].request(
                     method, url, content=body, headers={b"Authorization": authorization}
                 )
@@ -98,8 +100,8 @@ class Upstreams:
         if response.is_success:
             return kind.model_validate_json(response.content)
         if response.status_code in (400, 413, 422):
-            raise BadInput(_detail(response))
-        raise Outage(f"The {service} service cannot answer: {_detail(response)}")
+            raise BadInput(detail_of(response))
+        raise Outage(f"The {service} service cannot answer: {detail_of(response)}")
 
     async def get(
         self, service: Service, url: str, *, timeout_s: float = _TIMEOUT_S
@@ -109,7 +111,7 @@ class Upstreams:
         )
         if response.is_success:
             return response
-        detail = _detail(response)
+        detail = detail_of(response)
         if response.status_code == httpx2.codes.NOT_FOUND:
             raise NotFound(detail)
         raise Outage(f"The {service} service cannot answer: {detail}")
@@ -147,6 +149,12 @@ class Upstreams:
                 task.cancel()
         raise failure
 
+    async def _probe(self, service: Service) -> None:
+        # A dead service fails the call itself, and one in this process cannot hang alone.
+        if service not in self._streaming:
+            with suppress(httpx2.HTTPError):
+                await self._clients[service].get("/healthz")
+
     def _known_owner(self, method: str, path: str) -> Service | None:
         for service, paths in self._paths.items():
             if any(method == known and pattern.match(path) for known, pattern in paths):
@@ -162,6 +170,6 @@ class Upstreams:
         return None
 
 
-def _detail(response: httpx2.Response) -> str:
+def detail_of(response: httpx2.Response) -> str:
     is_ours = response.headers.get("content-type") == "application/json"
     return str(response.json()["detail"]) if is_ours else f"HTTP {response.status_code}"

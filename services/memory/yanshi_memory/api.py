@@ -1,5 +1,7 @@
 """Memory's part of the API."""
 
+from collections import Counter
+from datetime import datetime, time, timedelta
 from types import SimpleNamespace
 from typing import Annotated
 
@@ -68,6 +70,15 @@ def routes(
         )
         found = await recaller.recall(ask)
         return RecallPage(items=list(found.items), partial=found.partial, examples=found.examples)
+
+    @router.get("/waiting", include_in_schema=False)
+    async def count_waiting() -> dict[str, int]:
+        def tonight(account: str) -> datetime:
+            now = local_now(node, account)
+            return datetime.combine(now.date() + timedelta(days=1), time(), now.tzinfo)
+
+        due = await read(lambda tx: memories.promised(tx, list(node.settings.accounts)))
+        return Counter(row.account for row in due if row.due_at < tonight(row.account))
 
     @router.get(f"{A}/memories")
     async def list_memories(

@@ -1,12 +1,14 @@
 """The outbox's part of the API. Nothing here sends, or sends again."""
 
+from collections import Counter
 from datetime import datetime, timedelta
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Response
-from sqlalchemy import delete, select
+from sqlalchemy import delete, literal, select, union_all
 
 from yanshi_contracts.alerts import ListedAlert
+from yanshi_contracts.audit import WORTH_A_LOOK
 from yanshi_contracts.base import Page
 from yanshi_contracts.sends import Send, SendState, send_id
 from yanshi_contracts.turns import MAX_BUBBLES
@@ -19,9 +21,10 @@ from yanshi_runtime.errors import BadInput
 from yanshi_runtime.node import Node
 from yanshi_runtime.web import Paging
 
-_SIGN_IN = "sign-in "
-_KEPT = timedelta(days=1)
-"""Longer than any link lasts."""
+_SIGN_IN, _SIGN_OUT = "sign-in ", "sign-out "
+_KEPT = timedelta(days=15)
+"""Longer than any link or session lasts."""
+_Serial = Annotated[str, Path(pattern=r"^[0-9a-f]{16}$")]
 
 
 def routes(node: Node, downloads: Downloads) -> APIRouter:
@@ -56,18 +59,41 @@ def routes(node: Node, downloads: Downloads) -> APIRouter:
         """The bytes behind a message's `media`."""
         return as_response(await downloads.of_account(account, media))
 
+    @router.get("/waiting", include_in_schema=False)
+    async def count_waiting() -> dict[str, int]:
+        since = node.clock.now() - WORTH_A_LOOK
+        # Written out, so that the partial index serves it.
+        is_unknown = sends.c.state == literal(SendState.UNKNOWN.value, literal_execute=True)
+        query = union_all(
+            select(sends.c.account).where(is_unknown, sends.c.settled_at > since),
+            select(alerts.c.account).where(alerts.c.at > since),
+        )
+        return Counter(row.account for row in await node.database.read(lambda tx: tx.rows(query)))
+
     @router.post("/sign-ins/{serial}", status_code=204)
-    async def spend_link(serial: Annotated[str, Path(pattern=r"^[0-9a-f]{16}$")]) -> None:
+    async def spend_link(serial: _Serial) -> None:
         """Spends a link to the console, which holds no state. The second call for one is a 400."""
-        await node.database.write(lambda tx: _spend(tx, _SIGN_IN + serial, node.clock.now()))
+        if not await node.database.write(lambda tx: _end(tx, _SIGN_IN, serial, node.clock.now())):
+            raise BadInput("This link has been used.")
+
+    @router.put("/sign-outs/{serial}", status_code=204)
+    async def end_session(serial: _Serial) -> None:
+        """Ends a session of the console, for every copy of its cookie."""
+        await node.database.write(lambda tx: _end(tx, _SIGN_OUT, serial, node.clock.now()))
+
+    @router.get("/sign-outs")
+    async def list_ended_sessions() -> list[str]:
+        query = select(marks.c.name).where(marks.c.name.startswith(_SIGN_OUT))
+        rows = await node.database.read(lambda tx: tx.rows(query))
+        return [row.name.removeprefix(_SIGN_OUT) for row in rows]
 
     return router
 
 
-def _spend(tx: Tx, name: str, now: datetime) -> None:
-    tx.execute(delete(marks).where(marks.c.name.startswith(_SIGN_IN), marks.c.at < now - _KEPT))
-    if not tx.insert_new(marks, [{"name": name, "at": now}], "name"):
-        raise BadInput("This link has been used.")
+def _end(tx: Tx, kind: str, serial: str, now: datetime) -> bool:
+    """False if it had ended before."""
+    tx.execute(delete(marks).where(marks.c.name.startswith(kind), marks.c.at < now - _KEPT))
+    return bool(tx.insert_new(marks, [{"name": kind + serial, "at": now}], "name"))
 
 
 def _with_evidence(tx: Tx, page: Page[Send]) -> Page[Send]:

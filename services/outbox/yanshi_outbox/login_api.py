@@ -29,6 +29,12 @@ def add_routes(
             is_refusal = isinstance(error, EndpointError) and not isinstance(error, Unreachable)
             raise (BadInput if is_refusal else Outage)(f"{account}: {why(error)}.") from None
 
+    @router.get("/statuses")
+    async def statuses() -> dict[str, AccountStatus]:
+        """Whether each account can send."""
+        await sessions.refresh()
+        return {name: _status(node, session) for name, session in sessions.items()}
+
     @router.get("/accounts/{account}/status")
     async def status(account: str, check: bool = False) -> AccountStatus:
         """Whether the account can send. With `check`, its endpoint is asked first."""

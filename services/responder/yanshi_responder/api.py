@@ -1,10 +1,11 @@
 """The responder's part of the API."""
 
+from collections import Counter
 from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, and_, select
 
 from yanshi_contracts.base import Page
 from yanshi_contracts.coaching import CoachedChat, Coaching, Review
@@ -25,6 +26,15 @@ from yanshi_runtime.web import Paging
 
 def routes(node: Node, writes: Actions, toolbox: Toolbox) -> APIRouter:
     router = APIRouter()
+
+    def waits() -> ColumnElement[bool]:
+        fresh = select(actions.c.seq).where(actions.c.due_at > node.clock.now()).correlate(None)
+        return and_(actions.c.seq.in_(fresh), actions.c.state == ActionState.WAITING)
+
+    @router.get("/waiting", include_in_schema=False)
+    async def count_waiting() -> dict[str, int]:
+        query = select(actions.c.account).where(waits())
+        return Counter(row.account for row in await node.database.read(lambda tx: tx.rows(query)))
 
     @router.get("/accounts/{account}/runs/{run}/draft")
     async def get_draft(account: str, run: str) -> Draft:
@@ -55,8 +65,7 @@ def routes(node: Node, writes: Actions, toolbox: Toolbox) -> APIRouter:
         if run:
             query = query.where(actions.c.run == run)
         if waiting:
-            fresh = select(actions.c.seq).where(actions.c.due_at > node.clock.now()).correlate(None)
-            query = query.where(actions.c.seq.in_(fresh), actions.c.state == ActionState.WAITING)
+            query = query.where(waits())
         return await node.database.read(lambda tx: paging.page(tx, query, Action))
 
     @router.post("/accounts/{account}/actions/{number}", status_code=204)
@@ -79,13 +88,14 @@ def routes(node: Node, writes: Actions, toolbox: Toolbox) -> APIRouter:
         """The ICS feed of a chat's events."""
         return Feed(path=feed_path(node.settings, account, chat))
 
-    @router.get("/accounts/{account}/coached")
-    async def list_coached(account: str, paging: Paging) -> Page[CoachedChat]:
-        """The chats in which the coach has notes."""
+    @router.get("/coached")
+    async def list_coached(paging: Paging) -> Page[CoachedChat]:
+        """The chats, of any account, in which the coach has notes."""
         skip, limit = paging.after, paging.limit
-        query = select(coachings).filter_by(account=account).order_by(coachings.c.chat)
+        query = select(coachings).where(coachings.c.account.in_(list(node.settings.accounts)))
+        query = query.order_by(coachings.c.account, coachings.c.chat)
         rows = await node.database.read(lambda tx: tx.rows(query.offset(skip).limit(limit + 1)))
-        items = [CoachedChat(chat=row.chat, **row.state) for row in rows[:limit]]
+        items = [CoachedChat(account=r.account, chat=r.chat, **r.state) for r in rows[:limit]]
         return Page(items=items, next=str(skip + limit) if rows[limit:] else None)
 
     @router.get("/accounts/{account}/chats/{chat}/coach")

@@ -138,3 +138,9 @@ async def test_today_updates_itself_but_never_under_the_owners_hands(tmp_path):
 
         await page.get_by_text("早呀").wait_for()
         assert await page.get_by_role("textbox").input_value() == "写到一半"
+
+        posts = []
+        page.on("request", lambda request: posts.append(request.method))
+        await page.get_by_role("button", name="发送").dblclick()
+        await page.get_by_text("已同意").wait_for()
+        assert posts.count("POST") == 1

@@ -8,6 +8,9 @@ import pytest_asyncio
 
 from yanshi_console.passes import SIGN_IN, Pass, Passes
 from yanshi_console.site.app import route_table
+from yanshi_console.site.client import Api
+from yanshi_console.site.sessions import Sessions
+from yanshi_console.site.signing_in import sign_in_pages
 from yanshi_runtime.clock import Clock
 from yanshi_testkit.console import signed_in, text_of
 from yanshi_testkit.gewe import FRIEND, image
@@ -16,7 +19,8 @@ from yanshi_testkit.waiting import eventually
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 PASSES = Passes(ADMIN_TOKEN)
-ROUTES = [each for each in route_table(PASSES, Clock()) if each.path != SIGN_IN]
+SIGNING = sign_in_pages(PASSES, None, Clock()).routes
+ROUTES = [each for each in SIGNING + route_table() if each.path != SIGN_IN]
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
@@ -115,8 +119,18 @@ async def test_a_sign_in_leads_only_to_this_console_and_signing_out_ends_it(prod
         )
         assert answer.headers["location"] == "/"
     async with signed_in(product) as console:
+        copied = dict(console.http.cookies)
         await console.submit("/tools", "/sign-out")
+        assert not console.http.cookies
+        console.http.cookies = copied
         assert (await console.http.get("/tools")).url.path == SIGN_IN
+
+    [copy] = copied.values()
+    api = Api(None, ADMIN_TOKEN)
+    api._http = product.api
+    another_replica = Sessions(PASSES, api, Clock())
+    assert not await another_replica.holds(copy)
+    assert await another_replica.holds(PASSES.issue(Pass.SESSION, Clock().now()))
 
 
 async def test_stored_media_cannot_run_a_script(product):

@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from yanshi_testkit import showcase
-from yanshi_testkit.console import signed_in, text_of
+from yanshi_testkit.console import crawl, signed_in, text_of
+from yanshi_testkit.gewe import FakeGewe
 from yanshi_testkit.product import running
 from yanshi_testkit.showcase import LIN, MAY, A, Scene
 
@@ -32,7 +33,10 @@ async def _today(product, console):
     for shown in ("登山杖", "add_note", "may or may not have gone out", "书单", "only reactions"):
         assert shown in today
     assert "小满" in today and "wxid_" not in today and "Resend" not in today
-    assert "2 things wait on the account main" in await console.read("/?account=sandbox")
+    listed = (await console.http.get("/")).text.partition('id="needs"')[2].partition("</ul>")[0]
+    waiting = listed.count("<li>")
+    assert waiting >= 4 and await product.get("/waiting") == {"main": waiting}
+    assert f"{waiting} things wait on the account main" in await console.read("/?account=sandbox")
 
     await console.submit("/", "/drafts/", send="yes", text="很好用")
     await console.submit("/", "/tools/actions/", confirm="yes")
@@ -84,7 +88,12 @@ async def _people(product, console):
     assert await product.items(f"{A}/messages", chat=MAY)
     assert "Erased from every service" in text_of(await console.submit(erase, erase, sure="on"))
     assert await product.items(f"{A}/memories", person=MAY) == []
-    assert "登山杖" not in await console.read("/")
+    pages = await crawl(console)
+    for address in ("/search?q=杖", "/chats/main/filehelper", f"/chats/main/{MAY}", "/runs"):
+        pages[address] = await console.http.get(address)
+    for address, page in pages.items():
+        assert "登山杖" not in page.text and "多少钱" not in page.text, address
+    assert [address for address, page in pages.items() if "小满" in page.text] == []
 
 
 async def _schedules(product, console):
@@ -92,9 +101,13 @@ async def _schedules(product, console):
     plan = {"chat": LIN, "text": "该喝水了", "if_late": "say", "repeat": "once"}
     refused = await console.submit("/schedules", "/schedules", at="2020-01-01T09:00", **plan)
     assert "That time has passed" in text_of(refused)
+    async with signed_in(product, "zh") as chinese:
+        refused = await chinese.submit("/schedules", "/schedules", at="2020-01-01T09:00", **plan)
+    assert "没有完成：这个时间已经过去了。" in text_of(refused)
 
     day = (datetime.now(UTC) + timedelta(days=400)).date()
-    await _add(console, at=f"{day}T09:00", **plan)
+    for _ in ("a click", "and another"):
+        await _add(console, at=f"{day}T09:00", nonce="one form", **plan)
     await _add(console, at="2030-01-07T07:05", **plan | {"repeat": "weekly", "what": "compose"})
     made = await product.items(f"{A}/chats/{LIN}/schedules")
     assert datetime.fromisoformat(made[-2]["next_at"]).astimezone(UTC).hour == 1
@@ -120,3 +133,22 @@ async def _audit(product, console):
     assert changes == sorted(changes, key=lambda each: datetime.fromisoformat(each["at"]))
     assert await product.items("/changes", limit=3) == changes
     assert await product.items("/changes", limit=4, order="newest") == changes[::-1]
+
+
+async def test_no_account_is_too_far_down_the_list_to_be_noticed(tmp_path):
+    many = {f"spare{number}": {"endpoint": "sandbox"} for number in range(18)}
+    async with FakeGewe() as gewe:
+        many["late"] = {"endpoint": "gewe", "base_url": gewe.base_url, "token": "another"}
+        async with running(tmp_path, settings={"accounts": many}) as product:
+            await product.go_live("friend", account="spare17", mode="approve")
+            said = await product.api.post(
+                "/accounts/spare17/chats/friend/messages", json={"text": "在吗"}
+            )
+            said.raise_for_status()
+            await product.settled()
+            await product.api.get("/accounts/late/status", params={"check": True})
+            async with signed_in(product) as console:
+                today = await console.read("/")
+
+    assert "on the account spare17" in today
+    assert "late gewe Offline" in today and "The others are online" in today

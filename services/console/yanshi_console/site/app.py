@@ -12,11 +12,13 @@ from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from yanshi_console import pages
-from yanshi_console.passes import SIGN_IN, Pass, Passes, same
+from yanshi_console.passes import SIGN_IN, Passes, same
 from yanshi_console.site import guard, preferences
 from yanshi_console.site.assets import STATIC, asset
+from yanshi_console.site.causes import faults_in
 from yanshi_console.site.client import Api
 from yanshi_console.site.routing import Route
+from yanshi_console.site.sessions import Sessions
 from yanshi_console.site.signing_in import sign_in_pages
 from yanshi_console.site.visit import Refusal, Visit
 from yanshi_contracts.browsing import ListedAccount
@@ -30,18 +32,20 @@ _log = Log("yanshi.console")
 _MAX_FIELDS = 5000
 
 
-def route_table(passes: Passes, clock: Clock) -> list[Route]:
+def route_table() -> list[Route]:
+    """Of the pages that need a session."""
     found = (each.name for each in pkgutil.iter_modules(pages.__path__) if each.ispkg)
     tables = [importlib.import_module(f"{pages.__name__}.{name}").pages for name in found]
-    return [route for each in (sign_in_pages(passes, clock), *tables) for route in each.routes]
+    return [route for each in tables for route in each.routes]
 
 
 class Site:
     def __init__(self, settings: Settings, api: ASGIApp, clock: Clock) -> None:
         token = settings.required_admin_token()
-        self._hosts, self._clock = settings.console_hosts, clock
+        self._hosts = settings.console_hosts
         self._api, self._passes = Api(api, token), Passes(token)
-        self._routes = route_table(self._passes, clock)
+        self._sessions = Sessions(self._passes, self._api, clock)
+        self._routes = sign_in_pages(self._passes, self._sessions, clock).routes + route_table()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
@@ -66,7 +70,7 @@ class Site:
             return await _error(visit, 421, visit.t("error.host"))
         session = request.cookies.get(guard.session_cookie(request), "")
         is_sign_in = request.scope["path"] == SIGN_IN
-        if has_token or self._passes.admits(Pass.SESSION, session, self._clock.now()):
+        if has_token or await self._sessions.holds(session):
             visit.accounts = await self._api.items("/accounts", ListedAccount)
             visit.csrf_token = self._passes.csrf_token(session)
         elif not is_sign_in:
@@ -96,8 +100,7 @@ class Site:
         try:
             return await route.handler(visit, **values)
         except ValidationError as error:
-            causes = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
-            raise BadInput("; ".join(causes) + ".") from None
+            raise BadInput(faults_in(error)) from None
 
     async def _take_form(self, visit: Visit, *, needs_csrf: bool) -> Response:
         request, limit = visit.request, self._find(visit)[0].max_bytes

@@ -12,7 +12,9 @@ from pydantic_core import to_json
 from starlette.requests import Request
 from starlette.types import ASGIApp
 
+from yanshi_console.hangs import is_for_a_page
 from yanshi_console.streaming import StreamingTransport
+from yanshi_console.upstreams import detail_of
 from yanshi_contracts.base import Page
 from yanshi_contracts.work import Step
 from yanshi_runtime.door import API
@@ -55,11 +57,14 @@ class Api:
         )
 
     async def get(self, address: str, kind: type[T], /, **query: Any) -> T:
+        reading = is_for_a_page.set(True)
         try:
             async with asyncio.timeout(_READ_TIMEOUT_S):
                 return parsed(await self.call("GET", address, **query), kind)
         except TimeoutError:
             raise Outage(f"No answer came within {_READ_TIMEOUT_S} seconds.") from None
+        finally:
+            is_for_a_page.reset(reading)
 
     async def page(self, address: str, item: type[T], /, **query: Any) -> Page[T]:
         return await self.get(address, Page[item], **query)  # type: ignore[valid-type]
@@ -88,9 +93,11 @@ class Api:
         self, method: str, address: str, body: object = None, /, **query: Any
     ) -> httpx2.Response:
         """A query value of None or "" is left out, and so is a field that a model never set."""
-        if method != "GET" and "%2F" in address:
-            # A server decodes it before it picks the route.
-            raise BadInput("This cannot be done to a name or an id that holds a `/`.")
+        if method != "GET" and ("%2F" in address or "%2E" in address):
+            # A server decodes a slash before it picks the route, and a browser drops the dots.
+            raise BadInput(
+                "This cannot be done to a name or an id that holds a `/`, or is only dots."
+            )
         if isinstance(body, BaseModel):
             body = body.model_dump(mode="json", exclude_unset=True)
         try:
@@ -132,8 +139,7 @@ class Api:
 
 
 def _failure(answer: httpx2.Response) -> Exception:
-    is_ours = answer.headers.get("content-type") == "application/json"
-    detail = answer.json()["detail"] if is_ours else f"HTTP {answer.status_code}"
+    detail = detail_of(answer)
     if answer.is_server_error or answer.status_code == httpx2.codes.UNAUTHORIZED:
         return Outage(detail)
     return (NotFound if answer.status_code == httpx2.codes.NOT_FOUND else BadInput)(detail)

@@ -8,7 +8,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup
 
-from yanshi_console.site.client import path
+from yanshi_console.site.causes import in_language
+from yanshi_console.site.client import Names, path
 from yanshi_console.site.parts import Down, rows_of
 from yanshi_console.site.words import PAGES
 from yanshi_contracts.work import MAX_UPLOAD_BYTES
@@ -26,6 +27,8 @@ def templates() -> Environment:
     )
     environment.filters |= {
         "when": _when,
+        "called": lambda id: Names()[id],
+        "cause": _cause,
         "rows": rows_of,
         "number": "{:,}".format,
         "cost": _cost,
@@ -46,6 +49,11 @@ def _when(context: Context, at: datetime, *, seconds: bool = False) -> Markup:
     return Markup('<time datetime="{}" title="{:%Y-%m-%d %H:%M:%S %Z}">{}</time>').format(
         local.isoformat(timespec="seconds"), local, local.strftime(f"{day}%H:%M{':%S' * seconds}")
     )
+
+
+@pass_context
+def _cause(context: Context, cause: str) -> str:
+    return in_language(context["visit"].language, cause)
 
 
 def _spelt_out(value: object) -> str:

@@ -9,6 +9,7 @@ from yanshi_console.site.client import path
 from yanshi_console.site.guard import Throttle, local_address, session_cookie
 from yanshi_console.site.preferences import set_cookie
 from yanshi_console.site.routing import Pages
+from yanshi_console.site.sessions import Sessions
 from yanshi_console.site.visit import Visit
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.errors import BadInput, Outage
@@ -18,7 +19,7 @@ _log = Log("yanshi.console")
 _ENTER = "/enter"
 
 
-def sign_in_pages(passes: Passes, clock: Clock) -> Pages:
+def sign_in_pages(passes: Passes, sessions: Sessions, clock: Clock) -> Pages:
     pages, throttle = Pages(), Throttle()
 
     def admit(visit: Visit, way: str) -> Response:
@@ -64,8 +65,13 @@ def sign_in_pages(passes: Passes, clock: Clock) -> Pages:
 
     @pages.post("/sign-out")
     async def sign_out(visit: Visit) -> Response:
-        response = visit.done(None, to=SIGN_IN)
-        set_cookie(visit.request, response, session_cookie(visit.request), "", timedelta(0))
+        name, notice = session_cookie(visit.request), None
+        try:
+            await sessions.end(visit.request.cookies.get(name, ""))
+        except Outage:
+            notice = "sign_in.out_only_here"
+        response = visit.done(notice, to=SIGN_IN)
+        set_cookie(visit.request, response, name, "", timedelta(0))
         return response
 
     return pages

@@ -20,7 +20,6 @@ from yanshi_contracts.browsing import ListedAccount
 from yanshi_contracts.personas import Language
 from yanshi_runtime.errors import NotFound
 
-_SURVEYED = 8
 _WRITING = ("text", "prompt")
 
 
@@ -73,12 +72,6 @@ class Visit:
     @property
     def account(self) -> str:
         return self.chosen.name
-
-    @property
-    def surveyed(self) -> list[str]:
-        """The accounts that one page may ask about: a cluster can have a thousand."""
-        first, last = self.accounts[:_SURVEYED], self.accounts[-1]
-        return list(dict.fromkeys(each.name for each in (*first, self.chosen, last)))
 
     @cached_property
     def now(self) -> datetime:

@@ -9,6 +9,7 @@ from pydantic_core import to_json
 from starlette.responses import RedirectResponse, Response, StreamingResponse
 
 from yanshi_console.site import guard
+from yanshi_console.site.causes import faults_in
 from yanshi_console.site.visit import Visit
 from yanshi_contracts.work import Step
 from yanshi_runtime.errors import BadInput, Outage
@@ -61,8 +62,7 @@ async def outcome(visit: Visit, work: Awaitable[Response]) -> Response:
     except (BadInput, Outage) as error:
         return _ending(await _failed(visit, str(error)))
     except ValidationError as error:
-        first = error.errors()[0]
-        return _ending(await _failed(visit, f"{'.'.join(map(str, first['loc']))}: {first['msg']}."))
+        return _ending(await _failed(visit, faults_in(error)))
 
 
 def allowing(page: Response, name: str) -> Response:

@@ -1,5 +1,6 @@
 """Runs, the drafts that they left for the owner, and what they cost."""
 
+from collections import Counter
 from datetime import date, datetime, time, timedelta
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
@@ -120,6 +121,12 @@ def add_routes(router: APIRouter, node: Node, drafts: Drafts) -> None:
         narrowed = {name: value for name, value in (("chat", chat), ("run", run)) if value}
         query = (drafts.undecided() if state else ALL).filter_by(account=account, **narrowed)
         return await database.read(lambda tx: paging.page(tx, query, drafts.shown))
+
+    @router.get("/waiting", include_in_schema=False)
+    async def count_waiting() -> dict[str, int]:
+        return Counter(
+            row.account for row in await database.read(lambda tx: tx.rows(drafts.undecided()))
+        )
 
     @router.post("/accounts/{account}/drafts/{number}")
     async def decide_draft(

@@ -27,8 +27,12 @@ def add_routes(router: APIRouter, node: Node, timetable: Timetable) -> None:
         return Page(items=items, next=str(skip + limit) if rows[limit:] else None)
 
     @router.post(_PATH)
-    async def make_schedule(account: str, chat: Id, plan: PlanBody) -> Schedule:
-        asked = MakeSchedule(account=account, chat=chat, key=secrets.token_hex(16), plan=plan)
+    async def make_schedule(
+        account: str, chat: Id, plan: PlanBody, key: Id | None = None
+    ) -> Schedule:
+        """A second call with the same `key` makes nothing new."""
+        key = key or secrets.token_hex(16)
+        asked = MakeSchedule(account=account, chat=chat, key=key, plan=plan)
         return await node.database.write(lambda tx: timetable.make(tx, asked))
 
     @router.get(_PATH)

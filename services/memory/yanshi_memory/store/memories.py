@@ -101,6 +101,12 @@ def is_due(account: str, state: State, before: datetime) -> ColumnElement[bool]:
     return _m.seq.in_(due.correlate(None))
 
 
+def promised(tx: Tx, accounts: list[str]) -> Sequence[Row[Any]]:
+    """The account and due time of each open promise that has one."""
+    is_open = (_m.account.in_(accounts), _m.state == State.ACTIVE, _m.due_at.is_not(None))
+    return tx.rows(select(_m.account, _m.due_at).where(*is_open))
+
+
 def history(tx: Tx, account: str, id: str) -> list[Row[Any]]:
     """A memory with those that came before and after it, newest first."""
     line = [find(tx, account, id)]

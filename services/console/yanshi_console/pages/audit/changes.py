@@ -12,6 +12,7 @@ DEEDS = {
     "persona": ("PUT", "/personas/{name}"),
     "rollback": ("POST", "/personas/{name}/rollback"),
     "sign_in": ("POST", "/sign-ins/{serial}"),
+    "sign_out": ("PUT", "/sign-outs/{serial}"),
     "reindex": ("POST", "/reindex"),
     "chat": ("PUT", _A + "/chats/{who}"),
     "chats": ("PUT", _A + "/settings"),

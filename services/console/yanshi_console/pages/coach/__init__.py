@@ -48,7 +48,5 @@ async def show(visit: Visit, home: str, chat: str) -> Response:
 
 
 async def _coached(visit: Visit) -> dict[tuple[str, str], CoachedChat]:
-    names = visit.surveyed
-    reads = (visit.api.items(path("accounts", name, "coached"), CoachedChat) for name in names)
-    found = zip(names, await asyncio.gather(*reads), strict=True)
-    return {(name, each.chat): each for name, chats in found for each in chats}
+    found = await visit.api.items("/coached", CoachedChat, limit=1000)
+    return {(each.account, each.chat): each for each in found}

@@ -4,7 +4,7 @@ import asyncio
 
 from yanshi_console.site.client import path
 from yanshi_console.site.visit import Visit
-from yanshi_contracts.personas import Persona
+from yanshi_contracts.personas import Character, Persona
 from yanshi_runtime.errors import NotFound
 
 _MAX_OFFERED = 200
@@ -36,3 +36,10 @@ async def starter(visit: Visit, name: str) -> Persona:
 
 async def chosen(visit: Visit, name: str) -> Persona:
     return await stored(visit, name) or await starter(visit, name)
+
+
+async def ensure_stored(visit: Visit, name: str) -> None:
+    """A chat can only be given a stored persona, so a starter is stored on its first use."""
+    if not (persona := await chosen(visit, name)).version:
+        character = persona.model_dump(mode="json", include=set(Character.model_fields))
+        await visit.api.call("PUT", path("personas", name), character)

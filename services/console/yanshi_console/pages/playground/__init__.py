@@ -6,7 +6,7 @@ import secrets
 from starlette.responses import Response
 
 from yanshi_console.pages.talk import sandbox
-from yanshi_console.site.parts import Down, part
+from yanshi_console.site.parts import part, rows_of
 from yanshi_console.site.routing import Pages
 from yanshi_console.site.visit import Visit
 from yanshi_contracts.personas import ChatChange, Speak
@@ -30,8 +30,8 @@ def _chat(visit: Visit, persona: str) -> str:
 @pages.get("/playground")
 async def show(visit: Visit) -> Response:
     persona = visit.query.get("persona", "")
-    if not persona and not isinstance(cast := await part(sandbox.read_cast(visit.api)), Down):
-        persona = cast.names(coaches=False)[0]
+    if not persona:
+        persona = next(iter(rows_of(await part(sandbox.read_cast(visit, coaches=False)))), "")
     return await visit.render(
         "playground/page.html",
         persona=persona,

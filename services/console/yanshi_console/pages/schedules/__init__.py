@@ -1,5 +1,7 @@
 """Schedules: what the twin will say or do at a set time."""
 
+import hashlib
+import secrets
 from datetime import datetime
 
 from starlette.responses import Response
@@ -30,6 +32,7 @@ async def show(visit: Visit) -> Response:
         modes=_modes(visit, chats),
         choices=api.page(visit.at("chats"), ListedChat, q=query.get("q"), limit=30),
         repeats=REPEATS,
+        nonce=secrets.token_hex(8),
         in_words=in_words,
     )
 
@@ -45,7 +48,9 @@ async def add(visit: Visit) -> Response:
     what = "compose" if visit.text("what") == "compose" else "say"
     plan = {"at": at, "cron": cron, what: visit.text("text"), "if_late": visit.text("if_late")}
     address = visit.at("chats", visit.text("chat"), "schedules")
-    await visit.api.call("POST", address, PlanBody.model_validate(plan))
+    # The same form sent twice makes one schedule. Edited in between, it makes two.
+    key = hashlib.sha256(repr((visit.text("nonce"), plan)).encode()).hexdigest()[:32]
+    await visit.api.call("POST", address, PlanBody.model_validate(plan), key=key)
     return visit.done("schedules.added")
 
 

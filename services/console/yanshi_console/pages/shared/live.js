@@ -39,7 +39,12 @@ export async function refresh() {
   if (document.hidden) return;
   // After a refused form, the address bar holds the form's action and not the page.
   const own = document.querySelector("[name=_page]")?.value ?? location.href;
-  const groups = Map.groupBy(regions(), (region) => region.dataset.live || own);
+  // Not Map.groupBy, which the browsers of many phones still lack.
+  const groups = new Map();
+  for (const region of regions()) {
+    const address = region.dataset.live || own;
+    groups.set(address, [...(groups.get(address) ?? []), region]);
+  }
   const results = await Promise.allSettled([...groups].map((group) => update(...group)));
   document.getElementById("stale").hidden = results.every(({ status }) => status === "fulfilled");
   schedule();

@@ -8,12 +8,12 @@ from starlette.responses import Response
 
 from yanshi_console.pages.personas import choosing
 from yanshi_console.pages.start import logging_in, progress
-from yanshi_console.site.client import parsed, path
+from yanshi_console.site.client import parsed
 from yanshi_console.site.routing import Pages
 from yanshi_console.site.visit import Visit
 from yanshi_console.site.working import outcome
 from yanshi_contracts.browsing import BulkChange
-from yanshi_contracts.personas import Character, ChatChange, Mode
+from yanshi_contracts.personas import ChatChange, Mode
 from yanshi_contracts.trials import ModelCheck, ModelsInUse, Reload, SettingsFile
 from yanshi_runtime.errors import BadInput
 
@@ -98,10 +98,7 @@ async def register_callback(visit: Visit) -> Response:
 async def shadow_chats(visit: Visit) -> Response:
     if not (chats := list(map(str, visit.form.getlist("chat")))):
         raise BadInput(visit.t("start.tick_one"))
-    persona = await choosing.chosen(visit, visit.text("persona"))
-    if not persona.version:
-        body = persona.model_dump(mode="json", include=set(Character.model_fields))
-        await visit.api.call("PUT", path("personas", persona.name), body)
-    change = ChatChange(mode=Mode.SHADOW, persona=persona.name)
+    await choosing.ensure_stored(visit, visit.text("persona"))
+    change = ChatChange(mode=Mode.SHADOW, persona=visit.text("persona"))
     await visit.api.call("PUT", visit.at("settings"), BulkChange(chats=chats, change=change))
     return visit.done(None, to=visit.url("/start"))

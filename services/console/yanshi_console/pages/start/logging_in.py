@@ -16,7 +16,13 @@ _MAX_QR_CHARS = 1000
 
 async def begin(visit: Visit) -> Response:
     start = LoginStart(again=bool(visit.text("again")))
-    step = parsed(await visit.api.call("POST", visit.at("login"), start), LoginStep)
+    try:
+        step = parsed(await visit.api.call("POST", visit.at("login"), start), LoginStep)
+    except BadInput as error:
+        if "--again" not in str(error):
+            raise
+        # The phone confirmed an earlier scan after its page was closed.
+        return await visit.render("start/half_in.html")
     return await _show(visit, "start/login.html", step, step.qr, "", 0)
 
 

@@ -27,7 +27,7 @@ async def show(visit: Visit) -> Response:
         is_coach=chat == COACH,
         place=place,
         owned=[each.name for each in visit.accounts if each.owner_chat == place],
-        **sandbox.shown(visit, chat),
+        **sandbox.shown(visit, chat, coaches=chat == COACH),
     )
 
 

@@ -1,49 +1,34 @@
 """What Talk and the playground share: a chat in the sandbox that sets itself up."""
 
-import asyncio
 import secrets
-from dataclasses import dataclass
 from typing import Any
 
 from yanshi_console.pages.chats.choices import read_settings
 from yanshi_console.pages.chats.thread import read_thread
-from yanshi_console.site.client import Api, path
+from yanshi_console.pages.personas import choosing
+from yanshi_console.site.client import path
 from yanshi_console.site.visit import Visit
 from yanshi_contracts.browsing import Saying
-from yanshi_contracts.personas import Character, ChatChange, Mode, Persona
-from yanshi_runtime.errors import NotFound
+from yanshi_contracts.personas import ChatChange, Mode
 from yanshi_runtime.settings.accounts import SANDBOX
 
 _FIRST = "laoyou"
 """The plainest of the shipped personas."""
 
 
-@dataclass(frozen=True)
-class Cast:
+async def read_cast(visit: Visit, *, coaches: bool) -> list[str]:
     """The owner's personas, and then the shipped ones that they have yet to use."""
-
-    stored: dict[str, Persona]
-    shipped: dict[str, Persona]
-
-    def names(self, *, coaches: bool) -> list[str]:
-        unused = sorted(self.shipped.keys() - self.stored.keys(), key=lambda n: (n != _FIRST, n))
-        every = self.stored | {name: self.shipped[name] for name in unused}
-        return [name for name, each in every.items() if (each.routine == "coach") == coaches]
+    offered = await choosing.offered(visit)
+    offered.sort(key=lambda each: not each.version and 1 + (each.name != _FIRST))
+    return [each.name for each in offered if (each.routine == "coach") == coaches]
 
 
-async def read_cast(api: Api) -> Cast:
-    lists = await asyncio.gather(
-        api.items("/personas", Persona, limit=1000), api.items("/starters", Persona)
-    )
-    return Cast(*({each.name: each for each in some} for some in lists))
-
-
-def shown(visit: Visit, chat: str) -> dict[str, Any]:
+def shown(visit: Visit, chat: str, *, coaches: bool = False) -> dict[str, Any]:
     return {
         "chat": chat,
         "thread": read_thread(visit.api, SANDBOX, chat),
         "settings": read_settings(visit.api, SANDBOX, chat),
-        "cast": read_cast(visit.api),
+        "cast": read_cast(visit, coaches=coaches),
         "line": secrets.token_hex(8),
     }
 
@@ -59,16 +44,6 @@ async def say(visit: Visit, chat: str, first_settings: ChatChange, **speaker: An
     if settings.own.get("mode", Mode.OFF) == Mode.OFF:
         change |= {"mode": Mode.LIVE, **first_settings.model_dump(exclude_unset=True)}
     if change:
-        await _ensure_stored(visit, persona)
+        await choosing.ensure_stored(visit, persona)
         await api.call("PUT", address, change)
     await api.call("POST", f"{address}/messages", saying)
-
-
-async def _ensure_stored(visit: Visit, name: str) -> None:
-    cast = await read_cast(visit.api)
-    if name in cast.stored:
-        return
-    if name not in cast.shipped:
-        raise NotFound(visit.t("talk.no_such_persona", name=name))
-    character = cast.shipped[name].model_dump(mode="json", include=set(Character.model_fields))
-    await visit.api.call("PUT", path("personas", name), character)

@@ -1,16 +1,19 @@
 """Today: what needs the owner, what the twin said, why it kept silent, and what that cost."""
 
 import asyncio
+from collections.abc import Callable
 from datetime import datetime, time, timedelta
+from typing import TypeVar
 
 from starlette.responses import Response
 
-from yanshi_console.site.client import path
 from yanshi_console.site.parts import part, rows_of
 from yanshi_console.site.routing import Pages
 from yanshi_console.site.visit import Visit
 from yanshi_contracts.alerts import ListedAlert
 from yanshi_contracts.approvals import Decision, HeldDraft
+from yanshi_contracts.audit import WORTH_A_LOOK
+from yanshi_contracts.base import Page
 from yanshi_contracts.browsing import ListedChat, VerdictCount
 from yanshi_contracts.calls import ChatUsage
 from yanshi_contracts.endpoints import AccountStatus
@@ -22,10 +25,12 @@ from yanshi_contracts.tools import Action
 from yanshi_contracts.turns import Run, Verdict
 from yanshi_runtime.errors import BadInput
 
+T = TypeVar("T")
+
 pages = Pages()
 
-_WORTH_A_LOOK = timedelta(days=2)
-"""Nothing settles an alert or an `unknown` send, so time does."""
+_ACCOUNTS_SHOWN = 8
+_NOTICES_SHOWN = 20
 
 
 @pages.get("/enter")
@@ -66,7 +71,7 @@ async def show(visit: Visit) -> Response:
         last_lines=_last_lines(visit, [each.chat for each in rows_of(drafts)]),
         alerts=_recent_alerts(visit),
         statuses=_statuses(visit),
-        elsewhere=_waiting_elsewhere(visit),
+        elsewhere=api.get("/waiting", dict[str, int]),
         pause=api.get("/pause", Pause),
         verdicts=api.items(at("verdicts"), VerdictCount),
         usage=api.items(at("usage"), ChatUsage, by="role"),
@@ -105,23 +110,15 @@ async def _is_new(visit: Visit) -> bool:
 
 
 async def _statuses(visit: Visit) -> dict[str, AccountStatus]:
-    names = visit.surveyed
-    reads = (visit.api.get(path("accounts", name, "status"), AccountStatus) for name in names)
-    return dict(zip(names, await asyncio.gather(*reads), strict=True))
-
-
-async def _waiting_elsewhere(visit: Visit) -> dict[str, int]:
-    """How many drafts and calls wait on each of the other accounts."""
-
-    async def count(account: str) -> int:
-        drafts, actions = await asyncio.gather(
-            visit.api.items(path("accounts", account, "drafts"), object, state="waiting"),
-            visit.api.items(path("accounts", account, "actions"), object, waiting=True),
-        )
-        return len(drafts) + len(actions)
-
-    others = [name for name in visit.surveyed if name != visit.account]
-    return dict(zip(others, await asyncio.gather(*map(count, others)), strict=True))
+    """The first few, this one, and each that cannot send: a cluster can have a thousand."""
+    found = await visit.api.get("/statuses", dict[str, AccountStatus])
+    always = {visit.account, *(each.name for each in visit.accounts[:_ACCOUNTS_SHOWN])}
+    listed = ((each.name, found[each.name]) for each in visit.accounts if each.name in found)
+    return {
+        name: status
+        for name, status in listed
+        if name in always or not status.online or status.stopped_until or status.problem
+    }
 
 
 async def _said(visit: Visit) -> list[Send]:
@@ -131,16 +128,21 @@ async def _said(visit: Visit) -> list[Send]:
     return [each for each in sends if f"{visit.account}/{each.chat}" not in owner_chats][:8]
 
 
-async def _unknown_sends(visit: Visit) -> list[Send]:
-    sends = await visit.api.items(
-        visit.at("sends"), Send, state=SendState.UNKNOWN.value, order="newest", limit=10
-    )
-    return [each for each in sends if visit.now - (each.settled_at or visit.now) < _WORTH_A_LOOK]
+async def _unknown_sends(visit: Visit) -> Page[Send]:
+    query = {"state": SendState.UNKNOWN.value, "order": "newest", "limit": _NOTICES_SHOWN}
+    sends = await visit.api.page(visit.at("sends"), Send, **query)
+    return _recent(visit, sends, lambda send: send.settled_at or visit.now)
 
 
-async def _recent_alerts(visit: Visit) -> list[ListedAlert]:
-    alerts = await visit.api.items(visit.at("alerts"), ListedAlert, order="newest", limit=5)
-    return [each for each in alerts if visit.now - each.at < _WORTH_A_LOOK]
+async def _recent_alerts(visit: Visit) -> Page[ListedAlert]:
+    query = {"order": "newest", "limit": _NOTICES_SHOWN}
+    alerts = await visit.api.page(visit.at("alerts"), ListedAlert, **query)
+    return _recent(visit, alerts, lambda alert: alert.at)
+
+
+def _recent(visit: Visit, page: Page[T], time_of: Callable[[T], datetime]) -> Page[T]:
+    items = [each for each in page.items if visit.now - time_of(each) < WORTH_A_LOOK]
+    return Page(items=items, next=page.next if items == page.items else None)
 
 
 async def _passed_over(visit: Visit, since: datetime) -> list[Run]:
