@@ -62,7 +62,7 @@ def test_every_setting_is_read_from_its_own_section():
         for member in typed
         if isinstance(member, nodes.MemberExpr) and member.expr in typed
         for kind in map(types.get_proper_type, types.flatten_nested_unions([typed[member.expr]]))
-        if isinstance(kind, types.Instance)
+        if isinstance(kind, types.Instance) and re.search("settings|personas", kind.type.fullname)
     }
     assert {each for each in settings() - read if each[0] not in READ_BY_NAME} == set()
 
