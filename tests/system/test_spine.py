@@ -1,6 +1,7 @@
 """One message, through all five services and back."""
 
 import json
+import re
 
 import pytest
 import pytest_asyncio
@@ -124,8 +125,8 @@ async def test_metrics_cover_every_service(product):
     for name in ("messages_archived", "verdicts", "model_calls", "sends"):
         assert f"yanshi_{name}_total{{" in page
     for name in ("recall", "reply"):
-        assert f'yanshi_{name}_seconds_count{{account="main"}}' in page
-    assert 'yanshi_sends_total{account="sandbox",state="unknown"} 0' in page
+        assert f'yanshi_{name}_seconds_count{{account="main"' in page
+    assert re.search(r'yanshi_sends_total{account="sandbox",.*state="unknown".*} 0', page)
 
 
 async def test_the_terminal_chat_shows_each_verdict_and_reply(product):

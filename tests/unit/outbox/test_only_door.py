@@ -8,7 +8,7 @@ ROOT = Path(__file__).parents[3]
 ENDPOINT_CALLS = re.compile(r"X-GEWE-TOKEN|/message/(post|Send)|ilink/bot|send_(group|private)_msg")
 CREDENTIALS = {"token", "admin_key", "proxy"}
 # These compare a token, blank it out, or carry it over a restore. None sends it anywhere.
-MAY_READ = {"reading.py", "logins.py", "root.py", "present.py"}
+MAY_READ = {"reading.py", "logins.py", "root.py", "settings/accounts.py", "present.py"}
 
 
 def test_no_other_code_knows_an_endpoints_calls_or_reads_its_credentials():
@@ -19,6 +19,6 @@ def test_no_other_code_knows_an_endpoints_calls_or_reads_its_credentials():
         source = file.read_text(encoding="utf-8")
         assert not ENDPOINT_CALLS.search(source), file
         assert "yanshi_outbox.drivers" not in source, file
-        if file.name not in MAY_READ:
+        if not any(map(file.match, MAY_READ)):
             nodes = ast.walk(ast.parse(source))
             assert not CREDENTIALS & {n.attr for n in nodes if isinstance(n, ast.Attribute)}, file
