@@ -36,7 +36,8 @@ async def tab(
     errors: list[str] = []
 
     def note(message: ConsoleMessage) -> None:
-        if message.type == "error":
+        # A refused form is a page like any other, but for its status.
+        if message.type == "error" and "status of 400" not in message.text:
             errors.append(f"{message.text} ({message.location['url']})")
 
     defaults: dict[str, Any] = {"base_url": product.url, "locale": "en-GB", "viewport": DESKTOP}

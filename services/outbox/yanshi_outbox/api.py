@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Response
-from sqlalchemy import delete, literal, select, union_all
+from sqlalchemy import ColumnElement, and_, delete, literal, not_, or_, select, union_all
 
 from yanshi_contracts.alerts import ListedAlert
 from yanshi_contracts.audit import WORTH_A_LOOK
@@ -49,9 +49,14 @@ def routes(node: Node, downloads: Downloads) -> APIRouter:
         return await node.database.read(lambda tx: _with_evidence(tx, paging.page(tx, query, Send)))
 
     @router.get("/accounts/{account}/alerts")
-    async def list_alerts(account: str, paging: Paging) -> Page[ListedAlert]:
-        """What the owner was told outside WeChat, or would have been with `alert_urls`."""
+    async def list_alerts(account: str, paging: Paging, current: bool = False) -> Page[ListedAlert]:
+        """What the owner was told outside WeChat, or would have been with `alert_urls`.
+
+        `current` keeps those of the last two days that no draft, call or status stands for.
+        """
         query = select(alerts).where(alerts.c.account == account)
+        if current:
+            query = query.where(_is_current(node.clock.now()))
         return await node.database.read(lambda tx: paging.page(tx, query, ListedAlert))
 
     @router.get("/accounts/{account}/media/{media}", response_class=Response)
@@ -66,7 +71,7 @@ def routes(node: Node, downloads: Downloads) -> APIRouter:
         is_unknown = sends.c.state == literal(SendState.UNKNOWN.value, literal_execute=True)
         query = union_all(
             select(sends.c.account).where(is_unknown, sends.c.settled_at > since),
-            select(alerts.c.account).where(alerts.c.at > since),
+            select(alerts.c.account).where(_is_current(node.clock.now())),
         )
         return Counter(row.account for row in await node.database.read(lambda tx: tx.rows(query)))
 
@@ -88,6 +93,12 @@ def routes(node: Node, downloads: Downloads) -> APIRouter:
         return [row.name.removeprefix(_SIGN_OUT) for row in rows]
 
     return router
+
+
+def _is_current(now: datetime) -> ColumnElement[bool]:
+    # Each of these announces something that has a state of its own, and would outlast it.
+    announces = (alerts.c.cause.startswith(each) for each in ("draft:", "confirm:", "offline:"))
+    return and_(alerts.c.at > now - WORTH_A_LOOK, alerts.c.title != "", not_(or_(*announces)))
 
 
 def _end(tx: Tx, kind: str, serial: str, now: datetime) -> bool:

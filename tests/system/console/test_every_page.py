@@ -144,3 +144,13 @@ async def test_today_updates_itself_but_never_under_the_owners_hands(tmp_path):
         await page.get_by_role("button", name="发送").dblclick()
         await page.get_by_text("已同意").wait_for()
         assert posts.count("POST") == 1
+
+        await page.goto("/new-persona?from=laoyou")
+        for name in ("a/b", "."):
+            await page.locator("[name=name]").fill(name)
+            async with page.expect_navigation():
+                await page.get_by_role("button", name="保存").click()
+            await page.get_by_text("不能只有点号").wait_for()
+        await page.goto("/")
+        await page.go_back()
+        assert page.url.endswith("/new-persona?from=laoyou") and posts.count("POST") == 3

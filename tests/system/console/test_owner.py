@@ -150,5 +150,5 @@ async def test_no_account_is_too_far_down_the_list_to_be_noticed(tmp_path):
             async with signed_in(product) as console:
                 today = await console.read("/")
 
-    assert "on the account spare17" in today
+    assert "1 thing waits on the account spare17" in today and "on the account late" not in today
     assert "late gewe Offline" in today and "The others are online" in today

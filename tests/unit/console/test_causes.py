@@ -8,7 +8,16 @@ import pytest
 from yanshi_console.site.causes import in_language, phrases
 
 ROOT = Path(__file__).parents[3]
-OF_LIBRARIES = ("Input ", "String ", "Field ", "(at line", "Invalid value", "Cannot ")
+OF_LIBRARIES = (
+    "Input ",
+    "String ",
+    "Field ",
+    "(at line",
+    "Invalid value",
+    "Cannot ",
+    "query.",
+    "path.",
+)
 CASES = {
     "closeness: Input should be less than or equal to 100.": "closeness: 不能大于 100。",
     "a: Field required; b: Input should be greater than 0.5.": "a: 必须填写。b: 必须大于 0.5。",

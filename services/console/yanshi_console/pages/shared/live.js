@@ -37,12 +37,10 @@ async function update(address, group) {
 export async function refresh() {
   clearTimeout(timer);
   if (document.hidden) return;
-  // After a refused form, the address bar holds the form's action and not the page.
-  const own = document.querySelector("[name=_page]")?.value ?? location.href;
   // Not Map.groupBy, which the browsers of many phones still lack.
   const groups = new Map();
   for (const region of regions()) {
-    const address = region.dataset.live || own;
+    const address = region.dataset.live || location.href;
     groups.set(address, [...(groups.get(address) ?? []), region]);
   }
   const results = await Promise.allSettled([...groups].map((group) => update(...group)));

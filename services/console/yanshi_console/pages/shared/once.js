@@ -16,3 +16,7 @@ addEventListener("submit", (event) => {
 });
 
 addEventListener("pageshow", () => (sentAt = new WeakMap()));
+
+// A refused form comes back at its action's address, where Reload and Back would send it again.
+const { standsFor } = document.querySelector("main").dataset;
+if (standsFor) history.replaceState(null, "", standsFor);

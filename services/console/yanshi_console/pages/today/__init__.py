@@ -1,9 +1,7 @@
 """Today: what needs the owner, what the twin said, why it kept silent, and what that cost."""
 
 import asyncio
-from collections.abc import Callable
 from datetime import datetime, time, timedelta
-from typing import TypeVar
 
 from starlette.responses import Response
 
@@ -24,8 +22,6 @@ from yanshi_contracts.sends import Send, SendState
 from yanshi_contracts.tools import Action
 from yanshi_contracts.turns import Run, Verdict
 from yanshi_runtime.errors import BadInput
-
-T = TypeVar("T")
 
 pages = Pages()
 
@@ -69,7 +65,9 @@ async def show(visit: Visit) -> Response:
         passed=passed,
         names=api.names(visit.account, chats),
         last_lines=_last_lines(visit, [each.chat for each in rows_of(drafts)]),
-        alerts=_recent_alerts(visit),
+        alerts=api.page(
+            at("alerts"), ListedAlert, current=True, order="newest", limit=_NOTICES_SHOWN
+        ),
         statuses=_statuses(visit),
         elsewhere=api.get("/waiting", dict[str, int]),
         pause=api.get("/pause", Pause),
@@ -131,18 +129,8 @@ async def _said(visit: Visit) -> list[Send]:
 async def _unknown_sends(visit: Visit) -> Page[Send]:
     query = {"state": SendState.UNKNOWN.value, "order": "newest", "limit": _NOTICES_SHOWN}
     sends = await visit.api.page(visit.at("sends"), Send, **query)
-    return _recent(visit, sends, lambda send: send.settled_at or visit.now)
-
-
-async def _recent_alerts(visit: Visit) -> Page[ListedAlert]:
-    query = {"order": "newest", "limit": _NOTICES_SHOWN}
-    alerts = await visit.api.page(visit.at("alerts"), ListedAlert, **query)
-    return _recent(visit, alerts, lambda alert: alert.at)
-
-
-def _recent(visit: Visit, page: Page[T], time_of: Callable[[T], datetime]) -> Page[T]:
-    items = [each for each in page.items if visit.now - time_of(each) < WORTH_A_LOOK]
-    return Page(items=items, next=page.next if items == page.items else None)
+    items = [s for s in sends.items if visit.now - (s.settled_at or visit.now) < WORTH_A_LOOK]
+    return Page(items=items, next=sends.next if items == sends.items else None)
 
 
 async def _passed_over(visit: Visit, since: datetime) -> list[Run]:
