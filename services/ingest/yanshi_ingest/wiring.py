@@ -63,11 +63,8 @@ def wire(node: Node) -> Wiring:
 
     def routes() -> "APIRouter":
         from yanshi_ingest import api
-        from yanshi_ingest.history import api as history_api
 
-        router = api.routes(node, archive, intake, logins)
-        history_api.add_routes(router, node, announcer)
-        return router
+        return api.routes(node, archive, intake, logins, announcer)
 
     return Wiring(
         routes=routes,

@@ -70,11 +70,9 @@ def wire(node: Node) -> Wiring:
         downloads.erase(tx, erased)
 
     def routes() -> "APIRouter":
-        from yanshi_outbox import api, login_api
+        from yanshi_outbox import api
 
-        router = api.routes(node, downloads)
-        login_api.add_routes(router, node, sessions, drivers, health)
-        return router
+        return api.routes(node, downloads, sessions, drivers, health)
 
     return Wiring(
         routes=routes,

@@ -55,11 +55,9 @@ def wire(node: Node) -> Wiring:
         node.background(Diarist(node).run)
 
     def routes() -> "APIRouter":
-        from yanshi_responder import api, trials_api
+        from yanshi_responder import api
 
-        router = api.routes(node, writes, toolbox)
-        trials_api.add_routes(router, node)
-        return router
+        return api.routes(node, writes, toolbox)
 
     return Wiring(
         routes=routes,

@@ -1,4 +1,4 @@
-"""The outbox's part of the API. Nothing here sends, or sends again."""
+"""Sends, alerts, media and sign-in links. Nothing here sends, or sends again."""
 
 from collections import Counter
 from datetime import datetime, timedelta
@@ -27,9 +27,7 @@ _KEPT = timedelta(days=15)
 _Serial = Annotated[str, Path(pattern=r"^[0-9a-f]{16}$")]
 
 
-def routes(node: Node, downloads: Downloads) -> APIRouter:
-    router = APIRouter()
-
+def add_routes(router: APIRouter, node: Node, downloads: Downloads) -> None:
     @router.get("/accounts/{account}/sends")
     async def list_sends(
         account: str,
@@ -91,8 +89,6 @@ def routes(node: Node, downloads: Downloads) -> APIRouter:
         query = select(marks.c.name).where(marks.c.name.startswith(_SIGN_OUT))
         rows = await node.database.read(lambda tx: tx.rows(query))
         return [row.name.removeprefix(_SIGN_OUT) for row in rows]
-
-    return router
 
 
 def _is_current(now: datetime) -> ColumnElement[bool]:

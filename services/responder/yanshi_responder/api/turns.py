@@ -1,4 +1,4 @@
-"""The responder's part of the API."""
+"""What turns left behind: drafts, the writes of tools, the coach's notes and the diary."""
 
 from collections import Counter
 from functools import partial
@@ -24,9 +24,7 @@ from yanshi_runtime.node import Node
 from yanshi_runtime.web import Paging
 
 
-def routes(node: Node, writes: Actions, toolbox: Toolbox) -> APIRouter:
-    router = APIRouter()
-
+def add_routes(router: APIRouter, node: Node, writes: Actions, toolbox: Toolbox) -> None:
     def waits() -> ColumnElement[bool]:
         fresh = select(actions.c.seq).where(actions.c.due_at > node.clock.now()).correlate(None)
         return and_(actions.c.seq.in_(fresh), actions.c.state == ActionState.WAITING)
@@ -114,5 +112,3 @@ def routes(node: Node, writes: Actions, toolbox: Toolbox) -> APIRouter:
         """Each night's diary, with the messages that each item cites."""
         query = select(diaries).filter_by(account=account).where(diaries.c.people.is_not(None))
         return await node.database.read(lambda tx: paging.page(tx, query, Diary))
-
-    return router

@@ -1,4 +1,4 @@
-"""Memory's part of the API."""
+"""Recall, memories, notes and relationships."""
 
 from collections import Counter
 from datetime import datetime, time, timedelta
@@ -8,17 +8,13 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from yanshi_contracts.base import Id, Page, SaidAt
-from yanshi_contracts.history import Study, StudyBudget
 from yanshi_contracts.memories import (
     Kind,
     KnownPerson,
-    Learning,
-    LearnNow,
     Memory,
     MemoryChange,
     Note,
     NoteBody,
-    Reindexing,
     RelationshipInFull,
     RelationshipPin,
     Removed,
@@ -27,32 +23,22 @@ from yanshi_contracts.memories import (
 from yanshi_contracts.recall import MAX_RECALLED, Recall, RecallPage
 from yanshi_memory.audience import room
 from yanshi_memory.indexes import Indexes
-from yanshi_memory.learning.learner import Learner
-from yanshi_memory.learning.student import Student
 from yanshi_memory.recall import Recaller
 from yanshi_memory.store import (
-    batches,
-    budget,
-    chats,
     memories,
     notes,
     people,
     relationships,
-    studies,
 )
-from yanshi_memory.times import local_now
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.errors import BadInput, NotFound
+from yanshi_runtime.errors import NotFound
 from yanshi_runtime.node import Node
 from yanshi_runtime.web import Paging
 
 A = "/accounts/{account}"
 
 
-def routes(
-    node: Node, indexes: Indexes, recaller: Recaller, learner: Learner, student: Student
-) -> APIRouter:
-    router = APIRouter()
+def add_routes(router: APIRouter, node: Node, indexes: Indexes, recaller: Recaller) -> None:
     read = node.database.read
 
     @router.get(f"{A}/recall")
@@ -173,55 +159,3 @@ def routes(
         """Fix parts of a relationship, so that learning leaves them alone."""
         pair, now = relationships.Pair(account, persona, person), node.clock.now()
         return await node.database.write(lambda tx: relationships.pin(tx, pair, pins, now))
-
-    @router.get(f"{A}/learning")
-    async def get_learning(account: str) -> Learning:
-        """Today's cost of learning, and how far it has come in each chat that is switched on."""
-        today = local_now(node, account).date()
-        return await read(
-            lambda tx: Learning(
-                tokens_today=budget.spent_on(tx, account, today),
-                daily_tokens=node.settings.memory.daily_tokens,
-                chats=tuple(batches.progress(tx, account)),
-            )
-        )
-
-    async def check_learnable(account: str, chat: str) -> None:
-        if not learner.is_on:
-            raise BadInput("Learning is off. It needs a model, and memory.daily_tokens above 0.")
-        if not await read(lambda tx: chats.is_on(tx, room(account, chat))):
-            raise BadInput("That chat is off, so no model may see it. Set its mode first.")
-
-    @router.get(f"{A}/chats/{{chat}}/study")
-    async def get_study(account: str, chat: Id) -> Study:
-        return await read(lambda tx: studies.progress(tx, account, chat))
-
-    @router.put(f"{A}/chats/{{chat}}/study")
-    async def put_study(account: str, chat: Id, granted: StudyBudget) -> Study:
-        """Learn from a chat's imported history, from where it last stopped."""
-        if granted.tokens:
-            # Memory may not have heard of a chat that is on by its account's default.
-            await node.database.write(lambda tx: chats.ensure(tx, account, chat))
-            await check_learnable(account, chat)
-        await node.database.write(lambda tx: student.grant(tx, account, chat, granted.tokens))
-        return await get_study(account, chat)
-
-    @router.post(f"{A}/learning")
-    async def learn_now(account: str, ask: LearnNow) -> Learning:
-        """Start on a chat's waiting messages without waiting for a full batch."""
-        await check_learnable(account, ask.chat)
-        await node.database.write(lambda tx: learner.make_due(tx, [room(account, ask.chat)]))
-        return await get_learning(account)
-
-    @router.get("/reindex")
-    async def get_reindexing() -> Reindexing:
-        """`waiting` stops counting at 100,000 for each index."""
-        return Reindexing(waiting=await read(indexes.backlog))
-
-    @router.post("/reindex")
-    async def reindex() -> Reindexing:
-        """Empty the index and rebuild it from SQL. Until that ends, recall is partial."""
-        await indexes.rebuild()
-        return await get_reindexing()
-
-    return router

@@ -1,4 +1,4 @@
-"""Ingest's part of the API."""
+"""Adding to the archive and erasing from it, its contacts, and what could not be read."""
 
 from typing import Annotated
 
@@ -13,7 +13,6 @@ from yanshi_contracts.erasure import Erased, PersonErased
 from yanshi_contracts.messages import History, HistoryAdded
 from yanshi_ingest import upkeep
 from yanshi_ingest.archive import Archive
-from yanshi_ingest.browsing import api as browsing
 from yanshi_ingest.browsing.shown import holding
 from yanshi_ingest.contacts import ITSELF
 from yanshi_ingest.decoders import sandbox
@@ -33,10 +32,9 @@ from yanshi_runtime.web import NO_CHANGE, Paging
 _ERASURE_TIMEOUT_S = 30
 
 
-def routes(node: Node, archive: Archive, intake: Intake, logins: Logins) -> APIRouter:
-    router = APIRouter()
-    browsing.add_routes(router, node)
-
+def add_routes(
+    router: APIRouter, node: Node, archive: Archive, intake: Intake, logins: Logins
+) -> None:
     @router.get("/accounts/{account}/contacts")
     async def list_contacts(
         account: str,
@@ -119,5 +117,3 @@ def routes(node: Node, archive: Archive, intake: Intake, logins: Logins) -> APIR
         erased = await node.database.write(begin)
         await node.handled(journal.c.subject == erased.subject, timeout_s=_ERASURE_TIMEOUT_S)
         return Erased(person=person, at=erased.at)
-
-    return router

@@ -1,0 +1,20 @@
+"""Memory's part of the API."""
+
+from fastapi import APIRouter
+
+from yanshi_memory.api import distilling, learning, memories
+from yanshi_memory.indexes import Indexes
+from yanshi_memory.learning.learner import Learner
+from yanshi_memory.learning.student import Student
+from yanshi_memory.recall import Recaller
+from yanshi_runtime.node import Node
+
+
+def routes(
+    node: Node, indexes: Indexes, recaller: Recaller, learner: Learner, student: Student
+) -> APIRouter:
+    router = APIRouter()
+    memories.add_routes(router, node, indexes, recaller)
+    learning.add_routes(router, node, indexes, learner, student)
+    distilling.add_routes(router, node)
+    return router

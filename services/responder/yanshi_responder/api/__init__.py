@@ -1,0 +1,15 @@
+"""The responder's part of the API."""
+
+from fastapi import APIRouter
+
+from yanshi_responder.actions import Actions
+from yanshi_responder.api import trials, turns
+from yanshi_responder.tools.toolbox import Toolbox
+from yanshi_runtime.node import Node
+
+
+def routes(node: Node, writes: Actions, toolbox: Toolbox) -> APIRouter:
+    router = APIRouter()
+    turns.add_routes(router, node, writes, toolbox)
+    trials.add_routes(router, node)
+    return router
