@@ -30,6 +30,7 @@ from yanshi_memory.store import (
     people,
     relationships,
 )
+from yanshi_memory.times import local_now
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import NotFound
 from yanshi_runtime.node import Node
