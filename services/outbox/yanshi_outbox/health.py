@@ -87,7 +87,7 @@ class Health:
         if before is not Offline.LOGGED_OUT:
             session.change(tx, offline=how, problem=problem)
         # One that was never logged in has not dropped.
-        if before is None and (session.app_id or session.token or how is Offline.SOCKET):
+        if before is None and session.has_login:
             body = f"{problem}。回复会等到过期为止。请运行 yanshi login {account}。"
             self._alerts.add_own(tx, account, "offline", f"{account} 掉线了", body)
 

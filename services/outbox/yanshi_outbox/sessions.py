@@ -64,6 +64,15 @@ class Session:
     def self_id(self) -> str | None:
         return self.state.self_id or self.account.self_id
 
+    @property
+    def has_login(self) -> bool:
+        """Whether it has ever been logged in, here or before the settings were written."""
+        account = self.account
+        given = {"gewe": account.app_id, "wechatpadpro": account.token, "ilink": account.token}
+        return bool(
+            self.state.self_id or self.state.logged_in_at or given.get(account.endpoint, True)
+        )
+
     def read(self, stored: Mapping[str, Any] | None) -> State:
         state = State.model_validate(stored or {})
         if state.basis == self._basis:

@@ -10,6 +10,7 @@ from yanshi_testkit.server import Response
 from yanshi_testkit.waiting import eventually
 
 MAIN = "/accounts/main"
+NEW_ACCOUNT = {"endpoint": "gewe", "base_url": "http://unused.invalid", "token": "new"}
 one_database = pytest.mark.parametrize("database", ["sqlite"])
 
 
@@ -37,6 +38,14 @@ async def test_offline_holds_sends_until_they_expire_or_it_is_back_and_alerts_on
     assert await outbox.states() == ["failed", "sent"]
     assert (gewe.texts(), gewe.refused) == (["回来了"], [])
     assert await outbox.causes() == ["offline"]
+
+
+@one_database
+@pytest.mark.parametrize("settings", [{"accounts": {"new": NEW_ACCOUNT}}])
+async def test_an_account_that_was_never_logged_in_raises_no_alert(outbox):
+    status = await outbox.get("/accounts/new/status", check=True)
+    assert (status["online"], status["has_login"]) == (False, False)
+    assert await outbox.items("/accounts/new/alerts") == []
 
 
 @one_database

@@ -82,11 +82,9 @@ def add_routes(
 
 def _status(node: Node, session: Session) -> AccountStatus:
     state, now = session.state, node.clock.now()
-    account = session.account
-    given = {"gewe": account.app_id, "wechatpadpro": account.token, "ilink": account.token}
     return AccountStatus(
-        endpoint=account.endpoint,
-        has_login=bool(state.self_id or state.logged_in_at or given.get(account.endpoint, True)),
+        endpoint=session.account.endpoint,
+        has_login=session.has_login,
         online=state.offline is None,
         problem=state.problem,
         self_id=session.self_id,
