@@ -12,7 +12,7 @@ from yanshi_contracts.personas import ChatSettings, Mode
 from yanshi_contracts.turns import Line
 from yanshi_judge import chats, descriptions, lines, personas, summaries
 from yanshi_judge.chats import ChatKey
-from yanshi_judge.commands import HUSH
+from yanshi_judge.controls import HUSH
 from yanshi_judge.floor import Floor
 from yanshi_judge.guards import MAX_AGE, Guard
 from yanshi_judge.lines import Heard

@@ -7,7 +7,8 @@ from typing import Any
 
 from yanshi_contracts.messages import MessageArchived
 from yanshi_judge.built_in import countdowns, digest, group, owners, ranking
-from yanshi_judge.commands import COMMANDS, Command, Place, bare
+from yanshi_judge.commands import Command, Place, bare
+from yanshi_judge.controls import COMMANDS
 from yanshi_runtime.errors import SetupError
 
 _BUILT_IN = (countdowns, ranking, digest, group, owners)

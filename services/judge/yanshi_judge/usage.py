@@ -9,7 +9,6 @@ from sqlalchemy import BigInteger, bindparam, case, func, select, update
 from yanshi_contracts.calls import ChatUsage, TokensSpent, Usage
 from yanshi_contracts.personas import ACCOUNT_DEFAULTS
 from yanshi_judge.tables import chats, usage
-from yanshi_judge.timing.times import local
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.settings.root import Settings
 
@@ -25,7 +24,7 @@ _COUNTED = ("day", "account", "chat", "prompt_tokens", "completion_tokens")
 
 
 def day_of(settings: Settings, account: str, at: datetime) -> date:
-    return local(settings, account, at).date()
+    return settings.local_time(account, at).date()
 
 
 def record(settings: Settings, tx: Tx, spendings: Sequence[TokensSpent]) -> None:

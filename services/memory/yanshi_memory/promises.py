@@ -1,13 +1,17 @@
-"""The promises that have fallen due, for the judge to follow up."""
+"""The twin's promises: a day's for the diary, and those due for the judge to follow up."""
 
 from sqlalchemy import select
 
+from yanshi_contracts.diary import MAX_ITEM_CHARS, MAX_ITEMS, Day, DayPromises, Item, Topic
 from yanshi_contracts.groups import Promise, Promises, PromisesDue
-from yanshi_contracts.memories import State
+from yanshi_contracts.memories import Kind, State, Subject
 from yanshi_memory.audience import room
+from yanshi_memory.store.memories import with_sources
 from yanshi_memory.tables import memories
 from yanshi_memory.times import from_ms
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.node import Node
+from yanshi_runtime.text import cut
 
 
 async def due(node: Node, asked: PromisesDue) -> Promises:
@@ -26,3 +30,27 @@ async def due(node: Node, asked: PromisesDue) -> Promises:
         for row in rows
     )
     return Promises(items=tuple(items))
+
+
+def of_day(span: DayPromises, tx: Tx) -> Day:
+    """A promise is often learnt the night after it was made, so the day before counts too."""
+    m, after = memories.c, span.after - (span.until - span.after)
+    own = {"subject": Subject.SELF.value, "kind": Kind.PROMISE.value, "state": State.ACTIVE.value}
+    query = select(memories).filter_by(account=span.account, **own)
+    rows = tx.rows(query.where(m.at > after, m.at <= span.until).order_by(m.seq).limit(MAX_ITEMS))
+    items = (
+        Item(
+            topic=Topic.PROMISED,
+            chat=memory.chat,
+            who=next(
+                (each.sender_name for each in memory.sources if each.sender == memory.chat), ""
+            ),
+            text=cut(memory.text, MAX_ITEM_CHARS),
+            at=memory.sources[0].at,
+            messages=tuple(each.id for each in memory.sources),
+            people=dict.fromkeys(row.people, from_ms(row.heard_ms)),
+        )
+        for row, memory in zip(rows, with_sources(tx, rows), strict=True)
+        if memory.sources
+    )
+    return Day(items=tuple(items))

@@ -1,7 +1,6 @@
 """Items keep their times as milliseconds, as the index does. People have their zone."""
 
 from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
 
 from yanshi_runtime.clock import LONG_AGO
 from yanshi_runtime.node import Node
@@ -18,5 +17,4 @@ def from_ms(ms: int) -> datetime:
 
 
 def local_now(node: Node, account: str) -> datetime:
-    known = node.settings.accounts.get(account)
-    return node.clock.now().astimezone(ZoneInfo(known.timezone if known else "UTC"))
+    return node.settings.local_time(account, node.clock.now())

@@ -9,7 +9,7 @@ from yanshi_contracts.groups import PromisesDue
 from yanshi_contracts.history import ImportUndone, NameLinked
 from yanshi_contracts.messages import HistoryArchived, MessageArchived
 from yanshi_contracts.recall import CommandAnswer, MemoryCommand, Recall
-from yanshi_memory import commands, day, promises, upkeep
+from yanshi_memory import commands, promises, upkeep
 from yanshi_memory.hearing import Hearing
 from yanshi_memory.indexes import Indexes
 from yanshi_memory.learning.learner import Learner
@@ -43,7 +43,7 @@ def wire(node: Node) -> Wiring:
     node.consume(ChatConfigured, hearing.configure)
     node.bus.answer(Recall, recaller.recall)
     node.bus.answer(MemoryCommand, obey)
-    node.bus.answer(DayPromises, lambda span: node.database.read(lambda tx: day.promised(span, tx)))
+    node.bus.answer(DayPromises, lambda span: node.database.read(partial(promises.of_day, span)))
     node.bus.answer(PromisesDue, lambda asked: promises.due(node, asked))
 
     def routes() -> "APIRouter":

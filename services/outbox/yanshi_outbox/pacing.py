@@ -2,7 +2,6 @@
 
 import random
 from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
 
 from sqlalchemy import delete, select
 
@@ -49,7 +48,7 @@ class Pacer:
             return Wait(state.stopped_until, "the account was stopped on signs of risk control")
         if (send.account, send.chat) in self._owner_chats:
             return None
-        local = now.astimezone(ZoneInfo(account.timezone))
+        local = self._node.settings.local_time(send.account, now)
         return (
             limits.wait_for_hours(account.limits, local, unprompted=send.unprompted)
             or limits.wait_for_login(state.logged_in_at if send.unprompted else None, now)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Sequence
 from datetime import date, datetime, time, timedelta
 from functools import partial
-from zoneinfo import ZoneInfo
 
 from sqlalchemy import select
 
@@ -49,7 +48,7 @@ class Diarist:
 
     def _last_night(self, account: str) -> datetime:
         settings = self._node.settings
-        now = self._node.clock.now().astimezone(ZoneInfo(settings.accounts[account].timezone))
+        now = settings.local_time(account, self._node.clock.now())
         tonight = datetime.combine(now.date(), time(settings.diary.hour), now.tzinfo)
         return tonight if tonight <= now else tonight - _DAY
 

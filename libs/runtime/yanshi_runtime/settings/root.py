@@ -1,10 +1,11 @@
 """The top level of `yanshi.toml`."""
 
 import hmac
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import quote
+from zoneinfo import ZoneInfo
 
 from pydantic import Field, SecretStr, ValidationInfo, field_validator
 
@@ -97,6 +98,11 @@ class Settings(Section):
         if name not in self.accounts:
             raise NotFound(f"There is no account {name!r}. Accounts: {', '.join(self.accounts)}.")
         return self.accounts[name]
+
+    def local_time(self, account: str, at: datetime) -> datetime:
+        """Stored work can outlive its account's settings, and then goes by UTC."""
+        known = self.accounts.get(account)
+        return at.astimezone(ZoneInfo(known.timezone if known else "UTC"))
 
     def owner_chat_of(self, name: str) -> tuple[str, str] | None:
         """As an account and a chat."""

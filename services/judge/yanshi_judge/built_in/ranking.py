@@ -9,7 +9,6 @@ from yanshi_contracts.groups import CountTalk, Talker
 from yanshi_judge.chats import ChatKey, place
 from yanshi_judge.commands import Order, Place, Said, Step, command
 from yanshi_judge.tables import unranked
-from yanshi_judge.timing.times import local
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.node import Node
@@ -57,7 +56,7 @@ async def opt(order: Order) -> Step:
 
 async def prepare(node: Node, key: ChatKey, period: str, *, asked: bool) -> Step:
     """Unasked, it says nothing of a period in which nobody spoke."""
-    now = local(node.settings, key[0], node.clock.now())
+    now = node.settings.local_time(key[0], node.clock.now())
     first, after = span(period, now.date())
     since, before = (datetime.combine(day, time(), now.tzinfo) for day in (first, after))
     tally = await node.bus.ask(CountTalk(**place(key), since=since, before=before), timeout_s=25)

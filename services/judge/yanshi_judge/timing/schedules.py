@@ -56,7 +56,7 @@ class Timetable:
             raise BadInput("Someone whose words it rests on was erased.")
         if asked.chat == ACCOUNT_DEFAULTS:
             raise BadInput("A schedule belongs to one chat.")
-        due_at = _first_time(asked.plan, times.local(self._node.settings, asked.account, now))
+        due_at = _first_time(asked.plan, self._node.settings.local_time(asked.account, now))
         row = _row(id, key, None, asked.plan, due_at) | {"people": list(asked.people)}
         self._add(tx, [row])
         return shown(**row)
@@ -118,7 +118,7 @@ class Timetable:
     def _arm(self, tx: Tx, settings: Mapping[ChatKey, ChatSettings]) -> None:
         wanted = {key: routines.wanted(key[1], own) for key, own in settings.items()}
         for key, crons in wanted.items():
-            now = times.local(self._node.settings, key[0], self._node.clock.now())
+            now = self._node.settings.local_time(key[0], self._node.clock.now())
             plans = {name: Plan(cron=cron, if_late="skip") for name, cron in crons.items()}
             rows = [
                 _row(_id(key, f"{name}/{crons[name]}"), key, name, plan, _next_time(plan, now))

@@ -167,7 +167,7 @@ class Timer:
         return False
 
     def _now(self, account: str) -> datetime:
-        return times.local(self._node.settings, account, self._node.clock.now())
+        return self._node.settings.local_time(account, self._node.clock.now())
 
 
 def _key(row: AnyRow) -> ChatKey:

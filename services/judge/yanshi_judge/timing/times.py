@@ -1,18 +1,11 @@
 """When a schedule is due, and what being late means for it. No clock or database inside."""
 
 from datetime import UTC, datetime, timedelta
-from zoneinfo import ZoneInfo
 
 from yanshi_runtime.errors import BadInput
-from yanshi_runtime.settings.root import Settings
 
 ON_TIME = timedelta(minutes=2)
 GIVE_UP_AFTER = {"skip": timedelta(minutes=30), "say": timedelta(days=1)}
-
-
-def local(settings: Settings, account: str, at: datetime) -> datetime:
-    known = settings.accounts.get(account)
-    return at.astimezone(ZoneInfo(known.timezone if known else "UTC"))
 
 
 def next_after(cron: str, now: datetime) -> datetime | None:
