@@ -7,6 +7,8 @@ import pytest
 from yanshi_contracts.base import Service
 from yanshi_contracts.erasure import PersonErased
 from yanshi_contracts.turns import Script, TurnFinished
+from yanshi_outbox import upkeep
+from yanshi_runtime.errors import Outage
 from yanshi_testkit.gewe import FRIEND, callback
 from yanshi_testkit.harness import Alone
 from yanshi_testkit.product import HOOK_PATH
@@ -53,13 +55,29 @@ async def test_notices_confirmations_and_the_diary_go_even_if_they_come_late(wor
         script = Script(cause="A notice.", bubbles=[SECRET], licence="owner_chat")
         late = granted(**HOME, **times, snapshot=snapshot(script=script), people={FRIEND: before})
         (await twin.api.delete(f"/accounts/main/people/{FRIEND}")).raise_for_status()
-        await eventually(lambda: _is_idle(judge))
         for event in (late, finished(SECRET, **HOME, **times), settled(late, SECRET)):
             await twin.publish(event)
         for api in twin.apis.values():
             await eventually(lambda api=api: _is_idle(api))
 
         assert files_that_hold(twin, SECRET) == []
+
+
+async def test_the_call_waits_for_the_erasure_in_the_owners_chat_too(world, monkeypatch):
+    erase, tries = upkeep.erase, []
+
+    def slow_at_home(settings, tx, erased):
+        if erased.account == "sandbox/me":
+            tries.append(erased)
+            if len(tries) < 4:
+                raise Outage("Not yet.")
+        erase(settings, tx, erased)
+
+    monkeypatch.setattr(upkeep, "erase", slow_at_home)
+    beside = (Service.JUDGE, Service.OUTBOX)
+    async with Alone(Service.INGEST, world, ELSEWHERE, beside=beside) as twin:
+        (await twin.api.delete(f"/accounts/main/people/{FRIEND}")).raise_for_status()
+        assert len(tries) >= 4
 
 
 async def _is_idle(api):

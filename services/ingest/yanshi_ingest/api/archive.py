@@ -9,27 +9,22 @@ from yanshi_contracts.base import Id, Page
 from yanshi_contracts.browsing import Said, Saying
 from yanshi_contracts.contacts import Contact
 from yanshi_contracts.endpoints import Hearing, Redecoded
-from yanshi_contracts.erasure import Erased, PersonErased
+from yanshi_contracts.erasure import Erased
 from yanshi_contracts.messages import History, HistoryAdded
-from yanshi_ingest import upkeep
 from yanshi_ingest.archive import Archive
 from yanshi_ingest.browsing.shown import holding
 from yanshi_ingest.contacts import ITSELF
 from yanshi_ingest.decoders import sandbox
-from yanshi_ingest.history import names
+from yanshi_ingest.erasing import erase_everywhere
 from yanshi_ingest.intake import Intake
 from yanshi_ingest.logins import Logins
 from yanshi_ingest.reading import Reading
 from yanshi_ingest.tables import contacts, undecoded
-from yanshi_runtime.database.tables import journal
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.erasure import bury
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.idle import give_way
 from yanshi_runtime.node import Node
 from yanshi_runtime.web import NO_CHANGE, Paging
-
-_ERASURE_TIMEOUT_S = 30
 
 
 def add_routes(
@@ -104,16 +99,4 @@ def add_routes(
     @router.delete("/accounts/{account}/people/{person}")
     async def erase_person(account: str, person: Id) -> Erased:
         """Erase what a person said, and all that was derived from it, in every service."""
-
-        def begin(tx: Tx) -> PersonErased:
-            erased = PersonErased(account=account, person=person, at=node.clock.now())
-            bury(tx, erased)
-            upkeep.erase(node.settings, tx, erased)
-            aliases = names.linked_to(tx, account, person)
-            by_name = [erased.model_copy(update={"person": alias}) for alias in aliases]
-            node.journal.emit(tx, [erased, *by_name])
-            return erased
-
-        erased = await node.database.write(begin)
-        await node.handled(journal.c.subject == erased.subject, timeout_s=_ERASURE_TIMEOUT_S)
-        return Erased(person=person, at=erased.at)
+        return Erased(person=person, at=await erase_everywhere(node, account, person))
