@@ -1,7 +1,8 @@
-"""Indexes items by meaning, through the embedding model. It never sends one from an `off` chat."""
+"""Indexes items by meaning, through a model that sees no `off` chat and no blocked sender."""
 
 import asyncio
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Row
@@ -40,8 +41,7 @@ class DenseIndexer(Indexer):
         return vector
 
     async def _vectors(self, rows: Sequence[Row[Any]]) -> dict[int, Vector]:
-        ids = [row.id for row in rows]
-        withheld = await self._database.write(lambda tx: withhold_from_embedder(tx, ids))
+        withheld = await self._database.write(partial(withhold_from_embedder, rows=rows))
         rows = [row for row in rows if row.id not in withheld]
         texts = [f"{row.sender_name}: {row.text}" if row.sender_name else row.text for row in rows]
         calls = [

@@ -41,6 +41,7 @@ class Hearing:
 
     def configure(self, tx: Tx, changes: list[ChatConfigured]) -> None:
         for change in changes:
+            blocked = chats.blocked_in(tx, change.account, change.chat)
             if switched_on := chats.configure(tx, change):
                 batches.start_from(tx, switched_on, change.at)
                 tx.after_commit(self._learner.heard)
@@ -48,3 +49,8 @@ class Hearing:
                 if self._indexes.meanings:
                     progress.offer_to_embedder(tx, switched_on)
                     self._indexes.changed(tx)
+            if self._indexes.meanings and blocked - chats.blocked_in(
+                tx, change.account, change.chat
+            ):
+                progress.offer_to_embedder(tx)
+                self._indexes.changed(tx)

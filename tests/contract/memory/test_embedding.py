@@ -57,6 +57,18 @@ async def test_meaning_is_found_and_an_off_chat_reaches_no_embedder(hybrid, mode
         assert await memory.texts("宠物") == []
 
 
+async def test_a_blocked_senders_lines_reach_no_embedder_until_they_are_unblocked(hybrid, model):
+    async with hybrid() as memory:
+        await memory.set_chat("*", "listen", blocked=["wxid_pest"])
+        await memory.settled()
+        await memory.hear(old(PUPPY, chat=GROUP, sender="wxid_pest"), old("火锅", chat=GROUP))
+        assert ["火锅" in text for text in embedded(model)] == [True]
+
+        await memory.set_chat("*", "listen")
+        await memory.settled()
+        assert any(PUPPY in text for text in embedded(model))
+
+
 @one_database
 async def test_another_model_reindexes_in_the_background_while_recall_goes_on(hybrid, build, model):
     async with build() as memory:

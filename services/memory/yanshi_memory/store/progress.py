@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Row, Select, bindparam, func, select, update
+from sqlalchemy import Row, Select, bindparam, func, or_, select, update
 
-from yanshi_memory.store.chats import ROOMS_ON
+from yanshi_memory.store.chats import ROOMS_ON, blocked_in
 from yanshi_memory.tables import LEFT_OUT, TO_PURGE, WAITING, indexes, items
 from yanshi_runtime.database.transaction import Tx
 
@@ -89,9 +89,12 @@ def offer_to_embedder(tx: Tx, rooms: Sequence[int] | Select[Any] = ROOMS_ON) -> 
     tx.execute(update(items).where(*withheld).values(embedded_as=WAITING))
 
 
-def withhold_from_embedder(tx: Tx, ids: list[int]) -> set[int]:
-    """Those of these items whose chat is `off` stop waiting. Returns them."""
+def withhold_from_embedder(tx: Tx, rows: Sequence[Row[Any]]) -> set[int]:
+    """Those whose chat is `off`, or whose sender is blocked, stop waiting. Returns their ids."""
     tx.lock(["configure"])
-    off = (_i.id.in_(ids), _i.text != "", _i.room.not_in(ROOMS_ON))
+    blocked = {key: blocked_in(tx, *key) for key in {(row.account, row.chat) for row in rows}}
+    theirs = [row.id for row in rows if row.sender in blocked[row.account, row.chat]]
+    barred = or_(_i.room.not_in(ROOMS_ON), _i.id.in_(theirs))
+    off = (_i.id.in_([row.id for row in rows]), _i.text != "", barred)
     withheld = tx.rows(update(items).where(*off).values(embedded_as=None).returning(_i.id))
     return {id for (id,) in withheld}
