@@ -232,3 +232,22 @@ async def test_talk_needs_no_account_and_no_model(tmp_path):
         assert in_order(
             await console.read("/talk"), "Everything is paused", "你好", "owner's chat of"
         )
+
+
+@pytest.mark.thorough
+async def test_a_line_said_while_yanshi_is_away_is_kept_for_when_it_is_back(tmp_path):
+    from yanshi_testkit.browser import browsing
+
+    async with running(tmp_path) as product, browsing(product) as page:
+        await page.goto("/talk")
+        await page.evaluate("() => { window.real = fetch; fetch = () => Promise.reject() }")
+        await page.get_by_role("textbox").fill("写了很久的话")
+        await page.keyboard.press("Enter")
+        await page.get_by_text("cannot update just now").wait_for()
+        assert await page.get_by_role("textbox").input_value() == "写了很久的话"
+
+        await page.evaluate("() => { fetch = real }")
+        await page.keyboard.press("Enter")
+        await page.get_by_text("好呀").wait_for()
+        said = await product.items("/accounts/sandbox/messages")
+        assert [each["text"] for each in said].count("写了很久的话") == 1

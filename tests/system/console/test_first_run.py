@@ -79,7 +79,10 @@ async def test_from_an_empty_folder_to_a_live_reply(tmp_path):
             await press(page, "I have saved it")
             await sees(page, "The settings are in force.")
             # A scan that the phone confirmed after its page was closed.
-            (await product.api.post("/accounts/main/login", json={})).raise_for_status()
+            await press(page, "Show the QR code")
+            await expect(page.get_by_alt_text("The QR code to log in")).to_be_visible()
+            await page.reload()
+            gewe.online = True
             await press(page, "Show the QR code")
             await press(page, "Log out and scan again")
             await expect(page.get_by_alt_text("The QR code to log in")).to_be_visible()

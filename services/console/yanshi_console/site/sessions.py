@@ -25,7 +25,7 @@ class Sessions:
         if self._clock.now() - self._asked_at > _ASK_EVERY:
             # While that service is down, the owner must still reach the pause switch.
             with suppress(Outage):
-                self._ended.update(await self._api.get("/sign-outs", list[str]))
+                self._ended.update(await self._api.items("/sign-outs", str))
             self._asked_at = self._clock.now()
         return serial_of(session) not in self._ended
 

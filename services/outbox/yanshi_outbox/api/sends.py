@@ -85,10 +85,11 @@ def add_routes(router: APIRouter, node: Node, downloads: Downloads) -> None:
         await node.database.write(lambda tx: _end(tx, _SIGN_OUT, serial, node.clock.now()))
 
     @router.get("/sign-outs")
-    async def list_ended_sessions() -> list[str]:
+    async def list_ended_sessions() -> Page[str]:
+        """The serials of sessions that were signed out, in one page."""
         query = select(marks.c.name).where(marks.c.name.startswith(_SIGN_OUT))
         rows = await node.database.read(lambda tx: tx.rows(query))
-        return [row.name.removeprefix(_SIGN_OUT) for row in rows]
+        return Page(items=[row.name.removeprefix(_SIGN_OUT) for row in rows])
 
 
 def _is_current(now: datetime) -> ColumnElement[bool]:

@@ -17,8 +17,11 @@ form.addEventListener("submit", async (event) => {
   field.readOnly = true;
   const answer = await post(form).catch(() => null);
   field.readOnly = false;
+  // While Yanshi restarts, the line stays here to be sent again.
+  document.getElementById("stale").hidden = answer !== null;
+  if (answer === null) return;
   // The ordinary way shows the cause. The line has an id, so it cannot be said twice.
-  if (!answer?.ok || new URL(answer.url).pathname !== location.pathname) return form.submit();
+  if (!answer.ok || new URL(answer.url).pathname !== location.pathname) return form.submit();
   field.value = "";
   form.elements.line.value = crypto.getRandomValues(new BigUint64Array(1))[0].toString(16);
   document.querySelector(".scroller").scrollTop = 0;
