@@ -1,19 +1,16 @@
 """`yanshi chat`: a private chat with the sandbox account, through the same path as any other."""
 
 import sys
-import time
 from typing import Any
 
 from yanshi_cli.persona_commands import ensure_stored
+from yanshi_cli.sandbox import ACCOUNT, say
 from yanshi_cli.terminal import show
 from yanshi_runtime.api_client import ApiClient
-from yanshi_runtime.settings.accounts import SANDBOX
 from yanshi_runtime.settings.root import Settings
 
-_ACCOUNT = f"/accounts/{SANDBOX}"
 _CHAT = "terminal"
 _FIRST_PERSONA = "laoyou"
-_POLL_S = 0.05
 
 
 def chat(settings: Settings, persona: str | None) -> None:
@@ -21,13 +18,11 @@ def chat(settings: Settings, persona: str | None) -> None:
     _switch_on(client, persona)
     print("This is the sandbox: nothing reaches WeChat. Ctrl-C leaves.")
     while (text := _next_line()) is not None:
-        saying = {"text": text, "sender_name": "朋友"}
-        said = client.call("POST", f"{_ACCOUNT}/chats/{_CHAT}/messages", saying)
-        _show(_finished_run(client, said["id"]))
+        _show(say(client, _CHAT, text))
 
 
 def _switch_on(client: ApiClient, persona: str | None) -> None:
-    path = f"{_ACCOUNT}/chats/{_CHAT}"
+    path = f"{ACCOUNT}/chats/{_CHAT}"
     current = client.call("GET", path)
     change: dict[str, Any] = {"persona": persona or current["persona"] or _FIRST_PERSONA}
     if current["mode"] == "off":
@@ -49,14 +44,6 @@ def _next_line() -> str | None:
         print(text)
     # A terminal that deletes half a Chinese character leaves bytes that are not text.
     return text.encode(errors="ignore").decode()
-
-
-def _finished_run(client: ApiClient, message: str) -> Any:
-    while True:
-        for run in client.items(f"{_ACCOUNT}/runs", chat=_CHAT, message=message):
-            if run["outcome"] is not None:
-                return client.call("GET", f"{_ACCOUNT}/runs/{run['id']}")
-        time.sleep(_POLL_S)
 
 
 def _show(run: Any) -> None:

@@ -30,6 +30,8 @@ class NamesWanted(Event):
 
 
 class NamesLearnt(Event):
+    """The endpoint gave the names of a chat and its members."""
+
     subject: ClassVar[str] = "yanshi.event.names.learnt.v1"
     consumers: ClassVar[tuple[Service, ...]] = (Service.INGEST,)
 

@@ -30,6 +30,8 @@ class MediaHeard(Event):
 
 
 class MediaStored(Event):
+    """A message's media is in the store, under this hash."""
+
     subject: ClassVar[str] = "yanshi.event.media.stored.v1"
     consumers: ClassVar[tuple[Service, ...]] = (Service.INGEST,)
 
