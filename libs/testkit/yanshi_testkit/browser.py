@@ -30,14 +30,16 @@ async def chromium() -> AsyncIterator[Browser]:
 
 @asynccontextmanager
 async def tab(
-    browser: Browser, product: Product, *, sign_in: bool = True, **options: Any
+    browser: Browser, product: Product, *, sign_in: bool = True, refusals: int = 0, **options: Any
 ) -> AsyncIterator[Page]:
-    """`options` are those of a Playwright context: `locale`, `viewport`, `color_scheme`."""
+    """`options` are those of a Playwright context: `locale`, `viewport`, `color_scheme`.
+
+    The browser logs each refused form as an error, so a test says how many it means to send.
+    """
     errors: list[str] = []
 
     def note(message: ConsoleMessage) -> None:
-        # A refused form is a page like any other, but for its status.
-        if message.type == "error" and "status of 400" not in message.text:
+        if message.type == "error":
             errors.append(f"{message.text} ({message.location['url']})")
 
     defaults: dict[str, Any] = {"base_url": product.url, "locale": "en-GB", "viewport": DESKTOP}
@@ -48,7 +50,7 @@ async def tab(
         page.on("console", note)
         page.on("pageerror", lambda error: errors.append(str(error)))
         yield page
-        assert not errors, errors
+        assert ["status of 400" in error for error in errors] == [True] * refusals, errors
 
 
 @asynccontextmanager

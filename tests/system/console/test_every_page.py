@@ -116,7 +116,7 @@ async def test_a_memory_is_corrected_in_a_browser_and_axe_passes_every_page(tmp_
 
 
 async def test_today_updates_itself_but_never_under_the_owners_hands(tmp_path):
-    async with running(tmp_path) as product, browsing(product, sign_in=False) as page:
+    async with running(tmp_path) as product, browsing(product, sign_in=False, refusals=2) as page:
         await page.clock.install()
         await page.goto("/?lang=zh")
         await check_page(page)
