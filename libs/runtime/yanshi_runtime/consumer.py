@@ -93,6 +93,9 @@ class Consumer(Generic[EventT]):
                 reported = True
                 await asyncio.sleep(_RETRY_AFTER_S)
         self._lag.observe(max(0, time.time_ns() - _stored_at_ns(batch[0])) / 1e9)
+        # A slow batch has been delivered again meanwhile.
+        for message in batch:
+            self._inbox.pop(_stored_at_ns(message), None)
         # A lost acknowledgement means a second delivery, which changes nothing.
         with contextlib.suppress(nats.errors.Error):
             for message in batch:

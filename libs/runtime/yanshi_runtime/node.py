@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 
 _PING = select(literal(1))
 _MEASURE_WITHIN_S = 3
+_DRAIN_WITHIN_S = 120
 
 log = Log("yanshi.node")
 is_ready = Gauge("yanshi_ready", "1 while the service reaches NATS and its database.", ["service"])
@@ -223,8 +224,9 @@ class Node:
         await self.database.write(lambda tx: _blank(tx, wiring, erasures))
         if wiring.after_erase is not None:
             await wiring.after_erase()
-        # Events on their way out may still quote the person.
-        await self.handled(journal.c.subject != PersonErased.subject, timeout_s=4)
+        # Events on their way out may still quote the person. A second try would also wait for
+        # all that came since, so under lasting load only a long first try ever ends.
+        await self.handled(journal.c.subject != PersonErased.subject, timeout_s=_DRAIN_WITHIN_S)
         await self.database.scrub()
 
     async def _retain(self, wiring: Wiring) -> None:
