@@ -124,6 +124,16 @@ async def test_hearsay_stays_hearsay_and_in_its_group(memory):
     assert "南京" not in await memory.command("你记得我什么？", FRIEND)
 
 
+@one_database
+async def test_proposals_past_the_limit_are_rejected_in_sight(memory):
+    await memory.learn([message("我有十二只猫")], *(fact(f"第{n}只猫") for n in range(1, 13)))
+
+    assert len(await memory.memories()) == 10
+    assert [(each["text"], each["reason"]) for each in await memory.memories(state="rejected")] == [
+        (f"第{n}只猫", "Only the first 10 proposals of a batch are reviewed.") for n in (11, 12)
+    ]
+
+
 async def test_duplicates_merge_and_a_change_keeps_its_history(memory):
     await memory.learn([message("我在苏州上班")], fact("阿林在苏州上班"), fact("阿林在苏州上班"))
     [first] = await memory.memories()

@@ -1,5 +1,6 @@
 """Reads the models' answers. Nothing in them is believed yet."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -12,6 +13,7 @@ from yanshi_runtime.text import cut, parse_json
 
 MAX_PROPOSALS = 10
 MAX_EVIDENCE = 8
+_MAX_READ = 100
 
 _Short = Annotated[str, Field(max_length=MAX_MANNER_CHARS)]
 
@@ -46,7 +48,11 @@ def read_claims(answer: str, batch: Batch) -> list[Claim] | None:
     proposals = _json_object(answer).get("memories")
     if not isinstance(proposals, list):
         return None
-    return [_claim(each, batch) for each in proposals[:MAX_PROPOSALS] if isinstance(each, dict)]
+    claims = [_claim(each, batch) for each in proposals[:_MAX_READ] if isinstance(each, dict)]
+    reason = f"Only the first {MAX_PROPOSALS} proposals of a batch are reviewed."
+    return claims[:MAX_PROPOSALS] + [
+        replace(each, reason=reason) for each in claims[MAX_PROPOSALS:]
+    ]
 
 
 def read_review(answer: str) -> Review:

@@ -58,8 +58,12 @@ def ripe(tx: Tx, account: str, size: int, digest_ms: int) -> list[int]:
 
 
 def make_due(tx: Tx, due: Mapping[int, datetime]) -> None:
-    times = [{"room": room, "due_at": at} for room, at in due.items()]
-    tx.execute(update(chats).where(_c.id == bindparam("room")), times)
+    """A chat that is due already keeps its place in the queue."""
+    at = bindparam("at", type_=_c.due_at.type)
+    sooner = update(chats).where(
+        _c.id == bindparam("room"), or_(_c.due_at.is_(None), _c.due_at > at)
+    )
+    tx.execute(sooner.values(due_at=at), [{"room": room, "at": at} for room, at in due.items()])
 
 
 def start_from(tx: Tx, rooms: Sequence[int], at: datetime) -> None:
