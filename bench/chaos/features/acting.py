@@ -4,12 +4,15 @@ import contextlib
 import re
 from collections import Counter
 from collections.abc import AsyncIterator
+from datetime import datetime, timedelta
 
 from bench.chaos.features.hearing import polled
-from bench.chaos.features.stage import BOT, LIFE, A, Books, Feature, once_each
+from bench.chaos.features.stage import BOT, LIFE, A, Books, Feature, Item, once_each
 from yanshi_testkit.model import Asked, Said
 from yanshi_testkit.tooling import calling, in_steps
 from yanshi_testkit.waiting import eventually
+
+_SLOWEST_TURN = timedelta(seconds=30)
 
 
 class _Asking(Feature):
@@ -56,12 +59,22 @@ class Approvals(_Asking):
         sends = Counter(s["chat"] for s in books[LIFE].sends if s["chat"].startswith("wxid_draft"))
         for draft in await self.stage.product.items(f"{A}/drafts"):
             agreed, count = self.answered.get(draft["number"]), sends.pop(draft["chat"], 0)
+            if agreed is not None and self._came_too_late(draft, agreed, books[BOT]):
+                agreed = None
             states = {True: ["approved"], False: ["discarded"], None: ["waiting", "lapsed"]}
             if draft["state"] not in states[agreed] or count != bool(agreed):
                 yield f"draft {draft['number']} is {draft['state']}, with {count} sends"
             self.proven += agreed is not None
         for chat in sends:
             yield f"{chat} got a send with no draft"
+
+    def _came_too_late(self, draft: Item, agreed: bool, books: Books) -> bool:
+        """The owner's chat has one turn at a time, so under faults a word can wait for minutes."""
+        word = f"{self.words[agreed]} {draft['number']}"
+        runs = [r for m in books.messages if m["text"] == word for r in books.runs_of(m["id"])]
+        cutoff = datetime.fromisoformat(draft["expires_at"]) - _SLOWEST_TURN
+        is_late = all(datetime.fromisoformat(run["opened_at"]) > cutoff for run in runs)
+        return draft["state"] == "lapsed" and bool(runs) and is_late
 
 
 class Writes(Feature):

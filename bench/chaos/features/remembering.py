@@ -1,11 +1,15 @@
 """What is kept and what is not: learning and recall, imported history, and erasure."""
 
 import asyncio
+import contextlib
 import json
 import random
 import re
 from collections.abc import AsyncIterator
 from datetime import UTC, datetime, timedelta
+from functools import partial
+
+import httpx2
 
 from bench import webhook
 from bench.chaos.features.stage import LIFE, A, Books, Feature, Item, id_of, once_each
@@ -94,6 +98,7 @@ class Erasure(Feature):
 
     async def set_up(self) -> None:
         self._rng = random.Random(0)
+        self._unconfirmed: list[int] = []
         self.stage.scripts["reply:Erasure"] = _spread
         await self.stage.set_chat("*", keywords=["别告诉人"])
 
@@ -109,11 +114,30 @@ class Erasure(Feature):
         await stage.try_once("POST", f"{A}/learning", chat=person)
         for payload in told:
             stage.said.remove(id_of(payload))
-        await stage.call("DELETE", f"{A}/people/{person}")
+        is_done = await eventually(partial(self._erase, person), 2 * START_TIMEOUT_S) == "done"
         await stage.call("POST", f"{A}/messages", items=history)
         for payload in told:
             await stage.deliver(webhook.encode(payload))
-        await stage.say(f"还记得 after{number}x 的 secret 吗", "8@chatroom", mention=True)
+        if is_done:
+            await self._ask_about(number)
+        else:
+            self._unconfirmed.append(number)
+
+    async def finish(self) -> None:
+        await self.stage.product.settled(10 * START_TIMEOUT_S)
+        for number in self._unconfirmed:
+            await self._ask_about(number)
+
+    async def _erase(self, person: str) -> str | None:
+        """Under faults it is often only promised. It must then finish with no second call."""
+        with contextlib.suppress(httpx2.TransportError):
+            answer = await self.stage.product.api.delete(f"{A}/people/{person}")
+            if answer.is_success or "It is on record" in answer.text:
+                return "done" if answer.is_success else "promised"
+        return None
+
+    async def _ask_about(self, number: int) -> None:
+        await self.stage.say(f"还记得 after{number}x 的 secret 吗", "8@chatroom", mention=True)
 
     async def check(self, books: dict[str, Books]) -> AsyncIterator[str]:
         product = self.stage.product

@@ -107,8 +107,8 @@ class Stage:
         return None
 
     async def call(self, method: str, path: str, **body: object) -> Any:
-        """For a call that may be repeated. An erasure needs every service up for a while."""
-        give_up_at = time.monotonic() + 10 * START_TIMEOUT_S
+        """For a call that may be repeated."""
+        give_up_at = time.monotonic() + 2 * START_TIMEOUT_S
         while (answer := await self.try_once(method, path, **body)) is None:
             if time.monotonic() > give_up_at:
                 raise RuntimeError(f"{method} {path} got no answer")
