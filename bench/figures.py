@@ -6,8 +6,8 @@ import random
 import statistics
 import tempfile
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from yanshi_testkit.waiting import eventually
 MIB = 2**20
 GROUP_MESSAGES, GROUPS, MENTION_EVERY = 10_000, 200, 50
 CHATS, TURNS = 50, 20
-TIMED_REPLIES, PAUSE_S = 500, 0.02
+TIMED_TURNS, TIMED_IN_A_TURN, PAUSE_S = 5, 200, 0.02
 STARTS = 3
 REST_S, IDLE_S = 3, 30
 WAITING_CHATS, SLOW_MODEL_S = 500, 5
@@ -41,6 +41,7 @@ class Entry:
 
 
 Results = dict[Figure, float]
+Measurement = Callable[[Sequence[Entry]], Coroutine[None, None, list[Results]]]
 
 
 async def traffic(entry: Entry) -> Results:
@@ -71,25 +72,22 @@ async def replies(entry: Entry) -> Results:
     }
 
 
-async def latency(entry: Entry) -> Results:
-    rng = random.Random(0)
-    took_ms = []
-    async with entry.fresh() as contender:
-        await _warm_up(contender)
-        for turn in range(TIMED_REPLIES):
-            remark = Remark(sentence(rng), turn % CHATS)
-            started = time.perf_counter()
-            await contender.ask(remark)
-            took_ms.append((time.perf_counter() - started) * 1000)
-            await asyncio.sleep(PAUSE_S)
-    return {
-        Figure(
-            "Callback to send, median, ms", plotted_as="Callback to send, median"
-        ): statistics.median(took_ms),
-        Figure(
-            "Callback to send, p99, ms", plotted_as="Callback to send, p99"
-        ): statistics.quantiles(took_ms, n=100)[98],
-    }
+async def latency(entries: Sequence[Entry]) -> list[Results]:
+    """In short turns, since a shared machine's speed drifts by more than the gap measured."""
+    took_ms: list[list[float]] = [[] for _ in entries]
+    async with AsyncExitStack() as stack:
+        contenders = [await stack.enter_async_context(entry.fresh()) for entry in entries]
+        for contender in contenders:
+            await _warm_up(contender)
+        for turn in range(TIMED_TURNS):
+            for contender, times in zip(contenders, took_ms, strict=True):
+                times += await _lone_replies(contender, random.Random(turn))
+    median = Figure("Callback to send, median, ms", plotted_as="Callback to send, median")
+    p99 = Figure("Callback to send, p99, ms", plotted_as="Callback to send, p99")
+    return [
+        {median: statistics.median(times), p99: statistics.quantiles(times, n=100)[98]}
+        for times in took_ms
+    ]
 
 
 async def crowd(entry: Entry) -> Results:
@@ -147,8 +145,18 @@ async def size(entry: Entry) -> Results:
     return {Figure(name, plotted_as="Installed size"): total / MIB}
 
 
-MEASUREMENTS = {
-    each.__name__: each for each in (traffic, replies, latency, crowd, start, idle, size)
+def _in_turn(measure: Callable[[Entry], Awaitable[Results]]) -> Measurement:
+    async def each(entries: Sequence[Entry]) -> list[Results]:
+        return [await measure(entry) for entry in entries]
+
+    return each
+
+
+MEASUREMENTS: dict[str, Measurement] = {
+    "traffic": _in_turn(traffic),
+    "replies": _in_turn(replies),
+    "latency": latency,
+    **{each.__name__: _in_turn(each) for each in (crowd, start, idle, size)},
 }
 
 
@@ -168,6 +176,19 @@ async def _first_reply(contender: Contender) -> float:
     await contender.start()
     await contender.ask(Remark("在吗", 0))
     return time.perf_counter() - started
+
+
+async def _lone_replies(contender: Contender, rng: random.Random) -> list[float]:
+    took_ms = []
+    for number in range(TIMED_IN_A_TURN):
+        remark = Remark(sentence(rng), number % CHATS)
+        started = time.perf_counter()
+        await contender.ask(remark)
+        took_ms.append((time.perf_counter() - started) * 1000)
+        await asyncio.sleep(PAUSE_S)
+    # What it put off must not fall into the other's turn.
+    await contender.drain()
+    return took_ms
 
 
 async def _warm_up(contender: Contender) -> None:

@@ -98,9 +98,11 @@ def main() -> None:
     contenders = entries(options)
     results: dict[str, Results] = {entry.name: {} for entry in contenders}
     for name in options.figures:
-        for entry in contenders:
-            print(f"{entry.name}: {name}", file=sys.stderr)
-            results[entry.name] |= uvloop.run(MEASUREMENTS[name](entry))
+        print(f"Measuring {name}", file=sys.stderr)
+        for entry, found in zip(
+            contenders, uvloop.run(MEASUREMENTS[name](contenders)), strict=True
+        ):
+            results[entry.name] |= found
     print(table(results))
     if options.plot and len(results) == 2:
         ours, theirs = results.values()
