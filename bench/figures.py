@@ -10,16 +10,19 @@ from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from bench.contender import PATIENCE_S, Contender
 from bench.installs import size_without_bytecode
 from bench.traffic import Remark, group_traffic, sentence
 from yanshi_testkit.waiting import eventually
 
+T = TypeVar("T")
+
 MIB = 2**20
 GROUP_MESSAGES, GROUPS, MENTION_EVERY = 10_000, 200, 50
-CHATS, TURNS = 50, 20
-TIMED_TURNS, TIMED_IN_A_TURN, PAUSE_S = 5, 200, 0.02
+CONVERSING_ROUNDS, CHATS, TURNS = 3, 50, 20
+TIMED_ROUNDS, TIMED_IN_A_ROUND, PAUSE_S = 5, 200, 0.02
 STARTS = 3
 REST_S, IDLE_S = 3, 30
 WAITING_CHATS, SLOW_MODEL_S = 500, 5
@@ -62,26 +65,23 @@ async def traffic(entry: Entry) -> Results:
     }
 
 
-async def replies(entry: Entry) -> Results:
-    async with entry.fresh() as contender:
-        await _warm_up(contender)
-        rate, cpu_ms = await _rate(contender, converse(contender, CHATS, TURNS), CHATS * TURNS)
-    return {
-        Figure("Replies a second", True, "Replies a second"): rate,
-        Figure("CPU for a reply, ms"): cpu_ms,
-    }
+async def replies(entries: Sequence[Entry]) -> list[Results]:
+    async def converse_anew(contender: Contender, number: int) -> list[tuple[float, float]]:
+        work = converse(contender, CHATS, TURNS, first=(number + 1) * CHATS)
+        return [await _rate(contender, work, CHATS * TURNS)]
+
+    rate = Figure("Replies a second", True, "Replies a second")
+    return [
+        {
+            rate: statistics.harmonic_mean([each for each, _ in rounds]),
+            Figure("CPU for a reply, ms"): statistics.mean(cpu_ms for _, cpu_ms in rounds),
+        }
+        for rounds in await _alternately(entries, converse_anew, CONVERSING_ROUNDS)
+    ]
 
 
 async def latency(entries: Sequence[Entry]) -> list[Results]:
-    """In short turns, since a shared machine's speed drifts by more than the gap measured."""
-    took_ms: list[list[float]] = [[] for _ in entries]
-    async with AsyncExitStack() as stack:
-        contenders = [await stack.enter_async_context(entry.fresh()) for entry in entries]
-        for contender in contenders:
-            await _warm_up(contender)
-        for turn in range(TIMED_TURNS):
-            for contender, times in zip(contenders, took_ms, strict=True):
-                times += await _lone_replies(contender, random.Random(turn))
+    took_ms = await _alternately(entries, _lone_replies, TIMED_ROUNDS)
     median = Figure("Callback to send, median, ms", plotted_as="Callback to send, median")
     p99 = Figure("Callback to send, p99, ms", plotted_as="Callback to send, p99")
     return [
@@ -154,7 +154,7 @@ def _in_turn(measure: Callable[[Entry], Awaitable[Results]]) -> Measurement:
 
 MEASUREMENTS: dict[str, Measurement] = {
     "traffic": _in_turn(traffic),
-    "replies": _in_turn(replies),
+    "replies": replies,
     "latency": latency,
     **{each.__name__: _in_turn(each) for each in (crowd, start, idle, size)},
 }
@@ -178,9 +178,24 @@ async def _first_reply(contender: Contender) -> float:
     return time.perf_counter() - started
 
 
-async def _lone_replies(contender: Contender, rng: random.Random) -> list[float]:
-    took_ms = []
-    for number in range(TIMED_IN_A_TURN):
+async def _alternately(
+    entries: Sequence[Entry], measure: Callable[[Contender, int], Awaitable[list[T]]], rounds: int
+) -> list[list[T]]:
+    """For what takes only seconds, in which a shared machine's speed can change by half."""
+    found: list[list[T]] = [[] for _ in entries]
+    async with AsyncExitStack() as stack:
+        contenders = [await stack.enter_async_context(entry.fresh()) for entry in entries]
+        for contender in contenders:
+            await _warm_up(contender)
+        for number in range(rounds):
+            for contender, own in zip(contenders, found, strict=True):
+                own += await measure(contender, number)
+    return found
+
+
+async def _lone_replies(contender: Contender, seed: int) -> list[float]:
+    took_ms, rng = [], random.Random(seed)
+    for number in range(TIMED_IN_A_ROUND):
         remark = Remark(sentence(rng), number % CHATS)
         started = time.perf_counter()
         await contender.ask(remark)
@@ -198,7 +213,7 @@ async def _warm_up(contender: Contender) -> None:
     await asyncio.sleep(1)
 
 
-async def converse(contender: Contender, chats: int, turns: int) -> None:
+async def converse(contender: Contender, chats: int, turns: int, *, first: int = 0) -> None:
     """In each private chat, someone speaks again as soon as they are answered."""
 
     async def talk(person: int) -> None:
@@ -206,7 +221,7 @@ async def converse(contender: Contender, chats: int, turns: int) -> None:
         for _ in range(turns):
             await contender.ask(Remark(sentence(rng), person))
 
-    await asyncio.gather(*map(talk, range(chats)))
+    await asyncio.gather(*map(talk, range(first, first + chats)))
 
 
 async def _rate(contender: Contender, work: Awaitable[None], count: int) -> tuple[float, float]:
