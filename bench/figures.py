@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from bench.contender import PATIENCE_S, Contender
 from bench.installs import size_without_bytecode
@@ -21,7 +21,8 @@ T = TypeVar("T")
 
 MIB = 2**20
 GROUP_MESSAGES, GROUPS, MENTION_EVERY = 10_000, 200, 50
-CONVERSING_ROUNDS, CHATS, TURNS = 3, 50, 20
+CHATS, TURNS = 50, 20
+RATE_ROUNDS = 3
 TIMED_ROUNDS, TIMED_IN_A_ROUND, PAUSE_S = 5, 200, 0.02
 STARTS = 3
 REST_S, IDLE_S = 3, 30
@@ -43,13 +44,17 @@ class Entry:
     """A contender on an empty folder, not yet started."""
 
 
+class Rate(NamedTuple):
+    each_second: float
+    cpu_ms: float
+
+
 Results = dict[Figure, float]
 Measurement = Callable[[Sequence[Entry]], Coroutine[None, None, list[Results]]]
 
 
-async def traffic(entry: Entry) -> Results:
-    async with entry.fresh() as contender:
-        await _warm_up(contender)
+async def traffic(entries: Sequence[Entry]) -> list[Results]:
+    async def flood(contender: Contender, _: int) -> list[Rate]:
         remarks = group_traffic(GROUP_MESSAGES, GROUPS, MENTION_EVERY)
         encoded = [contender.encode(remark) for remark in remarks]
         replies = contender.replies + sum(remark.mention for remark in remarks)
@@ -58,26 +63,21 @@ async def traffic(entry: Entry) -> Results:
             await contender.flood(encoded)
             await eventually(lambda: contender.replies == replies, PATIENCE_S)
 
-        rate, cpu_ms = await _rate(contender, work(), len(remarks))
-    return {
-        Figure("Group traffic, messages a second", True, "Group traffic"): rate,
-        Figure("CPU for a group message, ms"): cpu_ms,
-    }
+        return [await _rate(contender, work(), len(remarks))]
+
+    rate = Figure("Group traffic, messages a second", True, "Group traffic")
+    cpu = Figure("CPU for a group message, ms")
+    return [_overall(rate, cpu, own) for own in await _alternately(entries, flood, RATE_ROUNDS)]
 
 
 async def replies(entries: Sequence[Entry]) -> list[Results]:
-    async def converse_anew(contender: Contender, number: int) -> list[tuple[float, float]]:
+    async def talk(contender: Contender, number: int) -> list[Rate]:
         work = converse(contender, CHATS, TURNS, first=(number + 1) * CHATS)
         return [await _rate(contender, work, CHATS * TURNS)]
 
     rate = Figure("Replies a second", True, "Replies a second")
-    return [
-        {
-            rate: statistics.harmonic_mean([each for each, _ in rounds]),
-            Figure("CPU for a reply, ms"): statistics.mean(cpu_ms for _, cpu_ms in rounds),
-        }
-        for rounds in await _alternately(entries, converse_anew, CONVERSING_ROUNDS)
-    ]
+    cpu = Figure("CPU for a reply, ms")
+    return [_overall(rate, cpu, own) for own in await _alternately(entries, talk, RATE_ROUNDS)]
 
 
 async def latency(entries: Sequence[Entry]) -> list[Results]:
@@ -153,7 +153,7 @@ def _in_turn(measure: Callable[[Entry], Awaitable[Results]]) -> Measurement:
 
 
 MEASUREMENTS: dict[str, Measurement] = {
-    "traffic": _in_turn(traffic),
+    "traffic": traffic,
     "replies": replies,
     "latency": latency,
     **{each.__name__: _in_turn(each) for each in (crowd, start, idle, size)},
@@ -224,13 +224,20 @@ async def converse(contender: Contender, chats: int, turns: int, *, first: int =
     await asyncio.gather(*map(talk, range(first, first + chats)))
 
 
-async def _rate(contender: Contender, work: Awaitable[None], count: int) -> tuple[float, float]:
-    """How many a second, up to a backlog of 0, and the CPU for each in ms."""
+async def _rate(contender: Contender, work: Awaitable[None], count: int) -> Rate:
+    """Up to a backlog of 0."""
     before_s, started = _cpu_s(contender), time.perf_counter()
     await work
     await contender.drain()
     took_s = time.perf_counter() - started
-    return count / took_s, (_cpu_s(contender) - before_s) * 1000 / count
+    return Rate(count / took_s, (_cpu_s(contender) - before_s) * 1000 / count)
+
+
+def _overall(rate: Figure, cpu: Figure, rounds: Sequence[Rate]) -> Results:
+    return {
+        rate: statistics.harmonic_mean([each.each_second for each in rounds]),
+        cpu: statistics.mean(each.cpu_ms for each in rounds),
+    }
 
 
 def _cpu_s(contender: Contender) -> float:
