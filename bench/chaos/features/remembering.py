@@ -1,15 +1,11 @@
 """What is kept and what is not: learning and recall, imported history, and erasure."""
 
 import asyncio
-import contextlib
 import json
 import random
 import re
 from collections.abc import AsyncIterator
 from datetime import UTC, datetime, timedelta
-from functools import partial
-
-import httpx2
 
 from bench import webhook
 from bench.chaos.features.stage import LIFE, A, Books, Feature, Item, id_of, once_each
@@ -114,7 +110,7 @@ class Erasure(Feature):
         await stage.try_once("POST", f"{A}/learning", chat=person)
         for payload in told:
             stage.said.remove(id_of(payload))
-        is_done = await eventually(partial(self._erase, person), 2 * START_TIMEOUT_S) == "done"
+        is_done = await self._erase(person)
         await stage.call("POST", f"{A}/messages", items=history)
         for payload in told:
             await stage.deliver(webhook.encode(payload))
@@ -128,13 +124,13 @@ class Erasure(Feature):
         for number in self._unconfirmed:
             await self._ask_about(number)
 
-    async def _erase(self, person: str) -> str | None:
-        """Under faults it is often only promised. It must then finish with no second call."""
-        with contextlib.suppress(httpx2.TransportError):
-            answer = await self.stage.product.api.delete(f"{A}/people/{person}")
-            if answer.is_success or "It is on record" in answer.text:
-                return "done" if answer.is_success else "promised"
-        return None
+    async def _erase(self, person: str) -> bool:
+        """False where a fault cut the call short once it had begun. It must then end by itself."""
+        while await self.stage.try_once("DELETE", f"{A}/people/{person}") is None:
+            archived = await self.stage.call("GET", f"{A}/messages?chat={person}")
+            if not any(message["text"] for message in archived["items"]):
+                return False
+        return True
 
     async def _ask_about(self, number: int) -> None:
         await self.stage.say(f"还记得 after{number}x 的 secret 吗", "8@chatroom", mention=True)
