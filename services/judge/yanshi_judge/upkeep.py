@@ -100,6 +100,9 @@ def blank_old(tx: Tx, before: datetime) -> int:
 
 
 def standing(tx: Tx, settings: Settings, now: datetime) -> Standing:
+    # In the order that work flows, or on PostgreSQL some could slip past between two statements.
+    due = (schedules.c.account.in_(settings.accounts), schedules.c.due_at <= now)
+    unopened = tx.count(schedules, *due) + tx.count(waiting)
     # Not a count, which SQLite would take from the index of every run.
     under_way = tx.rows(select(runs.c.expires_at).where(runs.c.outcome.is_(None)))
     overdue = {
@@ -110,8 +113,7 @@ def standing(tx: Tx, settings: Settings, now: datetime) -> Standing:
             waiting, waiting.c.waiting_since < now - MAX_AGE - _SLACK
         ),
     }
-    due = (schedules.c.account.in_(settings.accounts), schedules.c.due_at <= now)
     return Standing(
-        backlog=tx.count(schedules, *due) + tx.count(waiting) + len(under_way),
+        backlog=unopened + len(under_way),
         violations=tuple(f"{count} {what}" for what, count in overdue.items() if count),
     )
