@@ -12,7 +12,7 @@ from yanshi_runtime.database.migrate import upgrade_sqlite
 from yanshi_runtime.database.opening import open_databases, sqlite_path
 from yanshi_runtime.database.revisions import stored_revisions
 from yanshi_runtime.database.sqlite import sqlite_engine
-from yanshi_runtime.database.tables import RuntimeRow, marks
+from yanshi_runtime.database.tables import RuntimeRow, journal, marks
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.marks import get_mark, set_mark
@@ -116,6 +116,19 @@ async def test_a_failing_write_takes_none_of_its_neighbours_with_it(store):
     assert [type(result) for result in results] == [type(None), KeyError, type(None)]
     stored = await store.read(lambda tx: tx.rows(select(marks)))
     assert sorted(stored) == [("after", NOW), ("before", NOW)]
+
+
+async def test_a_callback_that_raises_repeats_no_write_and_skips_no_other_callback(store):
+    called = []
+
+    def work(tx):
+        tx.execute(journal.insert(), {"subject": "once", "payload": b""})
+        tx.after_commit(lambda: 1 / 0)
+        tx.after_commit(lambda: called.append(True))
+
+    await asyncio.gather(store.write(work), store.write(work))
+
+    assert (await store.read(lambda tx: tx.count(journal)), called) == (2, [True, True])
 
 
 @pytest.mark.parametrize("database", ["sqlite"])

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import AsyncExitStack
 
 import pytest
-from sqlalchemy import select, text, update
+from sqlalchemy import Column, Integer, MetaData, Table, select, text, update
 
 from yanshi_contracts.base import Service
 from yanshi_responder.tables import turns
@@ -95,6 +95,30 @@ async def test_work_is_bounded_and_a_job_with_a_bug_is_set_aside(new_worker):
     await eventually(all_ended)
     assert (await worker.drafts())["poison"] == ["AssertionError"]
     assert await worker.database.read(lambda tx: tx.count(set_aside)) == 1
+
+
+@on_postgres
+async def test_a_broken_job_with_a_numeric_id_is_set_aside(new_worker):
+    database = (await new_worker()).database
+    numbered = Table(
+        "numbered",
+        MetaData(),
+        Column("id", Integer, primary_key=True),
+        *(Column(name, turns.c[name].type) for name in ("due_at", "lease_until_ms", "fence")),
+    )
+    row = {"id": 7, "due_at": Clock().now(), "lease_until_ms": 0, "fence": 0}
+    await database.write(
+        lambda tx: (numbered.create(tx.connection), tx.insert_new(numbered, [row]))
+    )
+    jobs = Jobs(database, Clock(), numbered, limit=1)
+
+    async def work(job):
+        raise KeyError
+
+    running = asyncio.create_task(jobs.run(work, lambda tx, job, _: jobs.release(tx, job)))
+    await eventually(lambda: database.read(lambda tx: tx.count(set_aside)))
+    await cancel_all([running])
+    assert await database.read(lambda tx: tx.scalar(select(set_aside.c.payload))) == "7"
 
 
 @on_postgres

@@ -155,7 +155,7 @@ class Jobs:
         abandon: Callable[[Tx, Job, str], None],
     ) -> None:
         def give_up(error: Exception, tx: Tx) -> None:
-            put_aside(tx, self._table.name, job.id, error, self._clock.now())
+            put_aside(tx, self._table.name, str(job.id), error, self._clock.now())
             abandon(tx, job, describe(error))
 
         try:

@@ -30,7 +30,7 @@ from yanshi_runtime.journal import Journal
 from yanshi_runtime.logs import Log
 from yanshi_runtime.marks import RESTORE_UNSETTLED, RESTORED, get_mark, take_mark
 from yanshi_runtime.metrics import before_each_scrape
-from yanshi_runtime.set_aside import put_aside, set_aside_report
+from yanshi_runtime.set_aside import FailedEvents, count_retrying, set_aside_report
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.tasks import cancel_all
 
@@ -93,15 +93,19 @@ class Node:
         *,
         linger_s: float = 0,
         bulk: bool = False,
+        never_set_aside: bool = False,
     ) -> None:
-        """Store each batch in one transaction. Lingering suits what no reply waits for."""
+        """Store each batch in one transaction. Lingering suits what no reply waits for.
+
+        With `never_set_aside`, an event whose `store` raises is tried again until it succeeds.
+        """
 
         async def handle(events: list[EventT]) -> None:
             if bulk:
                 await give_way()
             await self.database.write(lambda tx: store(tx, events))
 
-        self._consume(kind, handle, linger_s)
+        self._consume(kind, handle, linger_s, never_set_aside=never_set_aside)
 
     def jobs(self, table: Table, *, limit: int) -> Jobs:
         return Jobs(self.database, self.clock, table, limit=limit)
@@ -158,7 +162,7 @@ class Node:
 
     @asynccontextmanager
     async def running(self, wiring: Wiring) -> AsyncIterator[None]:
-        self._consume(PersonErased, partial(self._erase, wiring), linger_s=0)
+        self._consume(PersonErased, partial(self._erase, wiring), linger_s=0, never_set_aside=True)
         self.every(timedelta(hours=1), partial(self._retain, wiring))
         async with AsyncExitStack() as stack:
             if await self.database.write(partial(self._settle_restore, wiring)):
@@ -174,22 +178,26 @@ class Node:
                 await cancel_all(tasks)
 
     def _consume(
-        self, kind: type[EventT], handle: Callable[[list[EventT]], Awaitable[None]], linger_s: float
+        self,
+        kind: type[EventT],
+        handle: Callable[[list[EventT]], Awaitable[None]],
+        linger_s: float,
+        *,
+        never_set_aside: bool,
     ) -> None:
-        async def keep(payload: str, error: Exception) -> None:
-            now = self.clock.now()
-            await self.database.write(lambda tx: put_aside(tx, kind.subject, payload, error, now))
-
         if self.service not in kind.consumers:
             raise TypeError(f"{kind.__name__} does not name {self.service} as a consumer")
-        consumer = Consumer(self.service, kind, handle, keep, linger_s=linger_s)
+        failed = FailedEvents(
+            self.database, self.clock, kind.subject, never_set_aside=never_set_aside
+        )
+        consumer = Consumer(self.service, kind, handle, failed, linger_s=linger_s)
         self.bus.subscribe(self.service, kind, consumer.receive)
         self.background(consumer.run)
 
     def _standing(self, wiring: Wiring, tx: Tx) -> Standing:
         own = wiring.standing(tx)
         violations = [f"{self.service}: {v}" for v in (*own.violations, *set_aside_report(tx))]
-        unsettled = own.backlog + tx.count(journal)
+        unsettled = own.backlog + tx.count(journal) + count_retrying(tx)
         return own.model_copy(update={"backlog": unsettled, "violations": tuple(violations)})
 
     async def _measure(self, wiring: Wiring) -> None:

@@ -155,8 +155,7 @@ async def _commit(engine: AsyncEngine, works: list[Work], *, quickly: bool) -> l
                 raise
 
     results, tx = await _run(engine, run)
-    for callback in tx.callbacks:
-        callback()
+    tx.committed()
     return results
 
 

@@ -167,8 +167,7 @@ class SqliteDatabase(Database):
                         await self._sync()
                 finally:
                     link.driver.rollback()
-        for callback in tx.callbacks:
-            callback()
+        tx.committed()
         return results
 
     async def _sync(self) -> None:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, cast
 
-from sqlalchemy import BigInteger, ColumnElement, Index, Integer, Table, Text, func, text
+from sqlalchemy import BigInteger, ColumnElement, Index, Integer, Table, Text, false, func, text
 from sqlalchemy import cast as sql_cast
 from sqlalchemy.orm import registry
 from sqlalchemy.types import JSON
@@ -82,6 +82,8 @@ class SetAsideRow(RuntimeRow, table=True):
     error: str
     payload: str
     at: datetime
+    retrying: bool = Field(default=False, sa_column_kwargs={"server_default": false()})
+    """The event was not acknowledged, so it is delivered again until it is handled."""
 
 
 class TombstoneRow(RuntimeRow, table=True):

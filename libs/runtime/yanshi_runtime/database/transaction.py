@@ -19,6 +19,7 @@ from sqlalchemy import (
 )
 
 from yanshi_runtime.database.prepared import prepared
+from yanshi_runtime.logs import Log
 
 T = TypeVar("T")
 AnyRow = Row[*tuple[Any, ...]]
@@ -32,6 +33,8 @@ _LOCK = text(
 _LOCK_SHARED = text(
     "SELECT pg_advisory_xact_lock_shared(hashtextextended(current_schema() || :name, 0))"
 )
+
+log = Log("yanshi.database")
 
 
 def dump_json(value: object) -> str:
@@ -62,7 +65,7 @@ class Tx:
         self._last_steps: dict[Hashable, Callable[[Tx], None]] = {}
         self.shared: dict[Hashable, Any] = {}
         """For what is worked out once a transaction."""
-        self.callbacks: list[Callable[[], None]] = []
+        self._callbacks: list[Callable[[], None]] = []
 
     def execute(
         self, statement: Executable, values: Values | Sequence[Values] | None = None
@@ -117,7 +120,15 @@ class Tx:
 
     def after_commit(self, callback: Callable[[], None]) -> None:
         """Call back on the event loop once this transaction is on disk."""
-        self.callbacks.append(callback)
+        self._callbacks.append(callback)
+
+    def committed(self) -> None:
+        """Run the `after_commit` callbacks. This never raises, or the work would be run again."""
+        for callback in self._callbacks:
+            try:
+                callback()
+            except Exception as error:
+                log.bug("after_commit.failed", error)
 
     def run(self, works: Iterable[Callable[["Tx"], T]]) -> list[T]:
         results = [work(self) for work in works]
