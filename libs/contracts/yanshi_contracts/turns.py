@@ -110,6 +110,9 @@ class TurnEvent(Event):
     """Nothing is said for this turn afterwards."""
     answers: tuple[str, ...]
     """Whom the reply answers. Erasing one of them blanks it."""
+    unprompted: bool = Field(default_factory=lambda turn: turn["trace"] == turn["run"])
+    """Nobody has just asked for it, so the guards against a ban hold it. A turn stored by 0.1.0
+    lacks this, and is its own trace if no message opened it."""
 
 
 class TurnGranted(TurnEvent):

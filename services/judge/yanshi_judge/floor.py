@@ -30,10 +30,9 @@ _UNDER_WAY = select(runs.c.account, runs.c.chat).where(runs.c.outcome.is_(None))
 _IN_TURN = _UNDER_WAY.where(runs.c.chat.in_(bindparam("chats")))
 _ANY_UNDER_WAY = _UNDER_WAY.limit(1)
 _ANY_OVERDUE = _UNDER_WAY.where(runs.c.expires_at < bindparam("now"))
-# A cue's run is its own trace.
 _CUED = (
     select(runs.c.chat)
-    .where(runs.c.outcome.is_(None), runs.c.trace == runs.c.id)
+    .where(runs.c.outcome.is_(None), runs.c.cued)
     .where(runs.c.account == bindparam("account"))
     .union(
         select(waiting_table.c.chat).where(
@@ -53,6 +52,13 @@ class Cue(Contract):
     report: str | None = None
     people: tuple[str, ...] = ()
     """Whose words it carries or answers. Erasing one of them calls it off."""
+    is_answer: bool = False
+    """It finishes answering a message, as the result of a confirmed tool call does."""
+
+    @property
+    def unprompted(self) -> bool:
+        is_approved = self.script is not None and self.script.licence == "approved"
+        return not (self.is_answer or is_approved)
 
     @property
     def cause(self) -> str:
@@ -220,6 +226,7 @@ def _run_row(key: ChatKey, window: Window, now: datetime) -> dict[str, Any]:
         "expires_at": min(now, max(message.at for message in window.messages)) + MAX_AGE,
         "has_snapshot": False,
         "command": first.command,
+        "cued": first.cue is not None,
         "cue": cue,
         "people": cue and cue["people"],
         "due_at": now if window.guard is None else None,

@@ -40,6 +40,7 @@ class Ruling:
     state: dict[str, Any] = field(default_factory=dict)
     """For the chat's row."""
     steps: Sequence[Callable[[Tx], None]] = ()
+    unprompted: bool = False
 
 
 class Recorder:
@@ -102,6 +103,7 @@ def _grant(run: Job, ruling: Ruling) -> TurnGranted:
         opened_at=run.opened_at,
         expires_at=run.expires_at,
         answers=tuple(sorted(ruling.answers)),
+        unprompted=ruling.unprompted,
         snapshot=ruling.snapshot,
         people=ruling.people,
     )

@@ -59,7 +59,12 @@ class Scripted:
             return lambda _: failed
 
     async def _cued(self, run: Job) -> Rule:
-        cue, key = Cue.model_validate(run.cue), (run.account, run.chat)
+        cue = Cue.model_validate(run.cue)
+        rule = await self._rule_for(run, cue)
+        return lambda tx: replace(rule(tx), unprompted=cue.unprompted)
+
+    async def _rule_for(self, run: Job, cue: Cue) -> Rule:
+        key = (run.account, run.chat)
         if cue.script is not None:
             people = dict.fromkeys(cue.people, run.opened_at)
             return partial(self._ruling, run, cue.script, people, None)
@@ -99,7 +104,9 @@ class Scripted:
         except Outage:
             return lambda _: Ruling(silence(Guard.COMMAND_FAILED, "a service did not answer"))
         cause = f"The command {run.command}."
-        return lambda tx: replace(self._carry_out(run, order, step, cause, tx), state=state)
+        rule = partial(self._carry_out, run, order, step, cause)
+        # A notice, such as that someone joined, asks for nothing.
+        return lambda tx: replace(rule(tx), state=state, unprompted=row.kind in rules.NOTICES)
 
     def _carry_out(self, run: Job, order: Order | None, step: Step, cause: str, tx: Tx) -> Ruling:
         made = step(tx)

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Any
 
-from sqlalchemy import Index
+from sqlalchemy import Index, false
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
@@ -163,6 +163,8 @@ class RunRow(Base, Leased, table=True):
     opened_at: datetime
     expires_at: datetime
     command: str | None
+    cued: bool = Field(sa_column_kwargs={"server_default": false()})
+    """A cue opened it, and no message."""
     verdict: str | None
     reason: str
     guard: str | None
@@ -210,6 +212,7 @@ class ScheduleRow(Base, table=True):
         Index("schedules_key", "id", unique=True),
         Index("schedules_by_chat", "chat", "account", "seq"),
         partial_index("schedules_due", "account", "due_at", "chat", where="due_at IS NOT NULL"),
+        partial_index("schedules_in_turn", "run", where="run IS NOT NULL"),
     )
 
     seq: int | None = serial()
@@ -222,7 +225,13 @@ class ScheduleRow(Base, table=True):
     people: list[str] | None = json_field()
     next_at: datetime
     due_at: datetime | None
-    """Later than `next_at` while it outwaits a pause."""
+    """Later than `next_at` while it outwaits a pause or a guard, or waits for another try."""
+    run: str | None
+    """The turn that it last opened, until it is known whether that went out."""
+    run_for: datetime | None
+    """The occurrence that was last tried."""
+    failures: int = Field(sa_column_kwargs={"server_default": "0"})
+    """The tries of that occurrence which did not go out."""
     fired_at: datetime | None
     turns: int
     """Those that went unanswered, or for speaking first, those on the day of `fired_at`."""

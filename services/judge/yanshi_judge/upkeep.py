@@ -44,7 +44,7 @@ def erase(node: Node, floor: Floor, tx: Tx, erased: PersonErased) -> None:
     home = node.settings.owner_chat_of(erased.account)
     scopes = ["/".join(home)] if home and home[0] != erased.account else []
     # A notice, a reminder or a command's answer is dated by its turn, not by the words in it.
-    is_scripted = or_(runs.c.trace == runs.c.id, runs.c.command.is_not(None))
+    is_scripted = or_(runs.c.cued, runs.c.command.is_not(None))
     since = (runs.c.account == erased.account, runs.c.opened_at > erased.at, is_scripted)
     if tx.count(runs, runs.c.people.is_not(None), *since, holds(runs.c.people, erased.person)):
         scopes.append(erased.account)

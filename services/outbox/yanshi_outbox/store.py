@@ -196,7 +196,7 @@ def _pending(turn: TurnFinished, position: int) -> dict[str, Any]:
         "is_last": position == len(turn.bubbles) - 1,
         "account": turn.account,
         "chat": turn.chat,
-        "unprompted": not turn.answers,
+        "unprompted": turn.unprompted,
         "trace": turn.trace,
         "opened_at": turn.opened_at,
         "expires_at": turn.expires_at,
