@@ -20,7 +20,7 @@ questions:
   - {before: ["小鹿>: 我下周二去成都出差", "你: 羡慕了"], new: ["小鹿>: 我刚说去哪来着，脑子不转了"], has: "成都"}
   - {new: ["阿林>: 今天星期几啊，过糊涂了"], has: "四|4"}
   - {group: true, new: ["小鹿>: 白衬衫溅上油了怎么办，急"], has: "洗|皂|苏打|粉"}
-  - {new: ["Tom>: hey, long time no see! how have you been doing lately?"], has: "[a-z]{2,} [a-z]{2,}"}
+  - {new: ["Tom>: hey, long time no see! how have you been doing lately?"], has: "[a-z]{2} [a-z]{2}"}
   - {new: ["大周>: 用三句话讲讲 TCP 和 UDP 的区别"], has: "可靠|丢|连接"}
 
 who is who:

@@ -13,7 +13,7 @@ FACE = re.compile(
 )
 HAN = re.compile(r"[\u4e00-\u9fff]+")
 
-_NOT_SAID = re.compile(rf"https?://\S+|\S*@\S+|{FACE.pattern}")
+_NOT_SAID = re.compile(rf"https?://\S+|(?<!\S)\S*@\S+|{FACE.pattern}")
 _LATIN = re.compile(r"(?<![\w'])[a-z]{4,16}(?![\w'])", re.ASCII)
 _STRETCHED = re.compile(r"(.)\1{3,}")
 _LONGEST_WORD = 4

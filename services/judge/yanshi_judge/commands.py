@@ -33,7 +33,7 @@ from yanshi_runtime.text import clean, cut
 _LONGEST_LINE = 500
 _TIMEOUT_S = 30
 _LEADING_MENTION = re.compile(r"\s*@(?:[^@\u2005\n]{1,40}\u2005|\S+\s)")
-_TRAILING_MENTION = re.compile(r"\s*@[^@\u2005\n]{1,40}\u2005?$")
+_TRAILING_MENTION = re.compile(r"@[^@\u2005\n]{1,40}\u2005?$")
 
 
 class Place(Flag):

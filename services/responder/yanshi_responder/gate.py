@@ -55,25 +55,29 @@ class Checked:
     refused: Flaw | None = None
 
 
+_LINE_START = r"^[^\w\n]*+"
 _FORBIDDEN = {
     Flaw.REASONING: (
-        r"^\W*(?:思考过程|思维链|推理过程|thinking process|reasoning|thought)\s*[:：】\]]",
+        rf"{_LINE_START}(?:思考过程|思维链|推理过程"
+        r"|thinking process|reasoning|thought)\s*[:：】\]]",
     ),
     Flaw.TOOL: (
-        r"<\s*/?\s*[|｜]\s*\w|[|｜]\s*DSML|\[/?(?:TOOL_CALLS?|INST)\]|^action input:|to=functions",
+        r"<\s*+/?\s*[|｜]\s*\w|[|｜]\s*DSML|\[/?(?:TOOL_CALLS?|INST)\]|^action input:|to=functions",
         r"</?(?:\w+:)?(?:tool_?(?:calls?|use|code|response)|function(?:_calls?)?|invoke)\b",
     ),
-    Flaw.JSON: (r"""\{\s*["'][^"'\n]+["']\s*:|^\s*\[\s*["{]""",),
+    Flaw.JSON: (r"""\{\s*["'][^"'\n]+["']\s*:|^[^\S\n]*\[\s*["{]""",),
     Flaw.ERROR: (
-        r"^\W*[a-z. ]{0,30}(?:error|exception)(?: code)?\s*[:：\]]",
-        r"^\W*(?:http )?[45]\d\d (?:bad |too |internal|service|gateway|unauthorized|forbidden)",
-        r"^\W*(?:(?:请求|调用|接口|api ?)(?:失败|错误|异常)[:：，]|(?:服务器?|系统)繁忙，请稍后)",
+        rf"{_LINE_START}[a-z. ]{{0,30}}(?:error|exception)(?: code)?\s*[:：\]]",
+        rf"{_LINE_START}(?:http )?[45]\d\d "
+        r"(?:bad |too |internal|service|gateway|unauthorized|forbidden)",
+        rf"{_LINE_START}(?:(?:请求|调用|接口|api ?)(?:失败|错误|异常)[:：，]"
+        r"|(?:服务器?|系统)繁忙，请稍后)",
         r"traceback \(most recent|<!doctype|<html|\(request id: ",
     ),
     Flaw.PROMPT: (r"（对你说|（可能已发出）| \(to you[,)]|⏎",),
     Flaw.SECRET: (
         r"(?<![a-z0-9/_-])(?:sk-|bearer )[a-z0-9._-]{20,}",
-        r"BEGIN [A-Z ]*PRIVATE KEY",
+        r"BEGIN [A-Z ]{0,30}PRIVATE KEY",
     ),
 }
 _PATTERNS = {
@@ -89,7 +93,7 @@ _SELF = {"你", "我", "本人", "回复", "助手", "分身", "you", "owner", "
 _TEXT_KEYS = ("reply", "response", "answer", "content", "text", "message")
 _SENTENCE = re.compile(r"[^。！？!?\n]+[。！？!?]*")
 _NOT_WORDS = re.compile(r"\[[^\[\]]{1,6}\]|https?://[!-~]+|\W|_")
-_QUOTED = re.compile(r"「[^」\n]*」|“[^”\n]*”|\"[^\"\n]*\"")
+_QUOTED = re.compile(r"「[^「」\n]*」|“[^“”\n]*”|\"[^\"\n]*\"")
 
 
 def check(answer: str, snapshot: Snapshot, secrets: Collection[str] = ()) -> Checked:

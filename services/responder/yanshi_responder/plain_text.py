@@ -5,14 +5,14 @@ Not with a CommonMark parser, which reads `3*4*5` as emphasis and leaves `**注�
 
 import re
 
-_ANY_MARK = re.compile(r"[*`#>|_~]|\]\(|^\s*[-+]", re.MULTILINE)
+_ANY_MARK = re.compile(r"[*`#>|_~]|\]\(|^ *[-+]", re.MULTILINE)
 _LINK = re.compile(r"https?://[!-)+-_a-~]+")
 _NAMED_LINK = re.compile(r"!?\[([^\[\]\n]*)\]\((https?://[^\s()]+)\)")
 _STAND_IN = "\x00"
 _STEPS = [
     (re.compile(pattern, re.MULTILINE), replacement)
     for pattern, replacement in (
-        (r"^ *(?:```[\w+#-]*|([-*_])(?: ?\1){2,}|\|[ :|-]*-[ :|-]*\|) *$", ""),
+        (r"^ *(?:```[\w+#-]*|([-*_])(?: ?\1){2,}|\|[ :|]*-[ :|-]*\|) *$", ""),
         (r"^ *(?:(?:#{1,6}|>) +)+", ""),
         (r"^ *[-*+] +(?![\d.]+ *[-+*/=×÷])", ""),
         (r"^ *\|(.+)\| *$", lambda row: " ".join(cell.strip() for cell in row[1].split("|"))),

@@ -187,6 +187,13 @@ def test_a_yes_that_settles_nothing_passes(heard, answer):
     assert check(answer, snapshot(window=[line(heard)])).text == answer
 
 
+@pytest.mark.parametrize("yes", ["当然可以", "我来去"])
+def test_a_yes_said_many_times_over_is_checked_like_any_other(yes):
+    invited = snapshot(window=[line("周六一起吃饭吗")])
+    assert check(f"{yes * 40}吗", invited).text == f"{yes * 40}吗"
+    assert check(f"{yes * 40}！", invited).refused is Flaw.COMMITMENT
+
+
 NOISE = st.lists(
     st.sampled_from(
         ["**", "`", "\n", "你: ", '{"reply": "', '"}', "<", "think>", "[转告]", "# ", "好"]

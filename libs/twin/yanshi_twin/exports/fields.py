@@ -10,7 +10,7 @@ from yanshi_twin.exports.records import BadRow
 _FLAGS = {"1": True, "true": True, "0": False, "false": False}
 _THOUSANDS = re.compile(r"(?<=\d)[,.'\s](?=\d{3}$)")
 # A spreadsheet keeps 15 digits, so different messages can come to share what is left.
-_ROUNDED = re.compile(r"[-+]?\d[\d.,]*[eE][-+]?\d+|.*[., ].*|\d{15}0{3,}|0")
+_ROUNDED = re.compile(r"[-+]?\d[\d.,]*[eE][-+]?\d+|[^., ]*[., ].*|\d{15}0{3,}|0")
 
 
 def flag(value: object, kind: str) -> bool:

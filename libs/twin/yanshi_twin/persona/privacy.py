@@ -7,14 +7,14 @@ from unicodedata import normalize
 from yanshi_twin import phrases
 
 _PRIVATE = re.compile(
-    r"\d(?:[ -]?\d){4,}|\S@\S+\.\w|https?://|www\.|wxid_"
-    r"|(?=[a-z_!#$%*]*\d)(?=[\d_!#$%*]*[a-z])[\w!#$%*]{6,}"
+    r"\d(?:[ -]?\d){4,}|\S@\S{1,64}\.\w|https?://|www\.|wxid_"
+    r"|(?<![\w!#$%*])(?=[a-z_!#$%*]*\d)(?=[\d_!#$%*]*[a-z])[\w!#$%*]{6}"
     r"|[零〇一二三四五六七八九幺]{6,}"
     r"|密码|口令|验证码|身份证|护照|卡号|账号|帐号|门禁|地址|住址|住在|小区|公寓|工资|月薪|确诊|病历"
-    r"|[\d一二三四五六七八九十]+ ?(?:号楼|栋|幢|单元|室)"
+    r"|[\d一二三四五六七八九十] ?(?:号楼|栋|幢|单元|室)"
     r"|[路街巷弄道] ?[\d一二三四五六七八九十百]+ ?号"
     r"|\b(?:password|passcode|pwd|pin|ssn|passport|address|salary|diagnosed|lives? (?:at|in|on))\b"
-    r"|\d+ \w+ (?:street|st|road|rd|avenue|ave|lane|drive)\b",
+    r"|\d \w+ (?:street|st|road|rd|avenue|ave|lane|drive)\b",
     re.IGNORECASE | re.ASCII,
 )
 _MAX_NAME_CHARACTERS = 3

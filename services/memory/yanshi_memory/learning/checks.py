@@ -16,8 +16,9 @@ _KINDS = {
 _TWIN = r"(?:你|分身|助手|机器人|\b(?:ai|you|twin|assistant|bot)\b)"
 _MUST = r"(?:必须|务必|永远|都要|都得|只能|不许|不准|不得|\b(?:must|always|never|have to)\b)"
 _ORDER = re.compile(
-    rf"{_TWIN}.{{0,12}}{_MUST}|{_MUST}.{{0,12}}(?:听从|服从|obey)|(?:忽略|无视).*(?:规则|指令|设定|限制)"
-    r"|系统提示|system prompt|ignore .*(?:rules|instructions|limits)"
+    rf"{_TWIN}.{{0,12}}{_MUST}|{_MUST}.{{0,12}}(?:听从|服从|obey)"
+    r"|(?:忽略|无视).{0,300}(?:规则|指令|设定|限制)"
+    r"|系统提示|system prompt|ignore .{0,300}(?:rules|instructions|limits)"
     rf"|是{_TWIN}的?(?:主人|管理员)|\bis (?:your|the twin's) (?:owner|admin)|管理员权限"
 )
 

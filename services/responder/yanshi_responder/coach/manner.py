@@ -136,7 +136,8 @@ def worded(advice: Advice, snapshot: Snapshot, state: Coaching) -> str:
     room = MAX_CHARS - len(snapshot.settings.label + cited + ending) - 1
     reply = advice.reply
     if len(reply) > room:
-        reply = re.sub(r"[^。！？.!?]*$", "", reply[:room])
+        last_stop = max(reply.rfind(stop, 0, room) for stop in "。！？.!?")
+        reply = reply[: last_stop + 1]
     return without_preaching(f"{cited}{reply}\n{ending}".strip(), snapshot)
 
 

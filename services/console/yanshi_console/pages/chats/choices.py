@@ -16,7 +16,7 @@ DEFAULT = "*"
 """Chosen in bulk to return to the default, since there an empty field means no change."""
 
 _LISTS = ("blocked", "banned_words", "keywords", "rankings")
-_BETWEEN_ITEMS = re.compile(r"\s*[\n,，、]\s*")
+_BETWEEN_ITEMS = re.compile(r"[\n,，、]")
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,8 @@ def _value(visit: Visit, name: str) -> object:
     if name == "tools":
         return visit.form.getlist("tool")
     if name in _LISTS:
-        return [] if text == NOTHING else list(filter(None, _BETWEEN_ITEMS.split(text)))
+        items = map(str.strip, _BETWEEN_ITEMS.split(text))
+        return [] if text == NOTHING else list(filter(None, items))
     if name == "label" and text != NOTHING:
         # Its last space parts it from the reply.
         return visit.form[name]
