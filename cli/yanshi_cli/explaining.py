@@ -100,6 +100,7 @@ def _seen(snapshot: Snapshot) -> Iterator[str]:
         "Then it saw": transcript.lines(snapshot.window),
         f"{snapshot.omitted} more did not fit": [as_data(snapshot.omitted_summary) or cut],
         "It was to do this": [as_data(snapshot.task.instruction) if snapshot.task else ""],
+        "It searched for": [" ".join(snapshot.recalled.search)],
         "It recalled": recalled,
         "It had these of your answers as examples": [
             " → ".join(as_data(line.text) for line in each.lines)

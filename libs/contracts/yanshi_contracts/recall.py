@@ -1,14 +1,28 @@
 """What the twin knows, as other services ask for it."""
 
 import re
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, BeforeValidator, Field
 
 from yanshi_contracts.base import Contract, Page, Request, Service
 from yanshi_contracts.messages import Origin
 
 MAX_RECALLED = 100
+MAX_SEARCH_WORDS = 32
+
+_WORD = re.compile(r"\w{1,32}")
+
+
+def search_words(given: object) -> tuple[str, ...]:
+    """The distinct words of a list or a text. Models write either, with any separator."""
+    parts = given if isinstance(given, list | tuple) else [given]
+    text = " ".join(str(part) for part in parts if type(part) in (str, int))
+    return tuple(dict.fromkeys(_WORD.findall(text)))[:MAX_SEARCH_WORDS]
+
+
+SearchWords = Annotated[tuple[str, ...], BeforeValidator(search_words)]
+"""Further words to look for: those that the wanted lines may hold, and the question may not."""
 
 
 class Recalled(Contract):
@@ -59,6 +73,8 @@ class Recollection(Contract):
     """Best first."""
     partial: bool = False
     """Part of the search could not be made, so a missing item proves nothing."""
+    search: tuple[str, ...] = ()
+    """The judge's words, which were looked for beside the new messages."""
     relationships: tuple[Relationship, ...] = ()
     """With those of `people` whom the persona knows."""
     examples: tuple[Example, ...] = ()
@@ -83,7 +99,9 @@ class Recall(Request[Recollection]):
     account: str
     chat: str
     query: str
-    k: int = Field(ge=1, le=MAX_RECALLED)
+    search: SearchWords = ()
+    k: int = Field(ge=0, le=MAX_RECALLED)
+    """With 0 nothing is searched, and only the relationships are given."""
     exclude: tuple[str, ...] = ()
     """Ids of this chat's messages that the asker already has."""
     people: tuple[str, ...] = ()

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from pydantic import AwareDatetime, Field
 
 from yanshi_contracts.base import Body, Contract, Event, Request, Service
-from yanshi_contracts.recall import CommandAnswer, Recollection
+from yanshi_contracts.recall import CommandAnswer, Recollection, SearchWords
 from yanshi_contracts.sends import Bubble
 
 
@@ -62,6 +62,7 @@ class LookUp(Request[Recollection]):
     account: str
     chat: str
     query: str
+    search: SearchWords = ()
     exclude: tuple[str, ...] = ()
 
 

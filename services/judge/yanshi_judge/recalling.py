@@ -18,20 +18,29 @@ _TIMEOUT_S = 1.5
 _MAX_PEOPLE = 5
 
 
-async def recall(node: Node, key: ChatKey, scene: Scene, settings: ChatSettings) -> Recollection:
-    latest_first = sorted(scene.shown, key=lambda line: line.addressed)[::-1]
+async def relationships(
+    node: Node, key: ChatKey, scene: Scene, settings: ChatSettings
+) -> Recollection:
+    """How the persona stands with the speakers, which is all of memory that a verdict needs."""
+    request = Recall(
+        **chats.place(key), query="", k=0, people=_speakers(scene), persona=settings.persona
+    )
+    return Recollection(relationships=(await _ask(node, request)).relationships)
+
+
+async def recall(
+    node: Node, key: ChatKey, scene: Scene, settings: ChatSettings, search: tuple[str, ...] = ()
+) -> Recollection:
     request = Recall(
         **chats.place(key),
         query=scene.query,
+        search=search,
         k=2 * snapshots.RECALLED_ITEMS,
         exclude=(*(row.id for row in scene.context), *(line.id for line in scene.shown)),
-        people=tuple(dict.fromkeys(line.sender for line in latest_first))[:_MAX_PEOPLE],
+        people=_speakers(scene),
         persona=settings.persona,
     )
-    try:
-        found = await node.bus.ask(request, timeout_s=_TIMEOUT_S)
-    except Outage:
-        return Recollection(partial=True)
+    found = (await _ask(node, request)).model_copy(update={"search": search})
     if found.examples:
         usable = await node.database.read(partial(_usable, key[0], found.examples, settings))
         found = found.model_copy(update={"examples": usable})
@@ -41,6 +50,18 @@ async def recall(node: Node, key: ChatKey, scene: Scene, settings: ChatSettings)
     allowed = await node.database.read(partial(fit_for_a_model, key[0], items))
     kept = snapshots.fitting(allowed, Budget(settings.context_tokens).recalled)
     return found.model_copy(update={"items": kept})
+
+
+async def _ask(node: Node, request: Recall) -> Recollection:
+    try:
+        return await node.bus.ask(request, timeout_s=_TIMEOUT_S)
+    except Outage:
+        return Recollection(partial=True)
+
+
+def _speakers(scene: Scene) -> tuple[str, ...]:
+    latest_first = sorted(scene.shown, key=lambda line: line.addressed)[::-1]
+    return tuple(dict.fromkeys(line.sender for line in latest_first))[:_MAX_PEOPLE]
 
 
 def _usable(

@@ -9,6 +9,7 @@ from typing import Any
 
 from yanshi_contracts.calls import ModelCall
 from yanshi_contracts.personas import Mode, Persona, Speak
+from yanshi_contracts.recall import Recollection
 from yanshi_contracts.turns import Snapshot, Verdict
 from yanshi_judge import chats, lines, personas, rules, snapshots, summaries
 from yanshi_judge.guards import MAX_AGE, Guard, guard_against, has_model
@@ -16,7 +17,7 @@ from yanshi_judge.lines import Stored
 from yanshi_judge.opinion import Opinion, ask_judge
 from yanshi_judge.outcomes import OUTCOMES, silence
 from yanshi_judge.owner import Owner
-from yanshi_judge.recalling import recall
+from yanshi_judge.recalling import recall, relationships
 from yanshi_judge.rules import Pulse
 from yanshi_judge.rulings import Recorder, Ruling, Terms
 from yanshi_judge.scripted import Scripted
@@ -126,17 +127,18 @@ class Judge:
             language=settings.language or snapshots.language_of(scene, persona.prompt),
             summary=facts.summary.text,
             is_cut=bool(facts.chat.cut_at or scene.dropped),
-            recalled=await recall(self.node, key, scene, settings),
+            recalled=Recollection(),
             **scene.fields(),
         )
         people = together(
             people_in(run.chat, (*scene.context, *scene.window), in_group=scene.in_group),
             facts.summary.people,
-            snapshots.people_recalled(snapshot.recalled),
         )
         opinion, calls = _ADDRESSED, tuple[ModelCall, ...]()
         # A message to a coach may be a crisis, so no model gets to pass over it.
         if settings.speak is Speak.JUDGED and (scene.in_group or not persona.routine):
+            known = await relationships(self.node, key, scene, settings)
+            snapshot = snapshot.model_copy(update={"recalled": known})
             consulted = await ask_judge(self.judge_model, run.account, snapshot)
             if consulted.opinion is None:
                 failed = silence(Guard.JUDGE_FAILED, consulted.failure)
@@ -147,6 +149,10 @@ class Judge:
         values["outcome"] = OUTCOMES[opinion.action]
         if opinion.action is Verdict.SILENCE:
             return Ruling(values, people=people, calls=calls)
+        if opinion.action is Verdict.REPLY:
+            found = await recall(self.node, key, scene, settings, opinion.search)
+            snapshot = snapshot.model_copy(update={"recalled": found})
+            people = together(people, snapshots.people_recalled(found))
         steps = []
         if opinion.action is Verdict.DECLINE:
             meant = [line.id for line in snapshot.window if line.addressed]

@@ -15,6 +15,7 @@ class JudgeAlone(Alone):
 
     def __init__(self, *settings):
         super().__init__(Service.JUDGE, *settings)
+        self.recalls = []
         self.answer(Recall, self._recall)
         self.answer(MemoryCommand, self._obey)
 
@@ -24,7 +25,8 @@ class JudgeAlone(Alone):
             raise Outage("Memory is restarting.")
         return CommandAnswer(text=f"{command.person}: {command.text}")
 
-    async def _recall(self, _):
+    async def _recall(self, request):
+        self.recalls.append(request)
         return self.recollection
 
     async def set_chat(self, chat, **settings):

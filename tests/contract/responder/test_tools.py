@@ -169,7 +169,8 @@ async def test_notes_and_events_stay_in_their_chat_and_go_with_their_people(worl
         assert "SUMMARY:体检\\; 空腹\\nEND:VEVENT\r\n" in feed
         assert (await responder.http.get(path.replace(FRIEND, "wxid_b"))).status_code == 404
 
-        await ask(calling("search_history", query="猫"), "老王说过")
+        await ask(calling("search_history", query="猫", search=["宠物", "橘猫"]), "老王说过")
+        assert responder.looked_up[-1].search == ("宠物", "橘猫")
         assert "「老王」: 我养了橘猫 (id 77)" in model.requests[-1].text.replace(
             "“老王”", "「老王」"
         )

@@ -20,7 +20,7 @@ from yanshi_contracts.memories import (
     Removed,
     State,
 )
-from yanshi_contracts.recall import MAX_RECALLED, Recall, RecallPage
+from yanshi_contracts.recall import MAX_RECALLED, Recall, RecallPage, search_words
 from yanshi_memory.audience import room
 from yanshi_memory.indexes import Indexes
 from yanshi_memory.recall import Recaller
@@ -47,13 +47,22 @@ def add_routes(router: APIRouter, node: Node, indexes: Indexes, recaller: Recall
         account: str,
         chat: Id,
         q: str,
+        search: Annotated[str, Query(max_length=1000)] = "",
         k: Annotated[int | None, Query(ge=1, le=1000)] = None,
         limit: Annotated[int, Query(ge=1, le=1000)] = 10,
         before: SaidAt | None = None,
     ) -> RecallPage:
-        """What that chat may recall about `q`: the best `k`, or else `limit`, to 100 at most."""
+        """What that chat may recall about `q`: the best `k`, or else `limit`, to 100 at most.
+
+        `search` holds further words to look for, with spaces between. The first 32 count.
+        """
         ask = Recall(
-            account=account, chat=chat, query=q, k=min(k or limit, MAX_RECALLED), before=before
+            account=account,
+            chat=chat,
+            query=q,
+            search=search_words(search),
+            k=min(k or limit, MAX_RECALLED),
+            before=before,
         )
         found = await recaller.recall(ask)
         return RecallPage(items=list(found.items), partial=found.partial, examples=found.examples)

@@ -58,7 +58,13 @@ def clipped(text: str) -> str:
     return fold(text[-MAX_QUERY_CHARS:])
 
 
-def read_query(folded: str, names: Iterable[tuple[str, str]], asker: str, now: datetime) -> Query:
+def read_query(
+    folded: str,
+    names: Iterable[tuple[str, str]],
+    asker: str,
+    now: datetime,
+    search: Sequence[str] = (),
+) -> Query:
     days, text = spans(folded, now)
     speakers = {asker} if _I_SAID.search(text) else set()
     rest = text
@@ -69,6 +75,7 @@ def read_query(folded: str, names: Iterable[tuple[str, str]], asker: str, now: d
         if pattern.search(text):
             speakers.add(person)
             rest = pattern.sub(" ", rest)
+    rest = f"{rest} {fold(' '.join(search))}"
     weights = _weights(rest)
     return Query(
         topic=(rest if weights else folded).strip(),

@@ -4,7 +4,7 @@ from functools import partial
 
 from pydantic import Field
 
-from yanshi_contracts.recall import Recalled
+from yanshi_contracts.recall import Recalled, SearchWords
 from yanshi_contracts.tools import LookUp
 from yanshi_responder.tools.base import Arguments, Call, Result, Tool
 from yanshi_runtime.erasure import people_behind, together
@@ -17,13 +17,18 @@ _SHOWN = 8
 
 class Query(Arguments):
     query: str = Field(min_length=1, max_length=300)
+    search: SearchWords = ()
 
 
 async def _look_up(call: Call, *, messages: bool) -> Result:
     turn, snapshot = call.turn, call.turn.snapshot
     asking = tuple(line.id for line in snapshot.window)
     request = LookUp(
-        account=turn.account, chat=turn.chat, query=call.arguments.query, exclude=asking
+        account=turn.account,
+        chat=turn.chat,
+        query=call.arguments.query,
+        search=call.arguments.search,
+        exclude=asking,
     )
     found = await call.node.bus.ask(request, timeout_s=8)
 
@@ -43,8 +48,9 @@ async def _look_up(call: Call, *, messages: bool) -> Result:
 SEARCH_HISTORY = Tool(
     "search_history",
     (
-        "搜这个聊天以前的消息。回答时说明是谁、哪天说的。",
-        "Search this chat's earlier messages. In your answer, say who said it and when.",
+        "搜这个聊天以前的消息。search 是当时可能说过的词，如近义词。回答时说明是谁、哪天说的。",
+        "Search this chat's earlier messages. `search` lists words that may have been said then, "
+        "such as synonyms and examples. In your answer, say who said it and when.",
     ),
     Query,
     partial(_look_up, messages=True),
