@@ -123,8 +123,13 @@ def latest(tx: Tx, account: str, holding: str, limit: int) -> Sequence[Row[Any]]
 
 
 def shown_to(tx: Tx, account: str, person: str) -> list[Row[Any]]:
-    """The memories of a person that their own private chat may recall, newest first."""
-    rows = tx.rows(of_account(account, person=person).order_by(_m.seq.desc()))
+    """The facts about a person that their own private chat may recall, newest first.
+
+    What someone else said of them in another chat is left out, even if the owner made it public.
+    """
+    facts = of_account(account, person=person, kind=Kind.FACT)
+    facts = facts.where(_m.heard_from.is_(None) | (_m.chat == person))
+    rows = tx.rows(facts.order_by(_m.seq.desc()))
     copies = candidates.by_id(tx, [row.item for row in rows if row.item])
     allowed = {copy.id for copy in copies if may_recall(account, person, copy, in_group=False)}
     return [row for row in rows if row.item in allowed]
