@@ -18,6 +18,8 @@ from yanshi_runtime.wording import WORDING
 
 MAX_CHARS = 300
 TOP_MOOD = 5
+_MAX_REPAIRED_CHARS = 5000
+"""Repairing an endless answer would hold up every chat for seconds."""
 PLAN = ("goal", "quarter", "month", "week")
 
 CRISIS = re.compile(
@@ -84,8 +86,9 @@ def read_advice(answer: str) -> Advice:
         return Advice(reply=answer)
     import json_repair
 
+    braced = answer[answer.index("{") :][:_MAX_REPAIRED_CHARS]
     try:
-        return Advice.model_validate(json_repair.loads(answer[answer.index("{") :]))
+        return Advice.model_validate(json_repair.loads(braced))
     except (ValidationError, ValueError, RecursionError):
         return Advice()
 

@@ -13,7 +13,7 @@ from yanshi_runtime.errors import SetupError
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.text import clean, cut
 
-_FRONT_MATTER = re.compile(r"---\s*\n(.*?)\n---\s*(?:\n(.*))?", re.DOTALL)
+_FRONT_MATTER = re.compile(r"---[^\S\n]*\n(.*?)\n---[^\S\n]*(?:\n(.*))?", re.DOTALL)
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,49}")
 _MAX_FILE_BYTES = 100_000
 
