@@ -15,6 +15,10 @@ the environment, which wins: `YANSHI_MODELS__DEFAULT__API_KEY`, with lists and t
 There, a name from the file can also be spelt as its UTF-8 in hex.
 `--data` and `--port` win over both. An unknown key is an error. Restart Yanshi after a change.
 
+The file may be saved as UTF-8, UTF-16 or GBK. A number may stand for text and one value for a list.
+Spaces around a value, Chinese commas and the letter case of a choice do not matter. A Windows path
+needs single quotes: `'D:\\yanshi'`.
+
 Personas and each chat's settings are not here: they are set through the [API](api.md).
 
 This page is written by `make schemas`.

@@ -17,6 +17,7 @@ from yanshi_runtime.errors import SetupError, describe
 from yanshi_runtime.settings import providers
 from yanshi_runtime.settings.loading import load_settings
 from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.settings.toml_text import read_text
 from yanshi_twin.persona.trial import greeting
 
 
@@ -65,7 +66,7 @@ async def _try(settings: Settings) -> None:
 def _write(config: Path, tables: dict[str, Any]) -> None:
     """The rest of the file stays as it is, comments too."""
     source = config if config.exists() else files("yanshi_cli") / "yanshi.template.toml"
-    document = tomlkit.parse(source.read_text(encoding="utf-8-sig"))
+    document = tomlkit.parse(read_text(source))
     for role in ("default", *providers.WAITED_FOR):
         if role in document.get("models", {}):
             del document["models"][role]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.settings.toml_text import read_text
 
 
 def add_missing_secrets(path: Path, settings: Settings) -> bool:
@@ -18,7 +19,7 @@ def add_missing_secrets(path: Path, settings: Settings) -> bool:
     import tomlkit
 
     source = path if path.exists() else files("yanshi_cli") / "yanshi.template.toml"
-    document = tomlkit.parse(source.read_text(encoding="utf-8-sig"))
+    document = tomlkit.parse(read_text(source))
     for name in without_hook:
         accounts = document.setdefault("accounts", tomlkit.table(is_super_table=True))
         accounts.setdefault(name, {})["hook_secret"] = secrets.token_urlsafe(24)

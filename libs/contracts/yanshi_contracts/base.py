@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar, Generic, TypeVar
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from yanshi_contracts.docstrings import describe_fields
+from yanshi_contracts.forms import HandWritten
 
 MAX_ID_CHARS = 200
 
@@ -38,7 +39,7 @@ class Contract(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, json_schema_extra=describe_fields)
 
 
-class Body(Contract):
+class Body(Contract, HandWritten):
     """What a user sends to the API. A misspelt field is an error."""
 
     model_config = ConfigDict(extra="forbid", defer_build=False)

@@ -3,9 +3,10 @@
 from enum import StrEnum
 from typing import Annotated, Literal
 
-from pydantic import AwareDatetime, Field, StringConstraints
+from pydantic import AwareDatetime, Field, StringConstraints, field_validator
 
 from yanshi_contracts.base import Body, Contract, Id
+from yanshi_contracts.forms import Hours, TimeOfDay, split_at_commas
 from yanshi_contracts.habits import Habits
 
 ACCOUNT_DEFAULTS = "*"
@@ -13,11 +14,14 @@ ACCOUNT_DEFAULTS = "*"
 
 Language = Literal["zh", "en"]
 _Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=50)]
-_TIME = "(?:[01][0-9]|2[0-3]):[0-5][0-9]"
+_Name = Annotated[Id, StringConstraints(strip_whitespace=True)]
 Period = Literal["daily", "weekly", "monthly"]
 _ToolSet = Annotated[
     str,
-    Field(pattern=r"^(history|recall|reminders|notes|events|web|(mcp|skill):[A-Za-z0-9_-]+)$"),
+    Field(
+        pattern=r"^(history|recall|reminders|notes|events|web"
+        r"|mcp:[A-Za-z0-9_-]+|skill:[^\x00-\x1f/\\]+)$"
+    ),
 ]
 _Sentence = Annotated[str, Field(min_length=1, max_length=300)]
 
@@ -42,7 +46,7 @@ class Character(Contract):
 
 
 class PersonaBody(Character, Body):
-    pass
+    _split = field_validator("aliases", mode="before")(split_at_commas)
 
 
 class Persona(Character):
@@ -75,13 +79,13 @@ class ChatChange(Body):
     """A field left out keeps its value. A null returns it to the account's default."""
 
     mode: Mode | None = None
-    persona: Id | None = None
+    persona: _Name | None = None
     speak: Speak | None = None
     quiet_ms: int | None = Field(default=None, ge=0, le=120_000)
     max_wait_ms: int | None = Field(default=None, ge=0, le=120_000)
     commands: bool | None = None
     extra_prompt: str | None = Field(default=None, max_length=4000)
-    model: Id | None = None
+    model: _Name | None = None
     language: Language | None = None
     label: str | None = Field(default=None, max_length=20)
     context_tokens: int | None = Field(default=None, ge=500, le=50_000)
@@ -98,12 +102,16 @@ class ChatChange(Body):
     nudge: bool | None = None
     nudge_sticker: Id | None = None
     welcome: str | None = Field(default=None, max_length=500)
-    digest_at: str | None = Field(default=None, pattern=f"^(?:{_TIME})?$")
+    digest_at: TimeOfDay | None = None
     speak_first: int | None = Field(default=None, ge=0, le=24)
     lull_hours: int | None = Field(default=None, ge=1, le=24 * 60)
-    quiet_hours: str | None = Field(default=None, pattern=f"^(?:{_TIME}-{_TIME})?$")
+    quiet_hours: Hours | None = None
     keywords: tuple[_Word, ...] | None = Field(default=None, max_length=100)
     tools: tuple[_ToolSet, ...] | None = Field(default=None, max_length=200)
+
+    _split = field_validator("blocked", "banned_words", "keywords", "tools", mode="before")(
+        split_at_commas
+    )
 
 
 class ChatSettings(Contract):

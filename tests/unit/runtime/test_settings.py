@@ -1,11 +1,14 @@
 import pytest
 
+from yanshi_contracts.personas import ChatChange
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.settings.loading import load_settings
+from yanshi_runtime.text_files import decoded
 
 MODEL = (
     '[models.default]\nbase_url = "http://127.0.0.1:1/v1"\napi_key = "sk-secret"\nmodel = "big"\n'
 )
+ACCOUNT = '[accounts."小号"]\nendpoint = "gewe"\n'
 
 
 @pytest.fixture
@@ -30,8 +33,52 @@ def test_the_environment_wins_and_digits_stay_text(load):
     assert (settings.accounts["Main"].owner_ids, settings.port) == (("wxid_a",), 9000)
 
 
-def test_a_file_saved_by_notepad_reads_the_same(load):
-    assert load(b"\xef\xbb\xbf" + MODEL.replace("\n", "\r\n").encode()) == load(MODEL)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
+def test_a_file_saved_by_notepad_reads_the_same(load, encoding):
+    assert load((MODEL + ACCOUNT).replace("\n", "\r\n").encode(encoding)) == load(MODEL + ACCOUNT)
+
+
+@pytest.mark.parametrize("text", ["。开\n", "字━它ﾟ天们", "(╯‵□′)╯︵┻━┻"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gb18030"])
+def test_short_or_untidy_text_is_not_taken_for_another_encoding(text, encoding):
+    assert decoded(text.encode(encoding)) == text
+
+
+TYPED = [
+    ("region_id = 330000", 'region_id = "330000"'),
+    ("token = 123456", 'token = "123456"'),
+    ("owner_ids = [10001]", 'owner_ids = ["10001"]'),
+    ('owner_ids = "wxid_x "', 'owner_ids = ["wxid_x"]'),
+    ('owner_ids = "a，b、 c"', 'owner_ids = ["a", "b", "c"]'),
+    ('owner_ids　= ["a"，"b"] # "D:\\new"', 'owner_ids = ["a", "b"]'),
+    ('token = " t　"\nself_id = "me "', 'token = "t"\nself_id = "me"'),
+    ('pacing = " OFF"\ntimezone = "asia/tokyo"', 'pacing = "off"\ntimezone = "Asia/Tokyo"'),
+    ('owner_chat = "小号 / filehelper"', 'owner_chat = "小号/filehelper"'),
+    ('base_url = "HTTP://127.0.0.1：1"', 'base_url = "http://127.0.0.1:1"'),
+    ('limits.silent_hours = "1:00-6:00"', 'limits.silent_hours = "01:00-06:00"'),
+    ('limits.silent_hours = "22：30 ～ 24：00"', 'limits.silent_hours = "22:30-00:00"'),
+    ('token = "D:\\\\new"', "token = 'D:\\new'"),
+]
+
+
+@pytest.mark.parametrize(("typed", "meant"), TYPED)
+def test_a_value_is_read_as_it_was_meant(load, typed, meant):
+    assert load(ACCOUNT.replace("gewe", "GeWe") + typed) == load(ACCOUNT + meant)
+
+
+def test_the_address_of_one_call_is_taken_for_its_base(load):
+    assert load(MODEL.replace("/v1", "/v1/chat/completions").replace("big", "big ")) == load(MODEL)
+
+
+def test_an_api_body_is_read_as_it_was_meant():
+    typed = {"mode": "Live", "blocked": 10001, "keywords": ["报销，发票"], "digest_at": "9：05"}
+    meant = {
+        "mode": "live",
+        "blocked": ["10001"],
+        "keywords": ["报销", "发票"],
+        "digest_at": "09:05",
+    }
+    assert ChatChange(**typed).model_dump(mode="json", exclude_unset=True) == meant
 
 
 def test_roles_inherit_but_a_key_never_goes_to_another_provider(load):
@@ -54,7 +101,11 @@ MISTAKES = {
     "key under the wrong table": (MODEL + 'admin_token = "sk-secret"', {}, "another table"),
     "misspelt variable": ("", {"YANSHI_ADMIN_TOKN": "sk-secret"}, "YANSHI_ADMIN_TOKN: unknown key"),
     "curly quotes": ("admin_token = “sk-secret”", {}, "line 1"),
-    "not UTF-8": ("# 注释".encode("gbk"), {}, "UTF-8"),
+    "not text": (b"\x89PNG\xff\xff", {}, "UTF-8, UTF-16 or GBK"),
+    "a key twice": (MODEL + 'api_key = "sk-secret"', {}, "line 5: api_key is set twice"),
+    "Windows path": ('[tools.mcp.a]\ncommand = ["D:\\tools\\new\\b.exe"]', {}, "line 2: a Windows"),
+    "relative Windows path": ('\ndata_dir = "my\\new"', {}, "line 2: a Windows path"),
+    "no such hour": (ACCOUNT + 'limits.quiet_hours = "25:00-6:00"', {}, "quiet_hours"),
     "half a model": ('[models.default]\napi_key = "sk-secret"', {}, "has no base_url"),
     "unknown endpoint": ('[accounts.a]\nendpoint = "pigeon"', {}, "accounts.a.endpoint"),
     "unknown zone": ('[accounts.a]\nendpoint = "sandbox"\ntimezone = "北京"', {}, "Asia/Shanghai"),

@@ -2,19 +2,16 @@
 
 from collections.abc import Mapping
 from typing import Annotated, Literal
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import Field, SecretStr, field_validator
 
+from yanshi_contracts.forms import Hours, Names
 from yanshi_runtime.errors import SetupError
-from yanshi_runtime.settings.section import HttpAddress, Section
+from yanshi_runtime.settings.section import HttpAddress, Section, TypedAddress
 
 SANDBOX = "sandbox"
 """An account of this name always exists. It talks to nobody but `yanshi chat`."""
-
-
-_TIME = r"([01]\d|2[0-3]):[0-5]\d"
-Hours = Annotated[str, Field(pattern=f"^({_TIME}-{_TIME})?$")]
 
 
 class Limits(Section):
@@ -37,7 +34,9 @@ class Limits(Section):
 class Account(Section):
     endpoint: Literal["gewe", "wechatpadpro", "ilink", "onebot", "sandbox"]
     """Which kind of service reaches WeChat for this account."""
-    base_url: str | None = Field(default=None, pattern=r"^(http|ws)s?://[^\s/]+\S*$")
+    base_url: Annotated[str, Field(pattern=r"^(http|ws)s?://[^\s/]+\S*$"), TypedAddress] | None = (
+        None
+    )
     """The endpoint's API address; for OneBot, its websocket. iLink needs none."""
     download_url: HttpAddress | None = None
     """Where the endpoint serves media from, if that is a private address beside `base_url`."""
@@ -57,7 +56,7 @@ class Account(Section):
     """The account's own WeChat id, for an endpoint whose callbacks leave it out."""
     hook_secret: SecretStr | None = Field(default=None, min_length=1)
     """The last part of the callback URL. `yanshi up` makes one when absent."""
-    owner_ids: tuple[str, ...] = ()
+    owner_ids: Names[str] = ()
     """For a spare account, the WeChat ids of its owner."""
     owner_chat: str | None = Field(default=None, pattern=r"^[^/]+/.+$")
     """`ACCOUNT/CHAT`: where the owner talks with the twin."""
@@ -75,7 +74,15 @@ class Account(Section):
         try:
             return ZoneInfo(name).key
         except (LookupError, OSError, ValueError):
+            for known in available_timezones():
+                if known.lower() == name.lower():
+                    return known
             raise ValueError("it is not a time zone, such as Asia/Shanghai") from None
+
+    @field_validator("owner_chat")
+    @classmethod
+    def _without_spaces(cls, named: str | None) -> str | None:
+        return named and "/".join(part.strip() for part in named.split("/", 1))
 
 
 def check_shared_callbacks(accounts: Mapping[str, Account]) -> None:

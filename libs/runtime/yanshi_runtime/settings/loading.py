@@ -3,7 +3,6 @@
 import difflib
 import json
 import os
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from pydantic_core import ErrorDetails
 
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.settings.toml_text import read_values
 
 ENV_PREFIX = "YANSHI_"
 
@@ -21,12 +21,12 @@ def load_settings(
     path: Path, *, environ: Mapping[str, str] = os.environ, **overrides: object
 ) -> Settings:
     """The environment wins over the file, and an override that is not None over both."""
-    values = _read(path) if path.exists() else {}
-    values["data_dir"] = path.parent / str(values.get("data_dir", Settings().data_dir))
+    values = read_values(path) if path.exists() else {}
+    values["data_dir"] = _beside(path, values.get("data_dir", Settings().data_dir))
     if "commands_dir" in values:
-        values["commands_dir"] = path.parent / str(values["commands_dir"])
+        values["commands_dir"] = _beside(path, values["commands_dir"])
     if isinstance(tools := values.get("tools"), dict) and "skills_dir" in tools:
-        tools["skills_dir"] = path.parent / str(tools["skills_dir"])
+        tools["skills_dir"] = _beside(path, tools["skills_dir"])
     variables = {
         tuple(name.removeprefix(ENV_PREFIX).lower().split("__")): name
         for name in sorted(environ)
@@ -45,17 +45,8 @@ def load_settings(
         raise SetupError(f"{source}: {_explain(first)}") from None
 
 
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except tomllib.TOMLDecodeError as error:
-        raise SetupError(
-            f"{path} is not valid TOML: {error}. Mend that line; text needs plain quotes."
-        ) from None
-    except UnicodeDecodeError:
-        raise SetupError(f"{path} is not UTF-8. Save it again as UTF-8.") from None
-    except OSError as error:
-        raise SetupError(f"{path} cannot be read: {error.strerror}. Check --config.") from None
+def _beside(path: Path, folder: object) -> Path:
+    return path.parent / str(folder).strip()
 
 
 def _from_environment(name: str, value: str) -> object:

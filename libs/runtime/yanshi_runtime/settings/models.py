@@ -4,7 +4,7 @@ from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, SecretStr, model_validator
 
-from yanshi_runtime.settings.section import HttpAddress, Section
+from yanshi_runtime.settings.section import ModelAddress, Section
 
 Role = Literal["reply", "judge", "memory", "review", "summary", "embedding", "vision", "speech"]
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -12,7 +12,7 @@ _INHERITING_ROLES: tuple[Role, ...] = ("reply", "judge", "memory", "review", "su
 
 
 class Model(Section):
-    base_url: HttpAddress | None = None
+    base_url: ModelAddress | None = None
     """Any OpenAI-compatible endpoint."""
     api_key: SecretStr | None = None
     """A local server may need none."""

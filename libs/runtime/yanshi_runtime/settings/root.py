@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, SecretStr, ValidationInfo, field_validator
 
 from yanshi_contracts.base import Service
+from yanshi_contracts.forms import Names
 from yanshi_runtime.errors import NotFound, SetupError
 from yanshi_runtime.settings.accounts import SANDBOX, Account
 from yanshi_runtime.settings.media import Media
@@ -30,7 +31,7 @@ class Settings(Section):
     """The address to listen on."""
     port: int = Field(default=8520, ge=1, le=65535)
     """The port to listen on."""
-    console_hosts: tuple[str, ...] = ()
+    console_hosts: Names[str] = ()
     """Host names, besides loopback's, by which a browser may reach the console."""
     public_url: HttpAddress | None = None
     """The address at which a hosted endpoint reaches Yanshi, for callbacks and media links."""
@@ -48,9 +49,9 @@ class Settings(Section):
     """When runs and raw payloads are blanked; 0 is never. The archive is kept for ever."""
     commands_dir: Path | None = None
     """A folder of your own commands. A relative path starts at the settings file."""
-    days_off: tuple[date, ...] = ()
+    days_off: Names[date] = ()
     """More days off than the holiday schedules that Yanshi knows."""
-    make_up_workdays: tuple[date, ...] = ()
+    make_up_workdays: Names[date] = ()
     """More weekend days that are worked. A year with any counts as published."""
     database_url: SecretStr | None = None
     """A `postgresql://` URL. Without it, each service has a SQLite file."""

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, SecretStr, model_validator
 
+from yanshi_contracts.forms import Names
 from yanshi_runtime.settings.section import HttpAddress, Section
 
 ServerName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,23}$")]
@@ -21,9 +22,9 @@ class McpServer(Section):
     """The address of a server on streamable HTTP."""
     headers: dict[str, SecretStr] = Field(default={})
     """Sent with each request to `url`."""
-    read: tuple[str, ...] = ()
+    read: Names[str] = ()
     """Its tools that change nothing. One that is in neither list is risky."""
-    write: tuple[str, ...] = ()
+    write: Names[str] = ()
     """Its tools that may change things without asking the owner."""
 
     @model_validator(mode="after")
@@ -55,3 +56,8 @@ class Tools(Section):
     mcp_idle_s: float = Field(default=300, gt=0)
     """An MCP server is stopped after this long without a call."""
     mcp: dict[ServerName, McpServer] = Field(default={})
+
+    def skill_files(self) -> dict[str, Path]:
+        """Returns each skill's `SKILL.md`, in any letter case, by the name of its folder."""
+        found = self.skills_dir.glob("*/*") if self.skills_dir else ()
+        return {file.parent.name: file for file in sorted(found) if file.name.lower() == "skill.md"}
