@@ -143,3 +143,12 @@ async def test_a_worker_frozen_inside_a_transaction_does_not_block_a_takeover(ne
     await eventually(lambda: heir.claimed)
     await connection.invalidate()
     assert not await frozen.finish(frozen.claimed[0], "too late")
+
+
+async def test_a_lease_given_before_the_clock_stepped_back_holds_nothing(new_worker):
+    worker = await new_worker()
+    await worker.add("job")
+    await eventually(lambda: worker.claimed)
+    an_hour_ahead = update(turns).values(lease_until_ms=turns.c.lease_until_ms + 3_600_000)
+    await worker.database.write(lambda tx: (tx.execute(an_hour_ahead), worker.jobs.wake(tx)))
+    await eventually(lambda: len(worker.claimed) == 2)

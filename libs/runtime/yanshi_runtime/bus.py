@@ -121,6 +121,17 @@ class Bus:
             floors.append(int(info["ack_floor"]["stream_seq"]))
         return floors
 
+    async def catch_up(self, service: Service, kind: type[Event]) -> None:
+        """Wait until the service has handled every such event that the stream holds now."""
+        client, call = self.connected().client, f"CONSUMER.INFO.{STREAM}."
+        last = await _api(client, f"STREAM.MSG.GET.{STREAM}", {"last_by_subj": kind.subject})
+        while last:
+            info = await _api(client, call + consumer_name(service, kind))
+            is_idle = not info or info["num_pending"] + info["num_ack_pending"] == 0
+            if is_idle or info["ack_floor"]["stream_seq"] >= last["message"]["seq"]:
+                return
+            await asyncio.sleep(0.02)
+
     def connected(self) -> Session:
         if self.session is None or self.session.client.is_closed:
             raise Outage("NATS is not connected.")

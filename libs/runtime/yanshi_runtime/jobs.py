@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from prometheus_client import Gauge
-from sqlalchemy import Table, bindparam, func, select, update
+from sqlalchemy import Table, bindparam, func, or_, select, update
 
 from yanshi_runtime.clock import Alarm, Clock
 from yanshi_runtime.database.base import LEASE, Database
@@ -30,11 +30,22 @@ running = Gauge("yanshi_jobs_running", "Jobs that this process holds a lease on.
 class Jobs:
     """The jobs of one `Leased` table. A row is a job for as long as it has a `due_at`."""
 
-    def __init__(self, database: Database, clock: Clock, table: Table, *, limit: int) -> None:
+    def __init__(
+        self,
+        database: Database,
+        clock: Clock,
+        table: Table,
+        *,
+        limit: int,
+        longest_wait: timedelta | None = None,
+    ) -> None:
+        """A job due past `longest_wait` was dated before the clock stepped back, and runs now."""
         self._database = database
         self._clock = clock
         self._table = table
         self._limit = limit
+        self._longest_wait = longest_wait
+        self._swept_at = clock.now()
         self._alarm = Alarm(clock)
         self._running: dict[asyncio.Task[None], Job] = {}
         self._saturated = False
@@ -43,9 +54,11 @@ class Jobs:
 
         c = table.c
         lease_end = database.now_ms + int(LEASE.total_seconds() * 1000)
+        dated_before_a_step = c.lease_until_ms > lease_end + int(LEASE.total_seconds() * 1000)
+        lease_is_over = or_(c.lease_until_ms < database.now_ms, dated_before_a_step)
         free = (
             select(c.id)
-            .where(c.due_at <= bindparam("now"), c.lease_until_ms < database.now_ms)
+            .where(c.due_at <= bindparam("now"), lease_is_over)
             .order_by(c.due_at)
             .limit(bindparam("room"))
             .with_for_update(skip_locked=True)
@@ -121,15 +134,26 @@ class Jobs:
     def _sweep(self, held: list[Job], tx: Tx) -> bool:
         """True if no job is due or running."""
         # Renewing comes first, so that after an outage a process does not take over from itself.
-        if held:
-            tx.execute(self._renew, [{"held_id": j.id, "held_fence": j.fence} for j in held])
-        if due_at := tx.scalar(self._next_due, now=self._clock.now()):
+        self._renew_leases(tx, held)
+        now = self._clock.now()
+        tx.after_commit(lambda: setattr(self, "_swept_at", now))
+        if due_at := tx.scalar(self._next_due, now=now):
             tx.after_commit(lambda: self._alarm.set(due_at))
+            if self._longest_wait is not None:
+                too_late = self._table.c.due_at > now + self._longest_wait + LEASE
+                tx.execute(update(self._table).where(too_late).values(due_at=now))
         self.wake(tx)
         return not held and tx.row(self._any_due, now=self._clock.now()) is None
 
+    def _renew_leases(self, tx: Tx, held: list[Job]) -> None:
+        if held:
+            tx.execute(self._renew, [{"held_id": j.id, "held_fence": j.fence} for j in held])
+
     def _claim(self, tx: Tx) -> None:
         if self._start_job is not None:
+            if abs(self._clock.now() - self._swept_at) > LEASE / 2:
+                # The clock may have stepped, and a process must not take over from itself.
+                self._renew_leases(tx, list(self._running.values()))
             room = max(0, self._limit - len(self._running))
             jobs = tx.rows(self._claim_due, now=self._clock.now(), room=room) if room else ()
             tx.after_commit(lambda: self._start(jobs, saturated=len(jobs) == room))

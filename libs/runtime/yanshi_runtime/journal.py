@@ -17,7 +17,7 @@ from sqlalchemy import bindparam, delete, func, insert, select
 from yanshi_contracts.base import Event
 from yanshi_contracts.catalog import events
 from yanshi_runtime.bus import MAX_AGE, Bus, Session
-from yanshi_runtime.clock import Alarm, Clock
+from yanshi_runtime.clock import LONG_AGO, Alarm, Clock
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.tables import journal
 from yanshi_runtime.database.transaction import AnyRow, Tx
@@ -66,7 +66,7 @@ class Journal:
         self._behind = False
         """Whether there are rows on disk that are this process's to publish."""
         self._seen_at_last_sweep: set[int] = set()
-        self._next_sweep = clock.now()
+        self._swept_at = LONG_AGO
         bus.on_connect.append(self._start_over)
 
     def emit(self, tx: Tx, new_events: Iterable[Event]) -> None:
@@ -131,7 +131,7 @@ class Journal:
 
     async def _tend(self, session: Session) -> None:
         await self._trim(session)
-        if self._behind or self._clock.now() >= self._next_sweep:
+        if self._behind or abs(self._clock.now() - self._swept_at) >= _SWEEP_AFTER:
             await self._catch_up(session)
 
     async def _trim(self, session: Session) -> None:
@@ -179,7 +179,7 @@ class Journal:
             for row in rows:
                 self._publish(session, *row)
         self._seen_at_last_sweep = {row.seq for row in sizes}
-        self._next_sweep = self._clock.now() + _SWEEP_AFTER
+        self._swept_at = self._clock.now()
 
     def _fitting(self, rows: list[AnyRow]) -> list[int]:
         unread_bytes = self._unread_bytes.copy()

@@ -28,7 +28,7 @@ from yanshi_runtime.idle import give_way
 from yanshi_runtime.jobs import Job, Jobs
 from yanshi_runtime.journal import Journal
 from yanshi_runtime.logs import Log
-from yanshi_runtime.marks import RESTORE_UNSETTLED, RESTORED, get_mark, take_mark
+from yanshi_runtime.marks import RESTORE_UNSETTLED, RESTORED, get_mark, set_mark, take_mark
 from yanshi_runtime.metrics import before_each_scrape
 from yanshi_runtime.set_aside import FailedEvents, count_retrying, set_aside_report
 from yanshi_runtime.settings.root import Settings
@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 _PING = select(literal(1))
 _MEASURE_WITHIN_S = 3
 _DRAIN_WITHIN_S = 120
+_CLOCKS_AGREE_WITHIN = timedelta(minutes=1)
 
 log = Log("yanshi.node")
 is_ready = Gauge("yanshi_ready", "1 while the service reaches NATS and its database.", ["service"])
@@ -80,11 +81,19 @@ class Node:
         self.bus = bus
         self.database = database
         self.journal = Journal(database, bus, clock)
-        self.restored_at = LONG_AGO
-        """Nothing dated or due up to this is acted on. It is set before any work starts."""
+        self._restored_at = LONG_AGO
         self._loops: list[Callable[[], Awaitable[None]]] = [self.journal.run]
         self._resources: list[AbstractAsyncContextManager[Any]] = []
         self._stops: list[Callable[[], Awaitable[None]]] = []
+
+    @property
+    def restored_at(self) -> datetime:
+        """The last restore's time. Nothing dated or due up to it is acted on."""
+        now = self.clock.now()
+        if self._restored_at > now + _CLOCKS_AGREE_WITHIN:
+            # The clock has stepped back, and all that is new would seem older than the restore.
+            self._restored_at = now - _CLOCKS_AGREE_WITHIN
+        return self._restored_at
 
     def consume(
         self,
@@ -94,21 +103,25 @@ class Node:
         linger_s: float = 0,
         bulk: bool = False,
         never_set_aside: bool = False,
+        before: Callable[[list[EventT]], Awaitable[None]] | None = None,
     ) -> None:
         """Store each batch in one transaction. Lingering suits what no reply waits for.
 
         With `never_set_aside`, an event whose `store` raises is tried again until it succeeds.
+        A batch is stored only once `before` has returned for it.
         """
 
         async def handle(events: list[EventT]) -> None:
             if bulk:
                 await give_way()
+            if before is not None:
+                await before(events)
             await self.database.write(lambda tx: store(tx, events))
 
         self._consume(kind, handle, linger_s, never_set_aside=never_set_aside)
 
-    def jobs(self, table: Table, *, limit: int) -> Jobs:
-        return Jobs(self.database, self.clock, table, limit=limit)
+    def jobs(self, table: Table, *, limit: int, longest_wait: timedelta | None = None) -> Jobs:
+        return Jobs(self.database, self.clock, table, limit=limit, longest_wait=longest_wait)
 
     def work(
         self,
@@ -248,7 +261,10 @@ class Node:
                 pass
 
     def _settle_restore(self, wiring: Wiring, tx: Tx) -> bool:
-        self.restored_at = get_mark(tx, RESTORED) or LONG_AGO
+        self._restored_at, now = get_mark(tx, RESTORED) or LONG_AGO, self.clock.now()
+        if self._restored_at > now + _CLOCKS_AGREE_WITHIN:
+            self._restored_at = now
+            set_mark(tx, RESTORED, now)
         if not take_mark(tx, RESTORE_UNSETTLED):
             return False
         if wiring.settle_restore is not None:

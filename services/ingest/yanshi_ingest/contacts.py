@@ -84,12 +84,12 @@ class Curiosity:
         self._alarm.set_in(_GATHER_FOR)
 
     async def run(self) -> None:
-        forget_at = self._node.clock.now() + _ASK_AGAIN_AFTER
+        forgot_at = self._node.clock.now()
         while True:
             await self._alarm.wait(at_most=_ASK_AGAIN_AFTER)
-            if self._node.clock.now() >= forget_at:
+            if abs(self._node.clock.now() - forgot_at) >= _ASK_AGAIN_AFTER:
                 self._asked.clear()
-                forget_at = self._node.clock.now() + _ASK_AGAIN_AFTER
+                forgot_at = self._node.clock.now()
             await self._ask()
 
     async def _ask(self) -> None:

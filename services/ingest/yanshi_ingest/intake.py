@@ -8,9 +8,11 @@ from functools import partial
 from prometheus_client import Counter
 from sqlalchemy import delete, select
 
+from yanshi_contracts.base import Service
 from yanshi_contracts.contacts import Contact
 from yanshi_contracts.endpoints import EndpointSignalled, FrameHeard, Redecoded, Signal
 from yanshi_contracts.messages import Kind, MessageArchived, is_group
+from yanshi_contracts.turns import TurnFinished
 from yanshi_ingest import amendments, contacts
 from yanshi_ingest.archive import Archive, Heard
 from yanshi_ingest.contacts import Curiosity
@@ -18,6 +20,7 @@ from yanshi_ingest.decoders.decoded import Decoded
 from yanshi_ingest.logins import Logins
 from yanshi_ingest.reading import Reader, Reading
 from yanshi_ingest.tables import undecoded
+from yanshi_runtime.bus import Bus
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.node import Node
@@ -55,12 +58,14 @@ class Intake:
             tx.after_commit(partial(self._wonder_about, added))
 
     def add_frames(self, tx: Tx, events: Sequence[FrameHeard]) -> None:
-        readings = [
+        self.add(tx, self.read_frames(events))
+
+    def read_frames(self, events: Sequence[FrameHeard]) -> list[Reading]:
+        return [
             self._reader.read_text(event.account, event.frame, event.self_id)
             for event in events
             if event.account in self._node.settings.accounts
         ]
-        self.add(tx, readings)
 
     def redecode(self, tx: Tx, account: str, *, after: int, limit: int) -> Redecoded:
         """A payload that can be read now leaves the table, and its messages enter the archive."""
@@ -119,6 +124,16 @@ class Intake:
         ]
         for (account,) in tx.insert_new(undecoded, rows, "account"):
             tx.after_commit(kept_raw.labels(account).inc)
+
+
+async def wait_for_turns(bus: Bus, readings: Sequence[Reading]) -> None:
+    """Before a line of the account's own is stored, hear of every turn that it could echo.
+
+    The outbox got such a turn from the stream, so ingest has it coming too.
+    """
+    findings = (finding for reading in readings for finding in reading.findings)
+    if any(isinstance(each, Decoded) and each.from_me for each in findings):
+        await bus.catch_up(Service.INGEST, TurnFinished)
 
 
 def _names_the_erased(reading: Reading, tombstones: Tombstones) -> bool:

@@ -67,7 +67,7 @@ class Logins:
             for account, self_id in sorted(self_ids.items())
             if self_id not in (None, self._me[account].id)
             or (last := self.heard_at(account)) is None
-            or now - last > _NOTE_EVERY
+            or abs(now - last) > _NOTE_EVERY
         }
 
         def remember() -> None:

@@ -1,5 +1,7 @@
 """Wiring for ingest: the one file that knows which parts it runs on."""
 
+import asyncio
+import contextlib
 from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING
@@ -14,22 +16,35 @@ from yanshi_contracts.turns import TurnFinished
 from yanshi_ingest import amendments, contacts, echoes, upkeep, webhook
 from yanshi_ingest.archive import Archive
 from yanshi_ingest.history.announcer import Announcer
-from yanshi_ingest.intake import Intake
+from yanshi_ingest.intake import Intake, wait_for_turns
 from yanshi_ingest.logins import Logins
 from yanshi_ingest.reading import Reader, Reading
 from yanshi_ingest.tallies import Tallies
 from yanshi_runtime.batcher import Batcher
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.errors import Outage
 from yanshi_runtime.node import Node, Wiring
 
 if TYPE_CHECKING:
     from fastapi import APIRouter
+
+_CALLBACK_WAITS_S = 2
 
 
 def wire(node: Node) -> Wiring:
     archive, logins, curiosity = Archive(node), Logins(node), contacts.Curiosity(node)
     reader = Reader(node.settings, logins)
     intake = Intake(node, archive, logins, reader, curiosity)
+
+    async def wait_for_turns_before_frames(frames: list[FrameHeard]) -> None:
+        await wait_for_turns(node.bus, intake.read_frames(frames))
+
+    async def store_callback(reading: Reading) -> None:
+        # An endpoint does not wait long for its answer, and nothing may keep a callback off disk.
+        with contextlib.suppress(Outage, TimeoutError):
+            async with asyncio.timeout(_CALLBACK_WAITS_S):
+                await wait_for_turns(node.bus, [reading])
+        await batcher.submit(reading)
 
     async def store(readings: list[Reading]) -> list[None]:
         await node.database.write(lambda tx: intake.add(tx, readings))
@@ -40,7 +55,7 @@ def wire(node: Node) -> Wiring:
         echoes.forget_overdue(tx, node.clock.now())
 
     node.hold(logins)
-    node.consume(FrameHeard, intake.add_frames)
+    node.consume(FrameHeard, intake.add_frames, before=wait_for_turns_before_frames)
     node.consume(TurnFinished, echoes.expect)
     node.consume(SendSettled, archive.add_sends, linger_s=0.05)
     node.consume(AccountIdentified, logins.note_identified)
@@ -57,7 +72,8 @@ def wire(node: Node) -> Wiring:
     if node.database.has_replicas:
         node.every(upkeep.HEARTBEAT, logins.refresh)
     node.every(upkeep.HEARTBEAT, lambda: node.database.write(heartbeat))
-    hook = webhook.Webhook(node.settings, logins, reader, Batcher(store).submit)
+    batcher = Batcher(store)
+    hook = webhook.Webhook(node.settings, logins, reader, store_callback)
     announcer = Announcer(node)
     node.background(announcer.run)
 

@@ -27,7 +27,7 @@ class Alerts:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._urls = node.settings.alert_urls
-        self._jobs = node.jobs(alerts, limit=2) if self._urls else None
+        self._jobs = node.jobs(alerts, limit=2, longest_wait=_TRY_EVERY) if self._urls else None
         if self._jobs is not None:
             node.work(self._jobs, self._deliver, self._end, grace_s=10)
 
@@ -47,11 +47,26 @@ class Alerts:
             self._jobs.wake(tx)
 
     def add_own(
-        self, tx: Tx, account: str, what: str, title: str, body: str, *, occasion: str = ""
+        self,
+        tx: Tx,
+        account: str,
+        what: str,
+        title: str,
+        body: str,
+        *,
+        occasion: str = "",
+        people: tuple[str, ...] = (),
     ) -> None:
         now = self._node.clock.now()
         cause = f"{what}:{occasion or now.isoformat()}"
-        self.add(tx, [OwnerAlerted(account=account, cause=cause, title=title, body=body, at=now)])
+        self.add(
+            tx,
+            [
+                OwnerAlerted(
+                    account=account, cause=cause, title=title, body=body, people=people, at=now
+                )
+            ],
+        )
 
     async def _deliver(self, alert: Job) -> None:
         write, now = self._node.database.write_when_up, self._node.clock.now()

@@ -15,13 +15,14 @@ from yanshi_contracts.media import MediaHeard, MediaStored
 from yanshi_contracts.messages import MessageDescribed
 from yanshi_outbox import chats, lanes
 from yanshi_outbox.describer import Describer
-from yanshi_outbox.drivers.base import FAILURES, Driver, EndpointError, why
+from yanshi_outbox.drivers.base import FAILURES, Driver, EndpointError, log_failure
 from yanshi_outbox.lanes import Lane
 from yanshi_outbox.tables import downloads
+from yanshi_runtime.clock import Alarm
 from yanshi_runtime.counting import from_zero
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones
-from yanshi_runtime.errors import NotFound, Outage, describe
+from yanshi_runtime.errors import NotFound, Outage
 from yanshi_runtime.jobs import Job
 from yanshi_runtime.logs import Log
 from yanshi_runtime.media_store import MediaStore, media_hash
@@ -33,6 +34,7 @@ AT_ONCE = 8
 _TIMEOUT_S = 120
 _LONGEST_QUEUE = timedelta(hours=6)
 _SLOT_LASTS = timedelta(seconds=1)
+_STORE_AGAIN_AFTER = timedelta(seconds=5)
 
 _d = downloads.c
 log = Log("yanshi.outbox")
@@ -46,7 +48,7 @@ class Downloads:
         from_zero(fetched, drivers, ("stored", "failed"))
         self._store = store
         self._describer = Describer(node)
-        self._jobs = node.jobs(downloads, limit=AT_ONCE)
+        self._jobs = node.jobs(downloads, limit=AT_ONCE, longest_wait=_LONGEST_QUEUE)
         node.work(self._jobs, self._work, lambda tx, job, _: self._end(tx, job, None), grace_s=1)
 
     def accept(self, tx: Tx, events: Sequence[MediaHeard]) -> None:
@@ -123,7 +125,9 @@ class Downloads:
         # A slot that an outage made it miss is void, or the whole queue would go at once.
         if job.has_slot and now - job.due_at <= _SLOT_LASTS:
             return True
-        slot = lanes.next_free(tx, job.account, Lane.DOWNLOADS, now)
+        queued = tx.count(downloads, _d.due_at.is_not(None), _d.account == job.account)
+        longest = (queued + 1) * lanes.longest_gap(Lane.DOWNLOADS)
+        slot = lanes.next_free(tx, job.account, Lane.DOWNLOADS, now, longest)
         if slot - now > _LONGEST_QUEUE or now < (driver.session.state.stopped_until or now):
             self._end(tx, job, None)
             return False
@@ -139,12 +143,12 @@ class Downloads:
                 data = await self._drivers[job.account].download(job.kind, job.handle)
             if not 0 < len(data) <= self._node.settings.media.max_bytes:
                 raise EndpointError("it is empty, or over the size limit")
-            is_kept = await self._keep(job, data)
-        except (TimeoutError, Outage, *FAILURES) as error:
-            cause = describe(error) if isinstance(error, TimeoutError | Outage) else why(error)
-            log.warning("download.failed", account=job.account, message=job.message, error=cause)
+        except (TimeoutError, *FAILURES) as error:
+            cause = EndpointError("it took too long") if isinstance(error, TimeoutError) else error
+            log_failure("download.failed", cause, account=job.account, message=job.message)
             fetched.labels(job.account, "failed").inc()
             return None
+        is_kept = await self._keep(job, data)
         fetched.labels(job.account, "stored").inc()
         return data if is_kept else None
 
@@ -153,10 +157,19 @@ class Downloads:
         # The row names the file before it exists, so that an erasure cannot miss it.
         if not await write(lambda tx: self._jobs.write(tx, job, media=media)):
             return False
-        await self._store.put(media, data)
+        await self._put_when_up(media, data)
         if not (held := await write(partial(self._announce, job, media))):
             await self._remove_unless_kept(media)
         return held
+
+    async def _put_when_up(self, media: str, data: bytes) -> None:
+        """Outlast an outage of the media store, since the endpoint is not asked a second time."""
+        while True:
+            try:
+                return await self._store.put(media, data)
+            except Outage as error:
+                log.warning("download.waiting", error=str(error))
+                await Alarm(self._node.clock).wait(at_most=_STORE_AGAIN_AFTER)
 
     def _announce(self, job: Job, media: str, tx: Tx) -> bool:
         if held := self._jobs.write(tx, job, handle=None):

@@ -11,14 +11,14 @@ from prometheus_client import Gauge
 
 from yanshi_contracts.endpoints import EndpointSignalled, Signal
 from yanshi_outbox.alerts import Alerts
-from yanshi_outbox.drivers.base import FAILURES, Driver, Unreachable
+from yanshi_outbox.drivers.base import FAILURES, Driver, EndpointError, Unreachable, log_failure
 from yanshi_outbox.drivers.result import Result, Sent, Sign
+from yanshi_outbox.limits import STOP_FOR
 from yanshi_outbox.sessions import Offline, Session, Sessions
 from yanshi_runtime.clock import LONG_AGO, Alarm
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.node import Node
 
-STOP_FOR = timedelta(hours=12)
 MAX_REFUSALS = 3
 
 _FIRST_CHECK_AFTER = timedelta(seconds=1)
@@ -52,7 +52,7 @@ class Health:
             return state.problem
         since_no = self._node.clock.now() - self._said_offline_at.get(account, LONG_AGO)
         with contextlib.suppress(*FAILURES):
-            if since_no < _CHECK_LASTS or await self.check(account) is False:
+            if abs(since_no) < _CHECK_LASTS or await self.check(account) is False:
                 return state.problem
         return None
 
@@ -116,7 +116,8 @@ class Health:
             session = self._sessions.get(event.account)
             if session is None:
                 continue
-            if event.at <= max(session.load(tx).logged_in_at or LONG_AGO, self._node.restored_at):
+            logged_in_at = session.load(tx).logged_in_at or LONG_AGO
+            if event.at <= logged_in_at <= now or event.at <= self._node.restored_at:
                 continue
             if event.signal is Signal.OFFLINE:
                 self.went_offline(tx, event.account, Offline.TOLD, "the login dropped")
@@ -127,13 +128,15 @@ class Health:
 
     def _stop(self, tx: Tx, session: Session) -> None:
         now, name = self._node.clock.now(), session.name
-        if (session.load(tx).stopped_until or now) <= now:
+        if session.update_guards(tx).stopped_until is None:
             session.change(tx, stopped_until=now + STOP_FOR, refusals=0)
             body = f"有被风控的迹象。请先在手机上看看，没事再运行 yanshi login {name} --resume。"
             self._alerts.add_own(tx, name, "risk", f"{name} 已暂停发送 12 小时", body)
 
     async def _watch(self, session: Session) -> None:
         name = session.name
+        if session.state.stopped_until or session.state.new_login_at:
+            await self._node.database.write(session.update_guards)
         try:
             is_online = await self.check(name)
             self._missed[name] = 0
@@ -143,7 +146,9 @@ class Health:
             self._missed[name] += 1
             if self._missed[name] >= _MAX_MISSED_CHECKS:
                 await self.mark(name, Offline.TOLD, str(error))
-        except FAILURES:
+        except FAILURES as error:
+            if not isinstance(error, EndpointError):
+                log_failure("check.failed", error, account=name)
             self._missed[name] = 0
 
 

@@ -24,15 +24,20 @@ def gap(lane: Lane) -> timedelta:
     return timedelta(seconds=random.uniform(*_GAPS_S[lane]))
 
 
+def longest_gap(lane: Lane) -> timedelta:
+    return timedelta(seconds=_GAPS_S[lane][1])
+
+
 def look_at(tx: Tx, account: str, lane: Lane) -> AnyRow | None:
     """No other replica changes the account's lanes before this transaction ends."""
     tx.lock([account])
     return tx.row(select(lanes).where(lanes.c.account == account, lanes.c.lane == lane.value))
 
 
-def next_free(tx: Tx, account: str, lane: Lane, now: datetime) -> datetime:
+def next_free(tx: Tx, account: str, lane: Lane, now: datetime, longest: timedelta) -> datetime:
+    """When the lane opens. One closed past `longest` was closed before the clock stepped back."""
     row = look_at(tx, account, lane)
-    return now if row is None else max(now, row.free_at)
+    return now if row is None or row.free_at > now + longest else max(now, row.free_at)
 
 
 def close(tx: Tx, account: str, lane: Lane, until: datetime, holder: str | None = None) -> None:

@@ -8,6 +8,9 @@ from yanshi_runtime.settings.accounts import Limits
 
 MINUTE = timedelta(minutes=1)
 NEW_LOGIN = timedelta(hours=48)
+STOP_FOR = timedelta(hours=12)
+_ONE_REPLY = 3
+"""The sends that any chat may have, for as long as the account has some left."""
 
 
 class Wait(NamedTuple):
@@ -47,6 +50,11 @@ def wait_for_minute(limits: Limits, last_minute: Sequence[Attempt], chat: str) -
     )
     frees = [times[-cap] + MINUTE for times, cap in counted if len(times) >= cap]
     return Wait(max(frees), "it waited for the account's cap a minute") if frees else None
+
+
+def has_had_its_share(per_day: int, by_account: int, by_chat: int) -> bool:
+    """Whether a chat has had a third of the day's sends that the other chats have left it."""
+    return by_chat >= _ONE_REPLY and 3 * by_chat >= per_day - (by_account - by_chat)
 
 
 def _end_of(hours: str, local: datetime) -> datetime | None:

@@ -11,7 +11,7 @@ from sqlalchemy import bindparam, or_, select, update
 
 from yanshi_contracts.contacts import MAX_NAME_CHARS, NamesLearnt, NamesWanted
 from yanshi_outbox import lanes
-from yanshi_outbox.drivers.base import FAILURES, Driver
+from yanshi_outbox.drivers.base import FAILURES, Driver, log_failure
 from yanshi_outbox.lanes import Lane
 from yanshi_outbox.tables import chats
 from yanshi_runtime.clock import Alarm
@@ -44,7 +44,7 @@ class LookUps:
     def want(self, tx: Tx, events: Sequence[NamesWanted]) -> None:
         now = self._node.clock.now()
         tx.insert_new(chats, [{"account": each.account, "chat": each.chat} for each in events])
-        stale = or_(_c.looked_up_at.is_(None), _c.looked_up_at < now - _FRESH_FOR)
+        stale = or_(_c.looked_up_at.is_(None), ~_c.looked_up_at.between(now - _FRESH_FOR, now))
         if heard := [{"a": e.account, "c": e.chat, "look_up_at": now} for e in events]:
             tx.execute(_CHAT.where(_c.look_up_at.is_(None), stale), heard)
         later = now + _FRESH_AFTER_A_CHANGE
@@ -80,7 +80,8 @@ class LookUps:
         try:
             await self._learn(account, chat)
             self._failures[account] = 0
-        except FAILURES:
+        except FAILURES as error:
+            log_failure("look_up.failed", error, account=account)
             self._failures[account] += 1
         if self._failures[account] >= _FAILURES_IN_A_ROW:
             until = self._node.clock.now() + _REST
@@ -104,14 +105,15 @@ class LookUps:
     def _take(self, account: str, tx: Tx) -> str | None:
         """A look-up that fails, or that a crash cuts short, is not made again for a day."""
         now, session = self._node.clock.now(), self._drivers[account].session
-        free_at = lanes.next_free(tx, account, Lane.LOOK_UPS, now)
+        free_at = lanes.next_free(tx, account, Lane.LOOK_UPS, now, _REST)
         waiting = select(_c.chat, _c.look_up_at).where(
             _c.account == account, _c.look_up_at.is_not(None)
         )
         first = tx.row(waiting.order_by(_c.look_up_at).limit(1))
         if first is None or session.state.offline or now < (session.state.stopped_until or now):
             return None
-        due_at: datetime = max(free_at, first.look_up_at)
+        is_from_before_a_step = first.look_up_at > now + _FRESH_AFTER_A_CHANGE
+        due_at: datetime = free_at if is_from_before_a_step else max(free_at, first.look_up_at)
         if due_at > now:
             tx.after_commit(partial(self._alarm.set, due_at))
             return None

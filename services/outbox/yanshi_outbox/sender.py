@@ -27,6 +27,9 @@ MAX_IN_FLIGHT = 32
 Half of it splits the batches of every later hop, which costs a reply about 15% more CPU.
 """
 
+LONGEST_WAIT = timedelta(minutes=1)
+"""A send that must wait longer looks again after this, in case the clock has stepped."""
+
 _WAIT_FOR_ROOM_S = 3
 _LATE_ANSWER_S = 60
 _MAX_RETRY_AFTER_S = 10
@@ -90,7 +93,8 @@ class Sender:
         def take(tx: Tx) -> bool:
             match self._pacer.take_lane(tx, send):
                 case Wait(until, reason) if until < send.expires_at:
-                    self._store.put_back(tx, send, until, reason)
+                    due_at = min(until, self._node.clock.now() + LONGEST_WAIT)
+                    self._store.put_back(tx, send, due_at, reason)
                 case Wait(_, reason):
                     self._store.settle(tx, send, SendState.FAILED, reason)
                 case None:

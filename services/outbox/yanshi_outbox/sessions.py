@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
@@ -9,6 +10,7 @@ from pydantic import AwareDatetime, BaseModel
 from sqlalchemy import select
 
 from yanshi_contracts.endpoints import AccountIdentified
+from yanshi_outbox.limits import NEW_LOGIN, STOP_FOR
 from yanshi_outbox.tables import sessions
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.node import Node
@@ -33,11 +35,17 @@ class State(BaseModel, frozen=True, hide_input_in_errors=True):
     self_id: str | None = None
     self_name: str | None = None
     logged_in_at: AwareDatetime | None = None
+    login_is_old: bool = False
+    """The guard on a new login has ended, whatever the clock says from now on."""
     offline: Offline | None = None
     problem: str | None = None
     refusals: int = 0
     """Sends that were refused since the last that was not."""
     stopped_until: AwareDatetime | None = None
+
+    @property
+    def new_login_at(self) -> datetime | None:
+        return None if self.login_is_old else self.logged_in_at
 
 
 class Session:
@@ -77,7 +85,7 @@ class Session:
         state = State.model_validate(stored or {})
         if state.basis == self._basis:
             return state
-        kept = state.model_dump(include={"logged_in_at", "stopped_until"})
+        kept = state.model_dump(include={"logged_in_at", "login_is_old", "stopped_until"})
         return State(basis=self._basis, **kept)
 
     def load(self, tx: Tx) -> State:
@@ -94,6 +102,20 @@ class Session:
             self._node.journal.emit(tx, [AccountIdentified(account=self.name, **who)])
         tx.after_commit(lambda: setattr(self, "state", new))
         return new
+
+    def update_guards(self, tx: Tx) -> State:
+        """End the guards that have run out, and keep the others within their full length.
+
+        A clock that steps back then neither revives a guard nor stretches it.
+        """
+        state, now = self.load(tx), self._node.clock.now()
+        values: dict[str, Any] = {}
+        if (until := state.stopped_until) is not None:
+            values["stopped_until"] = min(until, now + STOP_FOR) if now < until else None
+        if (at := state.logged_in_at) is not None:
+            values["logged_in_at"] = min(at, now)
+            values["login_is_old"] = state.login_is_old or now >= at + NEW_LOGIN
+        return self.change(tx, **values) if values else state
 
     async def keep(self, **values: Any) -> None:
         await self._node.database.write(lambda tx: self.change(tx, **values))

@@ -11,7 +11,7 @@ from functools import partial
 from sqlalchemy import select, update
 
 from yanshi_contracts.endpoints import FrameHeard
-from yanshi_outbox.drivers.base import FAILURES, Driver, LoggedOut, why
+from yanshi_outbox.drivers.base import FAILURES, Driver, LoggedOut, log_failure, why
 from yanshi_outbox.health import Health
 from yanshi_outbox.sessions import Offline, Session, Sessions
 from yanshi_outbox.tables import sockets
@@ -21,7 +21,6 @@ from yanshi_runtime.database.tables import journal
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.jobs import Job, Jobs
-from yanshi_runtime.logs import Log
 from yanshi_runtime.node import Node
 from yanshi_runtime.tasks import cancel_all
 from yanshi_runtime.text import clean
@@ -35,8 +34,6 @@ _INLINE_MEDIA = re.compile(r"(?<![A-Za-z0-9+/=])[A-Za-z0-9+/=]{20000,}")
 _CONTROLS = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f]")
 """JSON allows none bare, and each would take six bytes of an event."""
 
-log = Log("yanshi.outbox")
-
 
 class Sockets:
     def __init__(
@@ -46,7 +43,7 @@ class Sockets:
         self._sessions = sessions
         self._drivers = {name: driver for name, driver in drivers.items() if driver.listens}
         self._health = health
-        self._jobs = node.jobs(sockets, limit=len(self._drivers))
+        self._jobs = node.jobs(sockets, limit=len(self._drivers), longest_wait=LEASE)
         # Not `node.work`: a send in flight at a stop may still need its socket.
         node.background(partial(self._jobs.run, self._hold, self._abandon))
         node.hold(self)
@@ -88,7 +85,7 @@ class Sockets:
                 await Alarm(self._node.clock).wait(at_most=_AFTER_LOGOUT)
             except FAILURES as error:
                 failures = 1 if time.monotonic() - started > _STEADY_AFTER_S else failures + 1
-                log.warning("socket.dropped", account=name, error=why(error))
+                log_failure("socket.dropped", error, account=name)
                 if failures >= len(_WAITS_S):
                     await self._health.mark(name, Offline.SOCKET, why(error))
                 await asyncio.sleep(_WAITS_S[min(failures, len(_WAITS_S)) - 1])

@@ -19,7 +19,7 @@ from yanshi_outbox.drivers import driver_for
 from yanshi_outbox.health import Health
 from yanshi_outbox.look_ups import LookUps
 from yanshi_outbox.pacing import Pacer
-from yanshi_outbox.sender import Sender
+from yanshi_outbox.sender import LONGEST_WAIT, Sender
 from yanshi_outbox.sessions import Sessions
 from yanshi_outbox.store import SendStore
 from yanshi_outbox.tables import sends
@@ -42,7 +42,7 @@ def wire(node: Node) -> Wiring:
     alerts = Alerts(node)
     health = Health(node, sessions, drivers, alerts)
     downloads, look_ups = Downloads(node, drivers, media), LookUps(node, drivers)
-    jobs = node.jobs(sends, limit=MAX_SENDS_AT_ONCE)
+    jobs = node.jobs(sends, limit=MAX_SENDS_AT_ONCE, longest_wait=LONGEST_WAIT)
     store = SendStore(node, jobs, drivers)
     sender = Sender(node, store, drivers, health, Pacer(node, sessions, alerts), media)
 

@@ -1,5 +1,6 @@
 """Wiring for the responder: the one file that knows which parts it runs on."""
 
+from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -26,7 +27,7 @@ MAX_ACTIONS_AT_ONCE = 20
 
 
 def wire(node: Node) -> Wiring:
-    jobs = node.jobs(turns, limit=MAX_TURNS_AT_ONCE)
+    jobs = node.jobs(turns, limit=MAX_TURNS_AT_ONCE, longest_wait=timedelta())
     waiting = node.jobs(actions, limit=MAX_ACTIONS_AT_ONCE)
     store, toolbox = TurnStore(node, jobs), Toolbox(node.settings)
     model = ModelClient(node.settings, "reply", node.clock)

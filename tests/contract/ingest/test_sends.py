@@ -1,5 +1,14 @@
+import asyncio
+import json
+
+import pytest
+from pydantic_core import to_json
+
+from yanshi_contracts.endpoints import FrameHeard
 from yanshi_contracts.messages import MessageArchived, Origin, SendEchoed
 from yanshi_contracts.sends import SendState
+from yanshi_contracts.turns import TurnFinished
+from yanshi_runtime.consumer import Consumer
 from yanshi_testkit import samples
 from yanshi_testkit.gewe import SELF_ID, callback
 
@@ -36,3 +45,28 @@ async def test_an_echo_of_an_unknown_send_is_evidence_once(ingest, hook):
 
     assert await ingest.next(SendEchoed) == [SendEchoed(send=unknown.send, message="77")]
     assert [message["origin"] for message in await ingest.items(MESSAGES)] == ["unsure", "owner"]
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.parametrize("way", ["callback", "frame"])
+async def test_an_echo_that_overtakes_its_turn_is_never_taken_for_the_owner(
+    ingest, hook, way, monkeypatch
+):
+    receive = Consumer.receive
+
+    async def turns_lag(consumer, message):
+        await asyncio.sleep(0.3 if message.subject == TurnFinished.subject else 0)
+        await receive(consumer, message)
+
+    await ingest.stop()
+    monkeypatch.setattr(Consumer, "receive", turns_lag)
+    await ingest.start()
+    turn = to_json([samples.finished("在的")])
+    await ingest.bus.publish(ingest.bus.connected(), TurnFinished.subject, turn)
+    echo = callback("在的", from_me=True, id=77)
+    if way == "callback":
+        await hook(echo)
+    else:
+        await ingest.publish(FrameHeard(account="main", self_id=None, frame=json.dumps(echo)))
+
+    assert [event.origin for event in await ingest.next(MessageArchived)] == [Origin.UNSURE]

@@ -127,6 +127,61 @@ async def test_the_caps_hold_across_restarts_and_replicas(outbox, gewe, database
 
 
 @one_database
+@human(per_day=9)
+async def test_one_chat_cannot_spend_the_day_nor_can_the_owners(outbox, gewe):
+    await outbox.say("一", "二", "三", chat="filehelper")
+    await outbox.say("一", "二", "三")
+    assert "its share" in (await outbox.say("四"))["reason"]
+    await outbox.say("一", "二", "三", chat="wxid_pest")
+    assert (await outbox.say("妈，我在", chat="wxid_mum"))["state"] == "sent"
+    assert await outbox.causes() == ["share"]
+
+
+@one_database
+@human(per_minute=1)
+async def test_the_owners_chat_does_not_wait_for_the_minute_that_others_filled(outbox, gewe):
+    times = []
+    gewe.on_sent = lambda _: times.append(outbox.clock.now())
+    await outbox.say("一")
+    await outbox.say("给主人", chat="filehelper")
+    assert (times[1] - times[0]).total_seconds() < 50
+
+
+@one_database
+@human(per_minute=1)
+async def test_a_clock_that_steps_either_way_mutes_nothing(outbox, gewe):
+    for hours in (0, -1, 24, -24, -24 * 365, 24 * 365):
+        outbox.clock.advance(hours=hours)
+        assert (await outbox.say("在的"))["state"] == "sent", hours
+
+    await outbox.publish(finished("打字时钟被拨回", opened_at=outbox.clock.now()))
+    await outbox.stop()
+    outbox.clock.advance(days=-1)
+    await outbox.start()
+    await eventually(lambda: outbox.clock.advance(seconds=2) or len(gewe.texts()) == 7)
+
+
+@one_database
+@human()
+async def test_a_clock_that_steps_back_neither_stretches_a_guard_nor_revives_it(outbox, gewe):
+    for _ in ("scanned", "done"):
+        await outbox.api.post(f"{MAIN}/login/check", json={"ticket": "u1"})
+    await outbox.publish(signal(outbox, "risk"))
+    outbox.clock.advance(days=-365)
+    assert "risk control" in (await outbox.say("一"))["reason"]
+    outbox.clock.advance(hours=12)
+    assert "48 hours" in (await outbox.say("二", answers=()))["reason"]
+    outbox.clock.advance(hours=36)
+    await outbox.say("三", answers=())
+    await outbox.stop()
+    outbox.clock.advance(days=-365)
+    await outbox.start()
+    await outbox.say("四", answers=())
+
+    assert gewe.texts() == ["三", "四"]
+
+
+@one_database
 @human()
 async def test_the_breaker_stops_the_account_until_the_owner_lifts_it(outbox, gewe):
     gewe.misbehave(Fault.BARE_FAILURE, times=3)

@@ -1,6 +1,7 @@
 import asyncio
 import io
 import wave
+from datetime import timedelta
 from itertools import pairwise
 
 import pysilk
@@ -196,3 +197,38 @@ async def test_after_a_restore_nothing_old_is_fetched(outbox, gewe):
 
     await outbox.next(MessageDescribed, 3)
     assert len(gewe.called("message/downloadImage")) == 1
+
+
+@one_database
+async def test_a_download_outlasts_an_outage_of_the_media_store(outbox, gewe, caplog):
+    gewe.files["cat"] = b"cat"
+    in_the_way = outbox.settings.data_dir / "media"
+    in_the_way.write_text("not a folder")
+    await switch(outbox, GROUP, "live")
+    await outbox.publish(heard(outbox, "cat"))
+    await eventually(lambda: any(line.startswith("download.") for line in caplog.messages))
+    in_the_way.unlink()
+    await eventually(lambda: outbox.clock.advance(seconds=5) or outbox.heard(MediaStored))
+
+    assert stored(outbox) == {media_hash(b"cat")}
+    assert len(gewe.called("message/downloadImage")) == 1
+
+
+@one_database
+async def test_a_look_up_whose_answer_cannot_be_read_is_logged_with_its_stack(outbox, gewe, caplog):
+    gewe.answers["contacts/getBriefInfo"] = lambda _: [7]
+    await outbox.publish(NamesWanted(account="main", chat=FRIEND, changed=False))
+    [line] = await eventually(lambda: [r for r in caplog.records if r.msg == "look_up.failed"])
+    assert "gewe" in line.fields["stack"][-1]
+
+
+@one_database
+async def test_a_restore_dated_by_a_clock_that_was_ahead_mutes_nothing(outbox):
+    await outbox.stop()
+    with sqlite_engine(sqlite_path(outbox.settings.data_dir, Service.OUTBOX)).begin() as database:
+        set_mark(Tx(database), RESTORED, outbox.clock.now() + timedelta(days=1))
+    await outbox.start()
+    assert (await outbox.say("在的"))["state"] == "sent"
+    outbox.clock.advance(hours=-1)
+    await outbox.say("还在")
+    assert await outbox.states() == ["sent", "sent"]

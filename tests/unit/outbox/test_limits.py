@@ -2,7 +2,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from yanshi_outbox.limits import Attempt, wait_for_hours, wait_for_login, wait_for_minute
+from yanshi_outbox.limits import (
+    Attempt,
+    has_had_its_share,
+    wait_for_hours,
+    wait_for_login,
+    wait_for_minute,
+)
 from yanshi_runtime.settings.accounts import Limits
 
 NOON = datetime(2027, 1, 2, 12, tzinfo=UTC)
@@ -52,3 +58,13 @@ def test_a_login_is_new_for_48_hours():
     assert wait_for_login(NOON, after(hours=47.9)).until == after(hours=48)
     assert wait_for_login(NOON, after(hours=48)) is None
     assert wait_for_login(None, NOON) is None
+
+
+def test_chats_that_take_all_they_can_one_after_another_leave_sends_for_the_next():
+    shares = []
+    for _ in range(6):
+        by_chat = 0
+        while not has_had_its_share(500, sum(shares) + by_chat, by_chat):
+            by_chat += 1
+        shares.append(by_chat)
+    assert shares == [167, 111, 74, 50, 33, 22]

@@ -6,8 +6,11 @@ from functools import cache
 from typing import Any, cast
 
 from yanshi_ingest.decoders.decoded import MALFORMED, Finding, Me, Unreadable
+from yanshi_runtime.logs import Log
 
 Decoder = Callable[[Any, Me], Sequence[Finding]]
+
+log = Log("yanshi.ingest")
 
 
 def decode(endpoint: str, payload: Any, me: Me) -> Sequence[Finding]:
@@ -16,7 +19,9 @@ def decode(endpoint: str, payload: Any, me: Me) -> Sequence[Finding]:
         return _decoder(endpoint)(payload, me)
     except Unreadable as error:
         return [error]
-    except MALFORMED:
+    except MALFORMED as error:
+        # The fault may be the decoder's own.
+        log.bug("payload.unread", error, endpoint=endpoint)
         return [Unreadable()]
 
 

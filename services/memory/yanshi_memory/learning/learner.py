@@ -50,7 +50,7 @@ class Learner:
         self._node = node
         self._indexes = indexes
         self._settings = node.settings.memory
-        self._jobs = node.jobs(self._table, limit=2)
+        self._jobs = node.jobs(self._table, limit=2, longest_wait=timedelta(hours=25))
         self._clients: dict[Role, ModelClient] = {}
         self._open = contextlib.AsyncExitStack()
         self._next_sweep = LONG_AGO

@@ -7,7 +7,14 @@ from fastapi import APIRouter
 from sqlalchemy import update
 
 from yanshi_contracts.endpoints import AccountStatus, LoginCheck, LoginStart, LoginState, LoginStep
-from yanshi_outbox.drivers.base import FAILURES, Driver, EndpointError, Unreachable, why
+from yanshi_outbox.drivers.base import (
+    FAILURES,
+    Driver,
+    EndpointError,
+    Unreachable,
+    log_failure,
+    why,
+)
 from yanshi_outbox.health import Health
 from yanshi_outbox.sessions import Session, Sessions
 from yanshi_outbox.tables import sockets
@@ -26,6 +33,7 @@ def add_routes(
         try:
             yield drivers[account]
         except FAILURES as error:
+            log_failure("call.failed", error, account=account)
             is_refusal = isinstance(error, EndpointError) and not isinstance(error, Unreachable)
             raise (BadInput if is_refusal else Outage)(f"{account}: {why(error)}.") from None
 
@@ -54,7 +62,7 @@ def add_routes(
         """How far the scan has come. Ask every few seconds: the phone waits for it."""
 
         def begin_anew(tx: Tx) -> None:
-            sessions[account].change(tx, logged_in_at=node.clock.now())
+            sessions[account].change(tx, logged_in_at=node.clock.now(), login_is_old=False)
             health.came_back(tx, account)
             # Whoever holds the socket loses it, and it is opened again with the new login.
             anew = {"cursor": "", "fence": sockets.c.fence + 1, "lease_until_ms": 0}

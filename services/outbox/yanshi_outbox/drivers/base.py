@@ -14,9 +14,12 @@ from yanshi_contracts.sends import Bubble
 from yanshi_outbox.drivers.result import Result
 from yanshi_outbox.sessions import Session
 from yanshi_runtime.errors import SetupError
+from yanshi_runtime.logs import Log
 from yanshi_runtime.node import Node
 
 _EVERYONE = ("notify@all", "all")
+
+log = Log("yanshi.outbox")
 
 
 class EndpointError(Exception):
@@ -38,6 +41,14 @@ FAILURES = (EndpointError, AttributeError, LookupError, TypeError, ValueError)
 def why(error: Exception) -> str:
     is_ours = isinstance(error, EndpointError)
     return str(error) if is_ours else "the endpoint's answer was not of the expected shape"
+
+
+def log_failure(action: str, error: Exception, **fields: object) -> None:
+    """Log a failed call. An error that no driver raised may be a bug, so it has its stack."""
+    if isinstance(error, EndpointError):
+        log.warning(action, error=str(error), **fields)
+    else:
+        log.bug(action, error, **fields)
 
 
 @dataclass(frozen=True)
