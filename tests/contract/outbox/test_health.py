@@ -170,13 +170,13 @@ async def test_a_clock_that_steps_back_neither_stretches_a_guard_nor_revives_it(
     outbox.clock.advance(days=-365)
     assert "risk control" in (await outbox.say("一"))["reason"]
     outbox.clock.advance(hours=12)
-    assert "48 hours" in (await outbox.say("二", answers=()))["reason"]
+    assert "48 hours" in (await outbox.say("二", unprompted=True))["reason"]
     outbox.clock.advance(hours=36)
-    await outbox.say("三", answers=())
+    await outbox.say("三", unprompted=True)
     await outbox.stop()
     outbox.clock.advance(days=-365)
     await outbox.start()
-    await outbox.say("四", answers=())
+    await outbox.say("四", unprompted=True)
 
     assert gewe.texts() == ["三", "四"]
 
@@ -207,10 +207,10 @@ async def test_the_breaker_stops_the_account_until_the_owner_lifts_it(outbox, ge
 async def test_a_new_login_only_answers_for_48_hours(outbox, gewe):
     for _ in ("scanned", "done"):
         await outbox.api.post(f"{MAIN}/login/check", json={"ticket": "u1"})
-    assert "48 hours" in (await outbox.say("早安", answers=()))["reason"]
+    assert "48 hours" in (await outbox.say("早安", unprompted=True))["reason"]
     await outbox.say("在的")
     outbox.clock.advance(hours=48)
-    await outbox.say("晚安", answers=())
+    await outbox.say("晚安", unprompted=True)
 
     assert gewe.texts() == ["在的", "晚安"]
 
