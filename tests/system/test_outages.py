@@ -7,6 +7,7 @@ import pytest
 from yanshi_testkit.gewe import FRIEND, callback
 from yanshi_testkit.postgres import Postgres
 from yanshi_testkit.product import running
+from yanshi_testkit.recorder import Recorder
 from yanshi_testkit.waiting import eventually
 
 
@@ -34,15 +35,25 @@ async def survives(product, take_away, give_back):
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
 async def test_a_full_disk(tmp_path):
-    async with running(tmp_path) as product:
+    async with Recorder() as phone:
+        settings = {"alert_urls": [phone.url.replace("http", "json", 1)]}
+        async with running(tmp_path, settings=settings) as product:
 
-        async def limit_files_to(size):
-            limits = (size, resource.RLIM_INFINITY)
-            resource.prlimit(product.program.pid, resource.RLIMIT_FSIZE, limits)
+            async def limit_files_to(size):
+                limits = (size, resource.RLIM_INFINITY)
+                resource.prlimit(product.program.pid, resource.RLIMIT_FSIZE, limits)
 
-        await survives(
-            product, lambda: limit_files_to(0), lambda: limit_files_to(resource.RLIM_INFINITY)
-        )
+            async def make_room():
+                [alert] = await eventually(lambda: phone.requests)
+                assert "disk has room" in alert.json()["message"]
+                assert not await product.ready()
+                await limit_files_to(resource.RLIM_INFINITY)
+
+            await survives(product, lambda: limit_files_to(0), make_room)
+
+            await product.wait_until_ready()
+            [alert] = await eventually(lambda: product.items("/accounts/main/alerts"))
+            assert (alert["outcome"], len(phone.requests)) == ("sent", 1)
 
 
 async def test_a_database_that_is_down(tmp_path):

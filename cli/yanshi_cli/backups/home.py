@@ -5,23 +5,29 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from sqlalchemy import Connection
-
 from yanshi_cli.backups.sqlite_home import SqliteHome
 from yanshi_contracts.base import Service
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.settings.root import Settings
 
 T = TypeVar("T")
 
 
 class Home(Protocol):
-    def has_data(self) -> bool: ...
+    def has_data(self) -> bool:
+        """Return whether any service has anything here, sound or not."""
+
+    def faults(self) -> dict[str, str]:
+        """Return what is wrong with each database that cannot be backed up, by its name."""
 
     def copy_to(self, folder: Path) -> None:
         """Write one cut across all services, a SQLite file each, while they run."""
 
-    def look(self, service: Service, query: Callable[[Connection], T]) -> T | None:
-        """None where that service's data is missing or damaged."""
+    def salvage_to(self, folder: Path) -> None:
+        """Copy whatever is left of the stopped services' data. Sound data makes a whole backup."""
+
+    def look(self, service: Service, query: Callable[[Tx], T]) -> T | None:
+        """Read a stopped service's data, as this release's tables. None if that data is lost."""
 
     def stopped(self) -> AbstractContextManager[None]:
         """Refuses while a service is running."""

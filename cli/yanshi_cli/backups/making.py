@@ -6,12 +6,12 @@ import shutil
 import tempfile
 import time
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 
 from yanshi_cli.backups import media
 from yanshi_cli.backups.home import home_of
-from yanshi_contracts.base import STATEFUL_SERVICES
-from yanshi_runtime.database.opening import sqlite_path
+from yanshi_runtime.database.integrity import describe_losses
 from yanshi_runtime.errors import Outage, SetupError
 from yanshi_runtime.media_store import open_media_store
 from yanshi_runtime.settings.root import Settings
@@ -24,23 +24,31 @@ _ABANDONED_AFTER_S = 24 * 3600
 
 
 def make_backup(settings: Settings, file: Path) -> None:
-    """The file appears whole or not at all, and only its owner can read it."""
+    """Write a backup, unless a database is missing, empty or damaged."""
     home = home_of(settings)
-    if file.exists():
-        raise SetupError(f"{file} exists, and a backup never replaces a file. Pick another name.")
     if not home.has_data():
         where = "the database" if settings.database_url else settings.data_dir
         raise SetupError(f"There is nothing to back up in {where}. Check --config and --data.")
+    if faults := home.faults():
+        raise SetupError(f"No backup was made. {describe_losses(faults)}")
+    write_zip(settings, file, home.copy_to)
+
+
+def write_zip(settings: Settings, file: Path, copy_databases_to: Callable[[Path], None]) -> None:
+    """Pack the databases and the media. The file appears whole, and only its owner can read it."""
+    _refuse_to_replace(file)
     try:
         with tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=file.parent) as scratch:
-            draft = Path(scratch) / "backup.zip"
-            home.copy_to(draft.parent)
+            draft, databases = Path(scratch) / "backup.zip", Path(scratch) / "databases"
+            databases.mkdir()
+            copy_databases_to(databases)
             draft.touch(mode=0o600)
             with draft.open("wb") as output:
                 with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                    _fill(archive, draft.parent, settings)
+                    _fill(archive, databases, settings)
                 output.flush()
                 os.fsync(output.fileno())
+            _refuse_to_replace(file)
             draft.replace(file)
     except OSError as error:
         raise SetupError(f"{file} cannot be written: {error.strerror}.") from None
@@ -57,8 +65,12 @@ def keep_newest(folder: Path, count: int) -> None:
             shutil.rmtree(scratch)
 
 
+def _refuse_to_replace(file: Path) -> None:
+    if file.exists():
+        raise SetupError(f"{file} exists, and a backup never replaces a file. Pick another name.")
+
+
 def _fill(archive: zipfile.ZipFile, databases: Path, settings: Settings) -> None:
-    for service in STATEFUL_SERVICES:
-        path = sqlite_path(databases, service)
+    for path in sorted(databases.iterdir()):
         archive.write(path, path.name)
     asyncio.run(media.pack(open_media_store(settings), archive))

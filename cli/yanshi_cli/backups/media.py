@@ -28,7 +28,12 @@ async def unpack_missing(archive: ZipFile, store: MediaStore) -> None:
 
 async def remove_others(archive: ZipFile, store: MediaStore) -> None:
     """No erasure would find media that the restored rows do not know."""
-    await _for_each(await store.names() - _packed(archive), store.delete)
+    await _for_each(await not_packed(archive, store), store.delete)
+
+
+async def not_packed(archive: ZipFile, store: MediaStore) -> set[str]:
+    """Return the media in the store that the backup lacks."""
+    return await store.names() - _packed(archive)
 
 
 def _member(media: str) -> str:

@@ -3,18 +3,22 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from sqlalchemy import Connection, NullPool, func, select, text
+from sqlalchemy import Connection, NullPool, Table, func, inspect, select, text
+from sqlalchemy.exc import ProgrammingError
 
-from yanshi_cli.backups.rows import copy_rows, tables_of
+from yanshi_cli.backups.rows import copy_rows
 from yanshi_contracts.base import STATEFUL_SERVICES, Service
+from yanshi_runtime.database.integrity import sqlite_path
 from yanshi_runtime.database.migrate import upgrade, upgrade_sqlite
-from yanshi_runtime.database.opening import sqlite_path
 from yanshi_runtime.database.postgres import DRIVER_ERRORS, explain, postgres_engine, schema_of
-from yanshi_runtime.database.revisions import is_current, stored_revisions
+from yanshi_runtime.database.postgres_integrity import absent_schemas
+from yanshi_runtime.database.revisions import VERSIONS, is_current, stored_revisions, tables_of
 from yanshi_runtime.database.sqlite import sqlite_engine
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import SetupError
 
 T = TypeVar("T")
@@ -34,7 +38,10 @@ class PostgresHome:
         self._url = url
 
     def has_data(self) -> bool:
-        return all(self.look(service, stored_revisions) for service in STATEFUL_SERVICES)
+        return len(self.faults()) < len(STATEFUL_SERVICES)
+
+    def faults(self) -> dict[str, str]:
+        return self._transact(absent_schemas)
 
     def copy_to(self, folder: Path) -> None:
         def copy(source: Connection) -> None:
@@ -46,19 +53,26 @@ class PostgresHome:
                     raise SetupError(
                         "The database is from an older release. Start Yanshi once first."
                     )
-                upgrade_sqlite(sqlite_path(folder, service), service)
-                with sqlite_engine(sqlite_path(folder, service)).begin() as target:
-                    target.exec_driver_sql("BEGIN")
-                    copy_rows(service, source, target)
+                _copy_out(service, tables_of(service), source, folder)
 
         self._transact(copy)
 
-    def look(self, service: Service, query: Callable[[Connection], T]) -> T | None:
-        def look(connection: Connection) -> T | None:
-            _enter(connection, service)
-            return query(connection) if stored_revisions(connection) else None
+    def salvage_to(self, folder: Path) -> None:
+        def copy(service: Service, source: Connection) -> None:
+            if _enter_upgraded(source, service):
+                _copy_out(service, _tables_left(source, service), source, folder)
 
-        return self._transact(look)
+        for service in STATEFUL_SERVICES:
+            self._transact(partial(copy, service), commit=False)
+
+    def look(self, service: Service, query: Callable[[Tx], T]) -> T | None:
+        def look(connection: Connection) -> T | None:
+            try:
+                return query(Tx(connection)) if _enter_upgraded(connection, service) else None
+            except ProgrammingError:  # A table is gone.
+                return None
+
+        return self._transact(look, commit=False)
 
     @contextmanager
     def stopped(self) -> Iterator[None]:
@@ -71,11 +85,12 @@ class PostgresHome:
         def replace(target: Connection) -> None:
             for service in STATEFUL_SERVICES:
                 _enter_as_owner(target, service)
-                upgrade(target, service)
                 tables = tables_of(service)
+                _drop_if_incomplete(target, service)
+                upgrade(target, service)
                 target.execute(text(f"TRUNCATE {', '.join(table.name for table in tables)}"))
                 with sqlite_engine(sqlite_path(folder, service)).connect() as source:
-                    copy_rows(service, source, target)
+                    copy_rows(tables, source, target)
                 for table in tables:
                     if (column := table.autoincrement_column) is not None:
                         sequence = func.pg_get_serial_sequence(table.name, column.name)
@@ -83,16 +98,47 @@ class PostgresHome:
 
         self._transact(replace)
 
-    def _transact(self, work: Callable[[Connection], T]) -> T:
+    def _transact(self, work: Callable[[Connection], T], *, commit: bool = True) -> T:
         async def run() -> T:
             engine = postgres_engine(self._url, name="yanshi_backup", poolclass=NullPool)
-            async with engine.begin() as connection:
+            async with engine.begin() if commit else engine.connect() as connection:
                 return await connection.run_sync(work)
 
         try:
             return asyncio.run(run())
         except DRIVER_ERRORS as error:
             raise SetupError(f"PostgreSQL: {explain(error)}. Nothing was changed.") from None
+
+
+def _copy_out(service: Service, tables: list[Table], source: Connection, folder: Path) -> None:
+    path = sqlite_path(folder, service)
+    upgrade_sqlite(path, service)
+    with sqlite_engine(path).begin() as target:
+        target.exec_driver_sql("BEGIN")
+        copy_rows(tables, source, target)
+
+
+def _tables_left(connection: Connection, service: Service) -> list[Table]:
+    names = inspect(connection).get_table_names(schema_of(service))
+    return [table for table in tables_of(service) if table.name in names]
+
+
+def _drop_if_incomplete(connection: Connection, service: Service) -> None:
+    """Drop the tables of a schema that lost some, so that the migrations make all again."""
+    if stored_revisions(connection):
+        upgrade(connection, service)
+        if _tables_left(connection, service) == tables_of(service):
+            return
+    names = ", ".join(table.name for table in (VERSIONS, *tables_of(service)))
+    connection.execute(text(f"DROP TABLE IF EXISTS {names}"))
+
+
+def _enter_upgraded(connection: Connection, service: Service) -> bool:
+    """Enter the schema, and bring it to this release's tables. False if it has no tables."""
+    _enter_as_owner(connection, service)
+    if stored_revisions(connection):
+        upgrade(connection, service)
+    return bool(_tables_left(connection, service))
 
 
 def _enter(connection: Connection, service: Service) -> None:

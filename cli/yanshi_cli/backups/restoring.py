@@ -7,24 +7,25 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from pydantic_core import to_json
-from sqlalchemy import Connection, func, select
+from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
+import yanshi_ingest.restore
+import yanshi_judge.restore
+import yanshi_outbox.restore
 from yanshi_cli.backups import media
 from yanshi_cli.backups.home import Home, home_of
-from yanshi_cli.backups.making import make_backup
-from yanshi_cli.backups.present import Present, carry_to_ingest, carry_to_outbox, read_present
+from yanshi_cli.backups.making import write_zip
 from yanshi_contracts.base import STATEFUL_SERVICES, Service
 from yanshi_contracts.erasure import PersonErased
-from yanshi_ingest.tables import messages
-from yanshi_judge.chats import set_switch
 from yanshi_runtime.bus import Bus
+from yanshi_runtime.database.integrity import INDEX_FOLDER, file_fault, sqlite_path
 from yanshi_runtime.database.migrate import upgrade
-from yanshi_runtime.database.opening import sqlite_path
 from yanshi_runtime.database.sqlite import sqlite_engine
 from yanshi_runtime.database.tables import journal, tombstones
 from yanshi_runtime.database.transaction import Tx
@@ -33,16 +34,21 @@ from yanshi_runtime.errors import Outage, SetupError
 from yanshi_runtime.locks import sole_user
 from yanshi_runtime.marks import RESTORE_UNSETTLED, RESTORED, set_mark
 from yanshi_runtime.media_store import open_media_store
+from yanshi_runtime.restore import Restore, RestoreHook
 from yanshi_runtime.settings.root import Settings
 
-_INDEX = "index"
-_MAX_CLOCK_SKEW = timedelta(minutes=5)
+# In this order, since ingest's hook needs the logins that the outbox's kept.
+_HOOKS: dict[Service, RestoreHook] = {
+    Service.OUTBOX: yanshi_outbox.restore.on_restore,
+    Service.INGEST: yanshi_ingest.restore.on_restore,
+    Service.JUDGE: yanshi_judge.restore.on_restore,
+}
 
 
 def restore_backup(
     settings: Settings, file: Path, *, save_present_to: Path | None, paused: bool
 ) -> bool:
-    """True if there was data, and it was saved first."""
+    """Replace all data with the backup's. Return whether there was data that was saved first."""
     home, data_dir = home_of(settings), settings.data_dir
     with (
         sole_user(data_dir, "up"),
@@ -51,28 +57,35 @@ def restore_backup(
     ):
         staged = Path(scratch)
         _unpack(file, staged)
-        horizon, erasures = _horizon(home), _erasures(home)
         for service in STATEFUL_SERVICES:
             with _editing(file, staged, service) as tx:
-                _prepare(tx, service, horizon, erasures)
-        present = home.look(Service.OUTBOX, read_present) or Present()
-        with _editing(file, staged, Service.OUTBOX) as tx:
-            logins = carry_to_outbox(tx, present)
-        with _editing(file, staged, Service.INGEST) as tx:
-            carry_to_ingest(tx, logins)
-        if paused:
-            with _editing(file, staged, Service.JUDGE) as tx:
-                set_switch(tx, paused=True)
-        saved = save_present_to is not None and home.has_data()
-        if save_present_to is not None and saved:
-            try:
-                make_backup(settings, save_present_to)
-            except SetupError as error:
-                raise SetupError(
-                    f"{error} To restore without saving them, add --discard."
-                ) from None
+                upgrade(tx.connection, service)
+        saved = save_present_to is not None and _save_present(settings, home, file, save_present_to)
+        restore = Restore(paused=paused, horizon=datetime.now(UTC))
+        for service, hook in _HOOKS.items():
+            with _editing(file, staged, service) as tx:
+                hook(tx, partial(home.look, service), restore)
+        erasures = _erasures(home)
+        for service in STATEFUL_SERVICES:
+            with _editing(file, staged, service) as tx:
+                _prepare(tx, restore.horizon, erasures)
         _replace(settings, home, file, staged)
     return saved
+
+
+def _save_present(settings: Settings, home: Home, backup: Path, target: Path) -> bool:
+    """Save whatever the restore would overwrite, damaged or not. False if there is nothing."""
+    try:
+        with zipfile.ZipFile(backup) as archive:
+            other_media = asyncio.run(media.not_packed(archive, open_media_store(settings)))
+        if not (home.has_data() or other_media):
+            return False
+        write_zip(settings, target, home.salvage_to)
+    except (SetupError, Outage) as error:
+        raise SetupError(
+            f"The present data cannot be saved: {error} To restore without that, add --discard."
+        ) from None
+    return True
 
 
 def _replace(settings: Settings, home: Home, file: Path, staged: Path) -> None:
@@ -84,7 +97,7 @@ def _replace(settings: Settings, home: Home, file: Path, staged: Path) -> None:
             if settings.nats_url is not None:
                 asyncio.run(Bus(settings).wipe())
             asyncio.run(media.unpack_missing(archive, store))
-            shutil.rmtree(settings.data_dir / _INDEX, ignore_errors=True)
+            shutil.rmtree(settings.data_dir / INDEX_FOLDER, ignore_errors=True)
             home.replace_with(staged)
             asyncio.run(media.remove_others(archive, store))
         except Outage as error:
@@ -104,20 +117,19 @@ def _unpack(file: Path, folder: Path) -> None:
         raise SetupError(
             f"{file} cannot be unpacked: {error.strerror}. Nothing was changed."
         ) from None
-
-
-def _horizon(home: Home) -> datetime:
-    """Now, or later where the endpoint's clock runs ahead and has dated an answered message so."""
-    now = datetime.now(UTC)
-    newest = select(func.max(messages.c.at)).where(messages.c.at < now + _MAX_CLOCK_SKEW)
-    return max(now, home.look(Service.INGEST, lambda connection: connection.scalar(newest)) or now)
+    for service in STATEFUL_SERVICES:
+        path = sqlite_path(folder, service)
+        if fault := file_fault(path):
+            raise SetupError(
+                f"{path.name} in {file} {fault}. Nothing was changed. Restore another backup."
+            )
 
 
 def _erasures(home: Home) -> set[PersonErased]:
     """Every service has them all, so one damaged file loses none."""
 
-    def read(connection: Connection) -> list[PersonErased]:
-        return [PersonErased(**row) for row in connection.execute(select(tombstones)).mappings()]
+    def read(tx: Tx) -> list[PersonErased]:
+        return [PersonErased(**row._mapping) for row in tx.rows(select(tombstones))]
 
     return {erased for service in STATEFUL_SERVICES for erased in home.look(service, read) or ()}
 
@@ -132,8 +144,7 @@ def _editing(file: Path, folder: Path, service: Service) -> Iterator[Tx]:
         raise _not_a_backup(file) from None
 
 
-def _prepare(tx: Tx, service: Service, horizon: datetime, erasures: set[PersonErased]) -> None:
-    upgrade(tx.connection, service)
+def _prepare(tx: Tx, horizon: datetime, erasures: set[PersonErased]) -> None:
     for mark in (RESTORED, RESTORE_UNSETTLED):
         set_mark(tx, mark, horizon)
     known = Tombstones.load(tx)

@@ -1,18 +1,21 @@
 """The SQLite files of a data folder, as the source or the target of a backup."""
 
+import shutil
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from yanshi_contracts.base import STATEFUL_SERVICES, Service
-from yanshi_runtime.database.opening import UNFINISHED_RESTORE, sqlite_path
-from yanshi_runtime.database.sqlite import connect, sqlite_engine
+from yanshi_runtime.database.integrity import file_fault, sqlite_path
+from yanshi_runtime.database.migrate import upgrade
+from yanshi_runtime.database.opening import UNFINISHED_RESTORE, refuse_unfinished_restore
+from yanshi_runtime.database.sqlite import absence, connect, sqlite_engine
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.locks import sole_user
 
@@ -27,7 +30,12 @@ class SqliteHome:
         self._paths = {service: sqlite_path(data_dir, service) for service in STATEFUL_SERVICES}
 
     def has_data(self) -> bool:
-        return all(path.exists() for path in self._paths.values())
+        return bool(self._files())
+
+    def faults(self) -> dict[str, str]:
+        refuse_unfinished_restore(self._data_dir)
+        faults = {str(path): file_fault(path) for path in self._paths.values()}
+        return {path: fault for path, fault in faults.items() if fault}
 
     def copy_to(self, folder: Path) -> None:
         try:
@@ -47,12 +55,25 @@ class SqliteHome:
                 f"The databases in {self._data_dir} cannot be copied: {error}."
             ) from None
 
-    def look(self, service: Service, query: Callable[[Connection], T]) -> T | None:
-        if not self._paths[service].exists():
+    def salvage_to(self, folder: Path) -> None:
+        # Opening and closing a database folds its log in, so sound ones are a file each.
+        for path in self._paths.values():
+            if not absence(path):
+                with suppress(sqlite3.Error):
+                    connect(path).close()
+        for file in self._files():
+            shutil.copyfile(file, folder / file.name)
+
+    def look(self, service: Service, query: Callable[[Tx], T]) -> T | None:
+        if absence(self._paths[service]):
             return None
         try:
             with sqlite_engine(self._paths[service]).connect() as connection:
-                return query(connection)
+                # Never committed. The tables of a newer release are read as they are.
+                connection.exec_driver_sql("BEGIN")
+                with suppress(SetupError):
+                    upgrade(connection, service)
+                return query(Tx(connection))
         except DBAPIError:
             return None
 
@@ -72,6 +93,12 @@ class SqliteHome:
                 path.with_name(path.name + suffix).unlink(missing_ok=True)
             sqlite_path(folder, service).replace(path)
         marker.unlink()
+
+    def _files(self) -> list[Path]:
+        """Return the databases and their logs, as far as they exist."""
+        databases = [path for path in self._paths.values() if path.exists()]
+        logs = [path.with_name(f"{path.name}-wal") for path in self._paths.values()]
+        return databases + [log for log in logs if not absence(log)]
 
     @contextmanager
     def _writers_paused(self) -> Iterator[None]:

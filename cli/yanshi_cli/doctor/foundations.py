@@ -2,14 +2,14 @@
 
 import asyncio
 import secrets
-import sqlite3
-from contextlib import closing
 
 from yanshi_cli.doctor.finding import Finding
 from yanshi_contracts.base import STATEFUL_SERVICES
 from yanshi_outbox.alerts import notify
 from yanshi_runtime.bus import Bus
-from yanshi_runtime.database.opening import sqlite_path
+from yanshi_runtime.database.integrity import describe_losses, lost_files
+from yanshi_runtime.database.opening import refuse_unfinished_restore
+from yanshi_runtime.disk import require_room
 from yanshi_runtime.errors import Outage, SetupError
 from yanshi_runtime.media_store import media_hash, open_media_store
 from yanshi_runtime.nats_server import find_binary
@@ -56,23 +56,27 @@ async def _nats(settings: Settings) -> Finding:
 async def _databases(settings: Settings) -> Finding:
     if settings.database_url is not None:
         return await _postgres(settings.database_url.get_secret_value())
-    paths = [sqlite_path(settings.data_dir, service) for service in STATEFUL_SERVICES]
-    for path in filter(lambda each: each.exists(), paths):
-        try:
-            with closing(sqlite3.connect(path)) as database:
-                database.execute("SELECT count(*) FROM journal")
-        except sqlite3.Error as error:
-            cure = f"{path} cannot be read: {error}. Check the disk, or run `yanshi restore`."
-            return Finding("FAIL", "databases", cure)
-    return Finding("ok", "databases", f"SQLite, in {settings.data_dir}.")
+    data_dir = settings.data_dir
+    try:
+        refuse_unfinished_restore(data_dir)
+        if lost := await asyncio.to_thread(lost_files, data_dir, STATEFUL_SERVICES):
+            return Finding("FAIL", "databases", describe_losses(lost))
+        if data_dir.exists():
+            require_room(data_dir)
+    except (SetupError, Outage) as error:
+        return Finding("FAIL", "databases", str(error))
+    return Finding("ok", "databases", f"SQLite, in {data_dir}.")
 
 
 async def _postgres(url: str) -> Finding:
     from yanshi_runtime.database.postgres import DRIVER_ERRORS, explain, postgres_engine
+    from yanshi_runtime.database.postgres_integrity import lost_schemas
 
     engine = postgres_engine(url, name="yanshi_doctor")
     try:
-        async with engine.connect():
+        async with engine.connect() as connection:
+            if lost := await connection.run_sync(lost_schemas):
+                return Finding("FAIL", "databases", describe_losses(lost))
             return Finding("ok", "databases", "PostgreSQL answers.")
     except DRIVER_ERRORS as error:
         return Finding("FAIL", "databases", f"{explain(error)}. Check database_url.")

@@ -5,6 +5,7 @@ import importlib
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from starlette.types import ASGIApp
 
@@ -15,6 +16,7 @@ from yanshi_runtime.database.opening import open_databases
 from yanshi_runtime.door import Door, OnFirstUse
 from yanshi_runtime.node import Node, Wiring
 from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.storage_watch import watch_storage
 from yanshi_runtime.tasks import cancel_all
 
 
@@ -38,6 +40,7 @@ async def host(
         for service in services:
             node = Node(service, settings, clock, bus, databases[service])
             wiring: Wiring = importlib.import_module(f"yanshi_{service}.wiring").wire(node)
+            node.background(partial(watch_storage, service, node.database, bus))
             await stack.enter_async_context(node.running(wiring))
             hosted[service] = Hosted(_app(node, wiring), wiring.open_routes)
         connection.append(asyncio.create_task(bus.run()))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from prometheus_client import Gauge
 from pydantic import TypeAdapter
-from sqlalchemy import Table, func, literal, select, update
+from sqlalchemy import Table, func, select, update
 from starlette.types import ASGIApp
 
 from yanshi_contracts.audit import Standing
@@ -30,6 +30,7 @@ from yanshi_runtime.journal import Journal
 from yanshi_runtime.logs import Log
 from yanshi_runtime.marks import RESTORE_UNSETTLED, RESTORED, get_mark, set_mark, take_mark
 from yanshi_runtime.metrics import before_each_scrape
+from yanshi_runtime.restore import MAX_HORIZON_LEAD
 from yanshi_runtime.set_aside import FailedEvents, count_retrying, set_aside_report
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.tasks import cancel_all
@@ -37,10 +38,10 @@ from yanshi_runtime.tasks import cancel_all
 if TYPE_CHECKING:
     from fastapi import APIRouter
 
-_PING = select(literal(1))
 _MEASURE_WITHIN_S = 3
 _DRAIN_WITHIN_S = 120
 _CLOCKS_AGREE_WITHIN = timedelta(minutes=1)
+_RESTORE_AHEAD_AT_MOST = MAX_HORIZON_LEAD + _CLOCKS_AGREE_WITHIN
 
 log = Log("yanshi.node")
 is_ready = Gauge("yanshi_ready", "1 while the service reaches NATS and its database.", ["service"])
@@ -90,7 +91,7 @@ class Node:
     def restored_at(self) -> datetime:
         """The last restore's time. Nothing dated or due up to it is acted on."""
         now = self.clock.now()
-        if self._restored_at > now + _CLOCKS_AGREE_WITHIN:
+        if self._restored_at > now + _RESTORE_AHEAD_AT_MOST:
             # The clock has stepped back, and all that is new would seem older than the restore.
             self._restored_at = now - _CLOCKS_AGREE_WITHIN
         return self._restored_at
@@ -153,7 +154,7 @@ class Node:
 
     async def ready(self) -> None:
         self.bus.connected()
-        await self.database.read(lambda tx: tx.scalar(_PING))
+        await self.database.ready()
 
     async def standing(self, wiring: Wiring) -> Standing:
         self.journal.hurry()
@@ -225,7 +226,7 @@ class Node:
         try:
             async with asyncio.timeout(_MEASURE_WITHIN_S):
                 await self.database.read(read)
-            self.bus.connected()
+                await self.ready()
         except (Outage, TimeoutError):
             is_ready.labels(self.service).set(0)
         else:
@@ -262,7 +263,7 @@ class Node:
 
     def _settle_restore(self, wiring: Wiring, tx: Tx) -> bool:
         self._restored_at, now = get_mark(tx, RESTORED) or LONG_AGO, self.clock.now()
-        if self._restored_at > now + _CLOCKS_AGREE_WITHIN:
+        if self._restored_at > now + _RESTORE_AHEAD_AT_MOST:
             self._restored_at = now
             set_mark(tx, RESTORED, now)
         if not take_mark(tx, RESTORE_UNSETTLED):

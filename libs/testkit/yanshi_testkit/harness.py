@@ -21,8 +21,8 @@ from yanshi_contracts.catalog import events
 from yanshi_runtime.bus import Bus, RequestT
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.consumer import EventT
+from yanshi_runtime.database.integrity import sqlite_path
 from yanshi_runtime.database.migrate import upgrade_postgres, upgrade_sqlite
-from yanshi_runtime.database.opening import sqlite_path
 from yanshi_runtime.hosting import host
 from yanshi_runtime.nats_server import NatsServer
 from yanshi_runtime.settings.root import Settings

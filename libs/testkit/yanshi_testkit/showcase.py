@@ -9,7 +9,7 @@ from sqlalchemy import create_engine, delete, insert
 
 from yanshi_contracts.base import Service
 from yanshi_responder.tables import diaries, reviews
-from yanshi_runtime.database.opening import sqlite_path
+from yanshi_runtime.database.integrity import sqlite_path
 from yanshi_testkit.gewe import GROUP, SELF_ID, Fault, callback
 from yanshi_testkit.model import Asked, Script
 from yanshi_testkit.product import Product

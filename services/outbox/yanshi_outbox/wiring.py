@@ -11,6 +11,7 @@ from yanshi_contracts.endpoints import EndpointSignalled
 from yanshi_contracts.erasure import PersonErased
 from yanshi_contracts.media import MediaHeard
 from yanshi_contracts.messages import SendEchoed
+from yanshi_contracts.storage import ReportStorageFault
 from yanshi_contracts.turns import TurnFinished
 from yanshi_outbox import chats, media_links, upkeep
 from yanshi_outbox.alerts import Alerts
@@ -21,6 +22,7 @@ from yanshi_outbox.look_ups import LookUps
 from yanshi_outbox.pacing import Pacer
 from yanshi_outbox.sender import LONGEST_WAIT, Sender
 from yanshi_outbox.sessions import Sessions
+from yanshi_outbox.storage_alerts import StorageAlerts
 from yanshi_outbox.store import SendStore
 from yanshi_outbox.tables import sends
 from yanshi_runtime.database.transaction import Tx
@@ -56,6 +58,9 @@ def wire(node: Node) -> Wiring:
     # A planned stop waits for every send in flight, so that it makes no `unknown`.
     longest_send_s = max(each.send_timeout_s for each in node.settings.accounts.values())
     node.work(jobs, sender.deliver, sender.abandon, grace_s=longest_send_s + 5)
+    storage_alerts = StorageAlerts(node.settings, node.database, node.clock)
+    node.bus.answer(ReportStorageFault, storage_alerts.note)
+    node.background(storage_alerts.run)
     node.background(health.watch)
     node.background(look_ups.run)
     if node.database.has_replicas:

@@ -8,15 +8,16 @@ from unittest.mock import Mock
 import pytest
 from sqlalchemy import select
 
-from yanshi_cli.backups.present import carry_to_outbox, read_present
 from yanshi_contracts.base import Service
 from yanshi_ingest.logins import Logins
 from yanshi_ingest.tables import logins
+from yanshi_outbox.restore import on_restore
 from yanshi_outbox.sessions import State
 from yanshi_outbox.tables import attempts, sessions, sockets
 from yanshi_runtime.database.migrate import upgrade_sqlite
 from yanshi_runtime.database.sqlite import sqlite_engine
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.restore import Restore
 from yanshi_runtime.settings.root import Settings
 
 NOW = datetime(2026, 5, 1, tzinfo=UTC)
@@ -52,9 +53,9 @@ def test_the_newer_login_wins_and_the_caps_go_on(opened, backed_up, replaced, ke
     backup.insert_new(sockets, [{"id": "main", "cursor": "c"}])
     present.insert_new(attempts, [{"send": "s", "account": "main", "chat": "a", "at": NOW}])
 
-    carry_to_outbox(backup, read_present(present.connection))
+    on_restore(backup, lambda query: query(present), Restore(paused=False, horizon=NOW))
 
-    assert read_present(backup.connection).states == {"main": kept}
+    assert State.model_validate(backup.scalar(select(sessions.c.state))) == kept
     assert backup.scalar(select(sockets.c.cursor)) == cursor
     assert backup.count(attempts) == 1
 

@@ -3,7 +3,7 @@
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
 from pydantic_core import from_json
@@ -11,12 +11,14 @@ from sqlalchemy import ColumnElement
 
 from yanshi_runtime.database.transaction import Tx, dump_json
 from yanshi_runtime.errors import Outage
+from yanshi_runtime.marks import get_mark, set_mark
 
 T = TypeVar("T")
 
 LEASE = timedelta(seconds=5)
 """How long a dead or frozen worker keeps its jobs and its locks."""
 
+_WRITABLE = "writable again"
 _LONG_REST = timedelta(seconds=30)
 
 ENGINE_OPTIONS: dict[str, Any] = {
@@ -33,6 +35,30 @@ class Database(ABC):
     """Whether other processes may be writing to the same tables."""
     now_ms: ColumnElement[int]
     """The database's own clock."""
+
+    def __init__(self) -> None:
+        self._has_faulted = False
+        """Whether a fault was met, and no check of readiness has passed since."""
+        self._unreported_fault = asyncio.Queue[str](maxsize=1)
+
+    async def next_fault(self) -> str:
+        """Wait for what only the owner can mend: a full disk, or a lost or damaged database."""
+        return await self._unreported_fault.get()
+
+    def _fault(self, problem: str) -> Outage:
+        """Note such a fault, and return the error to raise."""
+        self._has_faulted = True
+        if self._unreported_fault.empty():
+            self._unreported_fault.put_nowait(problem)
+        return Outage(problem)
+
+    async def ready(self) -> None:
+        """Raise `Outage` unless the database answers and, after a fault, takes a write again."""
+        if self._has_faulted:
+            await self.write(lambda tx: set_mark(tx, _WRITABLE, datetime.now(UTC)))
+            self._has_faulted = False
+        else:
+            await self.read(lambda tx: get_mark(tx, _WRITABLE))
 
     @abstractmethod
     async def read(self, work: Callable[[Tx], T]) -> T: ...

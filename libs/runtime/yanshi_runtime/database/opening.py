@@ -3,15 +3,18 @@
 import asyncio
 import json
 import sys
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from pathlib import Path
 
 from yanshi_contracts.base import Service
+from yanshi_runtime.database import integrity
 from yanshi_runtime.database.base import Database
+from yanshi_runtime.database.integrity import sqlite_path
 from yanshi_runtime.database.revisions import create_current, is_current, stored_revisions
 from yanshi_runtime.database.sqlite import SqliteDatabase
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage, SetupError
 from yanshi_runtime.locks import sole_user
 from yanshi_runtime.settings.root import Settings
@@ -19,44 +22,78 @@ from yanshi_runtime.settings.root import Settings
 UNFINISHED_RESTORE = "restore-unfinished"
 
 
-def sqlite_path(folder: Path, service: Service) -> Path:
-    return folder.absolute() / f"{service}.sqlite3"
+def refuse_unfinished_restore(data_dir: Path) -> None:
+    if (data_dir / UNFINISHED_RESTORE).exists():
+        raise SetupError(f"A restore into {data_dir} was cut short. Run it again.")
 
 
 @asynccontextmanager
 async def open_databases(
-    settings: Settings, services: Iterable[Service]
+    settings: Settings, services: Sequence[Service]
 ) -> AsyncIterator[dict[Service, Database]]:
-    if (settings.data_dir / UNFINISHED_RESTORE).exists():
-        raise SetupError(f"A restore into {settings.data_dir} was cut short. Run it again.")
+    refuse_unfinished_restore(settings.data_dir)
     async with AsyncExitStack() as stack:
-        databases: dict[Service, Database] = {}
-        outdated: dict[Service, str] = {}
-        for service in services:
-            database: Database
+        try:
             if settings.database_url is None:
-                stack.enter_context(sole_user(settings.data_dir, service))
-                path = sqlite_path(settings.data_dir, service)
-                place, database = str(path), SqliteDatabase(path)
+                databases = await _open_sqlite(stack, settings.data_dir, services)
             else:
-                from yanshi_runtime.database.postgres import PostgresDatabase
-
-                place = settings.database_url.get_secret_value()
-                database = PostgresDatabase(place, service)
-            stack.push_async_callback(database.close)
-            databases[service] = database
-            try:
-                stored = await database.read(lambda tx: stored_revisions(tx.connection))
-            except Outage as error:
-                cure = "database_url" if settings.database_url else "the data folder and its disk"
-                raise SetupError(f"{error} Check {cure}.") from None
-            if not stored and settings.database_url is None:
-                await database.write(partial(create_current, service))
-            elif not is_current(service, stored):
-                outdated[service] = place
-        if outdated:
-            await _migrate(outdated)
+                url = settings.database_url.get_secret_value()
+                databases = await _open_postgres(stack, url, services)
+        except Outage as error:
+            cure = "database_url" if settings.database_url else "the data folder and its disk"
+            raise SetupError(f"{error} Check {cure}.") from None
         yield databases
+
+
+async def _open_sqlite(
+    stack: AsyncExitStack, data_dir: Path, services: Sequence[Service]
+) -> dict[Service, Database]:
+    for service in services:
+        stack.enter_context(sole_user(data_dir, service))
+    if lost := integrity.lost_files(data_dir, services, check_indexes=False):
+        raise SetupError(integrity.describe_losses(lost))
+    integrity.begin_record(data_dir)
+    databases: dict[Service, Database] = {}
+    outdated = {}
+    for service in services:
+        path = sqlite_path(data_dir, service)
+        database = databases[service] = SqliteDatabase(path)
+        stack.push_async_callback(database.close)
+        if not (stored := await database.read(_stored_revisions)):
+            await database.write(partial(create_current, service))
+        elif not is_current(service, stored):
+            outdated[service] = str(path)
+        integrity.record_created(data_dir, service)
+    if outdated:
+        await _migrate(outdated)
+    return databases
+
+
+async def _open_postgres(
+    stack: AsyncExitStack, url: str, services: Sequence[Service]
+) -> dict[Service, Database]:
+    from yanshi_runtime.database.postgres import PostgresDatabase
+    from yanshi_runtime.database.postgres_integrity import lost_schemas, record_if_complete
+
+    databases: dict[Service, Database] = {}
+    outdated = {}
+    for service in services:
+        database = databases[service] = PostgresDatabase(url, service)
+        stack.push_async_callback(database.close)
+        stored = await database.read(_stored_revisions)
+        if not stored and (lost := await database.read(lambda tx: lost_schemas(tx.connection))):
+            raise SetupError(integrity.describe_losses(lost))
+        if not is_current(service, stored):
+            outdated[service] = url
+    if outdated:
+        await _migrate(outdated)
+    for opened in databases.values():
+        await opened.write(record_if_complete)
+    return databases
+
+
+def _stored_revisions(tx: Tx) -> set[str]:
+    return stored_revisions(tx.connection)
 
 
 async def _migrate(places: dict[Service, str]) -> None:

@@ -31,6 +31,8 @@ DRIVER_ERRORS = (
 )
 # Classes of SQLSTATE that blame the data, not the server: bad values, constraints and limits.
 _BAD_DATA = ("22", "23", "54")
+_DISK_FULL = "53100"
+_LOST_OR_DAMAGED = ("42P01", "58P01", "XX001", "XX002")
 _DEADLOCK = "40P01"
 _TIMED_OUT = ("55P03", "57014")
 _QUICK = {"lock_timeout": "50ms", "statement_timeout": "500ms"}
@@ -88,7 +90,8 @@ class PostgresDatabase(Database):
     )
 
     def __init__(self, url: str, service: Service) -> None:
-        schema = schema_of(service)
+        super().__init__()
+        schema = self._schema = schema_of(service)
         engine = partial(postgres_engine, url, name=schema, schema=schema, timeout_s=30)
         self._engine = engine(pool_size=3, max_overflow=0, pool_timeout=10)
         self._batch_engine = engine(pool_size=1, limits=_QUICK)
@@ -103,7 +106,7 @@ class PostgresDatabase(Database):
             # Each statement sees the newest commits anyway, so BEGIN would only cost a round trip.
             return work(Tx(connection.execution_options(isolation_level="AUTOCOMMIT")))
 
-        return await _run(self._engine, run)
+        return await self._run(self._engine, run)
 
     async def write(self, work: Callable[[Tx], T]) -> T:
         # As on SQLite, a write and its callbacks run even if the caller is cancelled.
@@ -126,12 +129,12 @@ class PostgresDatabase(Database):
         while result is NotQuick:
             # Alone, it may wait for a lock. It is here again only after a deadlock.
             with contextlib.suppress(NotQuick):
-                [result] = await _commit(self._engine, [work], quickly=False)
+                [result] = await self._commit(self._engine, [work], quickly=False)
         return result
 
     async def _commit_if_quick(self, works: list[Work]) -> list[Any]:
         try:
-            return await _commit(self._batch_engine, works, quickly=True)
+            return await self._commit(self._batch_engine, works, quickly=True)
         except NotQuick:
             return [NotQuick] * len(works)
 
@@ -142,31 +145,35 @@ class PostgresDatabase(Database):
                 async with self._watch_engine.connect() as connection:
                     await connection.execute(_EVICT_FROZEN_REPLICAS)
 
+    async def _commit(self, engine: AsyncEngine, works: list[Work], *, quickly: bool) -> list[Any]:
+        def run(connection: Connection) -> tuple[list[Any], Tx]:
+            with connection.begin():
+                tx = Tx(connection, must_be_quick=quickly)
+                try:
+                    return tx.run(works), tx
+                except DBAPIError as error:
+                    if _state(error) == _DEADLOCK or (quickly and _state(error) in _TIMED_OUT):
+                        raise NotQuick from None
+                    raise
 
-async def _commit(engine: AsyncEngine, works: list[Work], *, quickly: bool) -> list[Any]:
-    def run(connection: Connection) -> tuple[list[Any], Tx]:
-        with connection.begin():
-            tx = Tx(connection, must_be_quick=quickly)
-            try:
-                return tx.run(works), tx
-            except DBAPIError as error:
-                if _state(error) == _DEADLOCK or (quickly and _state(error) in _TIMED_OUT):
-                    raise NotQuick from None
+        results, tx = await self._run(engine, run)
+        tx.committed()
+        return results
+
+    async def _run(self, engine: AsyncEngine, run: Callable[[Connection], T]) -> T:
+        try:
+            async with engine.connect() as connection:
+                return await connection.run_sync(run)
+        except DRIVER_ERRORS as error:
+            if _state(error).startswith(_BAD_DATA):
                 raise
-
-    results, tx = await _run(engine, run)
-    tx.committed()
-    return results
-
-
-async def _run(engine: AsyncEngine, run: Callable[[Connection], T]) -> T:
-    try:
-        async with engine.connect() as connection:
-            return await connection.run_sync(run)
-    except DRIVER_ERRORS as error:
-        if _state(error).startswith(_BAD_DATA):
-            raise
-        raise Outage(f"PostgreSQL cannot be used: {explain(error)}.") from None
+            failure = f"PostgreSQL cannot be used: {explain(error)}."
+            if _state(error) == _DISK_FULL:
+                raise self._fault(f"{failure} Check that its disk has room.") from None
+            if _state(error) in _LOST_OR_DAMAGED:
+                cure = f"The schema {self._schema} is lost or damaged: run `yanshi restore`."
+                raise self._fault(f"{failure} {cure}") from None
+            raise Outage(failure) from None
 
 
 def _state(error: Exception) -> str:

@@ -16,9 +16,7 @@ from yanshi_runtime.database.tables import RuntimeRow
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import SetupError
 
-_VERSIONS = Table(
-    "alembic_version", MetaData(), Column("version_num", String(32), primary_key=True)
-)
+VERSIONS = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
 def revision_folders(service: Service) -> list[Path]:
@@ -28,10 +26,14 @@ def revision_folders(service: Service) -> list[Path]:
     ]
 
 
+def tables_of(service: Service) -> list[Table]:
+    return [*RuntimeRow.metadata.sorted_tables, *_own_metadata(service).sorted_tables]
+
+
 def stored_revisions(connection: Connection) -> set[str]:
-    if not inspect(connection).has_table(_VERSIONS.name):
+    if not inspect(connection).has_table(VERSIONS.name):
         return set()
-    return set(connection.scalars(select(_VERSIONS)))
+    return set(connection.scalars(select(VERSIONS)))
 
 
 def is_current(service: Service, stored: Collection[str]) -> bool:
@@ -48,10 +50,14 @@ def is_current(service: Service, stored: Collection[str]) -> bool:
 def create_current(service: Service, tx: Tx) -> None:
     """Gives an empty database what all its revisions would, a second sooner than Alembic."""
     tx.expect_slow()
-    own = importlib.import_module(f"yanshi_{service}.tables").Base.metadata
-    for metadata in (RuntimeRow.metadata, own, _VERSIONS.metadata):
+    for metadata in (RuntimeRow.metadata, _own_metadata(service), VERSIONS.metadata):
         metadata.create_all(tx.connection, checkfirst=False)
-    tx.execute(insert(_VERSIONS), [{"version_num": line[-1]} for line in _lines(service)])
+    tx.execute(insert(VERSIONS), [{"version_num": line[-1]} for line in _lines(service)])
+
+
+def _own_metadata(service: Service) -> MetaData:
+    metadata: MetaData = importlib.import_module(f"yanshi_{service}.tables").Base.metadata
+    return metadata
 
 
 def _lines(service: Service) -> list[list[str]]:

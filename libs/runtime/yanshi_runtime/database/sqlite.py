@@ -16,6 +16,7 @@ from sqlalchemy.exc import DBAPIError
 from yanshi_runtime.batcher import Batcher
 from yanshi_runtime.database.base import ENGINE_OPTIONS, Database
 from yanshi_runtime.database.transaction import NotQuick, Tx, Work
+from yanshi_runtime.disk import require_room
 from yanshi_runtime.errors import Outage
 
 T = TypeVar("T")
@@ -31,18 +32,25 @@ PRAGMA fullfsync = ON;
 PRAGMA secure_delete = ON;
 PRAGMA journal_size_limit = 16777216;
 """
+DAMAGED = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
+_DISK_FAULTS = {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR}
+_RESTORE = "Stop Yanshi, and put the file back or run `yanshi restore`."
 _OUTAGES = {
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_CANTOPEN,
-    sqlite3.SQLITE_CORRUPT,
-    sqlite3.SQLITE_FULL,
-    sqlite3.SQLITE_IOERR,
     sqlite3.SQLITE_LOCKED,
     sqlite3.SQLITE_NOMEM,
-    sqlite3.SQLITE_NOTADB,
     sqlite3.SQLITE_PROTOCOL,
     sqlite3.SQLITE_READONLY,
 }
+
+
+def absence(path: Path) -> str | None:
+    """Return "is missing" or "is empty", or None for a file that has content."""
+    try:
+        return None if path.stat().st_size else "is empty"
+    except FileNotFoundError:
+        return "is missing"
 
 
 def connect(path: Path) -> sqlite3.Connection:
@@ -103,7 +111,7 @@ class _Link:
         except NotQuick:
             return None
         except (DBAPIError, sqlite3.Error) as error:
-            if _code(error) == sqlite3.SQLITE_INTERRUPT:
+            if error_code(error) == sqlite3.SQLITE_INTERRUPT:
                 return None
             raise
         finally:
@@ -122,12 +130,24 @@ class SqliteDatabase(Database):
     now_ms = literal_column("CAST((julianday('now') - 2440587.5) * 86400000 AS INT)", BigInteger)
 
     def __init__(self, path: Path) -> None:
+        super().__init__()
         self.name = path.name
+        self._path = path
+        self._damage = ""
         engine = sqlite_engine(path)
         self._writer, self._reader, self._slow_reader = (_Link(engine, path.stem) for _ in range(3))
         self._writes = Batcher[Work, Any](self._commit)
         self._writing = asyncio.Lock()
         self._syncs_quickly = False
+
+    async def ready(self) -> None:
+        if self._damage:
+            raise self._fault(self._damage)
+        self._check_file()
+        if self._has_faulted:
+            # A small write may still fit in a page that the log already has.
+            require_room(self._path.parent)
+        await super().ready()
 
     async def read(self, work: Callable[[Tx], T]) -> T:
         with self._outages():
@@ -159,6 +179,7 @@ class SqliteDatabase(Database):
         link = self._writer
         async with self._writing:
             with self._outages():
+                self._check_file()
                 changes_before = link.driver.total_changes
                 done = link.run_if_quick(_WRITE, works)
                 results, tx = done or await link.on_thread(lambda: link.run(_WRITE, works))
@@ -186,14 +207,26 @@ class SqliteDatabase(Database):
         try:
             yield
         except (DBAPIError, sqlite3.Error) as error:
-            if _code(error) in _OUTAGES:
-                raise Outage(f"{self.name} cannot be used: {_cause(error)}.") from None
+            failure = f"{self.name} cannot be used: {_cause(error)}."
+            if error_code(error) in DAMAGED:
+                # Most statements never touch the damaged page, so their success proves nothing.
+                self._damage = f"{failure} It is damaged. {_RESTORE}"
+                raise self._fault(self._damage) from None
+            if error_code(error) in _DISK_FAULTS:
+                raise self._fault(f"{failure} Check that its disk has room.") from None
+            if error_code(error) in _OUTAGES:
+                raise Outage(failure) from None
             raise
+
+    def _check_file(self) -> None:
+        """SQLite would go on writing to a deleted file, and all of it would be gone at the stop."""
+        if fault := absence(self._path):
+            raise self._fault(f"{self.name} {fault}. {_RESTORE}")
 
 
 def _cause(error: Exception) -> BaseException | None:
     return error.orig if isinstance(error, DBAPIError) else error
 
 
-def _code(error: Exception) -> int:
+def error_code(error: Exception) -> int:
     return int(getattr(_cause(error), "sqlite_errorcode", 0)) & 0xFF

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Table, select, update
+from sqlalchemy import Table, select, update
 
 from yanshi_contracts.endpoints import AccountIdentified
-from yanshi_ingest.tables import logins
 from yanshi_outbox.sessions import State
 from yanshi_outbox.tables import alerts, attempts, reply_tokens, sessions, sockets
 from yanshi_runtime.clock import LONG_AGO
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.restore import ReadReplaced, Restore
 
 Rows = list[dict[str, Any]]
 
@@ -30,8 +30,11 @@ class Present:
     alerts: Rows = field(default_factory=list)
 
 
-def read_present(outbox: Connection) -> Present:
-    tx = Tx(outbox)
+def on_restore(tx: Tx, read_replaced: ReadReplaced, restore: Restore) -> None:
+    restore.newer_logins = _carry_over(tx, read_replaced(_read_present) or Present())
+
+
+def _read_present(tx: Tx) -> Present:
     told = sorted(_rows(tx, alerts), key=lambda row: row["seq"])
     return Present(
         _states(tx),
@@ -41,7 +44,7 @@ def read_present(outbox: Connection) -> Present:
     )
 
 
-def carry_to_outbox(tx: Tx, present: Present) -> list[AccountIdentified]:
+def _carry_over(tx: Tx, present: Present) -> list[AccountIdentified]:
     """Returns the logins that replaced the backup's."""
     stored, kept = _states(tx), []
     for account, state in present.states.items():
@@ -59,13 +62,6 @@ def carry_to_outbox(tx: Tx, present: Present) -> list[AccountIdentified]:
     told = [row | {"outcome": row["outcome"] or _UNDELIVERED} for row in present.alerts]
     tx.insert_new(alerts, told)
     return kept
-
-
-def carry_to_ingest(tx: Tx, kept: list[AccountIdentified]) -> None:
-    """Not through the journal: the first callback is already routed by its app id."""
-    for login in kept:
-        if len(known := login.model_dump(exclude_none=True)) > 1:
-            tx.upsert(logins, [known])
 
 
 def _recency(state: State) -> tuple[datetime, bool]:

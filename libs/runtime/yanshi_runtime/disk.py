@@ -1,0 +1,15 @@
+"""The room that is left on a disk."""
+
+import shutil
+from pathlib import Path
+
+from yanshi_runtime.errors import Outage
+
+_RESERVE_BYTES = 16 * 2**20
+
+
+def require_room(folder: Path, needed_bytes: int = 0) -> None:
+    """Raise `Outage` unless the folder's disk has this much room, and a reserve beyond it."""
+    free = shutil.disk_usage(folder).free
+    if free < needed_bytes + _RESERVE_BYTES:
+        raise Outage(f"The disk of {folder} has only {free // 2**20} MiB left. Make room on it.")

@@ -1,0 +1,19 @@
+"""What a restore does to ingest's tables."""
+
+from sqlalchemy import func, select
+
+from yanshi_ingest.tables import logins, messages
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.restore import MAX_HORIZON_LEAD, ReadReplaced, Restore
+
+
+def on_restore(tx: Tx, read_replaced: ReadReplaced, restore: Restore) -> None:
+    # An endpoint whose clock runs ahead may have dated an answered message after now.
+    plausible = messages.c.at < restore.horizon + MAX_HORIZON_LEAD
+    newest = select(func.max(messages.c.at)).where(plausible)
+    if newest_at := read_replaced(lambda replaced: replaced.scalar(newest)):
+        restore.horizon = max(restore.horizon, newest_at)
+    # Not through the journal: the first callback is already routed by its app id.
+    for login in restore.newer_logins:
+        if len(known := login.model_dump(exclude_none=True)) > 1:
+            tx.upsert(logins, [known])
