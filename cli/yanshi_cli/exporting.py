@@ -4,11 +4,11 @@ import csv
 import io
 import json
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
+from yanshi_cli.writing import writing
 from yanshi_contracts.messages import ListedMessage
 from yanshi_runtime.api_client import ApiClient
 from yanshi_runtime.errors import SetupError
@@ -26,13 +26,8 @@ def export(
         _write(sys.stdout.buffer, messages, as_csv=as_csv)
         return
     try:
-        # A failure half-way leaves an earlier export of the same name as it was.
-        with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
-            draft = Path(scratch) / "export"
-            draft.touch(mode=0o600)
-            with draft.open("wb") as output:
-                count = _write(output, messages, as_csv=as_csv)
-            draft.replace(file)
+        with writing(file, mode=0o600) as output:
+            count = _write(output, messages, as_csv=as_csv)
     except OSError as error:
         raise SetupError(f"{file} cannot be written: {error.strerror}.") from None
     print(f"Wrote {count} messages to {file}.")

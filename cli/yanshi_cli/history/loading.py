@@ -10,6 +10,7 @@ from pathlib import Path
 import typer
 
 from yanshi_cli.terminal import show
+from yanshi_cli.writing import writing
 from yanshi_contracts.history import MAX_IMPORT_TEXT_CHARS
 from yanshi_contracts.work import FileRead, FileRefusal, Stage
 from yanshi_runtime.errors import SetupError
@@ -61,6 +62,7 @@ def complain(label: str, refusal: FileRefusal) -> None:
 
 def save(path: Path, text: str) -> None:
     try:
-        path.write_bytes(text.encode())
+        with writing(path) as output:
+            output.write(text.encode())
     except OSError as error:
         raise SetupError(f"{path} cannot be written: {error.strerror}. Check --out.") from None
