@@ -16,7 +16,10 @@ class Plan(Contract):
     at: SaidAt | None = None
     """Once, at this time."""
     cron: str | None = Field(default=None, max_length=100)
-    """Again and again: five fields, in the account's time zone."""
+    """Again and again: five fields, in the account's time zone. Every month's 29th, 30th or
+    31st is the last day of a month that is too short."""
+    starts_at: SaidAt | None = None
+    """With `cron`: nothing comes before this time."""
     say: str | None = Field(default=None, min_length=1, max_length=1000)
     """These very words, with no model call."""
     compose: str | None = Field(default=None, min_length=1, max_length=4000)

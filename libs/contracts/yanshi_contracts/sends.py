@@ -5,7 +5,7 @@ from typing import ClassVar, Literal
 
 from pydantic import AwareDatetime, Field, model_validator
 
-from yanshi_contracts.base import Contract, Event, Service
+from yanshi_contracts.base import Contract, Event, Request, Service
 from yanshi_contracts.media import MEDIA_HASH
 from yanshi_contracts.messages import Kind, Quote
 
@@ -106,3 +106,21 @@ class SendSettled(Event):
     answers: tuple[str, ...]
     outcome: SendState | None
     """Set on a reply's last bubble, to how the reply as a whole ended."""
+    refused: bool = False
+    """The endpoint turned it down, so another try would fail too, and count toward the breaker."""
+
+
+class Holds(Contract):
+    ends: tuple[AwareDatetime, ...]
+    """For each time that was asked about, the first from then on at which no guard holds."""
+
+
+class FindHolds(Request[Holds]):
+    """Until when would the guards against a ban hold an unprompted turn at each of these times?"""
+
+    subject: ClassVar[str] = "yanshi.request.find_holds.v1"
+    answered_by: ClassVar[Service] = Service.OUTBOX
+    answer: ClassVar[type[Contract]] = Holds
+
+    account: str
+    times: tuple[AwareDatetime, ...]

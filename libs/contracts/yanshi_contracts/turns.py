@@ -90,6 +90,8 @@ class Snapshot(Contract):
     answering: str | None = None
     """The line of the window that the judge named."""
     script: Script | None = None
+    crisis: bool = False
+    """A line of the window, said to a coach, shows signs of one."""
 
     @property
     def habit(self) -> Habit | None:

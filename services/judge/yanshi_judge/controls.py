@@ -17,7 +17,6 @@ from yanshi_contracts.tools import DecideAction
 from yanshi_contracts.turns import MAX_REPLY_CHARS
 from yanshi_judge import chats, summaries
 from yanshi_judge.commands import Command, Order, Place, Said, Step, whole_line
-from yanshi_judge.owner import who
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput, Outage
 
@@ -27,6 +26,7 @@ HUSH = "hush"
 _PATIENCE = timedelta(seconds=15)
 """The chat's next line waits meanwhile, and may be 暂停."""
 _END = r"[\s!！。.~～吧啊呀]*"
+CALL_OWNER = whole_line(rf"叫本人(?:出?来)?{_END}")
 _NUMBER = r"\s*#?(?P<number>[0-9]{1,9})"
 
 
@@ -38,10 +38,7 @@ def _at_once(step: Callable[[Order, Tx], Said]) -> Callable[[Order], Awaitable[S
 
 
 def _call_owner(order: Order, tx: Tx) -> Said:
-    (account, chat), at = order.key, order.heard_at
-    title = f"{who(order.line, chat, in_group=order.in_group)}在找你本人。"
-    people = [order.line.sender]
-    order.owner.tell_now_and_then(tx, account, title, occasion=f"call:{chat}", at=at, people=people)
+    """The owner was told when the line was heard."""
     return Said("好，我去叫本人，不一定马上能看到。")
 
 
@@ -111,7 +108,7 @@ COMMANDS: dict[str, Command] = {
     HUSH: Command(
         _ANYONE, whole_line(rf"(?:你先?)?闭嘴{_END}"), None, "闭嘴（安静一会儿）、叫本人"
     ),
-    "call_owner": Command(_ANYONE, whole_line(rf"叫本人(?:出?来)?{_END}"), _at_once(_call_owner)),
+    "call_owner": Command(_ANYONE, CALL_OWNER, _at_once(_call_owner)),
     "my_memories": Command(
         Place.PRIVATE,
         partial(is_memory_command, in_owner_chat=False),

@@ -6,7 +6,7 @@ from functools import partial
 from sqlalchemy import select
 
 from yanshi_contracts.alerts import OwnerAlerted
-from yanshi_contracts.coaching import EVENING, MORNING, WEEKLY
+from yanshi_contracts.coaching import ROUTINE_TAGS
 from yanshi_contracts.diary import DayRuns
 from yanshi_contracts.personas import Mode
 from yanshi_contracts.recall import Recall, Recollection
@@ -47,7 +47,7 @@ def reroute(node: Node, tx: Tx, send: SendSettled) -> None:
         return
     stored = tx.scalar(select(runs.c.snapshot).where(runs.c.id == send.run))
     task = Snapshot.model_validate(stored).task if stored else None
-    if task is None or task.tag not in (MORNING, EVENING, WEEKLY):
+    if task is None or task.tag not in ROUTINE_TAGS:
         return
     key = (send.account, send.chat)
     chat = chats.state_of(tx, key, node.clock.now())
@@ -75,7 +75,7 @@ def _say(node: Node, floor: Floor, owner: Owner, tx: Tx, batch: Sequence[WordsCu
             continue
         if words.bubbles:
             script = Script(cause="What came of a tool call.", bubbles=words.bubbles)
-            cue = Cue(script=script, people=people)
+            cue = Cue(script=script, people=people, is_answer=True)
             floor.cue(tx, (account, words.chat), cue, occasion=occasion, at=at)
         if words.title:
             tell = partial(owner.tell, tx, account, words.title, words.detail)

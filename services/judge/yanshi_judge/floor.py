@@ -1,12 +1,12 @@
 """Who has the floor in each chat: gathers messages into windows, and opens one turn at a time."""
 
 import hashlib
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
-from sqlalchemy import bindparam, insert, select, update
+from sqlalchemy import bindparam, func, insert, select, update
 
 from yanshi_contracts.base import Contract
 from yanshi_contracts.personas import ChatSettings
@@ -15,9 +15,9 @@ from yanshi_judge import waiting
 from yanshi_judge.chats import ChatKey, lock_chats, settings_of
 from yanshi_judge.guards import MAX_AGE, Guard
 from yanshi_judge.outcomes import count_verdict, silence
-from yanshi_judge.tables import runs
+from yanshi_judge.tables import lines, runs
 from yanshi_judge.tables import waiting as waiting_table
-from yanshi_judge.windows import Waiting, Window, plan
+from yanshi_judge.windows import MAX_SKEW, Waiting, Window, plan
 from yanshi_runtime.clock import Alarm
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.jobs import Jobs
@@ -30,6 +30,10 @@ _UNDER_WAY = select(runs.c.account, runs.c.chat).where(runs.c.outcome.is_(None))
 _IN_TURN = _UNDER_WAY.where(runs.c.chat.in_(bindparam("chats")))
 _ANY_UNDER_WAY = _UNDER_WAY.limit(1)
 _ANY_OVERDUE = _UNDER_WAY.where(runs.c.expires_at < bindparam("now"))
+_LAST_STORED = (
+    select(func.max(runs.c.opened_at)),
+    select(lines.c.archived_at).order_by(lines.c.seq.desc()).limit(1),
+)
 _CUED = (
     select(runs.c.chat)
     .where(runs.c.outcome.is_(None), runs.c.cued)
@@ -67,9 +71,12 @@ class Cue(Contract):
 
 
 class Floor:
-    def __init__(self, node: Node, jobs: Jobs) -> None:
+    def __init__(self, node: Node, jobs: Jobs, rewind: Callable[[Tx, datetime], None]) -> None:
+        """`rewind` is called when the clock is seen to have stepped back."""
         self._node = node
         self._jobs = jobs
+        self._rewind = rewind
+        self._last_seen: datetime | None = None
         self._alarm = Alarm(node.clock)
         self._due: dict[ChatKey, datetime] = {}
         """When to look at a chat again. The sweep covers what a restart makes this forget."""
@@ -125,13 +132,15 @@ class Floor:
         tx.execute(ending.values(outcome=outcome))
 
     async def run(self) -> None:
-        database, next_sweep = self._node.database, self._node.clock.now()
+        database = self._node.database
+        swept_at = next_sweep = self._node.clock.now()
         while True:
             now = self._node.clock.now()
             due = {key for key, at in self._due.items() if at <= now}
             for key in due:
                 del self._due[key]
-            if now >= next_sweep:
+            if now < swept_at or now >= next_sweep:
+                swept_at = now
                 open_windows, in_turn = await database.write(partial(self._sweep, now))
                 due |= open_windows
                 next_sweep = now + database.rest(_SWEEP_AFTER, is_idle=not (due or in_turn))
@@ -142,9 +151,17 @@ class Floor:
 
     def _sweep(self, now: datetime, tx: Tx) -> tuple[set[ChatKey], bool]:
         """The chats with an open window, and whether any turn is under way."""
+        self._watch_the_clock(tx)
         if tx.row(_ANY_OVERDUE, now=now):
             self.end_turns(tx, runs.c.expires_at < now, guard=Guard.STALE, outcome="expired")
         return waiting.chats(tx), tx.row(_ANY_UNDER_WAY) is not None
+
+    def _watch_the_clock(self, tx: Tx) -> None:
+        now = self._node.clock.now()
+        last_seen = self._last_seen or max(filter(None, map(tx.scalar, _LAST_STORED)), default=now)
+        if now < last_seen - MAX_SKEW:
+            self._rewind(tx, now)
+        tx.after_commit(lambda: setattr(self, "_last_seen", now))
 
     def _advance(
         self,
@@ -153,6 +170,7 @@ class Floor:
         stored: Mapping[ChatKey, list[Waiting]],
         arrivals: Mapping[ChatKey, list[Waiting]],
     ) -> None:
+        self._watch_the_clock(tx)
         now = self._node.clock.now()
         in_turn = set(map(tuple, tx.rows(_IN_TURN, chats=[chat for _, chat in settings])))
         new_runs: list[dict[str, Any]] = []

@@ -35,6 +35,7 @@ class Guard(StrEnum):
     COMMAND_FAILED = "command_failed"
     CHAT_PAUSED = "chat_paused"
     QUIET_HOURS = "quiet_hours"
+    BAN_GUARD = "ban_guard"
     LATE = "late"
     UNANSWERED = "unanswered"
     NOTHING_TO_SAY = "nothing_to_say"
@@ -65,6 +66,7 @@ REASONS = {
     Guard.COMMAND_FAILED: "The command could not be carried out.",
     Guard.CHAT_PAUSED: "The owner has paused this chat.",
     Guard.QUIET_HOURS: "It fell in the chat's quiet hours.",
+    Guard.BAN_GUARD: "It fell in the account's quiet hours, or within 48 hours of a login.",
     Guard.LATE: "Its time was too long past.",
     Guard.UNANSWERED: "Nobody has answered it lately.",
     Guard.NOTHING_TO_SAY: "There was nothing to say.",

@@ -20,6 +20,7 @@ from yanshi_judge.owner import Owner, quoted, who
 from yanshi_judge.registry import Registry
 from yanshi_judge.rules import NOTICES
 from yanshi_judge.timing.schedules import Timetable
+from yanshi_judge.urgent import Urgent
 from yanshi_judge.windows import Waiting
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones
@@ -38,6 +39,7 @@ class Hearing:
     owner: Owner
     timetable: Timetable
     registry: Registry
+    urgent: Urgent
 
     def hear(self, tx: Tx, batch: Sequence[MessageArchived]) -> None:
         messages = [message for message in batch if message.origin in _FROM_PEOPLE]
@@ -61,6 +63,10 @@ class Hearing:
         for each in lines.add_heard(tx, heard, tombstones):
             key = (each.message.account, each.message.chat)
             barred = _bar(each, settings[key], tombstones)
+            if each.needs_cover and barred not in (Guard.ERASED, Guard.AUTOMATED):
+                names = aliases.get(settings[key].persona or "", ())
+                if self.urgent.hear(tx, each.message, settings[key], names):
+                    barred = None
             if pause := _pause(each.message, settings[key], barred, now):
                 chats.pause(tx, key, *pause)
             if each.message.revokes is not None:

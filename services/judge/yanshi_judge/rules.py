@@ -18,6 +18,11 @@ _BREAK_S = 120
 _SHORTEST_LOOP_S = 60
 """A shorter burst is left to the limit on rate."""
 _MAX_PARTNERS = 2
+_ROUNDS_ALONE = 10
+"""In a group, with one sender whom nobody else joins."""
+_REST_S = 3600
+_ROUNDS_AFTER_A_REST = 3
+_NEW_TALK_AFTER_S = 12 * 3600
 _FREE_SILENCES = 5
 _BACK_OFF_LINES = 20
 _BACK_OFF_S = 900
@@ -48,6 +53,13 @@ class Pulse:
     spoke_at: float = 0
     yielding: str | None = None
     """The run of the last reply, if that reply could be dropped."""
+    alone_with: str | None = None
+    """The one sender whom the twin has answered in a group, with no word from anyone else."""
+    rounds_alone: int = 0
+    answered_seq: int = 0
+    """The last line of the last of those rounds."""
+    rests_since: float | None = None
+    """When the twin first left that sender unanswered."""
 
     @staticmethod
     def parse(stored: str | None) -> "Pulse":
@@ -57,6 +69,7 @@ class Pulse:
 def after_hearing(
     pulse: Pulse, window: Sequence[Stored], talkativeness: float, now: float
 ) -> Pulse:
+    pulse = _after_time(pulse, now)
     minute = Counter(pulse.minute if now // 60 == pulse.at // 60 else {})
     minute.update(line.sender for line in window)
     earned = 0.6 * talkativeness**2 * len(window) + talkativeness * (now - pulse.at) / 60
@@ -83,6 +96,8 @@ def reason_to_skip(
         and pulse.spoke_at - pulse.exchange_since >= _SHORTEST_LOOP_S
     ):
         return Guard.LOOP
+    if settings.max_rounds and _has_had_its_rounds(pulse, window):
+        return Guard.LOOP
     if any(line.addressed for line in window):
         return None
     if all(map(_is_reaction, window)):
@@ -90,6 +105,17 @@ def reason_to_skip(
     if talkativeness == 0 or pulse.lead > _allowed_lead(talkativeness):
         return Guard.SHARE
     return Guard.BACK_OFF if _is_backing_off(pulse, talkativeness) else None
+
+
+def after_skip(pulse: Pulse, window: Sequence[Stored]) -> Pulse:
+    """A guard has skipped this window."""
+    begins_rest = pulse.rests_since is None and _has_had_its_rounds(pulse, window)
+    return replace(pulse, rests_since=pulse.at) if begins_rest else pulse
+
+
+def after_joining(pulse: Pulse) -> Pulse:
+    """The twin is no longer alone with one sender."""
+    return replace(pulse, alone_with=None, rounds_alone=0, rests_since=None)
 
 
 def after_verdict(
@@ -109,14 +135,48 @@ def after_verdict(
 def after_round(pulse: Pulse, window: Sequence[Stored]) -> Pulse:
     """The twin answers this window."""
     partners = _partners(window)
-    goes_on = _goes_on(pulse, partners)
+    goes_on, alone_with = _goes_on(pulse, partners), _lone_sender(window)
     return replace(
         pulse,
+        alone_with=alone_with,
+        rounds_alone=pulse.rounds_alone + 1 if alone_with == pulse.alone_with else 1,
+        answered_seq=window[-1].seq,
+        rests_since=None,
         partners=sorted(partners.union(pulse.partners) if goes_on else partners),
         rounds=pulse.rounds + 1 if goes_on else 1,
         exchange_since=pulse.exchange_since if goes_on else pulse.at,
         spoke_at=pulse.at,
     )
+
+
+def _after_time(pulse: Pulse, now: float) -> Pulse:
+    if (step := now - pulse.at) < 0:
+        # The clock has stepped back, so all that is remembered moves with it.
+        return replace(
+            pulse,
+            at=now,
+            minute={},
+            judged_at=pulse.judged_at + step,
+            exchange_since=pulse.exchange_since + step,
+            spoke_at=pulse.spoke_at + step,
+            rests_since=pulse.rests_since and pulse.rests_since + step,
+        )
+    if now - pulse.spoke_at >= _NEW_TALK_AFTER_S:
+        return after_joining(pulse)
+    if pulse.rests_since is not None and now - pulse.rests_since >= _REST_S:
+        return replace(pulse, rounds_alone=_ROUNDS_ALONE - _ROUNDS_AFTER_A_REST, rests_since=None)
+    return pulse
+
+
+def _lone_sender(window: Sequence[Stored]) -> str | None:
+    """In a group, who said all of this window, if one person did."""
+    senders = {line.sender for line in window if line.in_group and line.kind not in NOTICES}
+    return senders.pop() if len(senders) == 1 and _partners(window) else None
+
+
+def _has_had_its_rounds(pulse: Pulse, window: Sequence[Stored]) -> bool:
+    is_alone = pulse.alone_with is not None and pulse.alone_with == _lone_sender(window)
+    return is_alone and pulse.rounds_alone >= _ROUNDS_ALONE
 
 
 def _partners(window: Sequence[Stored]) -> set[str]:

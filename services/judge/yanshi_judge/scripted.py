@@ -10,7 +10,7 @@ from yanshi_contracts.messages import Origin, is_group
 from yanshi_contracts.recall import Recollection
 from yanshi_contracts.sends import Bubble
 from yanshi_contracts.turns import Script, Snapshot, Verdict
-from yanshi_judge import chats, lines, personas, rules, snapshots, unprompted
+from yanshi_judge import chats, lines, personas, pulses, rules, snapshots, unprompted
 from yanshi_judge.built_in import digest, ranking
 from yanshi_judge.chats import ChatKey
 from yanshi_judge.commands import CommandFailed, Order, Place, Said, Step, bare
@@ -81,16 +81,17 @@ class Scripted:
         heard = await self.node.database.read(partial(_read_line, run, now))
         if heard is None:
             return lambda _: Ruling(silence(Guard.REVOKED))
-        row, chat = heard
+        row, chat, pulse = heard
         command = self.registry.named.get(run.command)
         if command is None or command.prepare is None:
             raise CommandFailed("it is no longer there")
         # A command costs no tokens, but a flood or a bot can repeat one as well as anything else.
-        pulse = rules.after_hearing(Pulse.parse(chat.pulse), [row], 0, now.timestamp())
+        pulse = rules.after_hearing(pulse, [row], 0, now.timestamp())
         is_owner = self._is_owner(key, row.origin)
         paused = chat.pause if command.optional and not is_owner else None
         if guard := paused or rules.reason_to_skip(pulse, [row], chat.settings, 0):
-            return lambda _: Ruling(silence(guard), state={"pulse": dump_json(pulse)})
+            skipped = {"pulse": dump_json(rules.after_skip(pulse, [row]))}
+            return lambda _: Ruling(silence(guard), state=skipped)
         state = {"pulse": dump_json(rules.after_round(pulse, [row]))}
         line, in_group = snapshots.as_line(row, len(row.text or "")), bool(row.in_group)
         order = Order(
@@ -106,7 +107,7 @@ class Scripted:
         cause = f"The command {run.command}."
         rule = partial(self._carry_out, run, order, step, cause)
         # A notice, such as that someone joined, asks for nothing.
-        return lambda tx: replace(rule(tx), state=state, unprompted=row.kind in rules.NOTICES)
+        return lambda tx: replace(rule(tx), state=state, unprompted=command.kind in rules.NOTICES)
 
     def _carry_out(self, run: Job, order: Order | None, step: Step, cause: str, tx: Tx) -> Ruling:
         made = step(tx)
@@ -157,7 +158,7 @@ def _granted(cause: str, licence: str | None, snapshot: Snapshot, people: People
     return Ruling(values, snapshot, people, list(people))
 
 
-def _read_line(run: Job, now: datetime, tx: Tx) -> tuple[Stored, chats.Chat] | None:
+def _read_line(run: Job, now: datetime, tx: Tx) -> tuple[Stored, chats.Chat, Pulse] | None:
     """The command's own words, without what calls the twin."""
     key = (run.account, run.chat)
     row = lines.one(tx, key, run.messages[0])
@@ -166,4 +167,4 @@ def _read_line(run: Job, now: datetime, tx: Tx) -> tuple[Stored, chats.Chat] | N
     chat = chats.state_of(tx, key, now)
     persona = personas.named(tx, chat.settings.persona or "")
     text = bare(row.text, persona.aliases if persona else (), to_twin=bool(row.in_group))
-    return row._replace(text=text, addressed=True, extra=None), chat
+    return row._replace(text=text, addressed=True, extra=None), chat, pulses.pulse_of(tx, key, chat)

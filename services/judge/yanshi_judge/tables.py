@@ -247,6 +247,17 @@ class UnrankedRow(Base, table=True):
     person: str = Field(primary_key=True)
 
 
+class CallerRow(Base, table=True):
+    """Someone who has called for the owner."""
+
+    __tablename__ = "callers"
+
+    caller: str = Field(primary_key=True)
+    """A digest of the account and the sender, so that the row names nobody."""
+    told_at: list[float] = json_field()
+    """When the owner was told, in seconds since 1970."""
+
+
 class UsageRow(Base, table=True):
     """What one role spent on one run, or on other work for a chat."""
 
@@ -275,3 +286,4 @@ drafts = table_of(DraftRow)
 usage = table_of(UsageRow)
 schedules = table_of(ScheduleRow)
 unranked = table_of(UnrankedRow)
+callers = table_of(CallerRow)

@@ -17,6 +17,7 @@ from yanshi_judge.guards import REASONS
 from yanshi_judge.owner import Owner, asker, quoted
 from yanshi_judge.rulings import Terms
 from yanshi_judge.tables import runs, waiting
+from yanshi_judge.timing.retries import Retries
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.node import Node
@@ -77,11 +78,13 @@ class Endings:
     floor: Floor
     owner: Owner
     drafts: Drafts
+    retries: Retries
 
     def finished(self, tx: Tx, turns: Sequence[TurnFinished]) -> None:
         for turn in turns:
             if turn.held or turn.for_owner or turn.trouble:
                 self._involve_owner(tx, turn)
+        self.retries.note_turns(tx, turns)
         self._end(tx, [(turn, turn.outcome) for turn in turns if not turn.bubbles])
         spendings = [
             TokensSpent(key=t.run, account=t.account, chat=t.chat, at=t.opened_at, usage=t.usage)
@@ -93,6 +96,7 @@ class Endings:
         lines.add_said(tx, sends)
         for send in sends:
             errands.reroute(self.node, tx, send)
+        self.retries.note_sends(tx, sends)
         self._end(tx, [(send, send.outcome) for send in sends if send.outcome is not None])
 
     def _end(self, tx: Tx, ended: Sequence[tuple[TurnFinished | SendSettled, str]]) -> None:

@@ -11,7 +11,7 @@ from yanshi_contracts.calls import ModelCall
 from yanshi_contracts.personas import Mode, Persona, Speak
 from yanshi_contracts.recall import Recollection
 from yanshi_contracts.turns import Snapshot, Verdict
-from yanshi_judge import chats, lines, personas, rules, snapshots, summaries
+from yanshi_judge import chats, lines, personas, pulses, rules, snapshots, summaries
 from yanshi_judge.guards import MAX_AGE, Guard, guard_against, has_model
 from yanshi_judge.lines import Stored
 from yanshi_judge.opinion import Opinion, ask_judge
@@ -24,6 +24,7 @@ from yanshi_judge.scripted import Scripted
 from yanshi_judge.snapshots import Budget, Scene, people_in
 from yanshi_judge.summaries import Summary, summarise
 from yanshi_judge.turns import window_if_unsent
+from yanshi_judge.urgent import is_crisis
 from yanshi_judge.usage import day_of
 from yanshi_runtime.database.transaction import Tx, dump_json
 from yanshi_runtime.erasure import together
@@ -82,6 +83,9 @@ class Judge:
         settings, pulse, own = facts.chat.settings, facts.pulse, set(run.messages)
         rows = snapshots.readable(facts.rows, settings.blocked)
         new = [row for row in rows if row.id in own]
+        texts = (row.text or "" for row in new)
+        if is_crisis(facts.persona, texts, in_group=any(row.in_group for row in new)):
+            return await self._answer_crisis(run, facts, rows)
         if guard := self._guard_against(run, facts, new):
             return Ruling(silence(guard))
         if facts.chat.is_over_budget(day_of(self.node.settings, run.account, now)):
@@ -92,7 +96,7 @@ class Judge:
         talkativeness = facts.persona.talkativeness
         pulse = rules.after_hearing(pulse, new, talkativeness, now.timestamp())
         if guard := rules.reason_to_skip(pulse, new, settings, talkativeness):
-            return Ruling(silence(guard), state={"pulse": dump_json(pulse)})
+            return Ruling(silence(guard), state={"pulse": dump_json(rules.after_skip(pulse, new))})
 
         carried = snapshots.unanswered(rows, facts.dropped, now - MAX_AGE)
         is_all = len(facts.rows) < len(own) + snapshots.MAX_LINES
@@ -106,6 +110,18 @@ class Judge:
             ruling.values.update(terms)
         ruling.state["pulse"] = dump_json(pulse)
         return ruling
+
+    async def _answer_crisis(self, run: Job, facts: _Facts, rows: list[Stored]) -> Ruling:
+        """The answer is fixed words that cost nothing, so only the mode or a pause holds it."""
+        settings = facts.chat.settings
+        if guard := guard_against(settings, addressed=True) or facts.chat.pause:
+            return Ruling(silence(guard))
+        assert facts.persona is not None, "only a coach hears a crisis"
+        budget = Budget(settings.context_tokens)
+        scene = snapshots.frame(rows, set(run.messages), budget, is_all=False)
+        ruling = await self._weigh(run, facts, facts.persona, scene)
+        snapshot = ruling.snapshot and ruling.snapshot.model_copy(update={"crisis": True})
+        return replace(ruling, snapshot=snapshot)
 
     def _guard_against(self, run: Job, facts: _Facts, new: list[Stored]) -> Guard | None:
         if not new:
@@ -195,7 +211,7 @@ class Judge:
 def _read_facts(run: Job, now: datetime, tx: Tx) -> _Facts:
     key = (run.account, run.chat)
     chat = chats.state_of(tx, key, now)
-    name, pulse = chat.settings.persona, Pulse.parse(chat.pulse)
+    name, pulse = chat.settings.persona, pulses.pulse_of(tx, key, chat)
     return _Facts(
         chat,
         personas.named(tx, name) if name else None,

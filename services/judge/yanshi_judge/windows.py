@@ -8,6 +8,9 @@ from typing import Any
 from yanshi_contracts.personas import ChatSettings
 from yanshi_judge.guards import MAX_AGE, Guard, guard_against
 
+MAX_SKEW = timedelta(seconds=5)
+"""How far apart the clocks of replicas may be."""
+
 
 @dataclass(frozen=True, slots=True)
 class Waiting:
@@ -71,7 +74,8 @@ def plan(
         fresh[0].waiting_since + timedelta(milliseconds=settings.max_wait_ms),
     )
     due_at = max([due_at, *(message.held_until for message in fresh if message.held_until)])
-    if due_at > now:
+    # A line that began to wait after now was heard before the clock stepped back.
+    if due_at > now and all(message.waiting_since <= now + MAX_SKEW for message in fresh):
         return Plan(windows, due_at)
     addressed = any(message.addressed for message in fresh)
     return Plan([*windows, Window(fresh, guard_against(settings, addressed=addressed))])

@@ -8,7 +8,7 @@ from yanshi_contracts.messages import MessageArchived, MessageDescribed
 from yanshi_contracts.schedules import CancelSchedule, ListSchedules, MakeSchedule
 from yanshi_contracts.sends import SendSettled
 from yanshi_contracts.turns import MaySend, Permission, TurnFinished
-from yanshi_judge import descriptions, errands, gauges, turns, upkeep, usage
+from yanshi_judge import clock_steps, descriptions, errands, gauges, turns, upkeep, usage
 from yanshi_judge.drafts import Drafts
 from yanshi_judge.floor import Floor
 from yanshi_judge.guards import Guard
@@ -19,8 +19,10 @@ from yanshi_judge.rulings import Recorder
 from yanshi_judge.scripted import Scripted
 from yanshi_judge.tables import runs
 from yanshi_judge.timing.calendar import Calendars
+from yanshi_judge.timing.retries import Retries
 from yanshi_judge.timing.schedules import Timetable
 from yanshi_judge.timing.timer import Timer
+from yanshi_judge.urgent import Urgent
 from yanshi_judge.verdicts import Judge
 from yanshi_runtime.batcher import Batcher
 from yanshi_runtime.model_client import ModelClient
@@ -34,12 +36,14 @@ MAX_TURNS_AT_ONCE = 1000
 
 def wire(node: Node) -> Wiring:
     jobs = node.jobs(runs, limit=MAX_TURNS_AT_ONCE)
-    floor = Floor(node, jobs)
+    floor = Floor(node, jobs, partial(clock_steps.rewind, node))
     owner = Owner(node, floor)
     drafts = Drafts(node, floor, owner)
-    endings = turns.Endings(node, floor, owner, drafts)
     timetable, calendars = Timetable(node), Calendars(node.settings)
+    retries = Retries(node, owner, timetable.alarm)
+    endings = turns.Endings(node, floor, owner, drafts, retries)
     registry = Registry(node.settings.commands_dir)
+    hearing = Hearing(node, floor, owner, timetable, registry, Urgent(node, owner))
     judge_model = ModelClient(node.settings, "judge", node.clock)
     judge = Judge(
         node,
@@ -57,7 +61,7 @@ def wire(node: Node) -> Wiring:
 
     node.hold(judge.judge_model)
     node.hold(judge.summary_model)
-    node.consume(MessageArchived, Hearing(node, floor, owner, timetable, registry).hear)
+    node.consume(MessageArchived, hearing.hear)
     node.consume(MessageDescribed, partial(descriptions.note, floor))
     node.consume(TurnFinished, endings.finished, linger_s=0.2)
     node.consume(SendSettled, endings.settled)
@@ -68,7 +72,7 @@ def wire(node: Node) -> Wiring:
     node.bus.answer(CancelSchedule, timetable.serve)
     errands.serve(node, floor, owner)
     node.background(floor.run)
-    node.background(Timer(node, floor, timetable, calendars).run)
+    node.background(Timer(node, floor, timetable, calendars, retries).run)
     node.work(jobs, judge.decide, judge.abandon)
 
     def routes() -> "APIRouter":

@@ -4,10 +4,12 @@ from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING
 
+from yanshi_contracts.coaching import CrisisHeard
 from yanshi_contracts.tools import DecideAction
 from yanshi_contracts.turns import TurnGranted
 from yanshi_responder import calendar_feed
 from yanshi_responder.actions import Actions
+from yanshi_responder.coach.store import flag_crises
 from yanshi_responder.composer import Composed, Composer
 from yanshi_responder.confirmations import Confirmations
 from yanshi_responder.replies import Responder
@@ -47,6 +49,7 @@ def wire(node: Node) -> Wiring:
     node.hold(model)
     node.hold(toolbox)
     node.consume(TurnGranted, store.accept)
+    node.consume(CrisisHeard, flag_crises)
     node.bus.answer(DecideAction, confirmations.decide)
     node.work(jobs, responder.respond, responder.abandon)
     node.work(waiting, confirmations.carry_on, confirmations.abandon)

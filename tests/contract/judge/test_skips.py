@@ -134,3 +134,19 @@ async def test_a_coach_is_never_passed_over_and_a_chat_names_only_tools_that_exi
     for name in ("mcp:weather", "skill:sums"):
         answer = await judge.api.put("/accounts/main/chats/*", json={"tools": ["web", name]})
         assert answer.status_code == 400 and name in answer.text
+
+
+@one_database
+async def test_in_a_group_a_back_and_forth_with_one_sender_ends_until_another_joins(judge):
+    async def answered(count, text="再说一句"):
+        guards = []
+        for _ in range(count):
+            judge.clock.advance(minutes=3)
+            said = message(text, chat=GROUP, mentions_me=True, at=judge.clock.now())
+            guards.append((await judge.hear(said))["guard"])
+        return guards
+
+    await judge.set_chat(GROUP, commands=True)
+    assert await answered(5) + await answered(7, "帮助") == [None] * 10 + ["loop"] * 2
+    await judge.hear(message("你们聊啥", chat=GROUP, sender="wxid_bo", at=judge.clock.now()))
+    assert await answered(2) == [None] * 2

@@ -13,7 +13,7 @@ from yanshi_testkit.gewe import GROUP
 from yanshi_testkit.samples import message
 
 
-def said(text="周末去哪玩", *, sender="a", addressed=False, kind="text"):
+def said(text="周末去哪玩", *, sender="a", addressed=False, kind="text", in_group=True):
     at = datetime.now(UTC)
     return Stored(
         1,
@@ -24,7 +24,7 @@ def said(text="周末去哪玩", *, sender="a", addressed=False, kind="text"):
         at,
         text,
         addressed,
-        True,
+        in_group,
         None,
         at,
         {"kind": kind},
@@ -41,6 +41,8 @@ def play(windows, *, verdict, talkativeness=0.5, every_s=8, pulse=None):
         guards.append(rules.reason_to_skip(pulse, window, ChatSettings(), talkativeness))
         if guards[-1] is None:
             pulse = rules.after_verdict(pulse, window, verdict, talkativeness)
+        else:
+            pulse = rules.after_skip(pulse, window)
     return guards, pulse
 
 
@@ -89,8 +91,34 @@ def test_what_is_only_a_reaction(text, is_reaction):
 
 
 def test_by_default_an_unbroken_exchange_with_one_sender_ends():
-    guards, _ = play([[said(addressed=True)]] * 41, verdict=Verdict.REPLY)
+    guards, _ = play([[said(addressed=True, in_group=False)]] * 41, verdict=Verdict.REPLY)
     assert guards == [None] * 40 + [Guard.LOOP]
+
+
+@pytest.mark.parametrize("every_s", [0.1, 8, 130, 280])
+def test_in_a_group_one_sender_gets_ten_rounds_at_any_speed(every_s):
+    guards, _ = play([[said(addressed=True)]] * 22, verdict=Verdict.REPLY, every_s=every_s)
+    assert guards == [None] * 10 + [Guard.LOOP] * 12
+
+
+def test_a_sender_who_had_ten_rounds_gets_three_after_an_hour_and_ten_the_next_day():
+    asked = [said(addressed=True)]
+    guards, pulse = play([asked] * 11, verdict=Verdict.REPLY, every_s=2 * 3600)
+    assert guards[-1] is Guard.LOOP
+    for away_s, rounds in ((3600, 3), (86_400, 10)):
+        first, pulse = play([asked], verdict=Verdict.REPLY, every_s=away_s, pulse=pulse)
+        rest, pulse = play([asked] * 11, verdict=Verdict.REPLY, pulse=pulse)
+        assert (first + rest).count(None) == rounds
+
+
+def test_a_clock_that_steps_back_costs_no_share_and_stretches_no_break():
+    _, pulse = play(chatter(1), verdict=Verdict.REPLY)
+    assert play(chatter(1), verdict=Verdict.REPLY, every_s=-3600, pulse=pulse)[0] == [None]
+
+    asked = [said(addressed=True, in_group=False)]
+    _, pulse = play([asked] * 41, verdict=Verdict.REPLY)
+    _, pulse = play([asked], verdict=Verdict.REPLY, every_s=-3600, pulse=pulse)
+    assert play([asked], verdict=Verdict.REPLY, every_s=121, pulse=pulse)[0] == [None]
 
 
 def test_many_friends_asking_in_turn_are_no_loop():

@@ -114,6 +114,11 @@ class Settings(Section):
     def owner_chats(self) -> set[tuple[str, str]]:
         return set(filter(None, map(self.owner_chat_of, self.accounts)))
 
+    def is_guarded(self, account: str, chat: str) -> bool:
+        """Whether the guards against a ban hold an unprompted turn in this chat."""
+        is_paced = account in self.accounts and self.accounts[account].pacing == "human"
+        return is_paced and (account, chat) not in self.owner_chats()
+
     def callback_url(self, name: str) -> str | None:
         """Where a hosted endpoint posts. The accounts of one token share the first one's URL."""
         account = self.account(name)

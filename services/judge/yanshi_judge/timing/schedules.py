@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import Select, bindparam, delete, func, select, update
@@ -33,7 +33,7 @@ _PENDING = (_s.account == bindparam("account"), _s.due_at.is_not(None))
 _EARLIEST = select(func.min(_s.due_at)).where(*_PENDING)
 _AS_READ = update(schedules).where(_s.id == bindparam("of"), _s.due_at == bindparam("was_due"))
 
-ENDED = {"plan": None, "people": None, "due_at": None}
+ENDED = {"plan": None, "people": None, "due_at": None, "run": None}
 
 
 class Timetable:
@@ -168,15 +168,33 @@ def note_fired(tx: Tx, row: AnyRow, now: datetime, turns: int) -> None:
     tx.execute(update(schedules).where(_s.id == row.id).values(fired_at=now, turns=turns))
 
 
+def note_turn(tx: Tx, row: AnyRow, run: str, at: datetime, failures: int) -> None:
+    """Keep what another try would need, even of a schedule that has no time left to come."""
+    kept = {"plan": row.plan, "people": row.people, "failures": failures}
+    tx.execute(update(schedules).where(_s.id == row.id).values(run=run, run_for=at, **kept))
+
+
+def rewind(tx: Tx, account: str, now: datetime) -> None:
+    """Bring back what was put off by a clock that was ahead. `now` is local."""
+    for row in tx.rows(select(schedules).where(*_PENDING, _s.due_at > now), account=account):
+        next_at = min(row.next_at, _next_time(Plan.model_validate(row.plan), now))
+        if next_at != row.due_at:
+            move_on(tx, row, next_at=next_at, due_at=next_at)
+
+
 def _first_time(plan: Plan, now: datetime) -> datetime:
     if (plan.at is None) == (plan.cron is None) or (plan.say is None) == (plan.compose is None):
         raise BadInput("Give one of at and cron, and one of say and compose.")
+    if plan.starts_at is not None and plan.cron is None:
+        raise BadInput("starts_at goes with cron.")
     if plan.at is not None and plan.at < now - times.ON_TIME:
         raise BadInput("That time has passed.")
     return _next_time(plan, now)
 
 
 def _next_time(plan: Plan, now: datetime) -> datetime:
+    if plan.starts_at is not None and plan.starts_at > now:
+        now = (plan.starts_at - timedelta(microseconds=1)).astimezone(now.tzinfo)
     due_at = plan.at or times.next_after(plan.cron or "", now)
     if due_at is None:
         raise BadInput("That cron never comes.")

@@ -1,14 +1,14 @@
 """Sleeps until the next schedule is due, and opens its turn."""
 
 import contextlib
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from yanshi_contracts.groups import Promise, PromisesDue
 from yanshi_contracts.schedules import Plan
-from yanshi_contracts.sends import Bubble
+from yanshi_contracts.sends import Bubble, FindHolds
 from yanshi_contracts.turns import Script, Task
 from yanshi_judge import chats, lines
 from yanshi_judge.chats import Chat, ChatKey
@@ -16,6 +16,7 @@ from yanshi_judge.floor import Cue, Floor, cued_chats, was_cued
 from yanshi_judge.guards import Guard
 from yanshi_judge.timing import routines, schedules, times
 from yanshi_judge.timing.calendar import Calendar, Calendars
+from yanshi_judge.timing.retries import Retries
 from yanshi_judge.timing.routines import Opening, Silence
 from yanshi_judge.timing.schedules import Timetable
 from yanshi_runtime.database.transaction import AnyRow, Tx
@@ -29,8 +30,21 @@ TURNS_AT_ONCE = 20
 """For an account, and one for a chat. The rest stay in the table, so that replies get through."""
 _WHEN_BUSY = timedelta(milliseconds=250)
 _WHEN_PAUSED = timedelta(seconds=30)
+_WHEN_HELD = timedelta(minutes=10)
+"""A guard can end early, as when the settings change."""
+_WHEN_OUTBOX_IS_DOWN = timedelta(seconds=2)
 # Loop timers stop while a machine sleeps, and another replica may have made a schedule and died.
 _LONGEST_SLEEP = {False: timedelta(minutes=1), True: timedelta(seconds=5)}
+
+
+@dataclass(frozen=True)
+class _Hold:
+    """How the guards against a ban bear on an occurrence."""
+
+    let_go_at: datetime
+    """When it was first free to go, or will be."""
+    until: datetime | None
+    """The end of the guard that holds now."""
 
 
 @dataclass(frozen=True)
@@ -39,24 +53,34 @@ class _Batch:
     rows: Sequence[AnyRow]
     calendar: Calendar | None = None
     promises: Sequence[Promise] = ()
+    holds: Mapping[str, _Hold] = field(default_factory=dict)
+    """By schedule. One that no guard applies to has none."""
 
 
 class Timer:
     def __init__(
-        self, node: Node, floor: Floor, timetable: Timetable, calendars: Calendars
+        self, node: Node, floor: Floor, timetable: Timetable, calendars: Calendars, retries: Retries
     ) -> None:
         self._node = node
         self._floor = floor
         self._timetable = timetable
         self._alarm = timetable.alarm
         self._calendars = calendars
+        self._retries = retries
 
     async def run(self) -> None:
         database = self._node.database
         while True:
+            if await database.read(self._retries.turns_over):
+                await database.write(self._retries.follow_up)
             batches, next_at = await database.read(self._read_due)
             for batch in batches:
-                await database.write(partial(self._fire, await self._with_facts(batch)))
+                try:
+                    held = await self._with_holds(batch)
+                except Outage:
+                    await database.write(partial(self._put_off, batch))
+                else:
+                    await database.write(partial(self._fire, await self._with_facts(held)))
             if not batches:
                 if self._timetable.has_commands:
                     await self._load_calendar()
@@ -83,6 +107,22 @@ class Timer:
                     batches.append(_Batch(account, rows))
         return batches, min(look_again, default=None)
 
+    async def _with_holds(self, batch: _Batch) -> _Batch:
+        settings, now = self._node.settings, self._now(batch.account)
+        guarded = [row for row in batch.rows if settings.is_guarded(*_key(row))]
+        if not guarded:
+            return batch
+        asked = (now, *(_occurrence(row, now) for row in guarded))
+        found = await self._node.bus.ask(FindHolds(account=batch.account, times=asked))
+        free_at, *ends = found.ends
+        until = free_at if free_at > now else None
+        holds = {row.id: _Hold(end, until) for row, end in zip(guarded, ends, strict=True)}
+        return replace(batch, holds=holds)
+
+    def _put_off(self, batch: _Batch, tx: Tx) -> None:
+        for row in batch.rows:
+            schedules.move_on(tx, row, due_at=self._node.clock.now() + _WHEN_OUTBOX_IS_DOWN)
+
     async def _with_facts(self, batch: _Batch) -> _Batch:
         """What cannot be had now is asked for again at the watch's next look."""
         now = self._now(batch.account)
@@ -108,36 +148,53 @@ class Timer:
 
     def _fire_one(self, tx: Tx, row: AnyRow, chat: Chat, batch: _Batch, now: datetime) -> bool:
         """Whether it took its chat's floor."""
-        plan = Plan.model_validate(row.plan)
-        at = times.latest(plan.cron, row.next_at, now) if plan.cron else row.next_at
+        plan, at = Plan.model_validate(row.plan), _occurrence(row, now)
+        hold = batch.holds.get(row.id, _Hold(at, None))
         is_owners = bool(accounts_of(self._node.settings, _key(row)))
         barred = None if is_owners and plan.say else chat.pause
         if row.routine and times.is_within(chat.settings.quiet_hours, now):
             barred = barred or Guard.QUIET_HOURS
+        if hold.until is not None:
+            barred = barred or Guard.BAN_GUARD
         if at <= self._node.restored_at:
             barred = Guard.RESTORED
-        elif now - at > times.GIVE_UP_AFTER[plan.if_late]:
+        elif now > times.give_up_at(plan.if_late, at, hold.let_go_at):
             barred = Guard.LATE
         elif barred and plan.if_late == "say":
-            # A reminder outwaits a pause.
-            schedules.move_on(tx, row, due_at=now + max(_WHEN_PAUSED, (now - at) / 10))
+            schedules.move_on(tx, row, due_at=_next_look(at, hold, now.astimezone(UTC)))
             return False
-        next_at = times.next_after(plan.cron, now) if plan.cron else None
-        following = {"next_at": next_at, "due_at": next_at} if next_at else schedules.ENDED
-        if not schedules.move_on(tx, row, **following):
+        if not self._move_on(tx, row, plan, at, barred, now):
             return False
         if row.routine and routines.wanted(row.chat, chat.settings).get(row.routine) != plan.cron:
             return False
         if row.routine in routines.WATCHES:
             return not barred and self._watch(tx, row, chat, batch, now)
-        if plan.max_unanswered and not barred:
+        failures = _failures(row, at)
+        if plan.max_unanswered and not barred and not failures:
             barred = _count_unanswered(tx, row, plan.max_unanswered, now)
         cue = Cue(report=row.routine)
         if row.routine is None:
             late = times.apology(at.astimezone(now.tzinfo), now) if plan.if_late == "say" else ""
             cue = _cue(row, plan, late, is_owners=is_owners)
-        self._floor.cue(tx, _key(row), cue, occasion=f"schedule:{row.id}", at=at, barred=barred)
+        occasion = f"schedule:{row.id}/{failures}" if failures else f"schedule:{row.id}"
+        run = self._floor.cue(tx, _key(row), cue, occasion=occasion, at=at, barred=barred)
+        if row.routine is None and not barred:
+            schedules.note_turn(tx, row, run, at, failures)
         return not barred
+
+    def _move_on(
+        self, tx: Tx, row: AnyRow, plan: Plan, at: datetime, barred: Guard | None, now: datetime
+    ) -> bool:
+        """Leave this occurrence for the next, and tell the owner of one that is lost for good."""
+        next_at = times.next_after(plan.cron, now) if plan.cron else None
+        following = {"next_at": next_at, "due_at": next_at} if next_at else schedules.ENDED
+        if not schedules.move_on(tx, row, **following, failures=0):
+            return False
+        if row.failures and (barred or at != row.run_for):
+            self._retries.tell_owner(tx, row, row.run_for)
+        elif barred is Guard.LATE and plan.if_late == "say":
+            self._retries.tell_owner(tx, row, at)
+        return True
 
     def _watch(self, tx: Tx, row: AnyRow, chat: Chat, batch: _Batch, now: datetime) -> bool:
         key, settings = _key(row), chat.settings
@@ -172,6 +229,23 @@ class Timer:
 
 def _key(row: AnyRow) -> ChatKey:
     return row.account, row.chat
+
+
+def _occurrence(row: AnyRow, now: datetime) -> datetime:
+    cron, next_at = Plan.model_validate(row.plan).cron, row.next_at
+    return times.latest(cron, next_at, now) if cron else next_at
+
+
+def _failures(row: AnyRow, at: datetime) -> int:
+    """How often the occurrence at `at` has been tried in vain."""
+    return int(row.failures) if at == row.run_for else 0
+
+
+def _next_look(at: datetime, hold: _Hold, now: datetime) -> datetime:
+    """When to look again at a reminder that outwaits a pause or a guard."""
+    if hold.until is not None:
+        return min(hold.until, now + _WHEN_HELD)
+    return now + max(_WHEN_PAUSED, (now - hold.let_go_at) / 10)
 
 
 def _count_unanswered(tx: Tx, row: AnyRow, limit: int, now: datetime) -> Guard | None:

@@ -1,11 +1,17 @@
 """When a schedule is due, and what being late means for it. No clock or database inside."""
 
+import re
 from datetime import UTC, datetime, timedelta
 
 from yanshi_runtime.errors import BadInput
 
 ON_TIME = timedelta(minutes=2)
 GIVE_UP_AFTER = {"skip": timedelta(minutes=30), "say": timedelta(days=1)}
+_LONGEST_HOLD = timedelta(days=3)
+"""A day of tries, and then the 48 hours after a login."""
+_FIRST_RETRY_AFTER = timedelta(seconds=30)
+_LONGEST_RETRY_AFTER = timedelta(minutes=30)
+_LATE_IN_EVERY_MONTH = re.compile(r"(?P<time>\S+ \S+) (?P<day>29|30|31) \* \*")
 
 
 def next_after(cron: str, now: datetime) -> datetime | None:
@@ -15,19 +21,34 @@ def next_after(cron: str, now: datetime) -> datetime | None:
     if len(cron.split()) != 5:
         raise BadInput("cron takes five fields: minute, hour, day, month and weekday.")
     try:
-        found = next(CronSim(cron, now), None)
+        series = [CronSim(each, now) for each in _with_short_months(cron)]
     except CronSimError as error:
         raise BadInput(f"cron cannot be read: {error}.") from None
-    return found and found.astimezone(UTC)
+    # In an hour that the zone repeats, the next time by the wall clock may have passed.
+    firsts = (next((at for at in map(_in_utc, each) if at > now), None) for each in series)
+    return min(filter(None, firsts), default=None)
 
 
 def latest(cron: str, missed: datetime, now: datetime) -> datetime:
     """After an outage, only the latest of the occurrences that were missed is of any use."""
     from cronsim import CronSim
 
-    just_after = now.replace(microsecond=0) + timedelta(seconds=1)
-    found = next(CronSim(cron, just_after, reverse=True), missed).astimezone(UTC)
-    return found if missed < found <= now else missed
+    just_after = (_in_utc(now).replace(microsecond=0) + timedelta(seconds=1)).astimezone(now.tzinfo)
+    series = (CronSim(each, just_after, reverse=True) for each in _with_short_months(cron))
+    lasts = (_in_utc(next(each, missed)) for each in series)
+    return max([missed, *(at for at in lasts if at <= now)])
+
+
+def give_up_at(if_late: str, due: datetime, held_until: datetime) -> datetime:
+    """The last time at which an occurrence goes out. A reminder's day starts when it is let go."""
+    start = min(held_until, due + _LONGEST_HOLD) if if_late == "say" else due
+    return start + GIVE_UP_AFTER[if_late]
+
+
+def retry_after(failures: int) -> timedelta:
+    """How long an occurrence waits after this many tries that did not go out."""
+    doubled: timedelta = _FIRST_RETRY_AFTER * 2 ** min(failures - 1, 10)
+    return min(doubled, _LONGEST_RETRY_AFTER)
 
 
 def is_within(hours: str, now: datetime) -> bool:
@@ -39,7 +60,20 @@ def is_within(hours: str, now: datetime) -> bool:
 
 def apology(due: datetime, now: datetime) -> str:
     """Empty for what is on time. Both are local."""
-    if now - due <= ON_TIME:
+    if _in_utc(now) - _in_utc(due) <= ON_TIME:
         return ""
     day = "" if due.date() == now.date() else f"{due.month}月{due.day}日 "
     return f"（抱歉来晚了，这条本该在 {day}{due:%H:%M} 发）"
+
+
+def _with_short_months(cron: str) -> list[str]:
+    """The plain crons that together make this one fall on the last day of a short month."""
+    found = _LATE_IN_EVERY_MONTH.fullmatch(" ".join(cron.split()))
+    if found is None:
+        return [cron]
+    return [cron, f"{found['time']} L {'*' if found['day'] == '31' else '2'} *"]
+
+
+def _in_utc(at: datetime) -> datetime:
+    """Python adds and compares the times of one zone by the wall clock, which can repeat."""
+    return at.astimezone(UTC)

@@ -22,12 +22,6 @@ _MAX_REPAIRED_CHARS = 5000
 """Repairing an endless answer would hold up every chat for seconds."""
 PLAN = ("goal", "quarter", "month", "week")
 
-CRISIS = re.compile(
-    r"自杀|轻生|自残|割腕|跳楼(?!价|机)|不想活|活不下去|活着(?:真的?|好)?没(?:有|什么)?意[思义]"
-    r"|结束(?:自己的?|我的)?生命|一了百了|伤害自己|(?<![得到累笑困热冷饿])想去?死(?![你我他她])"
-    r"|suicid|kill myself|end my life|self.?harm|hurt myself|want to die|no reason to live",
-    re.IGNORECASE,
-)
 _END = r"[\s!！。.~～吧了啊]*"
 STOP = re.compile(
     rf"(?:(?:停止|暂停|结束)教练|(?:以后)?(?:别|不要|不用)再?(?:给我发(?:消息)?|发(?:消息)?|找我|提醒我|打扰我)"

@@ -9,7 +9,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from yanshi_contracts.calls import ModelCall
-from yanshi_contracts.coaching import EVENING, MORNING, Coaching, Review
+from yanshi_contracts.coaching import CRISIS, EVENING, MORNING, Coaching, Review
 from yanshi_contracts.personas import Mode
 from yanshi_contracts.sends import Bubble
 from yanshi_contracts.turns import Snapshot, TurnGranted
@@ -45,7 +45,7 @@ class Session:
 
     async def run(self) -> Composed:
         turn, read = self._turn, self._node.database.read
-        self._state = await read(partial(store.state_of, turn.account, turn.chat))
+        self._state = before = await read(partial(store.state_of, turn.account, turn.chat))
         self._reviews = await read(partial(store.last_week, turn.account, turn.chat, self._today))
         task = self._snapshot.task
         composed = await (self._speak_first(task.tag) if task else self._answer())
@@ -54,7 +54,7 @@ class Session:
         # Every turn puts it right, so one that cannot must still speak: it may be a crisis.
         with contextlib.suppress(Outage):
             await set_routine(self._node, turn, running=self._is_running)
-        return replace(composed, keep=partial(store.keep, turn, self._state, self._review))
+        return replace(composed, keep=partial(store.keep, turn, before, self._state, self._review))
 
     async def ask(
         self,
@@ -110,7 +110,7 @@ class Session:
     async def _answer(self) -> Composed:
         state, words = self._state, self._words
         lines = [line.text.strip() for line in self._snapshot.window]
-        if any(map(manner.CRISIS.search, lines)):
+        if self._snapshot.crisis or any(map(CRISIS.search, lines)):
             return self._flag_crisis()
         if any(map(manner.STOP.fullmatch, lines)):
             self._change(stopped=True)

@@ -1,14 +1,16 @@
 """The coach's notes in SQL."""
 
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from typing import Any
 
 from sqlalchemy import Select, select
 
-from yanshi_contracts.coaching import Coaching, Review
+from yanshi_contracts.coaching import Coaching, CrisisHeard, Review
 from yanshi_contracts.turns import TurnGranted
 from yanshi_responder.tables import coachings, reviews
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure import Tombstones
 
 
 def state_of(account: str, chat: str, tx: Tx) -> Coaching:
@@ -25,11 +27,39 @@ def last_week(account: str, chat: str, today: date, tx: Tx) -> list[Review]:
     return [Review(**row._mapping) for row in tx.rows(recent.order_by(reviews.c.day))]
 
 
-def keep(turn: TurnGranted, state: Coaching, review: Review | None, tx: Tx) -> None:
+def keep(
+    turn: TurnGranted, before: Coaching, state: Coaching, review: Review | None, tx: Tx
+) -> None:
+    """Store what a turn made of `before`. A crisis that was heard meanwhile stays flagged."""
     key = {"account": turn.account, "chat": turn.chat}
-    known = tx.scalar(select(coachings.c.people).filter_by(**key)) or ()
-    row = key | {"people": sorted({*known, turn.chat, *turn.answers})}
-    tx.upsert(coachings, [row | {"state": state.model_dump(mode="json")}])
+    heard_at = _locked_state(tx, turn.account, turn.chat).crisis_heard_at
+    crisis = state.crisis or heard_at != before.crisis_heard_at
+    state = state.model_copy(update={"crisis": crisis, "crisis_heard_at": heard_at})
+    row = _put(tx, key, state, turn.answers)
     if review is not None:
         tx.execute(reviews.delete().filter_by(**key, day=review.day))
         tx.insert_new(reviews, [row | review.model_dump()])
+
+
+def flag_crises(tx: Tx, crises: Sequence[CrisisHeard]) -> None:
+    tombstones = Tombstones.load(tx)
+    for each in crises:
+        state = _locked_state(tx, each.account, each.chat)
+        is_new = state.crisis_heard_at is None or state.crisis_heard_at < each.at
+        if is_new and not tombstones.covers(each.account, (each.chat, each.sender), each.at):
+            flags = {"crisis": True, "crisis_heard_at": each.at, "review_due": None}
+            key = {"account": each.account, "chat": each.chat}
+            _put(tx, key, state.model_copy(update=flags), [each.sender])
+
+
+def _locked_state(tx: Tx, account: str, chat: str) -> Coaching:
+    tx.lock([f"coaching/{account}/{chat}"])
+    return state_of(account, chat, tx)
+
+
+def _put(tx: Tx, key: dict[str, str], state: Coaching, people: Iterable[str]) -> dict[str, Any]:
+    """Store a chat's state. Returns its key with everyone whose words the notes hold."""
+    known = tx.scalar(select(coachings.c.people).filter_by(**key)) or ()
+    row = key | {"people": sorted({*known, key["chat"], *people})}
+    tx.upsert(coachings, [row | {"state": state.model_dump(mode="json")}])
+    return row

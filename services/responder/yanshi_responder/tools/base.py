@@ -1,5 +1,6 @@
 """What a tool is."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -73,6 +74,8 @@ class Tool:
     is_trusted: bool = False
     """Its results hold no text from outside the turn, so they cannot be steering the model."""
     opened_by: str | None = None
+    lock: asyncio.Lock | None = None
+    """Shared by tools that run one at a time. The wait for it is not part of a call's timeout."""
 
     def checked(self, arguments: dict[str, Any]) -> Any:
         return arguments if isinstance(self.takes, dict) else self.takes.model_validate(arguments)

@@ -32,7 +32,9 @@ class McpTools:
         about = self._server.description
         wording = (f"打开这组工具：{about}", f"Open these tools: {about}")
         # The owner chose the server, so its list of tools is not a stranger's text.
-        self.opener = Tool(f"mcp_{name}", wording, Arguments, self._open, is_trusted=True)
+        self.opener = Tool(
+            f"mcp_{name}", wording, Arguments, self._open, is_trusted=True, lock=self._one_at_a_time
+        )
 
     async def stop(self) -> None:
         async with self._one_at_a_time:
@@ -68,6 +70,7 @@ class McpTools:
             partial(self._call, name),
             tiers.get(name, Tier.RISKY),
             opened_by=self.opener.name,
+            lock=self._one_at_a_time,
         )
 
     async def _call(self, name: str, call: Call) -> Result:
@@ -80,23 +83,23 @@ class McpTools:
         return Result(answer["text"])
 
     async def _ask(self, request: dict[str, Any]) -> Any:
-        async with self._one_at_a_time:
-            if self._idle is not None:
-                self._idle.cancel()
-            try:
-                bridge = await self._running()
-                assert bridge.stdin is not None and bridge.stdout is not None
-                bridge.stdin.write(_line(request))
-                answer = parse_json(await bridge.stdout.readline())
-            except BaseException as error:
-                # Also on a timeout: a late answer must not be taken for the next call's.
-                await self._stop()
-                if isinstance(error, BadInput | OSError | RuntimeError | ValueError):
-                    raise Broke("the MCP server crashed, flooded or could not be reached") from None
-                raise
-            later = asyncio.get_running_loop().call_later
-            self._idle = later(self._settings.mcp_idle_s, lambda: detach(self._stop_if_idle()))
-            return answer
+        """The caller holds the lock."""
+        if self._idle is not None:
+            self._idle.cancel()
+        try:
+            bridge = await self._running()
+            assert bridge.stdin is not None and bridge.stdout is not None
+            bridge.stdin.write(_line(request))
+            answer = parse_json(await bridge.stdout.readline())
+        except BaseException as error:
+            # Also on a timeout: a late answer must not be taken for the next call's.
+            await self._stop()
+            if isinstance(error, BadInput | OSError | RuntimeError | ValueError):
+                raise Broke("the MCP server crashed, flooded or could not be reached") from None
+            raise
+        later = asyncio.get_running_loop().call_later
+        self._idle = later(self._settings.mcp_idle_s, lambda: detach(self._stop_if_idle()))
+        return answer
 
     async def _stop_if_idle(self) -> None:
         if not self._one_at_a_time.locked():

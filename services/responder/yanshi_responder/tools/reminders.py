@@ -1,5 +1,6 @@
 """Reminders, which are schedules of the judge's in the chat that asked."""
 
+from datetime import datetime
 from typing import Literal
 
 from pydantic import Field
@@ -13,8 +14,10 @@ from yanshi_contracts.schedules import (
     Schedule,
     Schedules,
 )
+from yanshi_contracts.sends import FindHolds
 from yanshi_responder.tools.base import Arguments, Call, Refused, Result, Tier, Tool
 from yanshi_responder.tools.times import future_time, read_back
+from yanshi_runtime.errors import Outage
 from yanshi_runtime.transcript import as_data
 
 _TAG = "reminder"
@@ -55,12 +58,33 @@ def _when(call: Call, reminder: Schedule) -> str:
     return read_back(call, reminder.next_at) + repeats
 
 
+async def _delay(call: Call, at: datetime) -> str:
+    """What a receipt adds if the guards against a ban hold a reminder that is due at `at`."""
+    if not call.node.settings.is_guarded(call.turn.account, call.turn.chat):
+        return ""
+    try:
+        [end] = (await call.node.bus.ask(FindHolds(account=call.turn.account, times=(at,)))).ends
+    except Outage:
+        # The reminder is set, and the receipt must say so.
+        return call.worded(
+            "；那时若不便主动发消息，会晚些发", "; later if I may not write first then"
+        )
+    if end <= at:
+        return ""
+    words = call.worded(
+        "；那时账号不能主动发消息，要等到 {} 才发",
+        "; the account may not write first then, so it waits until {}",
+    )
+    return words.format(read_back(call, end))
+
+
 async def _set(call: Call) -> Result:
     turn, wanted = call.turn, call.arguments
     at, cron = future_time(call, wanted.at), _CRON.get(wanted.repeat)
     plan = Plan(
         at=None if cron else at,
         cron=cron and cron.format(at),
+        starts_at=at if cron else None,
         say=call.worded("提醒：", "Reminder: ") + wanted.text,
         max_unanswered=_MAX_UNANSWERED if cron else 0,
         tag=_TAG,
@@ -70,7 +94,8 @@ async def _set(call: Call) -> Result:
         call,
         MakeSchedule(account=turn.account, chat=turn.chat, key=call.key, plan=plan, people=people),
     )
-    receipt = call.worded("（提醒已设：{}）", "(Reminder set: {})").format(_when(call, made))
+    when = _when(call, made) + await _delay(call, made.next_at or at)
+    receipt = call.worded("（提醒已设：{}）", "(Reminder set: {})").format(when)
     return Result(f"{receipt} id {made.id}", receipt)
 
 

@@ -1,7 +1,8 @@
 """Which tools exist, which a chat may use, and the one door through which any of them runs."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+import contextlib
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from typing import Self
 
 from prometheus_client import Counter
@@ -21,6 +22,7 @@ from yanshi_runtime.settings.root import Settings
 
 HARMLESS = ("history", "recall", "reminders")
 """They reach nothing but the chat itself."""
+_WAIT_FOR_LOCK_S = 120
 
 log = Log("yanshi.responder")
 ran = Counter("yanshi_tool_calls", "Tool calls: ok, refused or broke.", ["account", "result"])
@@ -83,7 +85,7 @@ class Toolbox:
     async def run(self, tool: Tool, call: Call) -> Result:
         outcome = "broke"
         try:
-            async with asyncio.timeout(self._settings.timeout_s):
+            async with _holding(tool.lock), asyncio.timeout(self._settings.timeout_s):
                 result = await tool.run(call)
             outcome = "ok"
         except Refused:
@@ -96,6 +98,21 @@ class Toolbox:
         finally:
             ran.labels(call.turn.account, outcome).inc()
         return result
+
+
+@contextlib.asynccontextmanager
+async def _holding(lock: asyncio.Lock | None) -> AsyncIterator[None]:
+    if lock is None:
+        yield
+        return
+    try:
+        await asyncio.wait_for(lock.acquire(), _WAIT_FOR_LOCK_S)
+    except TimeoutError:
+        raise Refused("the tool is busy with other calls, so nothing was done") from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def may_offer(tool: Tool, turn: TurnGranted) -> bool:

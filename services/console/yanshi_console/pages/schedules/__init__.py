@@ -43,10 +43,11 @@ async def add(visit: Visit) -> Response:
         raise BadInput(visit.t("schedules.incomplete"))
     cron = visit.text("cron") or None
     at = None if cron else _time(visit)
-    if at is not None and (cron := cron_for(visit.text("repeat"), at)):
-        at = None
+    if at is not None:
+        cron = cron_for(visit.text("repeat"), at)
+    when = {"cron": cron, "starts_at": at} if cron else {"at": at}
     what = "compose" if visit.text("what") == "compose" else "say"
-    plan = {"at": at, "cron": cron, what: visit.text("text"), "if_late": visit.text("if_late")}
+    plan = when | {what: visit.text("text"), "if_late": visit.text("if_late")}
     address = visit.at("chats", visit.text("chat"), "schedules")
     # The same form sent twice makes one schedule. Edited in between, it makes two.
     key = hashlib.sha256(repr((visit.text("nonce"), plan)).encode()).hexdigest()[:32]
