@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from typing import Any
 
 from yanshi_runtime.errors import BadInput, TooLarge
@@ -9,6 +10,7 @@ from yanshi_runtime.errors import BadInput, TooLarge
 MAX_DEPTH = 32
 CUT_MARK = "…[已截断]"
 
+_NORMALISED_AT_ONCE = 500
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _SUSPECT = re.compile(rb"\x00|\\u(?:0000|[dD][89a-fA-F])")
 _DECODER = json.JSONDecoder(strict=False)
@@ -21,6 +23,13 @@ def clean(text: str) -> str:
 
 def cut(text: str, max_chars: int) -> str:
     return text if len(text) <= max_chars else text[: max_chars - len(CUT_MARK)] + CUT_MARK
+
+
+def normalised(text: str) -> str:
+    """Returns the NFKC form. Piece by piece, since a long run of accents takes quadratic time."""
+    starts = range(0, len(text), _NORMALISED_AT_ONCE)
+    pieces = (text[start : start + _NORMALISED_AT_ONCE] for start in starts)
+    return "".join(unicodedata.normalize("NFKC", piece) for piece in pieces)
 
 
 def parse_json(body: bytes) -> Any:

@@ -14,7 +14,6 @@ from enum import Flag, auto
 from functools import lru_cache
 from inspect import iscoroutinefunction
 from typing import Any, cast
-from unicodedata import normalize
 
 from yanshi_contracts.messages import Kind
 from yanshi_contracts.turns import MAX_REPLY_CHARS, Line, Snapshot
@@ -28,7 +27,7 @@ from yanshi_runtime.erasure import People
 from yanshi_runtime.errors import describe
 from yanshi_runtime.node import Node
 from yanshi_runtime.owner_chat import accounts_of
-from yanshi_runtime.text import clean, cut
+from yanshi_runtime.text import clean, cut, normalised
 
 _LONGEST_LINE = 500
 _TIMEOUT_S = 30
@@ -155,7 +154,7 @@ def _readings(text: str) -> tuple[str, ...]:
         return ()
     led = _LEADING_MENTION.match(text.replace("＠", "@"))
     unled = (text[led.end() :], text) if led else (text,)
-    spaced = [" ".join(normalize("NFKC", each).split()).lstrip("@ ") for each in unled]
+    spaced = [" ".join(normalised(each).split()).lstrip("@ ") for each in unled]
     trimmed = [each.rstrip(" !?.~。…") for each in spaced]
     return tuple(dict.fromkeys([*trimmed, *spaced, *(each.replace(" ", "") for each in trimmed)]))
 

@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from enum import Enum
-from unicodedata import normalize
 
 from yanshi_contracts.messages import Origin
 from yanshi_contracts.turns import MAX_REPLY_CHARS, Snapshot
@@ -15,7 +14,7 @@ from yanshi_responder.nudge import nudged
 from yanshi_responder.plain_text import without_markdown
 from yanshi_responder.prompt import PROMPTS
 from yanshi_runtime.completions import without_reasoning
-from yanshi_runtime.text import clean
+from yanshi_runtime.text import clean, normalised
 
 # In UTF-8 bytes, which weigh Chinese and English alike: 16 characters, or about ten words.
 _MIN_REPEAT_BYTES = 48
@@ -221,4 +220,4 @@ def _words(text: str) -> str:
 
 
 def _folded(text: str) -> str:
-    return normalize("NFKC", text).casefold()
+    return normalised(text).casefold()

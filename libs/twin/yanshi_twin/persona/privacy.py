@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Collection
-from unicodedata import normalize
 
+from yanshi_runtime.text import normalised
 from yanshi_twin import phrases
 
 _PRIVATE = re.compile(
@@ -33,4 +33,4 @@ def pieces_of_real_names(names: Collection[str]) -> set[str]:
 
 def looks_private(text: str) -> bool:
     """Numbers, addresses, passwords and the like. It errs toward yes: one line is no loss."""
-    return _PRIVATE.search(normalize("NFKC", text)) is not None
+    return _PRIVATE.search(normalised(text)) is not None
