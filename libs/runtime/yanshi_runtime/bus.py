@@ -2,15 +2,16 @@
 
 import asyncio
 import contextlib
-import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, TypeVar, cast
 
 import nats.errors
 from nats.aio.client import Client
 from nats.aio.msg import Msg
+from nats.js import JetStreamContext, api
+from nats.js.errors import APIError, NotFoundError
 
 from yanshi_contracts.base import AnswerT, Contract, Event, Request, Service
 from yanshi_contracts.catalog import events
@@ -24,8 +25,6 @@ STREAM = "YANSHI"
 MAX_AGE = timedelta(minutes=10)
 """The stream drops older events. The journal publishes them again long before."""
 MAX_UNACKNOWLEDGED = 512
-_NANOSECONDS = 1_000_000_000
-_NOT_FOUND = 404
 _NATS_ERRORS = (nats.errors.Error, OSError)
 
 RequestT = TypeVar("RequestT", bound=Request[Any])
@@ -41,7 +40,8 @@ class Session:
     """One connection. A stream sequence means nothing outside the session that was given it."""
 
     client: Client
-    consumers_created: dict[str, str]
+    jetstream: JetStreamContext
+    consumers_created: dict[str, datetime]
 
 
 class Bus:
@@ -52,14 +52,14 @@ class Bus:
             raise SetupError("nats_url is not set. Set it, or let `yanshi up` start NATS for you.")
         url = settings.nats_url.get_secret_value()
         self._servers = [server.strip() for server in url.split(",")]
-        self._stream = {
-            "name": STREAM,
-            "subjects": ["yanshi.event.>"],
-            "retention": "interest",
-            "storage": settings.nats_storage,
-            "num_replicas": settings.nats_replicas,
-            "max_age": int(MAX_AGE.total_seconds()) * _NANOSECONDS,
-        }
+        self._stream = api.StreamConfig(
+            name=STREAM,
+            subjects=["yanshi.event.>"],
+            retention=api.RetentionPolicy.INTEREST,
+            storage=api.StorageType(settings.nats_storage),
+            num_replicas=settings.nats_replicas,
+            max_age=MAX_AGE.total_seconds(),
+        )
         self._subscriptions: dict[str, Callable[[Msg], Awaitable[None]]] = {}
         self._found = asyncio.Event()
         self._lost = asyncio.Event()
@@ -94,16 +94,16 @@ class Bus:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._found.wait(), timeout_s)
         client = self.connected().client
-        data = await _request(
-            client, request.subject, request.model_dump_json().encode(), timeout_s
-        )
-        return cast(AnswerT, request.answer.model_validate_json(data))
+        with _outages(request.subject):
+            question = request.model_dump_json().encode()
+            answer = await client.request(request.subject, question, timeout=timeout_s)
+        return cast(AnswerT, request.answer.model_validate_json(answer.data))
 
     async def publish(self, session: Session, subject: str, payload: bytes) -> int:
         """Returns the stream sequence."""
         try:
-            answer = json.loads(await _request(session.client, subject, payload))
-            return int(_checked(answer)["seq"])
+            with _outages(subject):
+                return (await session.jetstream.publish(subject, payload)).seq
         except Outage:
             self._drop(session)
             raise
@@ -113,22 +113,25 @@ class Bus:
         floors = []
         for service in kind.consumers:
             name = consumer_name(service, kind)
-            info = await _api(session.client, f"CONSUMER.INFO.{STREAM}.{name}")
+            info = await _consumer_info(session.jetstream, name)
             # A consumer that was made anew starts above events that it never saw.
-            if info.get("created") != session.consumers_created[name]:
+            if info is None or info.created != session.consumers_created[name]:
                 self._drop(session)
                 raise Outage(f"The NATS consumer {name} was lost.")
-            floors.append(int(info["ack_floor"]["stream_seq"]))
+            floors.append(_floor(info))
         return floors
 
     async def catch_up(self, service: Service, kind: type[Event]) -> None:
         """Wait until the service has handled every such event that the stream holds now."""
-        client, call = self.connected().client, f"CONSUMER.INFO.{STREAM}."
-        last = await _api(client, f"STREAM.MSG.GET.{STREAM}", {"last_by_subj": kind.subject})
-        while last:
-            info = await _api(client, call + consumer_name(service, kind))
-            is_idle = not info or info["num_pending"] + info["num_ack_pending"] == 0
-            if is_idle or info["ack_floor"]["stream_seq"] >= last["message"]["seq"]:
+        jetstream = self.connected().jetstream
+        with _outages("JetStream"):
+            try:
+                last = await jetstream.get_last_msg(STREAM, kind.subject)
+            except NotFoundError:
+                return
+        while info := await _consumer_info(jetstream, consumer_name(service, kind)):
+            is_idle = not (info.num_pending or info.num_ack_pending)
+            if is_idle or _floor(info) >= (last.seq or 0):
                 return
             await asyncio.sleep(0.02)
 
@@ -171,7 +174,8 @@ class Bus:
             await client.connect(self._servers, allow_reconnect=False, error_cb=_ignore)
         except _NATS_ERRORS as error:
             raise Outage(f"NATS cannot be reached: {type(error).__name__}.") from None
-        await _api(client, f"STREAM.DELETE.{STREAM}")
+        with _outages("JetStream"), contextlib.suppress(NotFoundError):
+            await client.jetstream().delete_stream(STREAM)
         await client.close()
 
     def _drop(self, session: Session) -> None:
@@ -197,57 +201,65 @@ class Bus:
         )
         for subject, receive in self._subscriptions.items():
             await client.subscribe(subject, queue="replicas", cb=receive)
-        self.session = Session(client, await self._declare(client))
+        jetstream = client.jetstream()
+        with _outages("JetStream"):
+            self.session = Session(client, jetstream, await self._declare(jetstream))
 
-    async def _declare(self, client: Client) -> dict[str, str]:
-        """Every process declares every consumer, since the stream drops what nobody waits for."""
-        if not await _api(client, f"STREAM.INFO.{STREAM}"):
-            await _api(client, f"STREAM.CREATE.{STREAM}", self._stream)
+    async def _declare(self, jetstream: JetStreamContext) -> dict[str, datetime]:
+        """Declare the stream and all consumers, and return when each consumer was created.
+
+        Every process declares every consumer, since the stream drops what nobody waits for.
+        """
+        try:
+            await jetstream.stream_info(STREAM)
+        except NotFoundError:
+            await jetstream.add_stream(self._stream)
         created = {}
         for kind in events():
             for service in kind.consumers:
                 name = consumer_name(service, kind)
-                info = await _api(client, f"CONSUMER.INFO.{STREAM}.{name}") or await _api(
-                    client, f"CONSUMER.DURABLE.CREATE.{STREAM}.{name}", _consumer(name, kind)
-                )
-                if not info:
-                    raise Outage("The NATS stream was lost.")
-                created[name] = info["created"]
+                info = await _consumer_info(jetstream, name)
+                if info is None:
+                    info = await jetstream.add_consumer(STREAM, _consumer_config(name, kind))
+                created[name] = info.created
         return created
 
 
-def _consumer(name: str, kind: type[Event]) -> dict[str, Any]:
-    config = {
-        "durable_name": name,
-        "filter_subject": kind.subject,
-        "deliver_subject": f"yanshi.deliver.{name}",
-        "deliver_group": "replicas",
-        "ack_policy": "explicit",
-        "ack_wait": int(LEASE.total_seconds()) * _NANOSECONDS,
-        "max_ack_pending": MAX_UNACKNOWLEDGED,
-    }
-    return {"stream_name": STREAM, "config": config}
+def _consumer_config(name: str, kind: type[Event]) -> api.ConsumerConfig:
+    return api.ConsumerConfig(
+        durable_name=name,
+        filter_subject=kind.subject,
+        deliver_subject=f"yanshi.deliver.{name}",
+        deliver_group="replicas",
+        ack_policy=api.AckPolicy.EXPLICIT,
+        ack_wait=LEASE.total_seconds(),
+        max_ack_pending=MAX_UNACKNOWLEDGED,
+    )
+
+
+async def _consumer_info(jetstream: JetStreamContext, name: str) -> api.ConsumerInfo | None:
+    """Return the consumer's state, or None if it does not exist."""
+    with _outages("JetStream"):
+        try:
+            info: api.ConsumerInfo = await jetstream.consumer_info(STREAM, name)
+        except NotFoundError:
+            return None
+    return info
+
+
+def _floor(info: api.ConsumerInfo) -> int:
+    return info.ack_floor.stream_seq if info.ack_floor else 0
 
 
 async def _ignore(_: Exception) -> None:
     """`run` reports a lost connection once; the client would log each try with its URL."""
 
 
-async def _request(client: Client, subject: str, payload: bytes, timeout_s: float = 5) -> bytes:
+@contextlib.contextmanager
+def _outages(asked: str) -> Iterator[None]:
     try:
-        return (await client.request(subject, payload, timeout=timeout_s)).data
+        yield
+    except APIError as error:
+        raise Outage(f"JetStream refused: {error.description or 'it is unavailable'}.") from None
     except _NATS_ERRORS as error:
-        raise Outage(f"No answer to {subject}: {type(error).__name__}.") from None
-
-
-async def _api(client: Client, call: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
-    """A JetStream API call. What does not exist gives an empty answer."""
-    payload = json.dumps(body).encode() if body else b""
-    answer = json.loads(await _request(client, f"$JS.API.{call}", payload))
-    return {} if answer.get("error", {}).get("code") == _NOT_FOUND else _checked(answer)
-
-
-def _checked(answer: dict[str, Any]) -> dict[str, Any]:
-    if "error" in answer:
-        raise Outage(f"JetStream refused: {answer['error'].get('description')}.")
-    return answer
+        raise Outage(f"No answer to {asked}: {type(error).__name__}.") from None
