@@ -149,6 +149,18 @@ async def test_slow_sql_leaves_the_event_loop_and_takes_effect_once(store):
     assert await store.read(lambda tx: tx.scalar(slow)) == 2_000_000
 
 
+@pytest.mark.parametrize("database", ["sqlite"])
+async def test_a_write_waits_for_another_process_off_the_event_loop(store, settings):
+    with sqlite_engine(sqlite_path(settings.data_dir, Service.INGEST)).connect() as other:
+        other.exec_driver_sql("BEGIN IMMEDIATE")
+        writing = asyncio.create_task(store.write(lambda tx: set_mark(tx, "waited", NOW)))
+        await asyncio.sleep(0.05)
+        assert not writing.done()
+    await writing
+
+    assert await store.read(lambda tx: get_mark(tx, "waited")) == NOW
+
+
 @pytest.mark.parametrize("database", ["postgres"])
 async def test_a_write_that_waits_for_another_replica_holds_up_no_other(store):
     committed = []

@@ -23,6 +23,7 @@ T = TypeVar("T")
 
 _READ, _WRITE = "BEGIN", "BEGIN IMMEDIATE"
 _QUICK_S = 0.05
+_LOCK_WAIT_MS = 5000
 # Handing a commit to a thread and back takes about as long as an fsync on a fast disk.
 _QUICK_SYNC_S = 0.001
 _PRAGMAS = """
@@ -83,10 +84,24 @@ class _Link:
 
     @cached_property
     def driver(self) -> sqlite3.Connection:
-        return cast(sqlite3.Connection, self._connection.connection.driver_connection)
+        driver = cast(sqlite3.Connection, self._connection.connection.driver_connection)
+        driver.execute("PRAGMA busy_timeout = 0")
+        return driver
 
     async def on_thread(self, call: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, call)
+
+    async def patiently(self, call: Callable[[], T]) -> T:
+        """Call on the thread, which unlike the event loop may wait for another process's lock."""
+
+        def waiting_for_locks() -> T:
+            self.driver.execute(f"PRAGMA busy_timeout = {_LOCK_WAIT_MS}")
+            try:
+                return call()
+            finally:
+                self.driver.execute("PRAGMA busy_timeout = 0")
+
+        return await self.on_thread(waiting_for_locks)
 
     def run(
         self, begin: str, works: Sequence[Work], *, quickly: bool = False
@@ -97,21 +112,26 @@ class _Link:
             tx = Tx(self._connection, must_be_quick=quickly)
             results = tx.run(works)
         except BaseException:
-            self.driver.rollback()
+            self._roll_back()
             raise
         if begin == _READ:
-            self.driver.rollback()
+            self._roll_back()
         return results, tx
 
+    def _roll_back(self) -> None:
+        # The time limit must not interrupt this, or the transaction would stay open.
+        self.driver.set_progress_handler(None, 0)
+        self.driver.rollback()
+
     def run_if_quick(self, begin: str, works: Sequence[Work]) -> tuple[list[Any], Tx] | None:
-        deadline = time.thread_time() + _QUICK_S
-        self.driver.set_progress_handler(lambda: time.thread_time() > deadline, 10_000)
+        deadline = time.monotonic() + _QUICK_S
+        self.driver.set_progress_handler(lambda: time.monotonic() > deadline, 1000)
         try:
             return self.run(begin, works, quickly=True)
         except NotQuick:
             return None
         except (DBAPIError, sqlite3.Error) as error:
-            if error_code(error) == sqlite3.SQLITE_INTERRUPT:
+            if error_code(error) in (sqlite3.SQLITE_INTERRUPT, sqlite3.SQLITE_BUSY):
                 return None
             raise
         finally:
@@ -154,7 +174,7 @@ class SqliteDatabase(Database):
             done = self._reader.run_if_quick(_READ, [work])
             if done is None:
                 slow = self._slow_reader
-                done = await slow.on_thread(lambda: slow.run(_READ, [work]))
+                done = await slow.patiently(lambda: slow.run(_READ, [work]))
         return cast(T, done[0][0])
 
     async def write(self, work: Callable[[Tx], T]) -> T:
@@ -166,7 +186,7 @@ class SqliteDatabase(Database):
 
         async with self._writing:
             with self._outages():
-                [(busy, _, _)] = await self._writer.on_thread(truncate_log)
+                [(busy, _, _)] = await self._writer.patiently(truncate_log)
         if busy:
             raise Outage(f"{self.name} is being read, so its log cannot be emptied yet.")
 
@@ -182,7 +202,7 @@ class SqliteDatabase(Database):
                 self._check_file()
                 changes_before = link.driver.total_changes
                 done = link.run_if_quick(_WRITE, works)
-                results, tx = done or await link.on_thread(lambda: link.run(_WRITE, works))
+                results, tx = done or await link.patiently(lambda: link.run(_WRITE, works))
                 try:
                     if link.driver.total_changes != changes_before:
                         await self._sync()
