@@ -3,11 +3,11 @@ import asyncio
 import pytest
 from hypothesis import settings
 
-from yanshi_testkit.gewe import APP_ID, FakeGewe
-from yanshi_testkit.harness import real_nats
+from yanshi_testkit.gewe import FakeGewe
+from yanshi_testkit.harness import real_nats, world_of
 from yanshi_testkit.model import ScriptedModel
 from yanshi_testkit.postgres import Postgres
-from yanshi_testkit.product import HOOK_SECRET
+from yanshi_testkit.real_events import record
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -59,16 +59,9 @@ async def model():
 @pytest.fixture
 def world(tmp_path, nats, database_url, gewe, model):
     """Settings that point at this test's own NATS, database and fakes."""
-    endpoint = {"endpoint": "gewe", "base_url": gewe.base_url, "token": gewe.token}
-    return {
-        "data_dir": tmp_path / "data",
-        "nats_url": nats[0],
-        "database_url": database_url,
-        "accounts": {
-            "main": endpoint | {"app_id": APP_ID, "hook_secret": HOOK_SECRET, "pacing": "off"}
-        },
-        "models": {
-            "default": {"base_url": model.base_url, "api_key": model.api_key, "model": "reply"},
-            "judge": {"model": "judge"},
-        },
-    }
+    return world_of(tmp_path, nats[0], gewe, model) | {"database_url": database_url}
+
+
+@pytest.fixture(scope="session")
+def real_events(tmp_path_factory):
+    return asyncio.run(record(tmp_path_factory.mktemp("real_events")))

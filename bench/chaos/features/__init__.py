@@ -6,13 +6,14 @@ import itertools
 
 from bench.chaos.evidence import Played
 from bench.chaos.features.acting import Approvals, Confirmations, Writes
+from bench.chaos.features.guarded import NewLogin, QuietHours
 from bench.chaos.features.hearing import Media, OwnersPoll, Socket
 from bench.chaos.features.remembering import Erasure, History, Learning
 from bench.chaos.features.speaking import Commands, Judged, Schedules
 from bench.chaos.features.stage import Feature, Stage
 
 _KINDS = (
-    *(OwnersPoll, Socket, Media, Judged, Commands, Schedules),
+    *(OwnersPoll, Socket, Media, Judged, Commands, Schedules, QuietHours, NewLogin),
     *(Approvals, Writes, Confirmations, Learning, History, Erasure),
 )
 

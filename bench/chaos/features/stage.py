@@ -1,4 +1,4 @@
-"""What the features share: three accounts, a patient client, and a model that follows cues."""
+"""What the features share: their accounts, a patient client, and a model that follows cues."""
 
 import asyncio
 import contextlib
@@ -8,7 +8,9 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import httpx2
 
@@ -22,6 +24,9 @@ from yanshi_testkit.product import START_TIMEOUT_S, Product
 
 LIFE, BOT, BRIDGE = "life", "bot", "bridge"
 """On the same GeWe as `main`; the owner's chat, on iLink; and a websocket."""
+NIGHT, FRESH = "night", "fresh"
+"""On that GeWe too, with human pacing: one in its quiet hours, and one just logged in."""
+PACED_APPS = {NIGHT: "wx_night001", FRESH: "wx_fresh001"}
 A = f"/accounts/{LIFE}"
 LOGIN: dict[str, Any] = {"app_id": "wx_life001", "self_id": "wxid_life001"}
 PERSONA = "你是别院的管家。"
@@ -71,6 +76,11 @@ class Stage:
             BOT: bot.settings | quick | {"owner_ids": [ilink.OWNER]},
             BRIDGE: bridge.settings | quick,
         }
+        now = datetime.now(ZoneInfo("Asia/Shanghai"))
+        whole_run = f"{now - timedelta(hours=1):%H:%M}-{now + timedelta(hours=12):%H:%M}"
+        for account, hours in ((NIGHT, whole_run), (FRESH, "")):
+            own = {"app_id": PACED_APPS[account], "limits": {"quiet_hours": hours}}
+            accounts[account] = product.settings["accounts"]["main"] | own | {"pacing": "human"}
         models = {role: {"model": role} for role in ("vision", "review")}
         product.configure({"accounts": accounts, "models": models, "commands_dir": "commands"})
 
@@ -122,12 +132,13 @@ class Stage:
             lists = ("messages", "runs", "sends")
             return Books(*[await self.product.items(f"/accounts/{account}/{x}") for x in lists])
 
-        return {account: await of(account) for account in (LIFE, BOT, BRIDGE)}
+        return {account: await of(account) for account in (LIFE, BOT, BRIDGE, *PACED_APPS)}
 
     def check_sends(self, books: dict[str, Books]) -> Played:
         """What reached each endpoint is what was `sent`, and some of what is `unknown`."""
-        ours = [each for each in self.product.gewe.sent if each.app_id == LOGIN["app_id"]]
-        arrivals = {LIFE: ours, BOT: self.bot.sent, BRIDGE: self.bridge.sent}
+        arrivals = {BOT: self.bot.sent, BRIDGE: self.bridge.sent}
+        for account, app_id in {LIFE: LOGIN["app_id"], **PACED_APPS}.items():
+            arrivals[account] = [each for each in self.product.gewe.sent if each.app_id == app_id]
         faults = [*self.bot.problems, *self.bridge.problems]
         for account, arrived in arrivals.items():
             seen = Counter((each.chat, each.text) for each in arrived)

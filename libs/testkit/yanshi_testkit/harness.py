@@ -27,7 +27,9 @@ from yanshi_runtime.hosting import host
 from yanshi_runtime.nats_server import NatsServer
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.tasks import cancel_all
-from yanshi_testkit.product import ADMIN_TOKEN, merged
+from yanshi_testkit.gewe import APP_ID, FakeGewe
+from yanshi_testkit.model import ScriptedModel
+from yanshi_testkit.product import ADMIN_TOKEN, HOOK_SECRET, merged
 from yanshi_testkit.program import Program
 from yanshi_testkit.waiting import eventually
 
@@ -74,6 +76,22 @@ async def real_nats(folder: Path) -> AsyncIterator[tuple[str, Program]]:
         yield server.url, program
     finally:
         await program.kill()
+
+
+def world_of(folder: Path, nats_url: str, gewe: FakeGewe, model: ScriptedModel) -> dict[str, Any]:
+    """Settings that point at this NATS and these fakes."""
+    endpoint = {"endpoint": "gewe", "base_url": gewe.base_url, "token": gewe.token}
+    return {
+        "data_dir": folder / "data",
+        "nats_url": nats_url,
+        "accounts": {
+            "main": endpoint | {"app_id": APP_ID, "hook_secret": HOOK_SECRET, "pacing": "off"}
+        },
+        "models": {
+            "default": {"base_url": model.base_url, "api_key": model.api_key, "model": "reply"},
+            "judge": {"model": "judge"},
+        },
+    }
 
 
 async def migrated(settings: Settings, service: Service) -> None:

@@ -60,7 +60,9 @@ def _decide(order: Order, tx: Tx, *, send: bool) -> Said:
     if len(text or "") > MAX_REPLY_CHARS:
         return Said(f"没有发：一条最多 {MAX_REPLY_CHARS} 字。")
     try:
-        order.drafts.decide(tx, order.accounts, int(number), Decision(send=send, text=text))
+        order.drafts.decide(
+            tx, order.accounts, int(number), Decision(send=send, text=text), order.heard_at
+        )
     except BadInput:
         return Said(f"草稿 {number} 没有动：它不存在、处理过或过期了，或者那个聊天现在不能发言。")
     return Said(f"草稿 {number} 已交去发送。" if send else f"草稿 {number} 已作废。")

@@ -67,15 +67,20 @@ class Drafts:
         return ALL.where(drafts.c.seq.in_(fresh.correlate(None)), *waiting)
 
     def decide(
-        self, tx: Tx, accounts: Collection[str], number: int, decision: Decision
+        self,
+        tx: Tx,
+        accounts: Collection[str],
+        number: int,
+        decision: Decision,
+        said_at: datetime | None = None,
     ) -> HeldDraft:
-        """It raises before it changes anything."""
+        """It raises before it changes anything. A word said in time counts, though it waited."""
         Tombstones.load(tx)
         its = ALL.where(drafts.c.seq == number, drafts.c.account.in_(accounts))
         row = tx.row(its.with_for_update())
         if row is None:
             raise NotFound(f"There is no draft {number}.")
-        draft = self.shown(**row._mapping)
+        draft = self.shown(**row._mapping, as_of=said_at)
         if draft.state != "waiting":
             raise BadInput(f"Draft {number} is {draft.state}, and cannot be decided again.")
         change = self._send(tx, row, draft, decision) if decision.send else {"state": "discarded"}
@@ -83,11 +88,17 @@ class Drafts:
         return draft.model_copy(update=change)
 
     def shown(
-        self, *, seq: int, state: str, bubbles: Any, opened_at: datetime, **row: Any
+        self,
+        *,
+        seq: int,
+        state: str,
+        bubbles: Any,
+        opened_at: datetime,
+        as_of: datetime | None = None,
+        **row: Any,
     ) -> HeldDraft:
-        is_fresh = (
-            self._node.restored_at < opened_at and self._node.clock.now() <= row["expires_at"]
-        )
+        as_of = as_of or self._node.clock.now()
+        is_fresh = self._node.restored_at < opened_at and as_of <= row["expires_at"]
         if state == "waiting" and not (is_fresh and bubbles):
             state = "lapsed"
         return HeldDraft.model_validate(

@@ -65,10 +65,10 @@ def plan(
     windows += [Window(messages, guard) for guard, messages in by_bar.items()]
     if fresh is None or in_turn:
         return Plan(windows)
-    for message in fresh:
-        if message.command or message.cue:
-            # No model is asked about these, so each has a turn to itself, at once.
-            return Plan([*windows, Window([message], None)])
+    # No model is asked about these, so each has a turn to itself, at once. Commands go first, or
+    # the owner's word on a draft would wait behind the notices of later ones.
+    if scripted := [each for each in fresh if each.command] or [each for each in fresh if each.cue]:
+        return Plan([*windows, Window(scripted[:1], None)])
     due_at = min(
         fresh[-1].waiting_since + timedelta(milliseconds=settings.quiet_ms),
         fresh[0].waiting_since + timedelta(milliseconds=settings.max_wait_ms),

@@ -5,7 +5,6 @@ import pytest
 from yanshi_contracts.base import Service
 from yanshi_contracts.turns import MayDescribe, MaySend, Permission
 from yanshi_testkit.harness import Alone
-from yanshi_testkit.samples import finished
 from yanshi_testkit.waiting import eventually
 
 
@@ -13,8 +12,9 @@ class OutboxAlone(Alone):
     permission = Permission()
     asked = 0
 
-    def __init__(self, *settings):
+    def __init__(self, real_events, *settings):
         super().__init__(Service.OUTBOX, *settings)
+        self.real = real_events
         self.answer(MaySend, self._may_send)
         self.answer(MayDescribe, self._may_send)
 
@@ -27,7 +27,7 @@ class OutboxAlone(Alone):
 
     async def say(self, *bubbles, **fields):
         """One turn, and its last send once that is settled. Time passes quickly meanwhile."""
-        turn = finished(*bubbles, opened_at=self.clock.now(), **fields)
+        turn = self.real.finished(*bubbles, opened_at=self.clock.now(), **fields)
         expires_at = self.clock.now() + timedelta(minutes=5)
         await self.publish(turn.model_copy(update={"expires_at": expires_at}))
 
@@ -59,6 +59,8 @@ def settings():
 
 
 @pytest.fixture
-async def outbox(world, account, settings):
-    async with OutboxAlone(world, {"accounts": {"main": account}}, settings) as service:
+async def outbox(world, real_events, account, settings):
+    async with OutboxAlone(
+        real_events, world, {"accounts": {"main": account}}, settings
+    ) as service:
         yield service

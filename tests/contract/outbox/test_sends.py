@@ -10,7 +10,6 @@ from yanshi_contracts.turns import Permission
 from yanshi_runtime.database.opening import sqlite_path
 from yanshi_runtime.database.sqlite import sqlite_engine
 from yanshi_testkit.gewe import APP_ID, DOUBTS, GROUP, Fault
-from yanshi_testkit.samples import finished
 from yanshi_testkit.waiting import eventually
 
 one_database = pytest.mark.parametrize("database", ["sqlite"])
@@ -18,7 +17,7 @@ short_timeout = pytest.mark.parametrize("account", [{"send_timeout_s": 1}])
 
 
 async def test_a_reply_goes_to_the_chat_of_its_window_once_and_in_order(outbox, gewe):
-    turn = finished("一", "发给 wxid_bo", "三", chat=GROUP)
+    turn = outbox.real.finished("一", "发给 wxid_bo", "三", chat=GROUP)
     await outbox.publish(turn, turn)
     events = await outbox.next(SendSettled, 3)
     await outbox.publish(turn)
@@ -33,7 +32,7 @@ async def test_a_reply_goes_to_the_chat_of_its_window_once_and_in_order(outbox, 
 
 async def test_the_judge_is_asked_again_before_each_bubble(outbox, gewe):
     gewe.on_sent = lambda _: setattr(outbox, "permission", Permission(refusal="switched off"))
-    await outbox.publish(finished("一", "二", "三"))
+    await outbox.publish(outbox.real.finished("一", "二", "三"))
     await outbox.settled()
 
     assert gewe.texts() == ["一"]
@@ -43,7 +42,7 @@ async def test_the_judge_is_asked_again_before_each_bubble(outbox, gewe):
 @one_database
 async def test_without_the_judges_answer_a_send_stays_pending(outbox, gewe):
     outbox.permission = None
-    await outbox.publish(finished("一"))
+    await outbox.publish(outbox.real.finished("一"))
     await eventually(lambda: outbox.asked >= 2)
     assert (await outbox.states(), gewe.sent) == (["pending"], [])
 
@@ -54,7 +53,7 @@ async def test_without_the_judges_answer_a_send_stays_pending(outbox, gewe):
 
 @short_timeout
 async def test_a_result_without_proof_is_unknown_and_is_never_sent_again(outbox, gewe):
-    turns = [finished(fault, "后一句") for fault in DOUBTS]
+    turns = [outbox.real.finished(fault, "后一句") for fault in DOUBTS]
     for fault, turn in zip(DOUBTS, turns, strict=True):
         gewe.misbehave(fault)
         await outbox.publish(turn)
@@ -71,7 +70,7 @@ async def test_a_result_without_proof_is_unknown_and_is_never_sent_again(outbox,
 @one_database
 async def test_a_send_whose_worker_died_in_flight_is_unknown(outbox, gewe):
     gewe.misbehave(Fault.HANG)
-    await outbox.publish(finished("一"))
+    await outbox.publish(outbox.real.finished("一"))
     await eventually(lambda: gewe.sent)
     with sqlite_engine(sqlite_path(outbox.settings.data_dir, Service.OUTBOX)).begin() as database:
         database.exec_driver_sql("UPDATE sends SET fence = fence + 1, lease_until_ms = 0")
@@ -85,7 +84,7 @@ async def test_a_send_whose_worker_died_in_flight_is_unknown(outbox, gewe):
 async def test_what_provably_never_left_is_tried_again_or_failed(outbox, gewe):
     for fault in (Fault.OFFLINE, Fault.RATE_LIMITED, Fault.BAD_TOKEN, Fault.UNAUTHORIZED):
         gewe.misbehave(fault)
-        await outbox.publish(finished(fault))
+        await outbox.publish(outbox.real.finished(fault))
         await outbox.settled()
         outbox.clock.advance(seconds=1)
 
@@ -95,7 +94,7 @@ async def test_what_provably_never_left_is_tried_again_or_failed(outbox, gewe):
 
 async def test_a_refused_connection_is_tried_until_the_turn_expires(outbox, gewe):
     await gewe.stop_listening()
-    await outbox.publish(finished("一"))
+    await outbox.publish(outbox.real.finished("一"))
     await eventually(lambda: outbox.asked >= 2)
     outbox.clock.advance(minutes=6)
     await outbox.settled()
@@ -108,7 +107,7 @@ async def test_a_refused_connection_is_tried_until_the_turn_expires(outbox, gewe
 async def test_a_late_answer_and_an_echo_are_evidence_and_change_nothing(outbox, gewe):
     gewe.late_s = 1.3
     gewe.misbehave(Fault.LATE)
-    await outbox.publish(finished("一"))
+    await outbox.publish(outbox.real.finished("一"))
     [unknown] = await outbox.next(SendSettled)
     await outbox.publish(SendEchoed(send=unknown.send, message="77"))
 
@@ -122,7 +121,7 @@ async def test_a_late_answer_and_an_echo_are_evidence_and_change_nothing(outbox,
 
 async def test_sending_is_on_disk_first_and_a_planned_stop_waits_for_it(outbox, gewe):
     gewe.misbehave(Fault.LATE)
-    await outbox.publish(finished("一"))
+    await outbox.publish(outbox.real.finished("一"))
     await eventually(lambda: gewe.sent)
     assert await outbox.states() == ["sending"]
 
@@ -134,7 +133,7 @@ async def test_sending_is_on_disk_first_and_a_planned_stop_waits_for_it(outbox, 
 @one_database
 async def test_a_backlog_is_in_flight_only_a_part_at_a_time(outbox, gewe):
     gewe.misbehave(Fault.LATE, 32)
-    await outbox.publish(*(finished(str(n), chat=f"wxid_{n}") for n in range(60)))
+    await outbox.publish(*(outbox.real.finished(str(n), chat=f"wxid_{n}") for n in range(60)))
     await eventually(lambda: len(gewe.sent) >= 32)
     await outbox.settled()
 
@@ -150,7 +149,7 @@ async def test_a_backlog_is_in_flight_only_a_part_at_a_time(outbox, gewe):
 async def test_human_pacing_keeps_an_accounts_sends_apart(outbox, gewe):
     times = []
     gewe.on_sent = lambda _: times.append(outbox.clock.now())
-    await outbox.publish(*(finished("好", chat=f"wxid_{n}") for n in range(3)))
+    await outbox.publish(*(outbox.real.finished("好", chat=f"wxid_{n}") for n in range(3)))
     while len(times) < 3:
         outbox.clock.advance(seconds=0.5)
         await asyncio.sleep(0.03)
@@ -160,7 +159,7 @@ async def test_human_pacing_keeps_an_accounts_sends_apart(outbox, gewe):
 
 @one_database
 async def test_the_sandbox_sends_to_nobody(outbox, gewe):
-    await outbox.publish(finished("一", account="sandbox"))
+    await outbox.publish(outbox.real.finished("一", account="sandbox"))
 
     assert (await outbox.next(SendSettled))[0].state == "sent"
     assert gewe.sent == []
