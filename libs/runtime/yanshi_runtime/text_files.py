@@ -25,7 +25,7 @@ def encoding_of(data: bytes) -> str | None:
 def decoded(data: bytes) -> str:
     """Returns the text with no BOM and plain line ends. Raises `UnicodeError` if it is not text."""
     if (encoding := encoding_of(data)) is None:
-        raise UnicodeError(NOT_TEXT)
+        raise UnicodeError(f"It {NOT_TEXT}")
     return data.decode(encoding).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 

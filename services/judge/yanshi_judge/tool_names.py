@@ -19,4 +19,4 @@ def _may_have_skill(settings: Tools, name: str) -> bool:
     if (folder := settings.skills_dir) is None:
         return False
     # In a cluster, only the responder may have the folder.
-    return not folder.is_dir() or (folder / name / "SKILL.md").is_file()
+    return not folder.is_dir() or name in settings.skill_files()

@@ -10,9 +10,13 @@ from pydantic import ValidationError
 
 from yanshi_contracts.personas import Character, Persona, PersonaBody
 from yanshi_runtime.errors import SetupError
+from yanshi_runtime.text_files import NOT_TEXT, decoded
+from yanshi_runtime.yaml_fields import BadLine, read_fields
 
 _SHIPPED = files("yanshi_twin.persona") / "starters"
 _MAX_BYTES = 256 * 1024
+_LISTS = ("aliases", "limits", "examples")
+_NOT_TEXTS = ("aliases", "talkativeness", "routine", "habits")
 
 
 class _Dumper(yaml.SafeDumper):
@@ -37,18 +41,23 @@ def persona_from_file(source: str) -> Persona:
             data = stream.read(_MAX_BYTES + 1)
         if len(data) > _MAX_BYTES:
             raise SetupError(f"{source} is over the limit of {_MAX_BYTES // 1024} KiB.")
-        body = PersonaBody.model_validate(yaml.safe_load(data))
+        fields = read_fields(decoded(data), lists=_LISTS, plain=_NOT_TEXTS)
+        body = PersonaBody.model_validate(fields.values)
     except OSError as error:
         raise SetupError(
             f"{source} cannot be read: {error.strerror}. Shipped personas: {', '.join(shipped())}."
         ) from None
     except ValidationError as error:
-        first = error.errors()[0]
-        key = ".".join(map(str, first["loc"])) or "the top level"
-        raise SetupError(f"{source}: {key}: {first['msg']}. See docs/personas.md.") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        cause = " ".join(str(error).split())
-        raise SetupError(f"{source} is not valid YAML in UTF-8: {cause}") from None
+        # A misspelt key also shows as a missing one; the misspelling is the cause.
+        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        key, line = ".".join(map(str, first["loc"])), fields.lines.get(str(first["loc"][0]))
+        place = f"{source}, line {line}" if line else source
+        cause = "a persona has no such key" if first["type"] == "extra_forbidden" else first["msg"]
+        raise SetupError(f"{place}: {key}: {cause}. See docs/personas.md.") from None
+    except UnicodeError:
+        raise SetupError(f"{source} {NOT_TEXT}") from None
+    except BadLine as error:
+        raise SetupError(f"{source}, {error}") from None
     return Persona(name=Path(source).stem, version=0, **vars(body))
 
 

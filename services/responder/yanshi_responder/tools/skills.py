@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from hashlib import blake2b
 from pathlib import Path
 from typing import Annotated
 
@@ -10,12 +11,16 @@ from pydantic import Field
 from yanshi_responder.tools.base import Arguments, Call, Refused, Result, Tool
 from yanshi_responder.tools.sandbox import Sandbox
 from yanshi_runtime.errors import SetupError
+from yanshi_runtime.logs import Log
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.text import clean, cut
+from yanshi_runtime.text_files import decoded
+from yanshi_runtime.yaml_fields import BadLine, read_fields
 
-_FRONT_MATTER = re.compile(r"---[^\S\n]*\n(.*?)\n---[^\S\n]*(?:\n(.*))?", re.DOTALL)
+log = Log("yanshi.responder")
+_FENCE = re.compile(r"^[ \t]*+-{3,}+[ \t]*+$", re.MULTILINE)
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,49}")
-_MAX_FILE_BYTES = 100_000
+_MAX_FILE_BYTES = 2**20
 
 
 class File(Arguments):
@@ -30,29 +35,35 @@ def find_skills(folder: Path, settings: Settings) -> dict[str, Tool]:
     if not folder.is_dir():
         raise SetupError(f"tools.skills_dir is {folder}, which is not a folder.")
     sandbox = Sandbox(settings)
-    skills = [_Skill(file, sandbox) for file in sorted(folder.glob("*/SKILL.md"))]
-    return {skill.name: skill.opener for skill in skills}
+    skills = {}
+    for name, file in settings.tools.skill_files().items():
+        try:
+            skills[name] = _Skill(file, sandbox).opener
+        except (OSError, UnicodeError, BadLine) as error:
+            log.warning("tools.skill_skipped", file=str(file), cause=str(error))
+    return skills
+
+
+def _description_and_body(text: str) -> tuple[str, str]:
+    parts = _FENCE.split(text, maxsplit=2)
+    if len(parts) < 3 or parts[0].strip():
+        raise BadLine(1, "it must start with a description between two lines of ---.")
+    blank_lines, head, body = parts
+    description = read_fields(blank_lines + head).values.get("description")
+    if not isinstance(description, str) or not description.strip():
+        raise BadLine(blank_lines.count("\n") + 2, "it has no description.")
+    return cut(description.strip(), 1024), body.lstrip("\n")
 
 
 class _Skill:
     def __init__(self, file: Path, sandbox: Sandbox) -> None:
-        import yaml
-
         self._folder, self._sandbox = file.parent.resolve(), sandbox
-        try:
-            parts = _FRONT_MATTER.fullmatch(file.read_text(encoding="utf-8-sig"))
-            head = yaml.safe_load(parts[1]) if parts else {}
-            self.name = file.parent.name
-            about = cut(head["description"].strip(), 1024)
-        except (OSError, ValueError, yaml.YAMLError, KeyError, AttributeError):
-            raise SetupError(
-                f"{file} must be UTF-8, and start with YAML that has a description."
-            ) from None
-        if not (parts and _NAME.fullmatch(self.name)):
-            raise SetupError(
-                f"The name of {file.parent} must be up to 50 letters, digits, - and _."
-            )
-        self._body = parts[2] or ""
+        about, self._body = _description_and_body(clean(decoded(file.read_bytes())))
+        self.name = clean(file.parent.name)
+        if not _NAME.fullmatch(self.name):
+            # Providers allow no other characters in a tool's name.
+            about = f"{self.name}: {about}"
+            self.name = blake2b(self.name.encode(), digest_size=4).hexdigest()
         self.opener = Tool(
             f"skill_{self.name}", (about, about), Arguments, self._open, is_trusted=True
         )
@@ -78,8 +89,13 @@ class _Skill:
         raise Refused("the skill has no such file")
 
     async def _read(self, call: Call) -> Result:
-        with self._file(call).open("rb") as file:
-            return Result(clean(file.read(_MAX_FILE_BYTES).decode(errors="replace")))
+        file = self._file(call)
+        if file.stat().st_size > _MAX_FILE_BYTES:
+            raise Refused("the file is over the limit of 1 MiB")
+        try:
+            return Result(clean(decoded(file.read_bytes())))
+        except UnicodeError:
+            raise Refused("the file is not text") from None
 
     async def _run(self, call: Call) -> Result:
         script = self._file(call).relative_to(self._folder).as_posix()
