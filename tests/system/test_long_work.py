@@ -56,6 +56,7 @@ async def test_an_upload_of_every_format_gives_its_counts_and_names_each_files_f
     files += [
         ("file", ("saved again.txt", ("\ufeff" + pasted.replace("\n", "\r\n")).encode())),
         ("file", ("国标.txt", pasted.encode("gb18030"))),
+        ("file", ("photo.txt", b"\xff\xd8\xff\xe0")),
         ("file", ("cut.json", (CASES / "weflow_group.json").read_bytes()[:4000])),
         ("file", ("notes.txt", b"buy milk")),
         ("file", ("users.json", b"{}")),
@@ -65,10 +66,12 @@ async def test_an_upload_of_every_format_gives_its_counts_and_names_each_files_f
 
     fared = {each["file"]: each for each in last["result"]["files"]}
     assert {step["stage"] for step in progress if step} >= {"reading", "archiving"}
-    again, copied = fared.pop("saved again.txt"), fared["wechat_copied_private.txt"]
-    assert again["added"] == copied["known"] == EXPECTED[copied["file"]]["messages"]
+    copies = [fared[name] for name in ("wechat_copied_private.txt", "saved again.txt", "国标.txt")]
+    lines = EXPECTED["wechat_copied_private.txt"]["messages"]
+    assert sorted(each["added"] for each in copies) == [0, 0, lines]
+    assert {each["added"] + each["known"] for each in copies} == {lines}
     causes = {name: each["refusal"]["cause"] for name, each in fared.items() if each["refusal"]}
-    assert causes == {"国标.txt": "encoding", "cut.json": "cut_off", "notes.txt": "format"}
+    assert causes == {"photo.txt": "encoding", "cut.json": "cut_off", "notes.txt": "format"}
     for name, case in EXPECTED.items():
         assert fared[name]["added"] + fared[name]["known"] == case["messages"], name
 

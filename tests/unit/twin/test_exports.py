@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from yanshi_contracts.history import NOTICES
-from yanshi_twin.exports import json_stream
+from yanshi_twin.exports import json_stream, source
 from yanshi_twin.exports.batches import batches
 from yanshi_twin.exports.cast import Told
 from yanshi_twin.exports.records import Unreadable
@@ -21,6 +21,7 @@ from yanshi_twin.exports.times import Times
 
 CASES = Path(__file__).parents[2] / "cases" / "exports"
 EXPECTED = json.loads((CASES / "expected.json").read_text(encoding="utf-8"))
+REPORTED = json.loads((CASES.parent / "reported/exports/expected.json").read_bytes())
 CSVS = [name for name in EXPECTED if name.endswith(".csv")]
 ZONE = ZoneInfo("Asia/Shanghai")
 
@@ -52,13 +53,16 @@ def text_of(name):
     return (CASES / name).read_text(encoding="utf-8-sig")
 
 
+ARKME = text_of("../reported/exports/weflow_arkme_group.json")
+
+
 def gist(lines):
     return [(x["chat"], x["id"], x["mine"], x["at"] // 60, x["kind"], x["text"]) for x in lines]
 
 
-@pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.parametrize("name", [*EXPECTED, *(f"../reported/exports/{name}" for name in REPORTED)])
 def test_each_case_has_its_counts_and_only_peoples_own_words(read, name):
-    expected = dict(EXPECTED[name])
+    expected = dict((EXPECTED | REPORTED)[Path(name).name])
     lines = read(case(name), [expected.pop("me")] if "me" in expected else [])
     assert expected == {
         "messages": len({line["key"] for line in lines}),
@@ -75,6 +79,103 @@ def test_each_case_has_its_counts_and_only_peoples_own_words(read, name):
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_a_bom_and_other_line_ends_change_nothing(read, name, end):
     assert read("\ufeff" + text_of(name).replace("\n", end)) == read(case(name))
+
+
+@pytest.mark.parametrize("name", [name for name in EXPECTED if not name.endswith(".zip")])
+@pytest.mark.parametrize("encoding", ["gb18030", "utf-16"])
+def test_gbk_and_utf_16_read_the_same_wherever_the_sample_ends(read, name, encoding, monkeypatch):
+    expected = read(case(name))
+    for size in (2**15, 400, 402, 404):
+        monkeypatch.setattr(source, "_SAMPLE_BYTES", size)
+        assert read(text_of(name).encode(encoding)) == expected == read(case(name))
+
+
+def test_pasted_text_needs_no_blank_lines_and_its_notices_are_nobodys(read):
+    said = [("豆豆", "起了没"), ("阿岚", '嗯\n"豆豆" 撤回了一条消息'), ("老乔", "你撤回了一条消息")]
+    lines = read("".join(f"{name}\n2025年06月16日 中午1:40\n{text}\n" for name, text in said))
+    assert [(x["name"], x["kind"]) for x in lines] == [
+        *(("豆豆", "text"), ("阿岚", "text"), ("", "revoke"), ("", "revoke"))
+    ]
+    assert (lines[1]["text"], datetime.fromtimestamp(lines[1]["at"], ZONE).hour) == ("嗯", 13)
+
+
+@pytest.mark.parametrize(
+    ("clock", "hour"), [("中午11:40", 11), ("中午12:10", 12), ("晚上12:10", 0), ("傍晚6:10", 18)]
+)
+def test_a_word_for_the_time_of_day(clock, hour):
+    assert datetime.fromtimestamp(Times(ZONE).seconds(f"2025/6/1 {clock}"), ZONE).hour == hour
+
+
+def test_a_name_comes_from_the_members_where_a_message_has_only_the_id(read):
+    document = json.loads(case("chatlab_private.json"))
+    for message in document["messages"]:
+        message["accountName"] = message["sender"]
+    assert read(json.dumps(document)) == read(case("chatlab_private.json"))
+
+
+def test_a_line_with_no_sender_is_named_and_left_out(read):
+    lines = read(ARKME.replace('"senderID": 3,\n      "platform', '"senderID": 9, "platform', 1))
+    assert {line["name"] for line in lines} == {"阿岚", "豆豆", "老乔"} and len(lines) == 5
+    assert read.bad_rows == ["line 58: it has no sender"]
+
+
+def told(lines):
+    return [(x["chat"], x["id"], x["mine"], x["kind"], x["text"]) for x in lines]
+
+
+def test_telegram_has_the_bot_apis_ids_and_no_login_codes(read):
+    lines = read(text_of("telegram_account.json").replace("\\u0007", "\\x07"))
+    assert told(lines) == [
+        ("5002", "5002", False, "text", "看这个 https://example.com\a"),
+        ("5002", "5001", True, "image", "[图片] 到了"),
+        ("5002", "5001", True, "forward", "[聊天记录]"),
+        ("-1000000000077@group", "", False, "join", "[入群]"),
+        ("-1000000000077@group", "-1000000000077", False, "text", "周六集合"),
+        ("-88@group", "5003", False, "sticker", "[表情] 👍"),
+    ]
+    assert [x["key"][:5] for x in lines[1::2]] == ["5002:", "-1000", "t:684"]
+
+
+def test_in_one_telegram_chat_the_owner_is_whoever_is_not_the_chat(read):
+    codes, private, *_ = json.loads(case("telegram_account.json"))["chats"]["list"]
+    assert [x["mine"] for x in read(json.dumps(private), me=[])] == [False, True, True]
+    with pytest.raises(Unreadable, match="only login codes"):
+        read(json.dumps(codes))
+
+
+def test_qq_has_onebots_ids_and_no_quoted_or_recalled_words(read):
+    assert told(read(case("qq_group.json"), me=[])) == [
+        ("7001@group", "10002", False, "text", "周六去吗[微笑]"),
+        ("7001@group", "10001", True, "text", "去"),
+        ("7001@group", "10002", False, "image", "[图片] 这条路"),
+        ("7001@group", "", False, "revoke", "[撤回了一条消息]"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        *("[2026/1/{} 14:05:00] ", "2026/1/{} 下午2:05 - ", "1/{}/26, 2:05\u202fPM - "),
+        *("{}.01.26, 14.05 - ", "\u200e[{}/01/2026, 2:05:00 p. m.] ", "{}. 1. 2026. 14:05 - "),
+    ],
+)
+def test_whatsapp_in_each_regions_spelling(read, head):
+    said = ["Messages are encrypted.", "阿林: 清单:\n雨衣", "阿岚: \u200eimage omitted"]
+    said += ["阿林: This message was deleted", "阿岚: no image omitted"]
+    lines = read("".join(f"{head.format(9 + n)}{text}\n" for n, text in enumerate(said)))
+    assert [(x["name"], x["kind"], x["text"]) for x in lines[1:]] == [
+        *(("阿林", "text", "清单:\n雨衣"), ("阿岚", "image", "[图片]")),
+        *(("", "revoke", "[撤回了一条消息]"), ("阿岚", "text", "no image omitted")),
+    ]
+    assert lines[0]["at"] == datetime(2026, 1, 9, 14, 5, tzinfo=ZONE).timestamp()
+
+
+def test_whatsapps_day_and_month_are_told_by_the_order_of_time_or_asked_about(read):
+    first, second = "1/9/26, 14:05 - 阿岚: a\n", "2/1/26, 14:05 - 阿林: b\n"
+    assert datetime.fromtimestamp(read(first + second)[0]["at"], ZONE).month == 1
+    with pytest.raises(Unreadable, match="'1/9/26' at line 1 is ambiguous"):
+        read(first)
+    assert datetime.fromtimestamp(read(first, order="dmy")[0]["at"], ZONE).month == 9
 
 
 @pytest.mark.parametrize("name", CSVS)
@@ -145,10 +246,14 @@ REFUSED = {
     "cut quote": (text_of("pywxdump_group.csv").partition("·登山杖")[0], r"cut off .*line 14"),
     "cut text": (text_of("wechat_copied_private.txt").partition("不看了")[0], "cut off"),
     "cut ZIP": (case("wechat_own_group.zip")[:600], "ZIP is cut off"),
-    "GBK": (text_of("wechatmsg_group.csv").encode("gb18030"), "not UTF-8 text at line 2"),
-    "UTF-16": (text_of("wechatmsg_group.csv").encode("utf-16"), "not UTF-8 text at line 1"),
+    "a stray byte": (case("wechatmsg_group.csv") + b"\xff\xff\n", "Line 33 is not text"),
+    "cut GBK": (text_of("chatlab_private.json").encode("gb18030")[:2001], "cut off"),
+    "no senders": (
+        ARKME.replace('"senders"', '"others"'),
+        "no sender but you.*line 36: it has no sender",
+    ),
     "prose": ("hello\nworld\n", "not a chat export"),
-    "Telegram": ('{"messages": [{"from_id": "user1", "text": "hi"}]}', "not a chat export"),
+    "other JSON": ('{"messages": [{"role": "user", "content": "hi"}]}', "not a chat export"),
     "deep": ('{"messages": [' + "[" * 100_000, "broken at line 1"),
     "bomb": (zipped(a=b"\n" * 2**25), "over the limit"),
     "two transcripts": (zipped(a="", b=""), "several transcripts"),

@@ -7,12 +7,13 @@ from operator import itemgetter
 from typing import Any
 
 from yanshi_contracts.messages import Kind
+from yanshi_runtime.text_files import decoded
 from yanshi_twin.exports import bodies, csv_rows
 from yanshi_twin.exports.csv_rows import Header, plain
 from yanshi_twin.exports.fields import flag, number, server_id
-from yanshi_twin.exports.records import BadRow, Chat, Export, Record, UnknownFormat
+from yanshi_twin.exports.records import Chat, Export, Line, Record, UnknownFormat
 from yanshi_twin.exports.source import Source, lines_of
-from yanshi_twin.exports.times import AmbiguousDate, Times
+from yanshi_twin.exports.times import Times
 
 NAMES_FILE = "users.json"
 _MAX_NAMES_BYTES = 16 * 2**20
@@ -35,12 +36,7 @@ def read(source: Source, header: Header, export: Export, times: Times) -> Iterat
     with source.text() as stream:
         for line, row in csv_rows.rows(lines_of(stream), header, export):
             row.append("")
-            try:
-                yield record(row)
-            except BadRow as why:
-                export.skip(line, why)
-            except AmbiguousDate as doubt:
-                raise doubt.at_line(line) from None
+            yield from export.row(Line(line), record, row)
 
 
 def _columns(header: Header, needed: str, optional: str = "") -> Callable[[Row], Any]:
@@ -128,7 +124,7 @@ def _names_beside(source: Source) -> dict[str, str]:
     """Names are only for showing, so a list that cannot be read is done without."""
     try:
         with source.open_beside(NAMES_FILE) as file:
-            users = json.loads(file.read(_MAX_NAMES_BYTES))
+            users = json.loads(decoded(file.read(_MAX_NAMES_BYTES)))
         return {id: str(u.get("nickname") or u.get("remark") or "") for id, u in users.items()}
     except (OSError, ValueError, AttributeError, RecursionError):
         return {}

@@ -7,6 +7,8 @@ from yanshi_contracts.base import MAX_ID_CHARS
 from yanshi_contracts.messages import Kind
 from yanshi_twin.exports.records import BadRow
 
+Fields = dict[str, Any]
+
 _FLAGS = {"1": True, "true": True, "0": False, "false": False}
 _THOUSANDS = re.compile(r"(?<=\d)[,.'\s](?=\d{3}$)")
 # A spreadsheet keeps 15 digits, so different messages can come to share what is left.
@@ -47,3 +49,12 @@ def words(value: object) -> str:
     if isinstance(value, dict | list):
         raise BadRow("a field that should be text is not")
     return "" if value is None else str(value)
+
+
+def table(value: object) -> Fields:
+    """Returns a JSON object, or an empty one for anything else."""
+    return value if isinstance(value, dict) else {}
+
+
+def tables(value: object) -> list[Fields]:
+    return [table(item) for item in value] if isinstance(value, list) else []

@@ -1,16 +1,16 @@
-"""The JSON of WeFlow, echotrace, ChatLab and chatlog. A header may come after the messages."""
+"""The JSON of WeFlow, echotrace, ChatLab, chatlog and QQ Chat Exporter, in any order of keys."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any, TextIO
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
 
 from yanshi_contracts.messages import Kind, is_group
-from yanshi_twin.exports import bodies
-from yanshi_twin.exports.fields import flag, number, server_id, words
+from yanshi_twin.exports import bodies, qq_format
+from yanshi_twin.exports.fields import Fields, flag, number, server_id, table, words
 from yanshi_twin.exports.json_stream import DECODER, JsonStream
-from yanshi_twin.exports.records import BadRow, Chat, CutOff, Export, Record, UnknownFormat
-from yanshi_twin.exports.times import AmbiguousDate, Times
-
-Fields = dict[str, Any]
+from yanshi_twin.exports.records import BadRow, Chat, CutOff, Export, Line, Record, UnknownFormat
+from yanshi_twin.exports.source import Source, lines_of
+from yanshi_twin.exports.times import Times
 
 _CHATLAB_KINDS: dict[int, str] = {
     0: Kind.TEXT,
@@ -31,39 +31,30 @@ _CHATLAB_KINDS: dict[int, str] = {
 _IS_GROUP = {"群聊": True, "group": True, "私聊": False, "private": False}
 
 
-def read_document(stream: TextIO, export: Export, times: Times) -> Iterator[Record]:
-    walk, reader = JsonStream(stream), _Reader(export, times)
-    for value in _messages(walk, reader):
-        try:
-            if record := reader.record(value):
-                yield record
-        except BadRow as why:
-            export.skip(walk.line, why)
-        except AmbiguousDate as doubt:
-            raise doubt.at_line(walk.line) from None
+def read_document(source: Source, export: Export, times: Times) -> Iterator[Record]:
+    reader = _Reader(export, times, _Headers(source))
+    with source.text() as stream:
+        walk = JsonStream(stream.read)
+        for value in _messages(walk, reader):
+            yield from export.row(walk, reader.record, value)
     if not reader.is_recognised:
         raise UnknownFormat("its JSON has no messages with the fields of any of the formats")
 
 
-def read_lines(lines: Iterable[str], export: Export, times: Times) -> Iterator[Record]:
-    reader = _Reader(export, times)
-    for line, text in enumerate(lines, 1):
-        if not (stripped := text.strip()) or stripped[0] == "#":
-            continue
-        try:
-            value = DECODER.decode(stripped)
-        except (ValueError, RecursionError):
-            if not text.endswith(("\n", "}")):
-                raise CutOff(line) from None
-            export.skip(line, "it is not JSON")
-            continue
-        try:
-            if record := reader.record(value):
-                yield record
-        except BadRow as why:
-            export.skip(line, why)
-        except AmbiguousDate as doubt:
-            raise doubt.at_line(line) from None
+def read_lines(source: Source, export: Export, times: Times) -> Iterator[Record]:
+    reader = _Reader(export, times, _Headers(None))
+    with source.text() as stream:
+        for line, text in enumerate(lines_of(stream), 1):
+            if not (stripped := text.strip()) or stripped[0] == "#":
+                continue
+            try:
+                value = DECODER.decode(stripped)
+            except (ValueError, RecursionError):
+                if not text.endswith(("\n", "}")):
+                    raise CutOff(line) from None
+                export.skip(line, "it is not JSON")
+                continue
+            yield from export.row(Line(line), reader.record, value)
 
 
 def _messages(walk: JsonStream, reader: "_Reader") -> Iterator[Any]:
@@ -82,8 +73,53 @@ def _messages(walk: JsonStream, reader: "_Reader") -> Iterator[Any]:
         raise UnknownFormat(f"a second JSON document follows the first, by line {walk.line}")
 
 
+class _Headers:
+    """The parts of a document that messages refer to, each looked up when one first needs it."""
+
+    def __init__(self, document: Source | None) -> None:
+        self._document = document
+
+    @cached_property
+    def senders(self) -> dict[str, tuple[str, str]]:
+        """The id and the name for each `senderID` of WeFlow's Arkme JSON."""
+        return {
+            words(each.get("senderID")): (words(each.get("wxid")), _name_of(each))
+            for each in self._tables("senders")
+        }
+
+    @cached_property
+    def members(self) -> dict[str, str]:
+        """The name for each id, from ChatLab."""
+        return {words(each.get("platformId")): _name_of(each) for each in self._tables("members")}
+
+    @cached_property
+    def qq_chat(self) -> Fields:
+        return {key: value for info in self._tables("chatInfo") for key, value in info.items()}
+
+    def _tables(self, wanted: str) -> Iterator[Fields]:
+        if self._document is None:
+            return
+        with self._document.text() as stream:
+            walk = JsonStream(stream.read)
+            for key in walk.keys() if walk.peek() == "{" else ():
+                if key == wanted:
+                    yield from map(table, walk.elements() if walk.peek() == "[" else [walk.value()])
+                    return
+                walk.skip()
+
+
+def _name_of(person: Fields) -> str:
+    """Returns the first of a person's names that is not merely their id."""
+    id = person.get("platformId") or person.get("wxid") or person.get("sender")
+    for key in ("displayName", "groupNickname", "accountName", "remark", "nickname"):
+        if (name := person.get(key)) and name != id:
+            return words(name)
+    return ""
+
+
 class _Reader:
-    def __init__(self, export: Export, times: Times) -> None:
+    def __init__(self, export: Export, times: Times, headers: _Headers) -> None:
+        self._headers = headers
         self._export = export
         self._times = times
         self.is_recognised = False
@@ -101,13 +137,18 @@ class _Reader:
     def record(self, value: object) -> Record | None:
         if not isinstance(value, dict):
             raise BadRow("it is not a message")
-        if value.get("_type") in ("header", "member"):
+        if value.get("_type") == "header":
             self.note(value.get("meta"))
+            return None
+        if value.get("_type") == "member":
+            self._headers.members[words(value.get("platformId"))] = _name_of(value)
             return None
         if "isSelf" in value:
             read = self._chatlog
         elif "isSend" in value or "createTime" in value:
             read = self._weflow
+        elif isinstance(value.get("sender"), dict):
+            read = self._qq
         elif "sender" in value and "timestamp" in value:
             read = self._chatlab
         else:
@@ -117,7 +158,10 @@ class _Reader:
 
     def _weflow(self, message: Fields) -> Record:
         get = message.get
-        sender, text = words(get("senderUsername")), words(get("content"))
+        sender, name = words(get("senderUsername")), words(get("senderDisplayName"))
+        if not sender and "senderID" in message:
+            sender, name = self._headers.senders.get(words(get("senderID")), ("", name))
+        text = words(get("content"))
         kind = bodies.labelled(words(get("type")))
         if kind == Kind.OTHER:
             kind = bodies.numbered(number(get("localType") or 0))
@@ -128,7 +172,7 @@ class _Reader:
         return Record(
             "",
             sender,
-            words(get("senderDisplayName")),
+            name,
             flag(get("isSend"), kind),
             self._times.seconds(get("createTime") or get("formattedTime")),
             *bodies.body(kind, text, sender),
@@ -151,13 +195,21 @@ class _Reader:
         return Record(
             "",
             sender,
-            words(get("groupNickname") or get("accountName")),
+            _name_of(message) or self._headers.members.get(sender) or words(get("accountName")),
             False,
             self._times.seconds(get("timestamp")),
             *bodies.body(kind, text, sender),
             server_id(get("platformMessageId")),
             server_id(get("replyToMessageId")),
         )
+
+    def _qq(self, message: Fields) -> Record:
+        if not (info := self._headers.qq_chat):
+            raise UnknownFormat("its messages are like QQ Chat Exporter's, but it has no chatInfo")
+        if not self._export.chats:
+            self._export.chats[""] = qq_format.chat(info)
+            self._export.marks_own = bool(info.get("selfUin") or info.get("selfUid"))
+        return qq_format.record(message, info, self._times)
 
     def _chatlog(self, message: Fields) -> Record:
         get = message.get
@@ -172,7 +224,7 @@ class _Reader:
             sender, text = "", f"{sender}:\n{text}"
         elif mine and name:
             self._export.owner = sender
-        details = found if isinstance(found := get("contents"), dict) else {}
+        details = table(get("contents"))
         said = bodies.body(kind, text or words(details.get("title")), sender)
         sticker = bodies.sticker_in(kind, str(details)) if details else ""
         return Record(

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
-from typing import Any, TextIO
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from yanshi_twin.exports.records import CutOff, Unreadable
 from yanshi_twin.exports.source import MAX_RECORD_CHARS, too_long
@@ -15,8 +15,8 @@ DECODER = json.JSONDecoder(strict=False)
 
 
 class JsonStream:
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
+    def __init__(self, read: Callable[[int], str]) -> None:
+        self._read = read
         self._text = ""
         self._at = self._start = 0
         self._lines_before = 0
@@ -62,6 +62,11 @@ class JsonStream:
         for _ in self._each("[", "]"):
             yield self.value()
 
+    def indexes(self) -> Iterator[int]:
+        """The caller reads or skips each element."""
+        for index, _ in enumerate(self._each("[", "]")):
+            yield index
+
     def keys(self) -> Iterator[str]:
         """The caller reads or skips each key's value."""
         for _ in self._each("{", "}"):
@@ -101,7 +106,7 @@ class JsonStream:
         kept = len(self._text) - self._at
         if kept > MAX_RECORD_CHARS:
             raise too_long(self._line_of(self._at))
-        if not (more := self._stream.read(max(_CHUNK_CHARS, kept))):
+        if not (more := self._read(max(_CHUNK_CHARS, kept))):
             return False
         self._lines_before += self._text.count("\n", 0, self._at)
         self._text, self._at, self._start = self._text[self._at :] + more, 0, 0

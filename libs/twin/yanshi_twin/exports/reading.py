@@ -5,7 +5,15 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from yanshi_twin.exports import csv_formats, csv_rows, json_formats, text_format
+from yanshi_runtime.text_files import NOT_TEXT
+from yanshi_twin.exports import (
+    csv_formats,
+    csv_rows,
+    json_formats,
+    telegram_format,
+    text_format,
+    whatsapp_format,
+)
 from yanshi_twin.exports.records import Export, Record, UnknownFormat, Unreadable
 from yanshi_twin.exports.source import SUFFIXES, Source, lines_of
 from yanshi_twin.exports.times import Times
@@ -40,17 +48,30 @@ def read(source: Source, export: Export, times: Times) -> Iterator[Record]:
     if not start.strip():
         raise UnknownFormat("it is empty")
     if "\0" in start[:4]:
-        raise Unreadable("It is not UTF-8 text at line 1. Save it again as UTF-8.", "encoding")
+        raise Unreadable(f"It {NOT_TEXT}", "encoding")
     if header := csv_rows.find_header(io.StringIO(start), csv_formats.is_header):
         yield from csv_formats.read(source, header, export, times)
-        return
-    with source.text() as stream:
-        if _JSON_LINES.search(start) and (start.lstrip()[0] != "[" or not _JSON.match(start)):
-            yield from json_formats.read_lines(lines_of(stream), export, times)
-        elif _JSON.match(start):
-            yield from json_formats.read_document(stream, export, times)
-        else:
+    elif _JSON_LINES.search(start) and (start.lstrip()[0] != "[" or not _JSON.match(start)):
+        yield from json_formats.read_lines(source, export, times)
+    elif _JSON.match(start) and telegram_format.MARK.search(start):
+        yield from telegram_format.read(source, export, times)
+    elif _JSON.match(start):
+        yield from json_formats.read_document(source, export, times)
+    elif _is_whatsapp(start):
+        yield from whatsapp_format.read(source, export, times)
+    else:
+        with source.text() as stream:
             yield from text_format.read(lines_of(stream), export, times)
+
+
+def _is_whatsapp(start: str) -> bool:
+    """Either format's messages can quote the other's, so the first head decides."""
+    for line in start.split("\n")[: csv_rows.MAX_TITLE_LINES]:
+        if text_format.is_head(line):
+            return False
+        if whatsapp_format.is_start(line):
+            return True
+    return False
 
 
 def in_counting_order(path: Path) -> list[str]:

@@ -5,15 +5,19 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, TextIO
 
+from yanshi_runtime.text_files import NOT_TEXT, encoding_of
 from yanshi_twin.exports.records import UnknownFormat, Unreadable
 
 MAX_ZIP_MEMBERS = 100_000
 MAX_UNZIPPED_BYTES = 2**30
 MAX_ZIP_RATIO = 200
 MAX_RECORD_CHARS = 8 * 2**20
+_SAMPLE_BYTES = 2**15
+_CUT_IN_A_CHARACTER = ("unexpected end of data", "incomplete multibyte sequence", "truncated data")
 SUFFIXES = (".txt", ".csv", ".tsv", ".json", ".jsonl")
 
 
@@ -22,7 +26,7 @@ class Source:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.done: Callable[[], float] = lambda: 0
+        self.done: Callable[[], float] = lambda: 1
         """The share of it that has been read."""
 
     def open(self) -> IO[bytes]:
@@ -35,15 +39,24 @@ class Source:
     def text(self) -> Iterator[TextIO]:
         try:
             with self._bytes() as raw:
-                yield io.TextIOWrapper(raw, encoding="utf-8-sig")
+                stream = io.TextIOWrapper(raw, encoding=self._encoding)
+                if stream.read(1) != "\ufeff":
+                    stream.seek(0)
+                yield stream
         except UnicodeDecodeError as error:
-            raise self._not_utf8(error) from None
+            raise self._undecodable(error) from None
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
             raise Unreadable(
                 f"The ZIP is cut off or damaged ({error}). Copy or export it again.", "cut_off"
             ) from None
         except OSError as error:
             raise Unreadable(f"It cannot be read: {error.strerror}. Check the path.") from None
+
+    @cached_property
+    def _encoding(self) -> str:
+        with self._bytes() as raw:
+            # Where it is not text, reading it as UTF-8 finds the line at fault.
+            return encoding_of(_sample(raw)) or "utf-8"
 
     @contextmanager
     def _bytes(self) -> Iterator[IO[bytes]]:
@@ -55,22 +68,32 @@ class Source:
                 archive = stack.enter_context(zipfile.ZipFile(raw))
                 member = _transcript(archive.infolist())
                 raw, size = stack.enter_context(archive.open(member)), member.file_size
-            self.done = lambda: 1 if raw.closed else raw.tell() / max(size, 1)
+            # A reader may look something up while it reads, and then goes on where it was.
+            stack.callback(setattr, self, "done", self.done)
+            self.done = lambda: raw.tell() / max(size, 1)
             yield raw
 
-    def _not_utf8(self, error: UnicodeDecodeError) -> Unreadable:
+    def _undecodable(self, error: UnicodeDecodeError) -> Unreadable:
         with self._bytes() as raw:
-            lines = lines_of(io.TextIOWrapper(raw, encoding="utf-8", errors="replace"))
+            lines = lines_of(io.TextIOWrapper(raw, encoding=self._encoding, errors="replace"))
             line = next((number for number, text in enumerate(lines, 1) if "\ufffd" in text), 1)
-        if error.reason == "unexpected end of data":
+        if error.reason in _CUT_IN_A_CHARACTER:
             return Unreadable(
                 f"It is cut off at line {line}. Copy or export the whole file again.", "cut_off"
             )
-        return Unreadable(
-            f"It is not UTF-8 text at line {line}. Save it again as UTF-8 (in Excel, "
-            '"CSV UTF-8"; in Notepad, under Encoding).',
-            "encoding",
-        )
+        return Unreadable(f"Line {line} {NOT_TEXT}", "encoding")
+
+
+def _sample(raw: IO[bytes]) -> bytes:
+    """Returns the first stretch that is more than ASCII, ending between two characters."""
+    while (sample := raw.read(_SAMPLE_BYTES)) and sample.isascii():
+        pass
+    sample += raw.read(_SAMPLE_BYTES)
+    for end in range(len(sample) // 2 * 2, 0, -2):
+        # A digit can be the second of GBK's four bytes.
+        if sample[end - 2 : end].isascii() and not sample[end - 1 : end].isdigit():
+            return sample if sample[:end].isascii() else sample[:end]
+    return sample
 
 
 def lines_of(stream: TextIO) -> Iterator[str]:

@@ -72,9 +72,11 @@ class Spool:
             raise Unreadable(
                 f"Its temporary copy cannot be written: {error}. Set TMPDIR."
             ) from None
+        causes = "".join(f" At {row}." for row in loaded.export.first_bad_rows[:3])
         if not loaded.voices:
-            causes = "".join(f" At {row}." for row in loaded.export.first_bad_rows[:3])
             raise Unreadable(f"It holds no message that can be read.{causes} Export it again.")
+        if loaded.export.without_sender and not any(v.person and not v.mine for v in loaded.voices):
+            raise Unreadable(f"It names no sender but you.{causes} Export it again.")
         return loaded
 
     def place(self, loaded: Loaded, told: Told) -> list[Chat]:

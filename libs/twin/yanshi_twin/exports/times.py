@@ -5,13 +5,22 @@ from datetime import datetime, timedelta, tzinfo
 
 from yanshi_contracts.history import LATEST_SECOND
 from yanshi_contracts.work import DateOrder
-from yanshi_twin.exports.records import BadRow, Unreadable
+from yanshi_twin.exports.records import AmbiguousDate, BadRow
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _PART = rf"(\d{{1,4}}|(?:{'|'.join(_MONTHS)})[a-z]*)"
+_FIRST_HOURS = {
+    **dict.fromkeys(("凌晨", "清晨", "早上", "上午", "a"), 0),
+    "中午": 6,
+    **dict.fromkeys(("下午", "p"), 12),
+    **dict.fromkeys(("傍晚", "晚上"), 16),
+    **dict.fromkeys(("夜里", "深夜", "半夜", "午夜"), 18),
+}
+"""Where the twelve hours begin in which a time with this word lies."""
+HALF_OF_DAY = "|".join(word for word in _FIRST_HOURS if not word.isascii())
 WRITTEN = re.compile(
     rf"{_PART}[-/.年 ] ?{_PART}[-/.月, ] ?(\d{{1,4}})(?:[日,T\s]|星期.|周.|at)+"
-    r"(?P<before>[上中下]午|凌晨|晚上)? ?(?P<hour>\d\d?)[:：](?P<minute>\d\d)"
+    rf"(?P<before>{HALF_OF_DAY})? ?(?P<hour>\d\d?)[:：](?P<minute>\d\d)"
     r"(?:[:：](?P<second>\d\d)(?:[.,]\d+)?)?\s?(?P<after>[ap]\.?m\.?)?"
     r" ?(?P<offset>Z|UTC|[-+]\d\d(?::?\d\d)?)?",
     re.IGNORECASE,
@@ -26,7 +35,7 @@ class Times:
 
     def __init__(self, zone: tzinfo, order: DateOrder | None = None) -> None:
         self._zone = zone
-        self._order = order
+        self.order = order
 
     def seconds(self, value: object) -> int:
         if type(value) is int and _EARLIEST_SECOND <= value <= LATEST_SECOND:
@@ -59,9 +68,10 @@ class Times:
 
     def _written(self, found: re.Match[str]) -> float:
         year, month, day = self._date(found[0], found[1], found[2], found[3])
-        hour, half = int(found["hour"]), (found["before"] or found["after"] or "")[:1].lower()
-        if half and half != "中" and hour <= 12:
-            hour = hour % 12 + (12 if half in "下晚p" else 0)
+        hour, half = int(found["hour"]), found["before"] or (found["after"] or "")[:1].lower()
+        if half and hour <= 12:
+            first = _FIRST_HOURS[half]
+            hour = (first + (hour - first) % 12) % 24
         offset = (found["offset"] or "").upper().replace("UTC", "Z")
         clock = f"{hour:02}:{found['minute']}:{found['second'] or '00'}{offset}"
         year += 2000 if year < 100 else 0
@@ -69,25 +79,16 @@ class Times:
 
     def _date(self, whole: str, *parts: str) -> tuple[int, int, int]:
         a, b, c = (int(p) if p.isdecimal() else _MONTHS.index(p[:3].lower()) + 1 for p in parts)
-        order = self._order
+        order = self.order
         if len(parts[0]) == 4 and parts[0].isdecimal():
             order = "ymd"
         elif parts[0].isalpha() or parts[1].isalpha():
             order = "mdy" if parts[0].isalpha() else "dmy"
         elif order is None and len(parts[2]) == 4 and max(a, b) > 12:
-            order = self._order = "dmy" if a > 12 else "mdy"
+            order = self.order = "dmy" if a > 12 else "mdy"
         if order is None:
             raise AmbiguousDate(whole)
         return {"ymd": (a, b, c), "dmy": (c, b, a), "mdy": (c, a, b)}[order]
 
     def _placed(self, at: datetime) -> float:
         return (at if at.tzinfo else at.replace(tzinfo=self._zone)).timestamp()
-
-
-class AmbiguousDate(Exception):
-    def at_line(self, line: int) -> Unreadable:
-        return Unreadable(
-            f"The date {self.args[0]!r} at line {line} is ambiguous: which part is the day? "
-            "Add --date-order dmy, mdy or ymd.",
-            "date_order",
-        )
