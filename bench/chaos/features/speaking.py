@@ -59,7 +59,7 @@ class Commands(Feature):
 
 
 class Schedules(Feature):
-    """One that was acknowledged fires once. One that may have been made fires once at most."""
+    """One that was acknowledged is tried, and none is tried again unless its send failed."""
 
     async def set_up(self) -> None:
         self._made: list[str] = []
@@ -76,8 +76,10 @@ class Schedules(Feature):
         await asyncio.sleep(_DUE_IN.total_seconds())
 
     async def check(self, books: dict[str, Books]) -> AsyncIterator[str]:
-        sends = (send for send in books[LIFE].sends if send["chat"].startswith("wxid_timed"))
-        fired = [send["text"].partition("（")[0] for send in sends]
-        for fault in once_each("the send of", self._made, fired):
+        sends = [send for send in books[LIFE].sends if send["chat"].startswith("wxid_timed")]
+        tries = [(send["text"].partition("（")[0], send["state"]) for send in sends]
+        fired = [text for text, state in tries if state != "failed"]
+        only_failed = {text for text, _ in tries}.difference(fired)
+        for fault in once_each("the send of", self._made, [*fired, *only_failed]):
             yield fault
         self.proven = len(fired)

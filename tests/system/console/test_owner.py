@@ -112,6 +112,7 @@ async def _schedules(product, console):
     made = await product.items(f"{A}/chats/{LIN}/schedules")
     assert datetime.fromisoformat(made[-2]["next_at"]).astimezone(UTC).hour == 1
     assert (made[-1]["cron"], made[-1]["compose"]) == ("5 7 * * 1", "该喝水了")
+    assert datetime.fromisoformat(made[-1]["next_at"]) == datetime(2030, 1, 6, 23, 5, tzinfo=UTC)
 
     await console.submit("/schedules", f"/schedules/{made[-1]['id']}/delete")
     assert await product.items(f"{A}/chats/{LIN}/schedules") == made[:-1]
