@@ -105,6 +105,7 @@ MISTAKES = {
     "a key twice": (MODEL + 'api_key = "sk-secret"', {}, "line 5: api_key is set twice"),
     "Windows path": ('[tools.mcp.a]\ncommand = ["D:\\tools\\new\\b.exe"]', {}, "line 2: a Windows"),
     "relative Windows path": ('\ndata_dir = "my\\new"', {}, "line 2: a Windows path"),
+    "a command line": ('[tools.mcp.a]\ncommand = "npx -y a"', {}, "write command as a list"),
     "no such hour": (ACCOUNT + 'limits.quiet_hours = "25:00-6:00"', {}, "quiet_hours"),
     "half a model": ('[models.default]\napi_key = "sk-secret"', {}, "has no base_url"),
     "unknown endpoint": ('[accounts.a]\nendpoint = "pigeon"', {}, "accounts.a.endpoint"),

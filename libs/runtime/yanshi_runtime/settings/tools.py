@@ -27,6 +27,15 @@ class McpServer(Section):
     write: Names[str] = ()
     """Its tools that may change things without asking the owner."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_command_line(cls, given: object) -> object:
+        """A space in one text could part two arguments, or belong to a path."""
+        command = given.get("command") if isinstance(given, dict) else None
+        if isinstance(command, str) and len(command.split()) > 1:
+            raise ValueError('write command as a list, such as ["npx", "-y", "server"]')
+        return given
+
     @model_validator(mode="after")
     def _one_way(self) -> Self:
         if bool(self.command) == bool(self.url):
