@@ -2,7 +2,7 @@
 
 import asyncio
 
-from yanshi_cli.doctor import accounts, foundations, models
+from yanshi_cli.doctor import accounts, foundations, index, models
 from yanshi_cli.doctor.finding import Finding
 from yanshi_cli.terminal import show_table
 from yanshi_runtime.errors import SetupError
@@ -25,6 +25,9 @@ def examine(settings: Settings, *, alert: bool) -> bool:
 
 async def _findings(settings: Settings, *, alert: bool) -> list[Finding]:
     found = await asyncio.gather(
-        foundations.check(settings, alert=alert), models.check(settings), accounts.check(settings)
+        foundations.check(settings, alert=alert),
+        index.check(settings),
+        models.check(settings),
+        accounts.check(settings),
     )
     return [finding for findings in found for finding in findings]

@@ -1,13 +1,19 @@
-"""One suite for both indexes. The client's local mode stands in for a Qdrant server."""
+"""One suite for both indexes. The server is a fake that holds each request to Qdrant's schema."""
 
+import asyncio
 import shutil
 
 import pytest
+from qdrant_client import models
+from qdrant_client.http.exceptions import UnexpectedResponse
 
+from yanshi_cli.doctor.index import check
 from yanshi_memory.index.base import Point, Search
 from yanshi_memory.index.embedded import EmbeddedIndex
-
-pytestmark = pytest.mark.filterwarnings("ignore:Payload indexes have no effect")
+from yanshi_memory.index.server import ServerIndex, connect
+from yanshi_runtime.settings.root import Settings
+from yanshi_testkit.qdrant import FakeQdrant
+from yanshi_testkit.server import free_port
 
 MUM, BOSS, ALICE = 2**62 + 1, 2**62 + 2, 3
 POINTS = [
@@ -19,8 +25,14 @@ POINTS = [
 ]
 
 
+@pytest.fixture
+async def qdrant():
+    async with FakeQdrant() as server:
+        yield server
+
+
 @pytest.fixture(params=["embedded", "server"])
-async def reopen(request, tmp_path):
+async def reopen(request, tmp_path, qdrant):
     opened = []
 
     async def reopen():
@@ -29,11 +41,7 @@ async def reopen(request, tmp_path):
         if request.param == "embedded":
             opened.append(EmbeddedIndex(tmp_path / "index"))
         else:
-            from qdrant_client import AsyncQdrantClient
-
-            from yanshi_memory.index.server import ServerIndex
-
-            opened.append(ServerIndex(AsyncQdrantClient(path=str(tmp_path)), "words"))
+            opened.append(ServerIndex(connect(qdrant.url, None), "words"))
         await opened[0].open()
         return opened[0]
 
@@ -94,6 +102,64 @@ async def test_a_finished_shard_is_compacted_and_a_lost_one_is_missed(tmp_path):
     shutil.rmtree(tmp_path / "000001")
     assert await index.count() == 2
     await index.close()
+
+
+async def test_a_search_lets_other_work_and_a_timeout_in_between_shards(tmp_path):
+    index = EmbeddedIndex(tmp_path, shard_ids=3)
+    await index.add(POINTS)
+    with pytest.raises(TimeoutError):
+        async with asyncio.timeout(0):
+            await found(index, {7: 1.0}, [MUM])
+    assert (await asyncio.gather(found(index, {7: 1.0}, [MUM]), index.close()))[0] == []
+
+
+async def test_a_collection_that_was_half_made_is_finished_and_vacuums_soon(qdrant):
+    index = ServerIndex(connect(qdrant.url, None), "words")
+    qdrant.failing = {"PUT /index"}
+    with pytest.raises(UnexpectedResponse):
+        await index.add(POINTS)
+    qdrant.failing = set()
+    await index.add(POINTS)
+    await index.close()
+
+    sent = qdrant.bodies
+    assert [b.field_name for b in sent if isinstance(b, models.CreateFieldIndex)] == ["s", "t"]
+    vacuum = next(b.optimizers_config for b in sent if isinstance(b, models.UpdateCollection))
+    assert (vacuum.deleted_threshold, vacuum.vacuum_min_vector_number) == (0, 100)
+
+
+async def test_a_batch_too_large_for_one_request_is_split(qdrant, monkeypatch):
+    monkeypatch.setattr("yanshi_memory.index.server.VALUES_A_REQUEST", 400)
+    qdrant.max_body_bytes = 32_000
+    index = ServerIndex(connect(qdrant.url, None), "words")
+    await index.add([Point(id, dict.fromkeys(range(150), 1 / 3), [MUM], 0) for id in range(21)])
+    assert await index.count() == 21
+    await index.close()
+
+
+@pytest.mark.parametrize(
+    ("url", "called"),
+    [
+        ("https://qdrant.example", "https://qdrant.example:443"),
+        ("https://qdrant.example:6333", "https://qdrant.example:6333"),
+        ("http://qdrant.example", "http://qdrant.example:6333"),
+    ],
+)
+def test_an_address_without_a_port_gets_the_usual_one(url, called):
+    assert connect(url, None)._client.rest_uri == called
+
+
+@pytest.mark.filterwarnings("ignore:Api key is used with an insecure connection")
+async def test_the_doctor_names_the_setting_that_is_wrong():
+    async def finding(url, key):
+        [(level, _, words)] = await check(Settings(qdrant_url=url, qdrant_api_key=key))
+        return level, words.split()[-1]
+
+    async with FakeQdrant("right") as qdrant:
+        assert await finding(qdrant.url, "right") == ("ok", "answers.")
+        assert await finding(qdrant.url, "wrong") == ("FAIL", "qdrant_api_key.")
+        assert await finding(f"{qdrant.url}/else", "right") == ("FAIL", "qdrant_url.")
+    assert await finding(f"http://127.0.0.1:{free_port()}", None) == ("FAIL", "qdrant_url.")
 
 
 async def test_a_damaged_shard_is_dropped(tmp_path):

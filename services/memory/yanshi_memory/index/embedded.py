@@ -77,7 +77,11 @@ class EmbeddedIndex:
         request = edge.SearchRequest(query, search.limit, filter=_filter(search))
         is_sparse = isinstance(search.vector, dict)
         hits = []
-        for number, shard in self._shards.items():
+        for number in list(self._shards):
+            # Other work, and the caller's timeout, get their turn between shards.
+            await asyncio.sleep(0)
+            if (shard := self._shards.get(number)) is None:
+                continue
             # Each shard has its own IDF, which grows with the logarithm of its size.
             scale = 1 / math.log(2 + self._sizes[number]) if is_sparse else 1
             hits += [(hit.score * scale, hit.id) for hit in shard.search(request)]

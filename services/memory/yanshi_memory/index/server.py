@@ -1,16 +1,25 @@
 """The index on a Qdrant server. Its client is heavy, so import this only when one is set."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from qdrant_client import AsyncQdrantClient, models
 
 from yanshi_memory.index.base import SCOPES, TIME, VECTOR, Hit, Point, Search, Vector
 
 TIMEOUT_S = 10
+VALUES_A_REQUEST = 400_000
+"""Of vectors. Each takes some 30 bytes, and a server accepts a body of 32 MB."""
+_VACUUM_SOON = models.OptimizersConfigDiff(deleted_threshold=0, vacuum_min_vector_number=100)
+"""By default a segment keeps deleted points until it has 1,000, and a fifth of them are deleted.
+A server accepts no number under 100."""
 
 
 def connect(url: str, api_key: str | None) -> AsyncQdrantClient:
-    return AsyncQdrantClient(url, api_key=api_key, timeout=TIMEOUT_S, check_compatibility=False)
+    """Where the address names no port, https has its usual one, and http has Qdrant's."""
+    port = 443 if url.startswith("https:") else 6333
+    return AsyncQdrantClient(
+        url, port=port, api_key=api_key, timeout=TIMEOUT_S, check_compatibility=False
+    )
 
 
 class ServerIndex:
@@ -18,6 +27,7 @@ class ServerIndex:
         self._client = client
         self._collection = collection
         self._exists = False
+        self._is_set_up = False
 
     async def open(self) -> None:
         self._exists = await self._client.collection_exists(self._collection)
@@ -25,6 +35,11 @@ class ServerIndex:
     async def add(self, points: Sequence[Point]) -> None:
         if not await self._is_there():
             await self._create(points[0].vector)
+        await self._set_up()
+        for some in _requests(points):
+            await self._upsert(some)
+
+    async def _upsert(self, points: Sequence[Point]) -> None:
         stored = [
             models.PointStruct(
                 id=point.id,
@@ -40,7 +55,9 @@ class ServerIndex:
             await self._client.delete(self._collection, list(ids), wait=True)
 
     async def purge(self, ids: Sequence[int]) -> None:
-        """A server vacuums by itself."""
+        """A server vacuums by itself, once it is set up to."""
+        if await self._is_there():
+            await self._set_up()
 
     async def search(self, search: Search) -> list[Hit]:
         if not await self._is_there():
@@ -79,11 +96,28 @@ class ServerIndex:
         else:
             idf = models.SparseVectorParams(modifier=models.Modifier.IDF)
             await self._client.create_collection(self._collection, {}, {VECTOR: idf})
+        self._exists, self._is_set_up = True, False
+
+    async def _set_up(self) -> None:
+        """Done once after each start, since an earlier try may have been cut short."""
+        if self._is_set_up:
+            return
+        await self._client.update_collection(self._collection, optimizers_config=_VACUUM_SOON)
         for field in (SCOPES, TIME):
             await self._client.create_payload_index(
                 self._collection, field, models.PayloadSchemaType.INTEGER
             )
-        self._exists = True
+        self._is_set_up = True
+
+
+def _requests(points: Sequence[Point]) -> Iterator[Sequence[Point]]:
+    start = values = 0
+    for number, point in enumerate(points):
+        if values and values + len(point.vector) > VALUES_A_REQUEST:
+            yield points[start:number]
+            start, values = number, 0
+        values += len(point.vector)
+    yield points[start:]
 
 
 def _vector(vector: Vector) -> list[float] | models.SparseVector:
