@@ -122,9 +122,10 @@ class Indexer:
             lambda tx: self._progress.next(tx, self.batch + 1)
         )
         more, rows = len(rows) > self.batch, rows[: self.batch]
-        if more or (rows and rows[-1].standing != WAITING):
+        is_rebuilding = bool(rows) and rows[-1].standing != WAITING
+        if more or is_rebuilding:
             self.whole = False
-        if more and not rows[-1].live:
+        if more and (is_rebuilding or not rows[-1].live):
             await give_way()
         held, left_out = await self._take(rows) if rows else ([], [])
         # Before the mark, so that recall is never partial once the backlog is 0.
@@ -147,10 +148,13 @@ class Indexer:
         ]
         if points:
             await self._index.add(points)
-        if blanked := [row.id for row in rows if not row.text]:
-            await self._index.remove(blanked)
-        indexed.labels(self._progress.name).inc(len(points))
+        blanked = [row.id for row in rows if not row.text]
         wordless = [id for id, vector in vectors.items() if not vector]
+        # An index that is being written over may hold a point of the earlier terms.
+        outdated = [row.id for row in rows if row.standing != WAITING and row.id in wordless]
+        if blanked or outdated:
+            await self._index.remove(blanked + outdated)
+        indexed.labels(self._progress.name).inc(len(points))
         return [point.id for point in points], blanked + wordless
 
     async def _vectors(self, rows: Sequence[Row[Any]]) -> dict[int, Vector]:

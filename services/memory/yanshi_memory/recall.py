@@ -1,20 +1,24 @@
 """Answers a recall: the indexes find candidates, SQL vouches for them, and the ranking orders."""
 
 import asyncio
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
+from itertools import islice
+from typing import TypeVar
 
 from prometheus_client import Counter, Histogram
 
 from yanshi_contracts.messages import Origin
-from yanshi_contracts.recall import Example, Recall, Recalled, Recollection
+from yanshi_contracts.recall import Example, Recall, Recalled, Recollection, Relationship
 from yanshi_memory import audience
 from yanshi_memory.index.base import Hit, Search, Vector
 from yanshi_memory.indexer import Indexer
 from yanshi_memory.indexes import Indexes
+from yanshi_memory.search import ranking
 from yanshi_memory.search.query import Query, clipped, names_in, read_query
-from yanshi_memory.search.ranking import Candidate, around, rank
+from yanshi_memory.search.ranking import Candidate, around
 from yanshi_memory.search.terms import query_vector
 from yanshi_memory.store import candidates, chats, examples, relationships
 from yanshi_memory.store.on_mind import on_mind
@@ -24,7 +28,13 @@ from yanshi_runtime.errors import Outage, describe
 from yanshi_runtime.logs import Log
 from yanshi_runtime.node import Node
 
+T = TypeVar("T")
+
 MIN_HITS = 80
+WIDENING = 8
+"""How many times as many hits are asked for, where the first were copies of a few lines."""
+ROWS_AT_ONCE = 64
+"""Between these, other work gets its turn on the event loop."""
 NEIGHBOURS = 2
 """On each side of the best hits."""
 SEARCH_TIMEOUT_S = 0.8
@@ -44,6 +54,8 @@ seconds = Histogram(
 
 @dataclass
 class _Found:
+    limit: int
+    """Of the hits of one search."""
     ids: set[int] = field(default_factory=set)
     seeds: set[int] = field(default_factory=set)
     """The best hits, whose neighbours are candidates too."""
@@ -60,6 +72,10 @@ class Recaller:
         self._indexes = indexes
 
     async def recall(self, ask: Recall) -> Recollection:
+        if ask.k == 0:
+            now = local_now(self._node, ask.account)
+            known = await self._node.database.read(lambda tx: _relationships(tx, ask, now))
+            return Recollection(relationships=known)
         with seconds.labels(ask.account).time():
             return await self._recall(ask)
 
@@ -73,16 +89,14 @@ class Recaller:
                 examples.latest_own(tx, ask),
             )
         )
-        query = read_query(text, names_in(text, names), (*ask.people, ask.chat)[0], now)
-        found = _Found()
-        await self._by_words(ask, query, found)
-        meaning = await self._by_meaning(ask, query, found)
-        pool = await self._node.database.read(lambda tx: _read(tx, ask, query, found))
+        asker = (*ask.people, ask.chat)[0]
+        query = read_query(text, names_in(text, names), asker, now, ask.search)
         shown = {item.id for item in unasked.items}
-        pool = [item for item in pool if item.key not in shown]
-        best = (
-            rank(query, pool, await self._similarity(meaning, pool, found))[: ask.k] if pool else []
-        )
+        found = _Found(max(MIN_HITS, 2 * ask.k))
+        best = await self._best(ask, query, found, shown)
+        if len(best) < ask.k and len(found.ids) >= found.limit:
+            found = _Found(WIDENING * found.limit)
+            best = await self._best(ask, query, found, shown)
         alike, answers = [item for _, item in best], tuple[Example, ...]()
         if own:
             answers = await self._node.database.read(lambda tx: examples.find(tx, ask, alike, own))
@@ -94,9 +108,44 @@ class Recaller:
             examples=answers,
         )
 
+    async def _best(
+        self, ask: Recall, query: Query, found: _Found, shown: Collection[str]
+    ) -> list[tuple[float, Candidate]]:
+        await self._by_words(ask, query, found)
+        meaning = await self._by_meaning(ask, query, found)
+        pool = [item for item in await self._pool(ask, query, found) if item.key not in shown]
+        if not pool:
+            return []
+        similarity = await self._similarity(meaning, pool, found)
+        readings = await _in_slices(ranking.read(query, item) for item in pool)
+        scores = await _in_slices(ranking.scores(query, readings, similarity))
+        return ranking.best(readings, scores, ask.k)
+
+    async def _pool(self, ask: Recall, query: Query, found: _Found) -> list[Candidate]:
+        """The hits, the first lines of the days that are named, and the best hits' neighbours."""
+        ids, room = set(found.ids), audience.room(ask.account, ask.chat)
+        if query.spans:
+            dated = partial(candidates.during, room=room, spans=query.spans, limit=found.limit // 2)
+            ids.update(await self._node.database.read(dated))
+        pool, reach = await self._read(ask, list(ids)), found.seeds
+        for _ in range(NEIGHBOURS):
+            reached = [item for item in pool if item.id in reach]
+            reach = {id for item in reached for id in (item.before, item.after) if id}
+            pool += await self._read(ask, list(reach - ids))
+            ids |= reach
+        return pool
+
+    async def _read(self, ask: Recall, ids: Sequence[int]) -> list[Candidate]:
+        rows: list[Candidate] = []
+        for start in range(0, len(ids), ROWS_AT_ONCE):
+            await asyncio.sleep(0)
+            some = ids[start : start + ROWS_AT_ONCE]
+            rows += await self._node.database.read(partial(_allowed, ask=ask, ids=some))
+        return rows
+
     async def _by_words(self, ask: Recall, query: Query, found: _Found) -> None:
-        vector, limit = query_vector(query.weights), _limit(ask)
-        searches = _searches(ask, vector)
+        vector, limit = query_vector(query.weights), found.limit
+        searches = _searches(ask, vector, limit)
         if query.spans:
             searches.append(searches[0]._replace(limit=limit // 2, spans=around(query.spans)))
         if voices := [audience.voice(ask.account, person) for person in query.speakers]:
@@ -118,8 +167,8 @@ class Recaller:
             log.warning("recall.partial", error=str(error))
             found.partial = True
             return None
-        for hits in await _search(meanings, _searches(ask, vector), found):
-            found.add(hits, len(ask.exclude) + _limit(ask) // 4)
+        for hits in await _search(meanings, _searches(ask, vector, found.limit), found):
+            found.add(hits, len(ask.exclude) + found.limit // 4)
         return vector
 
     async def _similarity(
@@ -132,12 +181,16 @@ class Recaller:
         return {hit.id: hit.score for hits in searched for hit in hits}
 
 
-def _limit(ask: Recall) -> int:
-    return max(MIN_HITS, 2 * ask.k)
+async def _in_slices(work: Iterator[T]) -> list[T]:
+    done: list[T] = []
+    while True:
+        await asyncio.sleep(0)
+        if not (some := list(islice(work, ROWS_AT_ONCE))):
+            return done
+        done += some
 
 
-def _searches(ask: Recall, vector: Vector) -> list[Search]:
-    limit = _limit(ask)
+def _searches(ask: Recall, vector: Vector, limit: int) -> list[Search]:
     return [
         Search(vector, [audience.message_scopes(ask.account, ask.chat)], limit + len(ask.exclude)),
         Search(vector, [audience.memory_scopes(ask.account, ask.chat)], limit // 4),
@@ -156,19 +209,6 @@ async def _search(indexer: Indexer, searches: Iterable[Search], found: _Found) -
         return []
 
 
-def _read(tx: Tx, ask: Recall, query: Query, found: _Found) -> list[Candidate]:
-    dated = candidates.during(
-        tx, audience.room(ask.account, ask.chat), query.spans, _limit(ask) // 2
-    )
-    ids = found.ids.union(dated)
-    pool, reach = _allowed(tx, ask, ids), found.seeds
-    for _ in range(NEIGHBOURS):
-        reach = {id for item in pool if item.id in reach for id in (item.before, item.after) if id}
-        pool += _allowed(tx, ask, reach - ids)
-        ids |= reach
-    return pool
-
-
 def _unasked(tx: Tx, ask: Recall, now: datetime) -> Recollection:
     """What a reply to these people should know, whatever they said."""
     if not ask.people:
@@ -180,6 +220,10 @@ def _unasked(tx: Tx, ask: Recall, now: datetime) -> Recollection:
             text = f"{item.text}（{due_at.astimezone(now.tzinfo):%m月%d日 %H:%M} 到期）"
             item = item._replace(text=text)
         items.append(_recalled(ON_MIND_SCORE, item))
+    return Recollection(items=tuple(items), relationships=_relationships(tx, ask, now))
+
+
+def _relationships(tx: Tx, ask: Recall, now: datetime) -> tuple[Relationship, ...]:
     known = (
         relationships.in_chat(
             tx, relationships.Pair(ask.account, ask.persona, person), ask.chat, now
@@ -187,7 +231,7 @@ def _unasked(tx: Tx, ask: Recall, now: datetime) -> Recollection:
         for person in ask.people[:MAX_RELATIONSHIPS]
         if ask.persona
     )
-    return Recollection(items=tuple(items), relationships=tuple(filter(None, known)))
+    return tuple(filter(None, known))
 
 
 def _allowed(tx: Tx, ask: Recall, ids: Collection[int]) -> list[Candidate]:

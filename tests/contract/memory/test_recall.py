@@ -63,7 +63,7 @@ async def test_nothing_is_recalled_outside_its_audience(build):
         sender = rng.choice([*people, *groups, "wxid_me"])
         fields = {"account": rng.choice(accounts), "sender": sender, "id": str(number)}
         said[str(number)] = message(
-            "暗号是芝麻", chat=chat, at=days_ago(rng.random() / 9), **fields
+            f"暗号是芝麻{number}", chat=chat, at=days_ago(rng.random() / 9), **fields
         )
 
     async with build() as memory:
@@ -82,6 +82,13 @@ async def test_nothing_is_recalled_outside_its_audience(build):
                 for query in ("暗号", "阿林昨天说的芝麻"):
                     found = await memory.recall(query, chat, account=account, k=100)
                     assert {item.id for item in found.items} == expected
+
+
+@one_database
+async def test_copies_of_a_line_neither_repeat_nor_crowd_out_the_rest(memory):
+    copies = [message("火锅！", at=days_ago(n)) for n in range(1, 121)]
+    await memory.hear(*copies, message("城东那家火锅排队太久", at=days_ago(200)))
+    assert sorted(await memory.texts("火锅")) == ["城东那家火锅排队太久", "火锅！"]
 
 
 async def test_a_revoked_message_leaves_recall_even_if_the_revoke_comes_first(memory):

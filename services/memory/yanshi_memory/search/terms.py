@@ -3,15 +3,19 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
-from functools import lru_cache
+from collections.abc import Callable, Mapping
+from functools import cache, lru_cache
+from itertools import filterfalse
 from operator import add
 from zlib import crc32
 
 import Stemmer
 
 from yanshi_memory.index.base import Sparse
+from yanshi_runtime.text import clean
 
+TERMS_VERSION = "terms 2"
+"""Change this with the terms or vectors of any text, and each stored index is made again."""
 K1 = 1.6
 LENGTH_PENALTY = 0.75
 USUAL_LENGTH = 16
@@ -31,34 +35,37 @@ _FUNCTION_CHARACTERS = (
     "的了吗呢吧啊呀哦嗯哈嘛么是在和与也都就还又很我你他她它们这那个有不没什怎样得地着过把被给"
     "会要能可以一说想觉真太好些来去到对让从为之"
 )
+_FUNCTION_PAIRS = "我们 你们 他们 她们 它们 这个 那个 什么 怎么 这么 那么 这样 那样 没有 可以 觉得"
 HAN = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af"
 """The scripts that are written without spaces between words."""
 
-_STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
-_NO_FUNCTION_CHARACTERS = re.compile(f"[^{_FUNCTION_CHARACTERS}]+")
+COMMON_WORDS = frozenset(
+    [*_FUNCTION_WORDS.split(), *_FUNCTION_CHARACTERS, *_FUNCTION_PAIRS.split()]
+)
+"""These are no terms. A function character still counts in any other pair, as in 成都 or 太太."""
+
 _WORD = re.compile(rf"[^\W_{HAN}]+")
 _RUN = re.compile(f"[{HAN}]+")
 _stemmer = Stemmer.Stemmer("english", 0)
 
 
 def fold(text: str) -> str:
-    """One spelling for upper and lower case, and for full-width letters and digits."""
-    return unicodedata.normalize("NFKC", text).lower()
+    """One spelling for upper and lower case, full-width letters, and traditional characters."""
+    folded = unicodedata.normalize("NFKC", text).lower()
+    return folded if folded.isascii() else _simplifier()(clean(folded))
 
 
 def terms(folded: str) -> list[str]:
     found = list(filter(None, map(_stem, _WORD.findall(folded))))
     if not folded.isascii():
         for run in _RUN.findall(folded):
-            for content in _NO_FUNCTION_CHARACTERS.findall(run):
-                found += content
-                found += map(add, content, content[1:])
+            found += filterfalse(COMMON_WORDS.__contains__, (*run, *map(add, run, run[1:])))
     return found
 
 
-def half_count(relative_length: float, penalty: float = LENGTH_PENALTY) -> float:
+def half_count(relative_length: float) -> float:
     """How often a term must stand in a text of this length to earn half of BM25's most."""
-    return K1 * (1 - penalty + penalty * relative_length)
+    return K1 * (1 - LENGTH_PENALTY + LENGTH_PENALTY * relative_length)
 
 
 def text_vector(text: str) -> Sparse:
@@ -74,9 +81,16 @@ def query_vector(weights: Mapping[str, float]) -> Sparse:
     return {crc32(term.encode()) % DIMENSIONS: value for term, value in weights.items()}
 
 
+@cache
+def _simplifier() -> Callable[[str], str]:
+    from opencc import OpenCC
+
+    return OpenCC("t2s").convert
+
+
 @lru_cache(maxsize=20_000)
 def _stem(word: str) -> str:
-    if word in _STOP_WORDS:
+    if word in COMMON_WORDS:
         return ""
     # Order numbers, phone numbers and codes differ in their last characters.
     return str(_stemmer.stemWord(word)[:STEM_CHARS]) if word.isalpha() else word

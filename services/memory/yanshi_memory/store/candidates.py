@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, case, literal_column, or_, select, tuple_
+from sqlalchemy import ColumnElement, bindparam, case, func, literal_column, or_, select
 
 from yanshi_memory.index.base import Span
 from yanshi_memory.search.ranking import EPISODE_GAP_MS, Candidate
@@ -18,16 +18,19 @@ MESSAGE_TYPE: ColumnElement[str] = literal_column("'message'")
 
 
 def _neighbour(*, later: bool) -> ColumnElement[Any]:
+    """Two seeks: SQLite answers a comparison of (time, id) by walking all that share the time."""
     other = items.alias().c
-    theirs, own = tuple_(other.at_ms, other.id), tuple_(_i.at_ms, _i.id)
     nearest = select(other.id).where(other.room == _i.room, other.type == MESSAGE_TYPE).limit(1)
     if later:
-        nearest = nearest.where(theirs > own, other.at_ms <= _i.at_ms + EPISODE_GAP_MS)
         nearest = nearest.order_by(other.at_ms, other.id)
+        tied = nearest.where(other.at_ms == _i.at_ms, other.id > _i.id)
+        apart = nearest.where(other.at_ms > _i.at_ms, other.at_ms <= _i.at_ms + EPISODE_GAP_MS)
     else:
-        nearest = nearest.where(theirs < own, other.at_ms >= _i.at_ms - EPISODE_GAP_MS)
         nearest = nearest.order_by(other.at_ms.desc(), other.id.desc())
-    return case((_i.type == MESSAGE_TYPE, nearest.scalar_subquery()))
+        tied = nearest.where(other.at_ms == _i.at_ms, other.id < _i.id)
+        apart = nearest.where(other.at_ms < _i.at_ms, other.at_ms >= _i.at_ms - EPISODE_GAP_MS)
+    either = func.coalesce(tied.scalar_subquery(), apart.scalar_subquery())
+    return case((_i.type == MESSAGE_TYPE, either))
 
 
 _BY_ID = select(

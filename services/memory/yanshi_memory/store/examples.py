@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from itertools import takewhile
 
-from sqlalchemy import bindparam, literal_column, select, tuple_
+from sqlalchemy import bindparam, literal_column, select
 
 from yanshi_contracts.messages import Origin
 from yanshi_contracts.recall import Example, Recall, Recalled
@@ -29,10 +29,13 @@ _HERE = (_i.room == bindparam("room"), _i.at_ms < bindparam("before_ms"))
 _LINES = select(
     *(_i.id, _i.key, _i.origin, _i.text, _i.chat, _i.sender, _i.sender_name),
     *(_i.at_ms, _i.heard_ms, _i.sources),
-).where(*_HERE, _i.type == MESSAGE_TYPE)
-_PLACE, _GIVEN = tuple_(_i.at_ms, _i.id), tuple_(bindparam("at_ms"), bindparam("id"))
-_PREVIOUS = _LINES.where(_PLACE < _GIVEN).order_by(_i.at_ms.desc(), _i.id.desc()).limit(1)
-_FROM = _LINES.where(_PLACE >= _GIVEN).order_by(_i.at_ms, _i.id).limit(1 + _MAX_BUBBLES)
+).where(_i.room == bindparam("room"), _i.type == MESSAGE_TYPE)
+_AT, _ID = bindparam("at_ms", type_=_i.at_ms.type), bindparam("id", type_=_i.id.type)
+_BACKWARDS = _LINES.order_by(_i.at_ms.desc(), _i.id.desc()).limit(1)
+_ONWARDS = _LINES.order_by(_i.at_ms, _i.id).limit(1 + _MAX_BUBBLES)
+# Two seeks each: SQLite answers a comparison of (time, id) by walking all that share the time.
+_PREVIOUS = (_BACKWARDS.where(_i.at_ms == _AT, _i.id < _ID), _BACKWARDS.where(_i.at_ms < _AT))
+_FROM = (_ONWARDS.where(_i.at_ms == _AT, _i.id >= _ID), _ONWARDS.where(_i.at_ms > _AT, *_HERE))
 _LATEST_OWN = (
     select(_i.at_ms, _i.id, _i.key)
     # Spelt as the partial index has it.
@@ -68,9 +71,11 @@ def _examples(
     tx: Tx, here: dict[str, int], places: Sequence[Place], known: Collection[str]
 ) -> Iterator[Example]:
     for at_ms, id in places:
-        lines = list(tx.rows(_FROM, **here, at_ms=at_ms, id=id))
+        place = {**here, "at_ms": at_ms, "id": id}
+        lines = [line for seek in _FROM for line in tx.rows(seek, **place)][: 1 + _MAX_BUBBLES]
         if lines and lines[0].origin == Origin.OWNER:
-            lines = [*tx.rows(_PREVIOUS, **here, at_ms=at_ms, id=id), *lines[:_MAX_BUBBLES]]
+            previous = [line for seek in _PREVIOUS for line in tx.rows(seek, **place)]
+            lines = [*previous[:1], *lines[:_MAX_BUBBLES]]
         if not lines or lines[0].origin != Origin.OTHER or not lines[0].text:
             continue
         heard = lines[0]

@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Row, Select, bindparam, func, or_, select, update
 
+from yanshi_memory.search.terms import TERMS_VERSION
 from yanshi_memory.store.chats import ROOMS_ON, blocked_in
 from yanshi_memory.tables import LEFT_OUT, TO_PURGE, WAITING, indexes, items
 from yanshi_runtime.database.transaction import Tx
@@ -80,7 +81,20 @@ class Progress:
         tx.execute(self._mark, {"ids": ids, "standing": LEFT_OUT})
 
 
-WORDS = Progress("words", "indexed_as")
+class _WordsProgress(Progress):
+    def begin(self, tx: Tx) -> None:
+        """An index of other terms is written over item by item, and so stays in use meanwhile."""
+        super().begin(tx)
+        tx.lock(["terms"])
+        state = self.state(tx)
+        if state.model != TERMS_VERSION:
+            had_no_terms = (_i.indexed_as == LEFT_OUT, _i.text != "")
+            tx.execute(update(items).where(*had_no_terms).values(indexed_as=state.generation))
+            self.start_over(tx)
+            self.describe(tx, TERMS_VERSION, 0)
+
+
+WORDS = _WordsProgress("words", "indexed_as")
 MEANINGS = Progress("meanings", "embedded_as")
 
 
