@@ -190,7 +190,8 @@ class Timer:
         following = {"next_at": next_at, "due_at": next_at} if next_at else schedules.ENDED
         if not schedules.move_on(tx, row, **following, failures=0):
             return False
-        if row.failures and (barred or at != row.run_for):
+        awaits_retry = row.failures and row.run is None
+        if awaits_retry and (barred or at != row.run_for):
             self._retries.tell_owner(tx, row, row.run_for)
         elif barred is Guard.LATE and plan.if_late == "say":
             self._retries.tell_owner(tx, row, at)
