@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from prometheus_client import Counter
@@ -11,6 +11,7 @@ from sqlalchemy import Row
 
 from yanshi_memory.audience import scopes_of
 from yanshi_memory.index.base import Hit, Index, Point, Search, Vector
+from yanshi_memory.index_lease import IndexLease
 from yanshi_memory.search.terms import text_vector
 from yanshi_memory.store.progress import Progress
 from yanshi_memory.tables import WAITING
@@ -42,6 +43,7 @@ class Indexer:
         self._database = database
         self._index = index
         self._progress = progress
+        self._lease = IndexLease(database, progress)
         self._changing = asyncio.Lock()
         self._woken = asyncio.Event()
         self._drained = asyncio.Event()
@@ -114,10 +116,22 @@ class Indexer:
     async def _step(self) -> bool:
         """True if there is more to do at once."""
         await self._verify()
+        if not await self._database.read(self._progress.is_behind):
+            self.whole = True
+            return False
+        async with self._lease.taken() as is_ours:
+            if is_ours:
+                return await self._change()
+        self.whole = await self._database.read(self._progress.backlog) <= self.batch
+        await asyncio.sleep(QUIET_S)
+        return True
+
+    async def _change(self) -> bool:
+        """Purge what was erased, and index one batch. True if there is more to do at once."""
         if erased := await self._database.read(self._progress.to_purge):
             await self._index.remove(erased)
             await self._index.purge(erased)
-            await self._database.write(lambda tx: self._progress.mark_purged(tx, erased))
+            await self._record(lambda tx: self._progress.mark_purged(tx, erased))
         generation, rows = await self._database.read(
             lambda tx: self._progress.next(tx, self.batch + 1)
         )
@@ -131,12 +145,14 @@ class Indexer:
         # Before the mark, so that recall is never partial once the backlog is 0.
         self.whole = not more
         if rows:
-            await self._database.write(
-                lambda tx: self._progress.mark(tx, generation, held, left_out)
-            )
+            await self._record(lambda tx: self._progress.mark(tx, generation, held, left_out))
         if rows or erased:
             self._last_count = await self._index.count()
         return more or bool(erased)
+
+    async def _record(self, mark: Callable[[Tx], None]) -> None:
+        """A replica that has lost the lease records nothing."""
+        await self._database.write(lambda tx: mark(tx) if self._lease.renew(tx) else None)
 
     async def _take(self, rows: Sequence[Row[Any]]) -> tuple[list[int], list[int]]:
         """Returns the ids that the index now holds, and those that it never will."""

@@ -218,7 +218,11 @@ class IndexRow(Base, table=True):
     generation: int
     """Raising it makes every item wait to be indexed again."""
     model: str
+    """The embedder's name, or the version of the terms."""
     size: int
+    holder: str | None = None
+    """The replica that may change the index, until its lease ends."""
+    lease_until_ms: int | None = Field(default=None, sa_type=BIG_INT)
 
 
 items = table_of(ItemRow)

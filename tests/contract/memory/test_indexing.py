@@ -14,8 +14,10 @@ from yanshi_memory.index.embedded import EmbeddedIndex
 from yanshi_memory.indexer import Indexer
 from yanshi_memory.search.terms import query_vector
 from yanshi_memory.store import candidates, examples, items
-from yanshi_runtime.database.opening import sqlite_path
+from yanshi_memory.store.progress import WORDS
+from yanshi_runtime.database.opening import open_databases, sqlite_path
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.tasks import cancel_all
 from yanshi_testkit.gewe import FRIEND, GROUP
 from yanshi_testkit.samples import message
 from yanshi_testkit.waiting import eventually
@@ -77,6 +79,30 @@ async def test_an_index_of_other_terms_is_written_over_while_it_answers(build, m
     assert await index.search(Search(query_vector({"芝": 1, "芝麻": 1}), [], 9)) == []
     assert await index.count() == 2
     await index.close()
+
+
+@pytest.mark.parametrize("database", ["postgres"])
+async def test_two_replicas_index_each_item_once(build, tmp_path):
+    async with build() as memory:
+        settings = memory.settings
+    taken = []
+
+    class Paying(Indexer):
+        async def _vectors(self, rows):
+            taken.extend(row.text for row in rows)
+            await asyncio.sleep(0.2)
+            return await super()._vectors(rows)
+
+    index, said = EmbeddedIndex(tmp_path / "shared"), [message(f"火锅{n}") for n in range(3)]
+    async with open_databases(settings, [Service.MEMORY]) as databases:
+        shared = databases[Service.MEMORY]
+        await shared.write(lambda tx: items.add_messages(tx, said, embed=False))
+        replicas = [Paying(shared, index, WORDS) for _ in range(2)]
+        running = [asyncio.create_task(replica.run()) for replica in replicas]
+        await asyncio.gather(*(replica.caught_up(at_most_s=20) for replica in replicas))
+        await cancel_all(running)
+    await index.close()
+    assert taken == [each.text for each in said]
 
 
 def test_neighbours_cost_the_same_however_many_lines_share_a_time():

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Row, Select, bindparam, func, or_, select, update
+from sqlalchemy import ColumnElement, Row, Select, bindparam, func, or_, select, update
 
 from yanshi_memory.search.terms import TERMS_VERSION
 from yanshi_memory.store.chats import ROOMS_ON, blocked_in
 from yanshi_memory.tables import LEFT_OUT, TO_PURGE, WAITING, indexes, items
+from yanshi_runtime.database.base import LEASE
 from yanshi_runtime.database.transaction import Tx
 
 MAX_COUNTED = 100_000
@@ -41,6 +42,7 @@ class Progress:
         self._mark_left_out = self._mark.where(self._column != TO_PURGE)
         self._to_purge = select(_i.id).where(self._column == TO_PURGE).order_by(_i.id).limit(30_000)
         waiting = select(_i.id).where(self._behind).limit(MAX_COUNTED)
+        self._first_waiting = waiting.limit(1)
         self._backlog = select(func.count()).select_from(waiting.subquery())
 
     def state(self, tx: Tx) -> Row[Any]:
@@ -57,8 +59,22 @@ class Progress:
     def describe(self, tx: Tx, model: str, size: int) -> None:
         tx.execute(update(indexes).where(self._row).values(model=model, size=size))
 
+    def lease(self, tx: Tx, holder: str, now_ms: ColumnElement[int]) -> bool:
+        """Take or renew the right to change the index. False while another replica has it."""
+        c = indexes.c
+        is_free = or_(c.holder.is_(None), c.holder == holder, c.lease_until_ms < now_ms)
+        taken = {"holder": holder, "lease_until_ms": now_ms + int(LEASE.total_seconds() * 1000)}
+        return tx.execute(update(indexes).where(self._row, is_free).values(taken)).rowcount == 1
+
+    def release(self, tx: Tx, holder: str) -> None:
+        own = (self._row, indexes.c.holder == holder)
+        tx.execute(update(indexes).where(*own).values(holder=None))
+
     def backlog(self, tx: Tx) -> int:
         return int(tx.scalar(self._backlog))
+
+    def is_behind(self, tx: Tx) -> bool:
+        return tx.row(self._first_waiting) is not None
 
     def held(self, tx: Tx) -> int:
         return tx.count(items, self._held)
