@@ -4,13 +4,15 @@ import asyncio
 import contextlib
 import os
 import shutil
-import sys
+from asyncio.subprocess import PIPE
 from collections.abc import AsyncIterator, Mapping, Sequence
 from pathlib import Path
 
 from yanshi_contracts.base import Service
+from yanshi_runtime.errors import SetupError
 from yanshi_runtime.logs import Log
 from yanshi_runtime.nats_server import NatsServer
+from yanshi_runtime.processes import launch, python_module
 from yanshi_runtime.tasks import cancel_all
 
 _RESTART_AFTER_S = 0.2
@@ -34,6 +36,9 @@ class Child:
         self.exits: list[int] = []
 
     async def start(self) -> None:
+        if self._output is not None:
+            # A restart then adds to the file, which keeps why the child died.
+            self._output.write_bytes(b"")
         await self._spawn()
         self._keeper = asyncio.create_task(self._keep_alive())
 
@@ -53,10 +58,11 @@ class Child:
                 await process.wait()
 
     async def _spawn(self) -> None:
-        with self._output.open("wb") if self._output else contextlib.nullcontext() as output:
-            self._process = await asyncio.create_subprocess_exec(
-                *self._command, env=self._env, stdin=asyncio.subprocess.PIPE, stderr=output
+        with self._output.open("ab") if self._output else contextlib.nullcontext() as output:
+            child = await launch(
+                self._name, self._command, env=self._env, stdin=PIPE, stderr=output
             )
+        self._process = child.process
 
     async def _keep_alive(self) -> None:
         while self._process is not None:
@@ -71,7 +77,12 @@ class Child:
 @contextlib.asynccontextmanager
 async def own_nats(data_dir: Path) -> AsyncIterator[str]:
     """Gives the server's URL."""
-    server = NatsServer(data_dir / "run")
+    try:
+        server = NatsServer(data_dir / "run")
+    except OSError as error:
+        raise SetupError(
+            f"The data folder {data_dir} cannot be written: {error.strerror}. Check its disk."
+        ) from None
     # Where Linux offers it, the server ends even when we are killed outright.
     tie = ["setpriv", "--pdeathsig", "KILL"] if shutil.which("setpriv") else []
     # One thread is ample, and waking a second for each message only delays it.
@@ -86,5 +97,5 @@ async def own_nats(data_dir: Path) -> AsyncIterator[str]:
 
 
 def service_child(service: Service, options: Sequence[str], env: Mapping[str, str]) -> Child:
-    command = [sys.executable, "-Pm", "yanshi_cli", "serve", service, "--supervised", *options]
+    command = python_module("yanshi_cli", "serve", service, "--supervised", *options)
     return Child(service, command, env)

@@ -6,8 +6,7 @@ Nothing is stored about it, so any replica can do it. It ends when its caller go
 import asyncio
 import contextlib
 import pickle
-import sys
-from asyncio.subprocess import DEVNULL, PIPE, Process
+from asyncio.subprocess import PIPE, Process
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -18,6 +17,7 @@ from starlette.types import Receive, Scope, Send
 
 from yanshi_contracts.work import MAX_UPLOAD_BYTES, Step
 from yanshi_runtime.errors import BadInput, TooLarge
+from yanshi_runtime.processes import launched, python_module
 from yanshi_runtime.settings.root import Settings
 
 STEPS = "application/x-ndjson"
@@ -39,6 +39,7 @@ UPLOAD: dict[str, Any] = {
 }
 """As `openapi_extra`, describes the body of an upload."""
 
+_CHILD = "yanshi_runtime.long_work_child"
 _AT_ONCE = 2
 _QUIET_S = 10
 _LONGEST_LINE_BYTES = 2**26
@@ -86,10 +87,12 @@ class _Running(Response):
         self._upload = upload
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async with self._slots, _child() as child:
-            await self._feed(child)
+        pipes = {"stdin": PIPE, "stdout": PIPE, "limit": _LONGEST_LINE_BYTES}
+        async with self._slots, launched(_CHILD, python_module(_CHILD), **pipes) as child:
+            await self._feed(child.process)
             headers = {"X-Accel-Buffering": "no"}
-            await StreamingResponse(_lines(child), 200, headers, STEPS)(scope, receive, send)
+            answer = StreamingResponse(_lines(child.process), 200, headers, STEPS)
+            await answer(scope, receive, send)
 
     async def _feed(self, child: Process) -> None:
         assert child.stdin is not None
@@ -105,24 +108,6 @@ class _Running(Response):
                         child.stdin.write(chunk)
                         await child.stdin.drain()
         child.stdin.close()
-
-
-@contextlib.asynccontextmanager
-async def _child() -> AsyncIterator[Process]:
-    # A traceback could quote chat text, so the child tells of its own failure.
-    child = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-Pm", "yanshi_runtime.long_work_child"),
-        stdin=PIPE,
-        stdout=PIPE,
-        stderr=DEVNULL,
-        limit=_LONGEST_LINE_BYTES,
-    )
-    try:
-        yield child
-    finally:
-        if child.returncode is None:
-            with contextlib.suppress(ProcessLookupError):
-                child.kill()
 
 
 async def _lines(child: Process) -> AsyncIterator[bytes]:

@@ -1,8 +1,7 @@
 """Opens the services' databases, at the schema that this release expects."""
 
-import asyncio
 import json
-import sys
+from asyncio.subprocess import PIPE
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
@@ -17,9 +16,11 @@ from yanshi_runtime.database.sqlite import SqliteDatabase
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage, SetupError
 from yanshi_runtime.locks import sole_user
+from yanshi_runtime.processes import launched, python_module
 from yanshi_runtime.settings.root import Settings
 
 UNFINISHED_RESTORE = "restore-unfinished"
+_MIGRATE = "yanshi_runtime.database.migrate"
 
 
 def refuse_unfinished_restore(data_dir: Path) -> None:
@@ -97,11 +98,10 @@ def _stored_revisions(tx: Tx) -> set[str]:
 
 
 async def _migrate(places: dict[Service, str]) -> None:
-    pipe = asyncio.subprocess.PIPE
-    child = await asyncio.create_subprocess_exec(
-        sys.executable, "-Pm", "yanshi_runtime.database.migrate", stdin=pipe, stderr=pipe
-    )
-    _, errors = await child.communicate(json.dumps(places).encode())
-    if child.returncode:
-        cause = errors.decode(errors="replace").strip().rpartition("\n")[2]
+    # The last line of its errors is the cause, and is told below in place of a line in the log.
+    async with launched(_MIGRATE, python_module(_MIGRATE), stdin=PIPE) as child:
+        child.expect_end()
+        await child.exchange(json.dumps(places).encode())
+    if child.process.returncode:
+        cause = child.errors.strip().rpartition("\n")[2]
         raise SetupError(f"A database could not be migrated, and keeps its old schema: {cause}")

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from yanshi_responder.tools.base import Broke, Refused
+from yanshi_runtime.processes import launch
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.text import clean
 
@@ -45,23 +46,21 @@ class Sandbox:
             )
 
     async def _run(self, folder: Path, command: Sequence[str]) -> str:
-        child = await asyncio.create_subprocess_exec(
-            *self._walls(folder), *command, env={}, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT
-        )
-        assert child.stdout is not None
+        walled = [*self._walls(folder), *command]
+        child = await launch("script", walled, env={}, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT)
+        assert child.process.stdout is not None
         output = b""
         try:
-            while chunk := await child.stdout.read(2**16):
+            while chunk := await child.process.stdout.read(2**16):
                 output += chunk
                 if len(output) > _MAX_OUTPUT_BYTES:
                     raise Broke("the script flooded its output")
-            status = await child.wait()
+            status = await child.process.wait()
         finally:
-            if child.returncode is None:
+            if child.process.returncode is None:
                 # All that it started is in its own namespace, and dies with it.
-                with contextlib.suppress(ProcessLookupError):
-                    child.kill()
-                await child.communicate()
+                child.kill()
+                await child.exchange()
         text = clean(output.decode(errors="replace")).strip()
         if status > 128:
             raise Broke("the script crashed")

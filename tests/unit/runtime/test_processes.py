@@ -1,0 +1,32 @@
+"""A child that fails says why in the log, and never with what it was given."""
+
+import sys
+from asyncio.subprocess import PIPE
+
+from yanshi_runtime.apart import run_apart
+from yanshi_runtime.processes import launched
+
+
+def failures(caplog):
+    return [record.fields for record in caplog.records if record.msg == "child.failed"]
+
+
+async def test_a_failure_is_logged_by_its_place_and_kind_alone(caplog):
+    program = "import sys; sys.stderr.write('noise\\n' * 99999); raise KeyError(sys.stdin.read())"
+    async with launched("raiser", [sys.executable, "-c", program], stdin=PIPE) as child:
+        await child.exchange(b"a secret")
+
+    assert failures(caplog) == [
+        {"child": "raiser", "exit_code": 1, "error": ["<string>:1", "KeyError"]}
+    ]
+
+
+async def test_a_module_that_is_run_apart_gives_its_output_or_logs_its_failure(caplog):
+    assert (
+        await run_apart("base64", b"a" * 570_000, timeout_s=60) == (b"YWFh" * 19 + b"\n") * 10_000
+    )
+    assert failures(caplog) == []
+
+    assert await run_apart("yanshi_runtime.silk", b"not a voice", timeout_s=60) is None
+    [failure] = failures(caplog)
+    assert failure["error"][-1].endswith("Error") and "silk.py" in str(failure["error"])
