@@ -61,8 +61,7 @@ async def _databases(settings: Settings) -> Finding:
         refuse_unfinished_restore(data_dir)
         if lost := await asyncio.to_thread(lost_files, data_dir, STATEFUL_SERVICES):
             return Finding("FAIL", "databases", describe_losses(lost))
-        if data_dir.exists():
-            require_room(data_dir)
+        require_room(data_dir)
     except (SetupError, Outage) as error:
         return Finding("FAIL", "databases", str(error))
     return Finding("ok", "databases", f"SQLite, in {data_dir}.")

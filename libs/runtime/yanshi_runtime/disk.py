@@ -10,6 +10,7 @@ _RESERVE_BYTES = 16 * 2**20
 
 def require_room(folder: Path, needed_bytes: int = 0) -> None:
     """Raise `Outage` unless the folder's disk has this much room, and a reserve beyond it."""
-    free = shutil.disk_usage(folder).free
+    existing = next(each for each in (folder, *folder.parents) if each.exists())
+    free = shutil.disk_usage(existing).free
     if free < needed_bytes + _RESERVE_BYTES:
         raise Outage(f"The disk of {folder} has only {free // 2**20} MiB left. Make room on it.")

@@ -11,6 +11,7 @@ from yanshi_cli.doctor.index import check
 from yanshi_memory.index.base import Point, Search
 from yanshi_memory.index.embedded import EmbeddedIndex
 from yanshi_memory.index.server import ServerIndex, connect
+from yanshi_runtime.errors import Outage
 from yanshi_runtime.settings.root import Settings
 from yanshi_testkit.qdrant import FakeQdrant
 from yanshi_testkit.server import free_port
@@ -185,4 +186,25 @@ async def test_a_purge_leaves_no_trace_of_a_point(tmp_path):
     assert traces()
     await index.purge([3])
     assert not traces()
+    await index.close()
+
+
+async def test_a_full_disk_leaves_the_embedded_index_untouched_until_there_is_room(
+    tmp_path, monkeypatch
+):
+    index, wanted = EmbeddedIndex(tmp_path / "index"), Search({9: 1.0}, [[MUM]], limit=5)
+    await index.add(POINTS[:2])
+    full = shutil.disk_usage(tmp_path)._replace(free=600_000)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(shutil, "disk_usage", lambda _: full)
+        changes = (index.add(POINTS[2:4]), index.remove([1]), index.purge([1]))
+        for call in (*changes, index.search(wanted), index.open()):
+            with pytest.raises(Outage, match="0 MiB left"):
+                await call
+
+    await index.open()
+    assert await index.count() == 2
+    await index.add(POINTS[2:4])
+    assert [hit.id for hit in await index.search(wanted)] == [4]
     await index.close()

@@ -43,6 +43,10 @@ async def open_databases(
         except Outage as error:
             cure = "database_url" if settings.database_url else "the data folder and its disk"
             raise SetupError(f"{error} Check {cure}.") from None
+        except OSError as error:
+            raise SetupError(
+                f"The data folder {settings.data_dir} cannot be used: {error.strerror}."
+            ) from None
         yield databases
 
 

@@ -2,12 +2,14 @@
 
 Edge holds the GIL through every call, and keeps a shard's postings in RAM until it is optimised.
 So each shard takes one range of ids, and a child process optimises it once the ids have moved on.
+
+Edge maps sparse files into memory, where a full disk kills the process with SIGBUS. So whatever
+touches a shard first checks for room.
 """
 
 import asyncio
 import math
 import shutil
-import sys
 import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -18,7 +20,9 @@ import qdrant_edge as edge
 
 from yanshi_memory.index import shard as shards
 from yanshi_memory.index.base import SCOPES, TIME, VECTOR, Hit, Point, Search, Vector
+from yanshi_runtime.disk import require_room
 from yanshi_runtime.logs import Log
+from yanshi_runtime.processes import launched, python_module
 
 log = Log("yanshi.index")
 
@@ -38,11 +42,15 @@ class EmbeddedIndex:
 
     async def open(self) -> None:
         await self.close()
+        for path in self._folder.glob("new-*"):
+            # A rewrite that was cut short, perhaps by filling the disk.
+            shutil.rmtree(path, ignore_errors=True)
         for path in sorted(self._folder.glob("*")):
+            require_room(self._folder)
             try:
                 self._keep(int(path.name), edge.EdgeShard.load(str(path)))
             except Exception:
-                # A rewrite that was cut short, or a damaged shard. SQL can give it all again.
+                # SQL can give a damaged shard's items again.
                 log.warning("index.shard_dropped", shard=path.name)
                 shutil.rmtree(path, ignore_errors=True)
             await asyncio.sleep(0.001)
@@ -56,6 +64,7 @@ class EmbeddedIndex:
         dense_size = len(points[0].vector) if isinstance(points[0].vector, list) else None
         for number, batch in by_shard.items():
             if number not in self._shards:
+                require_room(self._folder)
                 self._keep(number, shards.create(self._path(number), dense_size))
             (self._path(number) / COMPACT).unlink(missing_ok=True)
             await self._change(number, edge.UpdateOperation.upsert_points(batch))
@@ -82,6 +91,7 @@ class EmbeddedIndex:
             await asyncio.sleep(0)
             if (shard := self._shards.get(number)) is None:
                 continue
+            require_room(self._folder)
             # Each shard has its own IDF, which grows with the logarithm of its size.
             scale = 1 / math.log(2 + self._sizes[number]) if is_sparse else 1
             hits += [(hit.score * scale, hit.id) for hit in shard.search(request)]
@@ -120,8 +130,10 @@ class EmbeddedIndex:
 
     async def _change(self, number: int, operation: edge.UpdateOperation) -> None:
         shard = self._shards[number]
+        require_room(self._folder)
         shard.update(operation)
         await asyncio.sleep(0)
+        require_room(self._folder)
         shard.flush()
         self._keep(number, shard)
 
@@ -129,14 +141,12 @@ class EmbeddedIndex:
         path = self._path(number)
         # The child of a killed process may still be writing under an earlier name.
         fresh = self._folder / f"new-{uuid.uuid4().hex}"
-        command = (sys.executable, "-Pm", shards.__name__, str(path), str(fresh))
-        child = await asyncio.create_subprocess_exec(*command, stderr=asyncio.subprocess.DEVNULL)
-        try:
-            status = await child.wait()
-        except asyncio.CancelledError:
-            child.kill()
-            raise
-        if status != 0:
+        # The child works on a copy, in which no file is sparse.
+        require_room(self._folder, sum(file.stat().st_size for file in path.rglob("*")))
+        command = python_module(shards.__name__, str(path), str(fresh))
+        async with launched(shards.__name__, command) as child:
+            await child.exchange()
+        if status := child.process.returncode:
             raise OSError(f"Rewriting the index shard {path} ended with status {status}.")
         rewritten = fresh.exists()
         self._drop(number)
