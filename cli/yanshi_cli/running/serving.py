@@ -15,6 +15,7 @@ from yanshi_contracts.base import Service
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.hosting import host
 from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.slow_bodies import BodyDeadline
 
 
 class _Server(uvicorn.Server):
@@ -22,7 +23,7 @@ class _Server(uvicorn.Server):
 
     def __init__(self, app: ASGIApp, stop: asyncio.Event) -> None:
         config = uvicorn.Config(
-            app,
+            BodyDeadline(app),
             interface="asgi3",
             lifespan="off",
             ws="none",

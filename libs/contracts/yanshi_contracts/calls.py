@@ -1,6 +1,6 @@
 """The record of a model call, and what calls cost."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 from enum import StrEnum
 from typing import Any, ClassVar
@@ -23,6 +23,8 @@ class Trouble(StrEnum):
     BUSY = "busy"
     """Worth another try."""
     NO_ANSWER = "no_answer"
+    NO_TOOLS = "no_tools"
+    """The provider refused a request for the tools in it. Tell the owner if they were lost."""
 
 
 class ModelCall(Contract):
@@ -36,6 +38,11 @@ class ModelCall(Contract):
     """As it came, with any reasoning."""
     error: str | None = None
     trouble: Trouble | None = None
+    status: int | None = None
+    """The HTTP status of a refusal."""
+    has_reasoned: bool = False
+    without_tools: bool = False
+    """The turn had tools, which were left out because the provider refuses them."""
     prompt_tokens: int | None = None
     """Estimated where the endpoint answered without a count."""
     cached_tokens: int | None = None
@@ -85,10 +92,14 @@ def added_up(usage: Iterable[Usage]) -> tuple[Usage, ...]:
     return tuple(totals.values())
 
 
-def trouble_for_the_owner(calls: Iterable[ModelCall]) -> Trouble | None:
+def trouble_for_the_owner(calls: Sequence[ModelCall]) -> Trouble | None:
     """What will not mend by itself, even if a fallback answered this time."""
-    lasting = (Trouble.NO_MONEY, Trouble.BAD_SETTINGS)
-    return next((call.trouble for call in calls if call.trouble in lasting), None)
+    for call in calls:
+        if call.trouble in (Trouble.NO_MONEY, Trouble.BAD_SETTINGS):
+            return call.trouble
+    ended_refused = bool(calls) and calls[-1].trouble is Trouble.NO_TOOLS
+    lost_tools = ended_refused or any(call.without_tools for call in calls)
+    return Trouble.NO_TOOLS if lost_tools else None
 
 
 class ChatUsage(Usage):

@@ -1,12 +1,12 @@
 """The models, tried on a snapshot. Nothing is stored or sent, and no budget is charged."""
 
-from typing import Self
+from typing import Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator
 
 from yanshi_contracts.base import Body, Contract, Id
-from yanshi_contracts.calls import Usage
+from yanshi_contracts.calls import Trouble, Usage
 from yanshi_contracts.personas import Persona
 from yanshi_contracts.runs import RunInFull
 from yanshi_contracts.turns import Snapshot, Verdict
@@ -78,6 +78,24 @@ class ModelsInUse(Contract):
     """The model's name for each role that has one."""
 
 
+class RoleCheck(Contract):
+    """What a short real call showed of the model that plays these roles."""
+
+    roles: tuple[str, ...]
+    model: str
+    failure: str = ""
+    trouble: Trouble | None = None
+    refused_a_parameter: bool = False
+    thinks: bool = False
+    tools: Literal["called", "unused", "refused", "not_offered"] = "not_offered"
+    better_switch: str | None = None
+    """A thinking switch that did better than the one that is set, as TOML. `{}` is no switch."""
+
+
+class RoleChecks(Contract):
+    items: tuple[RoleCheck, ...]
+
+
 class ModelCheck(Contract):
     """The real judge and reply prompts, on a made-up greeting."""
 
@@ -85,6 +103,7 @@ class ModelCheck(Contract):
     reply_failure: str
     reply: tuple[str, ...]
     took_ms: int
+    roles: tuple[RoleCheck, ...] = ()
 
 
 class Provider(Contract):

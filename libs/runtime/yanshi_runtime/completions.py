@@ -1,13 +1,19 @@
 """Reads what OpenAI-compatible endpoints really answer. HTTP 200 is not yet success."""
 
 import json
+import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from pydantic_core import from_json
+
 from yanshi_contracts.calls import Trouble
 from yanshi_runtime.errors import BadInput
+from yanshi_runtime.provider_errors import read_error, trouble_named_in
 from yanshi_runtime.text import cut, parse_json
+from yanshi_runtime.tokens import estimate_tokens
 
 MAX_ANSWER_CHARS = 100_000
 
@@ -20,26 +26,10 @@ _THOUGHT_START = re.compile(
 )
 _WHOLE_ENDINGS = {"", "stop", "eos", "eos_token", "end_turn", "stop_sequence", "normal"}
 _TOOL_ENDINGS = _WHOLE_ENDINGS | {"tool_calls", "tool_use", "function_call"}
-_ABOUT_TOOLS = re.compile(r"tool|function.?call", re.IGNORECASE)
+_REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
+_HEARD_PER_WRITTEN = 3
+"""A guess at the tokens of sound behind each token of its transcript."""
 
-# Providers disagree on the status of each of these, so the body decides. A bare number is a code.
-_SIGNS = {
-    Trouble.NO_MONEY: (
-        r"insufficient.(?:quota|balance|credits)|balance is insufficient|arrearage|overdue"
-        r"|exceeded_current_quota|余额不足",
-        "1008|1113|30001",
-    ),
-    Trouble.FILTERED: (
-        r"content exists risk|data_?inspection_?failed|content_filter|invalid_prompt|moderation"
-        r"|flagged|(?<!case.)(?<!in)sensitive",
-        "1026|1027|1301",
-    ),
-    Trouble.TOO_LONG: (
-        r"context.(?:length|window|size)|range of input length|model token limit"
-        r"|token length too long",
-        "1261",
-    ),
-}
 _EXPLANATIONS = {
     Trouble.NO_MONEY: "the provider's account is out of money",
     Trouble.BAD_SETTINGS: "the provider refused the key, the model's name or a parameter",
@@ -65,22 +55,23 @@ class Completion:
     retry_after_s: float | None = None
     proposal: dict[str, Any] | None = None
     """A message that calls tools, whole: several providers refuse it back without its reasoning."""
+    vectors: Sequence[list[float]] = ()
+    has_reasoned: bool = False
+    status: int | None = None
+    """The HTTP status of a refusal."""
     blames_tools: bool = False
+    blames_reasoning: bool = False
 
 
-def read_failure(status: int, body: str, retry_after_s: float | None = None) -> Completion:
-    trouble = _named_in(body)
-    if status == 402 and retry_after_s is None:
-        trouble = Trouble.NO_MONEY
-    elif status == 413:
-        trouble = Trouble.TOO_LONG
-    elif trouble is None:
-        is_busy = status in (200, 402, 408, 409, 429) or status >= 500
-        trouble = Trouble.BUSY if is_busy else Trouble.BAD_SETTINGS
-    error = f"{_EXPLANATIONS[trouble]} (HTTP {status})"
-    blames_tools = status in (400, 404, 422, 500) and _ABOUT_TOOLS.search(body) is not None
+def read_failure(status: int, body: bytes, retry_after_s: float | None = None) -> Completion:
+    found = read_error(status, body, may_retry=retry_after_s is not None)
     return Completion(
-        trouble=trouble, error=error, retry_after_s=retry_after_s, blames_tools=blames_tools
+        trouble=found.trouble,
+        error=f"{_EXPLANATIONS[found.trouble]} (HTTP {status})",
+        retry_after_s=retry_after_s,
+        status=status,
+        blames_tools=found.blames_tools,
+        blames_reasoning=found.blames_reasoning,
     )
 
 
@@ -93,10 +84,40 @@ def read_completion(body: bytes, *, may_call: bool = False) -> Completion:
         if isinstance(whole.get("data"), dict):
             whole = whole["data"]
         if whole.get("error") or not whole.get("choices"):
-            return read_failure(200, body.decode(errors="replace"))
+            return read_failure(200, json.dumps(whole).encode())
         return _read_choice(whole["choices"][0], _usage(whole.get("usage")), may_call)
     except (BadInput, AttributeError, LookupError, TypeError):
         return Completion(trouble=Trouble.BUSY, error="the answer was not a chat completion")
+
+
+def read_embeddings(body: bytes, texts: Sequence[str]) -> Completion:
+    try:
+        whole = from_json(body)
+        if not whole.get("data"):
+            return read_failure(200, body)
+        data = sorted(whole["data"], key=lambda each: each.get("index") or 0)
+        vectors = [list(map(float, each["embedding"])) for each in data]
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
+        vectors = []
+    sizes = {len(vector) for vector in vectors} - {0}
+    if len(vectors) != len(texts) or len(sizes) != 1 or not math.isfinite(sum(map(sum, vectors))):
+        error = "the answer was not one vector for each text"
+        return Completion(trouble=Trouble.NO_ANSWER, error=error)
+    read = _usage(whole.get("usage")).prompt_tokens or sum(map(estimate_tokens, texts))
+    return Completion(answer="", vectors=vectors, prompt_tokens=read, completion_tokens=0)
+
+
+def read_transcript(body: bytes) -> Completion:
+    try:
+        whole = parse_json(body)
+        words = cut(whole["text"].strip(), MAX_ANSWER_CHARS)
+    except (BadInput, AttributeError, LookupError, TypeError):
+        return Completion(trouble=Trouble.NO_ANSWER, error="the answer was not a transcript")
+    # Many count seconds, or nothing. A budget must hold all the same.
+    usage = whole["usage"] if isinstance(whole.get("usage"), dict) else {}
+    written = _count(usage.get("output_tokens")) or estimate_tokens(words)
+    heard = _count(usage.get("input_tokens")) or _HEARD_PER_WRITTEN * written
+    return Completion(words, words, prompt_tokens=heard, completion_tokens=written)
 
 
 def without_reasoning(answer: str) -> str:
@@ -110,6 +131,10 @@ def _read_choice(choice: dict[str, Any], counted: Completion, may_call: bool) ->
     if isinstance(content, list):
         content = "".join(part["text"] for part in content if part.get("type") == "text")
     answer = cut(content + "", MAX_ANSWER_CHARS)
+    if any(str(message.get(field) or "").strip() for field in _REASONING_FIELDS) or _has_thought(
+        answer
+    ):
+        counted = replace(counted, has_reasoned=True)
     ending = str(choice.get("finish_reason") or "").lower()
     may_call &= all("name" in call.get("function", ()) for call in message.get("tool_calls") or ())
     if message.get("tool_calls") and may_call and ending in _TOOL_ENDINGS:
@@ -122,7 +147,7 @@ def _read_choice(choice: dict[str, Any], counted: Completion, may_call: bool) ->
         trouble, error = Trouble.NO_ANSWER, "the model called a tool that it was not offered"
     elif ending not in _WHOLE_ENDINGS:
         is_busy = ending in ("error", "network_error", "insufficient_system_resource")
-        trouble = _named_in(ending) or (Trouble.BUSY if is_busy else Trouble.NO_ANSWER)
+        trouble = trouble_named_in(ending, []) or (Trouble.BUSY if is_busy else Trouble.NO_ANSWER)
         error = _EXPLANATIONS[trouble]
     elif len(content) <= MAX_ANSWER_CHARS and (text := without_reasoning(answer)):
         return replace(counted, text=text, answer=answer)
@@ -145,11 +170,10 @@ def _tool_call(number: int, call: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _named_in(body: str) -> Trouble | None:
-    for trouble, (words, codes) in _SIGNS.items():
-        if re.search(rf'{words}|code"\s*:\s*"?(?:{codes})\b|\((?:{codes})\)', body, re.IGNORECASE):
-            return trouble
-    return None
+def _has_thought(answer: str) -> bool:
+    """Some models write an empty pair of tags when thinking is off."""
+    first, *rest = _THOUGHT_END.split(answer, maxsplit=1)
+    return bool(rest and _THOUGHT_START.sub("", first).strip("> \n"))
 
 
 def _usage(usage: Any) -> Completion:
@@ -157,7 +181,9 @@ def _usage(usage: Any) -> Completion:
         return Completion()
     details = usage.get("prompt_tokens_details")
     cached = details.get("cached_tokens") if isinstance(details, dict) else None
+    written = usage.get("completion_tokens_details")
     return Completion(
+        has_reasoned=isinstance(written, dict) and bool(written.get("reasoning_tokens")),
         prompt_tokens=_count(usage.get("prompt_tokens")),
         cached_tokens=_count(cached or usage.get("prompt_cache_hit_tokens")),
         completion_tokens=_count(usage.get("completion_tokens")),

@@ -10,12 +10,16 @@ from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, Protocol
+from urllib.parse import urlsplit
 
 from yanshi_contracts.media import MEDIA_HASH
 from yanshi_runtime.errors import BadInput, Outage
-from yanshi_runtime.settings.media import Media
+from yanshi_runtime.proxies import proxy_for
+from yanshi_runtime.settings.media import LARGEST_MIB, Media
 from yanshi_runtime.settings.root import Settings
 
+# Alibaba OSS, Tencent COS, Huawei OBS and Volcengine TOS.
+_REFUSE_BUCKET_IN_PATH = (".aliyuncs.com", ".myqcloud.com", ".myhuaweicloud.com", ".volces.com")
 _SIGNATURES = {
     b"\xff\xd8\xff": "image/jpeg",
     b"\x89PNG": "image/png",
@@ -114,6 +118,33 @@ def _remove(path: Path) -> None:
         file.unlink(missing_ok=True)
 
 
+def s3_address(media: Media) -> tuple[str, bool]:
+    """Returns the server's address, and whether the bucket is part of its host name."""
+    if media.s3_endpoint is None:
+        return f"https://s3.{media.s3_region}.amazonaws.com", False
+    url, bucket = urlsplit(media.s3_endpoint), urlsplit(media.s3_url or "").netloc
+    host = url.hostname or ""
+    if not host.endswith(_REFUSE_BUCKET_IN_PATH):
+        return media.s3_endpoint, False
+    # Their consoles show the address both with the bucket's name and without it.
+    netloc = url.netloc if host.startswith(f"{bucket}.") else f"{bucket}.{url.netloc}"
+    return f"{url.scheme}://{netloc}", True
+
+
+def s3_proxy(address: str) -> str | None:
+    """obstore cannot speak SOCKS, so with no other proxy it connects directly."""
+    proxy = proxy_for(address)
+    return proxy if proxy and proxy.startswith("http") else None
+
+
+def _client_options(address: str) -> Any:
+    """Always names a proxy, since obstore would otherwise read the variables by its own rules."""
+    if proxy := s3_proxy(address):
+        return {"allow_http": True, "proxy_url": proxy}
+    everything = "*,0.0.0.0/0,::/0"
+    return {"allow_http": True, "proxy_url": "http://unused.invalid", "proxy_excludes": everything}
+
+
 class _S3:
     def __init__(self, media: Media) -> None:
         from obstore.exceptions import BaseError
@@ -125,13 +156,14 @@ class _S3:
             "access_key_id": media.s3_access_key.get_secret_value(),
             "secret_access_key": media.s3_secret_key.get_secret_value(),
         }
+        address, has_bucket = s3_address(media)
         if media.s3_endpoint:
-            config["endpoint"] = media.s3_endpoint
+            config |= {"endpoint": address, "virtual_hosted_style_request": has_bucket}
         self._failure = BaseError
         self._store = S3Store.from_url(
             media.s3_url,
             config=config,
-            client_options={"allow_http": True},
+            client_options=_client_options(address),
             retry_config={"max_retries": 2, "retry_timeout": timedelta(seconds=20)},
         )
 
@@ -142,9 +174,12 @@ class _S3:
     async def get(self, media: str) -> bytes | None:
         with _outages(self._failure):
             try:
-                return bytes(await (await self._store.get_async(_key(media))).bytes_async())
+                found = await self._store.get_async(_key(media))
             except FileNotFoundError:
                 return None
+            if found.meta["size"] > LARGEST_MIB * 2**20:
+                raise Outage("The media store holds a file that is larger than any of Yanshi's.")
+            return bytes(await found.bytes_async())
 
     async def delete(self, media: str) -> None:
         with _outages(self._failure):

@@ -1,33 +1,32 @@
-"""Calls to an OpenAI-compatible model. A failure is a result, never an exception."""
+"""Every call to a model, of any kind, with its retry, fallback and metering.
+
+A failure is a result, never an exception.
+"""
 
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any, Self
 
-import httpx2
 from prometheus_client import Counter, Histogram
-from pydantic_core import to_json
 
 from yanshi_contracts.calls import ModelCall, Trouble
 from yanshi_runtime.clock import Clock
-from yanshi_runtime.completions import Completion, read_completion, read_failure
+from yanshi_runtime.completions import Completion
 from yanshi_runtime.counting import from_zero
 from yanshi_runtime.errors import BadInput
-from yanshi_runtime.http_client import http_client
+from yanshi_runtime.model_endpoint import Messages as Messages
+from yanshi_runtime.model_endpoint import ModelEndpoint
 from yanshi_runtime.settings.models import Model, Role
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.stand_in import STAND_IN, stand_in_answer
 from yanshi_runtime.tokens import estimate_tokens
 
-Messages = Sequence[dict[str, Any]]
-
 _RETRY_AFTER_S = 1.0
 _MAX_RETRY_AFTER_S = 10.0
-_OFFER_TOOLS_AGAIN_S = 600
 _ABOUT_THE_PROMPT = (Trouble.FILTERED, Trouble.TOO_LONG)
 
 calls = Counter("yanshi_model_calls", "Model calls.", ["role", "result"])
@@ -54,6 +53,8 @@ class Answer:
     """In place of text, the message in which it calls tools."""
     endpoint: int | None = None
     """Which of the role's endpoints answered."""
+    vectors: Sequence[list[float]] = ()
+    """In place of text, the embedding of each text."""
 
     @property
     def error(self) -> str:
@@ -67,12 +68,16 @@ class Answer:
 class ModelClient:
     """One role's model. Where there is none, a stand-in serves sandbox accounts."""
 
-    def __init__(self, settings: Settings, role: Role, clock: Clock) -> None:
+    def __init__(
+        self, settings: Settings, role: Role, clock: Clock, *, instead: Model | None = None
+    ) -> None:
+        """`instead` is tried in place of the model that the settings give the role."""
         self._settings = settings
         self._role = role
         self._clock = clock
-        model = settings.models.resolve(role)
-        self._endpoints = [_Endpoint(each) for each in model.with_fallbacks()] if model else []
+        model = instead or settings.models.resolve(role)
+        self._endpoints = [ModelEndpoint(each) for each in model.with_fallbacks()] if model else []
+        self.name = self._endpoints[0].name if self._endpoints else STAND_IN
         from_zero(calls, [role], ["ok", "failed"])
 
     async def __aenter__(self) -> Self:
@@ -114,29 +119,47 @@ class ModelClient:
             name, model, has_waited = model or endpoint.name, None, False
             if only not in (None, number):
                 continue
-            offered = tools if endpoint.takes_tools(name) else ()
             while True:
+                offered = tools if only is not None or endpoint.takes_tools(name) else ()
                 started = time.monotonic()
                 result = await endpoint.complete(name, messages, offered)
-                record.append(self._record(account, name, messages, result, started))
-                wait_s = _RETRY_AFTER_S if result.retry_after_s is None else result.retry_after_s
-                if offered and result.blames_tools and only is None:
-                    # It can still talk, so this is nothing to alert the owner to.
-                    record[-1] = record[-1].model_copy(update={"trouble": Trouble.NO_ANSWER})
-                    endpoint.refused_tools_at[name], offered = started, ()
+                if offered and result.blames_tools:
+                    error = f"the provider refused the tools (HTTP {result.status})"
+                    result = replace(result, trouble=Trouble.NO_TOOLS, error=error)
+                call = self._record(account, name, messages, result, started)
+                if tools and not offered:
+                    call = call.model_copy(update={"without_tools": True})
+                record.append(call)
+                if result.trouble is Trouble.NO_TOOLS and only is None:
+                    endpoint.adapt_to_refusal(name, result, started)
                 elif result.trouble in _ABOUT_THE_PROMPT and lighter and lighter() != messages:
                     messages = lighter()
                 elif result.trouble in (None, *_ABOUT_THE_PROMPT):
                     return Answer(result.text, tuple(record), result.proposal, number)
-                elif (
-                    result.trouble is Trouble.BUSY
-                    and not has_waited
-                    and wait_s <= _MAX_RETRY_AFTER_S
-                ):
+                elif not has_waited and (wait_s := _wait_before_retry(result)) is not None:
                     has_waited = True
                     await asyncio.sleep(wait_s)
                 else:
                     break
+        return Answer(None, tuple(record))
+
+    async def embed(
+        self, account: str, texts: Sequence[str], *, timeout_s: float | None = None
+    ) -> Answer:
+        """No fallback is asked, since two models' vectors cannot be compared."""
+        endpoint, started = self._endpoints[0], time.monotonic()
+        result = await endpoint.embed(texts, timeout_s)
+        call = self._record(account, endpoint.name, (), result, started)
+        return Answer(None, (call,), vectors=result.vectors)
+
+    async def transcribe(self, account: str, file_name: str, recording: bytes) -> Answer:
+        record: list[ModelCall] = []
+        for endpoint in self._endpoints:
+            started = time.monotonic()
+            result = await endpoint.transcribe((file_name, recording))
+            record.append(self._record(account, endpoint.name, (), result, started))
+            if result.trouble is None:
+                return Answer(result.text, tuple(record))
         return Answer(None, tuple(record))
 
     def _record(
@@ -166,6 +189,8 @@ class ModelClient:
             answer=result.answer,
             error=result.error,
             trouble=result.trouble,
+            status=result.status,
+            has_reasoned=result.has_reasoned,
             prompt_tokens=read,
             cached_tokens=result.cached_tokens,
             completion_tokens=written,
@@ -185,51 +210,10 @@ async def on_trial(settings: Settings, role: Role, clock: Clock) -> AsyncIterato
         raise BadInput("The snapshot holds a time or a number that is out of range.") from None
 
 
-class _Endpoint:
-    """Posts by itself. Providers differ too much for the `openai` package's types, errors and
-    retries, and without those it only adds 16 MiB to the process and half a millisecond to a call.
-    """
-
-    def __init__(self, model: Model) -> None:
-        self.name = model.model or ""
-        self.refused_tools_at: dict[str, float] = {}
-        self._model = model
-        self._url = httpx2.URL(f"{str(model.base_url).rstrip('/')}/chat/completions")
-        self._headers = model.headers
-        self._http = http_client(use_proxy=True)
-
-    async def close(self) -> None:
-        await self._http.aclose()
-
-    def takes_tools(self, name: str) -> bool:
-        refused_at = self.refused_tools_at.get(name)
-        return refused_at is None or time.monotonic() - refused_at > _OFFER_TOOLS_AGAIN_S
-
-    async def complete(self, name: str, messages: Messages, tools: Messages) -> Completion:
-        body = {**self._model.extra_body, "model": name, "messages": messages}
-        if tools:
-            body["tools"] = tools
-        try:
-            # One deadline for the whole call: under load, some send blank lines for many minutes.
-            async with asyncio.timeout(self._model.timeout_s):
-                response = await self._http.post(
-                    self._url, content=to_json(body), headers=self._headers
-                )
-        except TimeoutError:
-            error = f"no answer within {self._model.timeout_s:g} s"
-            return Completion(trouble=Trouble.NO_ANSWER, error=error)
-        except httpx2.HTTPError:
-            return Completion(trouble=Trouble.BUSY, error="the connection failed")
-        if not response.is_success:
-            return read_failure(
-                response.status_code, response.text, _retry_after_s(response.headers)
-            )
-        return read_completion(response.content, may_call=bool(tools))
-
-
-def _retry_after_s(headers: httpx2.Headers) -> float | None:
-    seconds = headers.get("retry-after", "")
-    return float(seconds) if seconds.isdecimal() else None
+def _wait_before_retry(result: Completion) -> float | None:
+    """Returns the seconds to wait, or None where another try is not worth it."""
+    wait_s = _RETRY_AFTER_S if result.retry_after_s is None else result.retry_after_s
+    return wait_s if result.trouble is Trouble.BUSY and wait_s <= _MAX_RETRY_AFTER_S else None
 
 
 def _tokens_in(message: dict[str, Any]) -> int:

@@ -11,6 +11,7 @@ from enum import StrEnum, auto
 from typing import Any
 
 from yanshi_testkit.server import GATEWAY_PAGE, Answer, NoResponse, Request, Response, Server
+from yanshi_testkit.strict_tools import refusal_of_tools
 
 DEFAULT_REPLY = "好呀"
 BACKGROUND_ROLES = {role: {"model": role} for role in ("memory", "summary")}
@@ -142,6 +143,8 @@ class ScriptedModel(Server):
             return _FAULTS[self._faults.popleft()]
         if asked.model not in self.answers:
             return Response(404, {"error": {"message": f"No model is named {asked.model}."}})
+        if refusal := refusal_of_tools(asked.body.get("tools", ())):
+            return refusal
         return self._answer(asked, self.answers[asked.model])
 
     async def _answer(self, asked: Asked, script: Script) -> Answer:

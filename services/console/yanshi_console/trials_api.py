@@ -8,7 +8,7 @@ from fastapi import APIRouter
 
 from yanshi_console import supervisor
 from yanshi_console.upstreams import Upstreams
-from yanshi_contracts.base import Page, Service
+from yanshi_contracts.base import Contract, Page, Service
 from yanshi_contracts.calls import Usage, added_up
 from yanshi_contracts.runs import RunInFull
 from yanshi_contracts.trials import (
@@ -18,6 +18,7 @@ from yanshi_contracts.trials import (
     ReplayAsk,
     Replayed,
     ReplaySide,
+    RoleChecks,
     SettingsFile,
     Trial,
     TriedReply,
@@ -43,12 +44,16 @@ def add_routes(
 
     @router.post("/models/check", openapi_extra=NO_CHANGE)
     async def check_models() -> ModelCheck:
-        """Try the real judge and reply prompts on a made-up greeting."""
+        """Try the real judge and reply prompts on a made-up greeting, and then each role."""
         from yanshi_twin.persona.trial import greeting
 
         trials, trial = _Trials(upstreams, SANDBOX), Trial(snapshot=greeting())
         judged, said = await asyncio.gather(trials.verdict(trial), trials.reply(trial))
+        roles = await upstreams.ask(
+            Service.RESPONDER, "/models/roles/check", Contract(), RoleChecks
+        )
         return ModelCheck(
+            roles=roles.items,
             judge_failure="" if judged.verdict else judged.reason,
             reply_failure=said.failure,
             reply=said.bubbles,

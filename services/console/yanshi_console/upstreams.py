@@ -25,6 +25,9 @@ ModelT = TypeVar("ModelT", bound=BaseModel)
 _TIMEOUT_S = 60
 _PROBE_TIMEOUT_S = 2
 _PATHS_TIMEOUT_S = 15
+_LONGEST_WORK_S = 24 * 3600
+_MAX_ANSWER_BYTES = 256 * 2**20
+"""Above the largest media that the settings allow."""
 _LIKELIEST = (Service.JUDGE, *STATEFUL_SERVICES)
 
 
@@ -45,7 +48,7 @@ class Upstreams:
                 transport = httpx2.ASGITransport(local[service])
                 client = httpx2.AsyncClient(transport=transport, base_url=f"http://{service}")
             elif service in settings.services:
-                client = http_client()
+                client = http_client(max_bytes=_MAX_ANSWER_BYTES, within_s=_LONGEST_WORK_S)
                 client.base_url = httpx2.URL(settings.services[service])
             else:
                 raise SetupError(f"services.{service} is not set. Give that service's URL.")
@@ -83,7 +86,7 @@ class Upstreams:
         body: bytes | AsyncIterable[bytes],
         headers: dict[bytes, bytes],
     ) -> AsyncIterator[httpx2.Response]:
-        """A POST with no deadline, for long work, or for a model, which has its own."""
+        """A POST for long work, or for a model, which has a deadline of its own."""
         client = self._streaming.get(service, self._clients[service])
         try:
             async with client.stream("POST", url, content=body, headers=headers) as answer:

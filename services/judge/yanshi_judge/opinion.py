@@ -1,6 +1,5 @@
 """What the judge model is asked, and how its answer is read."""
 
-import json
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -11,6 +10,7 @@ from yanshi_contracts.messages import Origin
 from yanshi_contracts.recall import SearchWords
 from yanshi_contracts.turns import Snapshot, Verdict
 from yanshi_judge.snapshots import RECENT_LINES
+from yanshi_runtime.json_in_text import object_with
 from yanshi_runtime.model_client import Messages, ModelClient
 from yanshi_runtime.text import clean, cut
 from yanshi_runtime.transcript import describe_persona, describe_scene, without_history
@@ -129,12 +129,6 @@ def judge_prompt(snapshot: Snapshot) -> list[dict[str, Any]]:
 def read_opinion(answer: str) -> Opinion | None:
     """Models wrap the object in a code fence or a sentence, and get its quotes and commas wrong."""
     try:
-        braced = answer[answer.index("{") : answer.rindex("}") + 1][:_MAX_ANSWER_CHARS]
-        try:
-            return Opinion.model_validate(json.loads(braced))
-        except json.JSONDecodeError:
-            import json_repair
-
-            return Opinion.model_validate(json_repair.loads(braced))
-    except (ValueError, RecursionError):
+        return Opinion.model_validate(object_with("action", answer[:_MAX_ANSWER_CHARS]))
+    except ValueError:
         return None

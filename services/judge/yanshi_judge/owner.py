@@ -19,6 +19,7 @@ _SPELL_S = 300
 _TROUBLES = {
     Trouble.NO_MONEY: "模型服务商那边余额不足了，请充值。",
     Trouble.BAD_SETTINGS: "模型服务商拒绝了请求，请检查 yanshi.toml 里的地址、密钥和模型名。",
+    Trouble.NO_TOOLS: "模型不接受工具，提醒和查询现在用不了。请运行 yanshi doctor 查看原因。",
 }
 
 

@@ -20,7 +20,7 @@ _SPEND = (
     .where(func.coalesce(chats.c.spent_on, _DAY) <= _DAY)
     .values(spent_on=_DAY, spent=case((chats.c.spent_on == _DAY, chats.c.spent), else_=0) + _TOKENS)
 )
-_COUNTED = ("day", "account", "chat", "prompt_tokens", "completion_tokens")
+_COUNTED = ("day", "account", "chat", "role", "prompt_tokens", "completion_tokens")
 
 
 def day_of(settings: Settings, account: str, at: datetime) -> date:
@@ -36,7 +36,10 @@ def record(settings: Settings, tx: Tx, spendings: Sequence[TokensSpent]) -> None
         for spent in each.usage
     ]
     totals = Counter[tuple[str, str, date]]()
-    for day, account, chat, read, written in tx.insert_new(usage, rows, *_COUNTED):
+    for day, account, chat, role, read, written in tx.insert_new(usage, rows, *_COUNTED):
+        if role == "embedding":
+            # Memory keeps that budget, so that indexing a long history silences no chat.
+            continue
         for spender in {chat, ACCOUNT_DEFAULTS}:
             totals[account, spender, day] += read + written
     if totals:

@@ -1,6 +1,7 @@
 """Indexes items by meaning, through a model that sees no `off` chat and no blocked sender."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -33,8 +34,8 @@ class DenseIndexer(Indexer):
         await super().__aexit__()
         await self._embedder.close()
 
-    async def embed_query(self, text: str) -> list[float]:
-        vector = await self._embedder.embed_query(text, timeout_s=QUERY_TIMEOUT_S)
+    async def embed_query(self, account: str, text: str) -> list[float]:
+        vector = await self._embedder.embed_query(account, text, timeout_s=QUERY_TIMEOUT_S)
         if self._size not in (0, len(vector)):
             self.wake()
             raise Outage("The index holds another model's vectors.")
@@ -42,14 +43,22 @@ class DenseIndexer(Indexer):
 
     async def _vectors(self, rows: Sequence[Row[Any]]) -> dict[int, Vector]:
         withheld = await self._database.write(partial(withhold_from_embedder, rows=rows))
-        rows = [row for row in rows if row.id not in withheld]
-        texts = [f"{row.sender_name}: {row.text}" if row.sender_name else row.text for row in rows]
+        by_account: dict[str, list[Row[Any]]] = defaultdict(list)
+        for row in rows:
+            if row.id not in withheld:
+                by_account[row.account].append(row)
         calls = [
-            self._embedder.embed(texts[start : start + TEXTS_A_CALL])
-            for start in range(0, len(texts), TEXTS_A_CALL)
+            self._embed(account, own[start : start + TEXTS_A_CALL])
+            for account, own in by_account.items()
+            for start in range(0, len(own), TEXTS_A_CALL)
         ]
-        vectors = [vector for answer in await asyncio.gather(*calls) for vector in answer]
+        answers = await asyncio.gather(*calls)
         await self._follow_model()
+        return {id: vector for answer in answers for id, vector in answer.items()}
+
+    async def _embed(self, account: str, rows: Sequence[Row[Any]]) -> dict[int, Vector]:
+        texts = [f"{row.sender_name}: {row.text}" if row.sender_name else row.text for row in rows]
+        vectors = await self._embedder.embed(account, texts)
         return {row.id: vector for row, vector in zip(rows, vectors, strict=True)}
 
     async def _verify(self) -> None:

@@ -1,15 +1,18 @@
-"""Calls to an OpenAI-compatible embeddings endpoint."""
+"""Embeds texts through the model client, within a daily budget of its own."""
 
-import asyncio
-import math
 from collections.abc import Sequence
+from uuid import uuid4
 
-import httpx2
-from pydantic_core import from_json
-
+from yanshi_contracts.calls import TokensSpent, usage_of
+from yanshi_contracts.personas import ACCOUNT_DEFAULTS
+from yanshi_memory.store import budget
+from yanshi_runtime.clock import Clock
+from yanshi_runtime.database.base import Database
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage
-from yanshi_runtime.http_client import http_client
-from yanshi_runtime.settings.models import Model
+from yanshi_runtime.journal import Journal
+from yanshi_runtime.model_client import Answer, ModelClient
+from yanshi_runtime.settings.root import Settings
 
 TEXTS_A_CALL = 10
 """The most that every known provider takes."""
@@ -23,55 +26,55 @@ class _Refused(Outage):
 
 
 class Embedder:
-    def __init__(self, model: Model) -> None:
-        self.name = model.model or ""
+    def __init__(
+        self, settings: Settings, clock: Clock, database: Database, journal: Journal
+    ) -> None:
+        self._model = ModelClient(settings, "embedding", clock)
+        self.name = self._model.name
         self.size = 0
         """That of the last vector that it gave."""
-        self._model = model
-        self._http = http_client(use_proxy=True)
+        self._daily_tokens = settings.memory.daily_embedding_tokens
+        self._clock = clock
+        self._database = database
+        self._journal = journal
 
     async def close(self) -> None:
-        await self._http.aclose()
+        await self._model.__aexit__()
 
-    async def embed_query(self, text: str, *, timeout_s: float) -> list[float]:
-        return (await self._call([text[-MAX_TEXT_CHARS:]], timeout_s))[0]
+    async def embed_query(self, account: str, text: str, *, timeout_s: float) -> list[float]:
+        return (await self._call(account, [text[-MAX_TEXT_CHARS:]], timeout_s))[0]
 
-    async def embed(self, texts: Sequence[str]) -> list[list[float]]:
+    async def embed(self, account: str, texts: Sequence[str]) -> list[list[float]]:
         """A text that the endpoint refuses gets an empty vector, so that it blocks no other."""
         try:
-            return await self._call([t[:MAX_TEXT_CHARS] for t in texts], self._model.timeout_s)
+            return await self._call(account, [text[:MAX_TEXT_CHARS] for text in texts])
         except _Refused:
             if len(texts) > 1:
-                return [(await self.embed([text]))[0] for text in texts]
+                return [(await self.embed(account, [text]))[0] for text in texts]
         # Refusing this too means that the settings or the bill are at fault, and not the text.
-        await self._call(["hello"], self._model.timeout_s)
+        await self._call(account, ["hello"])
         return [[]]
 
-    async def _call(self, texts: list[str], timeout_s: float) -> list[list[float]]:
-        body = {"model": self.name, "input": texts, "encoding_format": "float"}
-        try:
-            async with asyncio.timeout(timeout_s):
-                response = await self._http.post(
-                    f"{str(self._model.base_url).rstrip('/')}/embeddings",
-                    headers=self._model.headers,
-                    json=self._model.extra_body | body,
-                )
-        except (TimeoutError, httpx2.HTTPError):
-            raise Outage("The embedding model did not answer.") from None
-        if response.status_code != 200:
-            kind = _Refused if response.status_code in _REFUSALS else Outage
-            raise kind(f"The embedding model answered HTTP {response.status_code}.")
-        vectors = _read_vectors(response.content)
-        if len(vectors) != len(texts) or len({len(vector) for vector in vectors} - {0}) != 1:
-            raise Outage("The embedding model's answer was not one vector for each text.")
-        self.size = max(map(len, vectors))
-        return vectors
+    async def _call(
+        self, account: str, texts: list[str], timeout_s: float | None = None
+    ) -> list[list[float]]:
+        today = self._clock.now().date()
+        spent = await self._database.read(lambda tx: budget.embedded_on(tx, today))
+        if 0 < self._daily_tokens <= spent:
+            raise Outage("Today's memory.daily_embedding_tokens are spent.")
+        answer = await self._model.embed(account, texts, timeout_s=timeout_s)
+        if not answer.vectors:
+            kind = _Refused if answer.calls[-1].status in _REFUSALS else Outage
+            raise kind(f"The embedding model failed: {answer.error}.")
+        await self._database.write(lambda tx: self._charge(tx, account, answer))
+        self.size = max(map(len, answer.vectors))
+        return list(answer.vectors)
 
-
-def _read_vectors(body: bytes) -> list[list[float]]:
-    try:
-        data = sorted(from_json(body)["data"], key=lambda each: each.get("index") or 0)
-        vectors = [list(map(float, each["embedding"])) for each in data]
-    except (ValueError, LookupError, TypeError, AttributeError):
-        return []
-    return vectors if all(math.isfinite(sum(vector)) for vector in vectors) else []
+    def _charge(self, tx: Tx, account: str, answer: Answer) -> None:
+        """To the account as a whole, since one call holds the lines of several chats."""
+        now, usage = self._clock.now(), usage_of(answer.calls)
+        budget.spend_on_embedding(tx, now.date(), sum(each.prompt_tokens for each in usage))
+        spent = TokensSpent(
+            key=uuid4().hex, account=account, chat=ACCOUNT_DEFAULTS, at=now, usage=usage
+        )
+        self._journal.emit(tx, [spent])

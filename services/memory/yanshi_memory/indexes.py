@@ -26,9 +26,10 @@ class Indexes:
         self.words = Indexer(node.database, _index(node.settings, WORDS.name), WORDS)
         self.meanings: DenseIndexer | None = None
         self._all = [self.words]
-        if model := node.settings.models.resolve("embedding"):
+        if node.settings.models.resolve("embedding"):
             index = _index(node.settings, MEANINGS.name)
-            self.meanings = DenseIndexer(node.database, index, Embedder(model))
+            embedder = Embedder(node.settings, node.clock, node.database, node.journal)
+            self.meanings = DenseIndexer(node.database, index, embedder)
             self._all.append(self.meanings)
         else:
             node.background(self._drop_meanings)

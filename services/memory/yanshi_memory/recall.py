@@ -162,7 +162,7 @@ class Recaller:
         if not await self._node.database.read(lambda tx: chats.is_on(tx, room)):
             return None
         try:
-            vector = await meanings.embed_query(query.topic)
+            vector = await meanings.embed_query(ask.account, query.topic)
         except Outage as error:
             log.warning("recall.partial", error=str(error))
             found.partial = True

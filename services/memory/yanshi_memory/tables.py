@@ -201,6 +201,15 @@ class MannerRow(Base, table=True):
     memory: str | None = None
 
 
+class EmbeddingSpentRow(Base, table=True):
+    """The tokens that the embedding model took on a day of UTC, for all accounts."""
+
+    __tablename__ = "embedding_spent"
+
+    day: date = Field(primary_key=True)
+    tokens: int = Field(sa_type=BIG_INT)
+
+
 class SpentRow(Base, table=True):
     """The tokens that learning took on an account's latest day."""
 
@@ -235,4 +244,5 @@ notes = table_of(NoteRow)
 relationships = table_of(RelationshipRow)
 manners = table_of(MannerRow)
 spent = table_of(SpentRow)
+embedding_spent = table_of(EmbeddingSpentRow)
 indexes = table_of(IndexRow)

@@ -3,9 +3,10 @@
 from yanshi_contracts.calls import TokensSpent, Usage, usage_of
 from yanshi_contracts.messages import Kind, short_form
 from yanshi_contracts.turns import MayDescribe
+from yanshi_runtime import perception
 from yanshi_runtime.jobs import Job
 from yanshi_runtime.logs import Log
-from yanshi_runtime.model_client import ModelClient
+from yanshi_runtime.model_client import Answer, ModelClient
 from yanshi_runtime.node import Node
 from yanshi_runtime.text import cut
 
@@ -17,33 +18,33 @@ log = Log("yanshi.outbox")
 class Describer:
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._speech = node.settings.models.resolve("speech")
-        self._vision = None
-        if node.settings.models.vision is not None:
-            self._vision = ModelClient(node.settings, "vision", node.clock)
-            node.hold(self._vision)
+        self._vision = ModelClient(node.settings, "vision", node.clock)
+        self._speech = ModelClient(node.settings, "speech", node.clock)
+        node.hold(self._vision)
+        node.hold(self._speech)
 
     async def describe(self, download: Job, data: bytes) -> tuple[str | None, TokensSpent | None]:
         """The message's new text, or None if the judge said no or the model failed."""
-        from yanshi_runtime import perception
-
         place = {"account": download.account, "chat": download.chat}
         if (await self._node.bus.ask(MayDescribe(**place, sender=download.sender))).refusal:
             return None, None
         words, error, usage = None, "the model heard no words", tuple[Usage, ...]()
-        if download.kind == Kind.IMAGE and self._vision is not None:
-            answer = await self._vision.ask(download.account, perception.looking_at(data))
-            words, error, usage = answer.text, answer.error, usage_of(answer.calls)
-        elif download.kind == Kind.VOICE and self._speech is not None:
-            price = self._node.settings.models.prices.get(self._speech.model or "")
-            try:
-                words, used = await perception.transcribe(self._speech, data, price)
-                usage = (used,)
-            except perception.NotHeard as failure:
-                error = str(failure)
+        try:
+            if answer := await self._ask(download, data):
+                words, error, usage = answer.text, answer.error or error, usage_of(answer.calls)
+        except perception.NotHeard as failure:
+            error = str(failure)
         key, now = f"{download.kind}/{download.id}/{download.fence}", self._node.clock.now()
         spent = TokensSpent(**place, key=key, at=now, usage=usage) if usage else None
         if not words:
             log.warning("description.failed", message=download.message, error=error)
             return None, spent
         return short_form(Kind(download.kind), cut(words, MAX_DESCRIPTION_CHARS)), spent
+
+    async def _ask(self, download: Job, data: bytes) -> Answer | None:
+        models = self._node.settings.models
+        if download.kind == Kind.IMAGE and models.vision is not None:
+            return await self._vision.ask(download.account, perception.looking_at(data))
+        if download.kind == Kind.VOICE and models.speech is not None:
+            return await perception.transcribe(self._speech, download.account, data)
+        return None

@@ -5,8 +5,11 @@ import sys
 
 import apprise
 
+from yanshi_runtime.proxies import export_proxies
+
 
 def main() -> None:
+    export_proxies()
     alert = json.load(sys.stdin)
     results = [
         apprise.Apprise(url).notify(alert["body"], alert["title"], body_format="text")

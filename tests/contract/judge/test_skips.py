@@ -119,6 +119,9 @@ async def test_no_model_describes_media_of_a_blocked_sender_or_past_a_budget(jud
         role="speech", calls=1, prompt_tokens=9, cached_tokens=0, completion_tokens=3, cost=0
     )
     now = datetime.now(UTC)
+    indexed = heard.model_copy(update={"role": "embedding"})
+    await judge.publish(TokensSpent(key="0", account="main", chat=GROUP, at=now, usage=[indexed]))
+    assert await refusal() is None
     await judge.publish(TokensSpent(key="1", account="main", chat=GROUP, at=now, usage=[heard]))
     assert "budget" in await refusal()
 

@@ -2,6 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from yanshi_contracts.calls import TokensSpent
 from yanshi_testkit.gewe import FRIEND, GROUP
 from yanshi_testkit.samples import message
 from yanshi_testkit.server import Response
@@ -9,6 +10,7 @@ from yanshi_testkit.waiting import eventually
 
 one_database = pytest.mark.parametrize("database", ["sqlite"])
 
+PRICE = {"input": 1e6, "output": 0}
 PUPPY = "我养了条柯基"
 TOPICS = (("柯基", "宠物"), ("火锅", "晚饭"))
 
@@ -107,4 +109,20 @@ async def test_indexing_catches_up_after_the_embedder_was_down(hybrid, model, fa
 
         model.answers["small"] = embeddings()
         await memory.settled()
+        assert await memory.texts("宠物") == [PUPPY]
+
+
+async def test_embedding_is_counted_and_waits_once_its_budget_is_spent(build, model):
+    model.answers["small"] = embeddings()
+    settings = {"models": {"embedding": {"model": "small"}, "prices": {"small": PRICE}}}
+    async with build(settings | {"memory": {"daily_embedding_tokens": 1}}) as memory:
+        await memory.set_chat(FRIEND, "listen")
+        await memory.hear(old(PUPPY))
+        [spent] = await memory.next(TokensSpent)
+        [used] = spent.usage
+        assert (spent.account, spent.chat, used.role) == ("main", "*", "embedding")
+        assert used.cost == used.prompt_tokens > 0
+        assert await memory.texts("宠物") == [] and len(model.asked("small")) == 1
+
+        memory.clock.advance(days=1)
         assert await memory.texts("宠物") == [PUPPY]

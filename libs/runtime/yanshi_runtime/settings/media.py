@@ -6,9 +6,11 @@ from pydantic import Field, SecretStr, model_validator
 
 from yanshi_runtime.settings.section import HttpAddress, Section
 
+LARGEST_MIB = 200
+
 
 class Media(Section):
-    max_mib: int = Field(default=25, ge=1, le=200)
+    max_mib: int = Field(default=25, ge=1, le=LARGEST_MIB)
     """Anything larger is not fetched. Its message is archived all the same."""
     s3_url: str | None = Field(default=None, pattern=r"^s3://[^/\s]+\S*$")
     """`s3://BUCKET/PREFIX`. Without it, media is kept in the data folder."""

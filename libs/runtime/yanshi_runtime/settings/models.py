@@ -25,13 +25,6 @@ class Model(Section):
     fallback: "Model | None" = None
     """Asked when this one fails. It takes the keys that it leaves out from this one."""
 
-    @property
-    def headers(self) -> dict[bytes, bytes]:
-        """For a JSON request."""
-        key = self.api_key and self.api_key.get_secret_value().strip()
-        bearer = {b"Authorization": f"Bearer {key}".encode()} if key else {}
-        return {b"Content-Type": b"application/json", **bearer}
-
     def over(self, base: "Model", *, without: tuple[str, ...] = ()) -> "Model":
         if self.base_url not in (None, base.base_url):
             # One provider's key and fields must not be sent to another.

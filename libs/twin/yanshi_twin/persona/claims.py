@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
-import json_repair
 from pydantic_core import to_json
 
 from yanshi_contracts.personas import Language
+from yanshi_runtime.json_in_text import object_with
 from yanshi_runtime.text import clean
 from yanshi_twin import phrases
 from yanshi_twin.persona.corpus import Turn
@@ -129,11 +129,7 @@ def _refusal(text: str, evidence: int, material: Sequence[str], names: set[str])
 
 
 def _listed(answer: str, key: str) -> list[dict[str, Any]]:
-    try:
-        value = json_repair.loads(answer[answer.find("{") : answer.rfind("}") + 1])
-    except (ValueError, RecursionError):
-        return []
-    items = value.get(key) if isinstance(value, dict) else None
+    items = object_with(key, answer).get(key)
     return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from qdrant_client import AsyncQdrantClient, models
 
 from yanshi_memory.index.base import SCOPES, TIME, VECTOR, Hit, Point, Search, Vector
+from yanshi_runtime.proxies import proxy_for
 
 TIMEOUT_S = 10
 VALUES_A_REQUEST = 400_000
@@ -18,7 +19,13 @@ def connect(url: str, api_key: str | None) -> AsyncQdrantClient:
     """Where the address names no port, https has its usual one, and http has Qdrant's."""
     port = 443 if url.startswith("https:") else 6333
     return AsyncQdrantClient(
-        url, port=port, api_key=api_key, timeout=TIMEOUT_S, check_compatibility=False
+        url,
+        port=port,
+        api_key=api_key,
+        timeout=TIMEOUT_S,
+        check_compatibility=False,
+        proxy=proxy_for(url),
+        trust_env=False,
     )
 
 

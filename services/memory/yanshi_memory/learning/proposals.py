@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError
 
 from yanshi_contracts.memories import MAX_MANNER_CHARS, MAX_MEMORY_CHARS, Kind, State, Subject
 from yanshi_memory.learning.batch import Batch, Claim, Move
-from yanshi_runtime.errors import BadInput
-from yanshi_runtime.text import cut, parse_json
+from yanshi_runtime.json_in_text import object_with
+from yanshi_runtime.text import cut
 
 MAX_PROPOSALS = 10
 MAX_EVIDENCE = 8
@@ -45,7 +45,7 @@ class Review(_Answer):
 
 def read_claims(answer: str, batch: Batch) -> list[Claim] | None:
     """None if the answer is not of the shape that was asked for."""
-    proposals = _json_object(answer).get("memories")
+    proposals = object_with("memories", answer, repair=False).get("memories")
     if not isinstance(proposals, list):
         return None
     claims = [_claim(each, batch) for each in proposals[:_MAX_READ] if isinstance(each, dict)]
@@ -57,19 +57,11 @@ def read_claims(answer: str, batch: Batch) -> list[Claim] | None:
 
 def read_review(answer: str) -> Review:
     try:
-        review = Review.model_validate(_json_object(answer))
+        review = Review.model_validate(object_with("approve", answer, repair=False))
     except ValidationError:
         return Review(approve=False, reason="The reviewer's answer could not be read.")
     reason = cut(review.reason, MAX_MEMORY_CHARS) or "The reviewer gave no reason."
     return Review(approve=review.approve, reason=reason)
-
-
-def _json_object(answer: str) -> dict[str, Any]:
-    """Models wrap JSON in fences and prose."""
-    try:
-        return dict(parse_json(answer[answer.find("{") : answer.rfind("}") + 1].encode()))
-    except BadInput:
-        return {}
 
 
 def _claim(fields: dict[str, Any], batch: Batch) -> Claim:

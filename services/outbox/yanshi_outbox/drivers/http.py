@@ -29,7 +29,7 @@ async def request_once(
         response = await client.request(
             "GET" if body is None else "POST", url, json=body, **options
         )
-    except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout):
+    except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError):
         return UNREACHABLE
     except httpx2.HTTPError as error:
         return Unknown(f"the connection broke after the request began ({type(error).__name__})")

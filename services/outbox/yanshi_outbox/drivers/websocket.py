@@ -8,8 +8,10 @@ from websockets.exceptions import InvalidStatus, WebSocketException
 
 from yanshi_outbox.drivers.base import EndpointError, Unreachable
 from yanshi_runtime.http_client import CONNECT_TIMEOUT_S
+from yanshi_runtime.proxies import proxy_beyond_local_network
 
 _MAX_FRAME_BYTES = 32 * 2**20
+_MAX_UNREAD_FRAMES = 4
 
 
 @asynccontextmanager
@@ -21,12 +23,13 @@ async def opened(
         async with connect(
             url,
             additional_headers=headers,
-            proxy=None,
+            proxy=proxy_beyond_local_network(url),
             compression=None,
             open_timeout=CONNECT_TIMEOUT_S,
             close_timeout=1,
             ping_timeout=120,
             max_size=_MAX_FRAME_BYTES,
+            max_queue=_MAX_UNREAD_FRAMES,
         ) as socket:
             yield socket
     except InvalidStatus as error:

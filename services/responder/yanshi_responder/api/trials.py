@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 
 from yanshi_contracts.calls import usage_of
 from yanshi_contracts.distilling import BlindOffers, BlindTestAsk, BlindTested
-from yanshi_contracts.trials import ModelsInUse, Trial, TriedReply
+from yanshi_contracts.trials import ModelsInUse, RoleChecks, Trial, TriedReply
 from yanshi_responder.composer import Composer
 from yanshi_runtime.long_work import LongWork, steps_of
 from yanshi_runtime.model_client import on_trial
@@ -23,6 +23,13 @@ def add_routes(router: APIRouter, node: Node) -> None:
         """The models in use. Their addresses and keys are never shown."""
         resolved = {role: node.settings.models.resolve(role) for role in ROLES}
         return ModelsInUse(roles={r: m.model for r, m in resolved.items() if m and m.model})
+
+    @router.post("/models/roles/check", openapi_extra=NO_CHANGE)
+    async def check_each_role() -> RoleChecks:
+        """Try each role's model: its answer, its thinking switch, and a tool call."""
+        from yanshi_runtime.model_probe import check_roles
+
+        return RoleChecks(items=tuple(await check_roles(node.settings)))
 
     @router.post(f"{A}/trials/reply", openapi_extra=NO_CHANGE)
     async def try_reply(account: str, trial: Trial) -> TriedReply:

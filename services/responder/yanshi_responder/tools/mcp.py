@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import json
 import os
-import re
 import signal
 import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
@@ -12,6 +11,7 @@ from functools import partial
 from typing import Any
 
 from yanshi_responder.tools.base import Arguments, Broke, Call, Refused, Result, Tier, Tool
+from yanshi_responder.tools.portable import portable_name, portable_schema
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.settings.tools import Tools
 from yanshi_runtime.tasks import detach
@@ -64,9 +64,9 @@ class McpTools:
         tiers = dict.fromkeys(self._server.read, Tier.READ)
         tiers |= dict.fromkeys(self._server.write, Tier.WRITE)
         return Tool(
-            re.sub(r"[^A-Za-z0-9_-]", "_", f"{self._name}__{name}")[:64],
+            portable_name(f"{self._name}__{name}"),
             (cut(about, 1000),) * 2,
-            schema,
+            portable_schema(schema),
             partial(self._call, name),
             tiers.get(name, Tier.RISKY),
             opened_by=self.opener.name,

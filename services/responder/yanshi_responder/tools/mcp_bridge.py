@@ -17,7 +17,6 @@ from collections.abc import AsyncIterator
 from typing import Any, NoReturn
 
 _MAX_MESSAGE_BYTES = 4 * 2**20
-_MAX_MEMORY_BYTES = 512 * 2**20
 _MAX_TOOLS = 100
 _GRACE_S = 0.3
 
@@ -71,14 +70,13 @@ async def _stdio(command: list[str], env: dict[str, str]) -> AsyncIterator[tuple
 
 
 def _http(url: str, headers: dict[str, str]) -> Any:
-    import httpx2
     from mcp.client.streamable_http import streamable_http_client
 
-    if sys.platform == "linux":
-        import resource
+    from yanshi_runtime.http_client import http_client
+    from yanshi_runtime.proxies import proxy_beyond_local_network
 
-        resource.setrlimit(resource.RLIMIT_DATA, (_MAX_MEMORY_BYTES, _MAX_MEMORY_BYTES))
-    client = httpx2.AsyncClient(headers=headers, timeout=None, trust_env=False)
+    client = http_client(proxy_beyond_local_network, max_bytes=_MAX_MESSAGE_BYTES)
+    client.headers.update(headers)
     return streamable_http_client(url, http_client=client)
 
 

@@ -11,6 +11,7 @@ from yanshi_responder.tools.history import Query
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.fetching import NotFetched, fetch
 from yanshi_runtime.http_client import http_client
+from yanshi_runtime.proxies import proxy_for
 from yanshi_runtime.text import clean, cut, parse_json
 
 _MAX_PAGE_BYTES = 2 * 2**20
@@ -43,7 +44,7 @@ async def _search(call: Call) -> Result:
     key = settings.search_key
     headers = {"X-Subscription-Token": key.get_secret_value()} if key and is_brave else {}
     try:
-        async with http_client(use_proxy=True) as client:
+        async with http_client(proxy_for) as client:
             response = await client.get(settings.search_url, params=params, headers=headers)
         found = parse_json(response.raise_for_status().content)
         hits = found.get("web", {}).get("results", []) if is_brave else found["results"]

@@ -53,7 +53,15 @@ async def test_model(visit: Visit) -> Response:
             raise BadInput(visit.t("start.no_model_yet"))
         check = parsed(await visit.api.call("POST", "/models/check"), ModelCheck)
         onward = visit.url(visit.here, step=None)
-        return await visit.render("start/checked.html", check=check, onward=onward)
+        switches = "\n".join(
+            f"[models.{role}]\nextra_body = {each.better_switch}\n"
+            for each in check.roles
+            for role in each.roles
+            if each.better_switch is not None
+        )
+        return await visit.render(
+            "start/checked.html", check=check, switches=switches, onward=onward
+        )
 
     return await outcome(visit, work())
 
