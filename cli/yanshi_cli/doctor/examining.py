@@ -2,7 +2,8 @@
 
 import asyncio
 
-from yanshi_cli.doctor import accounts, foundations, index, models
+from yanshi_cli.doctor import accounts, foundations, index, models, network
+from yanshi_cli.doctor.bundle import write_bundle
 from yanshi_cli.doctor.finding import Finding
 from yanshi_cli.terminal import show_table
 from yanshi_runtime.errors import SetupError
@@ -10,7 +11,7 @@ from yanshi_runtime.logs import configure_logs
 from yanshi_runtime.settings.root import Settings
 
 
-def examine(settings: Settings, *, alert: bool) -> bool:
+def examine(settings: Settings, *, alert: bool, bundle: bool = False) -> bool:
     """Whether nothing failed."""
     if settings.services and settings.nats_url is None:
         raise SetupError(
@@ -20,6 +21,8 @@ def examine(settings: Settings, *, alert: bool) -> bool:
     configure_logs("error")
     findings = asyncio.run(_findings(settings, alert=alert))
     show_table(findings)
+    if bundle:
+        write_bundle(settings, findings)
     return all(finding.level != "FAIL" for finding in findings)
 
 
@@ -27,6 +30,7 @@ async def _findings(settings: Settings, *, alert: bool) -> list[Finding]:
     found = await asyncio.gather(
         foundations.check(settings, alert=alert),
         index.check(settings),
+        network.check(settings),
         models.check(settings),
         accounts.check(settings),
     )

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from yanshi_ingest.api import archive, browsing, history
+from yanshi_ingest.api import archive, browsing, history, unread
 from yanshi_ingest.archive import Archive
 from yanshi_ingest.history.announcer import Announcer
 from yanshi_ingest.intake import Intake
@@ -17,4 +17,5 @@ def routes(
     browsing.add_routes(router, node)
     archive.add_routes(router, node, writer, intake, logins)
     history.add_routes(router, node, announcer)
+    unread.add_routes(router, node)
     return router

@@ -1,0 +1,25 @@
+"""The payloads that could not be read, as shapes that are safe to pass on."""
+
+import asyncio
+
+from fastapi import APIRouter
+
+from yanshi_contracts.base import Page
+from yanshi_contracts.unread import UnreadPayload
+from yanshi_ingest.payload_shapes import shape_of
+from yanshi_ingest.unread import latest_unread
+from yanshi_runtime.node import Node
+from yanshi_runtime.own_words import literals_in, only_own_words
+
+
+def add_routes(router: APIRouter, node: Node) -> None:
+    @router.get("/accounts/{account}/unread-payloads")
+    async def list_unread_payloads(account: str) -> Page[UnreadPayload]:
+        """The shapes of the latest payloads that were kept raw, with no name, id or word."""
+        kept = await node.database.read(lambda tx: latest_unread(tx, account))
+        return Page(items=[await asyncio.to_thread(_reduced, *each) for each in kept])
+
+
+def _reduced(reason: str, payload: str) -> UnreadPayload:
+    own = literals_in("yanshi_ingest")
+    return UnreadPayload(reason=only_own_words(reason, own), shape=shape_of(payload))
