@@ -5,6 +5,8 @@ import json
 import pytest
 
 from yanshi_contracts.calls import Trouble
+from yanshi_judge.opinion import read_opinion
+from yanshi_responder.coach.manner import read_advice
 from yanshi_runtime.completions import read_completion, read_failure
 from yanshi_runtime.json_in_text import object_with
 
@@ -72,3 +74,9 @@ def test_an_object_is_found_whatever_braces_stand_around_it(answer):
 
 def test_two_objects_that_disagree_are_no_answer():
     assert object_with("approve", '原文是 {"approve": true}，我认为 {"approve": false}') == {}
+
+
+def test_the_judge_and_the_coach_read_past_prose_with_braces():
+    prose = "\n注：{action} 三选一。"
+    assert read_opinion('{"action": "decline"}' + prose).action == "decline"
+    assert read_advice('{"reply": "在的", "crisis": true}' + prose).crisis is True

@@ -15,7 +15,7 @@ class Media(Section):
     s3_url: str | None = Field(default=None, pattern=r"^s3://[^/\s]+\S*$")
     """`s3://BUCKET/PREFIX`. Without it, media is kept in the data folder."""
     s3_endpoint: HttpAddress | None = None
-    """The address of an S3 server other than Amazon's."""
+    """The address of an S3 server other than Amazon's, such as Alibaba OSS or Tencent COS."""
     s3_region: str = "us-east-1"
     """The bucket's region."""
     s3_access_key: SecretStr | None = None

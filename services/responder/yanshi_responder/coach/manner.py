@@ -12,6 +12,7 @@ from yanshi_contracts.coaching import Coaching, Review
 from yanshi_contracts.messages import Origin
 from yanshi_contracts.turns import Snapshot
 from yanshi_responder.coach.wording import WORDS
+from yanshi_runtime.json_in_text import object_with
 from yanshi_runtime.text import clean
 from yanshi_runtime.transcript import as_data, describe_persona, describe_scene, sections
 from yanshi_runtime.wording import WORDING
@@ -82,7 +83,8 @@ def read_advice(answer: str) -> Advice:
 
     braced = answer[answer.index("{") :][:_MAX_REPAIRED_CHARS]
     try:
-        return Advice.model_validate(json_repair.loads(braced))
+        whole = object_with("reply", answer, repair=False)
+        return Advice.model_validate(whole or json_repair.loads(braced))
     except (ValidationError, ValueError, RecursionError):
         return Advice()
 
