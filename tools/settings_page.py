@@ -1,10 +1,12 @@
 """Write `docs/settings.md` from the settings' own models."""
 
 import json
-from typing import Any
+from typing import Any, get_args
 
 from generated import row, write_page
 
+from yanshi_runtime.channels import Endpoint, channel
+from yanshi_runtime.settings.accounts import Account
 from yanshi_runtime.settings.root import Settings
 
 INTRODUCTION = """\
@@ -46,6 +48,22 @@ def table(heading: str, schema: dict[str, Any], definitions: dict[str, Any]) -> 
         if len(paths) > 1:
             more.insert(1, f"NAME is one of {', '.join(f'`{path}`' for path in paths)}.\n")
         lines += more
+        if name == Account.__name__:
+            lines += _keys_of_channels()
+    return lines
+
+
+def _keys_of_channels() -> list[str]:
+    lines = [
+        "\n## `[accounts.NAME]`, for one endpoint\n",
+        "| Key | Default | Meaning |",
+        "|---|---|---|",
+    ]
+    for name in get_args(Endpoint):
+        for key, field in channel(name).settings.model_json_schema()["properties"].items():
+            if key not in Account.model_fields:
+                field["description"] = f"For `{name}`. {field['description']}"
+                lines.append(_row(key, field, required=False))
     return lines
 
 

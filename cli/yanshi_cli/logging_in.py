@@ -76,7 +76,7 @@ class Login:
             show(f'To make this the owner\'s chat: owner_chat = "{self._name}/{step.scanned_by}"')
         else:
             show("A new device often drops once in its first night. Log in again if it does.")
-        if self._account.endpoint != "gewe":
+        if self._account.channel.callbacks is None:
             return
         if self._settings.public_url:
             self.register_callback()

@@ -59,7 +59,7 @@ def use(
 ) -> None:
     account, _, chat = place.partition("/")
     if not chat:
-        raise SetupError("Name the chat as ACCOUNT/CHAT, such as main/12345@chatroom.")
+        raise SetupError("Name the chat as ACCOUNT/CHAT, with the chat's id from the console.")
     path = f"/accounts/{quote(account, safe='')}/chats/{quote(chat, safe='')}"
     ensure_stored(client, name)
     settings = client.call("PUT", path, change | {"persona": name})

@@ -6,7 +6,9 @@ from yanshi_runtime.settings.accounts import Account, check_shared_callbacks
 
 def accounts(**credentials):
     return {
-        name: Account(endpoint="gewe", token=token, hook_secret=hook_secret)
+        name: Account.model_validate(
+            {"endpoint": "gewe", "token": token, "hook_secret": hook_secret}
+        )
         for name, (token, hook_secret) in credentials.items()
     }
 

@@ -219,6 +219,47 @@ async def test_every_case_gives_its_expected_answer(endpoints, kind):
         assert message == message | {"quotes": None, "revokes": None} | expect, name
 
 
+@pytest.mark.parametrize(
+    "file",
+    [file for kind in ACCOUNTS for file in sorted(CASES.glob(f"reported/{kind}/*"))],
+    ids=lambda file: file.stem,
+)
+async def test_every_reported_case_gives_its_expected_answer(endpoints, file):
+    endpoint, case = endpoints[file.parent.name], json.loads(file.read_bytes())
+    await endpoint.product.settled()
+    before, hearing = len(await endpoint.messages()), f"{endpoint.path}/hearing"
+    undecoded = (await endpoint.product.get(hearing))["undecoded"]
+    await endpoint.push(case["payload"])
+    await endpoint.push(endpoint.text(last := str(next(_people)), "完"))
+    await eventually(lambda: endpoint.messages(last))
+
+    archived = (await endpoint.messages())[before:-1]
+    assert (await endpoint.product.get(hearing))["undecoded"] == undecoded
+    assert len(archived) == (case["expect"] is not None)
+    for message in archived:
+        assert case["expect"].pop("text_holds", "") in message["text"]
+        assert message == message | case["expect"]
+
+
+async def test_an_ilink_quote_names_the_twins_line_in_the_archive(endpoints):
+    endpoint = endpoints["ilink"]
+    chat = await endpoint.live_chat()
+    await endpoint.push(endpoint.text(chat, "几点出发"))
+    assert await endpoint.outcome(chat) == "sent"
+    await endpoint.product.settled()
+    quoting = endpoint.text(chat, "这条改到周五")
+    reply_id = endpoint.fake.sent[-1].id
+    quoting["msgs"][0]["item_list"][0]["ref_msg"] = {"message_item": {"msg_id": reply_id}}
+    await endpoint.push(quoting)
+
+    async def both():
+        return len(lines := await endpoint.messages(chat)) >= 3 and lines[1:3]
+
+    reply, quote = await eventually(both)
+    assert (reply["origin"], reply["id"], quote["quotes"]) == ("twin", reply_id, reply_id)
+    await endpoint.product.settled()
+
+
 async def test_twenty_accounts_on_one_token_never_mix(product, endpoints):
     def heard_by(name, text, **fields):
         return gewe.callback(text, app_id=f"wx_{name}", self_id=f"wxid_{name}", **fields)

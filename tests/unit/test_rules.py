@@ -4,16 +4,18 @@ import ast
 import importlib
 import re
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from yanshi_contracts.base import STATEFUL_SERVICES
 from yanshi_contracts.personas import ChatChange, ChatSettings
+from yanshi_runtime.channels import Endpoint, channel
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.settings.section import Section
 
 ROOT = Path(__file__).parents[2]
-PRODUCT = ("cli", "services", "libs/contracts", "libs/runtime", "libs/twin")
+PRODUCT = ("cli", "services", "libs/contracts", "libs/runtime", "libs/channels", "libs/twin")
 READ_BY_NAME = {"Models", "McpServer"}
 """A role is looked up by its name, and a server's keys go to its bridge as JSON."""
 READING = ("select", "count", "returning", "sum")
@@ -29,12 +31,17 @@ def source(*folders):
 
 def settings():
     """Each as its class's name and its key."""
-    sections = (Settings, ChatSettings, *Section.__subclasses__())
+    of_channels = (channel(name).settings for name in get_args(Endpoint))
+    sections = (Settings, ChatSettings, *Section.__subclasses__(), *of_channels)
     return {(each.__name__, key) for each in sections for key in each.model_fields}
 
 
 def test_every_setting_is_read_and_documented():
-    read = set(re.findall(r'[."](\w+)', source("cli", "services", "libs/runtime", "libs/twin")))
+    read = set(
+        re.findall(
+            r'[."](\w+)', source("cli", "services", "libs/runtime", "libs/channels", "libs/twin")
+        )
+    )
     pages = {page.stem: page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md")}
     of_chats = "".join(pages[name] for name in ("speaking", "groups", "tools"))
 

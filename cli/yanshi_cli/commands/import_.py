@@ -41,13 +41,13 @@ def command(
     from yanshi_cli.history.linking import link_names
     from yanshi_cli.history.loading import progress
     from yanshi_cli.history.studying import study
-    from yanshi_contracts.messages import is_group
     from yanshi_contracts.work import ImportAsk
     from yanshi_twin.work.archive import Archive
 
     if not (chat or files) or (not chat and (link or link_matches or undo or learn is not None)):
         raise SetupError("Give a FILE to import. --link, --learn and --undo need --chat.")
-    archive = Archive(settings_from(config, data, port), account, progress)
+    settings = settings_from(config, data, port)
+    archive = Archive(settings, account, progress)
     if chat and undo:
         removed = archive.client.call("DELETE", archive.path("chats", chat, "imports"))["removed"]
         typer.echo(f"{removed:,} imported messages were removed, with what was learnt from them.")
@@ -62,7 +62,7 @@ def command(
             raise typer.Exit(130) from None
         if not is_whole:
             raise typer.Exit(1)
-    if chat and is_group(chat):
+    if chat and archive.setup.channel.app.group_by_id(chat):
         link_names(archive, chat, link or (), matches=link_matches)
     if chat and (learn is not None or not files):
         study(archive, chat, learn)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import httpx2
 
 from yanshi_cli.doctor.finding import Finding
-from yanshi_contracts.endpoints import AccountStatus, Hearing
+from yanshi_contracts.endpoints import AccountStatus, Hearing, LoginKind
 from yanshi_runtime.api_client import ApiClient
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.settings.root import Settings
@@ -21,7 +21,7 @@ async def check(settings: Settings) -> list[Finding]:
         await asyncio.to_thread(client.call, "GET", "/audit")
     except SetupError as error:
         return [Finding("FAIL", "Yanshi", f"{error} Endpoints are checked through it.")]
-    real = [name for name, each in settings.accounts.items() if each.endpoint != "sandbox"]
+    real = [name for name, each in settings.accounts.items() if not each.channel.is_sandbox]
     found = await asyncio.gather(*(asyncio.to_thread(_account, settings, client, n) for n in real))
     running = Finding("ok", "Yanshi", "Every service answers.")
     return [running, *(finding for findings in found for finding in findings)]
@@ -30,11 +30,13 @@ async def check(settings: Settings) -> list[Finding]:
 def _account(settings: Settings, client: ApiClient, name: str) -> list[Finding]:
     hearing = Hearing.model_validate(client.call("GET", f"/accounts/{name}/hearing"))
     findings = [_endpoint(client, name)]
-    if settings.accounts[name].endpoint == "gewe":
+    if settings.accounts[name].channel.callbacks:
         findings.append(_callback(settings, name, hearing))
     last = hearing.last_heard_at
     if last is not None and datetime.now(UTC) - last > _LONG_SILENCE:
         cure = f"If messages were sent since, run `yanshi login {name} --again`."
+        if settings.accounts[name].channel.login is LoginKind.OWN_PROGRAM:
+            cure = "If messages were sent since, check the bridge and its login."
         findings.append(Finding("note", name, f"Nothing has come since {last:%Y-%m-%d}. {cure}"))
     if hearing.undecoded:
         words = (
@@ -55,7 +57,8 @@ def _endpoint(client: ApiClient, name: str) -> Finding:
         return Finding("FAIL", name, f"It was stopped on signs of risk control. {cure}")
     if not status.online:
         cure = f"Run `yanshi login {name} --again`."
-        cure = "Check the bridge and its login." if status.endpoint == "onebot" else cure
+        if status.login is LoginKind.OWN_PROGRAM:
+            cure = "Check the bridge, its login, and the token in the settings."
         return Finding("FAIL", name, f"Offline: {status.problem}. {cure}")
     who = status.self_name or status.self_id
     return Finding("ok", name, f"Online through {status.endpoint}{f', as {who}' if who else ''}.")

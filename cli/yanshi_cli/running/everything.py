@@ -90,7 +90,7 @@ def _greeting(config: Path, settings: Settings, given_port: int | None) -> str:
     lines += [
         f"  Callbacks for {name}: {public}/hooks/{name}/<its hook_secret in {config}>"
         for name, account in settings.accounts.items()
-        if account.endpoint == "gewe"
+        if account.channel.callbacks
     ]
     link = Passes(settings.required_admin_token()).link(url, Clock().now())
     lines.append(f"  Open the console: {link}")

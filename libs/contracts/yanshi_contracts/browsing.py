@@ -55,7 +55,7 @@ class Found(Page[ListedMessage]):
 
 
 class Saying(Body):
-    """A line for a chat of a sandbox account. A chat that ends in `@chatroom` is a group."""
+    """A line for a chat of a sandbox account. An id like a WeChat group's makes it a group."""
 
     text: str = Field(pattern=r"\S", max_length=MAX_EVENT_TEXT_CHARS)
     id: Id | None = None

@@ -49,8 +49,20 @@ class AccountIdentified(Event):
     self_name: str | None
 
 
+class LoginKind(StrEnum):
+    QR_CODE = "qr_code"
+    """Through `yanshi login`."""
+    OWN_PROGRAM = "own_program"
+    """Through the endpoint's own program, which Yanshi cannot ask to log in."""
+    NONE = "none"
+
+
 class AccountStatus(Contract):
     endpoint: str
+    login: LoginKind = LoginKind.QR_CODE
+    calls_back: bool = False
+    """Its messages come to a callback URL, which has to be registered."""
+    is_sandbox: bool = False
     has_login: bool
     """It has logged in, or its settings name a login."""
     online: bool

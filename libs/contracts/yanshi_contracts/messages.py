@@ -87,6 +87,13 @@ class Quote(Contract):
     text: str = ""
 
 
+class Joined(Contract):
+    """Who has joined a group, as far as the endpoint says."""
+
+    names: tuple[str, ...] = ()
+    includes_me: bool = False
+
+
 class Message(Contract):
     id: str
     """The endpoint's own message id."""
@@ -130,6 +137,7 @@ class ArchivedMessage(Message):
     """It quotes or pats the account. A real @ is `mentions_me`."""
     quoted: Quote | None = None
     """Only the event has these words. Whoever keeps them drops them on an erasure or a revoke."""
+    joined: Joined | None = None
     owner_chat: bool = False
     """It is in an owner's chat, where a line of origin `owner` is said to the twin."""
     describing: bool = False

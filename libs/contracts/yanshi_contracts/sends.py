@@ -9,11 +9,6 @@ from yanshi_contracts.base import Contract, Event, Request, Service
 from yanshi_contracts.media import MEDIA_HASH
 from yanshi_contracts.messages import Kind, Quote
 
-AFTER_MENTION = "\u2005"
-"""The thin space that WeChat puts after an @ and its name."""
-CLIENT_ID_PREFIX = "yanshi-"
-"""Starts the id of a send, on an endpoint that lets the sender choose it."""
-
 
 class Mention(Contract):
     id: str
@@ -51,9 +46,13 @@ class Bubble(Contract):
 
     @property
     def written(self) -> str:
-        """The text as the chat shows it, led by each @ that it does not hold already."""
+        """The text as a draft shows it, with a plain space after each @ that leads it."""
+        return self.with_mentions(" ")
+
+    def with_mentions(self, after_mention: str) -> str:
+        """The text, led by each @ that it does not hold already."""
         missing = (each for each in self.mentions if f"@{each.name}" not in self.text)
-        return "".join(f"@{each.name}{AFTER_MENTION}" for each in missing) + self.text
+        return "".join(f"@{each.name}{after_mention}" for each in missing) + self.text
 
 
 class SendState(StrEnum):

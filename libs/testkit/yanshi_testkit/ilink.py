@@ -4,17 +4,26 @@ import asyncio
 import base64
 import contextlib
 import time
+from collections import Counter
 from collections.abc import Awaitable
 from typing import Any
 from urllib.parse import parse_qsl
 
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from yanshi_testkit.endpoint import HTTP_DOUBTS, HTTP_REFUSALS, FakeEndpoint, Fault, message_ids
+from yanshi_testkit.endpoint import (
+    HTTP_DOUBTS,
+    HTTP_REFUSALS,
+    FakeEndpoint,
+    Fault,
+    Sent,
+    message_ids,
+)
 from yanshi_testkit.server import Answer, Request, Response
 
 BOT, OWNER = "bot001@im.bot", "o9made0up01@im.wechat"
 KEY = b"0123456789abcdef"
+REPLIES_PER_TOKEN = 10
 
 
 class FakeILink(FakeEndpoint):
@@ -30,6 +39,7 @@ class FakeILink(FakeEndpoint):
         """Each whole answer that it has for a poll. A cursor counts those that were taken."""
         self.cursor = 0
         """The last that it was given."""
+        self._replies = Counter[str | None]()
         self._pushed = asyncio.Event()
         self._scans = iter(("scaned", "need_verifycode"))
 
@@ -82,13 +92,20 @@ class FakeILink(FakeEndpoint):
     def _send(self, message: dict[str, Any]) -> Answer | Awaitable[Answer]:
         [item] = message["item_list"]
         chat, token = message["to_user_id"], message.get("context_token")
+        self._replies[token] += 1
+        if token and self._replies[token] > REPLIES_PER_TOKEN:
+            return self.refusals[Fault.BAD_TOKEN]
         if item["type"] == 1:
-            return self.take(lambda _: {}, chat, item["text_item"]["text"], token=token)
+            return self.take(_accepted, chat, item["text_item"]["text"], token=token)
         kind = {2: "image", 4: "file"}[item["type"]]
         media = item[f"{kind}_item"]["media"]
         key = bytes.fromhex(base64.b64decode(media["aes_key"]).decode())
         padded = _cipher(key).decryptor().update(self.files[media["encrypt_query_param"]])
-        return self.take(lambda _: {}, chat, "", kind=kind, data=padded[: -padded[-1]])
+        return self.take(_accepted, chat, "", kind=kind, data=padded[: -padded[-1]])
+
+
+def _accepted(sent: Sent) -> object:
+    return {"message_id": sent.id}
 
 
 def _cipher(key: bytes) -> Cipher[modes.ECB]:

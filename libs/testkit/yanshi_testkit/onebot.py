@@ -43,7 +43,18 @@ class FakeOneBot(SocketEndpoint):
         self.settings = {"endpoint": "onebot", "base_url": address, "token": self.token}
 
     def admits(self, request: Handshake) -> bool:
-        return request.headers.get("Authorization") == f"Bearer {self.token}"
+        return True
+
+    def greet(self, socket: Socket, request: Handshake) -> None:
+        """As NapCat does, it checks the token only once the socket is open."""
+        if request.headers.get("Authorization") != f"Bearer {self.token}":
+            self.calls.append(("refused", None))
+            socket.send(_failed(1403).body | {"echo": None})
+            socket.close()
+            return
+        super().greet(socket, request)
+        connected = {"meta_event_type": "lifecycle", "sub_type": "connect"}
+        socket.send({"post_type": "meta_event", "self_id": SELF, **connected})
 
     def handle(self, request: Request) -> Answer:
         file = self.files.get(request.path.removeprefix("/"))

@@ -51,10 +51,14 @@ class Socket(asyncio.Protocol):
             self._protocol.send_text(text.encode())
             self._flush()
 
+    def close(self) -> None:
+        self._protocol.send_close()
+        self._flush()
+
     def _shake_hands(self, request: Handshake) -> None:
         if self._server.admits(request):
             self._protocol.send_response(self._protocol.accept(request))
-            self._server.sockets.append(self)
+            self._server.greet(self, request)
         else:
             self._protocol.send_response(self._protocol.reject(401, "Unauthorized"))
 
@@ -73,6 +77,9 @@ class SocketEndpoint(FakeEndpoint):
 
     def admits(self, request: Handshake) -> bool:
         raise NotImplementedError
+
+    def greet(self, socket: Socket, request: Handshake) -> None:
+        self.sockets.append(socket)
 
     def heard(self, socket: Socket, frame: dict[str, object]) -> None:
         self.complain("a frame came on a socket that takes none")

@@ -17,6 +17,10 @@ def _result(data: object) -> dict[str, object]:
     return {"Code": 200, "Data": data, "Text": ""}
 
 
+def _details(id: str, name: str) -> dict[str, object]:
+    return {"contactList": [{"userName": {"str": id}, "nickName": {"str": name}}]}
+
+
 def _text_result(id: int, ret: int = 0) -> dict[str, object]:
     inner = {"base_response": {"ret": 0}, "chat_send_ret_list": [{"ret": ret, "newMsgId": id}]}
     return _result([{"isSendSuccess": ret == 0, "resp": inner}])
@@ -36,13 +40,20 @@ class FakePadPro(SocketEndpoint):
     def __init__(self) -> None:
         super().__init__()
         self.settings = {"endpoint": "wechatpadpro", "base_url": self.url, "token": self.key}
+        self.refused_keys: set[str] = set()
+        """Keys that have expired or were deleted. Only its own `key` can be renewed."""
 
     def admits(self, request: Handshake) -> bool:
-        return request.path == f"/ws/GetSyncMsg?key={self.key}"
+        return (
+            request.path == f"/ws/GetSyncMsg?key={self.key}" and self.key not in self.refused_keys
+        )
 
     def handle(self, request: Request) -> Answer | Awaitable[Answer]:
         call = request.path.rpartition("/")[2]
-        if request.query != f"key={self.admin_key if call == 'GenAuthKey1' else self.key}":
+        is_admins = request.path.startswith("/admin/")
+        if not is_admins and request.query.removeprefix("key=") in self.refused_keys:
+            return self.refusals[Fault.BAD_TOKEN]
+        if request.query != f"key={self.admin_key if is_admins else self.key}":
             return self.complain(f"{call}: wrong key", self.refusals[Fault.BAD_TOKEN])
         body = request.json() if request.method == "POST" else None
         if body and call in ("SendTextMessage", "SendImageNewMessage"):
@@ -52,6 +63,13 @@ class FakePadPro(SocketEndpoint):
         match request.method, request.path, body:
             case "POST", "/admin/GenAuthKey1", _:
                 data: object = {"authKeys": [self.key]}
+            case "POST", "/admin/DelayAuthKey", {"Key": key, "Days": int()}:
+                self.refused_keys -= {key} & {self.key}
+                data = None
+            case "POST", "/friend/GetContactDetailsList", {"UserNames": [id]}:
+                data = _details(id, "阿林")
+            case "POST", "/group/GetChatRoomInfo", {"ChatRoomWxIdList": [id]}:
+                data = _details(id, "爬山队")
             case "POST", "/login/GetLoginQrCodeNew", _:
                 data = {"QrCodeUrl": "https://qr.example/create?data=weixin://x/pad"}
             case "GET", "/login/CheckLoginStatus", _:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from sqlalchemy import bindparam, update
 
+from yanshi_channels.decoding.decoded import Decoded
 from yanshi_contracts.media import MediaStored
-from yanshi_contracts.messages import HistoryArchived, Kind, MessageDescribed, is_group
-from yanshi_ingest.decoders.decoded import Decoded
+from yanshi_contracts.messages import HistoryArchived, Kind, MessageDescribed
+from yanshi_ingest.groups import Groups
 from yanshi_ingest.tables import messages
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.journal import Journal
@@ -23,12 +24,15 @@ def add_media(tx: Tx, events: Sequence[MediaStored]) -> None:
     tx.execute(_AMEND, [{"a": e.account, "c": e.chat, "i": e.id, "media": e.media} for e in events])
 
 
-def add_descriptions(journal: Journal, tx: Tx, events: Sequence[MessageDescribed]) -> None:
+def add_descriptions(
+    journal: Journal, groups: Groups, tx: Tx, events: Sequence[MessageDescribed]
+) -> None:
     """Memory hears of the message again, now that it has words to index."""
     for event in events:
         keys = {"a": event.account, "c": event.chat, "i": event.id}
         if event.text and (row := tx.row(_AMEND.returning(messages), **keys, text=event.text)):
-            place = {"in_group": is_group(row.chat), "archived_at": event.archived_at}
+            in_group = groups.has(tx, row.account, row.chat)
+            place = {"in_group": in_group, "archived_at": event.archived_at}
             fields = {**row._mapping, "sources": row.sources or (), **place}
             journal.emit(tx, [HistoryArchived.model_validate(fields)])
 

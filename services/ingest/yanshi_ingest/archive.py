@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from prometheus_client import Counter
 from sqlalchemy import bindparam, select, update
 
+from yanshi_channels.decoding.decoded import Decoded
 from yanshi_contracts.media import MediaHeard
 from yanshi_contracts.messages import (
     MAX_EVENT_TEXT_CHARS,
@@ -19,13 +20,12 @@ from yanshi_contracts.messages import (
     MessageArchived,
     Origin,
     SendEchoed,
-    is_group,
 )
 from yanshi_contracts.sends import SendSettled, SendState
 from yanshi_ingest import contacts, echoes, quotes
-from yanshi_ingest.decoders.decoded import Decoded
+from yanshi_ingest.groups import Groups
 from yanshi_ingest.tables import logins, messages
-from yanshi_ingest.wechat_ids import is_automated
+from yanshi_runtime.channels import app_of
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.logs import Log
@@ -51,6 +51,7 @@ archived = Counter("yanshi_messages_archived", "Messages added to the archive.",
 class Archive:
     def __init__(self, node: Node) -> None:
         self._node = node
+        self._groups = Groups(node.settings)
         self._owner_chats = node.settings.owner_chats()
         models = node.settings.models
         self._described = {Kind.IMAGE} if models.vision else set[str]()
@@ -59,7 +60,14 @@ class Archive:
     def add_live(self, tx: Tx, heard: Sequence[Heard], now: datetime) -> list[MessageArchived]:
         """Returns those that are new."""
         names = _missing_names(tx, heard)
-        live = [self._live(account, said, names, now) for account, said in heard]
+        self._groups.note(tx, heard)
+        live = []
+        for account, said in heard:
+            message = self._live(account, said, names, now)
+            if said.is_echo:
+                self._matched_to_send(tx, message, now)
+            else:
+                live.append(message)
         added = [
             self._completed(tx, message, now) if message.from_me or message.quoted else message
             for message in self._add(tx, live, Tombstones.load(tx))
@@ -70,8 +78,16 @@ class Archive:
 
     def add_history(self, tx: Tx, account: str, items: Sequence[HistoryItem]) -> int:
         now = self._node.clock.now()
+        groups = self._groups.among(tx, account, {item.chat for item in items})
+        is_automated = app_of(self._node.settings, account).is_automated
         history = [
-            HistoryArchived(**vars(item), **self._place(account, item, now), imported=True)
+            HistoryArchived(
+                **vars(item),
+                **self._place(account, item, now),
+                in_group=item.chat in groups,
+                automated=is_automated(item.sender) or is_automated(item.chat),
+                imported=True,
+            )
             for item in items
         ]
         added = self._add(tx, history, Tombstones.load(tx))
@@ -90,7 +106,9 @@ class Archive:
         if not (sent := [send for send in sends if send.state is SendState.SENT]):
             return
         self_ids = {account: self_id for account, self_id in tx.rows(_LOGINS) if self_id}
-        lines = [self._twin_line(send, self_ids.get(send.account, send.account)) for send in sent]
+        lines = [
+            self._twin_line(tx, send, self_ids.get(send.account, send.account)) for send in sent
+        ]
         added = self._add(tx, lines, tombstones)
         self._announce(tx, added)
         for line in lines:
@@ -103,8 +121,6 @@ class Archive:
         return {
             "account": account,
             "origin": Origin.OWNER if by_owner else Origin.OTHER,
-            "in_group": is_group(said.chat),
-            "automated": is_automated(said.sender) or is_automated(said.chat),
             "archived_at": now,
         }
 
@@ -112,7 +128,10 @@ class Archive:
         self, account: str, said: Decoded, names: dict[tuple[str, ...], str], now: datetime
     ) -> MessageArchived:
         fields = vars(said) | self._place(account, said, now)
-        fields["automated"] |= said.from_service
+        for id in said.unnamed_mentions:
+            if name := names.get((account, said.chat, id)):
+                end = app_of(self._node.settings, account).after_mention
+                fields["text"] = fields["text"].replace(f"@{id}{end}", f"@{name}{end}")
         if not said.sender_name:
             fields["sender_name"] = names.get((account, said.chat, said.sender), "")
         if (account, said.chat) in self._owner_chats:
@@ -125,7 +144,7 @@ class Archive:
             fields["describing"] = "transcribed" not in said.media.handle
         return MessageArchived(**fields, trace=f"{random.getrandbits(64):016x}")
 
-    def _twin_line(self, send: SendSettled, self_id: str) -> MessageArchived:
+    def _twin_line(self, tx: Tx, send: SendSettled, self_id: str) -> MessageArchived:
         return MessageArchived(
             id=send.message or send.send,
             account=send.account,
@@ -138,7 +157,7 @@ class Archive:
             at=send.at,
             from_me=True,
             origin=Origin.TWIN,
-            in_group=is_group(send.chat),
+            in_group=self._groups.has(tx, send.account, send.chat),
             owner_chat=(send.account, send.chat) in self._owner_chats,
             archived_at=send.opened_at,
             sources=send.answers,
@@ -154,7 +173,8 @@ class Archive:
         return message.model_copy(update=changes)
 
     def _matched_to_send(self, tx: Tx, message: MessageArchived, now: datetime) -> dict[str, Any]:
-        if (send := echoes.take_match(tx, message, now)) is None:
+        app = app_of(self._node.settings, message.account)
+        if (send := echoes.take_match(tx, app, message, now)) is None:
             return {}
         changes = {"origin": Origin.UNSURE, "sources": tuple(send.answers)}
         tx.execute(
@@ -199,8 +219,8 @@ def _missing_names(tx: Tx, heard: Sequence[Heard]) -> dict[tuple[str, ...], str]
     """A muted group's messages, among others, come without a name."""
     unnamed: dict[str, set[tuple[str, str]]] = {}
     for account, said in heard:
-        if not said.sender_name:
-            unnamed.setdefault(account, set()).add((said.chat, said.sender))
+        for person in (*said.unnamed_mentions, *(() if said.sender_name else (said.sender,))):
+            unnamed.setdefault(account, set()).add((said.chat, person))
     return {
         (account, *speaker): name
         for account, speakers in unnamed.items()

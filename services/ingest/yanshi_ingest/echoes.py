@@ -1,22 +1,22 @@
 """Tells a send of ours that comes back from a line that the owner typed."""
 
-import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from itertools import dropwhile
 from typing import Any
 
 from sqlalchemy import bindparam, delete, select
 
 from yanshi_contracts.messages import ArchivedMessage, Kind
-from yanshi_contracts.sends import AFTER_MENTION, SendSettled, SendState, send_id
+from yanshi_contracts.sends import SendSettled, SendState, send_id
 from yanshi_contracts.turns import TurnFinished
 from yanshi_ingest.tables import expected
+from yanshi_runtime.channels import ChatApp
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.erasure import Tombstones
 
 _ECHO_LAG = timedelta(minutes=3)
 _ECHO_LAG_OF_UNKNOWN = timedelta(days=1)
-_LEADING_ATS = re.compile(f"^(@[^{AFTER_MENTION}]*{AFTER_MENTION})+")
 
 _FORGET = delete(expected).where(expected.c.send.in_(bindparam("sends", expanding=True)))
 _MATCH = select(expected).where(
@@ -29,7 +29,7 @@ _MATCH = select(expected).where(
 def expect(tx: Tx, turns: Sequence[TurnFinished]) -> None:
     tombstones = Tombstones.load(tx)
     rows = [
-        _row(send_id(turn.run, position), turn, b.kind, b.written, turn.expires_at + _ECHO_LAG)
+        _row(send_id(turn.run, position), turn, b.kind, b.text, turn.expires_at + _ECHO_LAG)
         for turn in turns
         if not tombstones.covers(turn.account, turn.answers, turn.opened_at, chat=turn.chat)
         for position, b in enumerate(turn.bubbles)
@@ -46,10 +46,10 @@ def settle(tx: Tx, sends: Sequence[SendSettled]) -> None:
     tx.upsert(expected, rows)
 
 
-def take_match(tx: Tx, message: ArchivedMessage, now: datetime) -> AnyRow | None:
+def take_match(tx: Tx, app: ChatApp, message: ArchivedMessage, now: datetime) -> AnyRow | None:
     """The send that this line of the account's may be. A send is matched once."""
     candidates = tx.rows(_MATCH, account=message.account, chat=message.chat, now=now)
-    match = next((row for row in candidates if _reads_as(row, message)), None)
+    match = next((row for row in candidates if _reads_as(app, row, message)), None)
     if match is not None:
         tx.execute(_FORGET, {"sends": [match.send]})
     return match
@@ -59,13 +59,17 @@ def forget_overdue(tx: Tx, now: datetime) -> None:
     tx.execute(delete(expected).where(expected.c.until <= now))
 
 
-def _reads_as(send: AnyRow, message: ArchivedMessage) -> bool:
+def _reads_as(app: ChatApp, send: AnyRow, message: ArchivedMessage) -> bool:
     if message.kind != Kind.TEXT:
         return bool(send.kind == message.kind)
     # An endpoint may write an @ with another name or another space.
-    return bool(
-        _LEADING_ATS.sub("", send.text).strip() == _LEADING_ATS.sub("", message.text).strip()
-    )
+    return _after_mentions(app, send.text) == _after_mentions(app, message.text)
+
+
+def _after_mentions(app: ChatApp, text: str) -> str:
+    *parts, last = text.split(app.after_mention)
+    kept = dropwhile(lambda part: part.startswith("@"), parts)
+    return app.after_mention.join([*kept, last]).strip()
 
 
 def _row(

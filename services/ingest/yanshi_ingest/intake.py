@@ -8,15 +8,16 @@ from functools import partial
 from prometheus_client import Counter
 from sqlalchemy import delete, select
 
+from yanshi_channels.decoding.decoded import Decoded
 from yanshi_contracts.base import Service
 from yanshi_contracts.contacts import Contact
 from yanshi_contracts.endpoints import EndpointSignalled, FrameHeard, Redecoded, Signal
-from yanshi_contracts.messages import Kind, MessageArchived, is_group
+from yanshi_contracts.messages import Kind, MessageArchived
 from yanshi_contracts.turns import TurnFinished
 from yanshi_ingest import amendments, contacts
 from yanshi_ingest.archive import Archive, Heard
 from yanshi_ingest.contacts import Curiosity
-from yanshi_ingest.decoders.decoded import Decoded
+from yanshi_ingest.groups import Groups
 from yanshi_ingest.logins import Logins
 from yanshi_ingest.reading import Reader, Reading
 from yanshi_ingest.tables import undecoded
@@ -36,6 +37,7 @@ class Intake:
     ) -> None:
         self._node = node
         self._archive = archive
+        self._groups = Groups(node.settings)
         self._logins = logins
         self._reader = reader
         self._curiosity = curiosity
@@ -99,7 +101,7 @@ class Intake:
 
     def _add_contact(self, tx: Tx, account: str, contact: Contact) -> None:
         contacts.name(tx, account, contact)
-        if is_group(contact.id):
+        if self._groups.has(tx, account, contact.id):
             tx.after_commit(partial(self._curiosity.changed, account, contact.id))
 
     def _wonder_about(self, added: Sequence[MessageArchived]) -> None:

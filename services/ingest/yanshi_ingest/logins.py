@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
+from yanshi_channels.decoding.decoded import Me
 from yanshi_contracts.alerts import OwnerAlerted
 from yanshi_contracts.endpoints import AccountIdentified
-from yanshi_ingest.decoders.decoded import Me
 from yanshi_ingest.tables import logins
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.node import Node
@@ -102,8 +102,7 @@ class Logins:
                 at=now,
             )
             for row in tx.rows(_ALL.where(logins.c.heard_at < now - _SUSPECT_SILENCE))
-            if (account := self._accounts.get(row.account))
-            and account.endpoint in ("gewe", "wechatpadpro")
+            if (account := self._accounts.get(row.account)) and account.channel.silence_is_suspect
         ]
         self._node.journal.emit(tx, alerts)
 

@@ -2,8 +2,8 @@
 
 from sqlalchemy import bindparam, select, union_all
 
+from yanshi_channels.decoding.decoded import MAX_DETAIL_CHARS, Fields
 from yanshi_contracts.messages import Quote
-from yanshi_ingest.decoders.decoded import MAX_DETAIL_CHARS, Fields
 from yanshi_ingest.tables import messages
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones

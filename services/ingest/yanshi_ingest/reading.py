@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from yanshi_ingest.decoders import decode, gewe
-from yanshi_ingest.decoders.decoded import Finding, Me, Unreadable
+from yanshi_channels.decoding import decode
+from yanshi_channels.decoding.decoded import Finding, Me, Unreadable
 from yanshi_ingest.logins import Logins
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.settings.root import Settings
@@ -38,8 +38,8 @@ class Reader:
     def read(self, hooked: str, body: bytes, payload: Any, self_id: str | None = None) -> Reading:
         endpoint = self._accounts[hooked].endpoint
         name = hooked
-        if endpoint == "gewe":
-            if (routed := self._logins.account_for(hooked, gewe.app_id(payload))) is None:
+        if callbacks := self._accounts[hooked].channel.callbacks:
+            if (routed := self._logins.account_for(hooked, callbacks.app_id(payload))) is None:
                 return self.unread(hooked, body, STRANGER)
             name = routed
         me = self._logins.me(name)

@@ -130,6 +130,15 @@ class LinkRow(Base, table=True):
     person: str
 
 
+class GroupRow(Base, table=True):
+    """A chat that its decoder called a group, where the chat's id does not show that."""
+
+    __tablename__ = "groups"
+
+    account: str = Field(primary_key=True)
+    chat: str = Field(primary_key=True)
+
+
 class GapRow(Base, table=True):
     __tablename__ = "gaps"
 
@@ -144,4 +153,5 @@ logins = table_of(LoginRow)
 contacts = table_of(ContactRow)
 unannounced = table_of(UnannouncedRow)
 links = table_of(LinkRow)
+groups = table_of(GroupRow)
 gaps = table_of(GapRow)

@@ -15,6 +15,7 @@ from yanshi_contracts.sends import SendSettled
 from yanshi_contracts.turns import TurnFinished
 from yanshi_ingest import amendments, contacts, echoes, upkeep, webhook
 from yanshi_ingest.archive import Archive
+from yanshi_ingest.groups import Groups
 from yanshi_ingest.history.announcer import Announcer
 from yanshi_ingest.intake import Intake, wait_for_turns
 from yanshi_ingest.logins import Logins
@@ -62,7 +63,9 @@ def wire(node: Node) -> Wiring:
     node.consume(NamesLearnt, contacts.learn)
     node.consume(MediaStored, amendments.add_media, linger_s=0.05)
     node.consume(
-        MessageDescribed, partial(amendments.add_descriptions, node.journal), linger_s=0.05
+        MessageDescribed,
+        partial(amendments.add_descriptions, node.journal, Groups(node.settings)),
+        linger_s=0.05,
     )
     tallies = Tallies(node)
     node.bus.answer(CountTalk, tallies.count)

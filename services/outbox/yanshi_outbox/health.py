@@ -9,12 +9,13 @@ from functools import partial
 
 from prometheus_client import Gauge
 
-from yanshi_contracts.endpoints import EndpointSignalled, Signal
+from yanshi_channels.driving.session import Offline
+from yanshi_contracts.endpoints import EndpointSignalled, LoginKind, Signal
 from yanshi_outbox.alerts import Alerts
 from yanshi_outbox.drivers.base import FAILURES, Driver, EndpointError, Unreachable, log_failure
 from yanshi_outbox.drivers.result import Result, Sent, Sign
 from yanshi_outbox.limits import STOP_FOR
-from yanshi_outbox.sessions import Offline, Session, Sessions
+from yanshi_outbox.sessions import Session, Sessions
 from yanshi_runtime.clock import LONG_AGO, Alarm
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.node import Node
@@ -40,6 +41,7 @@ class Health:
         self._sessions = sessions
         self._drivers = drivers
         self._alerts = alerts
+        self._owner_chats = node.settings.owner_chats()
         self._missed = Counter[str]()
         self._said_offline_at: dict[str, datetime] = {}
         for session in sessions.values():
@@ -88,7 +90,10 @@ class Health:
             session.change(tx, offline=how, problem=problem)
         # One that was never logged in has not dropped.
         if before is None and session.has_login:
-            body = f"{problem}。回复会等到过期为止。请运行 yanshi login {account}。"
+            cure = f"请运行 yanshi login {account}。"
+            if session.account.channel.login is LoginKind.OWN_PROGRAM:
+                cure = "请检查桥接程序是否在运行、是否已登录，以及设置里的 base_url 和 token。"
+            body = f"{problem}。回复会等到过期为止。{cure}"
             self._alerts.add_own(tx, account, "offline", f"{account} 掉线了", body)
 
     def came_back(self, tx: Tx, account: str, *ways: Offline) -> None:
@@ -109,6 +114,22 @@ class Health:
             refusals = session.change(tx, refusals=session.load(tx).refusals + 1).refusals
             if result.sign is Sign.RISK or refusals >= MAX_REFUSALS:
                 self._stop(tx, session)
+
+    def note_owner_reached(self, tx: Tx, account: str, chat: str) -> None:
+        if (account, chat) in self._owner_chats:
+            self._sessions[account].change(tx, owner_unreached=False)
+
+    def note_undelivered(self, tx: Tx, account: str, chat: str, reason: str) -> None:
+        """Alert an owner whose chat takes no sends, once until a send gets through again."""
+        if (account, chat) not in self._owner_chats or account not in self._sessions:
+            return
+        state = self._sessions[account].load(tx)
+        # An account that is offline or stopped has had its own alert.
+        if not (state.owner_unreached or state.offline or state.stopped_until):
+            self._sessions[account].change(tx, owner_unreached=True)
+            title = f"{account} 有给你的消息没发出去"
+            body = f"{reason}。请在你和分身的聊天里随便发一句话，再到控制台看看错过了什么。"
+            self._alerts.add_own(tx, account, "owner_chat", title, body)
 
     def note_signals(self, tx: Tx, events: Sequence[EndpointSignalled]) -> None:
         now = self._node.clock.now()

@@ -6,12 +6,13 @@ from functools import partial
 
 from sqlalchemy import delete, select
 
+from yanshi_channels.driving.session import State
 from yanshi_contracts.sends import FindHolds
 from yanshi_outbox import holds, lanes, limits
 from yanshi_outbox.alerts import Alerts
 from yanshi_outbox.lanes import Lane
 from yanshi_outbox.limits import Attempt, Wait
-from yanshi_outbox.sessions import Sessions, State
+from yanshi_outbox.sessions import Sessions
 from yanshi_outbox.tables import attempts
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.node import Node

@@ -1,47 +1,55 @@
-"""iLink's reply tokens. A refused one is not tried again: the next message brings a new one."""
+"""Reply tokens in SQL. A refused one rests for an hour, unless a new message brings another."""
 
-from collections.abc import Iterable
-from typing import Any
+from datetime import timedelta
 
 from sqlalchemy import ColumnElement, and_, select, update
 
 from yanshi_outbox.tables import reply_tokens
-from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.clock import Clock
+from yanshi_runtime.database.base import Database
+from yanshi_runtime.database.transaction import AnyRow, Tx
 
-_FROM_BOT = 2
-
-
-def usable(tx: Tx, account: str, person: str) -> str | None:
-    """Empty where there has never been one, and None where it is stale."""
-    row = tx.row(select(reply_tokens).where(_of(account, person)))
-    return "" if row is None else None if row.stale else str(row.token)
+_REST = timedelta(hours=1)
+"""A refusal may be a rate limit, which lifts in about this long, and which each try prolongs."""
 
 
-def keep(tx: Tx, account: str, messages: Iterable[Any]) -> None:
-    for message in messages:
-        match message:
-            case {"from_user_id": str(person), "context_token": str(token)} if (
-                message.get("message_type") != _FROM_BOT
-            ):
-                given_ms = message.get("create_time_ms")
-                _keep(tx, account, person, token, given_ms % 2**53 if type(given_ms) is int else 0)
+class ReplyTokenStore:
+    def __init__(self, database: Database, clock: Clock, account: str) -> None:
+        self._database = database
+        self._clock = clock
+        self._account = account
 
+    async def usable(self, person: str) -> str | None:
+        row = await self._database.read(lambda tx: self._row(tx, person))
+        if row is None:
+            return ""
+        is_resting = row.refused_at and abs(self._clock.now() - row.refused_at) < _REST
+        return None if is_resting else str(row.token)
 
-def spoil(tx: Tx, account: str, person: str, token: str) -> None:
-    """Unless a newer one has come meanwhile."""
-    none = {"account": account, "person": person, "token": "", "given_ms": 0, "stale": True}
-    tx.insert_new(reply_tokens, [none])
-    refused = update(reply_tokens).where(_of(account, person), reply_tokens.c.token == token)
-    tx.execute(refused.values(stale=True))
+    async def keep(self, person: str, token: str, given_ms: int) -> None:
+        def store(tx: Tx) -> None:
+            old = self._row(tx, person)
+            # Old messages come again, with their old tokens.
+            is_new = old is None or given_ms > old.given_ms
+            if is_new or (old and given_ms == old.given_ms and token != old.token):
+                new = {"token": token, "given_ms": given_ms, "refused_at": None}
+                tx.upsert(reply_tokens, [{"account": self._account, "person": person, **new}])
 
+        await self._database.write_when_up(store)
 
-def _keep(tx: Tx, account: str, person: str, token: str, given_ms: int) -> None:
-    old = tx.row(select(reply_tokens).where(_of(account, person)))
-    # Old messages come again, with their old tokens.
-    if old is None or given_ms > old.given_ms or (given_ms == old.given_ms and token != old.token):
-        new = {"token": token, "given_ms": given_ms, "stale": False}
-        tx.upsert(reply_tokens, [{"account": account, "person": person, **new}])
+    async def refused(self, person: str, token: str) -> None:
+        """Rest the token, unless a newer one has come meanwhile."""
 
+        def store(tx: Tx) -> None:
+            none = {"account": self._account, "person": person, "token": "", "given_ms": 0}
+            tx.insert_new(reply_tokens, [none])
+            same = update(reply_tokens).where(self._of(person), reply_tokens.c.token == token)
+            tx.execute(same.values(refused_at=self._clock.now()))
 
-def _of(account: str, person: str) -> ColumnElement[bool]:
-    return and_(reply_tokens.c.account == account, reply_tokens.c.person == person)
+        await self._database.write_when_up(store)
+
+    def _row(self, tx: Tx, person: str) -> AnyRow | None:
+        return tx.row(select(reply_tokens).where(self._of(person)))
+
+    def _of(self, person: str) -> ColumnElement[bool]:
+        return and_(reply_tokens.c.account == self._account, reply_tokens.c.person == person)

@@ -7,8 +7,8 @@ from typing import Any
 
 from sqlalchemy import Table, select, update
 
+from yanshi_channels.driving.session import State
 from yanshi_contracts.endpoints import AccountIdentified
-from yanshi_outbox.sessions import State
 from yanshi_outbox.tables import alerts, attempts, reply_tokens, sessions, sockets
 from yanshi_runtime.clock import LONG_AGO
 from yanshi_runtime.database.transaction import Tx

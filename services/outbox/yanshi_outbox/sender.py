@@ -55,7 +55,7 @@ class Sender:
 
     async def deliver(self, send: Job) -> None:
         if ending := self._ending_without_attempt(send):
-            await self._write(lambda tx: self._store.settle(tx, send, *ending))
+            await self._write(lambda tx: self._give_up(tx, send, *ending))
         elif reason := await self._health.holds(send.account):
             await self._write(partial(self._try_later, send, reason))
         elif await self._has_lane(send) and await self._has_room(send):
@@ -96,7 +96,7 @@ class Sender:
                     due_at = min(until, self._node.clock.now() + LONGEST_WAIT)
                     self._store.put_back(tx, send, due_at, reason)
                 case Wait(_, reason):
-                    self._store.settle(tx, send, SendState.FAILED, reason)
+                    self._give_up(tx, send, SendState.FAILED, reason)
                 case None:
                     return True
             return False
@@ -172,16 +172,24 @@ class Sender:
         match result:
             case Sent(message):
                 held = self._store.settle(tx, send, SendState.SENT, message=message, bubble=bubble)
+                if held:
+                    self._health.note_owner_reached(tx, send.account, send.chat)
             case NotSent(reason, worth_waiting=True):
                 held = self._try_later(send, reason, tx)
             case NotSent(reason):
-                held = self._store.settle(tx, send, SendState.FAILED, reason)
+                held = self._give_up(tx, send, SendState.FAILED, reason)
             case Unknown(reason):
                 held = self._store.settle(tx, send, SendState.UNKNOWN, reason, bubble=bubble)
         if held:
             self._health.note_result(tx, send.account, result)
         else:
             self._note_late(send, result, tx)
+
+    def _give_up(self, tx: Tx, send: Job, state: SendState, reason: str) -> bool:
+        held = self._store.settle(tx, send, state, reason)
+        if held and state is SendState.FAILED and send.text:
+            self._health.note_undelivered(tx, send.account, send.chat, reason)
+        return held
 
     def _note_late(self, send: Job, result: Result, tx: Tx) -> None:
         if isinstance(result, Sent):

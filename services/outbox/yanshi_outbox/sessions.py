@@ -2,50 +2,16 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from datetime import datetime
-from enum import StrEnum
 from typing import Any
 
-from pydantic import AwareDatetime, BaseModel
 from sqlalchemy import select
 
-from yanshi_contracts.endpoints import AccountIdentified
+from yanshi_channels.driving.session import State
+from yanshi_contracts.endpoints import AccountIdentified, LoginKind
 from yanshi_outbox.limits import NEW_LOGIN, STOP_FOR
 from yanshi_outbox.tables import sessions
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.node import Node
-
-
-class Offline(StrEnum):
-    """How it is known that an account is offline, which says what proves it back."""
-
-    TOLD = "told"
-    SEND = "send"
-    SOCKET = "socket"
-    LOGGED_OUT = "logged_out"
-
-
-class State(BaseModel, frozen=True, hide_input_in_errors=True):
-    basis: str = ""
-    """A digest of the settings that name the login. When those change, they win over this."""
-    app_id: str | None = None
-    token: str | None = None
-    base_url: str | None = None
-    login_host: str | None = None
-    self_id: str | None = None
-    self_name: str | None = None
-    logged_in_at: AwareDatetime | None = None
-    login_is_old: bool = False
-    """The guard on a new login has ended, whatever the clock says from now on."""
-    offline: Offline | None = None
-    problem: str | None = None
-    refusals: int = 0
-    """Sends that were refused since the last that was not."""
-    stopped_until: AwareDatetime | None = None
-
-    @property
-    def new_login_at(self) -> datetime | None:
-        return None if self.login_is_old else self.logged_in_at
 
 
 class Session:
@@ -54,8 +20,9 @@ class Session:
         self.name = name
         self.account = node.settings.accounts[name]
         self._token = self.account.token and self.account.token.get_secret_value()
-        # A GeWe device stays the same under a new token.
-        login = self.account.app_id if self.account.endpoint == "gewe" else self._token
+        by_device = self.account.channel.login_key == "app_id"
+        login = self.account.app_id if by_device else self._token
+        self._is_given = bool(login) or self.account.channel.login is not LoginKind.QR_CODE
         self._basis = hashlib.sha256(f"{self.account.endpoint} {login}".encode()).hexdigest()
         self.state = self.read(None)
         """As last seen. Decide inside a transaction by `load`."""
@@ -75,11 +42,7 @@ class Session:
     @property
     def has_login(self) -> bool:
         """Whether it has ever been logged in, here or before the settings were written."""
-        account = self.account
-        given = {"gewe": account.app_id, "wechatpadpro": account.token, "ilink": account.token}
-        return bool(
-            self.state.self_id or self.state.logged_in_at or given.get(account.endpoint, True)
-        )
+        return bool(self.state.self_id or self.state.logged_in_at or self._is_given)
 
     def read(self, stored: Mapping[str, Any] | None) -> State:
         state = State.model_validate(stored or {})

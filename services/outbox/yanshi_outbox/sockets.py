@@ -4,16 +4,17 @@ import asyncio
 import contextlib
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
 from functools import partial
 
 from sqlalchemy import select, update
 
+from yanshi_channels.driving.session import Offline
 from yanshi_contracts.endpoints import FrameHeard
-from yanshi_outbox.drivers.base import FAILURES, Driver, LoggedOut, log_failure, why
+from yanshi_outbox.drivers.base import FAILURES, Driver, LoggedOut, Refused, log_failure, why
 from yanshi_outbox.health import Health
-from yanshi_outbox.sessions import Offline, Session, Sessions
+from yanshi_outbox.sessions import Session, Sessions
 from yanshi_outbox.tables import sockets
 from yanshi_runtime.clock import Alarm
 from yanshi_runtime.database.base import LEASE
@@ -28,7 +29,10 @@ from yanshi_runtime.text import clean
 _WAITS_S = (0.2, 1, 2, 2, 5, 5, 10, 30)
 """Before each new try. After the last of these, the account counts as offline."""
 _STEADY_AFTER_S = 30
+_BACK_AFTER_S = 1
+"""An endpoint may take a connection only to close it, so one must last this long to count."""
 _AFTER_LOGOUT = timedelta(hours=1)
+_ENDED_BY_A_CONNECTION = (Offline.SOCKET, Offline.LOGGED_OUT)
 _MAX_FRAME_BYTES = 300_000
 _INLINE_MEDIA = re.compile(r"(?<![A-Za-z0-9+/=])[A-Za-z0-9+/=]{20000,}")
 _CONTROLS = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f]")
@@ -79,14 +83,15 @@ class Sockets:
         while True:
             started = time.monotonic()
             try:
-                await driver.listen(line)
+                with line.trying():
+                    await driver.listen(line)
             except LoggedOut as error:
                 await self._health.mark(name, Offline.LOGGED_OUT, str(error))
                 await Alarm(self._node.clock).wait(at_most=_AFTER_LOGOUT)
             except FAILURES as error:
                 failures = 1 if time.monotonic() - started > _STEADY_AFTER_S else failures + 1
                 log_failure("socket.dropped", error, account=name)
-                if failures >= len(_WAITS_S):
+                if failures >= len(_WAITS_S) or isinstance(error, Refused):
                     await self._health.mark(name, Offline.SOCKET, why(error))
                 await asyncio.sleep(_WAITS_S[min(failures, len(_WAITS_S)) - 1])
 
@@ -102,6 +107,16 @@ class _Line:
         self._session = session
         self._health = health
         self.cursor: str = job.cursor
+        self._coming_back: asyncio.Task[None] | None = None
+
+    @contextlib.contextmanager
+    def trying(self) -> Iterator[None]:
+        """Around one connection. If it ends at once, it does not bring the account back."""
+        try:
+            yield
+        finally:
+            if self._coming_back is not None:
+                self._coming_back.cancel()
 
     async def is_held(self) -> bool:
         """While the database is down, nobody else can take the line either."""
@@ -113,10 +128,15 @@ class _Line:
         return True
 
     async def connected(self) -> None:
-        ways = (Offline.SOCKET, Offline.LOGGED_OUT)
-        if self._session.state.offline in ways:
-            came_back = self._health.came_back
-            await self._node.database.write_when_up(lambda tx: came_back(tx, self._job.id, *ways))
+        is_waiting = self._coming_back is not None and not self._coming_back.done()
+        if self._session.state.offline in _ENDED_BY_A_CONNECTION and not is_waiting:
+            self._coming_back = asyncio.create_task(self._come_back())
+
+    async def _come_back(self) -> None:
+        await asyncio.sleep(_BACK_AFTER_S)
+        await self._node.database.write_when_up(
+            lambda tx: self._health.came_back(tx, self._job.id, *_ENDED_BY_A_CONNECTION)
+        )
 
     async def hand_over(self, frames: Sequence[str], *, cursor: str | None = None) -> None:
         """Through the journal, so that a frame is on disk even while ingest or NATS is down."""

@@ -14,6 +14,7 @@ from yanshi_contracts.turns import MAX_BUBBLES, TurnFinished
 from yanshi_outbox import pacing
 from yanshi_outbox.drivers.base import Driver
 from yanshi_outbox.tables import evidence, sends
+from yanshi_runtime.channels import app_of
 from yanshi_runtime.counting import from_zero
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.erasure import Tombstones
@@ -117,7 +118,7 @@ class SendStore:
             bubble.attachment.name if bubble.attachment and bubble.kind is Kind.FILE else None
         )
         return {
-            "text": bubble.written
+            "text": app_of(self._node.settings, turn.account).written(bubble)
             if bubble.kind is Kind.TEXT
             else short_form(bubble.kind, file_name),
             "bubble": extras,

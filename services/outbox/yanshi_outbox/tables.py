@@ -117,7 +117,7 @@ class ReplyTokenRow(Base, table=True):
     person: str = Field(primary_key=True)
     token: str
     given_ms: int = Field(sa_type=BIG_INT)
-    stale: bool
+    refused_at: datetime | None
 
 
 class ChatRow(Base, table=True):

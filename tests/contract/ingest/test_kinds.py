@@ -6,11 +6,11 @@ from sqlalchemy import create_engine, text
 from yanshi_contracts.alerts import OwnerAlerted
 from yanshi_contracts.base import Service
 from yanshi_contracts.contacts import Contact, NamesLearnt, NamesWanted
-from yanshi_contracts.endpoints import AccountIdentified, EndpointSignalled
+from yanshi_contracts.endpoints import AccountIdentified, EndpointSignalled, FrameHeard
 from yanshi_contracts.media import MediaHeard, MediaStored
 from yanshi_contracts.messages import HistoryArchived, MessageArchived, MessageDescribed
 from yanshi_testkit import gewe as payloads
-from yanshi_testkit import samples
+from yanshi_testkit import onebot, samples
 from yanshi_testkit.gewe import FRIEND, GROUP, callback
 from yanshi_testkit.harness import Alone
 from yanshi_testkit.product import HOOK_PATH
@@ -123,3 +123,31 @@ async def test_an_offline_notice_and_a_day_of_silence_are_passed_on(ingest, hook
     assert (signal.account, signal.signal) == ("second", "offline")
     [alert] = await ingest.next(OwnerAlerted)
     assert (alert.account, alert.cause.partition(":")[0]) == ("main", "silence")
+
+
+class TestOtherChannels:
+    @pytest.fixture
+    async def ingest(self, world):
+        async with Alone(Service.INGEST, world, {"accounts": {"qq": {"endpoint": "onebot"}}}) as it:
+            yield it
+
+    async def hear(self, ingest, account, payload):
+        await ingest.publish(FrameHeard(account=account, self_id=None, frame=json.dumps(payload)))
+
+    async def test_a_chat_is_a_group_on_its_decoders_word_whatever_its_id(self, ingest):
+        said = samples.message("在吗", chat="oc_1", sender="ou_2", in_group=True)
+        await self.hear(ingest, "sandbox", said.model_dump(mode="json"))
+        turn = samples.finished("在", account="sandbox", chat="oc_1")
+        await ingest.publish(samples.settled(turn, "在"))
+
+        assert [each.in_group for each in await ingest.next(MessageArchived, 2)] == [True, True]
+        assert [chat["in_group"] for chat in await ingest.items("/accounts/sandbox/chats")] == [
+            True
+        ]
+
+    @one_database
+    async def test_a_mention_with_no_name_gets_the_members(self, ingest):
+        group, zhou = Contact(id="1@group", name="爬山队"), Contact(id="40004", name="老周")
+        await ingest.publish(NamesLearnt(account="qq", chat=group, members=(zhou,)))
+        await self.hear(ingest, "qq", onebot.event("[CQ:at,qq=40004]来吗", group=1))
+        assert [each.text for each in await ingest.next(MessageArchived)] == ["@老周\u2005来吗"]

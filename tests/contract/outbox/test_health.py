@@ -225,3 +225,13 @@ async def test_a_callback_that_cannot_be_registered_is_explained(outbox, gewe):
     await outbox.start()
     unreachable = await outbox.api.post(f"{MAIN}/callback")
     assert "could not reach public_url" in unreachable.json()["detail"]
+
+
+@one_database
+@pytest.mark.parametrize("account", [{"device": "mac", "region_id": "330000"}])
+async def test_a_login_as_a_mac_lets_gewe_pass_the_slider(outbox, gewe):
+    gewe.online = False
+    await outbox.api.post(f"{MAIN}/login", json={})
+    await outbox.api.post(f"{MAIN}/login/check", json={"ticket": "u1"})
+    [asked], [checked] = gewe.called("login/getLoginQrCode"), gewe.called("login/checkLogin")
+    assert (asked["type"], checked["autoSliding"]) == ("mac", True)

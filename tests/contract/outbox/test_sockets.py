@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from yanshi_contracts.base import Service
+from yanshi_contracts.contacts import NamesLearnt, NamesWanted
 from yanshi_contracts.endpoints import FrameHeard
 from yanshi_testkit import ilink, onebot
 from yanshi_testkit.endpoint import Fault
@@ -131,3 +132,75 @@ async def test_one_replica_holds_the_socket_and_either_can_send(outbox, fake):
 
     assert len(await outbox.next(FrameHeard)) == 1
     await eventually(lambda: fake.sockets == [held])
+
+
+@on(onebot.FakeOneBot)
+@one_database
+async def test_a_token_that_the_bridge_refuses_alerts_once_with_a_cure_that_exists(outbox, fake):
+    await eventually(lambda: fake.sockets)
+    right, fake.token = fake.token, "changed"
+    fake.sockets[0].close()
+    await eventually(lambda: len(fake.called("refused")) == 2)
+
+    [alert] = await outbox.items(f"{MAIN}/alerts")
+    assert "refused the token" in alert["body"] and "yanshi login" not in alert["body"]
+    fake.token = right
+
+    async def is_back():
+        return (await outbox.get(f"{MAIN}/status"))["online"]
+
+    await eventually(is_back)
+
+
+class TestAsTheOwnersChat:
+    @pytest.fixture
+    def account(self, fake):
+        return fake.settings | {"owner_chat": f"main/{ilink.OWNER}"}
+
+    @on(ilink.FakeILink)
+    @one_database
+    async def test_a_refused_notice_alerts_once_and_the_token_is_tried_after_an_hour(
+        self, outbox, fake
+    ):
+        fake.push(ilink.poll("在吗"))
+        await eventually(lambda: fake.cursor == 1)
+        fake.misbehave(Fault.BAD_TOKEN)
+        await outbox.publish(finished("草稿一", chat=ilink.OWNER))
+        await eventually(lambda: fake.refused)
+        await outbox.publish(finished("草稿二", chat=ilink.OWNER))
+        outbox.clock.advance(minutes=6)
+        await outbox.settled()
+        assert (await outbox.causes(), len(fake.refused)) == (["owner_chat"], 1)
+
+        outbox.clock.advance(hours=1)
+        sent = await outbox.say("草稿三", chat=ilink.OWNER)
+        assert (sent["state"], sent["message"]) == ("sent", fake.sent[0].id)
+
+
+class TestWithAnAdminKey:
+    @pytest.fixture
+    def account(self, fake):
+        return fake.settings | {"admin_key": fake.admin_key}
+
+    @on(FakePadPro)
+    @one_database
+    async def test_a_login_renews_an_expired_key_and_replaces_only_a_deleted_one(
+        self, outbox, fake
+    ):
+        fake.refused_keys.add(fake.key)
+        assert (await outbox.api.post(f"{MAIN}/login", json={})).json()["qr"] == "weixin://x/pad"
+        assert fake.called("GenAuthKey1") == []
+
+        fake.refused_keys.add(fake.key)
+        fake.key = "pad-new-key"
+        assert (await outbox.api.post(f"{MAIN}/login", json={})).json()["qr"] == "weixin://x/pad"
+        assert len(fake.called("GenAuthKey1")) == 1
+
+
+@on(FakePadPro)
+@one_database
+async def test_wechatpadpro_names_people_and_groups(outbox, fake):
+    chats = ("wxid_lin", "1@chatroom")
+    await outbox.publish(*(NamesWanted(account="main", chat=id, changed=False) for id in chats))
+    learnt = {each.chat.id: each.chat.name for each in await outbox.next(NamesLearnt, 2)}
+    assert learnt == {"wxid_lin": "阿林", "1@chatroom": "爬山队"}

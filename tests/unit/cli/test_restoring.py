@@ -8,11 +8,11 @@ from unittest.mock import Mock
 import pytest
 from sqlalchemy import select
 
+from yanshi_channels.driving.session import State
 from yanshi_contracts.base import Service
 from yanshi_ingest.logins import Logins
 from yanshi_ingest.tables import logins
 from yanshi_outbox.restore import on_restore
-from yanshi_outbox.sessions import State
 from yanshi_outbox.tables import attempts, sessions, sockets
 from yanshi_runtime.database.migrate import upgrade_sqlite
 from yanshi_runtime.database.sqlite import sqlite_engine

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from yanshi_channels.decoding import decode
+from yanshi_channels.decoding.decoded import Decoded, Me, Unreadable
 from yanshi_contracts.endpoints import Signal
-from yanshi_ingest.decoders import decode
-from yanshi_ingest.decoders.decoded import Decoded, Me, Unreadable
 from yanshi_testkit import gewe, ilink, onebot
 from yanshi_testkit.gewe import FRIEND, GROUP, SELF_ID, callback
 
@@ -222,3 +222,67 @@ def test_no_damaged_payload_crashes_a_decoder(case, data):
     for finding in decode(endpoint, holder[0], data.draw(st.sampled_from([ME, Me()]))):
         if isinstance(finding, Decoded):
             assert Decoded.model_validate_json(finding.model_dump_json()) == finding
+
+
+def card(app, **details):
+    return {"data": json.dumps({"app": app, "prompt": "[分享]", "meta": {"any": details}})}
+
+
+@pytest.mark.parametrize(
+    ("type", "data", "kind", "text"),
+    [
+        ("at", {"qq": "40004", "name": "@老周"}, "text", "@老周\u2005"),
+        ("file", {"file_name": "行程.pdf", "url": "u"}, "file", "[文件] 行程.pdf"),
+        ("file", {}, "file", "[文件]"),
+        ("image", {"sub_type": 1, "url": "u"}, "sticker", "[表情]"),
+        ("image", {"emoji_id": "e1"}, "sticker", "[表情]"),
+        ("image", {"sub_type": "0", "url": "u"}, "image", "[图片]"),
+        ("json", card("com.tencent.tuwen.lua", title="题", jumpUrl="u"), "link", "[链接] 题 u"),
+        (
+            "json",
+            card("com.tencent.map", name="西湖", address="杭州"),
+            "location",
+            "[位置] 西湖 杭州",
+        ),
+        ("json", {"data": "{"}, "other", "[其他消息]"),
+    ],
+)
+def test_segments_read_as_napcat_and_lagrange_mean_them(type, data, kind, text):
+    message = read(onebot.event([{"type": type, "data": data}]), "onebot")
+    assert (message.kind, message.text) == (kind, text)
+
+
+@pytest.mark.parametrize(
+    ("notice", "findings"),
+    [
+        ("group_upload", []),
+        ("group_msg_emoji_like", []),
+        ("reaction", []),
+        ("group_card", []),
+        ("bot_offline", [Signal.OFFLINE]),
+    ],
+)
+def test_a_notice_that_is_no_message_is_neither_archived_nor_kept_raw(notice, findings):
+    assert decode("onebot", NOTICE | {"notice_type": notice, "group_id": 1}, ME) == findings
+
+
+def test_a_wecom_group_is_a_group_in_either_form_of_callback():
+    group = "92233@im.chatroom"
+    nested = changed(callback(), FromUserName=group, Content="78@openim:\n几点")
+    for payload in (nested, flat("几点", fromUser="78@openim", fromGroup=group)):
+        message = read(payload)
+        assert (message.chat, message.in_group, message.sender) == (group, True, "78@openim")
+
+
+@pytest.mark.parametrize(
+    ("sentence", "names", "includes_me"),
+    [
+        ('"甲"邀请"乙、丙"加入了群聊', ("乙", "丙"), False),
+        ('"甲"邀请你加入了群聊', (), True),
+        ('"邀请你"通过扫描"甲"分享的二维码加入群聊', ("邀请你",), False),
+        ('"Lin" invited "Man" to the group chat', ("Man",), False),
+    ],
+)
+def test_a_join_states_who_joined(sentence, names, includes_me):
+    joined = read(notice(sentence, 10000)).joined
+    assert (joined.names, joined.includes_me) == (names, includes_me)

@@ -1,12 +1,13 @@
 """`[accounts.NAME]`: a WeChat login and its endpoint."""
 
 from collections.abc import Mapping
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import Field, SecretStr, field_validator
+from pydantic import Field, ModelWrapValidatorHandler, SecretStr, field_validator, model_validator
 
 from yanshi_contracts.forms import Hours, Names
+from yanshi_runtime.channels import Channel, Endpoint, channel
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.settings.section import HttpAddress, Section, TypedAddress
 
@@ -31,8 +32,14 @@ class Limits(Section):
     """When it does not even answer."""
 
 
+class _NamedEndpoint(Section, extra="ignore"):
+    endpoint: Endpoint
+
+
 class Account(Section):
-    endpoint: Literal["gewe", "wechatpadpro", "ilink", "onebot", "sandbox"]
+    """The keys that every endpoint takes. A channel's own model adds to them."""
+
+    endpoint: Endpoint
     """Which kind of service reaches WeChat for this account."""
     base_url: Annotated[str, Field(pattern=r"^(http|ws)s?://[^\s/]+\S*$"), TypedAddress] | None = (
         None
@@ -42,16 +49,10 @@ class Account(Section):
     """Where the endpoint serves media from, if that is a private address beside `base_url`."""
     token: SecretStr | None = None
     """The endpoint's token or key. `yanshi login` gets one for WeChatPadPro and iLink."""
-    admin_key: SecretStr | None = None
-    """WeChatPadPro's admin key, with which the first login makes a device."""
     app_id: str | None = None
     """GeWe's logged-in device. `yanshi login` makes one and keeps it."""
-    region_id: str | None = Field(default=None, pattern=r"^\d{6}$")
-    """For GeWe's login, the code of the owner's province, such as 330000 for Zhejiang."""
     proxy: SecretStr | None = None
     """A `socks5://` address near the owner, through which the endpoint logs in."""
-    channel_version: str = Field(default="2.4.8", pattern=r"^\d+\.\d+\.\d+(/\S+)?$")
-    """The version of Tencent's client that iLink is told. Raise it when iLink refuses it."""
     self_id: str | None = None
     """The account's own WeChat id, for an endpoint whose callbacks leave it out."""
     hook_secret: SecretStr | None = Field(default=None, min_length=1)
@@ -67,6 +68,19 @@ class Account(Section):
     limits: Limits = Limits()
     send_timeout_s: float = Field(default=30, gt=0, le=120)
     """How long to wait for the endpoint's answer before a send becomes `unknown`."""
+
+    @property
+    def channel(self) -> Channel:
+        return channel(self.endpoint)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _as_its_channels(cls, given: Any, read: ModelWrapValidatorHandler["Account"]) -> "Account":
+        if cls is Account and isinstance(given, dict) and "endpoint" in given:
+            model = channel(_NamedEndpoint.model_validate(given).endpoint).settings
+            if model is not Account:
+                return model.model_validate(given)
+        return read(given)
 
     @field_validator("timezone")
     @classmethod
@@ -86,10 +100,10 @@ class Account(Section):
 
 
 def check_shared_callbacks(accounts: Mapping[str, Account]) -> None:
-    """GeWe has one callback URL for a token. An ingest that has no tokens goes by hook secrets."""
+    """A token has one callback URL. An ingest that has no tokens goes by hook secrets."""
     firsts: dict[SecretStr, str] = {}
     for name, account in accounts.items():
-        if account.endpoint == "gewe" and account.token is not None:
+        if account.channel.callbacks and account.token is not None:
             first = firsts.setdefault(account.token, name)
             if account.hook_secret != accounts[first].hook_secret:
                 raise SetupError(

@@ -5,11 +5,12 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from yanshi_runtime.channels import Endpoint, channel
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.settings.toml_text import read_values
@@ -83,6 +84,9 @@ def _explain(error: ErrorDetails) -> str:
 
 def _known_keys() -> set[str]:
     schema = Settings.model_json_schema()
-    return {
+    of_channels = {
+        key for name in get_args(Endpoint) for key in channel(name).settings.model_fields
+    }
+    return of_channels | {
         key for table in (schema, *schema["$defs"].values()) for key in table.get("properties", ())
     }

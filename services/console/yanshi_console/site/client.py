@@ -12,6 +12,7 @@ from pydantic_core import to_json
 from starlette.requests import Request
 from starlette.types import ASGIApp
 
+from yanshi_channels.wechat.ids import DISPLAY_NAMES
 from yanshi_console.hangs import is_for_a_page
 from yanshi_console.streaming import StreamingTransport
 from yanshi_console.upstreams import detail_of
@@ -38,7 +39,7 @@ class Names(dict[str, str]):
     is_down = False
 
     def __missing__(self, id: str) -> str:
-        return "文件传输助手" if id == "filehelper" else id
+        return DISPLAY_NAMES.get(id, id)
 
 
 class Api:

@@ -13,6 +13,7 @@ from yanshi_console.site.client import Names, path
 from yanshi_console.site.parts import Down, rows_of
 from yanshi_console.site.words import PAGES
 from yanshi_contracts.work import MAX_UPLOAD_BYTES
+from yanshi_runtime.channels import channel
 
 
 @cache
@@ -28,6 +29,7 @@ def templates() -> Environment:
     environment.filters |= {
         "when": _when,
         "called": lambda id: Names()[id],
+        "channel": channel,
         "cause": _cause,
         "rows": rows_of,
         "number": "{:,}".format,

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from sqlalchemy import func, literal_column, or_, select
 
+from yanshi_channels.sandbox import decoder as sandbox
 from yanshi_contracts.base import Id, Page
 from yanshi_contracts.browsing import Said, Saying
 from yanshi_contracts.contacts import Contact
@@ -14,8 +15,8 @@ from yanshi_contracts.messages import History, HistoryAdded
 from yanshi_ingest.archive import Archive
 from yanshi_ingest.browsing.shown import holding
 from yanshi_ingest.contacts import ITSELF
-from yanshi_ingest.decoders import sandbox
 from yanshi_ingest.erasing import erase_everywhere
+from yanshi_ingest.groups import Groups
 from yanshi_ingest.intake import Intake
 from yanshi_ingest.logins import Logins
 from yanshi_ingest.reading import Reading
@@ -89,10 +90,12 @@ def add_routes(
     @router.post("/accounts/{account}/chats/{chat}/messages", openapi_extra=NO_CHANGE)
     async def say(account: str, chat: Id, saying: Saying) -> Said:
         """Say something in the sandbox, as anyone. It is heard like a live message."""
-        if node.settings.account(account).endpoint != "sandbox":
+        if not node.settings.account(account).channel.is_sandbox:
             raise BadInput("Only a sandbox account can be spoken into. This one hears WeChat.")
         me = logins.me(account).id or account
-        line = sandbox.said(saying, chat, me=me, at=node.clock.now())
+        groups = Groups(node.settings)
+        in_group = await node.database.read(lambda tx: groups.has(tx, account, chat))
+        line = sandbox.said(saying, chat, in_group=in_group, me=me, at=node.clock.now())
         await node.database.write(lambda tx: intake.add(tx, [Reading(account, [line])]))
         return Said(id=line.id)
 

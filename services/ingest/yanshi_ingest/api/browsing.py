@@ -13,6 +13,7 @@ from yanshi_ingest.browsing.conversation import Side, stretch
 from yanshi_ingest.browsing.names import names_of
 from yanshi_ingest.browsing.search import search
 from yanshi_ingest.browsing.shown import SHOWN, in_scope
+from yanshi_ingest.groups import Groups
 from yanshi_ingest.tables import messages
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput
@@ -28,7 +29,7 @@ Cursor = Annotated[str, Query(pattern=r"^[0-9]{0,18}$")]
 
 
 def add_routes(router: APIRouter, node: Node) -> None:
-    read = node.database.read
+    read, groups = node.database.read, Groups(node.settings)
 
     @router.get(f"{A}/messages")
     async def list_messages(
@@ -59,13 +60,15 @@ def add_routes(router: APIRouter, node: Node) -> None:
         """The chats in the archive, or those whose name or id holds `q`."""
         skip = int(cursor or 0)
         return await read(
-            lambda tx: chat_list(tx, account, name=q.strip(), ids=id, skip=skip, limit=limit)
+            lambda tx: chat_list(
+                tx, groups, account, name=q.strip(), ids=id, skip=skip, limit=limit
+            )
         )
 
     @router.get(f"{A}/names")
     async def get_names(account: str, id: Ids, chat: Id | None = None) -> dict[str, str]:
         """What these people or groups are called, where that is known."""
-        return await read(lambda tx: names_of(tx, account, id, chat))
+        return await read(lambda tx: names_of(tx, groups, account, id, chat))
 
     @router.get(f"{A}/chats/{{chat:path}}/conversation")
     async def get_conversation(

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from sqlalchemy import ColumnElement, func, select
 
 from yanshi_contracts.browsing import ChatList, ListedChat
-from yanshi_contracts.messages import is_group
 from yanshi_ingest.browsing.names import names_of
 from yanshi_ingest.browsing.shown import SHOWN, each_of, listed
+from yanshi_ingest.groups import Groups
 from yanshi_ingest.tables import messages
 from yanshi_runtime.database.transaction import Tx
 
@@ -17,22 +17,23 @@ _m = messages.c
 
 
 def chat_list(
-    tx: Tx, account: str, *, name: str, ids: Sequence[str], skip: int, limit: int
+    tx: Tx, groups: Groups, account: str, *, name: str, ids: Sequence[str], skip: int, limit: int
 ) -> ChatList:
     """`name` and `ids`, where given, narrow it."""
     tx.expect_slow()
     chats = _by_activity(tx, account, each_of(tx, sorted(set(ids))) if ids else _every(account))
     if name:
-        chats = _called(tx, account, chats, name.casefold())
+        chats = _called(tx, groups, account, chats, name.casefold())
     shown = list(chats.items())[skip : skip + limit]
     chosen = [chat for chat, _ in shown]
-    names, counts = names_of(tx, account, chosen), _counts(tx, account, chosen)
+    names, counts = names_of(tx, groups, account, chosen), _counts(tx, account, chosen)
     last = {m.chat: m for m in listed(tx.rows(SHOWN.where(_m.seq.in_([seq for _, seq in shown]))))}
+    group_ids = groups.among(tx, account, chosen)
     items = [
         ListedChat(
             id=chat,
             name=names.get(chat, ""),
-            in_group=is_group(chat),
+            in_group=chat in group_ids,
             messages=counts[chat],
             last=last[chat].model_copy(update={"text": last[chat].text[:_LAST_LINE_CHARS]}),
         )
@@ -63,8 +64,10 @@ def _by_activity(tx: Tx, account: str, chat: ColumnElement[str]) -> dict[str, in
     return {chat: seq for chat, seq in tx.rows(query.order_by(last.at.desc(), last.seq.desc()))}  # noqa: C416
 
 
-def _called(tx: Tx, account: str, chats: dict[str, int], name: str) -> dict[str, int]:
-    names = names_of(tx, account, chats)
+def _called(
+    tx: Tx, groups: Groups, account: str, chats: dict[str, int], name: str
+) -> dict[str, int]:
+    names = names_of(tx, groups, account, chats)
     return {id: seq for id, seq in chats.items() if name in f"{id}\n{names.get(id, '')}".casefold()}
 
 

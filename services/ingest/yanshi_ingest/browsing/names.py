@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 from sqlalchemy import ColumnElement, ScalarSelect, select
 
-from yanshi_contracts.messages import is_group
 from yanshi_ingest.browsing.shown import each_of
 from yanshi_ingest.contacts import ITSELF
+from yanshi_ingest.groups import Groups
 from yanshi_ingest.tables import contacts, messages
 from yanshi_runtime.database.transaction import Tx
 
@@ -15,7 +15,9 @@ _RECENT_LINES = 5000
 _m, _c = messages.c, contacts.c
 
 
-def names_of(tx: Tx, account: str, ids: Collection[str], chat: str | None = None) -> dict[str, str]:
+def names_of(
+    tx: Tx, groups: Groups, account: str, ids: Collection[str], chat: str | None = None
+) -> dict[str, str]:
     """Those that are known. In `chat`, a member has the name that the group sees."""
     listed = select(_c.id, _c.chat, _c.name, _c.remark).where(_c.account == account)
     places = [ITSELF, chat] if chat else [ITSELF]
@@ -28,8 +30,10 @@ def names_of(tx: Tx, account: str, ids: Collection[str], chat: str | None = None
     names = {row.id: row.name for row in rows if row.name}
     names |= {row.id: row.remark for row in rows if row.remark}
 
+    group_ids = groups.among(tx, account, ids)
+
     def unnamed() -> list[str]:
-        return [id for id in ids if id not in names and not is_group(id)]
+        return [id for id in ids if id not in names and id not in group_ids]
 
     if chat and unnamed():
         names |= _as_signed_lately(tx, account, chat, unnamed())

@@ -10,9 +10,10 @@ from datetime import timedelta
 from sqlalchemy import delete, func, select, update
 
 from yanshi_contracts.history import NOTICES
-from yanshi_contracts.messages import MAX_EVENT_TEXT_CHARS, HistoryArchived, is_group
+from yanshi_contracts.messages import MAX_EVENT_TEXT_CHARS, HistoryArchived
+from yanshi_ingest.groups import Groups
 from yanshi_ingest.tables import messages, unannounced
-from yanshi_ingest.wechat_ids import is_automated
+from yanshi_runtime.channels import app_of
 from yanshi_runtime.clock import Alarm
 from yanshi_runtime.database.tables import journal
 from yanshi_runtime.database.transaction import Tx
@@ -74,7 +75,9 @@ class Announcer:
             tx.execute(delete(unannounced).where(_u.seq == span.seq))
         else:
             tx.execute(update(unannounced).where(_u.seq == span.seq).values(after_seq=rows[-1].seq))
-        place = {"in_group": is_group(span.chat), "archived_at": span.at, "sources": ()}
+        in_group = Groups(self._node.settings).has(tx, span.account, span.chat)
+        is_automated = app_of(self._node.settings, span.account).is_automated
+        place = {"in_group": in_group, "archived_at": span.at, "sources": ()}
         names, events = [column.name for column in messages.columns], []
         for row in rows:
             fields = dict(zip(names, row, strict=True), **place)

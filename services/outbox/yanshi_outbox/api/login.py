@@ -89,9 +89,12 @@ def add_routes(
 
 
 def _status(node: Node, session: Session) -> AccountStatus:
-    state, now = session.state, node.clock.now()
+    state, now, channel = session.state, node.clock.now(), session.account.channel
     return AccountStatus(
         endpoint=session.account.endpoint,
+        login=channel.login,
+        calls_back=channel.callbacks is not None,
+        is_sandbox=channel.is_sandbox,
         has_login=session.has_login,
         online=state.offline is None,
         problem=state.problem,

@@ -1,16 +1,25 @@
-"""A driver for each endpoint: the only code that calls one, or holds its credentials."""
+"""Makes each account's driver: the only code that calls an endpoint, or holds its credentials."""
 
 import importlib
 
 import httpx2
 
-from yanshi_outbox.drivers.base import Driver
+from yanshi_outbox.drivers.base import Driver, Host
+from yanshi_outbox.media_links import signed_link
+from yanshi_outbox.reply_tokens import ReplyTokenStore
 from yanshi_outbox.sessions import Session
 from yanshi_runtime.node import Node
 
 
 def driver_for(node: Node, session: Session, client: httpx2.AsyncClient) -> Driver:
     """Only the drivers that the settings name are imported."""
+    host = Host(
+        settings=node.settings,
+        client=client,
+        has_replicas=node.database.has_replicas,
+        reply_tokens=ReplyTokenStore(node.database, node.clock, session.name),
+        link_to_media=lambda media: signed_link(node.settings, media, node.clock.now()),
+    )
     module = importlib.import_module(f"{__name__}.{session.account.endpoint}")
-    driver: Driver = module.DRIVER(node, session, client)
+    driver: Driver = module.DRIVER(host, session)
     return driver

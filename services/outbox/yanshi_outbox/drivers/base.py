@@ -1,21 +1,21 @@
 """What every driver does, and what it does where its endpoint has no such call."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 import httpx2
 
+from yanshi_channels.driving.session import ReplyTokens, Session
 from yanshi_contracts.contacts import Contact
 from yanshi_contracts.endpoints import LoginStep
-from yanshi_contracts.messages import Kind, is_group
+from yanshi_contracts.messages import Kind
 from yanshi_contracts.sends import Bubble
 from yanshi_outbox.drivers.result import Result
-from yanshi_outbox.sessions import Session
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.logs import Log
-from yanshi_runtime.node import Node
+from yanshi_runtime.settings.root import Settings
 
 _EVERYONE = ("notify@all", "all")
 
@@ -28,6 +28,10 @@ class EndpointError(Exception):
 
 class Unreachable(EndpointError):
     pass
+
+
+class Refused(EndpointError):
+    """The endpoint will not take the credentials in the settings."""
 
 
 class LoggedOut(EndpointError):
@@ -60,6 +64,18 @@ class Outgoing:
     """Its attachment."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Host:
+    """What the outbox gives a driver."""
+
+    settings: Settings
+    client: httpx2.AsyncClient
+    has_replicas: bool
+    reply_tokens: ReplyTokens
+    link_to_media: Callable[[str], str]
+    """Makes a short-lived public link to a stored file."""
+
+
 class Line(Protocol):
     """What a driver's `listen` reports to."""
 
@@ -78,11 +94,12 @@ class Driver(ABC):
     listens = False
     """Whether we open the connection that messages come by."""
 
-    def __init__(self, node: Node, session: Session, client: httpx2.AsyncClient) -> None:
-        self.node = node
+    def __init__(self, host: Host, session: Session) -> None:
+        self.host = host
         self.session = session
         self.account = session.account
-        self.client = client
+        self.app = session.account.channel.app
+        self.client = host.client
         self.set_up()
 
     def set_up(self) -> None:  # noqa: B027
@@ -102,7 +119,8 @@ class Driver(ABC):
         # A comma would make one id several, and nothing may call a whole group.
         people = [m for m in bubble.mentions if m.id not in _EVERYONE and "," not in m.id]
         quote = bubble.quote if self.can_quote and bubble.quote and bubble.quote.id else None
-        return Bubble(text=bubble.text, quote=quote, mentions=tuple(people * is_group(chat)))
+        is_private = self.app.group_by_id(chat) is False
+        return Bubble(text=bubble.text, quote=quote, mentions=() if is_private else tuple(people))
 
     def can_reuse(self, sticker: str | None) -> bool:
         return True
@@ -144,7 +162,7 @@ class Driver(ABC):
         from yanshi_runtime.fetching import NotFetched, fetch
 
         trusted = list(filter(None, (self.account.base_url, self.account.download_url)))
-        limit = self.node.settings.media.max_bytes
+        limit = self.host.settings.media.max_bytes
         try:
             return await fetch(url, trusted=trusted, max_bytes=limit, upload=upload)
         except NotFetched as error:

@@ -8,14 +8,15 @@ from html import escape
 from typing import Any
 from urllib.parse import urljoin
 
+from yanshi_channels.gewe import GeweAccount
+from yanshi_channels.wechat.ids import is_group
 from yanshi_contracts.contacts import Contact
 from yanshi_contracts.endpoints import LoginState, LoginStep
-from yanshi_contracts.messages import Kind, Quote, is_group
+from yanshi_contracts.messages import Kind, Quote
 from yanshi_contracts.sends import Bubble
 from yanshi_outbox.drivers.base import Driver, EndpointError, Outgoing, Unreachable
 from yanshi_outbox.drivers.http import NOT_LOGGED_IN, Answer, answered, request_once
 from yanshi_outbox.drivers.result import NotSent, Result, Sent, Sign, Unknown, message_id
-from yanshi_outbox.media_links import signed_link
 from yanshi_runtime.errors import SetupError
 
 _TOKEN_HEADER = "X-GEWE-TOKEN"
@@ -35,6 +36,7 @@ _KNOWN_FAILURES = {
 
 
 class GeweDriver(Driver):
+    account: GeweAccount
     can_quote = True
 
     def set_up(self) -> None:
@@ -44,7 +46,7 @@ class GeweDriver(Driver):
             raise SetupError(f"{key} is missing. Copy it from GeWe's console.")
         self._token = self.account.token.get_secret_value()
         # GeWe fetches an image or a file from us.
-        attachments = {Kind.IMAGE, Kind.FILE} if self.node.settings.public_url else set()
+        attachments = {Kind.IMAGE, Kind.FILE} if self.host.settings.public_url else set()
         self.kinds = frozenset({Kind.STICKER, *attachments})
 
     def fit(self, chat: str, bubble: Bubble) -> Bubble:
@@ -64,7 +66,7 @@ class GeweDriver(Driver):
 
     def _message(self, bubble: Bubble) -> tuple[str, dict[str, Any]]:
         if (attachment := bubble.attachment) is not None:
-            link = signed_link(self.node.settings, attachment.media, self.node.clock.now())
+            link = self.host.link_to_media(attachment.media)
             if attachment.kind == "image":
                 return "postImage", {"imgUrl": link}
             return "postFile", {"fileUrl": link, "fileName": attachment.name}
@@ -74,7 +76,7 @@ class GeweDriver(Driver):
         if bubble.quote is not None:
             return "postAppMsg", {"appmsg": _quoting(bubble.text, bubble.quote)}
         ats = ",".join(each.id for each in bubble.mentions)
-        return "postText", {"content": bubble.written} | ({"ats": ats} if ats else {})
+        return "postText", {"content": self.app.written(bubble)} | ({"ats": ats} if ats else {})
 
     async def is_online(self) -> bool | None:
         if self.session.app_id is None:
@@ -133,14 +135,16 @@ class GeweDriver(Driver):
         proxy = self.account.proxy and self.account.proxy.get_secret_value()
         place = {"regionId": self.account.region_id, "proxyIp": proxy}
         given = {key: value for key, value in place.items() if value}
-        code = await self._call("/login/getLoginQrCode", type="ipad", **given)
+        code = await self._call("/login/getLoginQrCode", type=self.account.device, **given)
         # At once, scanned or not: each login without it makes a new device, which leads to bans.
         await self.session.keep(app_id=code["appId"])
         return LoginStep(state=LoginState.WAITING, qr=code["qrData"], ticket=code["uuid"])
 
     async def check_login(self, ticket: str, code: str | None) -> LoginStep:
         given = {"captchCode": code} if code else {}
-        scan = await self._call("/login/checkLogin", uuid=ticket, autoSliding=False, **given)
+        # GeWe can pass a Mac's slider by itself, and wants this off for an iPad.
+        slides = self.account.device == "mac"
+        scan = await self._call("/login/checkLogin", uuid=ticket, autoSliding=slides, **given)
         state = _SCAN_STATES.get(scan.get("status"), LoginState.WAITING)
         if state is LoginState.DONE:
             await self.session.identified(
@@ -153,7 +157,7 @@ class GeweDriver(Driver):
         return LoginStep(state=state, ticket=ticket)
 
     async def register_callback(self) -> None:
-        url = self.node.settings.callback_url(self.session.name)
+        url = self.host.settings.callback_url(self.session.name)
         if url is None:
             raise EndpointError(
                 "public_url is not set, so GeWe cannot deliver messages. See docs/wechat.md"

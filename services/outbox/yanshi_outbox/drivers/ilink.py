@@ -6,14 +6,14 @@ import hashlib
 import json
 import secrets
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
+from yanshi_channels.ilink import CLIENT_ID_PREFIX, ILinkAccount
+from yanshi_channels.wechat.ids import is_group
 from yanshi_contracts.endpoints import LoginState, LoginStep
-from yanshi_contracts.messages import Kind, is_group
-from yanshi_contracts.sends import CLIENT_ID_PREFIX, Attachment
-from yanshi_outbox import reply_tokens
+from yanshi_contracts.messages import Kind
+from yanshi_contracts.sends import Attachment
 from yanshi_outbox.drivers.base import (
     FAILURES,
     Driver,
@@ -25,12 +25,13 @@ from yanshi_outbox.drivers.base import (
     why,
 )
 from yanshi_outbox.drivers.http import NOT_LOGGED_IN, Answer, answered, request_once
-from yanshi_outbox.drivers.result import NotSent, Result, Sent, Sign, Unknown
+from yanshi_outbox.drivers.result import NotSent, Result, Sent, Sign, Unknown, message_id
 from yanshi_runtime.errors import Outage
 
 _HOME = "https://ilinkai.weixin.qq.com"
 _CDN = "https://novac2c.cdn.weixin.qq.com/c2c"
 _EXPIRED, _STALE = -14, -2
+_FROM_BOT = 2
 _POLL_S = 60
 """The server answers an empty poll after 35 s."""
 _BETWEEN_EMPTY_POLLS_S = 0.2
@@ -46,6 +47,7 @@ _SCAN_STATES = {
 
 
 class ILinkDriver(Driver):
+    account: ILinkAccount
     kinds = frozenset({Kind.IMAGE, Kind.FILE})
     listens = True
 
@@ -63,9 +65,8 @@ class ILinkDriver(Driver):
             return NOT_LOGGED_IN
         if is_group(outgoing.chat):
             return NotSent("iLink has no groups", worth_waiting=False)
-        key = (self.session.name, outgoing.chat)
         try:
-            token = await self.node.database.read(lambda tx: reply_tokens.usable(tx, *key))
+            token = await self.host.reply_tokens.usable(outgoing.chat)
             if token is None:
                 return _STALE_TOKEN
             item = await self._item(outgoing)
@@ -73,17 +74,17 @@ class ILinkDriver(Driver):
             return NotSent(f"it could not be prepared: {why(error)}", worth_waiting=True)
         id = CLIENT_ID_PREFIX + outgoing.id
         message = {"from_user_id": "", "to_user_id": outgoing.chat, "client_id": id}
-        content = {"message_type": 2, "message_state": 2, "item_list": [item]}
+        content = {"message_type": _FROM_BOT, "message_state": 2, "item_list": [item]}
         echoed = {"context_token": token} if token else {}
         answer = await self._request("sendmessage", msg=message | content | echoed)
         result = classify(answer, id) if isinstance(answer, dict) else answer
         if result is _STALE_TOKEN:
-            await self.node.database.write_when_up(lambda tx: reply_tokens.spoil(tx, *key, token))
+            await self.host.reply_tokens.refused(outgoing.chat, token)
         return result
 
     async def _item(self, outgoing: Outgoing) -> dict[str, Any]:
         if (attachment := outgoing.bubble.attachment) is None:
-            return {"type": 1, "text_item": {"text": outgoing.bubble.written}}
+            return {"type": 1, "text_item": {"text": self.app.written(outgoing.bubble)}}
         media, size = await self._upload(outgoing, attachment)
         if attachment.kind == "image":
             return {"type": 2, "image_item": {"media": media, "mid_size": size}}
@@ -121,13 +122,22 @@ class ILinkDriver(Driver):
             await line.connected()
             messages = answer.get("msgs") or []
             if messages:
-                keep = partial(reply_tokens.keep, account=self.session.name, messages=messages)
-                await self.node.database.write_when_up(keep)
+                await self._keep_reply_tokens(messages)
             else:
                 await asyncio.sleep(_BETWEEN_EMPTY_POLLS_S)
             each_alone = messages if isinstance(messages, list) else [messages]
             frames = [json.dumps({"msgs": [each]}, ensure_ascii=False) for each in each_alone]
             await line.hand_over(frames, cursor=str(answer.get("get_updates_buf") or line.cursor))
+
+    async def _keep_reply_tokens(self, messages: Any) -> None:
+        for message in messages:
+            match message:
+                case {"from_user_id": str(person), "context_token": str(token)} if (
+                    message.get("message_type") != _FROM_BOT
+                ):
+                    at = message.get("create_time_ms")
+                    given_ms = at % 2**53 if type(at) is int else 0
+                    await self.host.reply_tokens.keep(person, token, given_ms)
 
     async def _poll(self, cursor: str) -> dict[str, Any]:
         self._poll_failure = None
@@ -148,6 +158,8 @@ class ILinkDriver(Driver):
         sealed, _ = await self.fetch(handle.get("url") or f"{self._cdn}/download?{query}")
         if "hex_key" in handle:
             return _decrypt(sealed, bytes.fromhex(handle["hex_key"]))
+        if kind == Kind.IMAGE and "base64_key" not in handle:
+            return sealed
         key = base64.b64decode(handle["base64_key"])
         return _decrypt(sealed, key if len(key) == 16 else bytes.fromhex(key.decode()))
 
@@ -213,7 +225,8 @@ DRIVER = ILinkDriver
 
 def classify(answer: dict[str, Any], id: str) -> Result:
     if not any(_codes(answer)):
-        return Sent(id)
+        # A phone quotes a send by iLink's id for it, where iLink gives one.
+        return Sent(message_id(answer.get("message_id")) or id)
     if _EXPIRED in _codes(answer):
         return NotSent("the login has expired", worth_waiting=True, sign=Sign.LOGGED_OUT)
     if _STALE in _codes(answer):

@@ -11,9 +11,10 @@ from typing import Any
 from websockets.asyncio.client import ClientConnection
 from websockets.exceptions import WebSocketException
 
+from yanshi_channels.onebot import GROUP_SUFFIX, is_group
 from yanshi_contracts.contacts import Contact
-from yanshi_contracts.messages import NUMBERED_GROUP, Kind, is_group
-from yanshi_outbox.drivers.base import Driver, EndpointError, Line, Outgoing
+from yanshi_contracts.messages import Kind
+from yanshi_outbox.drivers.base import Driver, EndpointError, Line, Outgoing, Refused
 from yanshi_outbox.drivers.http import UNREACHABLE, Answer, answered
 from yanshi_outbox.drivers.result import NotSent, Result, Sent, Sign, Unknown
 from yanshi_outbox.drivers.websocket import as_text, opened
@@ -23,6 +24,8 @@ from yanshi_runtime.text import parse_json
 _FACE = "face:"
 _NOT_CARRIED_OUT = (1400, 1401, 1403, 1404)
 """HTTP's refusals, as the specification numbers them on a socket."""
+_BAD_TOKEN = (1401, 1403)
+_REFUSED = "the bridge refused the token"
 _BROKEN = Unknown("the socket closed after the request began")
 
 
@@ -36,6 +39,7 @@ class OneBotDriver(Driver):
         token = self.session.token
         self._headers = {"Authorization": f"Bearer {token}"} if token else None
         self._socket: ClientConnection | None = None
+        self._is_refused = False
         self._echoes = itertools.count(1)
         self._waiting: dict[str, asyncio.Future[Answer]] = {}
 
@@ -51,9 +55,13 @@ class OneBotDriver(Driver):
         async with opened(self._url, self._headers) as socket:
             self._socket = socket
             try:
-                await line.connected()
                 while True:
-                    if not self._is_for_us(frame := as_text(await socket.recv())):
+                    payload = _object_in(frame := as_text(await socket.recv()))
+                    self._is_refused = _refuses_the_token(payload)
+                    if self._is_refused:
+                        raise Refused(_REFUSED)
+                    await line.connected()
+                    if not self._is_for_us(payload):
                         await line.hand_over([frame])
             finally:
                 self._socket = None
@@ -61,6 +69,8 @@ class OneBotDriver(Driver):
                     self._answer(next(iter(self._waiting)), _BROKEN)
 
     async def is_online(self) -> bool | None:
+        if self._is_refused:
+            raise Refused(_REFUSED)
         online = (await self._call("get_status")).get("online")
         return online if isinstance(online, bool) else None
 
@@ -86,9 +96,8 @@ class OneBotDriver(Driver):
             for each in await self._call("get_group_member_list", **_target(chat))
         ]
 
-    def _is_for_us(self, frame: str) -> bool:
+    def _is_for_us(self, payload: dict[str, Any]) -> bool:
         """An answer to a call, or a heartbeat. All else is ingest's, readable or not."""
-        payload = _object_in(frame)
         if "retcode" in payload and "post_type" not in payload:
             self._answer(str(payload.get("echo")), payload)
             return True
@@ -108,7 +117,7 @@ class OneBotDriver(Driver):
         echo = str(next(self._echoes))
         request = json.dumps({"action": action, "params": params, "echo": echo}, ensure_ascii=False)
         if self._socket is None:
-            has_replicas = self.node.database.has_replicas
+            has_replicas = self.host.has_replicas
             return await self._ask_apart(request, echo) if has_replicas else UNREACHABLE
         answer = self._waiting[echo] = asyncio.Future[Answer]()
         try:
@@ -127,7 +136,8 @@ class OneBotDriver(Driver):
                 answer = _BROKEN
                 await socket.send(request)
                 while answer is _BROKEN:
-                    if (payload := _object_in(as_text(await socket.recv()))).get("echo") == echo:
+                    payload = _object_in(as_text(await socket.recv()))
+                    if payload.get("echo") == echo or _refuses_the_token(payload):
                         answer = payload
         return answer
 
@@ -145,6 +155,11 @@ def classify(answer: dict[str, Any]) -> Result:
     return Unknown("the bridge's answer does not say whether it was sent", sign)
 
 
+def _refuses_the_token(payload: dict[str, Any]) -> bool:
+    """NapCat takes any handshake, and then says this in answer to no call."""
+    return payload.get("retcode") in _BAD_TOKEN and not payload.get("echo")
+
+
 def _object_in(frame: str) -> dict[str, Any]:
     with contextlib.suppress(BadInput):
         if isinstance(payload := parse_json(frame.encode()), dict):
@@ -153,7 +168,7 @@ def _object_in(frame: str) -> dict[str, Any]:
 
 
 def _target(chat: str) -> dict[str, int | str]:
-    id = chat.removesuffix(NUMBERED_GROUP)
+    id = chat.removesuffix(GROUP_SUFFIX)
     # QQ's ids are numbers. A WeChat bridge may use its own.
     return {"group_id" if is_group(chat) else "user_id": int(id) if id.isdecimal() else id}
 

@@ -6,21 +6,33 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import parse_qs, urlencode, urlsplit
 
+from yanshi_channels.wechat.ids import is_group
+from yanshi_channels.wechatpadpro import PadProAccount
 from yanshi_contracts.contacts import Contact
 from yanshi_contracts.endpoints import LoginState, LoginStep
-from yanshi_contracts.messages import Kind, is_group
-from yanshi_outbox.drivers.base import FAILURES, Driver, EndpointError, Line, LoggedOut, Outgoing
+from yanshi_contracts.messages import Kind
+from yanshi_outbox.drivers.base import (
+    FAILURES,
+    Driver,
+    EndpointError,
+    Line,
+    LoggedOut,
+    Outgoing,
+    Refused,
+)
 from yanshi_outbox.drivers.http import NOT_LOGGED_IN, Answer, answered, request_once
 from yanshi_outbox.drivers.result import NotSent, Result, Sent, Sign, Unknown, message_id
 from yanshi_outbox.drivers.websocket import as_text, opened
 
 _SUCCESS, _LOGGED_OUT, _BAD_KEY = 200, 300, -2
+_KEY_DAYS = 365
 _SCAN_STATES = {1: LoginState.SCANNED, 2: LoginState.DONE, -2: LoginState.EXPIRED}
 _ONLINE_STATES = {1: True, 3: False}
 _FILE_TYPES = {Kind.IMAGE: 2, Kind.VIDEO: 4, Kind.FILE: 5}
 
 
 class PadProDriver(Driver):
+    account: PadProAccount
     # What it answers to a sticker or a quote is not known, so those could never be called sent.
     kinds = frozenset({Kind.IMAGE})
     listens = True
@@ -34,7 +46,10 @@ class PadProDriver(Driver):
         bubble = outgoing.bubble
         if bubble.attachment is None:
             ats = [each.id for each in bubble.mentions]
-            path, item = "Text", {"MsgType": 1, "TextContent": bubble.written, "AtWxIDList": ats}
+            path, item = (
+                "Text",
+                {"MsgType": 1, "TextContent": self.app.written(bubble), "AtWxIDList": ats},
+            )
         else:
             image = base64.b64encode(outgoing.data).decode()
             path, item = "ImageNew", {"MsgType": 2, "ImageContent": image}
@@ -83,11 +98,13 @@ class PadProDriver(Driver):
         )
         return base64.b64decode(data["FileData"])
 
-    async def look_up(self, chat: str) -> tuple[Contact, Sequence[Contact]] | None:
+    async def look_up(self, chat: str) -> tuple[Contact, Sequence[Contact]]:
         if not is_group(chat):
-            return None
+            body = {"UserNames": [chat], "RoomWxIDList": []}
+            return _contact(chat, await self._call("/friend/GetContactDetailsList", body)), ()
+        about = await self._call("/group/GetChatRoomInfo", {"ChatRoomWxIdList": [chat]})
         group = await self._call("/group/GetChatroomMemberDetail", {"ChatRoomName": chat})
-        return Contact(id=chat, name=""), [
+        return _contact(chat, about), [
             Contact(id=m["user_name"], name=m.get("display_name") or m.get("nick_name") or "")
             for m in group["member_data"]["chatroom_member_list"]
         ]
@@ -95,6 +112,8 @@ class PadProDriver(Driver):
     async def start_login(self, *, again: bool) -> LoginStep:
         if self.session.token is None:
             await self.session.keep(token=await self._new_device())
+        elif self.account.admin_key and await self._is_key_refused():
+            await self._replace_key()
         elif again:
             with contextlib.suppress(EndpointError):
                 await self._call("/login/LogOut", None)
@@ -105,11 +124,26 @@ class PadProDriver(Driver):
         [content, *_] = query.get("data") or query.get("url") or [url]
         return LoginStep(state=LoginState.WAITING, qr=content)
 
-    async def _new_device(self) -> str:
+    async def _is_key_refused(self) -> bool:
+        answer = await answered(self._request("/login/GetLoginStatus", None))
+        return answer.get("Code") == _BAD_KEY
+
+    async def _replace_key(self) -> None:
+        """Renew the device's key if that helps, since each new device risks a ban."""
+        renewal = {"Key": self.session.token, "Days": _KEY_DAYS, "ExpiryDate": ""}
+        await self._ask_as_admin("/admin/DelayAuthKey", renewal)
+        if await self._is_key_refused():
+            await self.session.keep(token=await self._new_device())
+
+    async def _ask_as_admin(self, path: str, body: dict[str, Any]) -> dict[str, Any]:
         if self.account.admin_key is None:
             raise EndpointError("set token to a device's key, or admin_key to have one made")
-        key, body = self.account.admin_key.get_secret_value(), {"Count": 1, "Days": 365}
-        made = _data(await answered(self._request("/admin/GenAuthKey1", body, key)))
+        return await answered(self._request(path, body, self.account.admin_key.get_secret_value()))
+
+    async def _new_device(self) -> str:
+        made = _data(
+            await self._ask_as_admin("/admin/GenAuthKey1", {"Count": 1, "Days": _KEY_DAYS})
+        )
         return str((made["authKeys"] if isinstance(made, dict) else made)[0])
 
     async def check_login(self, ticket: str, code: str | None) -> LoginStep:
@@ -153,9 +187,15 @@ def classify(answer: dict[str, Any], *, is_text: bool) -> Result:
     return Unknown("WeChatPadPro's answer does not say whether it was sent", Sign.REFUSED)
 
 
+def _contact(id: str, details: dict[str, Any]) -> Contact:
+    [found] = details.get("contactList") or [{}]
+    name, remark = ((found.get(key) or {}).get("str") or "" for key in ("nickName", "remark"))
+    return Contact(id=id, name=name, remark=remark)
+
+
 def _data(answer: dict[str, Any]) -> Any:
     if answer.get("Code") == _SUCCESS:
         return answer.get("Data")
     if answer.get("Code") == _BAD_KEY:
-        raise EndpointError("WeChatPadPro refused the key. Check token and admin_key")
+        raise Refused("WeChatPadPro refused the key. Check token and admin_key")
     raise EndpointError("WeChatPadPro answered with an error. Its own log may say why")

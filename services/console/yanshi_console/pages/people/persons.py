@@ -11,7 +11,7 @@ from yanshi_contracts.base import Page
 from yanshi_contracts.browsing import ListedChat
 from yanshi_contracts.contacts import Contact
 from yanshi_contracts.memories import KnownPerson, Memory, RelationshipInFull, RelationshipPin
-from yanshi_contracts.messages import is_group
+from yanshi_runtime.channels import channel
 from yanshi_runtime.errors import BadInput
 
 pages = Pages()
@@ -23,21 +23,24 @@ _MANNER = ("calls_them", "calls_twin", "mood")
 async def everyone(visit: Visit) -> Response:
     api, query = visit.api, {"limit": 60, "cursor": visit.query.get("cursor")}
     if q := visit.query.get("q", "").strip():
-        return await visit.render("people/found.html", found=_found(visit, q), is_group=is_group)
+        return await visit.render("people/found.html", found=_found(visit, q))
     known = await part(api.page(visit.at("people"), KnownPerson, **query))
     names = api.names(visit.account, (each.person for each in rows_of(known)))
     return await visit.render("people/known.html", known=known, names=names)
 
 
-async def _found(visit: Visit, q: str) -> Page[tuple[str, str]]:
-    """Ids and names. Someone who is only in imported history has a chat, and is no contact."""
+async def _found(visit: Visit, q: str) -> Page[tuple[str, str, bool]]:
+    """Ids, names, and which are groups. Someone only in imports has a chat, and is no contact."""
     contacts, chats = await asyncio.gather(
         visit.api.page(visit.at("contacts"), Contact, q=q, limit=60),
         visit.api.page(visit.at("chats"), ListedChat, q=q, limit=60),
     )
     names = {each.id: each.remark or each.name for each in contacts.items}
     names |= {each.id: each.name for each in chats.items}
-    return Page(items=list(names.items()), next=contacts.next or chats.next)
+    group_by_id = channel(visit.chosen.endpoint).app.group_by_id
+    groups = {each.id for each in chats.items if each.in_group} | set(filter(group_by_id, names))
+    found = [(id, name, id in groups) for id, name in names.items()]
+    return Page(items=found, next=contacts.next or chats.next)
 
 
 @pages.get("/people/{person}")

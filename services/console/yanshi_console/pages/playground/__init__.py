@@ -5,12 +5,13 @@ import secrets
 
 from starlette.responses import Response
 
+from yanshi_channels.wechat import WECHAT
+from yanshi_channels.wechat.ids import GROUP_SUFFIX
 from yanshi_console.pages.talk import sandbox
 from yanshi_console.site.parts import part, rows_of
 from yanshi_console.site.routing import Pages
 from yanshi_console.site.visit import Visit
 from yanshi_contracts.personas import ChatChange, Speak
-from yanshi_contracts.sends import AFTER_MENTION
 from yanshi_runtime.errors import BadInput
 
 pages = Pages()
@@ -24,7 +25,7 @@ _LIKE_A_GROUP = ChatChange(speak=Speak.JUDGED, quiet_ms=500, step_back_s=30, com
 def _chat(visit: Visit, persona: str) -> str:
     """Each persona has a group of its own, and another for each fresh start."""
     scene = f"{persona}\n{visit.query.get('scene', '')}".encode()
-    return f"playground-{hashlib.blake2s(scene, digest_size=4).hexdigest()}@chatroom"
+    return f"playground-{hashlib.blake2s(scene, digest_size=4).hexdigest()}{GROUP_SUFFIX}"
 
 
 @pages.get("/playground")
@@ -50,7 +51,7 @@ async def say(visit: Visit) -> Response:
     if speaker != OWNER:
         line = {"sender": f"playground-{speaker}", "sender_name": visit.t(f"playground.{speaker}")}
         if visit.text("mention"):
-            text = f"@{visit.t('chats.twin')}{AFTER_MENTION}{visit.text('text')}"
+            text = f"@{visit.t('chats.twin')}{WECHAT.after_mention}{visit.text('text')}"
             line |= {"mentions_me": True, "text": text}
     await sandbox.say(visit, _chat(visit, persona), _LIKE_A_GROUP, **line)
     return visit.done(None)

@@ -6,6 +6,7 @@ from starlette.responses import Response
 from yanshi_console.site.client import parsed
 from yanshi_console.site.visit import Visit
 from yanshi_contracts.endpoints import LoginCheck, LoginStart, LoginState, LoginStep
+from yanshi_runtime.channels import channel
 from yanshi_runtime.errors import BadInput, Outage
 
 _POLL_S = 5
@@ -51,7 +52,7 @@ async def _show(
 
 async def _finish(visit: Visit, step: LoginStep) -> Response:
     problem = ""
-    if visit.chosen.endpoint == "gewe":
+    if channel(visit.chosen.endpoint).callbacks:
         try:
             await visit.api.call("POST", visit.at("callback"))
         except (BadInput, Outage) as error:

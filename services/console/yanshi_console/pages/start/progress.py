@@ -13,6 +13,7 @@ from yanshi_contracts.endpoints import AccountStatus, Hearing
 from yanshi_contracts.history import HistoryHeld
 from yanshi_contracts.personas import Mode
 from yanshi_contracts.trials import ModelsInUse, Provider, SettingsFile
+from yanshi_runtime.channels import channel
 
 GOALS = {
     "twin": ("model", "wechat", "import", "persona", "chats"),
@@ -61,7 +62,7 @@ def steps(goal: str, found: dict[str, Any]) -> list[Step]:
 
 _TESTS: dict[str, tuple[str, Any]] = {
     "model": ("models", lambda models: {"reply", "judge"} <= models.roles.keys()),
-    "wechat": ("login", lambda it: it.endpoint != "sandbox" and it.has_login and it.online),
+    "wechat": ("login", lambda it: not it.is_sandbox and it.has_login and it.online),
     "import": ("history", lambda held: held.has_history),
     "persona": ("personas", lambda personas: any(each.habits for each in personas)),
     "chats": ("drafting", bool),
@@ -70,7 +71,7 @@ _TESTS: dict[str, tuple[str, Any]] = {
 
 async def _drafting(visit: Visit) -> list[SetChat]:
     """A few of the chats in which the twin writes. Talk's and the playground's do not count."""
-    if visit.chosen.endpoint == "sandbox":
+    if channel(visit.chosen.endpoint).is_sandbox:
         return []
     modes = (Mode.SHADOW, Mode.APPROVE, Mode.LIVE)
     reads = (visit.api.items(visit.at("settings"), SetChat, mode=mode, limit=5) for mode in modes)

@@ -3,15 +3,18 @@
 import re
 from xml.etree.ElementTree import Element
 
-from yanshi_contracts.messages import Kind, is_group
-from yanshi_ingest.decoders.decoded import Fields, patted, shown
-from yanshi_ingest.decoders.safe_xml import parse, text_at
+from yanshi_channels.decoding.decoded import MAX_DETAIL_CHARS, Fields, patted, shown
+from yanshi_channels.wechat.ids import is_group
+from yanshi_channels.wechat.safe_xml import parse, text_at
+from yanshi_contracts.messages import Joined, Kind
 
 _SLOT = re.compile(r"\$(\w+)\$")
 _NAME = re.compile(r'"[^"]*"|“[^“”]*”')
 _MARKUP = re.compile(r"<[^<>]*>")
 _JOINED = re.compile(r"加入了?群聊|\bjoined (the )?group|\binvited\b.{0,200}\bgroup chat")
 _LEFT = re.compile(r"移出了?群聊|\bremoved\b.{0,200}\bgroup chat")
+_NEWCOMERS = re.compile(r'["“]([^"“”]+)["”] ?(?:加入|通过|joined|to (?:the|join))')
+_ME_JOINED = re.compile(r"邀请你|^\s*你(?:通过|加入)|invited you|^\s*You joined")
 
 
 def read(content: str, chat: str, self_id: str) -> Fields | None:
@@ -50,11 +53,25 @@ def _from_template(root: Element, chat: str) -> Fields:
 
     people = (text_at(member, "username") for members in slots.values() for member in members)
     sources = tuple(filter(None, people))
-    return shown(_kind_of(template), _SLOT.sub(names, template), sender=chat, sources=sources)
+    return _notice(_kind_of(template), _SLOT.sub(names, template), chat) | {"sources": sources}
 
 
 def _worded(sentence: str, chat: str) -> Fields:
-    return shown(_kind_of(sentence) if is_group(chat) else Kind.SYSTEM, sentence, sender=chat)
+    return _notice(_kind_of(sentence) if is_group(chat) else Kind.SYSTEM, sentence, chat)
+
+
+def _notice(kind: Kind, sentence: str, chat: str) -> Fields:
+    joined = who_joined(sentence) if kind is Kind.JOIN else None
+    return shown(kind, sentence, sender=chat, joined=joined)
+
+
+def who_joined(sentence: str) -> Joined:
+    sentence = sentence[:MAX_DETAIL_CHARS]
+    found = _NEWCOMERS.search(sentence)
+    return Joined(
+        names=tuple(found[1].split("、")) if found else (),
+        includes_me=bool(_ME_JOINED.search(_NAME.sub('""', sentence))),
+    )
 
 
 def _kind_of(sentence: str) -> Kind:

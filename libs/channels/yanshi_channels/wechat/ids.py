@@ -1,11 +1,18 @@
 """What a WeChat id says about who is behind it. Any id that is nothing else is a person."""
 
+GROUP_SUFFIX = "@chatroom"
+NOTES_TO_SELF = "filehelper"
+FRIEND_REQUESTS = "fmessage"
+PERSON_PREFIX = "wxid_"
+DISPLAY_NAMES = {NOTES_TO_SELF: "文件传输助手"}
+
+_WECOM_GROUP_SUFFIX = "@im.chatroom"
 _BUILT_IN = frozenset(
     {
         "Tencent-Games",
-        "filehelper",
+        NOTES_TO_SELF,
         "floatbottle",
-        "fmessage",
+        FRIEND_REQUESTS,
         "medianote",
         "newsapp",
         "qmessage",
@@ -14,6 +21,10 @@ _BUILT_IN = frozenset(
         "weixin",
     }
 )
+
+
+def is_group(chat: str) -> bool:
+    return chat.endswith((GROUP_SUFFIX, _WECOM_GROUP_SUFFIX))
 
 
 def is_automated(sender: str) -> bool:

@@ -5,10 +5,7 @@ import json
 import re
 from typing import Any
 
-from yanshi_contracts.contacts import MAX_NAME_CHARS
-from yanshi_contracts.messages import NUMBERED_GROUP, Kind, is_group
-from yanshi_contracts.sends import AFTER_MENTION
-from yanshi_ingest.decoders.decoded import (
+from yanshi_channels.decoding.decoded import (
     Decoded,
     Fields,
     Finding,
@@ -17,11 +14,18 @@ from yanshi_ingest.decoders.decoded import (
     exact_id,
     media,
     moment,
+    number,
     patted,
     quoting,
     shown,
     with_raw_if_unknown,
 )
+from yanshi_channels.onebot import CHANNEL, GROUP_SUFFIX, is_group
+from yanshi_channels.onebot.cards import read_card
+from yanshi_channels.wechat.ids import FRIEND_REQUESTS, is_automated
+from yanshi_contracts.contacts import MAX_NAME_CHARS
+from yanshi_contracts.endpoints import Signal
+from yanshi_contracts.messages import Joined, Kind
 
 Segment = tuple[str, dict[str, Any]]
 
@@ -42,11 +46,27 @@ _CARDS = {
     "dice": Kind.STICKER,
     "rps": Kind.STICKER,
 }
+_SIGNALS = {"bot_offline": Signal.OFFLINE, "bot_online": Signal.ONLINE}
+_NOT_MESSAGES = {
+    "client_status",
+    "essence",
+    "group_card",
+    "group_msg_emoji_like",
+    "group_reaction",
+    # The file comes as a message too, with the id by which it is quoted and revoked.
+    "group_upload",
+    "input_status",
+    "profile_like",
+    "reaction",
+}
 
 
 def decode(payload: Any, me: Me) -> list[Finding]:
-    if payload["post_type"] == "meta_event":
+    notice = payload.get("notice_type")
+    if payload["post_type"] == "meta_event" or {notice, payload.get("sub_type")} & _NOT_MESSAGES:
         return []
+    if notice in _SIGNALS:
+        return [_SIGNALS[notice]]
     self_id, user = exact_id(payload["self_id"]), exact_id(payload["user_id"])
     group = _group(payload)
     if payload["post_type"] in ("message", "message_sent"):
@@ -57,9 +77,12 @@ def decode(payload: Any, me: Me) -> list[Finding]:
         body = {"id": digest[:20]} | _notice(payload, user, group, self_id)
     sender = body.pop("sender", user)
     other = exact_id(payload.get("target_id")) if user == self_id and not group else user
+    chat = body.pop("chat", group or other)
     message = Decoded(
-        chat=body.pop("chat", group or other),
+        chat=chat,
+        in_group=chat == group,
         sender=sender,
+        automated=is_automated(sender) or is_automated(chat),
         at=moment(payload["time"]),
         from_me=sender == self_id,
         mentions_me=body.pop("mentions_me", False) and bool(group) and sender != self_id,
@@ -75,7 +98,7 @@ def _group(payload: Any) -> str | None:
     if kind == "private" or (kind is None and not payload.get("group_id")):
         return None
     id = exact_id(payload.get("group_id"))
-    return id if is_group(id) else id + NUMBERED_GROUP
+    return id if is_group(id) else id + GROUP_SUFFIX
 
 
 def _message(payload: Any, self_id: str) -> Fields:
@@ -95,12 +118,14 @@ def _message(payload: Any, self_id: str) -> Fields:
             "text": "".join(part["text"] for part in parts),
             "sender_name": (sender.get("card") or sender.get("nickname") or "")[:MAX_NAME_CHARS],
             "mentions_me": any(t == "at" and str(d.get("qq")) == self_id for t, d in segments),
+            "unnamed_mentions": [id for part in parts for id in part.get("unnamed_mentions", ())],
         }
     )
 
 
 def _from_array(said: Any) -> list[Segment]:
-    return [(each["type"], each.get("data") or {}) for each in said]
+    listed = [said] if isinstance(said, dict) else said
+    return [(each["type"], each.get("data") or {}) for each in listed if each]
 
 
 def _from_cq(said: str) -> list[Segment]:
@@ -118,21 +143,45 @@ def _from_cq(said: str) -> list[Segment]:
 
 def _part(type: str, data: dict[str, Any], self_id: str) -> Fields:
     if type == "text":
-        return {"kind": Kind.TEXT.value, "text": data["text"]}
+        return {"kind": Kind.TEXT.value, "text": data.get("text") or ""}
     if type == "at":
-        names = {"all": "所有人", self_id: "你"}
-        name = data.get("name") or names.get(str(data.get("qq")), data.get("qq"))
-        return {"kind": Kind.TEXT.value, "text": f"@{name}{AFTER_MENTION}"}
+        return _mention(data, self_id)
     if type == "face":
         return shown(Kind.STICKER, sticker=f"face:{data.get('id')}")
+    if type == "json":
+        return read_card(data.get("data"))
+    if type == "image" and _is_sticker(data):
+        return shown(Kind.STICKER)
     if type in _MEDIA:
-        file = str(data.get("file"))
-        inline = file.removeprefix("base64://") if file.startswith("base64://") else None
-        name = data.get("name") or (file if type == "file" and not inline else None)
-        handle = media(data.get("file_size"), url=data.get("url"), inline=inline)
-        return shown(_MEDIA[type], name, media=handle)
+        return _file(_MEDIA[type], data)
     link = data.get("url") if _CARDS.get(type) is Kind.LINK else None
-    return shown(_CARDS.get(type, Kind.OTHER), data.get("title"), data.get("content"), link)
+    # A forward's `content` may be the list of its messages.
+    details = (
+        each for each in (data.get("title"), data.get("content"), link) if isinstance(each, str)
+    )
+    return shown(_CARDS.get(type, Kind.OTHER), *details)
+
+
+def _mention(data: dict[str, Any], self_id: str) -> Fields:
+    """NapCat gives no name, and Lagrange's has its @ already."""
+    id = str(data.get("qq"))
+    name = (data.get("name") or "").removeprefix("@") or {"all": "所有人", self_id: "你"}.get(id)
+    text = f"@{name or id}{CHANNEL.app.after_mention}"
+    return {"kind": Kind.TEXT.value, "text": text, "unnamed_mentions": () if name else (id,)}
+
+
+def _is_sticker(image: dict[str, Any]) -> bool:
+    """A photo's subtype is 0. Lagrange spells the field in camel case."""
+    return bool(image.get("emoji_id") or number(image.get("sub_type") or image.get("subType")))
+
+
+def _file(kind: Kind, data: dict[str, Any]) -> Fields:
+    file = str(data.get("file") or "")
+    inline = file.removeprefix("base64://") if file.startswith("base64://") else None
+    name = data.get("name") or data.get("file_name")
+    if not name and kind is Kind.FILE and not inline:
+        name = file
+    return shown(kind, name, media=media(data.get("file_size"), url=data.get("url"), inline=inline))
 
 
 def _notice(payload: Any, user: str, group: str | None, self_id: str) -> Fields:
@@ -140,18 +189,16 @@ def _notice(payload: Any, user: str, group: str | None, self_id: str) -> Fields:
         case ("group_recall" | "friend_recall", _):
             return shown(Kind.REVOKE, revokes=exact_id(payload["message_id"]))
         case ("notify", "poke"):
-            return patted(me=str(payload.get("target_id")) == self_id != user)
+            # In private, NapCat's `user_id` is the other person, whoever poked.
+            by = exact_id(payload.get("sender_id") or user)
+            return patted(me=str(payload.get("target_id")) == self_id != by) | {"sender": by}
         case ("group_increase", _):
-            return shown(Kind.JOIN, user, sender=group, sources=(user,))
+            joined = Joined(includes_me=user == self_id)
+            return shown(Kind.JOIN, user, sender=group, sources=(user,), joined=joined)
         case ("group_decrease", _):
             return shown(Kind.LEAVE, user, sender=group, sources=(user,))
-        case ("group_upload", _):
-            file = payload["file"]
-            return shown(
-                Kind.FILE, file.get("name"), media=media(file.get("size"), url=file.get("url"))
-            )
         case ("friend", _):
-            return shown(Kind.FRIEND_REQUEST, payload.get("comment"), chat="fmessage")
+            return shown(Kind.FRIEND_REQUEST, payload.get("comment"), chat=FRIEND_REQUESTS)
         case ("friend_add", _):
             return shown(Kind.SYSTEM, "已添加为好友")
         case (("group_admin" | "group_ban" | "notify" | "group") as what, _) if group:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from yanshi_ingest.decoders import wechat
-from yanshi_ingest.decoders.decoded import Finding, Me, Unreadable
+from yanshi_channels.decoding.decoded import Finding, Me, Unreadable
+from yanshi_channels.wechat import messages as wechat
 
 
 def decode(payload: Any, me: Me) -> list[Finding]:

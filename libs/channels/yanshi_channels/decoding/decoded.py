@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field
 from yanshi_contracts.base import Id, SaidAt
 from yanshi_contracts.contacts import MAX_NAME_CHARS, Contact
 from yanshi_contracts.endpoints import Signal
-from yanshi_contracts.messages import Kind, Quote, short_form
+from yanshi_contracts.messages import Joined, Kind, Quote, short_form
+from yanshi_runtime.logs import Log
 from yanshi_runtime.text import cut
 
 MALFORMED = (ArithmeticError, AttributeError, LookupError, OSError, TypeError, ValueError)
@@ -17,6 +18,8 @@ MAX_DETAIL_CHARS = 300
 
 _MILLISECONDS_FROM = 10**11
 _MAX_HANDLE_CHARS = 200_000
+
+log = Log("yanshi.ingest")
 
 
 class Me(NamedTuple):
@@ -34,6 +37,8 @@ class Media(NamedTuple):
 class Decoded(BaseModel, frozen=True):
     id: Id
     chat: Id
+    """A private chat has the id of its person, since audiences and erasure go by that."""
+    in_group: bool
     sender: Id
     sender_name: str = Field(default="", max_length=MAX_NAME_CHARS)
     kind: str = "text"
@@ -48,10 +53,15 @@ class Decoded(BaseModel, frozen=True):
     sticker: Id | None = None
     sources: tuple[Id, ...] = Field(default=(), max_length=500)
     media: Media | None = None
-    from_service: bool = False
-    """The payload itself marks its sender as a service account."""
+    joined: Joined | None = None
+    unnamed_mentions: tuple[str, ...] = ()
+    """Ids that the text has after an @, for want of a name."""
+    automated: bool = False
+    """From an official or built-in account, or in a chat with one."""
     from_bot: bool = False
     """From the account, on an endpoint where no person can type as it."""
+    is_echo: bool = False
+    """The payload shows it to be a send of ours, which the outbox's word has archived already."""
     self_id: Id | None = None
     """The account's own id, where the payload gives it."""
 
@@ -68,6 +78,12 @@ Fields = dict[str, Any]
 """Some of the fields of a `Decoded`."""
 
 UNKNOWN_KIND = "a kind of message that is not read"
+
+
+def misread(error: Exception) -> Unreadable:
+    """Log the stack of an error that no decoder raised on purpose, since it may be a bug."""
+    log.bug("payload.unread", error)
+    return Unreadable()
 
 
 def shown(kind: Kind, *details: str | None, **fields: Any) -> Fields:

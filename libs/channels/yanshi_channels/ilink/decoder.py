@@ -3,9 +3,7 @@
 import time
 from typing import Any
 
-from yanshi_contracts.messages import Kind
-from yanshi_contracts.sends import CLIENT_ID_PREFIX
-from yanshi_ingest.decoders.decoded import (
+from yanshi_channels.decoding.decoded import (
     MALFORMED,
     Decoded,
     Fields,
@@ -14,11 +12,14 @@ from yanshi_ingest.decoders.decoded import (
     Unreadable,
     exact_id,
     media,
+    misread,
     moment,
     quoting,
     shown,
     with_raw_if_unknown,
 )
+from yanshi_channels.ilink import CLIENT_ID_PREFIX
+from yanshi_contracts.messages import Kind
 
 _FROM_BOT = 2
 _BEING_GENERATED = 1
@@ -34,8 +35,8 @@ def decode(payload: Any, me: Me) -> list[Finding]:
                 findings += with_raw_if_unknown(_message(message, me))
         except Unreadable as error:
             findings.append(error)
-        except MALFORMED:
-            findings.append(Unreadable())
+        except MALFORMED as error:
+            findings.append(misread(error))
     return findings
 
 
@@ -43,7 +44,6 @@ def _message(message: Any, me: Me) -> Decoded:
     sender, to = message.get("from_user_id"), message.get("to_user_id")
     from_me = message.get("message_type") == _FROM_BOT or (bool(sender) and sender == me.id)
     client_id = str(message.get("client_id"))
-    # A send gets no id back, so it is archived under the one that we gave it.
     is_echo = from_me and client_id.startswith(CLIENT_ID_PREFIX)
     items = message.get("item_list") or [{}]
     parts = [_item(item) for item in items]
@@ -53,10 +53,12 @@ def _message(message: Any, me: Me) -> Decoded:
     return Decoded(
         id=client_id if is_echo else exact_id(message.get("message_id")),
         chat=to if from_me else sender,
+        in_group=False,
         sender=sender or ("bot" if from_me else ""),
         at=moment(message.get("create_time_ms") or time.time()),
         from_me=from_me,
         from_bot=from_me,
+        is_echo=is_echo,
         self_id=(sender if from_me else to) or None,
         **body,
         **(_quote(quoted) if quoted else {}),
@@ -84,6 +86,6 @@ def _item(item: Any) -> Fields:
 
 def _quote(quoted: Any) -> Fields:
     item = quoted.get("message_item") or {}
-    id = quoted.get("svr_id")
+    id = quoted.get("svr_id") or item.get("msg_id")
     words = _item(item)["text"] if item.get("type") else quoted.get("title") or ""
     return quoting(exact_id(id) if id else None, text=words)

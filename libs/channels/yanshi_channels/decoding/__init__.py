@@ -1,16 +1,13 @@
-"""A decoder for each endpoint: pure functions from a payload to what it says."""
+"""Runs a channel's decoder: a pure function from a payload to what it says."""
 
 import importlib
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, cast
 
-from yanshi_ingest.decoders.decoded import MALFORMED, Finding, Me, Unreadable
-from yanshi_runtime.logs import Log
+from yanshi_channels.decoding.decoded import MALFORMED, Finding, Me, Unreadable, misread
 
 Decoder = Callable[[Any, Me], Sequence[Finding]]
-
-log = Log("yanshi.ingest")
 
 
 def decode(endpoint: str, payload: Any, me: Me) -> Sequence[Finding]:
@@ -20,11 +17,9 @@ def decode(endpoint: str, payload: Any, me: Me) -> Sequence[Finding]:
     except Unreadable as error:
         return [error]
     except MALFORMED as error:
-        # The fault may be the decoder's own.
-        log.bug("payload.unread", error, endpoint=endpoint)
-        return [Unreadable()]
+        return [misread(error)]
 
 
 @cache
 def _decoder(endpoint: str) -> Decoder:
-    return cast(Decoder, importlib.import_module(f"{__name__}.{endpoint}").decode)
+    return cast(Decoder, importlib.import_module(f"yanshi_channels.{endpoint}.decoder").decode)

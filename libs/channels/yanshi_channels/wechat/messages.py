@@ -4,11 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from yanshi_contracts.contacts import MAX_NAME_CHARS
-from yanshi_contracts.endpoints import Signal
-from yanshi_contracts.messages import Kind, is_group
-from yanshi_contracts.sends import AFTER_MENTION
-from yanshi_ingest.decoders.decoded import (
+from yanshi_channels.decoding.decoded import (
     Decoded,
     Fields,
     Finding,
@@ -19,6 +15,11 @@ from yanshi_ingest.decoders.decoded import (
     moment,
     with_raw_if_unknown,
 )
+from yanshi_channels.wechat import WECHAT
+from yanshi_channels.wechat.ids import NOTES_TO_SELF, is_automated, is_group
+from yanshi_contracts.contacts import MAX_NAME_CHARS
+from yanshi_contracts.endpoints import Signal
+from yanshi_contracts.messages import Kind
 
 TEXT, APP, DEVICE_SYNC, SENTENCE, SYSMSG = 1, 49, 51, 10000, 10002
 
@@ -66,14 +67,16 @@ def read(wire: Wire, me: Me) -> list[Finding]:
     by_other = not from_me and sender != chat if in_group else not from_me
     if by_other and "sender_name" not in body:
         body["sender_name"] = _name_in(wire.push)
+    is_business = not in_group and "<bizmsg>" in (wire.source or "")
     message = Decoded(
         id=exact_id(wire.id),
         chat=chat,
+        in_group=in_group,
         sender=sender,
         at=moment(wire.time),
         from_me=from_me,
         mentions_me=in_group and by_other and _mentions(wire, body["text"], self_id, me.name),
-        from_service=not in_group and "<bizmsg>" in (wire.source or ""),
+        automated=is_business or is_automated(sender) or is_automated(chat),
         self_id=self_id,
         **body,
     )
@@ -84,7 +87,7 @@ def read(wire: Wire, me: Me) -> list[Finding]:
 
 def _recipient(wire: Wire) -> str:
     """The account's id, from a message that can only be to it."""
-    if is_group(wire.sent_to) or wire.sent_to == "filehelper":
+    if is_group(wire.sent_to) or wire.sent_to == NOTES_TO_SELF:
         return wire.sent_from
     if is_group(wire.sent_from) or wire.push:
         return wire.sent_to
@@ -93,11 +96,11 @@ def _recipient(wire: Wire) -> str:
 
 def _body(wire: Wire, content: str, chat: str, self_id: str) -> Fields | None:
     # Imported here, so that a process that has heard only text has no XML parser loaded.
-    from yanshi_ingest.decoders import wechat_bodies, wechat_notices
+    from yanshi_channels.wechat import bodies, notices
 
     if wire.type in (SENTENCE, SYSMSG):
-        return wechat_notices.read(content, chat, self_id)
-    body = wechat_bodies.read(wire.type, content, self_id)
+        return notices.read(content, chat, self_id)
+    body = bodies.read(wire.type, content, self_id)
     if body is not None and "size" in body:
         body["media"] = media(
             (size := body.pop("size")),
@@ -119,7 +122,8 @@ def _mentions(wire: Wire, text: str, self_id: str, self_name: str | None) -> boo
         return self_id in ids
     if wire.push:
         return wire.push.endswith(_MENTION_PUSH) and " : " not in wire.push
-    return wire.source is None and bool(self_name) and f"@{self_name}{AFTER_MENTION}" in text
+    mention = f"@{self_name}{WECHAT.after_mention}"
+    return wire.source is None and bool(self_name) and mention in text
 
 
 def _name_in(push: str) -> str:

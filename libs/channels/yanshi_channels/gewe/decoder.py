@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from yanshi_channels.decoding.decoded import Finding, Me, Unreadable
+from yanshi_channels.wechat import messages as wechat
+from yanshi_channels.wechat.ids import is_group
 from yanshi_contracts.contacts import Contact
 from yanshi_contracts.endpoints import Signal
-from yanshi_contracts.messages import is_group
-from yanshi_ingest.decoders import wechat
-from yanshi_ingest.decoders.decoded import Finding, Me, Unreadable
 
 _TYPES = {
     "TEXT": wechat.TEXT,
@@ -28,11 +28,6 @@ _TYPES |= dict.fromkeys(("GROUP_NAME_CHANGE", "REMOVE_FROM_GROUP"), wechat.SYSMS
 _OFFLINE = ("Offline", "LOGOUT", "LOGIN_ERROR", "RECONNECT_FAIL", "LONG_FAIL", "Long_Serve_Close")
 _ONLINE = ("LOGIN_SUCCESS", "RECONNECT_SUCCESS", "LONG_SUCCESS", "Long_Serve_Start_Success")
 _NOISE = ("DelContacts", "MOD_CONTACTS", "DEL_CONTACTS", "FRIEND_CONFIRM")
-
-
-def app_id(payload: Any) -> str | None:
-    found = payload.get("Appid", payload.get("appid")) if isinstance(payload, dict) else None
-    return str(found) if found else None
 
 
 def decode(payload: Any, me: Me) -> list[Finding]:

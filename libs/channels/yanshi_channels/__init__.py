@@ -1,0 +1,1 @@
+"""A folder for each endpoint, with its record, decoder and driver, and what they share."""

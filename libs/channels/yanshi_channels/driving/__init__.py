@@ -1,0 +1,1 @@
+"""What drivers share. Only the outbox runs a driver, since they hold the credentials."""

@@ -1,0 +1,75 @@
+"""What the services know of an endpoint. Each states it in its folder of `yanshi_channels`."""
+
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any, Literal
+
+from yanshi_contracts.endpoints import LoginKind
+from yanshi_contracts.sends import Bubble
+
+if TYPE_CHECKING:
+    from yanshi_runtime.settings.accounts import Account
+    from yanshi_runtime.settings.root import Settings
+
+Endpoint = Literal["gewe", "wechatpadpro", "ilink", "onebot", "sandbox"]
+"""The register of channels. Each name is a folder, whose `CHANNEL` is its record."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChatApp:
+    """The app that people chat in. Several endpoints may reach the same one."""
+
+    name: str
+    """What the Chinese prompts call the app. The English ones name none."""
+    after_mention: str
+    """What ends the name in an @."""
+    sticker_stand_in: str
+    """What is said in place of a sticker that cannot be sent."""
+    group_by_id: Callable[[str], bool | None]
+    """Whether a chat is a group, or None if only its messages can say."""
+    is_automated: Callable[[str], bool]
+    """Whether an id is a service's. Imported history has no decoder to say so."""
+
+    def written(self, bubble: Bubble) -> str:
+        """The bubble's text as the chat shows it."""
+        return bubble.with_mentions(self.after_mention)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Callbacks:
+    """The rules of an endpoint that posts to one URL for each token, which its driver registers."""
+
+    app_id: Callable[[Any], str | None]
+    """Reads the device that a payload is for, which picks among the token's accounts."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Channel:
+    app: ChatApp
+    settings: "type[Account]"
+    """The model of `[accounts.NAME]`, with the endpoint's own keys and its pacing defaults."""
+    login: LoginKind
+    login_key: Literal["token", "app_id"] = "token"
+    """The setting that names a login. When it changes, the stored login is dropped."""
+    callbacks: Callbacks | None = None
+    silence_is_suspect: bool = False
+    """A day with no message suggests a dead login, and the owner is alerted."""
+    is_sandbox: bool = False
+    """It reaches nobody, and a stand-in answers it while no model is set."""
+    example: str = ""
+    """The lines of the settings file that the first run offers."""
+
+
+@cache
+def channel(endpoint: str) -> Channel:
+    """Returns an endpoint's record. Only those that are asked for are imported."""
+    record: Channel = importlib.import_module(f"yanshi_channels.{endpoint}").CHANNEL
+    return record
+
+
+def app_of(settings: "Settings", account: str) -> ChatApp:
+    """Returns an account's app. Stored work can outlive its account, and then has the sandbox's."""
+    known = settings.accounts.get(account)
+    return channel(known.endpoint if known else "sandbox").app
