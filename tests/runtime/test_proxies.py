@@ -10,9 +10,9 @@ import pytest_asyncio
 from pydantic import SecretStr
 from websockets.asyncio.server import serve
 
+from yanshi_channels.driving.websocket import opened
 from yanshi_cli.doctor import models, network
 from yanshi_outbox.alerts import notify
-from yanshi_outbox.drivers.websocket import opened
 from yanshi_runtime import fetching
 from yanshi_runtime.http_client import http_client
 from yanshi_runtime.media_store import media_hash, open_media_store, s3_address, s3_proxy

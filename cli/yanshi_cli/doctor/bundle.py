@@ -24,7 +24,7 @@ from yanshi_runtime.settings.models import ROLES
 from yanshi_runtime.settings.root import Settings
 
 _PACKAGES = ("yanshi", "fastapi", "httpx2", "mcp", "nats-py", "openai", "sqlalchemy", "websockets")
-_OWN_PACKAGES = ("yanshi_cli.doctor", "yanshi_runtime", "yanshi_outbox")
+_OWN_PACKAGES = ("yanshi_channels", "yanshi_cli.doctor", "yanshi_runtime", "yanshi_outbox")
 _LATEST = 100
 
 

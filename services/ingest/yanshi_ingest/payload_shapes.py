@@ -21,7 +21,7 @@ _KIND_NUMBER = re.compile(r"-?[0-9]{1,5}")
 
 
 def shape_of(payload: str) -> JsonValue:
-    literals = literals_in("yanshi_ingest.decoders")
+    literals = literals_in("yanshi_channels")
     # A path such as `appmsg/type` names two fields.
     known = {name for literal in literals for name in literal.split("/") if name.isidentifier()}
     return _shape(payload, "", known, _MAX_DEPTH)

@@ -9,13 +9,13 @@ from typing import Any
 from prometheus_client import Counter
 from sqlalchemy import or_, select, update
 
+from yanshi_channels.driving.base import FAILURES, Driver, EndpointError, log_failure
 from yanshi_contracts.calls import TokensSpent
 from yanshi_contracts.erasure import PersonErased
 from yanshi_contracts.media import MediaHeard, MediaStored
 from yanshi_contracts.messages import MessageDescribed
 from yanshi_outbox import chats, lanes
 from yanshi_outbox.describer import Describer
-from yanshi_outbox.drivers.base import FAILURES, Driver, EndpointError, log_failure
 from yanshi_outbox.lanes import Lane
 from yanshi_outbox.tables import downloads
 from yanshi_runtime.clock import Alarm

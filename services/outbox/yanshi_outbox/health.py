@@ -9,11 +9,11 @@ from functools import partial
 
 from prometheus_client import Gauge
 
+from yanshi_channels.driving.base import FAILURES, Driver, EndpointError, Unreachable, log_failure
+from yanshi_channels.driving.result import Result, Sent, Sign
 from yanshi_channels.driving.session import Offline
 from yanshi_contracts.endpoints import EndpointSignalled, LoginKind, Signal
 from yanshi_outbox.alerts import Alerts
-from yanshi_outbox.drivers.base import FAILURES, Driver, EndpointError, Unreachable, log_failure
-from yanshi_outbox.drivers.result import Result, Sent, Sign
 from yanshi_outbox.limits import STOP_FOR
 from yanshi_outbox.sessions import Session, Sessions
 from yanshi_runtime.clock import LONG_AGO, Alarm

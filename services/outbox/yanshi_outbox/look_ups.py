@@ -9,9 +9,9 @@ from functools import partial
 
 from sqlalchemy import bindparam, or_, select, update
 
+from yanshi_channels.driving.base import FAILURES, Driver, log_failure
 from yanshi_contracts.contacts import MAX_NAME_CHARS, NamesLearnt, NamesWanted
 from yanshi_outbox import lanes
-from yanshi_outbox.drivers.base import FAILURES, Driver, log_failure
 from yanshi_outbox.lanes import Lane
 from yanshi_outbox.tables import chats
 from yanshi_runtime.clock import Alarm

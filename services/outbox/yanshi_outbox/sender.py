@@ -6,10 +6,10 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
+from yanshi_channels.driving.base import Driver, Outgoing
+from yanshi_channels.driving.result import NotSent, Result, Sent, Unknown
 from yanshi_contracts.sends import Bubble, SendState
 from yanshi_contracts.turns import MaySend
-from yanshi_outbox.drivers.base import Driver, Outgoing
-from yanshi_outbox.drivers.result import NotSent, Result, Sent, Unknown
 from yanshi_outbox.health import Health
 from yanshi_outbox.limits import Wait
 from yanshi_outbox.pacing import Pacer

@@ -10,9 +10,9 @@ from functools import partial
 
 from sqlalchemy import select, update
 
+from yanshi_channels.driving.base import FAILURES, Driver, LoggedOut, Refused, log_failure, why
 from yanshi_channels.driving.session import Offline
 from yanshi_contracts.endpoints import FrameHeard
-from yanshi_outbox.drivers.base import FAILURES, Driver, LoggedOut, Refused, log_failure, why
 from yanshi_outbox.health import Health
 from yanshi_outbox.sessions import Session, Sessions
 from yanshi_outbox.tables import sockets

@@ -8,11 +8,11 @@ from typing import Any
 from prometheus_client import Counter, Histogram
 from sqlalchemy import select, update
 
+from yanshi_channels.driving.base import Driver
 from yanshi_contracts.messages import Kind, SendEchoed, short_form
 from yanshi_contracts.sends import Bubble, SendSettled, SendState, send_id
 from yanshi_contracts.turns import MAX_BUBBLES, TurnFinished
 from yanshi_outbox import pacing
-from yanshi_outbox.drivers.base import Driver
 from yanshi_outbox.tables import evidence, sends
 from yanshi_runtime.channels import app_of
 from yanshi_runtime.counting import from_zero

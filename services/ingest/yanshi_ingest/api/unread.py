@@ -21,5 +21,5 @@ def add_routes(router: APIRouter, node: Node) -> None:
 
 
 def _reduced(reason: str, payload: str) -> UnreadPayload:
-    own = literals_in("yanshi_ingest")
+    own = literals_in("yanshi_channels", "yanshi_ingest")
     return UnreadPayload(reason=only_own_words(reason, own), shape=shape_of(payload))

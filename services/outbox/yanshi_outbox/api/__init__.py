@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from fastapi import APIRouter
 
+from yanshi_channels.driving.base import Driver
 from yanshi_outbox.api import login, sends
 from yanshi_outbox.downloads import Downloads
-from yanshi_outbox.drivers.base import Driver
 from yanshi_outbox.health import Health
 from yanshi_outbox.sessions import Sessions
 from yanshi_runtime.node import Node

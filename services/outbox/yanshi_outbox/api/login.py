@@ -6,8 +6,7 @@ from contextlib import asynccontextmanager
 from fastapi import APIRouter
 from sqlalchemy import update
 
-from yanshi_contracts.endpoints import AccountStatus, LoginCheck, LoginStart, LoginState, LoginStep
-from yanshi_outbox.drivers.base import (
+from yanshi_channels.driving.base import (
     FAILURES,
     Driver,
     EndpointError,
@@ -15,6 +14,7 @@ from yanshi_outbox.drivers.base import (
     log_failure,
     why,
 )
+from yanshi_contracts.endpoints import AccountStatus, LoginCheck, LoginStart, LoginState, LoginStep
 from yanshi_outbox.health import Health
 from yanshi_outbox.sessions import Session, Sessions
 from yanshi_outbox.tables import sockets

@@ -11,13 +11,13 @@ from typing import Any
 from websockets.asyncio.client import ClientConnection
 from websockets.exceptions import WebSocketException
 
+from yanshi_channels.driving.base import Driver, EndpointError, Line, Outgoing, Refused
+from yanshi_channels.driving.http import UNREACHABLE, Answer, answered
+from yanshi_channels.driving.result import NotSent, Result, Sent, Sign, Unknown
+from yanshi_channels.driving.websocket import as_text, opened
 from yanshi_channels.onebot import GROUP_SUFFIX, is_group
 from yanshi_contracts.contacts import Contact
 from yanshi_contracts.messages import Kind
-from yanshi_outbox.drivers.base import Driver, EndpointError, Line, Outgoing, Refused
-from yanshi_outbox.drivers.http import UNREACHABLE, Answer, answered
-from yanshi_outbox.drivers.result import NotSent, Result, Sent, Sign, Unknown
-from yanshi_outbox.drivers.websocket import as_text, opened
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.text import parse_json
 

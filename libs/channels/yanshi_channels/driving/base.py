@@ -7,12 +7,12 @@ from typing import Protocol
 
 import httpx2
 
+from yanshi_channels.driving.result import Result
 from yanshi_channels.driving.session import ReplyTokens, Session
 from yanshi_contracts.contacts import Contact
 from yanshi_contracts.endpoints import LoginStep
 from yanshi_contracts.messages import Kind
 from yanshi_contracts.sends import Bubble
-from yanshi_outbox.drivers.result import Result
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.logs import Log
 from yanshi_runtime.settings.root import Settings

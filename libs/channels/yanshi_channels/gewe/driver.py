@@ -8,15 +8,15 @@ from html import escape
 from typing import Any
 from urllib.parse import urljoin
 
+from yanshi_channels.driving.base import Driver, EndpointError, Outgoing, Unreachable
+from yanshi_channels.driving.http import NOT_LOGGED_IN, Answer, answered, request_once
+from yanshi_channels.driving.result import NotSent, Result, Sent, Sign, Unknown, message_id
 from yanshi_channels.gewe import GeweAccount
 from yanshi_channels.wechat.ids import is_group
 from yanshi_contracts.contacts import Contact
 from yanshi_contracts.endpoints import LoginState, LoginStep
 from yanshi_contracts.messages import Kind, Quote
 from yanshi_contracts.sends import Bubble
-from yanshi_outbox.drivers.base import Driver, EndpointError, Outgoing, Unreachable
-from yanshi_outbox.drivers.http import NOT_LOGGED_IN, Answer, answered, request_once
-from yanshi_outbox.drivers.result import NotSent, Result, Sent, Sign, Unknown, message_id
 from yanshi_runtime.errors import SetupError
 
 _TOKEN_HEADER = "X-GEWE-TOKEN"

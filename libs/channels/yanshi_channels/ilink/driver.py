@@ -9,12 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlencode
 
-from yanshi_channels.ilink import CLIENT_ID_PREFIX, ILinkAccount
-from yanshi_channels.wechat.ids import is_group
-from yanshi_contracts.endpoints import LoginState, LoginStep
-from yanshi_contracts.messages import Kind
-from yanshi_contracts.sends import Attachment
-from yanshi_outbox.drivers.base import (
+from yanshi_channels.driving.base import (
     FAILURES,
     Driver,
     EndpointError,
@@ -24,8 +19,13 @@ from yanshi_outbox.drivers.base import (
     Unreachable,
     why,
 )
-from yanshi_outbox.drivers.http import NOT_LOGGED_IN, Answer, answered, request_once
-from yanshi_outbox.drivers.result import NotSent, Result, Sent, Sign, Unknown, message_id
+from yanshi_channels.driving.http import NOT_LOGGED_IN, Answer, answered, request_once
+from yanshi_channels.driving.result import NotSent, Result, Sent, Sign, Unknown, message_id
+from yanshi_channels.ilink import CLIENT_ID_PREFIX, ILinkAccount
+from yanshi_channels.wechat.ids import is_group
+from yanshi_contracts.endpoints import LoginState, LoginStep
+from yanshi_contracts.messages import Kind
+from yanshi_contracts.sends import Attachment
 from yanshi_runtime.errors import Outage
 
 _HOME = "https://ilinkai.weixin.qq.com"

@@ -2,9 +2,9 @@
 
 import secrets
 
+from yanshi_channels.driving.base import Driver, Outgoing
+from yanshi_channels.driving.result import Result, Sent
 from yanshi_contracts.messages import Kind
-from yanshi_outbox.drivers.base import Driver, Outgoing
-from yanshi_outbox.drivers.result import Result, Sent
 
 
 class SandboxDriver(Driver):

@@ -6,8 +6,8 @@ from typing import Any
 
 import httpx2
 
-from yanshi_outbox.drivers.base import EndpointError, Unreachable
-from yanshi_outbox.drivers.result import NotSent, Sign, Unknown
+from yanshi_channels.driving.base import EndpointError, Unreachable
+from yanshi_channels.driving.result import NotSent, Sign, Unknown
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.text import parse_json
 

@@ -6,12 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import parse_qs, urlencode, urlsplit
 
-from yanshi_channels.wechat.ids import is_group
-from yanshi_channels.wechatpadpro import PadProAccount
-from yanshi_contracts.contacts import Contact
-from yanshi_contracts.endpoints import LoginState, LoginStep
-from yanshi_contracts.messages import Kind
-from yanshi_outbox.drivers.base import (
+from yanshi_channels.driving.base import (
     FAILURES,
     Driver,
     EndpointError,
@@ -20,9 +15,14 @@ from yanshi_outbox.drivers.base import (
     Outgoing,
     Refused,
 )
-from yanshi_outbox.drivers.http import NOT_LOGGED_IN, Answer, answered, request_once
-from yanshi_outbox.drivers.result import NotSent, Result, Sent, Sign, Unknown, message_id
-from yanshi_outbox.drivers.websocket import as_text, opened
+from yanshi_channels.driving.http import NOT_LOGGED_IN, Answer, answered, request_once
+from yanshi_channels.driving.result import NotSent, Result, Sent, Sign, Unknown, message_id
+from yanshi_channels.driving.websocket import as_text, opened
+from yanshi_channels.wechat.ids import is_group
+from yanshi_channels.wechatpadpro import PadProAccount
+from yanshi_contracts.contacts import Contact
+from yanshi_contracts.endpoints import LoginState, LoginStep
+from yanshi_contracts.messages import Kind
 
 _SUCCESS, _LOGGED_OUT, _BAD_KEY = 200, 300, -2
 _KEY_DAYS = 365

@@ -4,7 +4,7 @@ import importlib
 
 import httpx2
 
-from yanshi_outbox.drivers.base import Driver, Host
+from yanshi_channels.driving.base import Driver, Host
 from yanshi_outbox.media_links import signed_link
 from yanshi_outbox.reply_tokens import ReplyTokenStore
 from yanshi_outbox.sessions import Session
@@ -20,6 +20,6 @@ def driver_for(node: Node, session: Session, client: httpx2.AsyncClient) -> Driv
         reply_tokens=ReplyTokenStore(node.database, node.clock, session.name),
         link_to_media=lambda media: signed_link(node.settings, media, node.clock.now()),
     )
-    module = importlib.import_module(f"{__name__}.{session.account.endpoint}")
+    module = importlib.import_module(f"yanshi_channels.{session.account.endpoint}.driver")
     driver: Driver = module.DRIVER(host, session)
     return driver

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import InvalidStatus, WebSocketException
 
-from yanshi_outbox.drivers.base import EndpointError, Unreachable
+from yanshi_channels.driving.base import EndpointError, Unreachable
 from yanshi_runtime.http_client import CONNECT_TIMEOUT_S
 from yanshi_runtime.proxies import proxy_beyond_local_network
 
