@@ -6,9 +6,11 @@ from operator import add
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from fastapi.routing import iter_route_contexts
+
 from bench.recall.scale import Talk
 from bench.wide.made_up import Size, chat_id
-from yanshi_console.site.app import route_table
+from yanshi_console.site.app import page_routes
 from yanshi_testkit.product import Product
 
 MAIN = "/accounts/main"
@@ -100,8 +102,8 @@ def _filled(address: str, values: Mapping[str, str]) -> str:
 
 
 def pages(values: Mapping[str, str]) -> list[str]:
-    routes = route_table()
-    every = [route.path for route in routes if route.method == "GET"]
+    routes = iter_route_contexts(page_routes().routes)
+    every = [str(route.path) for route in routes if "GET" in (route.methods or ())]
     return [_filled(address, values) for address in (*every, *_PAGES)]
 
 

@@ -49,9 +49,9 @@ async def console(
     )
 
     def own_site() -> ASGIApp:
-        from yanshi_console.site.app import Site
+        from yanshi_console.site.app import create_site
 
-        return Site(settings, door, Clock())
+        return create_site(settings, door, Clock())
 
     site, not_pages = OnFirstUse(own_site), (*open_routes, *_NOT_PAGES)
 

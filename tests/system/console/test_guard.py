@@ -5,12 +5,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 import pytest_asyncio
+from fastapi.routing import iter_route_contexts
 
 from yanshi_console.passes import SIGN_IN, Pass, Passes
-from yanshi_console.site.app import route_table
+from yanshi_console.site.app import page_routes
 from yanshi_console.site.client import Api
 from yanshi_console.site.sessions import Sessions
-from yanshi_console.site.signing_in import sign_in_pages
 from yanshi_runtime.clock import Clock
 from yanshi_testkit.console import signed_in, text_of
 from yanshi_testkit.gewe import FRIEND, image
@@ -19,8 +19,7 @@ from yanshi_testkit.waiting import eventually
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 PASSES = Passes(ADMIN_TOKEN)
-SIGNING = sign_in_pages(PASSES, None, Clock()).routes
-ROUTES = [each for each in SIGNING + route_table() if each.path != SIGN_IN]
+ROUTES = [(each.path, *each.methods) for each in iter_route_contexts(page_routes().routes)]
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
@@ -54,10 +53,10 @@ async def test_every_route_needs_the_token_or_a_session(product):
         session(product, PASSES.issue(Pass.LINK, now)),
     ]
     assert len(ROUTES) > 20
-    for route in ROUTES:
+    for path, method in ROUTES:
         for headers in strangers:
-            answer = await product.http.request(route.method, filled(route.path), headers=headers)
-            assert answer.status_code == 303 and not answer.content, route.path
+            answer = await product.http.request(method, filled(path), headers=headers)
+            assert answer.status_code == 303 and not answer.content, path
             assert answer.headers["location"].startswith(SIGN_IN)
 
     paths = (await product.get("/openapi.json"))["paths"]
@@ -77,12 +76,12 @@ async def test_every_form_needs_its_own_sessions_token(product):
         ({"_csrf": PASSES.csrf_token(other)}, {}),
         ({"_csrf": PASSES.csrf_token(own)}, {"Sec-Fetch-Site": "same-site"}),
     ]
-    for route in ROUTES:
-        for fields, headers in forgeries * (route.method == "POST"):
+    for path, method in ROUTES:
+        for fields, headers in forgeries * (method == "POST"):
             answer = await product.http.post(
-                filled(route.path), data=fields, headers=headers | session(product, own)
+                filled(path), data=fields, headers=headers | session(product, own)
             )
-            assert answer.status_code == 403, route.path
+            assert answer.status_code == 403, path
 
 
 async def test_a_link_signs_in_once_with_a_cookie_that_scripts_cannot_read(product):

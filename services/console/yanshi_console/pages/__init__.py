@@ -1,1 +1,1 @@
-"""A folder for each page, with its routes (`pages`), templates, `words.toml`, CSS and scripts."""
+"""A folder for each page, with its `routes.py`, templates, `words.toml`, CSS and scripts."""

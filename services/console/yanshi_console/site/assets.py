@@ -21,7 +21,7 @@ def _assets() -> dict[str, tuple[bytes, str]]:
     }
 
 
-def asset(request: Request) -> Response:
+async def asset(request: Request) -> Response:
     if (found := _assets().get(request.scope["path"])) is None:
         return Response(status_code=404)
     content, kind = found

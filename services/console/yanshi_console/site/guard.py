@@ -48,6 +48,13 @@ def local_address(given: str) -> str:
     return given if is_local and given.isprintable() else "/"
 
 
+def address_of(request: Request) -> str:
+    """Returns the path and the query as they were sent."""
+    query = request.scope["query_string"]
+    address: bytes = request.scope["raw_path"] + (b"?" + query if query else b"")
+    return local_address(address.decode("latin-1"))
+
+
 class Throttle:
     """A few wrong tokens a minute, from anywhere: behind a proxy, all have one address."""
 

@@ -3,6 +3,7 @@
 from datetime import timedelta
 from typing import cast, get_args
 
+from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -36,13 +37,16 @@ def leave_notice(request: Request, response: Response, key: str) -> None:
     set_cookie(request, response, _NOTICE, key, timedelta(seconds=30))
 
 
-def remember(request: Request, response: Response) -> None:
+def remember(request: Request, headers: MutableHeaders) -> None:
     """Keeps a choice that the address made, and forgets a notice that has been shown."""
+    cookies = Response()
     for name, choices in _CHOICES.items():
         if (chosen := request.query_params.get(name, "")) in choices:
-            set_cookie(request, response, f"yanshi_{name}", chosen, timedelta(days=365))
-    if _NOTICE in request.cookies and response.media_type == "text/html":
-        set_cookie(request, response, _NOTICE, "", timedelta(0))
+            set_cookie(request, cookies, f"yanshi_{name}", chosen, timedelta(days=365))
+    if _NOTICE in request.cookies and headers.get("content-type", "").startswith("text/html"):
+        set_cookie(request, cookies, _NOTICE, "", timedelta(0))
+    for cookie in cookies.headers.getlist("set-cookie"):
+        headers.append("set-cookie", cookie)
 
 
 def set_cookie(

@@ -30,6 +30,7 @@ class Refusal:
     action: str
     typed: FormData
     cause: str
+    status: int
 
     @property
     def written(self) -> list[str]:
@@ -120,7 +121,7 @@ class Visit:
             "done": preferences.notice(self.request),
         }
         html = templates().get_template(template).render(shared | values)
-        return HTMLResponse(html, status)
+        return HTMLResponse(html, self.refusal.status if self.refusal and status == 200 else status)
 
     def done(self, notice: str | None = "done.saved", *, to: str | None = None) -> Response:
         """Ends a form: back to its page, or `to` another, which shows the words of that key."""

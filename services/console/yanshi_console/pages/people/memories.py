@@ -1,18 +1,18 @@
 """The memories, each with its evidence and history."""
 
-from starlette.responses import Response
+from fastapi import APIRouter
+from fastapi.responses import Response
 
 from yanshi_console.site.client import parsed, path
+from yanshi_console.site.dependencies import FormVisit, PageVisit
 from yanshi_console.site.parts import part, rows_of
-from yanshi_console.site.routing import Pages
-from yanshi_console.site.visit import Visit
 from yanshi_contracts.memories import CORRECTED, Kind, Memory, MemoryChange, State
 
-pages = Pages()
+router = APIRouter()
 
 
-@pages.get("/memories")
-async def listed(visit: Visit) -> Response:
+@router.get("/memories")
+async def listed(visit: PageVisit) -> Response:
     query = {name: visit.query.get(name) for name in ("q", "kind", "state", "chat", "cursor")}
     found = await part(
         visit.api.page(visit.at("memories"), Memory, order="newest", limit=30, **query)
@@ -27,8 +27,8 @@ async def listed(visit: Visit) -> Response:
     )
 
 
-@pages.get("/memories/{id}")
-async def one(visit: Visit, id: str) -> Response:
+@router.get("/memories/{id}")
+async def one(visit: PageVisit, id: str) -> Response:
     history = await visit.api.items(visit.at("memories", id, "history"), Memory)
     memory = next(each for each in history if each.id == id)
     is_standing = memory.state not in (State.SUPERSEDED, State.REJECTED)
@@ -44,21 +44,21 @@ async def one(visit: Visit, id: str) -> Response:
     )
 
 
-@pages.post("/memories/{id}/correct")
-async def correct(visit: Visit, id: str) -> Response:
+@router.post("/memories/{id}/correct")
+async def correct(visit: FormVisit, id: str) -> Response:
     change = MemoryChange(text=visit.text("text"), public=bool(visit.text("public")))
     standing = parsed(await visit.api.call("PATCH", visit.at("memories", id), change), Memory)
     notice = "done.saved" if standing.id == id else "people.corrected"
     return visit.done(notice, to=visit.url(path("memories", standing.id)))
 
 
-@pages.post("/memories/{id}/settle")
-async def settle(visit: Visit, id: str) -> Response:
+@router.post("/memories/{id}/settle")
+async def settle(visit: FormVisit, id: str) -> Response:
     await visit.api.call("PATCH", visit.at("memories", id), {"state": visit.text("state")})
     return visit.done()
 
 
-@pages.post("/memories/{id}/delete")
-async def delete(visit: Visit, id: str) -> Response:
+@router.post("/memories/{id}/delete")
+async def delete(visit: FormVisit, id: str) -> Response:
     await visit.api.call("DELETE", visit.at("memories", id))
     return visit.done("done.deleted", to=visit.url("/memories"))

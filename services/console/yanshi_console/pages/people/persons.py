@@ -2,10 +2,11 @@
 
 import asyncio
 
-from starlette.responses import Response
+from fastapi import APIRouter
+from fastapi.responses import Response
 
+from yanshi_console.site.dependencies import FormVisit, PageVisit
 from yanshi_console.site.parts import part, rows_of
-from yanshi_console.site.routing import Pages
 from yanshi_console.site.visit import Visit
 from yanshi_contracts.base import Page
 from yanshi_contracts.browsing import ListedChat
@@ -14,13 +15,13 @@ from yanshi_contracts.memories import KnownPerson, Memory, RelationshipInFull, R
 from yanshi_runtime.channels import channel
 from yanshi_runtime.errors import BadInput
 
-pages = Pages()
+router = APIRouter()
 
 _MANNER = ("calls_them", "calls_twin", "mood")
 
 
-@pages.get("/people")
-async def everyone(visit: Visit) -> Response:
+@router.get("/people")
+async def everyone(visit: PageVisit) -> Response:
     api, query = visit.api, {"limit": 60, "cursor": visit.query.get("cursor")}
     if q := visit.query.get("q", "").strip():
         return await visit.render("people/found.html", found=_found(visit, q))
@@ -43,8 +44,8 @@ async def _found(visit: Visit, q: str) -> Page[tuple[str, str, bool]]:
     return Page(items=found, next=contacts.next or chats.next)
 
 
-@pages.get("/people/{person}")
-async def one(visit: Visit, person: str) -> Response:
+@router.get("/people/{person}")
+async def one(visit: PageVisit, person: str) -> Response:
     api, query = visit.api, {"order": "newest", "limit": 30, "cursor": visit.query.get("cursor")}
     relationships, memories = await asyncio.gather(
         part(api.items(visit.at("relationships"), RelationshipInFull, person=person)),
@@ -61,8 +62,8 @@ async def one(visit: Visit, person: str) -> Response:
     )
 
 
-@pages.post("/people/{person}/relationships/{persona}")
-async def pin(visit: Visit, person: str, persona: str) -> Response:
+@router.post("/people/{person}/relationships/{persona}")
+async def pin(visit: FormVisit, person: str, persona: str) -> Response:
     pinned = [
         {name: visit.text(f"{name}.{row}") for name in ("chat", *_MANNER)}
         for row in visit.form.getlist("pinned")
@@ -73,14 +74,14 @@ async def pin(visit: Visit, person: str, persona: str) -> Response:
     return visit.done()
 
 
-@pages.get("/people/{person}/erase")
-async def ask_to_erase(visit: Visit, person: str) -> Response:
+@router.get("/people/{person}/erase")
+async def ask_to_erase(visit: PageVisit, person: str) -> Response:
     names = visit.api.names(visit.account, [person])
     return await visit.render("people/erase.html", person=person, names=names)
 
 
-@pages.post("/people/{person}/erase")
-async def erase(visit: Visit, person: str) -> Response:
+@router.post("/people/{person}/erase")
+async def erase(visit: FormVisit, person: str) -> Response:
     if not visit.text("sure"):
         raise BadInput(visit.t("people.erase.not_sure"))
     await visit.api.call("DELETE", visit.at("people", person))

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass
 from typing import Any
 
-from yanshi_console.pages.imports import live_chats
+from yanshi_console.pages.imports.choices import live_chats
 from yanshi_console.pages.personas import choosing
 from yanshi_console.site.parts import Down, gathered
 from yanshi_console.site.visit import Visit
