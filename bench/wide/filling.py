@@ -7,8 +7,9 @@ from typing import Any
 from sqlalchemy import select, text
 
 from bench.wide.made_up import Batch, Row, Size, Years, contacts
+from yanshi_channels.wechat.ids import is_group
 from yanshi_contracts.base import STATEFUL_SERVICES, Service
-from yanshi_contracts.messages import Origin, is_group
+from yanshi_contracts.messages import Origin
 from yanshi_ingest import tables as ingest
 from yanshi_judge import tables as judge
 from yanshi_memory import tables as memory

@@ -9,8 +9,9 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from bench.recall.scale import Talk
+from yanshi_channels.wechat.ids import is_group
 from yanshi_contracts.calls import ModelCall
-from yanshi_contracts.messages import Origin, is_group
+from yanshi_contracts.messages import Origin
 from yanshi_contracts.sends import send_id
 from yanshi_contracts.turns import Line
 from yanshi_testkit import samples

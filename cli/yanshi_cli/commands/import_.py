@@ -46,8 +46,7 @@ def command(
 
     if not (chat or files) or (not chat and (link or link_matches or undo or learn is not None)):
         raise SetupError("Give a FILE to import. --link, --learn and --undo need --chat.")
-    settings = settings_from(config, data, port)
-    archive = Archive(settings, account, progress)
+    archive = Archive(settings_from(config, data, port), account, progress)
     if chat and undo:
         removed = archive.client.call("DELETE", archive.path("chats", chat, "imports"))["removed"]
         typer.echo(f"{removed:,} imported messages were removed, with what was learnt from them.")
@@ -62,7 +61,7 @@ def command(
             raise typer.Exit(130) from None
         if not is_whole:
             raise typer.Exit(1)
-    if chat and archive.setup.channel.app.group_by_id(chat):
+    if chat and archive.is_group(chat):
         link_names(archive, chat, link or (), matches=link_matches)
     if chat and (learn is not None or not files):
         study(archive, chat, learn)

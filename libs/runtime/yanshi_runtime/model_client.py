@@ -89,7 +89,7 @@ class ModelClient:
 
     def serves(self, account: str) -> bool:
         known = self._settings.accounts.get(account)
-        return bool(self._endpoints) or (known is not None and known.endpoint == "sandbox")
+        return bool(self._endpoints) or (known is not None and known.channel.is_sandbox)
 
     async def ask(
         self,

@@ -61,7 +61,7 @@ def saying(line: str) -> str:
     """The line as a catchphrase, or nothing if it could not be one."""
     if len(line) > _LONGEST_LINE:
         return ""
-    bare = _STRETCHED.sub(r"\1\1\1", _NOT_SAID.sub("", line)).strip(" \u2005。.!！?？~～,，…")
+    bare = _STRETCHED.sub(r"\1\1\1", _NOT_SAID.sub("", line)).strip().strip(" 。.!！?？~～,，…")
     fits = len(bare) >= 2 and len(bare.encode()) <= _LONGEST_SAYING_BYTES and bare.isprintable()
     is_a_number = any(map(str.isdigit, bare)) and bare not in ("666", "233", "2333")
     return bare if fits and not is_a_number else ""

@@ -31,8 +31,10 @@ from yanshi_runtime.text import clean, cut, normalised
 
 _LONGEST_LINE = 500
 _TIMEOUT_S = 30
-_LEADING_MENTION = re.compile(r"\s*@(?:[^@\u2005\n]{1,40}\u2005|\S+\s)")
-_TRAILING_MENTION = re.compile(r"@[^@\u2005\n]{1,40}\u2005?$")
+_NAME_END = r"\u2000-\u200a"
+"""Spaces that no keyboard types. Where an app ends an @ with one, the name may hold plain ones."""
+_LEADING_MENTION = re.compile(rf"\s*@(?:[^@{_NAME_END}\n]{{1,40}}[{_NAME_END}]|\S+\s)")
+_TRAILING_MENTION = re.compile(rf"@[^@{_NAME_END}\n]{{1,40}}[{_NAME_END}]?$")
 
 
 class Place(Flag):

@@ -74,7 +74,7 @@ REASONS = {
 
 
 def has_model(settings: Settings, account: str) -> bool:
-    is_sandbox = settings.accounts[account].endpoint == "sandbox"
+    is_sandbox = settings.accounts[account].channel.is_sandbox
     return bool(is_sandbox or settings.models.reply or settings.models.default.model)
 
 

@@ -6,12 +6,13 @@ from datetime import datetime
 from functools import partial
 from typing import Literal
 
-from yanshi_contracts.messages import Origin, is_group
+from yanshi_contracts.messages import Origin
 from yanshi_contracts.recall import Recollection
 from yanshi_contracts.sends import Bubble
 from yanshi_contracts.turns import Script, Snapshot, Verdict
 from yanshi_judge import chats, lines, personas, pulses, rules, snapshots, unprompted
 from yanshi_judge.built_in import digest, ranking
+from yanshi_judge.chat_kinds import is_group
 from yanshi_judge.chats import ChatKey
 from yanshi_judge.commands import CommandFailed, Order, Place, Said, Step, bare
 from yanshi_judge.drafts import Drafts
@@ -142,7 +143,7 @@ class Scripted:
         snapshot = Snapshot(
             at=now,
             timezone=self.node.settings.accounts[run.account].timezone,
-            in_group=is_group(run.chat),
+            in_group=is_group(tx, self.node.settings, run.account, run.chat),
             settings=chat.settings,
             persona=None,
             context=(),

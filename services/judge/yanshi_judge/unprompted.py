@@ -5,11 +5,11 @@ from datetime import datetime
 from functools import partial
 
 from yanshi_contracts.calls import ModelCall
-from yanshi_contracts.messages import is_group
 from yanshi_contracts.personas import Persona
 from yanshi_contracts.recall import Recollection
 from yanshi_contracts.turns import Snapshot, Task, Verdict
 from yanshi_judge import chats, lines, personas, snapshots, summaries
+from yanshi_judge.chat_kinds import is_group
 from yanshi_judge.chats import Chat, ChatKey
 from yanshi_judge.floor import Cue
 from yanshi_judge.guards import Guard, guard_against, has_model
@@ -38,7 +38,8 @@ def guard_against_model(node: Node, account: str, chat: Chat) -> Guard | None:
 
 
 async def rule(node: Node, judge_model: ModelClient, run: Job, cue: Cue, task: Task) -> Ruling:
-    key, now, in_group = (run.account, run.chat), node.clock.now(), is_group(run.chat)
+    key, now = (run.account, run.chat), node.clock.now()
+    in_group = await node.database.read(lambda tx: is_group(tx, node.settings, *key))
     chat, persona, summary, rows = await node.database.read(partial(_read, key, now))
     settings = chat.settings
     guard = chat.pause or guard_against(settings, addressed=True)

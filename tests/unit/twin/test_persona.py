@@ -1,5 +1,6 @@
 import pytest
 
+from yanshi_channels.wechat.ids import is_group
 from yanshi_contracts.habits import Habit, Habits
 from yanshi_contracts.history import LATEST_SECOND
 from yanshi_contracts.personas import Persona
@@ -21,7 +22,7 @@ def turns(*chats):
         for round in range(40)
         for n, (origin, text) in enumerate(script)
     ]
-    return Corpus(lines).turns(LATEST_SECOND)
+    return Corpus(lines, {line[0] for line in lines if is_group(line[0])}).turns(LATEST_SECOND)
 
 
 def test_habits_are_the_owners_alone_and_differ_by_chat():

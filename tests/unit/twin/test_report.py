@@ -21,6 +21,7 @@ def said(chat, second, who, text="好", kind="text"):
     return (chat, MONDAY_NIGHT + second, who, name, origin, kind, text, None, "")
 
 
+GROUPS = {"1@chatroom"}
 LINES = [
     *(said("dou", 40 * DAY + n, "me" if n % 2 else "dou", "小禾来了") for n in range(4)),
     said("lin", 0, "lin"),
@@ -34,7 +35,7 @@ LINES = [
 
 
 def test_the_figures_of_a_small_history():
-    shown = figures(Tally(ZONE, LINES[4:]), Names({"lin": "林小禾"}, None))
+    shown = figures(Tally(ZONE, LINES[4:], GROUPS), Names({"lin": "林小禾"}, GROUPS, None))
     assert (shown.chat, shown.messages, shown.own, shown.by_twin) == ("林小禾", 5, 3, 1)
     assert (shown.week[0][23], shown.week[1][23], shown.week[2][0]) == (1, 1, 1)
     assert (shown.own_wait_s, shown.their_wait_s) == (30, 120)
@@ -45,20 +46,22 @@ def test_the_figures_of_a_small_history():
 
 
 def test_the_closest_people_and_how_that_changed():
-    closest = figures(Tally(ZONE, LINES), Names({}, None)).closest
+    closest = figures(Tally(ZONE, LINES, GROUPS), Names({}, GROUPS, None)).closest
     assert closest == [("dou", 3, [0, 1], 1), ("lin", 2, [1, 0], -1)]
 
 
 @pytest.mark.parametrize("language", ["zh", "en"])
 def test_names_stay_text_and_a_mask_leaves_none(language):
-    page = report_page(LINES, {}, ZONE, language, masked=False)
+    page = report_page(LINES, {}, GROUPS, ZONE, language, masked=False)
     assert "小禾来了" in page and "&lt;img src=x" in page and HOSTILE not in page
-    masked = report_page(LINES, {}, ZONE, language, masked=True)
+    masked = report_page(LINES, {}, GROUPS, ZONE, language, masked=True)
     assert "行吧" in masked and not [name for name in ("小禾", "onerror", "阿岚") if name in masked]
 
 
 def test_a_history_in_which_the_owner_never_speaks_has_a_page():
-    assert "林小禾" in report_page([said("1@chatroom", 0, "lin")], {}, ZONE, "zh", masked=False)
+    assert "林小禾" in report_page(
+        [said("1@chatroom", 0, "lin")], {}, GROUPS, ZONE, "zh", masked=False
+    )
 
 
 def test_words_are_found_whole():

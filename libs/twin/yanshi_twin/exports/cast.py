@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from typing import NamedTuple
 
+from yanshi_channels.wechat.ids import GROUP_SUFFIX, is_group
 from yanshi_contracts.base import MAX_ID_CHARS
 from yanshi_contracts.history import ONLY_A_NAME, UNKNOWN_CHAT, Speaker
-from yanshi_contracts.messages import is_group
 from yanshi_contracts.work import ExportedSender
 from yanshi_runtime.text import clean
 from yanshi_twin.exports.records import Chat, Export, Unreadable
@@ -127,9 +127,9 @@ def _chat(said: Chat, others: Sequence[Voice], first: str, chosen: str | None) -
         in_group = others[0].name != said.name
     if chosen or said.id:
         id = chosen or said.id
-        id += "@chatroom" if in_group and not chosen and not is_group(id) else ""
+        id += GROUP_SUFFIX if in_group and not chosen and not is_group(id) else ""
     elif in_group:
-        id = f"{UNKNOWN_CHAT}{_digest(said.name, first)}@chatroom"
+        id = f"{UNKNOWN_CHAT}{_digest(said.name, first)}{GROUP_SUFFIX}"
     elif others:
         id = others[0].id or ONLY_A_NAME + _digest(others[0].name)
     else:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from yanshi_contracts.messages import Kind, is_group
+from yanshi_channels.wechat.ids import is_group
+from yanshi_contracts.messages import Kind
 from yanshi_twin.exports import bodies, qq_format
 from yanshi_twin.exports.fields import Fields, flag, number, server_id, table, words
 from yanshi_twin.exports.json_stream import DECODER, JsonStream

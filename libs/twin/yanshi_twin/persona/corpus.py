@@ -2,13 +2,12 @@
 
 import heapq
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
 from yanshi_contracts.history import LATEST_SECOND, NOTICES, StoredLine
-from yanshi_contracts.messages import is_group
 from yanshi_twin.sampling import Sample
 
 HELD_BACK = 20
@@ -28,6 +27,7 @@ class Turn(NamedTuple):
     cue: tuple[str, str] | None
     """The kind and text of the line that it answers."""
     bubbles: list[tuple[str, str]]
+    in_group: bool = False
 
     @property
     def texts(self) -> list[str]:
@@ -40,8 +40,11 @@ class Exchange(NamedTuple):
 
 
 class Corpus:
-    def __init__(self, lines: Iterable[StoredLine], latest: int = HELD_BACK) -> None:
+    def __init__(
+        self, lines: Iterable[StoredLine], groups: Container[str], latest: int = HELD_BACK
+    ) -> None:
         """`lines` come by chat, then time."""
+        self.groups = groups
         self.names: dict[str, str] = {}
         self.own_names = Counter[str]()
         self.heard = Counter[str]()
@@ -69,7 +72,8 @@ class Corpus:
         return start if 2 * len(self.turns(start)) > len(self._sample.items) else LATEST_SECOND
 
     def _turns(self, chat: str, lines: Iterable[StoredLine]) -> Iterator[Exchange]:
-        within_s = GROUP_ANSWERS_WITHIN_S if is_group(chat) else ANSWERS_WITHIN_S
+        in_group = chat in self.groups
+        within_s = GROUP_ANSWERS_WITHIN_S if in_group else ANSWERS_WITHIN_S
         recent = deque[StoredLine](maxlen=_CONTEXT_LINES)
         current: Exchange | None = None
         for line in lines:
@@ -84,7 +88,7 @@ class Corpus:
                     last = recent[-1] if recent else None
                     answers = last and last[4] == "other" and at - last[1] <= within_s
                     cue = (last[5], last[6]) if last and answers else None
-                    current = Exchange(Turn(chat, at, cue, []), tuple(recent))
+                    current = Exchange(Turn(chat, at, cue, [], in_group), tuple(recent))
                 if len(current.turn.bubbles) < _MAX_BUBBLES:
                     current.turn.bubbles.append((kind, text))
                 self.said[chat] += 1

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from yanshi_contracts.habits import MAX_CHATS, Habit, Habits
-from yanshi_contracts.messages import is_group
 from yanshi_twin import phrases
 from yanshi_twin.persona.corpus import Turn
 from yanshi_twin.persona.privacy import looks_private
@@ -47,8 +46,8 @@ def measure(turns: Sequence[Turn], until: int | None) -> Habits:
     busiest = sorted(by_chat, key=lambda chat: -len(by_chat[chat]))[:MAX_CHATS]
     return Habits(
         overall=habit(turns),
-        group=_if_enough([turn for turn in turns if is_group(turn.chat)]),
-        private=_if_enough([turn for turn in turns if not is_group(turn.chat)]),
+        group=_if_enough([turn for turn in turns if turn.in_group]),
+        private=_if_enough([turn for turn in turns if not turn.in_group]),
         chats={chat: found for chat in busiest if (found := _if_enough(by_chat[chat]))},
         measured_until=None if until is None else datetime.fromtimestamp(until, UTC),
     )

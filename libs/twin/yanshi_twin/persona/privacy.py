@@ -3,11 +3,13 @@
 import re
 from collections.abc import Collection
 
+from yanshi_channels.wechat.ids import PERSON_PREFIX
 from yanshi_runtime.text import normalised
 from yanshi_twin import phrases
 
 _PRIVATE = re.compile(
-    r"\d(?:[ -]?\d){4,}|\S@\S{1,64}\.\w|https?://|www\.|wxid_"
+    rf"{PERSON_PREFIX}|"
+    r"\d(?:[ -]?\d){4,}|\S@\S{1,64}\.\w|https?://|www\."
     r"|(?<![\w!#$%*])(?=[a-z_!#$%*]*\d)(?=[\d_!#$%*]*[a-z])[\w!#$%*]{6}"
     r"|[零〇一二三四五六七八九幺]{6,}"
     r"|密码|口令|验证码|身份证|护照|卡号|账号|帐号|门禁|地址|住址|住在|小区|公寓|工资|月薪|确诊|病历"

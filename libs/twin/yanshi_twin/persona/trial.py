@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from yanshi_contracts.distilling import StyleScore
 from yanshi_contracts.history import StoredLine
-from yanshi_contracts.messages import Origin, is_group
+from yanshi_contracts.messages import Origin
 from yanshi_contracts.personas import ChatSettings, Language, Persona
 from yanshi_contracts.recall import Recollection
 from yanshi_contracts.turns import Line, Snapshot
@@ -52,7 +52,7 @@ def snapshot_of(
         at=lines[-1].at,
         timezone=timezone,
         chat=chat,
-        in_group=is_group(chat),
+        in_group=exchange.turn.in_group,
         settings=ChatSettings(),
         persona=persona,
         language=language,

@@ -1,12 +1,11 @@
 """From a tally to what the page shows."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-from yanshi_contracts.messages import is_group
 from yanshi_twin import phrases
 from yanshi_twin.phrases import Counted
 from yanshi_twin.report.tally import ME, Tally, longest_run
@@ -68,16 +67,19 @@ class Figures:
 class Names:
     """With a `mask`, such as `Friend {}`, each is replaced by a number."""
 
-    def __init__(self, known: Mapping[str, str], mask: tuple[str, str] | None) -> None:
+    def __init__(
+        self, known: Mapping[str, str], groups: Container[str], mask: tuple[str, str] | None
+    ) -> None:
         self.known = known
+        self._groups = groups
         self.mask = mask
         self._numbers: dict[bool, dict[str, int]] = {False: {}, True: {}}
 
     def of(self, id: str) -> str:
         if self.mask is None:
             return self.known.get(id) or id
-        numbers = self._numbers[is_group(id)]
-        return self.mask[is_group(id)].format(numbers.setdefault(id, len(numbers) + 1))
+        numbers = self._numbers[id in self._groups]
+        return self.mask[id in self._groups].format(numbers.setdefault(id, len(numbers) + 1))
 
 
 def figures(tally: Tally, names: Names) -> Figures:
@@ -97,7 +99,7 @@ def figures(tally: Tally, names: Names) -> Figures:
     streaks = sorted(tally.streaks.items(), key=lambda each: each[1], reverse=True)
     return Figures(
         chat=only_chat and names.of(only_chat),
-        in_group=is_group(only_chat or ""),
+        in_group=only_chat in tally.groups,
         first_day=min(days),
         last_day=max(days),
         messages=days.total(),

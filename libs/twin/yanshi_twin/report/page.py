@@ -1,6 +1,6 @@
 """The report as a page."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from datetime import tzinfo
 
 from yanshi_contracts.history import StoredLine
@@ -15,15 +15,16 @@ from yanshi_twin.report.wording import WORDING
 def report_page(
     lines: Iterable[StoredLine],
     chat_names: Mapping[str, str],
+    groups: Container[str],
     zone: tzinfo,
     language: Language,
     *,
     masked: bool,
 ) -> str:
     """`lines` come by chat, then time."""
-    tally, words = Tally(zone, lines), WORDING[language]
+    tally, words = Tally(zone, lines, groups), WORDING[language]
     if not tally.slots:
         raise SetupError("There are no messages to report on. Check the chat and the period.")
     known = {**tally.names, **{id: name for id, name in chat_names.items() if name}}
-    shown = figures(tally, Names(known, words.mask if masked else None))
+    shown = figures(tally, Names(known, groups, words.mask if masked else None))
     return render("report", r=shown, w=words)

@@ -1,14 +1,13 @@
 """Counts a history in one pass. Its memory grows with people and days, not with messages."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from datetime import date, datetime, time, timedelta, tzinfo
 from functools import cache
 from itertools import groupby
 from operator import itemgetter
 
 from yanshi_contracts.history import NOTICES, StoredLine
-from yanshi_contracts.messages import is_group
 from yanshi_twin.sampling import Sample
 
 NEW_TALK_AFTER_S = 4 * 3600
@@ -21,9 +20,10 @@ _MAX_STICKERS = 5000
 
 
 class Tally:
-    def __init__(self, zone: tzinfo, lines: Iterable[StoredLine]) -> None:
+    def __init__(self, zone: tzinfo, lines: Iterable[StoredLine], groups: Container[str]) -> None:
         """`lines` come by chat, then time."""
         self.zone = zone
+        self.groups = groups
         self.by_twin = self.characters = 0
         self.slots: defaultdict[int, int] = defaultdict(int)
         self.own_slots: defaultdict[int, int] = defaultdict(int)
@@ -48,7 +48,7 @@ class Tally:
         return datetime.fromtimestamp(slot * SLOT_S, self.zone)
 
     def _count(self, chat: str, lines: Iterable[StoredLine]) -> None:
-        within_s = GROUP_ANSWER_WITHIN_S if is_group(chat) else NEW_TALK_AFTER_S
+        within_s = GROUP_ANSWER_WITHIN_S if chat in self.groups else NEW_TALK_AFTER_S
         slots, spoken, names, turns = self.slots, self.spoken, self.names, self.turns
         last_at, last_text, day_ends, month = -NEW_TALK_AFTER_S, "", 0.0, date.min
         last: str | None = None

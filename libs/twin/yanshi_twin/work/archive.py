@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
+from yanshi_channels.wechat.ids import NOTES_TO_SELF
 from yanshi_contracts.distilling import Offer
 from yanshi_contracts.history import StoredLine
 from yanshi_contracts.personas import Mode
@@ -18,7 +19,6 @@ from yanshi_twin.work.given import Progress
 
 _PAGE_LINES = 8000
 _CHATS_AT_ONCE = 100
-_NOTES_TO_SELF = "filehelper"
 
 
 class Archive:
@@ -58,12 +58,20 @@ class Archive:
             yield from self.lines(chat=chat)
         if not chats:
             own = {chat for account, chat in self.settings.owner_chats() if account == self.account}
-            own.add(_NOTES_TO_SELF)
+            own.add(NOTES_TO_SELF)
             yield from (line for line in self.lines() if line[0] not in own)
 
     def names(self) -> dict[str, str]:
         """Of people and groups, as they call themselves."""
         return {each["id"]: each["name"] for each in self.client.items(self.path("contacts"))}
+
+    def groups(self) -> set[str]:
+        """The ids of the chats that are groups."""
+        return {each["id"] for each in self.client.items(self.path("chats")) if each["in_group"]}
+
+    def is_group(self, chat: str) -> bool:
+        by_id = self.setup.channel.app.group_by_id(chat)
+        return chat in self.groups() if by_id is None else by_id
 
     def off(self, chats: Iterable[str]) -> set[str]:
         """Those of `chats` that no model sees unless the owner says so."""

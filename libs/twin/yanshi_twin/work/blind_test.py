@@ -38,7 +38,7 @@ class BlindTest:
         if archive.settings.models.resolve("reply") is None:
             raise SetupError("No model is set. Set one with `yanshi init`.")
         self._archive = archive
-        self._corpus = Corpus(archive.talk(ask.chats), ask.count)
+        self._corpus = Corpus(archive.talk(ask.chats), archive.groups(), ask.count)
         learnt_until = ask.persona.habits and ask.persona.habits.measured_until
         self._may_have_seen = bool(ask.persona.habits and not learnt_until)
         start = learnt_until.timestamp() if learnt_until else 0

@@ -6,7 +6,7 @@ from itertools import islice
 from yanshi_contracts.distilling import DistilAsk, DistilOffer, Groundwork, Material
 from yanshi_contracts.history import LATEST_SECOND
 from yanshi_contracts.memories import Kind, Memory, Source, Subject
-from yanshi_contracts.messages import Origin, is_group
+from yanshi_contracts.messages import Origin
 from yanshi_contracts.personas import Character, Language
 from yanshi_runtime.tokens import estimate_tokens
 from yanshi_twin import phrases
@@ -21,7 +21,7 @@ _TOKENS_OUT = 1500
 
 
 def groundwork(archive: Archive, ask: DistilAsk) -> Groundwork:
-    corpus = Corpus(archive.talk(ask.chats))
+    corpus = Corpus(archive.talk(ask.chats), archive.groups())
     if len(habits.texts_of(corpus.turns(LATEST_SECOND))) < FEWEST_LINES:
         return Groundwork(own_lines=corpus.said.total(), draft=None)
     until = corpus.held_back_from()
@@ -31,7 +31,7 @@ def groundwork(archive: Archive, ask: DistilAsk) -> Groundwork:
     measured = habits.measure(turns, None if until == LATEST_SECOND else until)
     language = drafting.language_of(habits.texts_of(turns))
     names = pieces_of_real_names(corpus.names.values())
-    groups = [chat for chat in corpus.said if is_group(chat)]
+    groups = [chat for chat in corpus.said if chat in corpus.groups]
     said, heard = (sum(counts[chat] for chat in groups) for counts in (corpus.said, corpus.heard))
     own_name = next((n for n, _ in corpus.own_names.most_common() if n not in ("", "我")), "")
     draft = drafting.draft(

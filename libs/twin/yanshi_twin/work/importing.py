@@ -7,8 +7,9 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
+from yanshi_channels.wechat.ids import GROUP_SUFFIX
 from yanshi_contracts.history import MAX_SHOWN_TEXT_CHARS, UNKNOWN_CHAT
-from yanshi_contracts.messages import Kind, is_group
+from yanshi_contracts.messages import Kind
 from yanshi_contracts.work import FileImported, ImportAsk
 from yanshi_twin.exports.batches import batches
 from yanshi_twin.exports.cast import Told
@@ -71,14 +72,14 @@ class Importing:
 
     def _check_audience(self, chat: Chat) -> str:
         """A chat recalls all of its history, so the wrong one would hear what it should not."""
-        if chat.is_group is None or chat.is_group == is_group(chat.id):
+        if chat.is_group is None or chat.is_group == self._archive.is_group(chat.id):
             return ""
         kinds = ("a private chat", "a group")
         problem = f"It is {kinds[chat.is_group]}, and {chat.id} is {kinds[not chat.is_group]}."
         stored = self._archive.client.call("GET", self._archive.path("messages"), chat=chat.id)
         if any(not message["imported"] for message in stored["items"]):
             raise Unreadable(f"{problem} Check --chat.")
-        return f"{problem} A group's id ends in @chatroom."
+        return f"{problem} A group's id ends in {GROUP_SUFFIX}."
 
     def _imported_before(self, spool: Spool, chat: Chat) -> str | None:
         """A group with no id is the same as an earlier one that has the same lines."""
@@ -86,7 +87,9 @@ class Importing:
             return None
         first, last = spool.span()
         for id in self._archive.names():
-            if not id.startswith(UNKNOWN_CHAT) or is_group(id) != is_group(chat.id):
+            if not id.startswith(UNKNOWN_CHAT) or self._archive.is_group(
+                id
+            ) != self._archive.is_group(chat.id):
                 continue
             span = {"since": first // 60 * 60, "until": last + 60}
             stored = self._archive.page(chat=id, limit=_PROBE_LINES, **span)["items"]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from datetime import datetime, timedelta, tzinfo
 
+from yanshi_channels.wechat.ids import is_group
 from yanshi_contracts.history import LATEST_SECOND, MAX_SHOWN_TEXT_CHARS, StoredLine
 from yanshi_contracts.work import ChatReport, FileRead, FileReportAsk, ReportAsk
 from yanshi_runtime.errors import SetupError
@@ -20,7 +21,8 @@ def of_archive(archive: Archive, ask: ReportAsk, zone: tzinfo) -> ChatReport:
     span = period(ask.since, ask.until, zone)
     only = ask.chat and archive.find_chat(ask.chat)
     lines = archive.lines(chat=only, since=span.start, until=span.stop)
-    return ChatReport(html=report_page(lines, archive.names(), zone, ask.language, masked=ask.mask))
+    names, groups = archive.names(), archive.groups()
+    return ChatReport(html=report_page(lines, names, groups, zone, ask.language, masked=ask.mask))
 
 
 def of_files(
@@ -41,7 +43,8 @@ def of_files(
             return ChatReport(html=None, files=tuple(read))
         lines = exports.lines(ask.chat and exports.find_chat(ask.chat), span)
         with progress("gathering"):
-            html = report_page(lines, exports.names, zone, ask.language, masked=ask.mask)
+            groups = set(filter(is_group, exports.names))
+            html = report_page(lines, exports.names, groups, zone, ask.language, masked=ask.mask)
     return ChatReport(html=html, files=tuple(read))
 
 

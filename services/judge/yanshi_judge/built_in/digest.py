@@ -3,11 +3,11 @@
 from datetime import timedelta
 from functools import partial
 
-from yanshi_contracts.messages import is_group
 from yanshi_contracts.personas import Mode, Persona
 from yanshi_contracts.recall import Recollection
 from yanshi_contracts.turns import Snapshot, Task
 from yanshi_judge import chats, lines, personas, snapshots
+from yanshi_judge.chat_kinds import is_group
 from yanshi_judge.chats import ChatKey
 from yanshi_judge.commands import Briefing, Order, Place, Said, Step, command
 from yanshi_runtime.database.transaction import Tx
@@ -37,7 +37,7 @@ async def missed(order: Order) -> Step:
 
 def brief(node: Node, key: ChatKey, tx: Tx, order: Order | None = None) -> Said | Briefing | None:
     """Of the last day, or of what came after the asker last spoke there."""
-    now, in_group = node.clock.now(), is_group(key[1])
+    now, in_group = node.clock.now(), is_group(tx, node.settings, *key)
     chat = chats.state_of(tx, key, now)
     settings, is_elsewhere = chat.settings, order is not None and order.key != key
     if settings.mode is Mode.OFF:

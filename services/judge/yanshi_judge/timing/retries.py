@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 from sqlalchemy import bindparam, or_, select, update
 
 from yanshi_contracts.coaching import ROUTINE_TAGS
-from yanshi_contracts.messages import is_group
 from yanshi_contracts.schedules import Plan
 from yanshi_contracts.sends import SendSettled, SendState, send_id
 from yanshi_contracts.turns import TurnFinished
+from yanshi_judge.chat_kinds import is_group
 from yanshi_judge.guards import Guard
 from yanshi_judge.owner import Owner
 from yanshi_judge.tables import runs, schedules
@@ -87,7 +87,10 @@ class Retries:
             Plan.model_validate(row.plan).say or "",
             occasion=f"unsent:{row.id}",
             at=local.replace(hour=0, minute=0, second=0, microsecond=0),
-            people=[*(row.people or ()), *([] if is_group(row.chat) else [row.chat])],
+            people=[
+                *(row.people or ()),
+                *([] if is_group(tx, self._node.settings, row.account, row.chat) else [row.chat]),
+            ],
         )
 
     def _try_again(self, tx: Tx, row: AnyRow) -> None:

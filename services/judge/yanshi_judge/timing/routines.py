@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from yanshi_contracts.groups import Promise
-from yanshi_contracts.messages import is_group
 from yanshi_contracts.personas import ChatSettings
 from yanshi_contracts.sends import Bubble
 from yanshi_contracts.turns import Script, Task
@@ -46,16 +45,16 @@ class Opening:
     at: datetime
 
 
-def wanted(chat: str, settings: ChatSettings) -> dict[str, str]:
+def wanted(settings: ChatSettings, *, in_group: bool) -> dict[str, str]:
     """Each routine with its cron."""
     crons: dict[str, str] = {}
     if not (settings.commands or settings.speak_first or settings.digest_at):
         return crons
-    if settings.commands and is_group(chat):
+    if settings.commands and in_group:
         crons |= {period: _RANKINGS[period] for period in settings.rankings}
         if settings.nudge:
             crons[NUDGE] = f"*/5 {WORK_STARTS.hour}-{WORK_ENDS.hour - 1} * * *"
-    if settings.digest_at and is_group(chat):
+    if settings.digest_at and in_group:
         hour, minute = map(int, settings.digest_at.split(":"))
         crons[DIGEST] = f"{minute} {hour} * * *"
     if settings.speak_first:
@@ -70,10 +69,10 @@ def is_time_to_nudge(calendar: Calendar, silence: Silence, now: datetime) -> boo
     return at_work and now - began >= _NUDGE_AFTER and calendar.is_workday(now.date())
 
 
-def nudge(silence: Silence, sticker: str | None) -> Opening:
+def nudge(silence: Silence, sticker: str | None, stand_in: str) -> Opening:
     bubbles = (
         Bubble(text="两个小时没人吭声了，你们是不是都在偷偷赚大钱？"),
-        Bubble(text="[旺柴]", sticker=sticker),
+        Bubble(text=stand_in, sticker=sticker),
     )
     script = Script(cause="The group was silent for two working hours.", bubbles=bubbles)
     return Opening(Cue(script=script), NUDGE, silence.heard_at)

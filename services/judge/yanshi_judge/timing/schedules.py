@@ -18,6 +18,7 @@ from yanshi_contracts.schedules import (
     Schedules,
 )
 from yanshi_judge import chats, tables
+from yanshi_judge.chat_kinds import is_group
 from yanshi_judge.chats import ChatKey, place
 from yanshi_judge.tables import schedules
 from yanshi_judge.timing import routines, times
@@ -105,18 +106,22 @@ class Timetable:
         unarmed = {
             key: own
             for key, own in settings.items()
-            if (wanted := routines.wanted(key[1], own)) and wanted != self._armed.get(key)
+            if (wanted := self.wanted(tx, key, own)) and wanted != self._armed.get(key)
         }
         if unarmed:
             tx.insert_new(tables.chats, [place(key) for key in unarmed])
             self._arm(tx, unarmed)
+
+    def wanted(self, tx: Tx, key: ChatKey, settings: ChatSettings) -> dict[str, str]:
+        """The chat's routines, each with its cron."""
+        return routines.wanted(settings, in_group=is_group(tx, self._node.settings, *key))
 
     def _expect_commands(self) -> None:
         self.has_commands = True
         self.alarm.set(self._node.clock.now())
 
     def _arm(self, tx: Tx, settings: Mapping[ChatKey, ChatSettings]) -> None:
-        wanted = {key: routines.wanted(key[1], own) for key, own in settings.items()}
+        wanted = {key: self.wanted(tx, key, own) for key, own in settings.items()}
         for key, crons in wanted.items():
             now = self._node.settings.local_time(key[0], self._node.clock.now())
             plans = {name: Plan(cron=cron, if_late="skip") for name, cron in crons.items()}

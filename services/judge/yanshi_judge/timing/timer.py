@@ -19,6 +19,7 @@ from yanshi_judge.timing.calendar import Calendar, Calendars
 from yanshi_judge.timing.retries import Retries
 from yanshi_judge.timing.routines import Opening, Silence
 from yanshi_judge.timing.schedules import Timetable
+from yanshi_runtime.channels import app_of
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.errors import Outage
@@ -165,8 +166,10 @@ class Timer:
             return False
         if not self._move_on(tx, row, plan, at, barred, now):
             return False
-        if row.routine and routines.wanted(row.chat, chat.settings).get(row.routine) != plan.cron:
-            return False
+        if row.routine:
+            wanted = self._timetable.wanted(tx, (row.account, row.chat), chat.settings)
+            if wanted.get(row.routine) != plan.cron:
+                return False
         if row.routine in routines.WATCHES:
             return not barred and self._watch(tx, row, chat, batch, now)
         failures = _failures(row, at)
@@ -211,7 +214,8 @@ class Timer:
         if row.routine == routines.NUDGE:
             if batch.calendar and routines.is_time_to_nudge(batch.calendar, silence, now):
                 sticker = settings.nudge_sticker or lines.last_sticker(tx, key)
-                openings = [routines.nudge(silence, sticker)]
+                stand_in = app_of(self._node.settings, row.account).sticker_stand_in
+                openings = [routines.nudge(silence, sticker, stand_in)]
         elif today < settings.speak_first and not (
             row.fired_at and heard_at < row.fired_at <= since
         ):
