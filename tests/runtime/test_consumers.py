@@ -8,7 +8,7 @@ from nats.aio.msg import Msg
 from pydantic_core import to_json
 
 from yanshi_contracts.base import Service
-from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.erasure import WordsWithdrawn
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.consumer import Consumer
 from yanshi_runtime.database.transaction import Tx
@@ -18,7 +18,7 @@ from yanshi_testkit.waiting import eventually
 
 
 def erased(person):
-    return PersonErased(account="main", person=person, at=Clock().now())
+    return WordsWithdrawn(account="main", person=person, at=Clock().now())
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ async def test_an_erasure_that_fails_is_retried_and_holds_up_no_other(judge, mon
     execute = Tx.execute
 
     def fail_to_bury(tx, statement, values=None):
-        if getattr(getattr(statement, "table", None), "name", "") == "tombstones":
+        if values and getattr(getattr(statement, "table", None), "name", "") == "tombstones":
             people = {row["person"] for row in values}
             if people & broken:
                 raise KeyError
@@ -46,9 +46,13 @@ async def test_an_erasure_that_fails_is_retried_and_holds_up_no_other(judge, mon
     erasing = asyncio.create_task(judge.publish(erased("wxid_a"), erased("wxid_b")))
     await eventually(lambda: buried)
     assert await violations() == [
-        f"judge: 1 failing and being retried from {PersonErased.subject}: KeyError"
+        f"judge: 1 failing and being retried from {WordsWithdrawn.subject}: KeyError"
     ]
-    assert (await judge.get("/standing"))["backlog"] == 1
+
+    async def only_it_is_left():
+        return (await judge.get("/standing"))["backlog"] == 1
+
+    await eventually(only_it_is_left)
     assert (buried, erasing.done()) == ({"wxid_b"}, False)
 
     broken.clear()
@@ -64,7 +68,7 @@ async def test_messages_stored_in_one_tick_of_the_clock_are_all_handled():
 
     client = SimpleNamespace(publish=lambda *_: asyncio.sleep(0))
     failed = SimpleNamespace(never_set_aside=False)
-    consumer = Consumer(Service.JUDGE, PersonErased, handle, failed, linger_s=0)
+    consumer = Consumer(Service.JUDGE, WordsWithdrawn, handle, failed, linger_s=0)
     for seq in (1, 2, 2):
         reply = f"$JS.ACK.YANSHI.judge.1.{seq}.{seq}.1798900000000000000.0"
         await consumer.receive(Msg(client, reply=reply, data=to_json([erased(f"wxid_{seq}")])))

@@ -10,7 +10,7 @@ import pytest
 from yanshi_contracts.alerts import OwnerAlerted
 from yanshi_contracts.base import Service
 from yanshi_contracts.diary import Day, DayPromises, Item, Topic
-from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.erasure import WordsWithdrawn
 from yanshi_contracts.recall import Recall, Recollection
 from yanshi_contracts.sends import SendState, send_id
 from yanshi_contracts.turns import TurnFinished
@@ -122,7 +122,7 @@ async def test_three_questions_pin_a_goal_and_an_unsure_review_asks(world, model
             await days.say("走了走")
             assert [(r["mood"], r["needs_human"]) for r in await days.items(reviews)] == [stored]
 
-        await days.publish(PersonErased(account="main", person=FRIEND, at=days.clock.now()))
+        await days.publish(WordsWithdrawn(account="main", person=FRIEND, at=days.clock.now()))
         assert await days.items(reviews) == []
         assert GOAL not in str(await days.get(f"/accounts/main/chats/{FRIEND}/coach"))
 
@@ -208,7 +208,7 @@ async def test_the_diary_cites_its_messages_and_repeats_nothing(world, model):
         diary = await days.deliver(OWNER)
         assert "换个话题" in diary and "发书单" not in diary
 
-        await days.publish(PersonErased(account="main", person=FRIEND, at=days.clock.now()))
+        await days.publish(WordsWithdrawn(account="main", person=FRIEND, at=days.clock.now()))
         assert "电影" not in str(await days.items("/accounts/main/diary"))
 
 

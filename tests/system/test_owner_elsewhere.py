@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from yanshi_contracts.base import Service
-from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.erasure import WordsWithdrawn
 from yanshi_contracts.turns import Script, TurnFinished
-from yanshi_outbox import upkeep
+from yanshi_outbox.downloads import Downloads
 from yanshi_runtime.errors import Outage
 from yanshi_testkit.gewe import FRIEND, callback
 from yanshi_testkit.harness import Alone
@@ -64,16 +64,16 @@ async def test_notices_confirmations_and_the_diary_go_even_if_they_come_late(wor
 
 
 async def test_the_call_waits_for_the_erasure_in_the_owners_chat_too(world, monkeypatch):
-    erase, tries = upkeep.erase, []
+    erase, tries = Downloads.erase, []
 
-    def slow_at_home(settings, tx, erased):
-        if erased.account == "sandbox/me":
+    def slow_at_home(downloads, tx, erased):
+        if (erased.account, erased.chat) == ("sandbox", "me"):
             tries.append(erased)
             if len(tries) < 4:
                 raise Outage("Not yet.")
-        erase(settings, tx, erased)
+        erase(downloads, tx, erased)
 
-    monkeypatch.setattr(upkeep, "erase", slow_at_home)
+    monkeypatch.setattr(Downloads, "erase", slow_at_home)
     beside = (Service.JUDGE, Service.OUTBOX)
     async with Alone(Service.INGEST, world, ELSEWHERE, beside=beside) as twin:
         (await twin.api.delete(f"/accounts/main/people/{FRIEND}")).raise_for_status()
@@ -89,12 +89,12 @@ async def test_a_notice_made_before_the_judge_heard_of_an_erasure_is_erased_afte
     async with Alone(Service.JUDGE, world, at_home, beside=[Service.RESPONDER]) as judge:
         await judge.api.put("/accounts/main/chats/*", json={"keywords": [SECRET]})
         said = message(SECRET)
-        erased = PersonErased(account="main", person=FRIEND, at=datetime.now(UTC))
+        erased = WordsWithdrawn(account="main", person=FRIEND, at=datetime.now(UTC))
         await judge.publish(said)
         [notice] = await judge.next(TurnFinished)
         await judge.publish(erased)
 
-        _, later = await judge.next(PersonErased, 2)
+        _, later = await judge.next(WordsWithdrawn, 2)
         assert erased.at < notice.opened_at <= later.at and later.person in notice.answers
         await judge.settled()
-        assert len(judge.heard(PersonErased)) == 2
+        assert len(judge.heard(WordsWithdrawn)) == 2

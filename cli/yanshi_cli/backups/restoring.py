@@ -11,8 +11,6 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from pydantic_core import to_json
-from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
 import yanshi_ingest.restore
@@ -21,15 +19,14 @@ import yanshi_outbox.restore
 from yanshi_cli.backups import media
 from yanshi_cli.backups.home import Home, home_of
 from yanshi_cli.backups.making import write_zip
+from yanshi_cli.backups.withdrawals import acts_in, journal_missing
 from yanshi_contracts.base import STATEFUL_SERVICES, Service
-from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.erasure import WordsWithdrawn
 from yanshi_runtime.bus import Bus
 from yanshi_runtime.database.integrity import INDEX_FOLDER, file_fault, sqlite_path
 from yanshi_runtime.database.migrate import upgrade
 from yanshi_runtime.database.sqlite import sqlite_engine
-from yanshi_runtime.database.tables import journal, tombstones
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.errors import Outage, SetupError
 from yanshi_runtime.locks import sole_user
 from yanshi_runtime.marks import RESTORE_UNSETTLED, RESTORED, set_mark
@@ -65,7 +62,7 @@ def restore_backup(
         for service, hook in _HOOKS.items():
             with _editing(file, staged, service) as tx:
                 hook(tx, partial(home.look, service), restore)
-        erasures = _erasures(home)
+        erasures = acts_in(home)
         for service in STATEFUL_SERVICES:
             with _editing(file, staged, service) as tx:
                 _prepare(tx, restore.horizon, erasures)
@@ -125,15 +122,6 @@ def _unpack(file: Path, folder: Path) -> None:
             )
 
 
-def _erasures(home: Home) -> set[PersonErased]:
-    """Every service has them all, so one damaged file loses none."""
-
-    def read(tx: Tx) -> list[PersonErased]:
-        return [PersonErased(**row._mapping) for row in tx.rows(select(tombstones))]
-
-    return {erased for service in STATEFUL_SERVICES for erased in home.look(service, read) or ()}
-
-
 @contextmanager
 def _editing(file: Path, folder: Path, service: Service) -> Iterator[Tx]:
     try:
@@ -144,13 +132,10 @@ def _editing(file: Path, folder: Path, service: Service) -> Iterator[Tx]:
         raise _not_a_backup(file) from None
 
 
-def _prepare(tx: Tx, horizon: datetime, erasures: set[PersonErased]) -> None:
+def _prepare(tx: Tx, horizon: datetime, erasures: set[WordsWithdrawn]) -> None:
     for mark in (RESTORED, RESTORE_UNSETTLED):
         set_mark(tx, mark, horizon)
-    known = Tombstones.load(tx)
-    for erased in erasures:
-        if not known.covers(erased.account, [erased.person], erased.at):
-            tx.execute(journal.insert(), {"subject": erased.subject, "payload": to_json([erased])})
+    journal_missing(tx, erasures)
 
 
 def _not_a_backup(file: Path) -> SetupError:

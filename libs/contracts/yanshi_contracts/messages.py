@@ -85,6 +85,8 @@ class Quote(Contract):
     sender: str = ""
     sender_name: str = ""
     text: str = ""
+    sources: tuple[str, ...] = ()
+    """Of a line of the twin's, the people whose words it may carry."""
 
 
 class Joined(Contract):

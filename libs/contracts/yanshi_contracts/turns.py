@@ -111,7 +111,7 @@ class TurnEvent(Event):
     expires_at: AwareDatetime
     """Nothing is said for this turn afterwards."""
     answers: tuple[str, ...]
-    """Whom the reply answers. Erasing one of them blanks it."""
+    """Whom the reply answers or repeats. Erasing one of them blanks it."""
     unprompted: bool = Field(default_factory=lambda turn: turn["trace"] == turn["run"])
     """Nobody has just asked for it, so the guards against a ban hold it. A turn stored by 0.1.0
     lacks this, and is its own trace if no message opened it."""
@@ -164,6 +164,8 @@ class MaySend(Request[Permission]):
     run: str
     position: int = 0
     """Which bubble of the reply it is."""
+    text: str = ""
+    """Its words, which may repeat some that were withdrawn since the turn was granted."""
 
 
 class MayDescribe(Request[Permission]):

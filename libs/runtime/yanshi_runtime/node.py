@@ -1,7 +1,7 @@
 """One running service: the parts that it is wired to, and their life cycle."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING, Any
 
 from prometheus_client import Gauge
 from pydantic import TypeAdapter
-from sqlalchemy import Table, func, select, update
+from sqlalchemy import Table, func, select
 from starlette.types import ASGIApp
 
 from yanshi_contracts.audit import Standing
 from yanshi_contracts.base import Service
-from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.erasure import Act, WordsWithdrawn
 from yanshi_runtime.bus import Bus
 from yanshi_runtime.clock import LONG_AGO, Alarm, Clock
 from yanshi_runtime.consumer import Consumer, EventT
 from yanshi_runtime.database.base import Database
-from yanshi_runtime.database.tables import journal, set_aside
+from yanshi_runtime.database.tables import journal
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.erasure import bury
+from yanshi_runtime.eraser import Eraser, Privacy
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.idle import give_way
 from yanshi_runtime.jobs import Job, Jobs
@@ -58,12 +58,10 @@ class Wiring:
     """Imports and builds its part of the API, with paths from below `/api/v1`, on first use."""
     standing: Callable[[Tx], Standing]
     """Its backlog and violations. Scripts poll this, so it must be cheap."""
-    erase: Callable[[Tx, PersonErased], None]
-    """Blanks a person's words, in the transaction that leaves their tombstone."""
+    privacy: Privacy
+    """What its tables hold, from which erasure and retention follow."""
     after_erase: Callable[[], Awaitable[None]] | None = None
     """Finishes an erasure outside SQL. It may run more than once."""
-    blank_old: Callable[[Tx, datetime], int] | None = None
-    """Blanks some rows from before that time, and is called until it returns 0."""
     settle_restore: Callable[[Tx], None] | None = None
     """Ends the work that a backup held open, before anything else runs."""
     measure: Callable[[Tx], None] | None = None
@@ -73,6 +71,9 @@ class Wiring:
 
 
 class Node:
+    eraser: Eraser
+    """It is set before any work starts."""
+
     def __init__(
         self, service: Service, settings: Settings, clock: Clock, bus: Bus, database: Database
     ) -> None:
@@ -152,6 +153,11 @@ class Node:
         """Enter this before the service starts, and leave it after the service has stopped."""
         self._resources.append(resource)
 
+    def withdraw(self, tx: Tx, acts: Sequence[WordsWithdrawn]) -> None:
+        """Begins these acts of privacy here, and has every service carry them out."""
+        self.eraser.begin(acts, tx)
+        self.journal.emit(tx, acts)
+
     async def ready(self) -> None:
         self.bus.connected()
         await self.database.ready()
@@ -176,11 +182,14 @@ class Node:
 
     @asynccontextmanager
     async def running(self, wiring: Wiring) -> AsyncIterator[None]:
-        self._consume(PersonErased, partial(self._erase, wiring), linger_s=0, never_set_aside=True)
-        self.every(timedelta(hours=1), partial(self._retain, wiring))
+        self.eraser = Eraser(self.settings, self.clock, self.database, wiring.privacy)
+        self._consume(WordsWithdrawn, partial(self._erase, wiring), 0, never_set_aside=True)
+        self.every(timedelta(hours=1), self._retain)
         async with AsyncExitStack() as stack:
             if await self.database.write(partial(self._settle_restore, wiring)):
+                await self.eraser.sweep()
                 await self.database.scrub()
+                await self.database.write(lambda tx: take_mark(tx, RESTORE_UNSETTLED))
             for resource in self._resources:
                 await stack.enter_async_context(resource)
             stack.enter_context(before_each_scrape(partial(self._measure, wiring)))
@@ -242,42 +251,33 @@ class Node:
                 log.bug("background.failed", error, service=self.service)
             await asyncio.sleep(1)
 
-    async def _erase(self, wiring: Wiring, erasures: list[PersonErased]) -> None:
-        await self.database.write(lambda tx: _blank(tx, wiring, erasures))
+    async def _erase(self, wiring: Wiring, acts: list[WordsWithdrawn]) -> None:
+        await self.database.write(partial(self.eraser.begin, acts))
+        await self.eraser.sweep({act.person for act in acts})
+        if not any(act.kind is Act.ERASURE for act in acts):
+            return
         if wiring.after_erase is not None:
             await wiring.after_erase()
         # Events on their way out may still quote the person. A second try would also wait for
         # all that came since, so under lasting load only a long first try ever ends.
-        await self.handled(journal.c.subject != PersonErased.subject, timeout_s=_DRAIN_WITHIN_S)
+        await self.handled(journal.c.subject != WordsWithdrawn.subject, timeout_s=_DRAIN_WITHIN_S)
         await self.database.scrub()
 
-    async def _retain(self, wiring: Wiring) -> None:
-        if not self.settings.retention_days:
-            return
-        cutoff = self.clock.now() - timedelta(days=self.settings.retention_days)
-        old = update(set_aside).where(set_aside.c.at < cutoff, set_aside.c.payload != "")
-        await self.database.write(lambda tx: tx.execute(old.values(payload="")))
-        if (blank_old := wiring.blank_old) is not None:
-            while await self.database.write(lambda tx: blank_old(tx, cutoff)):
-                pass
+    async def _retain(self) -> None:
+        if days := self.settings.retention_days:
+            await self.eraser.expire(self.clock.now() - timedelta(days=days))
 
     def _settle_restore(self, wiring: Wiring, tx: Tx) -> bool:
         self._restored_at, now = get_mark(tx, RESTORED) or LONG_AGO, self.clock.now()
         if self._restored_at > now + _RESTORE_AHEAD_AT_MOST:
             self._restored_at = now
             set_mark(tx, RESTORED, now)
-        if not take_mark(tx, RESTORE_UNSETTLED):
+        if get_mark(tx, RESTORE_UNSETTLED) is None:
             return False
         if wiring.settle_restore is not None:
             wiring.settle_restore(tx)
-        # A restore puts the erasures that its backup lacks in the journal. Nothing is served first.
-        pending = select(journal.c.payload).where(journal.c.subject == PersonErased.subject)
+        # A restore journals the acts of privacy that its backup lacks. Nothing is served first.
+        pending = select(journal.c.payload).where(journal.c.subject == WordsWithdrawn.subject)
         for (payload,) in tx.rows(pending):
-            _blank(tx, wiring, TypeAdapter(list[PersonErased]).validate_json(payload))
+            self.eraser.begin(TypeAdapter(list[WordsWithdrawn]).validate_json(payload), tx)
         return True
-
-
-def _blank(tx: Tx, wiring: Wiring, erasures: list[PersonErased]) -> None:
-    for erased in erasures:
-        if bury(tx, erased):
-            wiring.erase(tx, erased)

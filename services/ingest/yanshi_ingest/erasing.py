@@ -4,12 +4,13 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from yanshi_contracts.erasure import PersonErased
-from yanshi_ingest import upkeep
+from yanshi_contracts.erasure import WordsWithdrawn
+from yanshi_contracts.personas import ACCOUNT_DEFAULTS
+from yanshi_ingest import notices
 from yanshi_ingest.history import names
 from yanshi_runtime.database.tables import journal, tombstones
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.erasure import bury
+from yanshi_runtime.errors import BadInput
 from yanshi_runtime.node import Node
 
 _TIMEOUT_S = 30
@@ -18,22 +19,33 @@ _TIMEOUT_S = 30
 async def erase_everywhere(node: Node, account: str, person: str) -> datetime:
     """Returns the time up to which their words are gone."""
 
-    def buried(tx: Tx) -> set[object]:
-        return set(map(tuple, tx.rows(select(tombstones).filter_by(person=person))))
+    if person == ACCOUNT_DEFAULTS:
+        raise BadInput(f"{person} is not a person. Name one by their id.")
 
-    def begin(tx: Tx) -> tuple[PersonErased, set[object]]:
-        erased = PersonErased(account=account, person=person, at=node.clock.now())
-        bury(tx, erased)
-        upkeep.erase(node.settings, tx, erased)
+    def buried(tx: Tx) -> set[object]:
+        query = select(tombstones.c.account, tombstones.c.chat, tombstones.c.at)
+        return set(map(tuple, tx.rows(query.filter_by(message="", person=person))))
+
+    def find_notices(tx: Tx) -> list[tuple[str, str]]:
+        return notices.naming(tx, account, [person, *names.linked_to(tx, account, person)])
+
+    def begin(tx: Tx) -> tuple[WordsWithdrawn, set[object]]:
+        erased = WordsWithdrawn(account=account, person=person, at=node.clock.now())
         aliases = names.linked_to(tx, account, person)
         by_name = [erased.model_copy(update={"person": alias}) for alias in aliases]
-        node.journal.emit(tx, [erased, *by_name])
+        of_them = [
+            WordsWithdrawn(account=account, chat=chat, message=id, at=erased.at)
+            for chat, id in named
+        ]
+        node.withdraw(tx, [erased, *by_name, *of_them])
         return erased, buried(tx)
 
     async def handled() -> None:
-        await node.handled(journal.c.subject == PersonErased.subject, timeout_s=_TIMEOUT_S)
+        await node.handled(journal.c.subject == WordsWithdrawn.subject, timeout_s=_TIMEOUT_S)
 
+    named = await node.database.read(find_notices)
     erased, known = await node.database.write(begin)
+    await node.eraser.sweep([person])
     await handled()
     # The judge may have answered with erasures of its own, for notices on their way. A repeat
     # changes nothing, but is behind those in the stream, so it is handled only once they are.

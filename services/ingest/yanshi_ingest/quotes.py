@@ -10,9 +10,9 @@ from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.text import cut
 
 _m = messages.c
-_IN_CHAT = select(_m.id, _m.sender, _m.sender_name, _m.text, _m.from_me, _m.erased_at).where(
-    _m.account == bindparam("account"), _m.chat == bindparam("chat")
-)
+_IN_CHAT = select(
+    _m.id, _m.sender, _m.sender_name, _m.text, _m.from_me, _m.erased_at, _m.sources
+).where(_m.account == bindparam("account"), _m.chat == bindparam("chat"))
 _ITSELF_AND_ITS_REVOKE = union_all(
     _IN_CHAT.where(_m.id == bindparam("id")), _IN_CHAT.where(_m.revokes == bindparam("id"))
 )
@@ -30,6 +30,8 @@ def resolve(tx: Tx, account: str, chat: str, quoted: Quote) -> Fields:
     [row] = rows
     name, text = row.sender_name or quoted.sender_name, cut(row.text, MAX_DETAIL_CHARS)
     return {
-        "quoted": Quote(id=row.id, sender=row.sender, sender_name=name, text=text),
+        "quoted": Quote(
+            id=row.id, sender=row.sender, sender_name=name, text=text, sources=row.sources or ()
+        ),
         "addresses_me": row.from_me,
     }

@@ -2,52 +2,68 @@
 
 from datetime import datetime, timedelta
 
-from sqlalchemy import delete, func, or_, select, update
+from sqlalchemy import func, select, update
 
 from yanshi_contracts.audit import Gap, Standing
-from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.erasure import Act, WordsWithdrawn
+from yanshi_contracts.messages import Kind, Origin
+from yanshi_ingest import tables
 from yanshi_ingest.history import announcer
 from yanshi_ingest.tables import contacts, expected, gaps, messages, undecoded
-from yanshi_runtime.database.tables import holds
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.eraser import Privacy
 from yanshi_runtime.marks import get_mark, set_mark
-from yanshi_runtime.owner_chat import within_reach
-from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.personal_data import Declaration, Exempt, Words
 
 HEARTBEAT = timedelta(seconds=20)
 _SHORTEST_GAP = 3 * HEARTBEAT
 _AWAKE = "awake"
 
 
-def erase(settings: Settings, tx: Tx, erased: PersonErased) -> None:
-    person, m = erased.person, messages.c
-    theirs = or_(m.sender == person, m.chat == person, holds(m.sources, person))
-    tx.execute(
-        update(messages)
-        .where(within_reach(settings, erased.account, messages), theirs)
-        .values(text="", sender_name="", sticker=None, media=None, erased_at=erased.at)
-    )
-    tx.execute(
-        delete(expected).where(
-            within_reach(settings, erased.account, expected),
-            or_(expected.c.chat == person, holds(expected.c.answers, person)),
-        )
-    )
-    tx.execute(
-        delete(contacts).where(contacts.c.account == erased.account, contacts.c.id == person)
-    )
-    names_them = func.replace(undecoded.c.payload, person, "") != undecoded.c.payload
-    tx.execute(
-        update(undecoded)
-        .where(undecoded.c.account == erased.account, names_them)
-        .values(payload="")
-    )
+_ARCHIVE = Words(
+    messages,
+    {"text": "", "sender_name": "", "sticker": None, "media": None, "erased_at": messages.c.at},
+    people=("sender", "chat", "sources"),
+    message="id",
+    expires_by=None,
+)
+TABLES: tuple[Declaration, ...] = (
+    _ARCHIVE,
+    Words(expected, None, people=("chat", "answers"), expires_by=None),
+    Words(contacts, None, people=("id",), expires_by=None),
+    Words(undecoded, {"payload": ""}, people=(), expires_by="at"),
+    Exempt(tables.links, "It holds digests of names, which keep the erased out of a re-import."),
+    Exempt(tables.logins, "It holds the accounts' own logins."),
+    Exempt(tables.unannounced, "It holds ranges of row numbers."),
+    Exempt(gaps, "It holds moments."),
+)
 
 
-def blank_old(tx: Tx, before: datetime) -> int:
-    old = select(undecoded.c.seq).where(undecoded.c.at < before, undecoded.c.payload != "")
-    blank = update(undecoded).where(undecoded.c.seq.in_(old.limit(1000))).values(payload="")
-    return tx.execute(blank).rowcount
+def begin(tx: Tx, act: WordsWithdrawn) -> None:
+    if act.erases_person:
+        # What could not be read does not say whose it is, other than by holding their id.
+        names_them = func.replace(undecoded.c.payload, act.person, "") != undecoded.c.payload
+        theirs = update(undecoded).where(undecoded.c.account == act.account, names_them)
+        tx.execute(theirs.values(payload=""))
+    elif act.kind is Act.REVOKE:
+        _mark_revoked(tx, act)
+
+
+def _mark_revoked(tx: Tx, act: WordsWithdrawn) -> None:
+    """A restored archive lacks the notice of a later revoke, so a hidden one takes its place."""
+    m = messages.c
+    here = (m.account == act.account, m.chat == act.chat)
+    original = tx.row(select(messages).where(*here, m.id == act.message))
+    if original is None or original.origin in (Origin.TWIN, Origin.UNSURE):
+        return
+    if not tx.count(messages, *here, m.revokes == act.message):
+        kept = {name: value for name, value in original._mapping.items() if name != "seq"}
+        blank = {"text": "", "sender_name": "", "sticker": None, "media": None, "erased_at": act.at}
+        notice = {"id": f"revoke:{act.message}", "kind": Kind.REVOKE, "revokes": act.message}
+        tx.insert_new(messages, [kept | blank | notice])
+
+
+PRIVACY = Privacy(tables=TABLES, begin=begin)
 
 
 def note_awake(tx: Tx, now: datetime) -> None:

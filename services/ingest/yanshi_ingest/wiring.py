@@ -89,6 +89,5 @@ def wire(node: Node) -> Wiring:
         routes=routes,
         open_routes={webhook.PREFIX: hook},
         standing=upkeep.standing,
-        erase=partial(upkeep.erase, node.settings),
-        blank_old=upkeep.blank_old,
+        privacy=upkeep.PRIVACY,
     )

@@ -10,11 +10,13 @@ from typing import Any
 from sqlalchemy import bindparam, or_, select, update
 
 from yanshi_contracts.configured import ChatConfigured
-from yanshi_contracts.personas import ACCOUNT_DEFAULTS, ChatChange, ChatSettings
+from yanshi_contracts.erasure import Act, WordsWithdrawn
+from yanshi_contracts.personas import ACCOUNT_DEFAULTS, ChatChange, ChatSettings, Mode
 from yanshi_judge import personas
 from yanshi_judge.guards import Guard
 from yanshi_judge.tables import chats
 from yanshi_runtime.database.transaction import AnyRow, Tx, dump_json
+from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.node import Node
 
@@ -82,10 +84,16 @@ def own_settings(tx: Tx, key: ChatKey) -> dict[str, Any]:
 
 
 def given_settings(tx: Tx, account: str, among: Collection[str] = ()) -> dict[str, dict[str, Any]]:
-    """`own_settings` of each chat that has any, in the order of their ids."""
+    """`own_settings` of each chat that has any, by id, less those that an erasure switched off."""
     query = select(chats.c.chat, chats.c.own).filter_by(account=account).where(chats.c.own != "{}")
     rows = tx.rows((query.where(chats.c.chat.in_(among)) if among else query).order_by("chat"))
-    return {chat: json.loads(own) for chat, own in rows}
+    given = {chat: json.loads(own) for chat, own in rows}
+    erased = Tombstones.load(tx).erased_at if not among else {}
+    return {
+        chat: own
+        for chat, own in given.items()
+        if (account, chat) not in erased or own.get("mode") != Mode.OFF
+    }
 
 
 def change_chat(node: Node, tx: Tx, key: ChatKey, change: ChatChange) -> None:
@@ -103,6 +111,17 @@ def change_chat(node: Node, tx: Tx, key: ChatKey, change: ChatChange) -> None:
     told = {name: kept.get(name) for name in ("mode", "persona", "blocked")} | place(key)
     told |= {"version": version, "at": node.clock.now()}
     node.journal.emit(tx, [ChatConfigured.model_validate(told)])
+    newly = set(kept.get("blocked", ())) - set(json.loads(own or "{}").get("blocked", ()))
+    node.withdraw(tx, blocking(key, sorted(newly), node.clock.now()))
+
+
+def blocking(key: ChatKey, people: Collection[str], at: datetime) -> list[WordsWithdrawn]:
+    """Returns the acts that block these people in a chat, or with `*` in the whole account."""
+    chat = "" if key[1] == ACCOUNT_DEFAULTS else key[1]
+    return [
+        WordsWithdrawn(kind=Act.BLOCK, account=key[0], chat=chat, person=person, at=at)
+        for person in people
+    ]
 
 
 def put_state(tx: Tx, key: ChatKey, **values: Any) -> None:

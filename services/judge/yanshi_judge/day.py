@@ -7,6 +7,7 @@ from yanshi_contracts.messages import is_group
 from yanshi_contracts.sends import SendState
 from yanshi_contracts.turns import Verdict
 from yanshi_judge.floor import run_id
+from yanshi_judge.lines import IS_REVOKED
 from yanshi_judge.tables import lines, runs
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.settings.root import Settings
@@ -45,8 +46,7 @@ def items_of(settings: Settings, span: DayRuns, tx: Tx) -> Day:
 
 def _item(tx: Tx, account: str, topic: Topic, run: AnyRow) -> Item | None:
     c, cited = lines.c, run.messages[-_CITED:]
-    taken_back = select(c.revokes).where(c.chat == run.chat, c.revokes.in_(cited))
-    readable = (c.id.in_(cited), c.text.is_not(None), c.id.not_in(taken_back))
+    readable = (c.id.in_(cited), c.text.is_not(None), ~IS_REVOKED)
     query = select(lines).filter_by(account=account, chat=run.chat).where(*readable)
     rows = tx.rows(query.order_by(c.addressed.desc(), c.seq.desc()))
     if not rows:

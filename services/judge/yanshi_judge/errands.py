@@ -22,7 +22,7 @@ from yanshi_judge.recalling import fit_for_a_model
 from yanshi_judge.tables import runs
 from yanshi_judge.usage import day_of
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.erasure import Tombstones
+from yanshi_runtime.erasure import Tombstones, people_behind
 from yanshi_runtime.node import Node
 from yanshi_runtime.text import cut
 
@@ -99,7 +99,7 @@ async def _look_up(node: Node, asked: LookUp) -> Recollection:
 
     def allowed(tx: Tx) -> Recollection:
         blocked = chats.settings_of(tx, [key])[key].blocked
-        items = [item for item in found.items if item.sender not in blocked]
+        items = [item for item in found.items if people_behind(item).keys().isdisjoint(blocked)]
         fit = fit_for_a_model(asked.account, items, tx)
         return Recollection(items=tuple(fit), partial=found.partial)
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
 
+from yanshi_contracts.erasure import Act, WordsWithdrawn
 from yanshi_contracts.messages import Kind, MessageArchived, Origin
 from yanshi_contracts.personas import ChatSettings, Mode
 from yanshi_contracts.turns import Line
-from yanshi_judge import chats, descriptions, lines, personas, summaries
+from yanshi_judge import chats, descriptions, lines, personas
 from yanshi_judge.chats import ChatKey
 from yanshi_judge.controls import HUSH
 from yanshi_judge.floor import Floor
@@ -45,7 +46,10 @@ class Hearing:
         messages = [message for message in batch if message.origin in _FROM_PEOPLE]
         if not messages:
             return
-        tombstones = Tombstones.load(tx)
+        tombstones = Tombstones.load(tx).or_forgotten
+        # A line of an erased chat would list that chat again.
+        erased = Tombstones.load(tx)
+        messages = [m for m in messages if not erased.covers(m.account, [m.chat], m.archived_at)]
         keys = {(message.account, message.chat) for message in messages}
         chats.lock_chats(tx, keys)
         settings = chats.settings_of(tx, keys)
@@ -70,7 +74,7 @@ class Hearing:
             if pause := _pause(each.message, settings[key], barred, now):
                 chats.pause(tx, key, *pause)
             if each.message.revokes is not None:
-                summaries.drop_if_it_holds(tx, key, each.message.revokes)
+                self.node.withdraw(tx, [_revoking(each.message, each.message.revokes)])
             if settings[key].keywords and barred in (None, Guard.TOO_LONG):
                 self._alert(tx, each.message, settings[key], now)
             if each.needs_cover:
@@ -121,6 +125,11 @@ class Hearing:
                 at=message.archived_at,
                 people=[message.sender, *message.sources],
             )
+
+
+def _revoking(notice: MessageArchived, message: str) -> WordsWithdrawn:
+    scope = {"account": notice.account, "chat": notice.chat, "message": message}
+    return WordsWithdrawn(kind=Act.REVOKE, **scope, at=notice.archived_at)
 
 
 def _bar(heard: Heard, settings: ChatSettings, tombstones: Tombstones) -> Guard | None:

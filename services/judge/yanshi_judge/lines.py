@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, select, update
+from sqlalchemy import bindparam, select, union_all, update
 
 from yanshi_contracts.messages import Kind, MessageArchived, Origin, Quote
 from yanshi_contracts.sends import SendSettled, SendState
 from yanshi_judge.chats import ChatKey, place
 from yanshi_judge.tables import lines, waiting
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.erasure import Tombstones
+from yanshi_runtime.erasure import Tombstones, is_withdrawn
 from yanshi_runtime.text import cut
 
 MOVED_ON_AFTER_LINES = 2
@@ -58,14 +58,15 @@ IS_WAITING = (
 )
 
 _notices = lines.alias()
-_IS_REVOKED = (
+IS_REVOKED = is_withdrawn(lines.c.account, lines.c.chat, lines.c.id) | (
     select(_notices.c.seq)
     .where(_notices.c.chat == lines.c.chat, _notices.c.revokes == lines.c.id)
+    .where(_notices.c.account == lines.c.account)
     .exists()
 )
 _IN_CHAT = (lines.c.chat == bindparam("chat"), lines.c.account == bindparam("account"))
 _ORIGINS_OF_SENDS = {SendState.SENT: Origin.TWIN, SendState.UNKNOWN: Origin.UNSURE}
-_STORED = select(*(lines.c[name] for name in Stored._fields[:-1]), _IS_REVOKED).where(*_IN_CHAT)
+_STORED = select(*(lines.c[name] for name in Stored._fields[:-1]), IS_REVOKED).where(*_IN_CHAT)
 _LATEST = (
     _STORED.where(lines.c.seq > bindparam("after"), ~IS_WAITING)
     .order_by(lines.c.seq.desc())
@@ -79,8 +80,9 @@ _LAST = (
     .limit(1)
 )
 _LAST_HEARD = _LAST.where(lines.c.in_group.is_not(None))
-_REVOKED = select(lines.c.revokes).where(
-    lines.c.chat == bindparam("chat"), lines.c.revokes.in_(bindparam("ids"))
+_REVOKED = union_all(
+    select(lines.c.revokes).where(*_IN_CHAT, lines.c.revokes.in_(bindparam("ids"))),
+    select(lines.c.id).where(*_IN_CHAT, lines.c.id.in_(bindparam("ids")), IS_REVOKED),
 )
 _LATER = (
     select(lines.c.seq)
@@ -99,7 +101,7 @@ def add_heard(tx: Tx, heard: Sequence[Heard], tombstones: Tombstones) -> list[He
 
 
 def add_said(tx: Tx, sends: Sequence[SendSettled]) -> None:
-    tombstones = Tombstones.load(tx)
+    tombstones = Tombstones.load(tx).or_forgotten
     rows = [
         {
             "account": send.account,
@@ -179,11 +181,17 @@ def _without_revoked_quotes(tx: Tx, key: ChatKey, rows: list[Stored]) -> list[St
     quoting = [row.extra for row in rows if row.extra and "quoted" in row.extra]
     if quoting:
         ids = list({extra["quoted"]["id"] or "" for extra in quoting})
-        revoked = {message for (message,) in tx.rows(_REVOKED, chat=key[1], ids=ids)}
+        revoked = {message for (message,) in tx.rows(_REVOKED, **place(key), ids=ids)}
         for extra in quoting:
             if extra["quoted"]["id"] in revoked:
                 del extra["quoted"]
     return rows
+
+
+def people_quoted(extra: dict[str, Any] | None) -> list[str]:
+    """Returns those whose words are in a line's quote."""
+    quoted = (extra or {}).get("quoted")
+    return [quoted["sender"], *quoted.get("sources", ())] if quoted else []
 
 
 def _heard_row(heard: Heard, tombstones: Tombstones) -> dict[str, Any]:
@@ -215,6 +223,9 @@ def _extra(message: MessageArchived, tombstones: Tombstones) -> dict[str, Any] |
     if message.automated:
         extra["automated"] = True
     # A quote does not say how old its words are, so any erasure of their sender covers them.
-    if (quoted := message.quoted) and (message.account, quoted.sender) not in tombstones.erased_at:
+    if (quoted := message.quoted) and not any(
+        (message.account, person) in tombstones.erased_at
+        for person in (quoted.sender, *quoted.sources)
+    ):
         extra["quoted"] = quoted.model_dump() | {"text": cut(quoted.text, _QUOTED_CHARS)}
     return extra

@@ -46,7 +46,9 @@ async def recall(
         found = found.model_copy(update={"examples": usable})
     if not found.items:
         return found
-    items = [item for item in found.items if item.sender not in settings.blocked]
+    items = [
+        item for item in found.items if people_behind(item).keys().isdisjoint(settings.blocked)
+    ]
     allowed = await node.database.read(partial(fit_for_a_model, key[0], items))
     kept = snapshots.fitting(allowed, Budget(settings.context_tokens).recalled)
     return found.model_copy(update={"items": kept})
@@ -67,7 +69,11 @@ def _speakers(scene: Scene) -> tuple[str, ...]:
 def _usable(
     account: str, examples: Sequence[Example], settings: ChatSettings, tx: Tx
 ) -> tuple[Example, ...]:
-    tombstones, room, kept = Tombstones.load(tx), Budget(settings.context_tokens).examples, []
+    tombstones, room, kept = (
+        Tombstones.load(tx).or_forgotten,
+        Budget(settings.context_tokens).examples,
+        [],
+    )
     for example in examples:
         people = together(*map(people_behind, example.lines))
         cost = estimate_tokens(" ".join(line.text for line in example.lines))
@@ -80,11 +86,12 @@ def _usable(
 
 def fit_for_a_model(account: str, items: Sequence[Recalled], tx: Tx) -> list[Recalled]:
     """No model sees a chat that is off, even where its people are the right audience."""
-    tombstones = Tombstones.load(tx)
+    tombstones = Tombstones.load(tx).or_forgotten
     settings = chats.settings_of(tx, {(account, item.chat) for item in items})
     return [
         item
         for item in items
         if (not item.chat or settings[account, item.chat].mode is not Mode.OFF)
+        and people_behind(item).keys().isdisjoint(settings[account, item.chat].blocked)
         and not tombstones.covers_any(account, people_behind(item), chat=item.chat)
     ]

@@ -10,7 +10,7 @@ from yanshi_contracts.messages import Kind, Origin
 from yanshi_contracts.personas import Language
 from yanshi_contracts.recall import Recalled, Recollection
 from yanshi_contracts.turns import Line, Sticker
-from yanshi_judge.lines import Stored
+from yanshi_judge.lines import Stored, people_quoted
 from yanshi_runtime.erasure import People, people_behind, together
 from yanshi_runtime.text import cut
 from yanshi_runtime.tokens import cut_to_tokens, estimate_tokens
@@ -88,7 +88,23 @@ class Scene:
 
 
 def readable(rows: Sequence[Stored], blocked: Collection[str] = ()) -> list[Stored]:
-    return [r for r in rows if r.text is not None and not r.revoked and r.sender not in blocked]
+    """Returns the lines that a model may see, less what they carry of blocked people's words."""
+    kept = [row for row in rows if row.text is not None and not row.revoked]
+    if not blocked:
+        return kept
+    return [
+        row._replace(extra=_without_quote_of(blocked, row.extra))
+        for row in kept
+        if not any(person in blocked for person in (row.sender, *(row.sources or ())))
+    ]
+
+
+def _without_quote_of(
+    people: Collection[str], extra: dict[str, Any] | None
+) -> dict[str, Any] | None:
+    if not extra or set(people_quoted(extra)).isdisjoint(people):
+        return extra
+    return {name: value for name, value in extra.items() if name != "quoted"}
 
 
 def unanswered(rows: Sequence[Stored], window: Collection[str], not_before: datetime) -> set[str]:
@@ -179,8 +195,8 @@ def fitting(items: Sequence[Recalled], budget: int) -> tuple[Recalled, ...]:
 def people_in(chat: str, rows: Iterable[Stored], *, in_group: bool) -> People:
     people: People = {}
     for row in rows:
-        quoted = row.extra["quoted"]["sender"] if row.extra and "quoted" in row.extra else ""
-        for person in (row.sender, quoted, "" if in_group else chat, *(row.sources or ())):
+        quoted = people_quoted(row.extra)
+        for person in (row.sender, *quoted, "" if in_group else chat, *(row.sources or ())):
             if person and (person not in people or row.archived_at < people[person]):
                 people[person] = row.archived_at
     return people

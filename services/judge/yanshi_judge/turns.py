@@ -10,7 +10,7 @@ from yanshi_contracts.calls import TokensSpent
 from yanshi_contracts.personas import Mode
 from yanshi_contracts.sends import SendSettled, SendState
 from yanshi_contracts.turns import MaySend, Permission, Snapshot, TurnFinished
-from yanshi_judge import chats, errands, lines, usage
+from yanshi_judge import chats, errands, lines, usage, withdrawn
 from yanshi_judge.drafts import Drafts
 from yanshi_judge.floor import Floor
 from yanshi_judge.guards import REASONS
@@ -24,7 +24,17 @@ from yanshi_runtime.node import Node
 from yanshi_runtime.owner_chat import accounts_of
 
 _END = update(runs).where(runs.c.id == bindparam("run"))
-_CHECKED = ("id", "account", "chat", "outcome", "expires_at", "has_snapshot", "terms", "answering")
+_CHECKED = (
+    "id",
+    "account",
+    "chat",
+    "outcome",
+    "expires_at",
+    "has_snapshot",
+    "terms",
+    "answering",
+    "opened_at",
+)
 _STANDING = select(*(runs.c[name] for name in _CHECKED)).where(runs.c.id.in_(bindparam("runs")))
 _UNSENT = select(runs.c.messages).where(
     runs.c.id == bindparam("run"), runs.c.outcome == SendState.FAILED.value
@@ -41,19 +51,27 @@ def permissions(tx: Tx, requests: Sequence[MaySend], now: datetime) -> list[Perm
     found = {run.id: run for run in tx.rows(_STANDING, runs=[each.run for each in requests])}
     states = chats.states_of(tx, {(run.account, run.chat) for run in found.values()}, now)
 
-    def permission(run: AnyRow | None, *, is_first: bool) -> Permission:
+    acts = withdrawn.recent(tx, min((run.opened_at for run in found.values()), default=now))
+
+    def permission(run: AnyRow | None, text: str, *, is_first: bool) -> Permission:
         if run is None or not run.has_snapshot:
             return Permission(refusal="the judge has no snapshot for this turn")
         key = (run.account, run.chat)
         if refusal := _refusal(run, states[key], now):
             return Permission(refusal=refusal)
+        if withdrawn.forbids(
+            tx, withdrawn.missed_by(acts, run.account, run.opened_at), run.id, text
+        ):
+            return Permission(refusal="words that it answers or repeats were withdrawn")
         if is_first and run.terms == Terms.YIELDS and tx.row(_MORE_SAID, **chats.place(key)):
             return Permission(refusal="more was said first, and the next window answers it all")
         if is_first and run.answering is not None:
             return Permission(quote=lines.quote_if_moved_on(tx, key, run.answering))
         return Permission()
 
-    return [permission(found.get(each.run), is_first=each.position == 0) for each in requests]
+    return [
+        permission(found.get(each.run), each.text, is_first=each.position == 0) for each in requests
+    ]
 
 
 def window_if_unsent(tx: Tx, run: str) -> list[str]:
@@ -94,6 +112,7 @@ class Endings:
 
     def settled(self, tx: Tx, sends: Sequence[SendSettled]) -> None:
         lines.add_said(tx, sends)
+        self.node.withdraw(tx, withdrawn.late_echoes(tx, sends, self.node.clock.now()))
         for send in sends:
             errands.reroute(self.node, tx, send)
         self.retries.note_sends(tx, sends)
@@ -112,6 +131,12 @@ class Endings:
             return
         self.owner.tell_of_trouble(tx, turn.account, turn.trouble)
         snapshot = Snapshot.model_validate(stored)
+        acts = withdrawn.missed_by(
+            withdrawn.recent(tx, turn.opened_at), turn.account, turn.opened_at
+        )
+        told = "\n".join((quoted(snapshot.window), *(bubble.text for bubble in turn.held)))
+        if withdrawn.forbids(tx, acts, turn.run, told):
+            return
         if turn.held:
             self.drafts.hold(tx, turn, snapshot)
         is_elsewhere = not accounts_of(self.node.settings, (turn.account, turn.chat))

@@ -1,14 +1,18 @@
 """The judge's part in erasure, retention and the audit."""
 
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import partial
 
-from sqlalchemy import ColumnElement, Table, and_, case, delete, or_, select, update
+from sqlalchemy import and_, case, select, update
 
 from yanshi_contracts.audit import Standing
-from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.erasure import Act, WordsWithdrawn
+from yanshi_contracts.personas import ACCOUNT_DEFAULTS, ChatChange, Mode
+from yanshi_judge import chats, tables, withdrawn
 from yanshi_judge.floor import Floor
 from yanshi_judge.guards import MAX_AGE, Guard
+from yanshi_judge.lines import IS_WAITING
+from yanshi_judge.summaries import drop_if_it_holds
 from yanshi_judge.tables import (
     descriptions,
     drafts,
@@ -19,12 +23,21 @@ from yanshi_judge.tables import (
     unranked,
     waiting,
 )
-from yanshi_judge.timing.schedules import ENDED
+from yanshi_judge.timing.schedules import ENDED, Timetable
 from yanshi_runtime.database.tables import holds
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.eraser import Privacy
 from yanshi_runtime.erasure import bury
+from yanshi_runtime.jobs import Jobs
 from yanshi_runtime.node import Node
-from yanshi_runtime.owner_chat import within_reach
+from yanshi_runtime.personal_data import (
+    Condition,
+    Declaration,
+    Exempt,
+    ListedByChat,
+    Words,
+    within_reach,
+)
 from yanshi_runtime.settings.root import Settings
 
 _SLACK = timedelta(minutes=1)
@@ -39,64 +52,144 @@ _BLANK_RUN = {
 }
 
 
-def erase(node: Node, floor: Floor, tx: Tx, erased: PersonErased) -> None:
-    """Where a turn on its way could slip past the tombstone, a later erasure follows it."""
-    home = node.settings.owner_chat_of(erased.account)
-    scopes = ["/".join(home)] if home and home[0] != erased.account else []
-    # A notice, a reminder or a command's answer is dated by its turn, not by the words in it.
-    is_scripted = or_(runs.c.cued, runs.c.command.is_not(None))
-    since = (runs.c.account == erased.account, runs.c.opened_at > erased.at, is_scripted)
-    if tx.count(runs, runs.c.people.is_not(None), *since, holds(runs.c.people, erased.person)):
-        scopes.append(erased.account)
-    _blank(node.settings, floor, tx, erased)
-    for scope in scopes:
-        later = erased.model_copy(update={"account": scope, "at": max(erased.at, node.clock.now())})
-        bury(tx, later)
-        node.journal.emit(tx, [later])
+_UNSEEN = (Act.ERASURE, Act.FORGET)
+_SUMMARIES = Words(summaries, None, ("people",), expires_by="at", acts=(*_UNSEEN, Act.BLOCK))
+# 忘记我 has the private chat's turn. That line, and any after it, are still to be answered.
+_FROM_THE_REQUEST_ON = (
+    select(runs.c.seq)
+    .where(runs.c.outcome.is_(None), runs.c.chat == lines.c.chat, runs.c.account == lines.c.account)
+    .where(runs.c.opened_at <= lines.c.archived_at, lines.c.sender == lines.c.chat)
+    .exists()
+)
 
 
-def _blank(settings: Settings, floor: Floor, tx: Tx, erased: PersonErased) -> None:
-    person, in_reach = erased.person, partial(within_reach, settings, erased.account)
-
-    def by_them(table: Table) -> ColumnElement[bool]:
-        is_theirs = or_(table.c.sender == person, table.c.chat == person)
-        return and_(table.c.account == erased.account, is_theirs)
-
-    theirs = or_(by_them(lines), and_(in_reach(lines), holds(lines.c.sources, person)))
-    tx.execute(update(lines).where(theirs).values(_BLANK_LINE))
-    quoting = update(lines).where(in_reach(lines), holds(lines.c.extra, person))
-    tx.execute(quoting.values(extra=None))
-    tx.execute(delete(descriptions).where(by_them(descriptions)))
-    tx.execute(delete(summaries).where(in_reach(summaries), holds(summaries.c.people, person)))
-    tx.execute(delete(waiting).where(in_reach(waiting), holds(waiting.c.cue, person)))
-    tx.execute(delete(unranked).filter_by(account=erased.account, person=person))
-    for_them = or_(
-        and_(schedules.c.account == erased.account, schedules.c.chat == person),
-        and_(in_reach(schedules), holds(schedules.c.people, person)),
-    )
-    tx.execute(update(schedules).where(for_them, schedules.c.routine.is_(None)).values(ENDED))
-    about_them = (in_reach(runs), holds(runs.c.people, person))
-    drafted = or_(
-        drafts.c.run.in_(select(runs.c.id).where(*about_them)), holds(drafts.c.people, person)
-    )
-    tx.execute(update(drafts).where(in_reach(drafts), drafted).values(bubbles=None))
-    floor.end_turns(tx, *about_them, guard=Guard.ERASED, outcome="erased")
-    tx.execute(update(runs).where(*about_them).values(_BLANK_RUN))
+def _blank_runs(tx: Tx, rows: Condition) -> None:
+    of_runs = drafts.c.run.in_(select(runs.c.id).where(rows))
+    tx.execute(update(drafts).where(of_runs).values(bubbles=None))
+    tx.execute(update(runs).where(rows).values(_BLANK_RUN))
 
 
-def blank_old(tx: Tx, before: datetime) -> int:
-    old_runs = select(runs.c.seq).where(runs.c.people.is_not(None), runs.c.opened_at < before)
-    old_lines = select(lines.c.seq).where(lines.c.text.is_not(None), lines.c.archived_at < before)
-    old_drafts = update(drafts).where(drafts.c.bubbles.is_not(None), drafts.c.opened_at < before)
-    blanks = (
-        update(runs).where(runs.c.seq.in_(old_runs.limit(500))).values(_BLANK_RUN),
-        update(lines).where(lines.c.seq.in_(old_lines.limit(2000))).values(_BLANK_LINE),
-        old_drafts.values(bubbles=None),
-        delete(summaries).where(summaries.c.at < before),
-        delete(schedules).where(schedules.c.due_at.is_(None), schedules.c.next_at < before),
-        delete(descriptions).where(descriptions.c.archived_at < before),
-    )
-    return sum(tx.execute(blank).rowcount for blank in blanks)
+TABLES: tuple[Declaration, ...] = (
+    Words(
+        lines, _BLANK_LINE, ("sender", "chat", "sources"), expires_by="archived_at", message="id"
+    ),
+    Words(
+        lines,
+        _BLANK_LINE,
+        people=("sender", "chat", "sources"),
+        expires_by=None,
+        acts=[Act.FORGET],
+        heard_at="archived_at",
+        only=[~_FROM_THE_REQUEST_ON],
+    ),
+    # What a line quotes.
+    Words(lines, {"extra": None}, people=("extra",), expires_by=None, acts=_UNSEEN),
+    Words(descriptions, None, people=("sender", "chat"), expires_by="archived_at", acts=_UNSEEN),
+    _SUMMARIES,
+    Words(waiting, None, people=("cue",), expires_by=None),
+    Words(unranked, None, people=("person",), expires_by=None),
+    Words(
+        schedules, ENDED, ("chat", "people"), expires_by=None, only=[schedules.c.routine.is_(None)]
+    ),
+    Words(schedules, None, people=(), expires_by="next_at", only=[schedules.c.due_at.is_(None)]),
+    Words(runs, _BLANK_RUN, people=("people",), expires_by="opened_at", clear_with=_blank_runs),
+    Words(drafts, {"bubbles": None}, people=("people",), expires_by="opened_at"),
+    *map(ListedByChat, (lines, runs, drafts, tables.usage)),
+    Exempt(
+        tables.chats, "It holds the owner's settings. `Withdrawals` switches an erased chat off."
+    ),
+    Exempt(tables.callers, "It holds digests of ids, and the times of their calls."),
+    Exempt(tables.usage, "It holds counts of tokens."),
+    Exempt(tables.personas, "It holds the owner's personas."),
+)
+
+
+@dataclass(frozen=True)
+class Withdrawals:
+    """What an act of privacy does to chats and turns, beyond what the tables declare."""
+
+    node: Node
+    jobs: Jobs
+    floor: Floor
+    timetable: Timetable
+
+    def privacy(self) -> Privacy:
+        return Privacy(tables=TABLES, begin=self._begin, finish=self._finish)
+
+    def _begin(self, tx: Tx, act: WordsWithdrawn) -> None:
+        if act.kind is Act.ERASURE and act.person:
+            self._end_turns(tx, act)
+            self._follow_up(tx, act)
+        else:
+            withdrawn.drop_drafts(tx, act)
+            self._drop_what_was_read(tx, act)
+        if act.erases_person:
+            self._switch_off(tx, (act.account, act.person))
+        elif act.kind is Act.BLOCK:
+            self._keep_blocked(tx, act)
+        elif act.kind is Act.REVOKE:
+            self.node.withdraw(tx, withdrawn.echoes_of(tx, act))
+
+    def _finish(self, tx: Tx, act: WordsWithdrawn) -> None:
+        if act.kind is Act.FORGET:
+            # Until now, a turn could still read their lines.
+            self._drop_what_was_read(tx, act)
+        elif act.erases_person:
+            self._end_turns(tx, act)
+
+    def _drop_what_was_read(self, tx: Tx, act: WordsWithdrawn) -> None:
+        """Drops the summaries that hold the words, and has verdicts in the making start again."""
+        undecided = [runs.c.outcome.is_(None), runs.c.verdict.is_(None), runs.c.command.is_(None)]
+        if act.message:
+            key = (act.account, act.chat)
+            its = (
+                lines.c.account == act.account,
+                lines.c.chat == act.chat,
+                lines.c.id == act.message,
+            )
+            if not tx.count(lines, *its, ~IS_WAITING):
+                return
+            drop_if_it_holds(tx, key, act.message)
+        elif (theirs := _SUMMARIES.rows_for(self.node.settings, act)) is not None:
+            _SUMMARIES.clear(tx, theirs)
+        again = self.jobs.revoked() | {"due_at": self.node.clock.now()}
+        reading = update(runs).where(*undecided, within_reach(self.node.settings, act, runs))
+        if tx.execute(reading.values(again)).rowcount:
+            self.jobs.wake(tx)
+
+    def _end_turns(self, tx: Tx, act: WordsWithdrawn) -> None:
+        theirs = and_(within_reach(self.node.settings, act, runs), holds(runs.c.people, act.person))
+        if act.erases_person:
+            theirs |= and_(runs.c.account == act.account, runs.c.chat == act.person)
+        self.floor.end_turns(tx, theirs, guard=Guard.ERASED, outcome="erased")
+
+    def _follow_up(self, tx: Tx, act: WordsWithdrawn) -> None:
+        """Other services date a reply by its turn, so a turn opened since needs a later act."""
+        if not act.erases_person:
+            return
+        home = self.node.settings.owner_chat_of(act.account)
+        scopes = [home] if home and home[0] != act.account else []
+        since = (runs.c.account == act.account, runs.c.opened_at > act.at)
+        spoken = (runs.c.people.is_not(None), holds(runs.c.people, act.person))
+        if tx.count(runs, *since, *spoken):
+            scopes.append((act.account, ""))
+        now = max(act.at, self.node.clock.now())
+        later = [act.model_copy(update={"account": a, "chat": c, "at": now}) for a, c in scopes]
+        for each in later:
+            bury(tx, each)
+        self.node.journal.emit(tx, later)
+
+    def _switch_off(self, tx: Tx, key: chats.ChatKey) -> None:
+        """The chat's other settings go too, since its `extra_prompt` may tell of the person."""
+        unset = {name: None for name in chats.own_settings(tx, key) if name != "blocked"}
+        self.timetable.change_chat(tx, key, ChatChange.model_validate(unset | {"mode": Mode.OFF}))
+
+    def _keep_blocked(self, tx: Tx, act: WordsWithdrawn) -> None:
+        """The setting has the block already, unless it came from a backup."""
+        key = (act.account, act.chat or ACCOUNT_DEFAULTS)
+        blocked = chats.own_settings(tx, key).get("blocked", [])
+        if act.person not in blocked:
+            chats.change_chat(self.node, tx, key, ChatChange(blocked=(*blocked, act.person)))
 
 
 def standing(tx: Tx, settings: Settings, now: datetime) -> Standing:

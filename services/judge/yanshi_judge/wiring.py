@@ -83,8 +83,7 @@ def wire(node: Node) -> Wiring:
     return Wiring(
         routes=routes,
         standing=lambda tx: upkeep.standing(tx, node.settings, node.clock.now()),
-        erase=partial(upkeep.erase, node, floor),
-        blank_old=upkeep.blank_old,
+        privacy=upkeep.Withdrawals(node, jobs, floor, timetable).privacy(),
         measure=lambda tx: gauges.measure(tx, node.settings, node.clock.now()),
         settle_restore=partial(floor.end_turns, guard=Guard.RESTORED, outcome="restored"),
     )

@@ -12,6 +12,7 @@ from yanshi_contracts.recall import OWNER_COMMAND, PERSONAL_COMMAND, CommandAnsw
 from yanshi_memory.store import erasure, memories
 from yanshi_memory.times import from_ms
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.eraser import Withdraw
 from yanshi_runtime.erasure import together
 from yanshi_runtime.errors import BadInput, NotFound
 from yanshi_runtime.text import cut
@@ -25,19 +26,19 @@ HOW_TO_FORGET = "想让我全部忘掉，就发「忘记我」。"
 FORGOTTEN = "好，关于你的记忆都删了，你说过的话我也不会再想起。聊天记录本身还在，只有本人能删。"
 
 
-def carry_out(tx: Tx, command: MemoryCommand, now: datetime) -> CommandAnswer:
+def carry_out(tx: Tx, command: MemoryCommand, now: datetime, withdraw: Withdraw) -> CommandAnswer:
     text = command.text.strip()
     if command.person is not None:
         asked = PERSONAL_COMMAND.fullmatch(text)
         if asked and asked["forget"]:
-            erasure.forget(tx, command.account, command.person, now)
+            withdraw(tx, [erasure.forgetting(command.account, command.person, now)])
             return CommandAnswer(text=FORGOTTEN)
         return _show_own(tx, command.account, command.person)
     if (asked := OWNER_COMMAND.fullmatch(text)) is None:
         return CommandAnswer(text=USAGE)
     try:
         return _for_owner(
-            tx, (command.account, *command.also), asked["verb"], asked["rest"] or "", now
+            tx, (command.account, *command.also), asked["verb"], asked["rest"] or "", now, withdraw
         )
     except NotFound:
         return CommandAnswer(text=f"没有这个编号的记忆。{USAGE}")
@@ -56,7 +57,7 @@ def _show_own(tx: Tx, account: str, person: str) -> CommandAnswer:
 
 
 def _for_owner(
-    tx: Tx, accounts: Sequence[str], verb: str, rest: str, now: datetime
+    tx: Tx, accounts: Sequence[str], verb: str, rest: str, now: datetime, withdraw: Withdraw
 ) -> CommandAnswer:
     if verb == "记忆":
         found = (row for a in accounts for row in memories.latest(tx, a, rest, MAX_LISTED + 1))
@@ -75,7 +76,7 @@ def _for_owner(
         ]
         return _answer([_for_owner_list(row), *quotes], [row])
     if verb == "删记忆":
-        memories.remove_with_history(tx, account, id)
+        withdraw(tx, erasure.deleting(tx, account, id, now))
         return CommandAnswer(text=f"已删除 {id}。")
     change = (
         MemoryChange(text=text) if verb == "改记忆" else MemoryChange(public=verb == "公开记忆")

@@ -11,10 +11,14 @@ from yanshi_memory.learning.learner import Learner
 from yanshi_memory.learning.student import Student
 from yanshi_memory.store import batches, chats, items, links, memories, progress
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.eraser import Withdraw
 
 
 class Hearing:
-    def __init__(self, indexes: Indexes, learner: Learner, student: Student) -> None:
+    def __init__(
+        self, indexes: Indexes, learner: Learner, student: Student, withdraw: Withdraw
+    ) -> None:
+        self._withdraw = withdraw
         self._indexes = indexes
         self._learner = learner
         self._student = student
@@ -30,7 +34,7 @@ class Hearing:
         self._student.resume(tx, {room(message.account, message.chat) for message in messages})
 
     def relink(self, tx: Tx, linked: list[NameLinked]) -> None:
-        links.relink(tx, linked)
+        self._withdraw(tx, links.relink(tx, linked))
         self._indexes.changed(tx)
 
     def undo(self, tx: Tx, events: list[ImportUndone]) -> None:

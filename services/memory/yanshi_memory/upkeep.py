@@ -1,17 +1,39 @@
 """Memory's part in erasure and the audit. Retention leaves all that it holds."""
 
+import asyncio
+import time
+
 from yanshi_contracts.audit import Standing
-from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.erasure import WordsWithdrawn
 from yanshi_memory.indexes import Indexes
 from yanshi_memory.store import erasure
+from yanshi_memory.store.progress import MEANINGS, WORDS
+from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.eraser import Privacy
+from yanshi_runtime.errors import Outage
+
+TABLES = erasure.TABLES
+_PURGE_WITHIN_S = 10
+_LOOK_AGAIN_S = 0.05
 
 
-def erase(settings: Settings, indexes: Indexes, tx: Tx, erased: PersonErased) -> None:
-    erasure.erase(tx, erased)
-    erasure.erase_notices(settings, tx, erased)
-    indexes.changed(tx)
+def privacy(indexes: Indexes) -> Privacy:
+    def finish(tx: Tx, act: WordsWithdrawn) -> None:
+        erasure.finish(tx, act)
+        indexes.changed(tx)
+
+    return Privacy(tables=TABLES, begin=erasure.begin, finish=finish)
+
+
+async def purged(database: Database, indexes: Indexes) -> None:
+    """Returns once no index holds anything erased. It raises `Outage` if that takes long."""
+    in_use = (WORDS, MEANINGS) if indexes.meanings else (WORDS,)
+    deadline = time.monotonic() + _PURGE_WITHIN_S
+    while await database.read(lambda tx: any(index.to_purge(tx) for index in in_use)):
+        if time.monotonic() > deadline:
+            raise Outage("An index has yet to drop what was erased.")
+        await asyncio.sleep(_LOOK_AGAIN_S)
 
 
 def standing(indexes: Indexes, tx: Tx) -> Standing:

@@ -27,14 +27,17 @@ def wire(node: Node) -> Wiring:
     indexes = Indexes(node)
     recaller = Recaller(node, indexes)
     learner, student = Learner(node, indexes), Student(node, indexes)
-    hearing = Hearing(indexes, learner, student)
+    hearing = Hearing(indexes, learner, student, node.withdraw)
 
     async def obey(command: MemoryCommand) -> CommandAnswer:
         def work(tx: Tx) -> CommandAnswer:
             indexes.changed(tx)
-            return commands.carry_out(tx, command, local_now(node, command.account))
+            return commands.carry_out(tx, command, local_now(node, command.account), node.withdraw)
 
-        return await node.database.write(work)
+        answer = await node.database.write(work)
+        if command.person is not None:
+            await node.eraser.sweep([command.person])
+        return answer
 
     node.consume(MessageArchived, hearing.hear, linger_s=0.1)
     node.consume(HistoryArchived, hearing.hear_history, bulk=True)
@@ -54,7 +57,7 @@ def wire(node: Node) -> Wiring:
     return Wiring(
         routes=routes,
         standing=partial(upkeep.standing, indexes),
-        erase=partial(upkeep.erase, node.settings, indexes),
-        after_erase=indexes.caught_up,
+        privacy=upkeep.privacy(indexes),
+        after_erase=partial(upkeep.purged, node.database, indexes),
         settle_restore=indexes.distrust,
     )

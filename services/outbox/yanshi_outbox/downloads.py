@@ -11,7 +11,7 @@ from sqlalchemy import or_, select, update
 
 from yanshi_channels.driving.base import FAILURES, Driver, EndpointError, log_failure
 from yanshi_contracts.calls import TokensSpent
-from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.erasure import WordsWithdrawn
 from yanshi_contracts.media import MediaHeard, MediaStored
 from yanshi_contracts.messages import MessageDescribed
 from yanshi_outbox import chats, lanes
@@ -80,7 +80,9 @@ class Downloads:
             raise NotFound("This account has no such media.")
         return data
 
-    def erase(self, tx: Tx, erased: PersonErased) -> None:
+    def erase(self, tx: Tx, erased: WordsWithdrawn) -> None:
+        if not erased.erases_person:
+            return
         theirs = or_(_d.sender == erased.person, _d.chat == erased.person)
         ended = update(downloads).where(_d.account == erased.account, theirs)
         tx.execute(ended.values(**self._jobs.revoked(), handle=None, erased=True))

@@ -130,7 +130,8 @@ class Sender:
 
     async def _allowed(self, send: Job, outgoing: Outgoing) -> Outgoing | None:
         try:
-            permission = await self._node.bus.ask(MaySend(run=send.run, position=send.position))
+            asked = MaySend(run=send.run, position=send.position, text=send.text)
+            permission = await self._node.bus.ask(asked)
         except Outage:
             await self._write(partial(self._try_later, send, "the judge did not answer"))
             return None

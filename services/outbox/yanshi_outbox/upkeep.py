@@ -2,36 +2,29 @@
 
 from datetime import datetime, timedelta
 
-from sqlalchemy import delete, or_, update
-
 from yanshi_contracts.audit import Standing
-from yanshi_contracts.erasure import PersonErased
+from yanshi_outbox import tables
 from yanshi_outbox.tables import alerts, downloads, reply_tokens, sends
-from yanshi_runtime.database.tables import holds
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.owner_chat import within_reach
-from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.personal_data import Declaration, Exempt, ListedByChat, Words
 
 _SLACK = timedelta(minutes=3)
 
 
-def erase(settings: Settings, tx: Tx, erased: PersonErased) -> None:
-    account, person = erased.account, erased.person
-    theirs = or_(sends.c.chat == person, holds(sends.c.answers, person))
-    blank = update(sends).where(within_reach(settings, account, sends), theirs)
-    tx.execute(blank.values(text="", bubble=None))
-    about_them = update(alerts).where(alerts.c.account == account, holds(alerts.c.people, person))
-    tx.execute(about_them.values(title="", body=""))
-    tx.execute(
-        delete(reply_tokens).where(
-            reply_tokens.c.account == account, reply_tokens.c.person == person
-        )
-    )
-
-
-def blank_old(tx: Tx, before: datetime) -> int:
-    old = update(alerts).where(alerts.c.at < before, alerts.c.body != "")
-    return tx.execute(old.values(body="")).rowcount
+TABLES: tuple[Declaration, ...] = (
+    Words(sends, {"text": "", "bubble": None}, people=("chat", "answers"), expires_by=None),
+    ListedByChat(sends),
+    Words(alerts, None, people=("people",), expires_by=None),
+    Words(alerts, {"body": ""}, people=(), expires_by="at"),
+    Words(reply_tokens, None, people=("person",), expires_by=None),
+    Exempt(downloads, "`Downloads.erase` ends the rows, which name the files that are to go."),
+    Exempt(tables.evidence, "It holds the outbox's own notes on sends."),
+    Exempt(tables.attempts, "It holds the times of a day's sends, which the caps count."),
+    Exempt(tables.lanes, "It holds moments."),
+    Exempt(tables.sessions, "It holds the accounts' own logins."),
+    Exempt(tables.sockets, "It holds cursors."),
+    Exempt(tables.chats, "It holds modes, and is never listed."),
+)
 
 
 def standing(tx: Tx, now: datetime) -> Standing:

@@ -8,7 +8,6 @@ from yanshi_contracts.alerts import OwnerAlerted
 from yanshi_contracts.configured import ChatConfigured
 from yanshi_contracts.contacts import NamesWanted
 from yanshi_contracts.endpoints import EndpointSignalled
-from yanshi_contracts.erasure import PersonErased
 from yanshi_contracts.media import MediaHeard
 from yanshi_contracts.messages import SendEchoed
 from yanshi_contracts.storage import ReportStorageFault
@@ -25,7 +24,7 @@ from yanshi_outbox.sessions import Sessions
 from yanshi_outbox.storage_alerts import StorageAlerts
 from yanshi_outbox.store import SendStore
 from yanshi_outbox.tables import sends
-from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.eraser import Privacy
 from yanshi_runtime.http_client import http_client
 from yanshi_runtime.media_store import open_media_store
 from yanshi_runtime.node import Node, Wiring
@@ -70,10 +69,6 @@ def wire(node: Node) -> Wiring:
 
         Sockets(node, sessions, drivers, health)
 
-    def erase(tx: Tx, erased: PersonErased) -> None:
-        upkeep.erase(node.settings, tx, erased)
-        downloads.erase(tx, erased)
-
     def routes() -> "APIRouter":
         from yanshi_outbox import api
 
@@ -83,7 +78,6 @@ def wire(node: Node) -> Wiring:
         routes=routes,
         open_routes={media_links.PREFIX: partial(media_links.serve, node, media)},
         standing=lambda tx: upkeep.standing(tx, node.clock.now()),
-        erase=erase,
+        privacy=Privacy(tables=upkeep.TABLES, begin=downloads.erase),
         after_erase=downloads.remove_erased,
-        blank_old=upkeep.blank_old,
     )

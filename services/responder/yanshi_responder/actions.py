@@ -25,7 +25,7 @@ from yanshi_runtime.text import cut
 from yanshi_runtime.transcript import as_data
 
 MAX_WAITING_PER_CHAT = 3
-_BLANK = {"arguments": None, "result": None, "receipt": None, "granted": None, "people": None}
+BLANK = {"people": None, "arguments": None, "result": None, "receipt": None, "granted": None}
 
 _a = actions.c
 
@@ -96,7 +96,7 @@ class Actions:
 
     def blank(self, tx: Tx, *conditions: Any) -> int:
         self.end_open(tx, *conditions)
-        return tx.execute(update(actions).where(*conditions).values(_BLANK)).rowcount
+        return tx.execute(update(actions).where(*conditions).values(BLANK)).rowcount
 
     def end_open(self, tx: Tx, *conditions: Any, unstarted: str = ActionState.EXPIRED) -> None:
         ending = update(actions).where(*conditions)

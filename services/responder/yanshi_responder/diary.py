@@ -65,7 +65,7 @@ class Diarist:
         await node.database.write(partial(self._keep, account, until, items))
 
     def _keep(self, account: str, until: datetime, items: Sequence[Item], tx: Tx) -> None:
-        tombstones, day = Tombstones.load(tx), until.date()
+        tombstones, day = Tombstones.load(tx).or_forgotten, until.date()
         lately = select(diaries.c["items"]).filter_by(account=account)
         earlier = tx.rows(lately.where(diaries.c.day >= day - NO_REPEAT_FOR))
         told = {_gist(Item(**each)) for (some,) in earlier for each in some or ()}

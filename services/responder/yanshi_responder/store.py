@@ -1,27 +1,25 @@
 """Turns and their model calls in SQL."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from typing import Any
 
 from prometheus_client import Counter
 from sqlalchemy import delete, select, update
 
 from yanshi_contracts.calls import trouble_for_the_owner, usage_of
-from yanshi_contracts.erasure import PersonErased
 from yanshi_contracts.turns import Draft, TurnEvent, TurnFinished, TurnGranted
+from yanshi_responder import repeated
 from yanshi_responder.composer import Composed
 from yanshi_responder.tables import calls, turns
 from yanshi_runtime.counting import from_zero
-from yanshi_runtime.database.tables import holds
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones
 from yanshi_runtime.jobs import Job, Jobs
 from yanshi_runtime.logs import Log
 from yanshi_runtime.node import Node
-from yanshi_runtime.owner_chat import within_reach
+from yanshi_runtime.personal_data import Condition
 
-_BLANK = {"granted": None, "people": None, "draft": None}
+BLANK = {"people": None, "granted": None, "draft": None}
 
 log = Log("yanshi.responder")
 gated = Counter("yanshi_gate_actions", "Flaws in drafts, mended or refused.", ["account", "action"])
@@ -51,7 +49,7 @@ class TurnStore:
                 "draft": None,
                 "due_at": self._node.clock.now(),
             }
-            | (_BLANK | {"due_at": None} if turn.run in erased else {})
+            | (BLANK | {"due_at": None} if turn.run in erased else {})
             for turn in grants
         ]
         for (run,) in tx.insert_new(turns, rows, "id"):
@@ -71,7 +69,7 @@ class TurnStore:
         if tombstones.covers_any(turn.account, turn.people, chat=turn.chat):
             return
         if tombstones.covers_any(turn.account, composed.people, chat=turn.chat):
-            if self._jobs.release(tx, job, **_BLANK):
+            if self._jobs.release(tx, job, **BLANK):
                 self._announce(tx, turn, outcome="erased")
             return
         made = composed.calls
@@ -85,31 +83,24 @@ class TurnStore:
                 action = "refused" if note.startswith("refused") else "mended"
                 tx.after_commit(gated.labels(turn.account, action).inc)
             trouble = trouble_for_the_owner(made)
+            if said := (*ending.get("bubbles", ()), *ending.get("held", ())):
+                reply = "\n".join(bubble.text for bubble in said)
+                people = repeated.note(tx, turn, repeated.find(turn, reply, list(composed.people)))
+                turn = turn.model_copy(update={"answers": tuple(sorted({*turn.answers, *people}))})
             self._announce(tx, turn, usage=usage_of(made), trouble=trouble, **ending)
         else:
             made = tuple(call.model_copy(update={"late": True}) for call in made)
         if made:
             tx.insert_new(calls, [{"run": job.id, "fence": job.fence, "calls": made}])
 
-    def erase(self, tx: Tx, erased: PersonErased) -> None:
-        in_reach = within_reach(self._node.settings, erased.account, turns)
-        about_them = (in_reach, holds(turns.c.people, erased.person))
+    def blank(self, tx: Tx, rows: Condition) -> None:
+        """Takes the words out of these turns and their calls, and ends those under way."""
         for (granted,) in tx.rows(
-            select(turns.c.granted).where(*about_them, turns.c.granted.is_not(None))
+            select(turns.c.granted).where(rows, turns.c.granted.is_not(None))
         ):
             self._announce(tx, TurnGranted.model_validate_json(granted), outcome="erased")
-        self._blank(tx, *about_them)
-
-    def blank_old(self, tx: Tx, before: datetime) -> int:
-        old = select(turns.c.id).where(turns.c.people.is_not(None), turns.c.opened_at < before)
-        return self._blank(
-            tx, turns.c.id.in_(old.order_by(turns.c.opened_at, turns.c.id).limit(500))
-        )
-
-    def _blank(self, tx: Tx, *conditions: Any) -> int:
-        tx.execute(delete(calls).where(calls.c.run.in_(select(turns.c.id).where(*conditions))))
-        blank = update(turns).where(*conditions).values(_BLANK | self._jobs.revoked())
-        return tx.execute(blank).rowcount
+        tx.execute(delete(calls).where(calls.c.run.in_(select(turns.c.id).where(rows))))
+        tx.execute(update(turns).where(rows).values(BLANK | self._jobs.revoked()))
 
     def _announce(self, tx: Tx, turn: TurnGranted, **ending: Any) -> None:
         finished = TurnFinished(

@@ -136,6 +136,18 @@ class DiaryRow(Base, table=True):
     people: list[str] | None = json_field()
 
 
+class RepeatedRow(Base, table=True):
+    """A phrase of someone's that the twin has said, and so may say again from its own line."""
+
+    __tablename__ = "repeated"
+
+    phrase: str = Field(primary_key=True)
+    """Its digest."""
+    account: str = Field(primary_key=True)
+    person: str = Field(primary_key=True)
+
+
+repeated = table_of(RepeatedRow)
 coachings = table_of(CoachingRow)
 diaries = table_of(DiaryRow)
 reviews = table_of(ReviewRow)

@@ -67,7 +67,6 @@ def wire(node: Node) -> Wiring:
         routes=routes,
         open_routes={calendar_feed.PREFIX: partial(calendar_feed.serve, node)},
         standing=upkeep.standing,
-        erase=upkeep.erase,
-        blank_old=upkeep.blank_old,
+        privacy=upkeep.privacy(),
         settle_restore=upkeep.settle_restore,
     )

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.erasure import WordsWithdrawn
 from yanshi_contracts.messages import HistoryArchived, MessageArchived
 from yanshi_testkit.gewe import FRIEND, GROUP, callback
 from yanshi_testkit.samples import finished, settled
@@ -80,7 +80,7 @@ async def test_an_erased_person_comes_back_under_no_name(ingest, hook):
     link.raise_for_status()
 
     (await ingest.api.delete(f"{A}/people/{FRIEND}")).raise_for_status()
-    assert {each.person for each in ingest.heard(PersonErased)} == {FRIEND, "name:lin"}
+    assert {each.person for each in ingest.heard(WordsWithdrawn)} == {FRIEND, "name:lin"}
     again = [line("t:a-1", BY_NAME, "秘密"), line("t:b-1", BY_NAME, "别的", 120)]
     assert await send(ingest, *again, line("t:c-1", ANOTHER, "现场", 300)) == (0, 0, 3)
     assert await ingest.items(f"{A}/messages") == []

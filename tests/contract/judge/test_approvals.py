@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from yanshi_contracts.base import Service
-from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.erasure import WordsWithdrawn
 from yanshi_contracts.messages import Origin
 from yanshi_contracts.turns import TurnFinished, TurnGranted
 from yanshi_runtime.database.opening import open_databases
@@ -94,7 +94,7 @@ async def test_of_two_approvals_at_once_one_wins(judge):
 
 async def test_an_erasure_takes_the_draft_and_the_notice(judge):
     await draft(judge)
-    await judge.publish(PersonErased(account="main", person=FRIEND, at=datetime.now(UTC)))
+    await judge.publish(WordsWithdrawn(account="main", person=FRIEND, at=datetime.now(UTC)))
 
     assert (await judge.api.post(f"{DRAFTS}/1", json={"send": True})).status_code == 400
     kept = [await judge.judgement(run["id"]) for run in await judge.runs()]

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.erasure import WordsWithdrawn
 from yanshi_contracts.messages import MessageDescribed, Quote
 from yanshi_contracts.turns import TurnGranted
 from yanshi_runtime.tokens import estimate_tokens
@@ -40,7 +40,7 @@ async def test_old_lines_roll_into_a_summary_that_goes_with_its_people(judge, mo
     await ask(judge, *talk(30))
     assert "老周在聊秘密" in model.asked("summary")[1].text
 
-    await judge.publish(PersonErased(account="main", person="wxid_zhou", at=datetime.now(UTC)))
+    await judge.publish(WordsWithdrawn(account="main", person="wxid_zhou", at=datetime.now(UTC)))
     assert (await ask(judge)).summary == ""
     for run in await judge.runs():
         assert "秘密" not in str(await judge.judgement(run["id"]))
@@ -86,7 +86,7 @@ async def test_revoked_and_erased_words_leave_lines_and_quotes(judge):
     scene = describe_scene(await ask(judge, revoke(early), early, late, *quotes, revoke(late)))
     assert "先撤回" not in scene and "后撤回" not in scene and "老周的话" in scene
 
-    await judge.publish(PersonErased(account="main", person="wxid_zhou", at=datetime.now(UTC)))
+    await judge.publish(WordsWithdrawn(account="main", person="wxid_zhou", at=datetime.now(UTC)))
     assert "老周的话" not in describe_scene(
         await ask(judge, quoting(sender="wxid_zhou", text="老周的话"))
     )

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from yanshi_contracts.base import Service
-from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.erasure import WordsWithdrawn
 from yanshi_contracts.groups import CountTalk, Promise, Promises, PromisesDue, Talker, Tally
 from yanshi_contracts.recall import Recall, Recollection
 from yanshi_contracts.schedules import CancelSchedule, ListSchedules, MakeSchedule, Plan
@@ -138,7 +138,7 @@ async def test_a_reminder_outwaits_a_pause_but_not_an_erasure_or_a_restore(judge
     await judge.make("paused", at=day(1, 9), say="喝水")
     await judge.make("erased", GROUP, ["wxid_gone"], at=day(1, 9), say="他的话")
     await judge.make("restored", at=day(1, 11), say="备份里的")
-    await judge.publish(PersonErased(account="main", person="wxid_gone", at=judge.clock.now()))
+    await judge.publish(WordsWithdrawn(account="main", person="wxid_gone", at=judge.clock.now()))
     await judge.api.put("/pause", json={"paused": True})
     await judge.live_until(day(1, 9))
     assert judge.said() == []

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.erasure import WordsWithdrawn
 from yanshi_contracts.recall import Recalled, Recollection
 from yanshi_contracts.turns import MaySend, TurnGranted
 from yanshi_testkit.gewe import FRIEND, GROUP
@@ -133,7 +133,7 @@ async def test_an_erasure_beats_a_judge_call_in_flight(judge, model):
     model.hold()
     await judge.publish(message("秘密"))
     await eventually(lambda: model.requests)
-    await judge.publish(PersonErased(account="main", person=FRIEND, at=datetime.now(UTC)))
+    await judge.publish(WordsWithdrawn(account="main", person=FRIEND, at=datetime.now(UTC)))
     model.release()
 
     [run] = await judge.runs()

@@ -6,7 +6,7 @@ import pytest
 
 from yanshi_contracts.base import Service
 from yanshi_contracts.configured import ChatConfigured
-from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.erasure import WordsWithdrawn
 from yanshi_contracts.recall import MemoryCommand, Recall
 from yanshi_testkit.gewe import FRIEND
 from yanshi_testkit.harness import Alone
@@ -35,7 +35,7 @@ class Memory(Alone):
         return [item.text for item in (await self.recall(query, chat, **fields)).items]
 
     async def erase(self, person):
-        await self.publish(PersonErased(account="main", person=person, at=datetime.now(UTC)))
+        await self.publish(WordsWithdrawn(account="main", person=person, at=datetime.now(UTC)))
 
     async def command(self, text, person=None):
         return (await self.ask(MemoryCommand(account="main", text=text, person=person))).text

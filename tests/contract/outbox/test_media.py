@@ -11,7 +11,7 @@ from yanshi_contracts.base import Service
 from yanshi_contracts.calls import TokensSpent
 from yanshi_contracts.configured import ChatConfigured
 from yanshi_contracts.contacts import NamesLearnt, NamesWanted
-from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.erasure import WordsWithdrawn
 from yanshi_contracts.media import MediaHeard, MediaStored
 from yanshi_contracts.messages import MessageDescribed
 from yanshi_contracts.turns import Permission
@@ -118,7 +118,7 @@ async def test_an_erasure_removes_their_files_but_not_one_that_another_sent_too(
     again = heard(outbox, "shared", id="2", sender="bo")
     await outbox.publish(heard(outbox, "own"), heard(outbox, "shared"), again, again)
     await outbox.next(MediaStored, 3)
-    await outbox.publish(PersonErased(account="main", person=FRIEND, at=outbox.clock.now()))
+    await outbox.publish(WordsWithdrawn(account="main", person=FRIEND, at=outbox.clock.now()))
     await outbox.publish(late)
     await outbox.settled()
 

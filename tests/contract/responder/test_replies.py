@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.erasure import WordsWithdrawn
 from yanshi_contracts.personas import ChatSettings, Mode
 from yanshi_contracts.turns import TurnFinished
 from yanshi_testkit.gewe import FRIEND
@@ -94,7 +94,7 @@ async def test_an_erasure_beats_a_model_call_in_flight_and_a_late_event(responde
     model.hold()
     await responder.publish(first)
     await eventually(lambda: model.requests)
-    await responder.publish(PersonErased(account="main", person=FRIEND, at=datetime.now(UTC)))
+    await responder.publish(WordsWithdrawn(account="main", person=FRIEND, at=datetime.now(UTC)))
     model.release()
     await responder.publish(late)
     await responder.settled()

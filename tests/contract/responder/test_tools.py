@@ -10,7 +10,7 @@ import httpx2
 import pytest
 
 from yanshi_contracts.base import Service
-from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.erasure import WordsWithdrawn
 from yanshi_contracts.personas import ChatSettings, Mode
 from yanshi_contracts.recall import Recalled, Recollection
 from yanshi_contracts.tools import DecideAction, LookUp, WordsCued
@@ -177,7 +177,7 @@ async def test_notes_and_events_stay_in_their_chat_and_go_with_their_people(worl
         draft = f"/accounts/main/runs/{responder.heard(TurnFinished)[-1].run}/draft"
         for person in ("wxid_other", FRIEND):
             await responder.publish(
-                PersonErased(account="main", person=person, at=datetime.now(UTC))
+                WordsWithdrawn(account="main", person=person, at=datetime.now(UTC))
             )
             assert "橘猫" not in str(await responder.get(draft))
         assert await notes(responder) == []

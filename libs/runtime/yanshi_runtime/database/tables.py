@@ -87,11 +87,20 @@ class SetAsideRow(RuntimeRow, table=True):
 
 
 class TombstoneRow(RuntimeRow, table=True):
-    __tablename__ = "tombstones"
+    """An act of privacy. `WordsWithdrawn` explains the fields."""
 
+    __tablename__ = "tombstones"
+    __table_args__ = (Index("tombstones_finished", "finished_at"),)
+
+    message: str = Field(primary_key=True)
+    kind: str = Field(primary_key=True)
     account: str = Field(primary_key=True)
+    chat: str = Field(primary_key=True)
     person: str = Field(primary_key=True)
+    memory: str = Field(primary_key=True)
     at: datetime
+    finished_at: datetime | None
+    """When this service had cleared its tables."""
 
 
 class MarkRow(RuntimeRow, table=True):

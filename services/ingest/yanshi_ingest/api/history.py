@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic_core import to_json
 
 from yanshi_contracts.base import Id, Page
-from yanshi_contracts.erasure import PersonErased
+from yanshi_contracts.erasure import WordsWithdrawn
 from yanshi_contracts.history import (
     LATEST_SECOND,
     BatchImported,
@@ -21,7 +21,6 @@ from yanshi_contracts.history import (
 )
 from yanshi_contracts.messages import HistoryArchived
 from yanshi_contracts.work import ChatReport, FileReportAsk, FilesImported, ImportAsk, ReportAsk
-from yanshi_ingest import upkeep
 from yanshi_ingest.history import names
 from yanshi_ingest.history.announcer import Announcer
 from yanshi_runtime.database.tables import journal
@@ -125,9 +124,8 @@ def add_routes(router: APIRouter, node: Node, announcer: Announcer) -> None:
             now = node.clock.now()
             was_erased = (account, link.person) in Tombstones.load(tx).erased_at
             if was_erased:
-                erased = PersonErased(account=account, person=name, at=now)
-                upkeep.erase(node.settings, tx, erased)
-                node.journal.emit(tx, [erased])
+                node.withdraw(tx, [WordsWithdrawn(account=account, person=name, at=now)])
+                names.blank_lines(tx, account, chat, name, now)
             names.link(tx, account, chat, name, link.person)
             if not was_erased:
                 linked = NameLinked(account=account, chat=chat, name=name, **vars(link), at=now)

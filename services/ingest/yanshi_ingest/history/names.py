@@ -1,5 +1,7 @@
 """The names in a text export, and the members whom the owner says they are."""
 
+from datetime import datetime
+
 from sqlalchemy import func, select, update
 
 from yanshi_contracts.history import ONLY_A_NAME, ExportedName
@@ -61,6 +63,12 @@ def link(tx: Tx, account: str, chat: str, name: str, person: str) -> None:
     if not tx.execute(theirs.values(sender=person)).rowcount and earlier is None:
         raise NotFound(f"Nobody has the id {name!r} in that chat.")
     tx.insert_new(links, [{"account": account, "chat": chat, "name": name, "person": person}])
+
+
+def blank_lines(tx: Tx, account: str, chat: str, name: str, now: datetime) -> None:
+    """Erases a name's lines in one chat, before a link hides them from the erasure of that name."""
+    theirs = update(messages).where(_m.account == account, _m.chat == chat, _m.sender == name)
+    tx.execute(theirs.values(text="", sender_name="", sticker=None, media=None, erased_at=now))
 
 
 def _only(ids: set[str]) -> str | None:

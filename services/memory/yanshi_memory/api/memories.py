@@ -25,6 +25,7 @@ from yanshi_memory.audience import room
 from yanshi_memory.indexes import Indexes
 from yanshi_memory.recall import Recaller
 from yanshi_memory.store import (
+    erasure,
     memories,
     notes,
     people,
@@ -126,7 +127,8 @@ def add_routes(router: APIRouter, node: Node, indexes: Indexes, recaller: Recall
     @router.delete(f"{A}/memories/{{id}}")
     async def delete_memory(account: str, id: Id) -> Removed:
         """Delete a memory, and those that it superseded."""
-        await indexes.write(lambda tx: memories.remove_with_history(tx, account, id))
+        acts = await read(lambda tx: erasure.deleting(tx, account, id, node.clock.now()))
+        await indexes.write(lambda tx: node.withdraw(tx, acts))
         return Removed(id=id)
 
     @router.get(f"{A}/notes")

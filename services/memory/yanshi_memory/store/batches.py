@@ -101,7 +101,7 @@ def next_batch(
         if chars >= MAX_CHARS:
             break
         last = row.id
-        if row.sender not in blocked:
+        if blocked.isdisjoint((row.sender, *(row.sources or ()))):
             lines.append(Line(*row))
             chars += min(len(row.text), MAX_LINE_CHARS)
     if not last:

@@ -1,46 +1,106 @@
-"""Takes a person out of everything that memory holds."""
+"""What memory's tables hold, and what an act of privacy takes out of them."""
 
 from datetime import datetime
+from functools import partial
 
-from sqlalchemy import delete, or_, select
+from sqlalchemy import delete, func, or_, select, update
 
-from yanshi_contracts.erasure import PersonErased
-from yanshi_memory.audience import room
+from yanshi_contracts.erasure import Act, WordsWithdrawn
+from yanshi_contracts.messages import Origin
+from yanshi_memory import tables
+from yanshi_memory.audience import MESSAGE, room
+from yanshi_memory.store import items as item_store
 from yanshi_memory.store import memories as memory_store
 from yanshi_memory.store import relationships
-from yanshi_memory.store.items import FORGOTTEN, blank
 from yanshi_memory.tables import chats, items, memories, names
 from yanshi_memory.times import to_ms
 from yanshi_runtime.database.tables import holds
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.erasure import bury
-from yanshi_runtime.owner_chat import within_reach
-from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.personal_data import Declaration, Exempt, Words
+from yanshi_runtime.repeats import repeats
+
+_OF_A_PERSON = (Act.ERASURE, Act.FORGET)
+
+TABLES: tuple[Declaration, ...] = (
+    Words(
+        items,
+        {"text": "", "sender_name": ""},
+        people=("sender", "chat", "sources"),
+        expires_by=None,
+        acts=_OF_A_PERSON,
+        heard_at="heard_ms",
+        only=[items.c.type != "note"],
+        clear_with=partial(item_store.blank, purge=True),
+    ),
+    Words(
+        memories,
+        None,
+        people=("chat", "people"),
+        expires_by=None,
+        acts=_OF_A_PERSON,
+        clear_with=memory_store.remove,
+    ),
+    Exempt(tables.evidence, "Its rows go with their memory."),
+    Exempt(tables.relationships, "`finish` removes a person's."),
+    Exempt(tables.manners, "Its rows go with their relationship."),
+    Exempt(names, "`finish` removes a person's."),
+    Exempt(tables.notes, "It holds the owner's own notes."),
+    Exempt(chats, "It holds settings and progress."),
+    Exempt(tables.studies, "It holds progress."),
+    Exempt(tables.spent, "It holds counts of tokens."),
+    Exempt(tables.indexes, "It holds the state of each index."),
+)
 
 
-def erase(tx: Tx, erased: PersonErased) -> None:
-    account, person = erased.account.removesuffix(FORGOTTEN), erased.person
-    i, m = items.c, memories.c
-    theirs = or_(i.sender == person, i.chat == person, holds(i.sources, person))
-    heard_before = i.heard_ms <= to_ms(erased.at)
-    blank(tx, i.account == account, theirs, heard_before, i.type != "note", purge=True)
-    memory_store.remove(tx, m.account == account, or_(m.chat == person, holds(m.people, person)))
-    relationships.remove(tx, account, person)
-    rooms = select(chats.c.id).where(chats.c.account == account)
-    named = or_(names.c.person == person, names.c.room == room(account, person))
-    tx.execute(delete(names).where(named, names.c.room.in_(rooms)))
+def begin(tx: Tx, act: WordsWithdrawn) -> None:
+    if act.message:
+        purge = act.kind is Act.ERASURE
+        item_store.withdraw(tx, act.account, act.chat, act.message, act.at, purge=purge)
+        memory_store.remove_unfounded(tx)
+    elif act.memory:
+        named = (memories.c.account == act.account, memories.c.id == act.memory)
+        if not tx.count(memories, *named):
+            _pass_over_evidence(tx, act)
+        memory_store.remove(tx, *named)
 
 
-def erase_notices(settings: Settings, tx: Tx, erased: PersonErased) -> None:
-    """Those that quote the person, in an owner's chat that is on another account."""
-    i = items.c
-    elsewhere = (within_reach(settings, erased.account, items), i.account != erased.account)
-    theirs = (holds(i.sources, erased.person), i.heard_ms <= to_ms(erased.at))
-    blank(tx, *elsewhere, *theirs, purge=True)
+def _pass_over_evidence(tx: Tx, act: WordsWithdrawn) -> None:
+    """A backup from before the memory was learnt would have it learnt again."""
+    here = room(act.account, act.chat)
+    heard = (items.c.room == here, items.c.live, items.c.heard_ms <= to_ms(act.at))
+    if last := tx.scalar(select(func.max(items.c.id)).where(*heard)):
+        behind = update(chats).where(chats.c.id == here, chats.c.learnt_to < last)
+        tx.execute(behind.values(learnt_to=last))
 
 
-def forget(tx: Tx, account: str, person: str, now: datetime) -> None:
-    """An erasure in memory alone, so the archive stays."""
-    forgotten = PersonErased(account=account + FORGOTTEN, person=person, at=now)
-    if bury(tx, forgotten):
-        erase(tx, forgotten)
+def finish(tx: Tx, act: WordsWithdrawn) -> None:
+    if act.kind in _OF_A_PERSON and act.person and not act.chat:
+        relationships.remove(tx, act.account, act.person)
+        rooms = select(chats.c.id).where(chats.c.account == act.account)
+        named = or_(names.c.person == act.person, names.c.room == room(act.account, act.person))
+        tx.execute(delete(names).where(named, names.c.room.in_(rooms)))
+
+
+def forgetting(account: str, person: str, now: datetime) -> WordsWithdrawn:
+    return WordsWithdrawn(kind=Act.FORGET, account=account, person=person, at=now)
+
+
+def deleting(tx: Tx, account: str, id: str, now: datetime) -> list[WordsWithdrawn]:
+    """Returns the acts that delete a memory, those that it superseded, and the twin's echoes."""
+    line = memory_store.history(tx, account, id)
+    doomed = line[[row.id for row in line].index(id) :]
+    act = partial(WordsWithdrawn, kind=Act.DELETE_MEMORY, account=account, at=now)
+    i, people = items.c, {person for row in doomed for person in row.people}
+    twins = select(i.chat, i.key, i.text).where(
+        i.room.in_(select(chats.c.id).where(chats.c.account == account)),
+        i.type == MESSAGE,
+        i.at_ms >= min(row.heard_ms for row in doomed),
+        i.origin.in_([Origin.TWIN.value, Origin.UNSURE.value]),
+        or_(*(holds(i.sources, person) for person in people), i.room == doomed[0].room),
+    )
+    echoes = [
+        act(chat=said.chat, message=said.key)
+        for said in tx.rows(twins)
+        if any(repeats(said.text, row.text) for row in doomed)
+    ]
+    return [*(act(chat=row.chat, memory=row.id) for row in doomed), *echoes]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Update, bindparam, case, exists, func, insert, select, update
@@ -15,9 +16,6 @@ from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones
 
 MAX_NAME_CHARS = 64
-FORGOTTEN = "/forgotten"
-"""Ends the account's name in the tombstone of someone who asked to be forgotten. A restore hands
-each tombstone to every service, and no other one must take this for an erasure."""
 
 _PLACEHOLDER = re.compile(r"\[[^\]]*\]\s*")
 
@@ -59,7 +57,7 @@ _REVOKE = _BLANK.where(_i.room == bindparam("r"), _i.key == bindparam("k"), _i.t
 
 def add_messages(tx: Tx, messages: Sequence[ArchivedMessage], *, embed: bool) -> bool:
     """True if any of them revoked another."""
-    gone = _erased_or_forgotten(tx)
+    gone = Tombstones.load(tx).or_forgotten
     rows = [_row(m, embed) for m in messages if _has_words(m) and not gone.covers_message(m)]
     # A revoked message's key is taken even if it has not come yet, so that it never does.
     revoked = [
@@ -100,9 +98,11 @@ def blank(tx: Tx, *conditions: Any, purge: bool = False) -> None:
     tx.execute((_PURGE if purge else _BLANK).where(*conditions))
 
 
-def _erased_or_forgotten(tx: Tx) -> Tombstones:
-    latest_last = sorted(Tombstones.load(tx).erased_at.items(), key=lambda each: each[1])
-    return Tombstones({(a.removesuffix(FORGOTTEN), person): at for (a, person), at in latest_last})
+def withdraw(tx: Tx, account: str, chat: str, id: str, at: datetime, *, purge: bool) -> None:
+    """Takes one message out of recall. Its key is taken even if it has yet to come."""
+    times = dict.fromkeys(("at_ms", "heard_ms"), to_ms(at))
+    add_texts(tx, account, chat, {id: ""}, type=MESSAGE, **times)
+    blank(tx, _i.room == room(account, chat), _i.key == id, _i.type == MESSAGE, purge=purge)
 
 
 def _has_words(message: ArchivedMessage) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import case, delete, select, update
 
+from yanshi_contracts.erasure import WordsWithdrawn
 from yanshi_contracts.history import NameLinked
 from yanshi_memory.audience import room
 from yanshi_memory.store import erasure
@@ -14,18 +15,20 @@ from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones
 
 
-def relink(tx: Tx, links: Sequence[NameLinked]) -> None:
-    erased_at = Tombstones.load(tx).erased_at
+def relink(tx: Tx, links: Sequence[NameLinked]) -> list[WordsWithdrawn]:
+    """Returns an act for each name whose person has asked to be forgotten."""
+    erased_at, acts = Tombstones.load(tx).or_forgotten.erased_at, []
     for link in links:
         here = room(link.account, link.chat)
         tx.lock([str(here)])
         if (link.account, link.person) in erased_at:
             # They asked to be forgotten, and these lines were missed for want of the link.
-            erasure.forget(tx, link.account, link.name, link.at)
+            acts.append(erasure.forgetting(link.account, link.name, link.at))
             continue
         _move_lines(tx, here, link)
         _move_memories(tx, here, link)
         _move_relationships(tx, link)
+    return acts
 
 
 def _move_lines(tx: Tx, here: int, link: NameLinked) -> None:

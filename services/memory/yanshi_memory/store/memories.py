@@ -71,13 +71,6 @@ def remove(tx: Tx, *conditions: Any) -> None:
         tx.execute(delete(manners).where(manners.c.memory.in_(ids), ~manners.c.pinned))
 
 
-def remove_with_history(tx: Tx, account: str, id: str) -> None:
-    earlier = find(tx, account, id).id
-    while earlier is not None:
-        id, earlier = earlier, tx.scalar(select(_m.supersedes).where(_m.id == earlier))
-        remove(tx, _m.id == id)
-
-
 def remove_unfounded(tx: Tx) -> None:
     """Call after blanking messages: no memory outlives its evidence."""
     if tx.row(_UNFOUNDED):
