@@ -1,8 +1,7 @@
 """The routes of the start page."""
 
-import tomllib
 from functools import cache
-from pathlib import Path
+from typing import get_args
 
 from fastapi import APIRouter
 from fastapi.responses import Response
@@ -16,6 +15,7 @@ from yanshi_console.site.working import outcome
 from yanshi_contracts.browsing import BulkChange
 from yanshi_contracts.personas import ChatChange, Mode
 from yanshi_contracts.trials import ModelCheck, ModelsInUse, Reload, SettingsFile
+from yanshi_runtime.channels import Endpoint, channel
 from yanshi_runtime.errors import BadInput
 
 router = APIRouter()
@@ -23,7 +23,7 @@ router = APIRouter()
 
 @cache
 def _account_lines() -> dict[str, str]:
-    return tomllib.loads(Path(__file__).with_name("accounts.toml").read_text(encoding="utf-8"))
+    return {name: lines for name in get_args(Endpoint) if (lines := channel(name).example)}
 
 
 @router.get("/start")
@@ -72,7 +72,7 @@ async def take_up_account(visit: FormVisit) -> Response:
     async def work() -> Response:
         if restarting := await _reloaded(visit, "wechat"):
             return restarting
-        if all(each.endpoint == "sandbox" for each in visit.accounts):
+        if all(channel(each.endpoint).is_sandbox for each in visit.accounts):
             raise BadInput(visit.t("start.no_account_yet"))
         return visit.done("start.up_to_date", to="/start?step=wechat")
 
