@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from yanshi_cli.doctor.models import TOOL_TROUBLES
 from yanshi_cli.settings_file import write_privately
 from yanshi_cli.trials import Trials
+from yanshi_cli.writing import keep_copy
 from yanshi_runtime.errors import SetupError, describe
 from yanshi_runtime.model_probe import find_switch
 from yanshi_runtime.proxies import describe_route, proxy_for
@@ -101,15 +102,21 @@ def _write(config: Path, tables: dict[str, Any]) -> None:
     document = tomlkit.parse(read_text(source))
     models = document.get("models", {})
     own = [role for role in providers.BACKGROUND if _is_more_than_a_switch(models.get(role, {}))]
-    for role in ("default", *providers.WAITED_FOR, *providers.BACKGROUND):
-        if role in models and role not in own:
-            del models[role]
+    roles = ("default", *providers.WAITED_FOR, *providers.BACKGROUND)
+    replaced = [role for role in roles if role in models and role not in own]
+    for role in replaced:
+        del models[role]
     tables = {role: table for role, table in tables.items() if role not in own}
     text = f"{document.as_string().rstrip()}\n\n{providers.as_lines(tables)}"
     try:
         tomllib.loads(text)
     except tomllib.TOMLDecodeError:
         raise SetupError(f"{config} sets models inline. Take that out, and try again.") from None
+    if replaced and config.exists():
+        try:
+            keep_copy(config)
+        except OSError as error:
+            raise SetupError(f"{config} cannot be copied first: {error.strerror}.") from None
     write_privately(config, text.lstrip())
 
 
