@@ -3,8 +3,13 @@
 import sys
 from asyncio.subprocess import PIPE
 
+import pytest
+
+from yanshi_responder.tools.base import Broke
+from yanshi_responder.tools.mcp import McpTools
 from yanshi_runtime.apart import run_apart
 from yanshi_runtime.processes import launched
+from yanshi_runtime.settings.tools import Tools
 
 
 def failures(caplog):
@@ -30,3 +35,14 @@ async def test_a_module_that_is_run_apart_gives_its_output_or_logs_its_failure(c
     assert await run_apart("yanshi_runtime.silk", b"not a voice", timeout_s=60) is None
     [failure] = failures(caplog)
     assert failure["error"][-1].endswith("Error") and "silk.py" in str(failure["error"])
+
+
+async def test_an_mcp_server_that_cannot_start_says_why_in_the_log(caplog):
+    command = [sys.executable, "-c", "import not_installed"]
+    server = McpTools("notes", Tools(mcp={"notes": {"description": "笔记", "command": command}}))
+    with pytest.raises(Broke):
+        await server.opener.run(None)
+
+    [failure] = failures(caplog)
+    assert failure["child"] == "mcp.notes"
+    assert "ModuleNotFoundError:No module named 'not_installed'" in failure["error"]

@@ -6,13 +6,14 @@ import json
 import os
 import signal
 import sys
-from asyncio.subprocess import DEVNULL, PIPE, Process
+from asyncio.subprocess import PIPE, Process
 from functools import partial
 from typing import Any
 
 from yanshi_responder.tools.base import Arguments, Broke, Call, Refused, Result, Tier, Tool
 from yanshi_responder.tools.portable import portable_name, portable_schema
 from yanshi_runtime.errors import BadInput
+from yanshi_runtime.processes import ChildProcess, launch, python_module
 from yanshi_runtime.settings.tools import Tools
 from yanshi_runtime.tasks import detach
 from yanshi_runtime.text import cut, parse_json
@@ -26,7 +27,7 @@ class McpTools:
         self._name = name
         self._settings = settings
         self._server = settings.mcp[name]
-        self._bridge: Process | None = None
+        self._bridge: ChildProcess | None = None
         self._idle: asyncio.TimerHandle | None = None
         self._one_at_a_time = asyncio.Lock()
         about = self._server.description
@@ -44,16 +45,16 @@ class McpTools:
         bridge, self._bridge = self._bridge, None
         if self._idle is not None:
             self._idle.cancel()
-        if bridge is None or bridge.stdin is None:
+        if bridge is None:
             return
-        bridge.stdin.close()
+        bridge.expect_end()
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(bridge.communicate(), _STOP_WITHIN_S)
+            await asyncio.wait_for(bridge.exchange(), _STOP_WITHIN_S)
         with contextlib.suppress(OSError):
             if sys.platform == "win32":
                 bridge.kill()
             else:
-                os.killpg(bridge.pid, signal.SIGKILL)
+                os.killpg(bridge.process.pid, signal.SIGKILL)
 
     async def _open(self, _: Call) -> Result:
         tools = tuple(self._tool(*listed) for listed in (await self._ask({}))["tools"])
@@ -106,19 +107,19 @@ class McpTools:
             await self.stop()
 
     async def _running(self) -> Process:
-        if self._bridge is None or self._bridge.returncode is not None:
-            self._bridge = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-Pm", "yanshi_responder.tools.mcp_bridge"),
+        if self._bridge is None or self._bridge.process.returncode is not None:
+            self._bridge = await launch(
+                f"mcp.{self._name}",
+                python_module("yanshi_responder.tools.mcp_bridge"),
                 env={name: each for name, each in os.environ.items() if "YANSHI_" not in name},
                 stdin=PIPE,
                 stdout=PIPE,
-                stderr=DEVNULL,
                 limit=_MAX_LINE_BYTES,
                 start_new_session=True,
             )
-            assert self._bridge.stdin is not None
-            self._bridge.stdin.write(_line(vars(self._server)))
-        return self._bridge
+            assert self._bridge.process.stdin is not None
+            self._bridge.process.stdin.write(_line(vars(self._server)))
+        return self._bridge.process
 
 
 def _line(value: object) -> bytes:

@@ -12,9 +12,12 @@ import signal
 import sys
 import threading
 import time
-from asyncio.subprocess import DEVNULL, PIPE
+import traceback
+from asyncio.subprocess import PIPE
 from collections.abc import AsyncIterator
 from typing import Any, NoReturn
+
+from yanshi_runtime.processes import launch
 
 _MAX_MESSAGE_BYTES = 4 * 2**20
 _MAX_TOOLS = 100
@@ -37,14 +40,17 @@ async def _stdio(command: list[str], env: dict[str, str]) -> AsyncIterator[tuple
     from mcp.shared.message import SessionMessage
     from mcp.types import jsonrpc_message_adapter
 
-    server = await asyncio.create_subprocess_exec(
-        *command,
+    # Its errors join this process's own, which the responder keeps.
+    child = await launch(
+        "mcp",
+        command,
         env=get_default_environment() | env,
         stdin=PIPE,
         stdout=PIPE,
-        stderr=DEVNULL,
+        stderr=None,
         limit=_MAX_MESSAGE_BYTES,
     )
+    server = child.process
     heard, incoming = anyio.create_memory_object_stream[SessionMessage](0)
     outgoing, to_say = anyio.create_memory_object_stream[SessionMessage](0)
 
@@ -120,5 +126,7 @@ if __name__ == "__main__":
     signal.signal(signal.SIGTERM, lambda *_: None)
     try:
         asyncio.run(_serve())
+    except Exception:
+        traceback.print_exc()
     finally:
         _end()
