@@ -66,6 +66,8 @@ async def test_from_an_empty_folder_to_a_live_reply(tmp_path):
             )
             await press(page, "Test it")
             await sees(page, "It works.")
+            await sees(page, "it called none")
+            trial_calls = len(model.requests)
             await press(page, "Next step")
 
             await sees(page, "accounts do get banned")
@@ -115,7 +117,7 @@ async def test_from_an_empty_folder_to_a_live_reply(tmp_path):
             await press(page, "Distil a persona like you")
             await press(page, "Measure my lines")
             await sees(page, "1 chat that is off")
-            assert len(model.requests) == 2
+            assert len(model.requests) == trial_calls
             await press(page, "Agree, and send it")
             await expect(page.get_by_label("Who it is")).to_have_value(re.compile("你说话干脆"))
             await check_page(page)
