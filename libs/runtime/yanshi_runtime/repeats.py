@@ -45,6 +45,8 @@ _CHARACTERS_IN_PHRASE = 3
 _WORDS_IN_PHRASE = 4
 _LONG_WORD = 5
 _LONG_NUMBER = 3
+_SHORTEST_WHOLE = 2
+_LONGEST_WHOLE = 32
 
 
 def phrases_of(text: str) -> set[str]:
@@ -64,7 +66,20 @@ def phrases_of(text: str) -> set[str]:
 
 
 def repeats(text: str, original: str) -> bool:
-    return not phrases_of(text).isdisjoint(phrases_of(original))
+    shares_a_phrase = not phrases_of(text).isdisjoint(phrases_of(original))
+    return shares_a_phrase or holds_whole(folded(text), original)
+
+
+def holds_whole(folded_text: str, words: str) -> bool:
+    """Whether a text holds a name, or a message that may be too short for a phrase."""
+    words = folded(words).strip() if len(words) <= _LONGEST_WHOLE else ""
+    if len(words) < _SHORTEST_WHOLE or words not in folded_text:
+        return False
+    if not words.isascii():
+        return not _COMMON_CHARACTERS.issuperset(words)
+    # `Al` is not in `also`. Chinese has no such borders.
+    before, _, after = folded_text.partition(words)
+    return not any(each.isascii() and each.isalnum() for each in before[-1:] + after[:1])
 
 
 def folded(text: str) -> str:

@@ -35,6 +35,7 @@ TABLES: tuple[Declaration, ...] = (
     Exempt(tables.links, "It holds digests of names, which keep the erased out of a re-import."),
     Exempt(tables.logins, "It holds the accounts' own logins."),
     Exempt(tables.unannounced, "It holds ranges of row numbers."),
+    Exempt(tables.groups, "It holds the ids of groups."),
     Exempt(gaps, "It holds moments."),
 )
 

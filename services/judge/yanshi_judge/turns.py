@@ -99,6 +99,8 @@ class Endings:
     retries: Retries
 
     def finished(self, tx: Tx, turns: Sequence[TurnFinished]) -> None:
+        # An erasure blanks a snapshot, and none can begin between this and what is made of it.
+        Tombstones.load(tx)
         for turn in turns:
             if turn.held or turn.for_owner or turn.trouble:
                 self._involve_owner(tx, turn)
@@ -124,10 +126,10 @@ class Endings:
             self.floor.advance(tx, {(turn.account, turn.chat) for turn, _ in ended})
 
     def _involve_owner(self, tx: Tx, turn: TurnFinished) -> None:
-        # An erasure blanks the snapshot, and none can commit between this and what is made of it.
-        Tombstones.load(tx)
         stored = tx.scalar(select(runs.c.snapshot).where(runs.c.id == turn.run))
         if stored is None or turn.opened_at <= self.node.restored_at:
+            return
+        if Tombstones.load(tx).covers(turn.account, turn.answers, turn.opened_at, chat=turn.chat):
             return
         self.owner.tell_of_trouble(tx, turn.account, turn.trouble)
         snapshot = Snapshot.model_validate(stored)

@@ -128,7 +128,8 @@ class Withdrawals:
         elif act.kind is Act.BLOCK:
             self._keep_blocked(tx, act)
         elif act.kind is Act.REVOKE:
-            self.node.withdraw(tx, withdrawn.echoes_of(tx, act))
+            home = self.node.settings.owner_chat_of(act.account)
+            self.node.withdraw(tx, withdrawn.echoes_of(tx, act, home))
 
     def _finish(self, tx: Tx, act: WordsWithdrawn) -> None:
         if act.kind is Act.FORGET:

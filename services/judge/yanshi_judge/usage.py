@@ -10,6 +10,8 @@ from yanshi_contracts.calls import ChatUsage, TokensSpent, Usage
 from yanshi_contracts.personas import ACCOUNT_DEFAULTS
 from yanshi_judge.tables import chats, usage
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure import Tombstones
+from yanshi_runtime.personal_data import anonymous_chat
 from yanshi_runtime.settings.root import Settings
 
 _DAY = bindparam("day", type_=chats.c.spent_on.type)
@@ -29,9 +31,10 @@ def day_of(settings: Settings, account: str, at: datetime) -> date:
 
 def record(settings: Settings, tx: Tx, spendings: Sequence[TokensSpent]) -> None:
     """Call it last: it locks the account's own row, which every chat shares."""
+    tombstones = Tombstones.load(tx)
     rows = [
         {"day": day_of(settings, each.account, each.at), "account": each.account}
-        | {"key": each.key, "chat": each.chat, **vars(spent)}
+        | {"key": each.key, "chat": _listed_chat(each, tombstones), **vars(spent)}
         for each in spendings
         for spent in each.usage
     ]
@@ -51,6 +54,14 @@ def record(settings: Settings, tx: Tx, spendings: Sequence[TokensSpent]) -> None
             for key in order
         ]
         tx.execute(_SPEND, changes)
+
+
+def _listed_chat(spending: TokensSpent, tombstones: Tombstones) -> str:
+    """What was spent on a person before their erasure may be reported after it."""
+    erased_at = tombstones.erased_at.get((spending.account, spending.chat))
+    if erased_at is None or erased_at < spending.at:
+        return spending.chat
+    return anonymous_chat(spending.account, spending.chat, erased_at)
 
 
 def on_day(

@@ -9,15 +9,16 @@ from yanshi_contracts.erasure import Act, WordsWithdrawn
 from yanshi_contracts.sends import SendSettled, SendState
 from yanshi_contracts.turns import Snapshot
 from yanshi_judge import lines
+from yanshi_judge.chats import ChatKey, place
 from yanshi_judge.guards import MAX_AGE
 from yanshi_judge.tables import drafts, runs
 from yanshi_judge.tables import lines as line_table
 from yanshi_runtime.database.tables import holds
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import acts_since
-from yanshi_runtime.repeats import phrases_of, repeats
+from yanshi_runtime.repeats import folded, holds_whole, phrases_of, repeats
 
-_LINES_AFTER_A_REVOKED_ONE = 5000
+_LINES_AFTER_A_REVOKED_ONE = 100_000
 
 
 def recent(tx: Tx, since: datetime) -> list[tuple[WordsWithdrawn, datetime | None]]:
@@ -37,6 +38,8 @@ def forbids(tx: Tx, acts: Sequence[WordsWithdrawn], run: str, text: str) -> bool
     gone = {each for act in acts for each in _words(tx, snapshot, act)}
     # Someone may take a message back, and say most of it again.
     standing = "\n".join(line.text for line in snapshot.window if line.text not in gone)
+    if any(holds_whole(folded(text), each) and each not in standing for each in gone):
+        return True
     return not (phrases_of(text) - phrases_of(standing)).isdisjoint(phrases_of("\n".join(gone)))
 
 
@@ -68,18 +71,23 @@ def missed_by(
     ]
 
 
-def echoes_of(tx: Tx, act: WordsWithdrawn) -> list[WordsWithdrawn]:
-    """Returns an act for each line of the twin's, in any chat, that repeats a revoked message."""
+def echoes_of(tx: Tx, act: WordsWithdrawn, owner_chat: ChatKey | None) -> list[WordsWithdrawn]:
+    """Returns an act for each line of the twin's that repeats a revoked message."""
     line = lines.one(tx, (act.account, act.chat), act.message)
     if line is None or not (line.text and line.sender):
         return []
     c = line_table.c
+    # The words can have reached their own chat, their sender's, and a notice for the owner.
+    audience = {(act.account, act.chat), (act.account, line.sender), *filter(None, [owner_chat])}
     later = select(c.account, c.chat, c.id, c.text).where(
-        c.seq > line.seq, c.text.is_not(None), holds(c.sources, line.sender)
+        c.seq.between(line.seq, line.seq + _LINES_AFTER_A_REVOKED_ONE),
+        c.text.is_not(None),
+        holds(c.sources, line.sender),
     )
     return [
         act.model_copy(update={"account": row.account, "chat": row.chat, "message": row.id})
-        for row in tx.rows(later.order_by(c.seq).limit(_LINES_AFTER_A_REVOKED_ONE))
+        for key in sorted(audience)
+        for row in tx.rows(later.filter_by(**place(key)))
         if repeats(row.text, line.text)
     ]
 

@@ -9,9 +9,8 @@ from sqlalchemy import bindparam, select
 from yanshi_contracts.turns import Snapshot, TurnGranted
 from yanshi_responder.tables import repeated
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.repeats import folded, phrases_of
+from yanshi_runtime.repeats import folded, holds_whole, phrases_of
 
-_SHORTEST_NAME = 2
 _KNOWN = select(repeated.c.person).where(
     repeated.c.phrase.in_(bindparam("phrases")), repeated.c.account == bindparam("account")
 )
@@ -44,8 +43,7 @@ def find(turn: TurnGranted, reply: str, looked_up: Sequence[str]) -> Repeats:
     for source in sources:
         text = folded(source.text) if starts else ""
         shared = phrases & phrases_of(text) if any(each in text for each in starts) else set()
-        if _is_named(source.name, reply):
-            shared.add(source.name)
+        shared |= {each for each in (source.name, source.text) if holds_whole(reply, each)}
         borrowed |= {(each, person) for each in shared for person in source.people if person}
     # A summary does not say who said what, so what is found there alone may be anyone's.
     summarised = phrases & phrases_of(f"{snapshot.summary}\n{snapshot.omitted_summary}")
@@ -80,16 +78,6 @@ def _sources(snapshot: Snapshot) -> Iterator[_Source]:
             yield _Source(item.text, [item.sender, *item.sources])
         elif not item.sources:
             yield _Source(item.text, [item.sender], item.sender_name)
-
-
-def _is_named(name: str, reply: str) -> bool:
-    name = folded(name)
-    if len(name) < _SHORTEST_NAME or name not in reply:
-        return False
-    # `Al` is not in `also`. Chinese has no such borders.
-    before, _, after = reply.partition(name)
-    edges = before[-1:] + after[:1]
-    return not name.isascii() or not any(each.isascii() and each.isalnum() for each in edges)
 
 
 def _digest(phrase: str) -> str:

@@ -48,6 +48,7 @@ TABLES: tuple[Declaration, ...] = (
     Exempt(chats, "It holds settings and progress."),
     Exempt(tables.studies, "It holds progress."),
     Exempt(tables.spent, "It holds counts of tokens."),
+    Exempt(tables.embedding_spent, "It holds counts of tokens."),
     Exempt(tables.indexes, "It holds the state of each index."),
 )
 
