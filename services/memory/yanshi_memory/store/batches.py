@@ -11,6 +11,7 @@ from yanshi_contracts.personas import ACCOUNT_DEFAULTS, Mode
 from yanshi_memory.audience import PUBLIC
 from yanshi_memory.audience import room as room_of
 from yanshi_memory.learning.batch import Batch, Known, Line
+from yanshi_memory.learning.known import MAX_CONSIDERED, shown_with
 from yanshi_memory.learning.prompts import MAX_LINE_CHARS
 from yanshi_memory.search.query import names_in
 from yanshi_memory.search.terms import fold
@@ -23,7 +24,6 @@ from yanshi_runtime.erasure import Tombstones
 
 MAX_LINES = 100
 MAX_CHARS = 6000
-MAX_KNOWN = 40
 
 _i, _c, _m = items.c, chats.c, memories.c
 # Spelt as the partial index has it.
@@ -117,7 +117,7 @@ def next_batch(
         _m.kind != Kind.RELATIONSHIP,
         or_(_m.person.is_(None), _m.person.in_(people)),
     )
-    newest = known.order_by(_m.kind != Kind.PROMISE, _m.seq.desc()).limit(MAX_KNOWN)
+    newest = known.order_by(_m.kind != Kind.PROMISE, _m.seq.desc()).limit(MAX_CONSIDERED)
     return Batch(
         account=chat.account,
         chat=chat.chat,
@@ -127,7 +127,7 @@ def next_batch(
         lines=tuple(lines),
         last=last,
         people=people,
-        known=tuple(Known(*row) for row in tx.rows(newest)),
+        known=shown_with(lines, [Known(*row) for row in tx.rows(newest)]),
     )
 
 
