@@ -19,31 +19,36 @@ Record = dict[str, Any]
 
 
 async def report(folders: Sequence[Path], embedding: dict[str, str] | None) -> None:
-    print(f"| Set | Questions | BM25 | Yanshi{' with an embedder' if embedding else ''} |")
-    print("|---|---|---|---|")
+    print("| Set | Questions | BM25 | Yanshi | With search words |")
+    print("|---|---|---|---|---|")
     settings = {"models": {"embedding": embedding}}
     for folder in folders:
-        messages, questions = _read(folder / "messages.jsonl"), _read(folder / "questions.jsonl")
+        messages, questions = read(folder / "messages.jsonl"), read(folder / "questions.jsonl")
         with tempfile.TemporaryDirectory() as scratch:
             async with running(Path(scratch), settings=settings) as product:
-                found = await _yanshi(product, messages, questions)
-        plain, ours = _recall(questions, _bm25(messages, questions)), _recall(questions, found)
-        print(f"| {folder.name} | {len(questions)} | {plain:.3f} | {ours:.3f} |", flush=True)
+                await _load(product, messages)
+                found = [_bm25(messages, questions), await _ask(product, questions, search=False)]
+                if any("search" in each for each in questions):
+                    found.append(await _ask(product, questions, search=True))
+        figures = " | ".join(f"{_recall(questions, each):.3f}" for each in found)
+        print(f"| {folder.name} | {len(questions)} | {figures} |", flush=True)
 
 
-async def _yanshi(
-    product: Product, messages: list[Record], questions: list[Record]
-) -> list[list[str]]:
+async def _load(product: Product, messages: list[Record]) -> None:
     # No model sees a chat that is `off`, the embedder included.
     (await product.api.put("/accounts/main/chats/*", json={"mode": "listen"})).raise_for_status()
     for start in range(0, len(messages), 1000):
         history = {"items": messages[start : start + 1000]}
         (await product.api.post("/accounts/main/messages", json=history)).raise_for_status()
     await product.settled(PATIENCE_S)
-    answers = [
-        await product.get("/accounts/main/recall", chat=each["chat"], q=each["q"], k=K)
-        for each in questions
-    ]
+
+
+async def _ask(product: Product, questions: list[Record], *, search: bool) -> list[list[str]]:
+    answers = []
+    for each in questions:
+        words = " ".join(each.get("search", ())) if search else ""
+        asked = {"chat": each["chat"], "q": each["q"], "search": words, "k": K}
+        answers.append(await product.get("/accounts/main/recall", **asked))
     if partial := sum(answer["partial"] for answer in answers):
         print(f"{partial} recalls were partial.")
     return [[item["id"] for item in answer["items"]] for answer in answers]
@@ -76,6 +81,6 @@ def _recall(questions: list[Record], found: list[list[str]]) -> float:
     )
 
 
-def _read(path: Path) -> list[Record]:
+def read(path: Path) -> list[Record]:
     with path.open(encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]

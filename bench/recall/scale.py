@@ -15,6 +15,7 @@ from pathlib import Path
 import psutil
 
 from bench.installs import TOOLS
+from bench.recall import loop_holds
 from yanshi_testkit.gewe import FRIEND, callback
 from yanshi_testkit.product import Product, running
 from yanshi_testkit.waiting import eventually
@@ -23,6 +24,7 @@ MIB = 2**20
 GROUPS, PEOPLE = 200, 2000
 LARGEST_SHARE = 0.2
 QUERIES = 100
+SEARCH_WORDS = 12
 PATIENCE_S = 7200
 LARGEST = "0@chatroom"
 
@@ -44,10 +46,13 @@ class Talk:
         count = self.rng.randint(2, 14)
         return "".join(self.rng.choices(self._words, cum_weights=self._commonness, k=count))
 
-    def history(self, numbers: range) -> bytes:
+    def search_words(self) -> str:
+        return " ".join(self.rng.choices(self._words, cum_weights=self._commonness, k=SEARCH_WORDS))
+
+    def history(self, numbers: range, largest_share: float) -> bytes:
         items = []
         for number in numbers:
-            group = 0 if self.rng.random() < LARGEST_SHARE else self.rng.randrange(1, GROUPS)
+            group = 0 if self.rng.random() < largest_share else self.rng.randrange(1, GROUPS)
             person = (group * 10 + self.rng.randrange(40)) % PEOPLE
             at = datetime(2024, 1, 1, tzinfo=UTC) + timedelta(seconds=30 * number)
             who = {"sender": f"wxid_{person}", "sender_name": f"member{person}"}
@@ -79,9 +84,10 @@ class Timings:
         )
 
 
-async def report(messages: int) -> None:
-    talk = Talk()
-    bodies = [talk.history(range(n, min(n + 1000, messages))) for n in range(0, messages, 1000)]
+async def report(messages: int, *, one_group: bool) -> None:
+    talk, share = Talk(), 1 if one_group else LARGEST_SHARE
+    numbers = range(messages)
+    bodies = [talk.history(numbers[start : start + 1000], share) for start in numbers[::1000]]
     TOOLS.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=TOOLS, prefix="recall-") as scratch:
         async with running(Path(scratch), settings={"memory": {"daily_tokens": 0}}) as product:
@@ -92,6 +98,9 @@ async def report(messages: int) -> None:
             await product.start()
             await eventually(lambda: _is_whole(product), PATIENCE_S)
             await _recall(product, talk, "after a restart")
+            await product.stop()
+            asks = [(talk.sentence(), talk.search_words()) for _ in range(QUERIES)]
+            print(await loop_holds.measure(product, LARGEST, asks), flush=True)
 
 
 async def _import(product: Product, bodies: list[bytes], messages: int) -> None:
@@ -141,8 +150,9 @@ async def _recall(product: Product, talk: Talk, when: str) -> None:
     for name, chat in chats.items():
         recalls = Timings(product)
         for _ in range(QUERIES):
+            asked = {"chat": chat, "q": talk.sentence(), "search": talk.search_words()}
             with recalls.timed():
-                await product.get("/accounts/main/recall", chat=chat, q=talk.sentence(), k=10)
+                await product.get("/accounts/main/recall", **asked)
         print(f"Recall in {name}, {when}: {recalls}", flush=True)
     # What is left of the resident pages without those mapped from files.
     private = sum(p.memory_info().rss - p.memory_info().shared for p in product.processes())
