@@ -7,6 +7,13 @@ from pydantic import AwareDatetime, model_validator
 
 from yanshi_contracts.base import STATEFUL_SERVICES, Contract, Event, Service
 
+ANONYMOUS = "erased"
+"""Takes the place of an erased person's id. In a chat's id, a dash and a digest follow."""
+
+
+def is_anonymous(id: str) -> bool:
+    return id.partition("-")[0] == ANONYMOUS
+
 
 class Act(StrEnum):
     ERASURE = "erasure"

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import JSON, ColumnElement, Date, Integer, Table, and_, delete, false, or_, update
 
-from yanshi_contracts.erasure import Act, WordsWithdrawn
+from yanshi_contracts.erasure import ANONYMOUS, Act, WordsWithdrawn
 from yanshi_runtime.database.tables import holds
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.settings.root import Settings
@@ -109,7 +109,7 @@ Declaration = Words | ListedByChat | Exempt
 def anonymous_chat(account: str, person: str, erased_at: datetime) -> str:
     """Returns the id under which an erased person's runs and sends stay, alike in each service."""
     named = f"{account}\n{person}\n{erased_at.timestamp()}"
-    return f"erased-{blake2s(named.encode(), digest_size=6).hexdigest()}"
+    return f"{ANONYMOUS}-{blake2s(named.encode(), digest_size=6).hexdigest()}"
 
 
 def within_reach(settings: Settings, act: WordsWithdrawn, table: Table) -> Condition:

@@ -230,7 +230,7 @@ def _add_past_days(product: Product, messages: list[dict[str, Any]]) -> None:
     topics = {"片儿川": "talked", "日出": "talked", "好看的书": "promised", "缆车的": "declined"}
     items: list[dict[str, Any]] = [
         {"topic": topic, "chat": line["chat"], "who": line["sender_name"], "text": line["text"]}
-        | {"at": line["at"], "messages": [line["id"]], "people": {}}
+        | {"at": line["at"], "messages": [line["id"]], "people": {line["sender"]: line["at"]}}
         for line in messages
         for words, topic in topics.items()
         if words in line["text"]
@@ -241,7 +241,8 @@ def _add_past_days(product: Product, messages: list[dict[str, Any]]) -> None:
         connection.execute(delete(diaries))
         for back, some in ((2, items[:2]), (1, items)):
             day = today - timedelta(days=back)
+            people = sorted({person for item in some for person in item["people"]})
             connection.execute(
-                insert(diaries), {"account": "main", "day": day, "items": some, "people": []}
+                insert(diaries), {"account": "main", "day": day, "items": some, "people": people}
             )
     engine.dispose()

@@ -12,6 +12,7 @@ from yanshi_console.site.causes import in_language
 from yanshi_console.site.client import Names, path
 from yanshi_console.site.parts import Down, rows_of
 from yanshi_console.site.words import PAGES
+from yanshi_contracts.erasure import is_anonymous
 from yanshi_contracts.work import MAX_UPLOAD_BYTES
 from yanshi_runtime.channels import channel
 
@@ -28,6 +29,7 @@ def templates() -> Environment:
     )
     environment.filters |= {
         "when": _when,
+        "is_anonymous": is_anonymous,
         "called": lambda id: Names()[id],
         "channel": channel,
         "cause": _cause,
