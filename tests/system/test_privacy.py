@@ -161,6 +161,26 @@ async def test_a_block_and_forget_me_reach_the_summary_quotes_and_echoes(twin, m
     assert "secretold" in [each["text"] for each in await twin.items(f"{A}/messages")]
 
 
+@sqlite_only
+async def test_the_owners_chat_on_another_account_loses_a_notice_and_its_echo(twin, model):
+    await twin.set_chat(GROUP, keywords=["暗号"])
+    own = {"mode": "live", "persona": "twin", "speak": "addressed", "quiet_ms": 0}
+    await twin.apis[Service.JUDGE].put("/accounts/sandbox/chats/me", json=own)
+
+    async def owner_asks():
+        await twin.api.post("/accounts/sandbox/chats/me/messages", json={"text": "有什么事"})
+        await twin.settled()
+        return secrets_in(model.asked("reply")[-1].text)
+
+    await twin.say("暗号是 secretone", chat=GROUP)
+    assert await owner_asks() == ["secretone"]
+
+    await twin.say("忘记我")
+    assert await owner_asks() == []
+    (await twin.api.delete(f"{A}/people/{FRIEND}")).raise_for_status()
+    assert twin.files_that_hold("secretone") == []
+
+
 async def test_an_erasure_takes_the_echoes_and_the_name_and_leaves_what_is_others(
     twin, model, gewe, database
 ):

@@ -14,14 +14,15 @@ import asyncpg
 import pytest
 
 from yanshi_testkit import showcase
-from yanshi_testkit.gewe import FRIEND, GROUP, callback
+from yanshi_testkit.gewe import FRIEND, GROUP, callback, revoke
 from yanshi_testkit.product import Product, merged
 from yanshi_testkit.showcase import MAY, A
 from yanshi_testkit.tooling import mcp_command
 
 RELEASE = Path(__file__).parents[1] / "releases" / "0.1.0"
 # What these hold is work in hand, or how far it has got.
-MOVING_TABLES = {"alembic_version", "journal", "marks", "sqlite_sequence"}
+# Tombstones are rewritten, and show by what they keep out.
+MOVING_TABLES = {"alembic_version", "journal", "marks", "sqlite_sequence", "tombstones"}
 MOVING_COLUMNS = {"due_at", "lease_until_ms", "fence", "indexed_as", "look_up_at"}
 
 
@@ -169,3 +170,25 @@ async def test_a_backup_is_restored_whole(product, recorded, database_url, tmp_p
     await check_what_it_knows(product, recorded, but=[f"{A}/drafts", f"{A}/actions"])
     after = await stored_rows(product.data, database_url)
     assert [name for name, rows in before.items() if len(after[name]) < len(rows)] == []
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("database", ["sqlite"])
+async def test_its_backup_takes_back_no_later_act_of_privacy(product, recorded):
+    shutil.move(recorded.folder / "data", product.data)
+    await product.start()
+    [said] = [m for m in await product.items(f"{A}/messages") if m["text"] == "有缆车还叫爬山吗"]
+    await product.hook(revoke(said["id"], chat=GROUP, at=recorded.stopped_at))
+    for memory in await product.items(f"{A}/memories"):
+        await product.api.delete(f"{A}/memories/{memory['id']}")
+    await product.settled()
+    await product.stop()
+
+    done = await product.run("restore", recorded.folder / "backup.zip")
+    assert done.returncode == 0, done.stderr
+    await product.start()
+
+    assert (await product.settled())["violations"] == []
+    assert await product.items(f"{A}/memories") == []
+    assert "有缆车还叫爬山吗" not in await recalled(product, GROUP, "缆车")
+    assert "我查出来对花生过敏" in await recalled(product, FRIEND, "花生过敏")

@@ -92,6 +92,16 @@ async def test_revoked_and_erased_words_leave_lines_and_quotes(judge):
     )
 
 
+async def test_a_revoke_on_another_account_takes_nothing_back_here(judge):
+    said = message("这里没有撤回", chat=GROUP)
+    notice = message("[撤回]", chat=GROUP, account="sandbox", kind="revoke", revokes=said.id)
+    quoting = message("啥", chat=GROUP, quoted=Quote(id=said.id, text="引用也还在"))
+
+    scene = describe_scene(await ask(judge, said, notice, quoting))
+
+    assert "这里没有撤回" in scene and "引用也还在" in scene
+
+
 async def test_a_window_waits_for_a_description_but_not_for_ever(judge):
     def picture(chat):
         image = message("[图片]", chat=chat, kind="image", describing=True)
