@@ -9,6 +9,7 @@ from yanshi_cli.doctor.finding import Finding
 from yanshi_contracts.endpoints import AccountStatus, Hearing, LoginKind
 from yanshi_runtime.api_client import ApiClient
 from yanshi_runtime.errors import SetupError
+from yanshi_runtime.http_client import http_client
 from yanshi_runtime.settings.root import Settings
 
 _LONG_SILENCE = timedelta(days=1)
@@ -75,10 +76,7 @@ def _callback(settings: Settings, name: str, hearing: Hearing) -> Finding:
         cure = "Set public_url to an address that GeWe can reach: docs/wechat.md has a tunnel."
         return Finding("FAIL", subject, f"No message has come yet. {cure}")
     try:
-        with httpx2.Client(timeout=_GEWE_PATIENCE_S, trust_env=False) as outside:
-            ping = outside.post(url, json={"testMsg": "yanshi doctor"})
-            # Only Yanshi refuses a GET in these words, and only for the right secret.
-            is_ours = "A callback is a POST" in outside.get(url).text
+        ping, is_ours = asyncio.run(_ping(url))
     except httpx2.HTTPError as error:
         words = f"{settings.public_url} did not answer within 3 s ({type(error).__name__})."
         return Finding("FAIL", subject, f"{words} Start the tunnel, or mend public_url.")
@@ -89,3 +87,11 @@ def _callback(settings: Settings, name: str, hearing: Hearing) -> Finding:
         words = "public_url is loopback, which a hosted GeWe or one in a container cannot reach."
         return Finding("note", subject, words)
     return Finding("ok", subject, f"A ping arrived through {settings.public_url}.")
+
+
+async def _ping(url: str) -> tuple[httpx2.Response, bool]:
+    """Returns the answer to a test callback, and whether this Yanshi gave it."""
+    async with http_client(within_s=_GEWE_PATIENCE_S) as outside:
+        ping = await outside.post(url, json={"testMsg": "yanshi doctor"})
+        # Only Yanshi refuses a GET in these words, and only for the right secret.
+        return ping, "A callback is a POST" in (await outside.get(url)).text

@@ -54,6 +54,8 @@ class Channel:
     login_key: Literal["token", "app_id"] = "token"
     """The setting that names a login. When it changes, the stored login is dropped."""
     callbacks: Callbacks | None = None
+    media_hosts: tuple[str, ...] = ()
+    """The domains that its media comes from. They download even where a proxy hides their IPs."""
     silence_is_suspect: bool = False
     """A day with no message suggests a dead login, and the owner is alerted."""
     is_sandbox: bool = False

@@ -25,9 +25,10 @@ from yanshi_outbox.storage_alerts import StorageAlerts
 from yanshi_outbox.store import SendStore
 from yanshi_outbox.tables import sends
 from yanshi_runtime.eraser import Privacy
-from yanshi_runtime.http_client import http_client
+from yanshi_runtime.http_client import MAX_ANSWER_BYTES, http_client
 from yanshi_runtime.media_store import open_media_store
 from yanshi_runtime.node import Node, Wiring
+from yanshi_runtime.proxies import proxy_beyond_local_network
 
 if TYPE_CHECKING:
     from fastapi import APIRouter
@@ -36,7 +37,10 @@ MAX_SENDS_AT_ONCE = 500
 
 
 def wire(node: Node) -> Wiring:
-    client, sessions, media = http_client(), Sessions(node), open_media_store(node.settings)
+    # Some endpoints give a download as base64, inside their answer.
+    max_bytes = MAX_ANSWER_BYTES + 2 * node.settings.media.max_bytes
+    client = http_client(proxy_beyond_local_network, max_bytes=max_bytes)
+    sessions, media = Sessions(node), open_media_store(node.settings)
     node.hold(client)
     node.hold(sessions)
     drivers = {name: driver_for(node, session, client) for name, session in sessions.items()}

@@ -91,7 +91,9 @@ def web(monkeypatch):
 
     monkeypatch.setattr(asyncio.BaseEventLoop, "getaddrinfo", resolve)
     transport = httpx2.MockTransport(answer)
-    monkeypatch.setattr(fetching, "http_client", lambda: httpx2.AsyncClient(transport=transport))
+    monkeypatch.setattr(
+        fetching, "http_client", lambda *_, **__: httpx2.AsyncClient(transport=transport)
+    )
     return requests
 
 
@@ -134,14 +136,14 @@ async def test_no_degraded_path_reports_success(world, model):
 
 
 @one_database
-async def test_a_model_that_takes_no_tools_still_talks(world, model):
+async def test_a_model_that_takes_no_tools_still_talks_and_the_owner_hears_of_it(world, model):
     refusal = Response(400, {"error": {"message": '"auto" tool choice is not enabled'}})
     model.answers["reply"] = lambda asked: refusal if "tools" in asked.body else "好呀"
     async with responder_with(world) as responder:
         for count in (1, 2):
             await responder.publish(granted())
             finished = (await responder.next(TurnFinished, count))[-1]
-            assert (finished.bubbles[0].text, finished.trouble) == ("好呀", None)
+            assert (finished.bubbles[0].text, finished.trouble) == ("好呀", "no_tools")
     assert len(model.requests) == 3
 
 

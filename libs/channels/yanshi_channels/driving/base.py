@@ -162,8 +162,10 @@ class Driver(ABC):
         from yanshi_runtime.fetching import NotFetched, fetch
 
         trusted = list(filter(None, (self.account.base_url, self.account.download_url)))
-        limit = self.host.settings.media.max_bytes
+        limit, hosts = self.host.settings.media.max_bytes, self.account.channel.media_hosts
         try:
-            return await fetch(url, trusted=trusted, max_bytes=limit, upload=upload)
+            return await fetch(
+                url, trusted=trusted, max_bytes=limit, media_hosts=hosts, upload=upload
+            )
         except NotFetched as error:
             raise EndpointError(str(error)) from None

@@ -39,6 +39,7 @@ CHANNEL = Channel(
     login=LoginKind.QR_CODE,
     login_key="app_id",
     callbacks=Callbacks(app_id=_app_id),
+    media_hosts=("geweapi.com", "wxapii.oos-hazz.ctyunapi.cn", "wxapii.oos-sccd.ctyunapi.cn"),
     silence_is_suspect=True,
     example=_EXAMPLE,
 )

@@ -21,4 +21,10 @@ class ILinkAccount(Account):
     """The version of Tencent's client that iLink is told. Raise it when iLink refuses it."""
 
 
-CHANNEL = Channel(app=WECHAT, settings=ILinkAccount, login=LoginKind.QR_CODE, example=_EXAMPLE)
+CHANNEL = Channel(
+    app=WECHAT,
+    settings=ILinkAccount,
+    login=LoginKind.QR_CODE,
+    media_hosts=("cdn.weixin.qq.com",),
+    example=_EXAMPLE,
+)

@@ -25,5 +25,6 @@ CHANNEL = Channel(
     app=replace(WECHAT, group_by_id=is_group),
     settings=Account,
     login=LoginKind.OWN_PROGRAM,
+    media_hosts=("multimedia.nt.qq.com.cn", "multimedia.nt.qq.com", "qpic.cn", "gxh.vip.qq.com"),
     example=_EXAMPLE,
 )
