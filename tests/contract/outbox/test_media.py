@@ -1,5 +1,6 @@
 import asyncio
 import io
+import ipaddress
 import wave
 from datetime import timedelta
 from itertools import pairwise
@@ -15,14 +16,16 @@ from yanshi_contracts.erasure import WordsWithdrawn
 from yanshi_contracts.media import MediaHeard, MediaStored
 from yanshi_contracts.messages import MessageDescribed
 from yanshi_contracts.turns import Permission
+from yanshi_runtime import fetching
 from yanshi_runtime.database.opening import sqlite_path
 from yanshi_runtime.database.sqlite import sqlite_engine
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.marks import RESTORED, set_mark
 from yanshi_runtime.media_store import media_hash
+from yanshi_runtime.proxies import no_proxy
 from yanshi_testkit.gewe import FRIEND, GROUP, failure
 from yanshi_testkit.recorder import Recorder
-from yanshi_testkit.server import Response
+from yanshi_testkit.server import LOOPBACK, Response
 from yanshi_testkit.waiting import eventually
 
 one_database = pytest.mark.parametrize("database", ["sqlite"])
@@ -109,6 +112,28 @@ async def test_no_download_passes_the_size_limit_or_goes_to_a_private_address(
     assert {each.text for each in await outbox.next(MessageDescribed, 4)} == {None}
     assert (stored(outbox), elsewhere.requests) == (set(), [])
     assert "claims" not in str(gewe.calls)
+
+
+@one_database
+async def test_under_fake_ips_the_channels_own_host_downloads_and_no_other(
+    outbox, gewe, elsewhere, monkeypatch
+):
+    async def resolve(_):
+        return [ipaddress.ip_address(LOOPBACK)]
+
+    monkeypatch.setattr(fetching, "resolve", resolve)
+    monkeypatch.setattr(fetching, "_FAKE_IPS", [ipaddress.ip_network(LOOPBACK)])
+    monkeypatch.setattr(fetching, "proxy_beyond_local_network", no_proxy)
+    hosts = {"own": "wxapii.oos-hazz.ctyunapi.cn", "other": "other.test"}
+    gewe.answers["message/downloadFile"] = lambda body: {
+        "fileUrl": elsewhere.url.replace(LOOPBACK, hosts[body["xml"].split('"')[1]])
+    }
+    await switch(outbox, GROUP, "live")
+    await outbox.publish(*(heard(outbox, key, kind="file") for key in hosts))
+    await outbox.settled()
+
+    assert [each.headers["host"].partition(":")[0] for each in elsewhere.requests] == [hosts["own"]]
+    assert len(stored(outbox)) == 1
 
 
 async def test_an_erasure_removes_their_files_but_not_one_that_another_sent_too(outbox, gewe):
