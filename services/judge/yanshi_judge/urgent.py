@@ -10,8 +10,10 @@ from dataclasses import dataclass
 from sqlalchemy import select
 
 from yanshi_contracts.coaching import CRISIS, CrisisHeard
+from yanshi_contracts.erasure import Act, WordsWithdrawn
 from yanshi_contracts.messages import MessageArchived, Origin
 from yanshi_contracts.personas import ChatSettings, Persona
+from yanshi_contracts.recall import PERSONAL_COMMAND
 from yanshi_contracts.turns import Line
 from yanshi_judge import personas
 from yanshi_judge.commands import bare
@@ -41,6 +43,11 @@ def calls_with(earlier: list[float], now: float) -> list[float] | None:
     return None if is_repeat or len(recent) >= CALLS_A_DAY else [*recent, now]
 
 
+def _asks_to_be_forgotten(text: str) -> bool:
+    asked = PERSONAL_COMMAND.fullmatch(text)
+    return bool(asked and asked["forget"])
+
+
 @dataclass(frozen=True)
 class Urgent:
     node: Node
@@ -50,12 +57,21 @@ class Urgent:
         self, tx: Tx, message: MessageArchived, settings: ChatSettings, aliases: tuple[str, ...]
     ) -> bool:
         """Act on a new line in a chat that is on. Returns whether it shows a crisis."""
+        text = bare(message.text, aliases, to_twin=message.mentions_me)
+        is_a_friends = message.origin is Origin.OTHER
+        if is_a_friends and not message.in_group and _asks_to_be_forgotten(text):
+            self._forget(tx, message)
         if message.sender in settings.blocked:
             return False
-        text = bare(message.text, aliases, to_twin=message.mentions_me)
-        if message.origin is Origin.OTHER and CALL_OWNER(text):
+        if is_a_friends and CALL_OWNER(text):
             self._call_owner(tx, message)
         return self._flag_crisis(tx, message, settings)
+
+    def _forget(self, tx: Tx, message: MessageArchived) -> None:
+        act = WordsWithdrawn(
+            kind=Act.FORGET, account=message.account, person=message.sender, at=message.archived_at
+        )
+        self.node.journal.emit(tx, [act])
 
     def _call_owner(self, tx: Tx, message: MessageArchived) -> None:
         if min(message.at, message.archived_at) <= self.node.restored_at:

@@ -7,7 +7,9 @@ import pytest
 from yanshi_contracts.alerts import OwnerAlerted
 from yanshi_contracts.calls import TokensSpent, Usage
 from yanshi_contracts.coaching import CrisisHeard
+from yanshi_contracts.erasure import Act, WordsWithdrawn
 from yanshi_testkit.samples import message
+from yanshi_testkit.waiting import eventually
 
 one_database = pytest.mark.parametrize("database", ["sqlite"])
 
@@ -32,6 +34,18 @@ async def test_a_call_for_the_owner_gets_past_every_guard(judge):
     chats = await under_each_guard(judge, "叫本人")
     alerts = await judge.next(OwnerAlerted, len(chats))
     assert {person for alert in alerts for person in alert.people} == chats
+
+
+@one_database
+async def test_a_wish_to_be_forgotten_gets_past_every_guard(judge):
+    await judge.set_chat("blocked", blocked=["blocked"])
+    await judge.hear(message("忘记我", chat="blocked"))
+    chats = await under_each_guard(judge, "忘记我") | {"blocked"}
+
+    def forgotten():
+        return {act.person for act in judge.heard(WordsWithdrawn) if act.kind is Act.FORGET}
+
+    await eventually(lambda: forgotten() == chats)
 
 
 async def test_repeated_calls_join_one_notice_and_a_sender_has_four_a_day(judge):
