@@ -178,7 +178,7 @@ class Sender:
             case NotSent(reason, worth_waiting=True):
                 held = self._try_later(send, reason, tx)
             case NotSent(reason):
-                held = self._give_up(tx, send, SendState.FAILED, reason)
+                held = self._give_up(tx, send, SendState.FAILED, reason, refused=True)
             case Unknown(reason):
                 held = self._store.settle(tx, send, SendState.UNKNOWN, reason, bubble=bubble)
         if held:
@@ -186,8 +186,10 @@ class Sender:
         else:
             self._note_late(send, result, tx)
 
-    def _give_up(self, tx: Tx, send: Job, state: SendState, reason: str) -> bool:
-        held = self._store.settle(tx, send, state, reason)
+    def _give_up(
+        self, tx: Tx, send: Job, state: SendState, reason: str, *, refused: bool = False
+    ) -> bool:
+        held = self._store.settle(tx, send, state, reason, refused=refused)
         if held and state is SendState.FAILED and send.text:
             self._health.note_undelivered(tx, send.account, send.chat, reason)
         return held

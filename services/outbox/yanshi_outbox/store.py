@@ -83,12 +83,15 @@ class SendStore:
         *,
         message: str | None = None,
         bubble: Bubble | None = None,
+        refused: bool = False,
     ) -> bool:
         """`bubble` is what went out, or may have."""
         ending = {"state": state, "reason": reason, "message": message, "bubble": None}
         if not self._leave(tx, send, **ending, settled_at=self._node.clock.now()):
             return False
-        self._announce(tx, send, state, state if send.is_last else None, message, bubble)
+        self._announce(
+            tx, send, state, state if send.is_last else None, message, bubble, refused=refused
+        )
         if not send.is_last:
             self._follow_on(tx, send, state)
         return True
@@ -157,6 +160,8 @@ class SendStore:
         outcome: SendState | None,
         message: str | None = None,
         bubble: Bubble | None = None,
+        *,
+        refused: bool = False,
     ) -> None:
         erased = Tombstones.load(tx).covers(
             send.account, send.answers, send.opened_at, chat=send.chat
@@ -177,6 +182,7 @@ class SendStore:
             opened_at=send.opened_at,
             answers=send.answers,
             outcome=outcome,
+            refused=refused,
         )
         self._node.journal.emit(tx, [event])
         tx.after_commit(partial(_report, send, state, event.at))

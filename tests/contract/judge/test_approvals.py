@@ -125,3 +125,19 @@ async def test_the_owners_chat_works_while_it_is_off_and_everything_is_paused(ju
     await judge.publish(settled(notice, "找你"))
     await owner_says(judge, "恢复")
     assert not (await judge.get("/pause"))["paused"]
+
+
+@one_database
+async def test_a_word_said_in_time_counts_though_it_waited_behind_notices(judge):
+    await draft(judge)
+    judge.clock.advance(minutes=4)
+    now = {"at": judge.clock.now(), "archived_at": judge.clock.now()}
+    await judge.publish(*(message("叫本人", chat=chat, **now) for chat in "ab"))
+    *_, under_way = await eventually(lambda: scripts(judge, "filehelper")[1:])
+    own = {"from_me": True, "origin": Origin.OWNER, "owner_chat": True}
+    await judge.publish(message("发 1", chat="filehelper", **now, **own))
+    judge.clock.advance(minutes=2)
+    await judge.publish(settled(under_way, "找你"))
+
+    [answer] = await eventually(lambda: scripts(judge, "filehelper")[2:])
+    assert "已交去发送" in answer.snapshot.script.bubbles[0].text

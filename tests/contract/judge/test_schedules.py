@@ -7,11 +7,13 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from yanshi_contracts.alerts import OwnerAlerted
 from yanshi_contracts.base import Service
 from yanshi_contracts.erasure import WordsWithdrawn
 from yanshi_contracts.groups import CountTalk, Promise, Promises, PromisesDue, Talker, Tally
 from yanshi_contracts.recall import Recall, Recollection
 from yanshi_contracts.schedules import CancelSchedule, ListSchedules, MakeSchedule, Plan
+from yanshi_contracts.sends import SendState, send_id
 from yanshi_contracts.turns import MaySend, TurnFinished, TurnGranted
 from yanshi_judge.timing.timer import TURNS_AT_ONCE
 from yanshi_runtime.database.opening import open_databases
@@ -265,3 +267,82 @@ async def test_a_fortnight_fires_each_routine_once_and_none_where_it_must_not(ju
         "gone quiet": range(1, 15),
     }
     assert fired == {(GROUP, kind, number): 1 for kind in days for number in days[kind]}
+
+
+@one_database
+async def test_a_repeating_one_starts_on_its_date_and_keeps_a_short_months_last_day(judge):
+    [daily] = (await judge.make("a", cron="0 9 * * *", starts_at=day(20, 9), say="吃药")).items
+    [monthly] = (await judge.make("b", cron="0 9 31 * *", say="交租")).items
+    assert (daily.next_at, monthly.next_at) == (day(20, 9), day(28, 9))
+    assert "cron" in (await judge.make("c", at=day(2), starts_at=day(2), say="x")).refusal
+
+
+async def fail(judge, number, at, **fields):
+    """Move to `at`, and have the turn with that number fail at the endpoint."""
+    judge.jump(at)
+    turn = (await judge.next(TurnGranted, number))[number - 1]
+    judge.played.add(turn.run)
+    await judge.publish(settled(turn, "好", **{"state": SendState.FAILED} | fields))
+    return turn
+
+
+async def test_a_reminder_that_provably_did_not_go_out_is_tried_again(judge):
+    await judge.make(at=day(1, 9), say="吃药")
+    await fail(judge, 1, day(1, 9))
+    await judge.stop()
+    await judge.start()
+    await judge.live_until(day(1, 9, 6))
+    await judge.live_until(day(1, 12))
+
+    assert judge.said() == ["吃药", "吃药（抱歉来晚了，这条本该在 09:00 发）"]
+    assert judge.heard(OwnerAlerted) == []
+
+
+@one_database
+async def test_a_composed_one_is_tried_again_only_while_no_bubble_may_have_gone(judge):
+    await judge.make(at=day(1), compose="问问进展")
+    [turn] = await judge.next(TurnGranted)
+    judge.played.add(turn.run)
+    await judge.publish(TurnFinished(**vars(turn), outcome="no reply: the model failed"))
+    judge.jump(day(1, 0, 1))
+    _, turn = await judge.next(TurnGranted, 2)
+    await fail(judge, 2, day(1, 0, 1), send=send_id(turn.run, 1))
+    await judge.make("unknown", at=day(1, 1), say="喝水")
+    await fail(judge, 3, day(1, 1), state=SendState.UNKNOWN)
+    await judge.live_until(day(1, 3))
+
+    assert len(judge.heard(TurnGranted)) == 3
+
+
+@one_database
+async def test_the_owner_is_told_of_a_reminder_that_never_goes_out(judge):
+    await judge.make("unreachable", at=day(1, 9), say="吃药")
+    await judge.make("refused", GROUP, at=day(3, 9), say="开会")
+    await fail(judge, 1, day(1, 9))
+    await judge.live_until(day(2, 10))
+    await fail(judge, 2, day(3, 9), refused=True)
+    await judge.live_until(day(3, 12))
+
+    assert judge.said() == ["吃药", "开会"]
+    assert [alert.title for alert in await judge.next(OwnerAlerted, 2)] == [
+        f"聊天 {FRIEND} 里 2月1日 09:00 的定时消息没能发出去。",
+        f"聊天 {GROUP} 里 2月3日 09:00 的定时消息没能发出去。",
+    ]
+
+
+async def test_a_clock_that_was_ahead_leaves_no_hush_window_or_schedule_behind(judge):
+    await judge.make(cron="0 9 * * *", say="早", if_late="skip")
+    await judge.live_until(day(20, 12))
+    await judge.hear(GROUP, text="闭嘴")
+    await judge.set_chat(FRIEND, quiet_ms=60_000, max_wait_ms=60_000)
+    await judge.publish(message(at=judge.clock.now(), archived_at=judge.clock.now()))
+    await judge.stop()
+    judge.jump(day(1, 8))
+    await judge.start()
+    await judge.play()
+    await judge.hear(GROUP, mentions_me=True)
+    await judge.live_until(day(1, 9))
+    await judge.hear(GROUP, mentions_me=True)
+
+    assert await judge.guards() == ["late", "hushed", "hushed"]
+    assert [turn.chat for turn in judge.heard(TurnGranted)] == [FRIEND, FRIEND, GROUP]

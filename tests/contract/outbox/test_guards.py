@@ -7,8 +7,9 @@ import pytest
 from pydantic_core import to_json
 
 from yanshi_contracts.base import Service
-from yanshi_contracts.turns import TurnFinished
-from yanshi_testkit.gewe import FRIEND
+from yanshi_contracts.sends import SendSettled
+from yanshi_contracts.turns import Permission, TurnFinished
+from yanshi_testkit.gewe import FRIEND, Fault
 from yanshi_testkit.harness import Alone
 from yanshi_testkit.real_events import PROMPTED, UNPROMPTED
 from yanshi_testkit.samples import message
@@ -104,3 +105,12 @@ async def test_a_reminder_waits_until_the_guards_end_and_its_receipt_says_so(wor
             message("每天", at=product.clock.now(), archived_at=product.clock.now())
         )
         assert "（提醒已设：2027-02-20 星期六 09:00起，重复）" in await sent(3)
+
+
+async def test_a_send_that_the_endpoint_refused_says_so_to_whoever_would_try_again(outbox, gewe):
+    gewe.misbehave(Fault.BAD_TOKEN)
+    await outbox.say("被拒")
+    outbox.permission = Permission(refusal="it is paused")
+    await outbox.say("暂停")
+
+    assert [send.refused for send in await outbox.next(SendSettled, 2)] == [True, False]
