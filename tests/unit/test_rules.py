@@ -103,5 +103,5 @@ def test_every_rule_names_tests_that_exist():
     rows = dict(re.findall(r"^\| (\d+) \|.*\| (`test_.*) \|$", page, re.MULTILINE))
     existing = set(re.findall(r"def (test_\w+)", source("tests")))
 
-    assert list(rows) == [str(number) for number in range(1, 25)]
+    assert list(rows) == [str(number) for number in (*range(1, 25), 26, 31)]
     assert set(re.findall(r"test_\w+", " ".join(rows.values()))) - existing == set()
