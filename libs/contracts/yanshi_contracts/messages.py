@@ -9,7 +9,6 @@ from yanshi_contracts.base import Body, Contract, Event, Id, SaidAt, Service
 
 MAX_EVENT_TEXT_CHARS = 8000
 """The archive keeps a longer text whole. Events carry this much of it, and mark the cut."""
-NUMBERED_GROUP = "@group"
 
 
 class Origin(StrEnum):
@@ -71,11 +70,6 @@ _LABELS = {
 def short_form(kind: Kind, *details: str | None) -> str:
     """How a message that is not text reads, whichever endpoint it came from."""
     return " ".join([f"[{_LABELS[kind]}]", *filter(None, details)])
-
-
-def is_group(chat: str) -> bool:
-    """OneBot's groups are bare numbers like its people, so ingest gives them a suffix."""
-    return chat.endswith(("@chatroom", NUMBERED_GROUP))
 
 
 class Quote(Contract):

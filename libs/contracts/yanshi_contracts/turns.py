@@ -8,7 +8,7 @@ from pydantic import AwareDatetime, Field
 from yanshi_contracts.base import Contract, Event, Request, Service
 from yanshi_contracts.calls import ModelCall, Trouble, Usage
 from yanshi_contracts.habits import Habit
-from yanshi_contracts.messages import Origin, Quote
+from yanshi_contracts.messages import Joined, Origin, Quote
 from yanshi_contracts.personas import ChatSettings, Language, Persona
 from yanshi_contracts.recall import Recollection
 from yanshi_contracts.sends import Bubble
@@ -34,6 +34,8 @@ class Line(Contract):
     text: str
     addressed: bool = False
     quoted: Quote | None = None
+    joined: Joined | None = Field(default=None, exclude=True)
+    """For a command. No snapshot stores these names."""
 
 
 class Sticker(Contract):
@@ -67,6 +69,8 @@ class Snapshot(Contract):
 
     at: AwareDatetime
     timezone: str
+    endpoint: str = "sandbox"
+    """The account's, which says what the prompts call its app."""
     chat: str = ""
     in_group: bool
     settings: ChatSettings

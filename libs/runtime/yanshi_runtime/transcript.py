@@ -14,6 +14,7 @@ from yanshi_contracts.messages import Origin
 from yanshi_contracts.personas import Language
 from yanshi_contracts.recall import Recalled, Relationship
 from yanshi_contracts.turns import Line, Snapshot
+from yanshi_runtime.channels import channel
 from yanshi_runtime.wording import WORDING
 
 MAX_NAME_CHARS = 40
@@ -116,9 +117,10 @@ def describe_scene(snapshot: Snapshot, transcript: Transcript | None = None) -> 
     recalled = [transcript.recalled(item) for item in sorted(found.items, key=lambda item: item.at)]
     weekday = words.weekdays[snapshot.at.astimezone(ZoneInfo(snapshot.timezone)).weekday()]
     omitted = words.omitted.format(count=snapshot.omitted) if snapshot.omitted else ""
+    place = words.group if snapshot.in_group else words.private
     return sections(
         {
-            words.place: [words.group if snapshot.in_group else words.private],
+            words.place: [place.format(app=channel(snapshot.endpoint).app.name)],
             words.summary: [as_data(snapshot.summary)],
             words.context: [words.cut if snapshot.is_cut else "", *context],
             words.relationships: [transcript.relationship(each) for each in found.relationships],

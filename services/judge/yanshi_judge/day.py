@@ -3,9 +3,9 @@
 from sqlalchemy import select
 
 from yanshi_contracts.diary import MAX_ITEM_CHARS, MAX_ITEMS, Day, DayRuns, Item, Topic
-from yanshi_contracts.messages import is_group
 from yanshi_contracts.sends import SendState
 from yanshi_contracts.turns import Verdict
+from yanshi_judge.chat_kinds import is_group
 from yanshi_judge.floor import run_id
 from yanshi_judge.lines import IS_REVOKED
 from yanshi_judge.tables import lines, runs
@@ -40,18 +40,18 @@ def items_of(settings: Settings, span: DayRuns, tx: Tx) -> Day:
             chosen[Topic.TALKED, run.chat] = run
     # Small talk is what is left out of a crowded day.
     kept = sorted(chosen.items(), key=lambda each: each[0][0] is Topic.TALKED)[:MAX_ITEMS]
-    items = (_item(tx, span.account, topic, run) for (topic, _), run in kept)
+    items = (_item(tx, settings, span.account, topic, run) for (topic, _), run in kept)
     return Day(items=tuple(sorted(filter(None, items), key=lambda item: item.at)))
 
 
-def _item(tx: Tx, account: str, topic: Topic, run: AnyRow) -> Item | None:
+def _item(tx: Tx, settings: Settings, account: str, topic: Topic, run: AnyRow) -> Item | None:
     c, cited = lines.c, run.messages[-_CITED:]
     readable = (c.id.in_(cited), c.text.is_not(None), ~IS_REVOKED)
     query = select(lines).filter_by(account=account, chat=run.chat).where(*readable)
     rows = tx.rows(query.order_by(c.addressed.desc(), c.seq.desc()))
     if not rows:
         return None
-    line, in_group = rows[0], is_group(run.chat)
+    line, in_group = rows[0], is_group(tx, settings, account, run.chat)
     people = (line.sender, *(line.sources or ()), *(() if in_group else (run.chat,)))
     return Item(
         topic=topic,

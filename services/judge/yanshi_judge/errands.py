@@ -42,7 +42,7 @@ def reroute(node: Node, tx: Tx, send: SendSettled) -> None:
     """A coach's message that could not be delivered goes by the alert route."""
     account = node.settings.accounts.get(send.account)
     # The sandbox takes every send, and has no way to get anyone's attention.
-    is_sandbox = account is not None and account.endpoint == "sandbox"
+    is_sandbox = account is not None and account.channel.is_sandbox
     if account is None or not (is_sandbox or send.state is SendState.FAILED):
         return
     stored = tx.scalar(select(runs.c.snapshot).where(runs.c.id == send.run))

@@ -222,6 +222,8 @@ def _extra(message: MessageArchived, tombstones: Tombstones) -> dict[str, Any] |
     extra: dict[str, Any] = {"kind": message.kind, "sticker": message.sticker}
     if message.automated:
         extra["automated"] = True
+    if message.joined:
+        extra["joined"] = message.joined.model_dump()
     # A quote does not say how old its words are, so any erasure of their sender covers them.
     if (quoted := message.quoted) and not any(
         (message.account, person) in tombstones.erased_at

@@ -143,6 +143,7 @@ class Scripted:
         snapshot = Snapshot(
             at=now,
             timezone=self.node.settings.accounts[run.account].timezone,
+            endpoint=self.node.settings.accounts[run.account].endpoint,
             in_group=is_group(tx, self.node.settings, run.account, run.chat),
             settings=chat.settings,
             persona=None,
@@ -168,4 +169,9 @@ def _read_line(run: Job, now: datetime, tx: Tx) -> tuple[Stored, chats.Chat, Pul
     chat = chats.state_of(tx, key, now)
     persona = personas.named(tx, chat.settings.persona or "")
     text = bare(row.text, persona.aliases if persona else (), to_twin=bool(row.in_group))
-    return row._replace(text=text, addressed=True, extra=None), chat, pulses.pulse_of(tx, key, chat)
+    extra = {"joined": row.extra["joined"]} if row.extra and "joined" in row.extra else None
+    return (
+        row._replace(text=text, addressed=True, extra=extra),
+        chat,
+        pulses.pulse_of(tx, key, chat),
+    )

@@ -159,6 +159,7 @@ def as_line(row: Stored, max_chars: int) -> Line:
         at=row.at,
         text=cut(row.text or "", max_chars),
         addressed=row.addressed,
+        joined=row.extra.get("joined") if row.extra else None,
         quoted=row.extra and row.extra.get("quoted"),  # type: ignore[arg-type]
     )
 

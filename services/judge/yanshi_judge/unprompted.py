@@ -61,6 +61,7 @@ async def rule(node: Node, judge_model: ModelClient, run: Job, cue: Cue, task: T
         at=now,
         chat=run.chat,
         timezone=node.settings.accounts[run.account].timezone,
+        endpoint=node.settings.accounts[run.account].endpoint,
         settings=settings.model_copy(update={"tools": ()}) if cue.judged else settings,
         persona=persona,
         language=settings.language or snapshots.language_of(scene, persona.prompt),

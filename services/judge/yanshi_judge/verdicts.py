@@ -137,6 +137,7 @@ class Judge:
         snapshot = Snapshot(
             at=self.node.clock.now(),
             timezone=self.node.settings.accounts[run.account].timezone,
+            endpoint=self.node.settings.accounts[run.account].endpoint,
             chat=run.chat,
             settings=settings,
             persona=persona,

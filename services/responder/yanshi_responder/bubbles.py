@@ -5,12 +5,12 @@ import re
 from yanshi_contracts.messages import Origin, Quote
 from yanshi_contracts.sends import Bubble, Mention
 from yanshi_contracts.turns import MAX_BUBBLES, Snapshot
+from yanshi_runtime.channels import channel
 from yanshi_runtime.transcript import Transcript
 
 PASS_ON = re.compile(r"[\[【](?:转告|pass on)[\]】]", re.IGNORECASE)
 _QUOTE = re.compile(r"[\[【](?:引用|quote) ?#?(\d{1,4}|N)[\]】] *", re.IGNORECASE)
 _STICKER = re.compile(r"[\[【](?:表情|sticker) ?(\d{0,4})[\]】]", re.IGNORECASE)
-_IN_PLACE_OF_A_STICKER = "[旺柴]"
 
 
 def without_marks(text: str) -> str:
@@ -21,7 +21,8 @@ def split_bubbles(text: str, snapshot: Snapshot) -> tuple[Bubble, ...]:
     """A line is a bubble, and the last bubble of words takes all the lines that are left."""
     offered = {str(number): each.id for number, each in enumerate(snapshot.stickers, 1)}
     chosen = [offered[number] for number in _STICKER.findall(text) if number in offered]
-    stickers = [Bubble(text=_IN_PLACE_OF_A_STICKER, sticker=sticker) for sticker in chosen[:1]]
+    stand_in = channel(snapshot.endpoint).app.sticker_stand_in
+    stickers = [Bubble(text=stand_in, sticker=sticker) for sticker in chosen[:1]]
     lines = [line for line in text.splitlines() if without_marks(line)]
     room = MAX_BUBBLES - len(stickers)
     parts = [[line] for line in lines[: room - 1]] + [lines[room - 1 :]]

@@ -3,6 +3,7 @@
 from typing import Any
 
 from yanshi_contracts.turns import Snapshot
+from yanshi_runtime.channels import channel
 from yanshi_runtime.transcript import (
     Transcript,
     as_data,
@@ -14,12 +15,12 @@ from yanshi_runtime.transcript import (
 
 class _Chinese:
     task = """\
-你是一个微信账号的 AI 分身，替账号的主人（记录里的「本人」）和朋友们聊天。你是这样一个人：
+你是一个{app}账号的 AI 分身，替账号的主人（记录里的「本人」）和朋友们聊天。你是这样一个人：
 
 {persona}
 
 ## 怎么回
-- 像朋友在微信里打字：短，自然，接得住玩笑，也敢开玩笑。用对方正在用的语言。
+- 像朋友在{app}里打字：短，自然，接得住玩笑，也敢开玩笑。用对方正在用的语言。
 - 只写你要发出去的话，不带名字、时间、解释或思考过程，不用 Markdown。最多三行，一行是一条消息。
 - 几条新消息当成一件事来回，别逐条作答，也别重复你刚说过的话。
 - 要引用某条新消息，就在行首写 [引用N]，N 是它的编号。群里要点名就写 @名字。
@@ -98,6 +99,7 @@ def reply_prompt(snapshot: Snapshot) -> list[dict[str, Any]]:
         for each in snapshot.recalled.examples
     ]
     length = words.length.format(snapshot.habit) if snapshot.habit else ""
+    app = channel(snapshot.endpoint).app.name
     ending = sections(
         {
             words.examples: examples,
@@ -109,7 +111,10 @@ def reply_prompt(snapshot: Snapshot) -> list[dict[str, Any]]:
         }
     )
     return [
-        {"role": "system", "content": words.task.format(persona=describe_persona(snapshot))},
+        {
+            "role": "system",
+            "content": words.task.format(app=app, persona=describe_persona(snapshot)),
+        },
         {"role": "user", "content": f"{scene}\n\n{ending}".rstrip()},
     ]
 

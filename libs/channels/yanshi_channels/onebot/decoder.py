@@ -20,9 +20,9 @@ from yanshi_channels.decoding.decoded import (
     shown,
     with_raw_if_unknown,
 )
-from yanshi_channels.onebot import CHANNEL, GROUP_SUFFIX, is_group
+from yanshi_channels.onebot import CHANNEL
 from yanshi_channels.onebot.cards import read_card
-from yanshi_channels.wechat.ids import FRIEND_REQUESTS, is_automated
+from yanshi_channels.wechat.ids import FRIEND_REQUESTS, NUMBERED_GROUP, is_automated, is_group
 from yanshi_contracts.contacts import MAX_NAME_CHARS
 from yanshi_contracts.endpoints import Signal
 from yanshi_contracts.messages import Joined, Kind
@@ -98,7 +98,7 @@ def _group(payload: Any) -> str | None:
     if kind == "private" or (kind is None and not payload.get("group_id")):
         return None
     id = exact_id(payload.get("group_id"))
-    return id if is_group(id) else id + GROUP_SUFFIX
+    return id if is_group(id) else id + NUMBERED_GROUP
 
 
 def _message(payload: Any, self_id: str) -> Fields:

@@ -15,7 +15,7 @@ from yanshi_channels.driving.base import Driver, EndpointError, Line, Outgoing, 
 from yanshi_channels.driving.http import UNREACHABLE, Answer, answered
 from yanshi_channels.driving.result import NotSent, Result, Sent, Sign, Unknown
 from yanshi_channels.driving.websocket import as_text, opened
-from yanshi_channels.onebot import GROUP_SUFFIX, is_group
+from yanshi_channels.wechat.ids import NUMBERED_GROUP, is_group
 from yanshi_contracts.contacts import Contact
 from yanshi_contracts.messages import Kind
 from yanshi_runtime.errors import BadInput
@@ -168,7 +168,7 @@ def _object_in(frame: str) -> dict[str, Any]:
 
 
 def _target(chat: str) -> dict[str, int | str]:
-    id = chat.removesuffix(GROUP_SUFFIX)
+    id = chat.removesuffix(NUMBERED_GROUP)
     # QQ's ids are numbers. A WeChat bridge may use its own.
     return {"group_id" if is_group(chat) else "user_id": int(id) if id.isdecimal() else id}
 

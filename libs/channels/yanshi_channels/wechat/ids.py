@@ -1,6 +1,8 @@
 """What a WeChat id says about who is behind it. Any id that is nothing else is a person."""
 
 GROUP_SUFFIX = "@chatroom"
+NUMBERED_GROUP = "@group"
+"""Added to a group's id that is a bare number like a person's, from a bridge or an export."""
 NOTES_TO_SELF = "filehelper"
 FRIEND_REQUESTS = "fmessage"
 PERSON_PREFIX = "wxid_"
@@ -24,7 +26,7 @@ _BUILT_IN = frozenset(
 
 
 def is_group(chat: str) -> bool:
-    return chat.endswith((GROUP_SUFFIX, _WECOM_GROUP_SUFFIX))
+    return chat.endswith((GROUP_SUFFIX, _WECOM_GROUP_SUFFIX, NUMBERED_GROUP))
 
 
 def is_automated(sender: str) -> bool:

@@ -2,7 +2,8 @@
 
 import re
 
-from yanshi_contracts.messages import NUMBERED_GROUP, Kind, short_form
+from yanshi_channels.wechat.ids import NUMBERED_GROUP
+from yanshi_contracts.messages import Kind, short_form
 from yanshi_twin.exports import bodies
 from yanshi_twin.exports.fields import Fields, table, tables, words
 from yanshi_twin.exports.records import Chat, Record

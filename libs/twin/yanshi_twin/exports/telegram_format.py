@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TextIO
 
-from yanshi_contracts.messages import NUMBERED_GROUP, Kind, short_form
+from yanshi_channels.wechat.ids import NUMBERED_GROUP
+from yanshi_contracts.messages import Kind, short_form
 from yanshi_twin.exports.fields import Fields, number, words
 from yanshi_twin.exports.json_stream import JsonStream
 from yanshi_twin.exports.records import BadRow, Chat, Export, Record, Unreadable

@@ -63,6 +63,7 @@ def brief(node: Node, key: ChatKey, tx: Tx, order: Order | None = None) -> Said 
     snapshot = Snapshot(
         at=now,
         timezone=node.settings.accounts[key[0]].timezone,
+        endpoint=node.settings.accounts[key[0]].endpoint,
         in_group=in_group,
         settings=settings.model_copy(update=own | {"tools": ()}),
         # The owner's habit of short lines would cut a digest short.

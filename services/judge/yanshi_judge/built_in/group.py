@@ -1,16 +1,11 @@
 """A group's small things: the nudge's switch, the welcome, and 帮助."""
 
-import re
-
-from yanshi_contracts.messages import Kind
+from yanshi_contracts.messages import Joined, Kind
 from yanshi_contracts.personas import ChatChange
 from yanshi_judge import chats
 from yanshi_judge.commands import Order, Place, Said, Step, command
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.transcript import MAX_NAME_CHARS, as_data
-
-_NEWCOMER = re.compile(r'["“]([^"“”]+)["”] ?(?:加入|通过|joined|to (?:the|join))')
-_TWIN_JOINED = re.compile(r"邀请你|\] ?你(?:通过|加入)|invited you|\] ?You joined")
 
 
 @command(
@@ -33,9 +28,9 @@ async def switch_nudge(order: Order) -> Step:
 async def welcome(order: Order) -> Step:
     def step(tx: Tx) -> Said | None:
         words = chats.settings_of(tx, [order.key])[order.key].welcome
-        found = _NEWCOMER.search(order.line.text)
-        name = as_data(found[1][:MAX_NAME_CHARS]) if found else "新朋友"
-        is_wanted = words and not _TWIN_JOINED.search(order.line.text)
+        joined = order.line.joined or Joined()
+        name = as_data("、".join(joined.names)[:MAX_NAME_CHARS]) or "新朋友"
+        is_wanted = words and not joined.includes_me
         return Said(words.replace("{name}", name)) if is_wanted else None
 
     return step

@@ -11,7 +11,7 @@ down_revision = "memory_0003"
 
 def upgrade() -> None:
     restore_senders(op.get_bind(), "items", "id")
-    standings = [sa.column("indexed_as"), sa.column("embedded_as")]
+    standings = [sa.column("indexed_as", sa.Integer), sa.column("embedded_as", sa.Integer)]
     items = sa.table("items", sa.column("chat"), sa.column("in_group", sa.Boolean), *standings)
     theirs = items.update().where(is_wecom_group(items.c.chat))
     op.execute(theirs.values(in_group=True))
