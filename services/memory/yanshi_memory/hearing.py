@@ -9,7 +9,7 @@ from yanshi_memory.audience import room
 from yanshi_memory.indexes import Indexes
 from yanshi_memory.learning.learner import Learner
 from yanshi_memory.learning.student import Student
-from yanshi_memory.store import batches, chats, items, links, memories, progress
+from yanshi_memory.store import batches, chats, erasure, items, links, progress
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.eraser import Withdraw
 
@@ -25,7 +25,7 @@ class Hearing:
 
     def hear(self, tx: Tx, messages: Sequence[ArchivedMessage]) -> None:
         if items.add_messages(tx, messages, embed=self._indexes.meanings is not None):
-            memories.remove_unfounded(tx)
+            self._withdraw(tx, erasure.deleting_unfounded(tx, messages[-1].archived_at))
         tx.after_commit(self._learner.heard)
         self._indexes.changed(tx)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from functools import partial
 
 from yanshi_contracts.audit import Standing
 from yanshi_contracts.erasure import WordsWithdrawn
@@ -10,7 +11,7 @@ from yanshi_memory.store import erasure
 from yanshi_memory.store.progress import MEANINGS, WORDS
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.eraser import Privacy
+from yanshi_runtime.eraser import Privacy, Withdraw
 from yanshi_runtime.errors import Outage
 
 TABLES = erasure.TABLES
@@ -18,12 +19,12 @@ _PURGE_WITHIN_S = 10
 _LOOK_AGAIN_S = 0.05
 
 
-def privacy(indexes: Indexes) -> Privacy:
+def privacy(indexes: Indexes, withdraw: Withdraw) -> Privacy:
     def finish(tx: Tx, act: WordsWithdrawn) -> None:
         erasure.finish(tx, act)
         indexes.changed(tx)
 
-    return Privacy(tables=TABLES, begin=erasure.begin, finish=finish)
+    return Privacy(tables=TABLES, begin=partial(erasure.begin, withdraw), finish=finish)
 
 
 async def purged(database: Database, indexes: Indexes) -> None:

@@ -57,7 +57,7 @@ def wire(node: Node) -> Wiring:
     return Wiring(
         routes=routes,
         standing=partial(upkeep.standing, indexes),
-        privacy=upkeep.privacy(indexes),
+        privacy=upkeep.privacy(indexes, node.withdraw),
         after_erase=partial(upkeep.purged, node.database, indexes),
         settle_restore=indexes.distrust,
     )

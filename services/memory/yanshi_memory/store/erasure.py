@@ -1,5 +1,6 @@
 """What memory's tables hold, and what an act of privacy takes out of them."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
 
@@ -15,7 +16,8 @@ from yanshi_memory.store import relationships
 from yanshi_memory.tables import chats, items, memories, names
 from yanshi_memory.times import to_ms
 from yanshi_runtime.database.tables import holds
-from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.database.transaction import AnyRow, Tx
+from yanshi_runtime.eraser import Withdraw
 from yanshi_runtime.personal_data import Declaration, Exempt, Words
 from yanshi_runtime.repeats import repeats
 
@@ -53,11 +55,11 @@ TABLES: tuple[Declaration, ...] = (
 )
 
 
-def begin(tx: Tx, act: WordsWithdrawn) -> None:
+def begin(withdraw: Withdraw, tx: Tx, act: WordsWithdrawn) -> None:
     if act.message:
         purge = act.kind is Act.ERASURE
         item_store.withdraw(tx, act.account, act.chat, act.message, act.at, purge=purge)
-        memory_store.remove_unfounded(tx)
+        withdraw(tx, deleting_unfounded(tx, act.at))
     elif act.memory:
         named = (memories.c.account == act.account, memories.c.id == act.memory)
         if not tx.count(memories, *named):
@@ -89,7 +91,16 @@ def forgetting(account: str, person: str, now: datetime) -> WordsWithdrawn:
 def deleting(tx: Tx, account: str, id: str, now: datetime) -> list[WordsWithdrawn]:
     """Returns the acts that delete a memory, those that it superseded, and the twin's echoes."""
     line = memory_store.history(tx, account, id)
-    doomed = line[[row.id for row in line].index(id) :]
+    return _deleting(tx, line[[row.id for row in line].index(id) :], now)
+
+
+def deleting_unfounded(tx: Tx, now: datetime) -> list[WordsWithdrawn]:
+    """Returns the acts that delete each memory whose evidence was just taken back."""
+    return [act for row in memory_store.unfounded(tx) for act in _deleting(tx, [row], now)]
+
+
+def _deleting(tx: Tx, doomed: Sequence[AnyRow], now: datetime) -> list[WordsWithdrawn]:
+    account = doomed[0].account
     act = partial(WordsWithdrawn, kind=Act.DELETE_MEMORY, account=account, at=now)
     i, people = items.c, {person for row in doomed for person in row.people}
     twins = select(i.chat, i.key, i.text).where(

@@ -71,6 +71,11 @@ def remove(tx: Tx, *conditions: Any) -> None:
         tx.execute(delete(manners).where(manners.c.memory.in_(ids), ~manners.c.pinned))
 
 
+def unfounded(tx: Tx) -> Sequence[Row[Any]]:
+    """Returns the memories that rest on a message which was just blanked."""
+    return tx.rows(select(memories).where(_m.id.in_(_UNFOUNDED))) if tx.row(_UNFOUNDED) else ()
+
+
 def remove_unfounded(tx: Tx) -> None:
     """Call after blanking messages: no memory outlives its evidence."""
     if tx.row(_UNFOUNDED):
