@@ -68,8 +68,15 @@ async def test_an_index_of_other_terms_is_written_over_while_it_answers(build, m
     async with build() as memory:
         assert await eventually(lambda: memory.texts("护士")) == ["我太太是护士"]
         assert (await memory.recall("护士")).partial
-        await memory.erase("wxid_gone")
+        assert await memory.texts("芝麻", GROUP) == [secret.text]
+        erasing = asyncio.create_task(memory.erase("wxid_gone"))
+
+        async def is_gone():
+            return not await memory.texts("芝麻", GROUP)
+
+        await eventually(is_gone)
         may_go_on.set()
+        await erasing
         await memory.settled()
         assert set(await memory.texts("太太")) == {"太太", "我太太是护士"}
         assert not (await memory.recall("太太")).partial
