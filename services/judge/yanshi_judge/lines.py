@@ -11,6 +11,7 @@ from yanshi_contracts.messages import Kind, MessageArchived, Origin, Quote
 from yanshi_contracts.sends import SendSettled, SendState
 from yanshi_judge.chats import ChatKey, place
 from yanshi_judge.tables import lines, waiting
+from yanshi_runtime.database.tables import tombstones as buried
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones, is_withdrawn
 from yanshi_runtime.text import cut
@@ -82,7 +83,10 @@ _LAST = (
 _LAST_HEARD = _LAST.where(lines.c.in_group.is_not(None))
 _REVOKED = union_all(
     select(lines.c.revokes).where(*_IN_CHAT, lines.c.revokes.in_(bindparam("ids"))),
-    select(lines.c.id).where(*_IN_CHAT, lines.c.id.in_(bindparam("ids")), IS_REVOKED),
+    # After a restore, the quoted line itself may be missing.
+    select(buried.c.message)
+    .filter_by(account=bindparam("account"), chat=bindparam("chat"))
+    .where(buried.c.message.in_(bindparam("ids")), buried.c.message != ""),
 )
 _LATER = (
     select(lines.c.seq)
