@@ -119,6 +119,22 @@ async def test_a_reply_under_way_is_not_sent_after_a_revoke_and_an_earlier_echo_
     assert [secrets_in(asked.text) for asked in model.asked("reply")[2:]] == [["secretthree"], []]
 
 
+@sqlite_only
+async def test_forget_me_stops_the_reply_under_way_and_the_next_line_is_answered(twin, model, gewe):
+    may_answer = held(model, "reply")
+    await twin.say("secretold", wait=False)
+    await eventually(lambda: model.asked("reply"))
+    await twin.say("忘记我", wait=False)
+    await eventually(lambda: _has_heard(twin, 2))
+    await twin.say("secretnew", wait=False)
+    await eventually(lambda: _has_heard(twin, 3))
+    may_answer.set()
+    await twin.settled()
+
+    confirmed, answered = gewe.texts(FRIEND)
+    assert "都删了" in confirmed and answered == "嗯 secretnew"
+
+
 async def _has_heard(twin, count):
     heard = await twin.listed(Service.JUDGE, f"{A}/coverage")
     return sum(each["needs_cover"] for each in heard) >= count

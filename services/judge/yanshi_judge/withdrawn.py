@@ -106,10 +106,10 @@ def drop_drafts(tx: Tx, act: WordsWithdrawn) -> None:
 
 
 def _can_have_read(snapshot: Snapshot, act: WordsWithdrawn) -> bool:
-    """A chat has one turn at a time, so one in the forgotten person's own came after 忘记我."""
-    is_own_chat = act.kind is Act.FORGET and act.person == snapshot.chat
+    """Whether the turn may hold the words. What a person says after 忘记我 is answered."""
+    came_after = act.kind is Act.FORGET and act.person == snapshot.chat and snapshot.at > act.at
     is_in_scope = bool(act.memory) or act.chat in ("", snapshot.chat)
-    return snapshot.script is None and is_in_scope and not is_own_chat
+    return snapshot.script is None and is_in_scope and not came_after
 
 
 def _is_answered(snapshot: Snapshot, act: WordsWithdrawn) -> bool:
