@@ -59,12 +59,14 @@ async def run(plan: Plan, folder: Path, evidence: Evidence) -> None:
             await load.set_up(product)
             stage.deliver, features = load.deliver, Features(stage)
             await features.set_up()
+            renewing = asyncio.create_task(stage.renew_reply_tokens())
             async with asyncio.TaskGroup() as beside:
                 beside.create_task(features.play())
                 await _storm(plan, load, Faults(deployment, load, evidence.strikes))
                 await deployment.all_recovered()
                 features.calm()
             await _collect(product, evidence)
+            renewing.cancel()
             evidence.arrived = [sent for sent in gewe.sent if sent.app_id == APP_ID]
             evidence.features = await features.results()
 

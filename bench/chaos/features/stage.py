@@ -109,6 +109,18 @@ class Stage:
         self.bot.push(poll := ilink.poll(text))
         self.owner_said.append(str(poll["msgs"][0]["message_id"]))
 
+    async def renew_reply_tokens(self) -> None:
+        """iLink takes ten replies to a line, so the owner writes again whenever five have come.
+
+        Otherwise the eleventh holds the owner's chat for five minutes, and drafts lapse behind it.
+        """
+        answered = 0
+        while True:
+            if len(self.bot.sent) - answered >= ilink.REPLIES_PER_TOKEN // 2:
+                answered = len(self.bot.sent)
+                self.bot.push(ilink.poll("嗯"))
+            await asyncio.sleep(0.5)
+
     async def try_once(self, method: str, path: str, **body: object) -> httpx2.Response | None:
         """None where nobody knows whether it took effect."""
         with contextlib.suppress(httpx2.TransportError):

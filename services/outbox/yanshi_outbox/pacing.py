@@ -2,13 +2,11 @@
 
 import random
 from datetime import datetime, timedelta
-from functools import partial
 
 from sqlalchemy import delete, select
 
 from yanshi_channels.driving.session import State
-from yanshi_contracts.sends import FindHolds
-from yanshi_outbox import holds, lanes, limits
+from yanshi_outbox import lanes, limits
 from yanshi_outbox.alerts import Alerts
 from yanshi_outbox.lanes import Lane
 from yanshi_outbox.limits import Attempt, Wait
@@ -35,7 +33,6 @@ class Pacer:
         self._sessions = sessions
         self._alerts = alerts
         self._owner_chats = node.settings.owner_chats()
-        node.bus.answer(FindHolds, partial(holds.find, node, sessions))
 
     def take_lane(self, tx: Tx, send: AnyRow) -> Wait | None:
         """None if this send now holds its account's lane."""

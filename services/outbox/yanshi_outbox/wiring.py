@@ -10,9 +10,10 @@ from yanshi_contracts.contacts import NamesWanted
 from yanshi_contracts.endpoints import EndpointSignalled
 from yanshi_contracts.media import MediaHeard
 from yanshi_contracts.messages import SendEchoed
+from yanshi_contracts.sends import FindHolds
 from yanshi_contracts.storage import ReportStorageFault
 from yanshi_contracts.turns import TurnFinished
-from yanshi_outbox import chats, media_links, upkeep
+from yanshi_outbox import chats, holds, media_links, upkeep
 from yanshi_outbox.alerts import Alerts
 from yanshi_outbox.downloads import Downloads
 from yanshi_outbox.drivers import driver_for
@@ -58,6 +59,7 @@ def wire(node: Node) -> Wiring:
     node.consume(ChatConfigured, chats.configure)
     node.consume(MediaHeard, downloads.accept, linger_s=0.05)
     node.consume(NamesWanted, look_ups.want)
+    node.bus.answer(FindHolds, partial(holds.find, node, sessions))
     # A planned stop waits for every send in flight, so that it makes no `unknown`.
     longest_send_s = max(each.send_timeout_s for each in node.settings.accounts.values())
     node.work(jobs, sender.deliver, sender.abandon, grace_s=longest_send_s + 5)
