@@ -26,9 +26,8 @@ Withdraw = Callable[[Tx, Sequence[WordsWithdrawn]], None]
 
 RUNTIME_TABLES: tuple[Declaration, ...] = (
     Words(set_aside, {"payload": ""}, people=(), expires_by="at"),
-    Exempt(
-        changes, "It keeps no free text, and an erasure takes the person's id out of its paths."
-    ),
+    # It keeps no free text, and an erasure takes the person's id out of its paths.
+    Words(changes, None, people=(), expires_by="at"),
     Exempt(tables.journal, "An erasure waits until the earlier rows are handled and gone."),
     Exempt(tables.tombstones, "It holds ids alone, which keep the words from coming back."),
     Exempt(tables.marks, "It holds moments."),

@@ -22,7 +22,7 @@ from yanshi_contracts.messages import (
     SendEchoed,
 )
 from yanshi_contracts.sends import SendSettled, SendState
-from yanshi_ingest import contacts, echoes, quotes
+from yanshi_ingest import archive_size, contacts, echoes, quotes
 from yanshi_ingest.groups import Groups
 from yanshi_ingest.tables import logins, messages
 from yanshi_runtime.channels import app_of
@@ -194,6 +194,7 @@ class Archive:
             for fields in map(vars, by_key.values())
         ]
         new = set(map(tuple, tx.insert_new(messages, rows, "account", "chat", "id")))
+        archive_size.note_change(tx, len(new))
         return [message for key, message in by_key.items() if key in new]
 
     def _announce(

@@ -139,6 +139,15 @@ class GroupRow(Base, table=True):
     chat: str = Field(primary_key=True)
 
 
+class SizeChangeRow(Base, table=True):
+    """Rows that `messages` gained or lost. Replicas would queue for one shared row."""
+
+    __tablename__ = "size_changes"
+
+    seq: int | None = serial()
+    rows: int
+
+
 class GapRow(Base, table=True):
     __tablename__ = "gaps"
 
@@ -154,4 +163,5 @@ contacts = table_of(ContactRow)
 unannounced = table_of(UnannouncedRow)
 links = table_of(LinkRow)
 groups = table_of(GroupRow)
+size_changes = table_of(SizeChangeRow)
 gaps = table_of(GapRow)

@@ -7,7 +7,7 @@ from sqlalchemy import func, select, update
 from yanshi_contracts.audit import Gap, Standing
 from yanshi_contracts.erasure import Act, WordsWithdrawn
 from yanshi_contracts.messages import Kind, Origin
-from yanshi_ingest import tables
+from yanshi_ingest import archive_size, tables
 from yanshi_ingest.history import announcer
 from yanshi_ingest.tables import contacts, expected, gaps, messages, undecoded
 from yanshi_runtime.database.transaction import Tx
@@ -36,6 +36,7 @@ TABLES: tuple[Declaration, ...] = (
     Exempt(tables.logins, "It holds the accounts' own logins."),
     Exempt(tables.unannounced, "It holds ranges of row numbers."),
     Exempt(tables.groups, "It holds the ids of groups."),
+    Exempt(tables.size_changes, "It holds counts."),
     Exempt(gaps, "It holds moments."),
 )
 
@@ -61,7 +62,7 @@ def _mark_revoked(tx: Tx, act: WordsWithdrawn) -> None:
         kept = {name: value for name, value in original._mapping.items() if name != "seq"}
         blank = {"text": "", "sender_name": "", "sticker": None, "media": None, "erased_at": act.at}
         notice = {"id": f"revoke:{act.message}", "kind": Kind.REVOKE, "revokes": act.message}
-        tx.insert_new(messages, [kept | blank | notice])
+        archive_size.note_change(tx, len(tx.insert_new(messages, [kept | blank | notice], "seq")))
 
 
 PRIVACY = Privacy(tables=TABLES, begin=begin)
@@ -78,7 +79,7 @@ def standing(tx: Tx) -> Standing:
     latest_gaps = tx.rows(select(gaps).order_by(gaps.c.start.desc()).limit(10))
     return Standing(
         backlog=announcer.backlog(tx),
-        archived=tx.count(messages) - tx.count(messages, messages.c.erased_at.is_not(None)),
+        archived=archive_size.count_archived(tx),
         undecoded=tx.count(undecoded),
         gaps=tuple(Gap(**gap._mapping) for gap in latest_gaps),
     )

@@ -13,7 +13,7 @@ from yanshi_contracts.media import MediaStored
 from yanshi_contracts.messages import MessageDescribed
 from yanshi_contracts.sends import SendSettled
 from yanshi_contracts.turns import TurnFinished
-from yanshi_ingest import amendments, contacts, echoes, upkeep, webhook
+from yanshi_ingest import amendments, archive_size, contacts, echoes, upkeep, webhook
 from yanshi_ingest.archive import Archive
 from yanshi_ingest.groups import Groups
 from yanshi_ingest.history.announcer import Announcer
@@ -53,6 +53,7 @@ def wire(node: Node) -> Wiring:
 
     def heartbeat(tx: Tx) -> None:
         upkeep.note_awake(tx, node.clock.now())
+        archive_size.fold_changes(tx)
         echoes.forget_overdue(tx, node.clock.now())
 
     node.hold(logins)

@@ -99,7 +99,7 @@ TABLES: tuple[Declaration, ...] = (
         tables.chats, "It holds the owner's settings. `Withdrawals` switches an erased chat off."
     ),
     Exempt(tables.callers, "It holds digests of ids, and the times of their calls."),
-    Exempt(tables.usage, "It holds counts of tokens."),
+    Words(tables.usage, None, people=(), expires_by="day"),
     Exempt(tables.personas, "It holds the owner's personas."),
 )
 

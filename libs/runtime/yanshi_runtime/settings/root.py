@@ -46,7 +46,7 @@ class Settings(Section):
     log_level: Literal["info", "warning", "error"] = "info"
     """The least that is logged."""
     retention_days: int = Field(default=90, ge=0, le=36_500)
-    """When runs and raw payloads are blanked; 0 is never. The archive is kept for ever."""
+    """When runs, payloads, alerts, usage and changes go; 0 is never. The archive stays for ever."""
     commands_dir: Path | None = None
     """A folder of your own commands. A relative path starts at the settings file."""
     days_off: Names[date] = ()

@@ -27,6 +27,7 @@ from sqlalchemy.dialects import sqlite
 
 from yanshi_contracts.history import MAX_SHOWN_TEXT_CHARS, ImportedLine
 from yanshi_contracts.messages import Origin
+from yanshi_ingest import archive_size
 from yanshi_ingest.history.overlap import DRIFT_S, Stored
 from yanshi_ingest.tables import messages, unannounced
 from yanshi_runtime.database.transaction import AnyRow, Tx
@@ -108,6 +109,7 @@ def add(tx: Tx, account: str, chat: str, rows: str, now: datetime) -> int:
     # SQLite cannot parse ON CONFLICT after a SELECT that has no WHERE.
     statement = statement.from_select(list(values), select(*values.values()).where(true()))
     added = tx.execute(statement.on_conflict_do_nothing(), {"rows": rows}).rowcount
+    archive_size.note_change(tx, added)
     if added:
         span = {"after_seq": before, "last_seq": last_seq(tx)}
         tx.execute(insert(unannounced).values(account=account, chat=chat, at=now, **span))

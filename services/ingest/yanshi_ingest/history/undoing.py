@@ -6,6 +6,7 @@ from sqlalchemy import delete, select
 
 from yanshi_contracts.history import ImportUndone, NameLinked
 from yanshi_contracts.messages import HistoryArchived
+from yanshi_ingest import archive_size
 from yanshi_ingest.history import names
 from yanshi_ingest.tables import links, messages, unannounced
 from yanshi_runtime.database.tables import journal
@@ -45,6 +46,7 @@ def _remove_some(node: Node, account: str, chat: str, tx: Tx) -> int:
     imported = (_m.account == account, _m.chat == chat, _m.imported, _m.erased_at.is_(None))
     some = select(_m.seq).where(*imported).limit(_LINES_AT_ONCE).correlate(None)
     ids = [id for (id,) in tx.rows(delete(messages).where(_m.seq.in_(some)).returning(_m.id))]
+    archive_size.note_change(tx, -len(ids))
     if not ids:
         tx.execute(delete(links).filter_by(account=account, chat=chat))
     place = {"account": account, "chat": chat, "at": node.clock.now()}
