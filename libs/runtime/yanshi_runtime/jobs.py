@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from prometheus_client import Gauge
-from sqlalchemy import Table, bindparam, func, or_, select, update
+from sqlalchemy import Table, Text, bindparam, cast, func, or_, select, update
 
 from yanshi_runtime.clock import Alarm, Clock
 from yanshi_runtime.database.base import LEASE, Database
@@ -38,12 +38,17 @@ class Jobs:
         *,
         limit: int,
         longest_wait: timedelta | None = None,
+        may_reopen: bool = False,
     ) -> None:
-        """A job due past `longest_wait` was dated before the clock stepped back, and runs now."""
+        """A job due past `longest_wait` was dated before the clock stepped back, and runs now.
+
+        With `may_reopen`, a job that a bug ended may be run again. Otherwise its outcome is final.
+        """
         self._database = database
         self._clock = clock
         self._table = table
         self._limit = limit
+        self._may_reopen = may_reopen
         self._longest_wait = longest_wait
         self._swept_at = clock.now()
         self._alarm = Alarm(clock)
@@ -94,6 +99,15 @@ class Jobs:
         if held and due_at is not None:
             self.wake(tx, due_at)
         return held
+
+    def run_again(self, tx: Tx, id: str) -> bool:
+        """Make a job due now, for its owner's retry. False if it is gone, or ended for good."""
+        c = self._table.c
+        again = update(self._table).where(cast(c.id, Text) == id)
+        if not self._may_reopen:
+            again = again.where(c.due_at.is_not(None))
+        self.wake(tx)
+        return tx.execute(again.values(due_at=self._clock.now())).rowcount == 1
 
     def revoked(self) -> dict[str, Any]:
         """Values with which anyone ends a job, whoever holds it."""

@@ -31,6 +31,7 @@ from yanshi_runtime.logs import Log
 from yanshi_runtime.marks import RESTORE_UNSETTLED, RESTORED, get_mark, set_mark, take_mark
 from yanshi_runtime.metrics import before_each_scrape
 from yanshi_runtime.restore import MAX_HORIZON_LEAD
+from yanshi_runtime.retries import Retries
 from yanshi_runtime.set_aside import FailedEvents, count_retrying, set_aside_report
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.tasks import cancel_all
@@ -83,6 +84,8 @@ class Node:
         self.bus = bus
         self.database = database
         self.journal = Journal(database, bus, clock)
+        self._jobs: dict[str, Jobs] = {}
+        self.retries = Retries(service, database, self.journal, self._jobs, self.handled)
         self._restored_at = LONG_AGO
         self._loops: list[Callable[[], Awaitable[None]]] = [self.journal.run]
         self._resources: list[AbstractAsyncContextManager[Any]] = []
@@ -122,8 +125,23 @@ class Node:
 
         self._consume(kind, handle, linger_s, never_set_aside=never_set_aside)
 
-    def jobs(self, table: Table, *, limit: int, longest_wait: timedelta | None = None) -> Jobs:
-        return Jobs(self.database, self.clock, table, limit=limit, longest_wait=longest_wait)
+    def jobs(
+        self,
+        table: Table,
+        *,
+        limit: int,
+        longest_wait: timedelta | None = None,
+        may_reopen: bool = False,
+    ) -> Jobs:
+        jobs = self._jobs[table.name] = Jobs(
+            self.database,
+            self.clock,
+            table,
+            limit=limit,
+            longest_wait=longest_wait,
+            may_reopen=may_reopen,
+        )
+        return jobs
 
     def work(
         self,
@@ -184,6 +202,7 @@ class Node:
     async def running(self, wiring: Wiring) -> AsyncIterator[None]:
         self.eraser = Eraser(self.settings, self.clock, self.database, wiring.privacy)
         self._consume(WordsWithdrawn, partial(self._erase, wiring), 0, never_set_aside=True)
+        self.background(self.retries.retry_acts_of_privacy)
         self.every(timedelta(hours=1), self._retain)
         async with AsyncExitStack() as stack:
             if await self.database.write(partial(self._settle_restore, wiring)):

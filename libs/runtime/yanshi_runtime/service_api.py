@@ -14,6 +14,7 @@ from sqlalchemy import delete, insert, select
 from yanshi_contracts.audit import Standing
 from yanshi_contracts.base import Page
 from yanshi_contracts.changes import Change
+from yanshi_contracts.set_aside import Retried, SetAside
 from yanshi_runtime.database.tables import changes
 from yanshi_runtime.door import API, is_upload
 from yanshi_runtime.errors import BadInput
@@ -36,6 +37,18 @@ def service_api(node: Node, wiring: Wiring) -> FastAPI:
     @routes.get("/changes", include_in_schema=False)
     async def list_changes(paging: Paging) -> Page[Change]:
         return await node.database.read(lambda tx: paging.page(tx, select(changes), Change))
+
+    @routes.get("/set-aside", include_in_schema=False)
+    async def list_set_aside(limit: int, after: str = "") -> list[SetAside]:
+        return await node.retries.listed(after, limit)
+
+    @routes.post("/set-aside/{id}/retry", include_in_schema=False)
+    async def retry_set_aside(id: str) -> Retried:
+        return Retried(outcome=await node.retries.retry(id))
+
+    @routes.delete("/set-aside/{id}", include_in_schema=False)
+    async def discard_set_aside(id: str) -> SetAside:
+        return await node.retries.discard(id)
 
     @routes.get("/openapi.json", include_in_schema=False)
     async def openapi() -> dict[str, Any]:

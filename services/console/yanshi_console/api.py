@@ -8,7 +8,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Query, Request
 from pydantic import RootModel
 
-from yanshi_console import trials_api
+from yanshi_console import set_aside_api, trials_api
 from yanshi_console.changes import CURSOR, merged_changes
 from yanshi_console.openapi import merged
 from yanshi_console.upstreams import Upstreams
@@ -89,6 +89,7 @@ def routes(settings: Settings, upstreams: Upstreams) -> APIRouter:
             vars(judged) | vars(draft) | {"model_calls": calls, "sends": sends.items}
         )
 
+    set_aside_api.add_routes(router, upstreams)
     trials_api.add_routes(router, settings, upstreams, get_run)
 
     @router.get("/openapi.json")

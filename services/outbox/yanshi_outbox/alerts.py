@@ -27,8 +27,9 @@ class Alerts:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._urls = node.settings.alert_urls
-        self._jobs = node.jobs(alerts, limit=2, longest_wait=_TRY_EVERY) if self._urls else None
-        if self._jobs is not None:
+        self._jobs = None
+        if self._urls:
+            self._jobs = node.jobs(alerts, limit=2, longest_wait=_TRY_EVERY, may_reopen=True)
             node.work(self._jobs, self._deliver, self._end, grace_s=10)
 
     def add(self, tx: Tx, events: Sequence[OwnerAlerted]) -> None:

@@ -48,7 +48,9 @@ class Downloads:
         from_zero(fetched, drivers, ("stored", "failed"))
         self._store = store
         self._describer = Describer(node)
-        self._jobs = node.jobs(downloads, limit=AT_ONCE, longest_wait=_LONGEST_QUEUE)
+        self._jobs = node.jobs(
+            downloads, limit=AT_ONCE, longest_wait=_LONGEST_QUEUE, may_reopen=True
+        )
         node.work(self._jobs, self._work, lambda tx, job, _: self._end(tx, job, None), grace_s=1)
 
     def accept(self, tx: Tx, events: Sequence[MediaHeard]) -> None:

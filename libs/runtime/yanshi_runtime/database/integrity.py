@@ -86,7 +86,7 @@ def record_created(data_dir: Path, service: Service) -> None:
 def _made_databases(data_dir: Path) -> set[Service]:
     # Read first: a database that another service makes meanwhile comes after `created/`.
     was_used = (data_dir / INDEX_FOLDER).exists() or any(
-        absence(path) is None for path in data_dir.glob("*.sqlite3")
+        absence(sqlite_path(data_dir, each)) is None for each in STATEFUL_SERVICES
     )
     if (data_dir / _CREATED).exists():
         return {each for each in STATEFUL_SERVICES if (data_dir / _CREATED / each).exists()}

@@ -55,9 +55,9 @@ async def _open_sqlite(
 ) -> dict[Service, Database]:
     for service in services:
         stack.enter_context(sole_user(data_dir, service))
+    integrity.begin_record(data_dir)
     if lost := integrity.lost_files(data_dir, services, check_indexes=False):
         raise SetupError(integrity.describe_losses(lost))
-    integrity.begin_record(data_dir)
     databases: dict[Service, Database] = {}
     outdated = {}
     for service in services:

@@ -13,6 +13,8 @@ DEEDS = {
     "rollback": ("POST", "/personas/{name}/rollback"),
     "sign_in": ("POST", "/sign-ins/{serial}"),
     "sign_out": ("PUT", "/sign-outs/{serial}"),
+    "retry": ("POST", "/set-aside/{name}/retry"),
+    "discard": ("DELETE", "/set-aside/{name}"),
     "reindex": ("POST", "/reindex"),
     "chat": ("PUT", _A + "/chats/{who}"),
     "chats": ("PUT", _A + "/settings"),
