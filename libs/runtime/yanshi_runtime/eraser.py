@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+from typing import Any
 
-from sqlalchemy import Table, and_, func, select, update
+from sqlalchemy import Select, Table, and_, func, select, update
 
 from yanshi_contracts.erasure import WordsWithdrawn
 from yanshi_runtime import erasure
@@ -78,7 +79,11 @@ class Eraser:
     async def expire(self, cutoff: datetime) -> None:
         for each in self._declared:
             if isinstance(each, Words) and (rows := each.rows_before(cutoff)) is not None:
-                await self._in_chunks(each.table, rows, each.clear)
+                key = next(iter(each.table.primary_key))
+                # In no order, so that an index of the rows that still have text can serve it.
+                some = select(key).where(rows).limit(ROWS_PER_WRITE)
+                while keys := await self._keys(some):
+                    await self._database.write(partial(_change, each.clear, key.in_(keys) & rows))
 
     async def _clear(self, declared: Declaration, act: WordsWithdrawn) -> None:
         if isinstance(declared, Words):
@@ -98,13 +103,16 @@ class Eraser:
         first = select(key).where(rows).distinct().order_by(key).limit(_KEYS_PER_READ)
         query = first
         while True:
-            keys = [id for (id,) in await self._database.read(partial(Tx.rows, statement=query))]
+            keys = await self._keys(query)
             for start in range(0, len(keys), per_write):
                 chunk = and_(key.in_(keys[start : start + per_write]), rows)
                 await self._database.write(partial(_change, change, chunk))
             if len(keys) < _KEYS_PER_READ:
                 return
             query = first.where(key > keys[-1])
+
+    async def _keys(self, query: Select[Any]) -> list[Any]:
+        return [key for (key,) in await self._database.read(lambda tx: tx.rows(query))]
 
     def _finish(self, act: WordsWithdrawn, tx: Tx) -> None:
         erasure.Tombstones.load(tx)

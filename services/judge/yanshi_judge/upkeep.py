@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import and_, case, select, update
+from sqlalchemy import and_, case, or_, select, update
 
 from yanshi_contracts.audit import Standing
 from yanshi_contracts.erasure import Act, WordsWithdrawn
@@ -54,12 +54,18 @@ _BLANK_RUN = {
 
 _UNSEEN = (Act.ERASURE, Act.FORGET)
 _SUMMARIES = Words(summaries, None, ("people",), expires_by="at", acts=(*_UNSEEN, Act.BLOCK))
-# 忘记我 has the private chat's turn. That line, and any after it, are still to be answered.
-_FROM_THE_REQUEST_ON = (
-    select(runs.c.seq)
-    .where(runs.c.outcome.is_(None), runs.c.chat == lines.c.chat, runs.c.account == lines.c.account)
-    .where(runs.c.opened_at <= lines.c.archived_at, lines.c.sender == lines.c.chat)
-    .exists()
+# 忘记我 itself, and what they said after it, are still to be answered.
+_FROM_THE_REQUEST_ON = or_(
+    *(
+        select(table.c.seq)
+        .where(table.c.chat == lines.c.chat, table.c.account == lines.c.account, *is_open)
+        .where(table.c.command == "my_memories", lines.c.sender == lines.c.chat)
+        .exists()
+        for table, is_open in (
+            (waiting, [waiting.c.archived_at <= lines.c.archived_at]),
+            (runs, [runs.c.outcome.is_(None), runs.c.opened_at <= lines.c.archived_at]),
+        )
+    )
 )
 
 
