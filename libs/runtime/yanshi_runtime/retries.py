@@ -6,7 +6,7 @@ from functools import partial
 from typing import Protocol
 
 from pydantic import ValidationError
-from sqlalchemy import delete, func, select
+from sqlalchemy import ColumnElement, delete, func, select
 
 from yanshi_contracts.base import Service
 from yanshi_contracts.catalog import events
@@ -20,7 +20,6 @@ from yanshi_runtime.jobs import Jobs
 from yanshi_runtime.journal import Journal
 
 _WAIT_S = 10
-_SHORT_KEY = func.substr(set_aside.c.key, 1, KEY_CHARS)
 
 
 class WaitForJournal(Protocol):
@@ -45,7 +44,7 @@ class Retries:
 
     async def listed(self, after_id: str, limit: int) -> list[SetAside]:
         """Return the items whose ids follow this one, in the order of their ids."""
-        following = select(set_aside).where(_key_of(after_id) < _SHORT_KEY)
+        following = select(set_aside).where(_short_key() > _key_of(after_id))
         query = following.order_by(set_aside.c.key).limit(limit)
         return [self._item(row) for row in await self._database.read(lambda tx: tx.rows(query))]
 
@@ -99,12 +98,16 @@ class Retries:
         return outcome
 
 
+def _short_key() -> ColumnElement[str]:
+    return func.substr(set_aside.c.key, 1, KEY_CHARS)
+
+
 def _key_of(id: str) -> str:
     return id.partition("-")[2]
 
 
 def _find(tx: Tx, id: str) -> AnyRow | None:
-    return tx.row(select(set_aside).where(_key_of(id) == _SHORT_KEY))
+    return tx.row(select(set_aside).where(_short_key() == _key_of(id)))
 
 
 def _existing(tx: Tx, id: str) -> AnyRow:
