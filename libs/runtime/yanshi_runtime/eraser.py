@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import Select, Table, and_, func, select, update
 
-from yanshi_contracts.erasure import WordsWithdrawn
+from yanshi_contracts.erasure import ANONYMOUS, WordsWithdrawn
 from yanshi_runtime import erasure
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database import tables
@@ -130,7 +130,7 @@ def _clear_runtime_tables(tx: Tx, act: WordsWithdrawn) -> None:
     theirs = (holds(set_aside.c.payload, act.person), set_aside.c.what != act.subject)
     tx.execute(update(set_aside).where(*theirs).values(payload=""))
     path, segment = changes.c.path + "/", f"/{act.person}/"
-    without = func.replace(path, segment, "/erased/")
+    without = func.replace(path, segment, f"/{ANONYMOUS}/")
     in_account = changes.c.path.startswith(f"/accounts/{act.account}/", autoescape=True)
     named = update(changes).where(in_account, without != path)
     tx.execute(named.values(path=func.rtrim(without, "/")))

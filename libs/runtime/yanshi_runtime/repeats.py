@@ -1,7 +1,8 @@
 """Whether one text repeats another, which is how the twin's echo of someone's words is known."""
 
 import re
-import unicodedata
+
+from yanshi_runtime.text import normalised
 
 _CHINESE_RUN = re.compile(r"[\u3400-\u9fff]+")
 _WORD = re.compile(r"[^\W\u3400-\u9fff]+")
@@ -83,7 +84,7 @@ def holds_whole(folded_text: str, words: str) -> bool:
 
 
 def folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
+    return normalised(text).casefold()
 
 
 def _says_something(phrase: str) -> bool:

@@ -4,9 +4,10 @@ from sqlalchemy import bindparam, select, union_all
 
 from yanshi_channels.decoding.decoded import MAX_DETAIL_CHARS, Fields
 from yanshi_contracts.messages import Quote
-from yanshi_ingest.tables import messages
+from yanshi_ingest.tables import logins, messages
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import Tombstones
+from yanshi_runtime.marks import RESTORED, get_mark
 from yanshi_runtime.text import cut
 
 _m = messages.c
@@ -26,7 +27,8 @@ def resolve(tx: Tx, account: str, chat: str, quoted: Quote) -> Fields:
     if not rows:
         erased = Tombstones.load(tx).erased_at
         is_gone = (account, quoted.sender) in erased or (account, chat) in erased
-        return {"quoted": None if is_gone or not quoted.text else quoted}
+        is_shown = quoted.text and not (is_gone or _is_untraceable(tx, account, quoted))
+        return {"quoted": quoted if is_shown else None}
     [row] = rows
     name, text = row.sender_name or quoted.sender_name, cut(row.text, MAX_DETAIL_CHARS)
     return {
@@ -35,3 +37,9 @@ def resolve(tx: Tx, account: str, chat: str, quoted: Quote) -> Fields:
         ),
         "addresses_me": row.from_me,
     }
+
+
+def _is_untraceable(tx: Tx, account: str, quoted: Quote) -> bool:
+    """Whether a restore may have lost this line of the twin's, and so whose words it repeats."""
+    is_own = tx.count(logins, logins.c.account == account, logins.c.self_id == quoted.sender)
+    return bool(is_own) and get_mark(tx, RESTORED) is not None

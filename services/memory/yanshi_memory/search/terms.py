@@ -1,7 +1,6 @@
 """Text as search terms: stemmed words, and Chinese characters alone and in pairs."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
@@ -12,7 +11,7 @@ from zlib import crc32
 import Stemmer
 
 from yanshi_memory.index.base import Sparse
-from yanshi_runtime.text import clean
+from yanshi_runtime.text import clean, normalised
 
 TERMS_VERSION = "terms 2"
 """Change this with the terms or vectors of any text, and each stored index is made again."""
@@ -51,7 +50,7 @@ _stemmer = Stemmer.Stemmer("english", 0)
 
 def fold(text: str) -> str:
     """One spelling for upper and lower case, full-width letters, and traditional characters."""
-    folded = unicodedata.normalize("NFKC", text).lower()
+    folded = normalised(text).lower()
     return folded if folded.isascii() else _simplifier()(clean(folded))
 
 
