@@ -22,7 +22,7 @@ from yanshi_testkit.tooling import mcp_command
 RELEASE = Path(__file__).parents[1] / "releases" / "0.1.0"
 # What these hold is work in hand, or how far it has got.
 # Tombstones are rewritten, and show by what they keep out.
-MOVING_TABLES = {"alembic_version", "journal", "marks", "sqlite_sequence", "tombstones"}
+MOVING_TABLES = {"alembic_version", "indexes", "journal", "marks", "sqlite_sequence", "tombstones"}
 MOVING_COLUMNS = {"due_at", "lease_until_ms", "fence", "indexed_as", "look_up_at"}
 
 
