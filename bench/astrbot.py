@@ -14,9 +14,9 @@ from websockets.asyncio.client import ClientConnection, connect
 
 from bench.contender import Contender, wait_for_port
 from bench.traffic import Remark
-from yanshi_testkit.model import ScriptedModel
-from yanshi_testkit.program import Program
-from yanshi_testkit.server import LOOPBACK, Request, Response, Server, free_port
+from yanshi_testkit.fakes.server import LOOPBACK, Request, Response, Server, free_port
+from yanshi_testkit.models.scripted import ScriptedModel
+from yanshi_testkit.servers.program import Program
 
 SELF_ID = 100
 FIRST_PERSON, FIRST_GROUP = 10_000, 20_000

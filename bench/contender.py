@@ -10,12 +10,12 @@ import psutil
 
 from bench import webhook
 from bench.traffic import Remark
-from yanshi_testkit.gewe import FakeGewe, callback
-from yanshi_testkit.model import BACKGROUND_ROLES, DEFAULT_REPLY, ScriptedModel
-from yanshi_testkit.postgres import Postgres
-from yanshi_testkit.product import START_TIMEOUT_S, Product
-from yanshi_testkit.program import Program
-from yanshi_testkit.server import LOOPBACK
+from yanshi_testkit.fakes.gewe import FakeGewe, callback
+from yanshi_testkit.fakes.server import LOOPBACK
+from yanshi_testkit.models.scripted import BACKGROUND_ROLES, DEFAULT_REPLY, ScriptedModel
+from yanshi_testkit.running.product import START_TIMEOUT_S, Product
+from yanshi_testkit.servers.postgres import Postgres
+from yanshi_testkit.servers.program import Program
 
 PATIENCE_S = 300
 CONNECTIONS = 64

@@ -17,7 +17,7 @@ from bench.contender import Contender, yanshi
 from bench.figures import MEASUREMENTS, Entry, Figure, Results, fsync_ms
 from bench.installs import ASTRBOT_VERSION, TOOLS, install_astrbot, install_yanshi
 from bench.plot import plot
-from yanshi_testkit.model import ScriptedModel
+from yanshi_testkit.models.scripted import ScriptedModel
 
 Builder = Callable[[Path, ScriptedModel], AbstractAsyncContextManager[Contender]]
 

@@ -10,9 +10,9 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
-from yanshi_testkit.gewe import callback
-from yanshi_testkit.model import Asked, verdict
-from yanshi_testkit.product import Product, running
+from yanshi_testkit.fakes.gewe import callback
+from yanshi_testkit.models.scripted import Asked, verdict
+from yanshi_testkit.running.product import Product, running
 
 Log = dict[str, list[dict[str, Any]]]
 

@@ -16,8 +16,8 @@ from bench.contender import Yanshi, yanshi
 from bench.figures import CHATS, GROUP_MESSAGES, GROUPS, MENTION_EVERY, MIB, TURNS, converse
 from bench.installs import TOOLS
 from bench.traffic import group_traffic
-from yanshi_testkit.model import ScriptedModel
-from yanshi_testkit.product import YANSHI
+from yanshi_testkit.models.scripted import ScriptedModel
+from yanshi_testkit.running.product import YANSHI
 
 SAMPLES = 10
 

@@ -4,8 +4,8 @@ import asyncio
 import json
 import re
 
-from yanshi_testkit.product import HOOK_PATH
-from yanshi_testkit.server import LOOPBACK
+from yanshi_testkit.fakes.server import LOOPBACK
+from yanshi_testkit.running.product import HOOK_PATH
 
 _LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
 

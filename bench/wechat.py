@@ -14,9 +14,9 @@ from typing import Any
 
 from bench import webhook
 from bench.traffic import sentence
-from yanshi_testkit import gewe
-from yanshi_testkit.endpoint import message_ids
-from yanshi_testkit.product import Product, running
+from yanshi_testkit.fakes import gewe
+from yanshi_testkit.fakes.endpoint import message_ids
+from yanshi_testkit.running.product import Product, running
 
 CASES = Path(__file__).parent.parent / "tests" / "cases" / "gewe"
 CONNECTIONS, GROUPS, ROUNDS = 32, 200, 3

@@ -3,11 +3,11 @@ import asyncio
 import pytest
 from hypothesis import settings
 
-from yanshi_testkit.gewe import FakeGewe
-from yanshi_testkit.harness import real_nats, world_of
-from yanshi_testkit.model import ScriptedModel
-from yanshi_testkit.postgres import Postgres
-from yanshi_testkit.real_events import record
+from yanshi_testkit.data.real_events import record
+from yanshi_testkit.fakes.gewe import FakeGewe
+from yanshi_testkit.models.scripted import ScriptedModel
+from yanshi_testkit.running.harness import real_nats, world_of
+from yanshi_testkit.servers.postgres import Postgres
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -2,8 +2,8 @@
 
 from generated import row, write_page
 
-from yanshi_contracts.base import Contract, Request
-from yanshi_contracts.catalog import contracts, events
+from yanshi_contracts.common.base import Contract, Request
+from yanshi_contracts.common.catalog import contracts, events
 
 INTRODUCTION = """\
 # Events and requests

@@ -18,15 +18,15 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from yanshi_runtime.media_store import media_hash
-from yanshi_testkit import showcase
-from yanshi_testkit.gewe import GROUP, callback, image, quote, revoke
-from yanshi_testkit.harness import real_nats
-from yanshi_testkit.postgres import Postgres
-from yanshi_testkit.product import Product, merged, running
-from yanshi_testkit.program import Program
-from yanshi_testkit.showcase import COACHED, LIN, MAY, NAMES, A
-from yanshi_testkit.tooling import calling, in_steps, mcp_command
+from yanshi_runtime.media.store import media_hash
+from yanshi_testkit.data import showcase
+from yanshi_testkit.data.showcase import COACHED, LIN, MAY, NAMES, A
+from yanshi_testkit.fakes.gewe import GROUP, callback, image, quote, revoke
+from yanshi_testkit.models.tooling import calling, in_steps, mcp_command
+from yanshi_testkit.running.harness import real_nats
+from yanshi_testkit.running.product import Product, merged, running
+from yanshi_testkit.servers.postgres import Postgres
+from yanshi_testkit.servers.program import Program
 from yanshi_testkit.waiting import eventually
 
 PICTURE = b"\x89PNG of a cat"

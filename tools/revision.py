@@ -15,7 +15,7 @@ from typing import Any
 from alembic import command
 from sqlalchemy import TypeDecorator, create_engine
 
-from yanshi_contracts.base import Service
+from yanshi_contracts.common.base import Service
 from yanshi_runtime.database.migrate import alembic_config
 from yanshi_runtime.database.revisions import revision_folders
 from yanshi_runtime.database.tables import RuntimeRow

@@ -4,8 +4,8 @@ import json
 import sys
 from pathlib import Path
 
-from yanshi_contracts.base import Contract
-from yanshi_contracts.catalog import contracts
+from yanshi_contracts.common.base import Contract
+from yanshi_contracts.common.catalog import contracts
 
 FOLDER = Path(__file__).parent.parent / "libs" / "contracts" / "schemas"
 

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from playwright.async_api import Browser
 
-from yanshi_testkit import showcase
-from yanshi_testkit.browser import DESKTOP, PHONE, check_page, chromium, tab
-from yanshi_testkit.console import crawl, signed_in
-from yanshi_testkit.product import Product, running
+from yanshi_testkit.data import showcase
+from yanshi_testkit.running.browser import DESKTOP, PHONE, check_page, chromium, tab
+from yanshi_testkit.running.console import crawl, signed_in
+from yanshi_testkit.running.product import Product, running
 
 DOCS = Path(__file__).parents[1] / "docs"
 WIDTHS = {"desktop": DESKTOP, "phone": PHONE}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 
 from bench.chaos.evidence import SEND_TIMEOUT_S, Evidence
-from yanshi_testkit.gewe import DOUBTS
+from yanshi_testkit.fakes.gewe import DOUBTS
 
 DATABASE_BACK_S = 60
 

@@ -14,12 +14,12 @@ import httpx2
 import psutil
 
 from bench.chaos.evidence import Crash
-from yanshi_contracts.base import STATEFUL_SERVICES, Service
-from yanshi_runtime.nats_server import find_binary
-from yanshi_testkit.postgres import Postgres
-from yanshi_testkit.product import START_TIMEOUT_S, Product
-from yanshi_testkit.program import Program
-from yanshi_testkit.server import LOOPBACK, free_port
+from yanshi_cli.running.nats_server import find_binary
+from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
+from yanshi_testkit.fakes.server import LOOPBACK, free_port
+from yanshi_testkit.running.product import START_TIMEOUT_S, Product
+from yanshi_testkit.servers.postgres import Postgres
+from yanshi_testkit.servers.program import Program
 
 NATS, POSTGRES, SUPERVISOR = "nats", "postgres", "supervisor"
 

@@ -14,10 +14,11 @@ import psutil
 from bench.chaos.deployment import NATS, POSTGRES, SUPERVISOR, Deployment, Place
 from bench.chaos.evidence import Strike
 from bench.chaos.load import Load
-from yanshi_contracts.base import Service
-from yanshi_testkit import gewe, model
-from yanshi_testkit.product import START_TIMEOUT_S
-from yanshi_testkit.program import is_alive
+from yanshi_contracts.common.base import Service
+from yanshi_testkit.fakes import gewe
+from yanshi_testkit.models import scripted
+from yanshi_testkit.running.product import START_TIMEOUT_S
+from yanshi_testkit.servers.program import is_alive
 from yanshi_testkit.waiting import eventually
 
 PAST_A_LEASE_S = 7
@@ -139,7 +140,7 @@ class Faults:
             await self._gewe.listen()
 
     async def spoil_model(self, rng: random.Random) -> None:
-        fault = rng.choice(list(model.Fault))
+        fault = rng.choice(list(scripted.Fault))
         with self._strike("spoil the model", fault):
             self._model.misbehave(fault, rng.randint(1, 3))
 

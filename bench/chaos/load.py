@@ -11,9 +11,9 @@ from contextlib import suppress
 from bench import webhook
 from bench.chaos.evidence import Evidence, Said
 from bench.traffic import sentence
-from yanshi_testkit.gewe import callback
-from yanshi_testkit.model import Asked
-from yanshi_testkit.product import START_TIMEOUT_S, Product
+from yanshi_testkit.fakes.gewe import callback
+from yanshi_testkit.models.scripted import Asked
+from yanshi_testkit.running.product import START_TIMEOUT_S, Product
 
 GROUPS = [f"{number}@chatroom" for number in range(1, 201)]
 FRIENDS = [f"wxid_friend{number}" for number in range(1, 101)]

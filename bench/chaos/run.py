@@ -14,11 +14,11 @@ from bench.chaos.faults import Fault, Faults
 from bench.chaos.features import Features
 from bench.chaos.features.stage import Stage
 from bench.chaos.load import Load
-from yanshi_testkit.gewe import APP_ID, FakeGewe
-from yanshi_testkit.ilink import FakeILink
-from yanshi_testkit.model import BACKGROUND_ROLES, ScriptedModel
-from yanshi_testkit.onebot import FakeOneBot
-from yanshi_testkit.product import Product
+from yanshi_testkit.fakes.gewe import APP_ID, FakeGewe
+from yanshi_testkit.fakes.ilink import FakeILink
+from yanshi_testkit.fakes.onebot import FakeOneBot
+from yanshi_testkit.models.scripted import BACKGROUND_ROLES, ScriptedModel
+from yanshi_testkit.running.product import Product
 
 FAULTS_AT_ONCE = 4
 THAWING_S = 2

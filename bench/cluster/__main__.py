@@ -15,10 +15,10 @@ from bench.chaos.evidence import Evidence
 from bench.chaos.load import GROUPS, Load
 from bench.cluster.cluster import Cluster, installed
 from bench.webhook import Webhook, encode
-from yanshi_contracts.base import Service
-from yanshi_testkit.gewe import SELF_ID, FakeGewe, callback
-from yanshi_testkit.model import BACKGROUND_ROLES, ScriptedModel
-from yanshi_testkit.product import Product
+from yanshi_contracts.common.base import Service
+from yanshi_testkit.fakes.gewe import SELF_ID, FakeGewe, callback
+from yanshi_testkit.models.scripted import BACKGROUND_ROLES, ScriptedModel
+from yanshi_testkit.running.product import Product
 
 _PARTS = (*Service, "postgresql", "nats")
 _PHASE_S = 60

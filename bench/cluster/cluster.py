@@ -10,9 +10,9 @@ from bench.cluster.manifests import Manifests
 from bench.cluster.pods import Pod
 from bench.cluster.postgresql import ChartPostgres
 from bench.cluster.proxies import Balancer, WebhookIngress
-from yanshi_contracts.base import Service
-from yanshi_testkit.product import Product, merged
-from yanshi_testkit.server import free_port
+from yanshi_contracts.common.base import Service
+from yanshi_testkit.fakes.server import free_port
+from yanshi_testkit.running.product import Product, merged
 
 LOCAL_VALUES = {
     # No Qdrant server can be had as a local process, so memory has one replica.

@@ -6,8 +6,8 @@ import subprocess
 import asyncpg
 
 from bench.cluster.manifests import Manifests, pod_of
-from yanshi_testkit.postgres import Postgres
-from yanshi_testkit.server import LOOPBACK
+from yanshi_testkit.fakes.server import LOOPBACK
+from yanshi_testkit.servers.postgres import Postgres
 
 
 class ChartPostgres(Postgres):

@@ -5,7 +5,7 @@ import itertools
 from contextlib import suppress
 
 from bench.webhook import Webhook, encode
-from yanshi_testkit.server import LOOPBACK, Request, Response, Server
+from yanshi_testkit.fakes.server import LOOPBACK, Request, Response, Server
 
 
 class Balancer:

@@ -5,11 +5,11 @@ import statistics
 import time
 from collections.abc import Sequence
 
-from yanshi_contracts.base import Service
-from yanshi_contracts.recall import Recall, search_words
-from yanshi_runtime.tasks import cancel_all
-from yanshi_testkit.harness import Alone, real_nats
-from yanshi_testkit.product import Product
+from yanshi_contracts.common.base import Service
+from yanshi_contracts.memory.recall import Recall, search_words
+from yanshi_runtime.service.tasks import cancel_all
+from yanshi_testkit.running.harness import Alone, real_nats
+from yanshi_testkit.running.product import Product
 from yanshi_testkit.waiting import eventually
 
 

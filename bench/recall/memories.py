@@ -13,14 +13,14 @@ from pathlib import Path
 from typing import Any
 
 from bench.recall.quality import Record, read
-from yanshi_contracts.messages import Origin
+from yanshi_contracts.ingest.messages import Origin
+from yanshi_memory.items.times import to_ms
 from yanshi_memory.learning import prompts
 from yanshi_memory.learning.batch import Batch, Claim, Known, Line
+from yanshi_memory.learning.batch_store import MAX_CHARS, MAX_LINES
 from yanshi_memory.learning.checks import checked
 from yanshi_memory.learning.known import MAX_CONSIDERED, shown_with
 from yanshi_memory.learning.proposals import read_claims, read_review
-from yanshi_memory.store.batches import MAX_CHARS, MAX_LINES
-from yanshi_memory.times import to_ms
 
 _GRADE = """\
 The memories were made from a chat. Each question comes with the lines that answer it. Output json:

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from yanshi_memory.search.terms import fold, terms
-from yanshi_testkit.product import Product, running
+from yanshi_memory.recall.terms import fold, terms
+from yanshi_testkit.running.product import Product, running
 
 K = 10
 PATIENCE_S = 3600

@@ -16,8 +16,8 @@ import psutil
 
 from bench.installs import TOOLS
 from bench.recall import loop_holds
-from yanshi_testkit.gewe import FRIEND, callback
-from yanshi_testkit.product import Product, running
+from yanshi_testkit.fakes.gewe import FRIEND, callback
+from yanshi_testkit.running.product import Product, running
 from yanshi_testkit.waiting import eventually
 
 MIB = 2**20

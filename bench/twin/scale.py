@@ -10,8 +10,8 @@ from typing import Any
 import psutil
 
 from bench.twin import made_up
-from yanshi_testkit.gewe import FRIEND, callback
-from yanshi_testkit.product import Product, running
+from yanshi_testkit.fakes.gewe import FRIEND, callback
+from yanshi_testkit.running.product import Product, running
 from yanshi_testkit.waiting import eventually
 
 _BETWEEN_MESSAGES_S = 0.5

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from yanshi_twin.persona.distance import Scale
+from yanshi_history.persona.distance import Scale
 
 _SPEAKERS = 10
 

@@ -22,14 +22,14 @@ from typing import Any
 import httpx2
 
 from yanshi_console.wiring import console
-from yanshi_contracts.base import STATEFUL_SERVICES
-from yanshi_contracts.personas import ChatSettings
-from yanshi_runtime.hosting import host
+from yanshi_contracts.common.base import STATEFUL_SERVICES
+from yanshi_contracts.judge.personas import ChatSettings
+from yanshi_runtime.service.hosting import host
 from yanshi_runtime.settings.root import Settings
-from yanshi_testkit.gewe import APP_ID, FakeGewe, callback
-from yanshi_testkit.harness import MovableClock, real_nats
-from yanshi_testkit.model import ScriptedModel, verdict
-from yanshi_testkit.product import ADMIN_TOKEN, HOOK_PATH, HOOK_SECRET
+from yanshi_testkit.fakes.gewe import APP_ID, FakeGewe, callback
+from yanshi_testkit.models.scripted import ScriptedModel, verdict
+from yanshi_testkit.running.harness import MovableClock, real_nats
+from yanshi_testkit.running.product import ADMIN_TOKEN, HOOK_PATH, HOOK_SECRET
 from yanshi_testkit.waiting import eventually
 
 MAIN = "/api/v1/accounts/main"

@@ -15,8 +15,8 @@ from datetime import datetime
 from pathlib import Path
 
 from bench.traffic import sentence
-from yanshi_testkit.gewe import GROUP, callback
-from yanshi_testkit.product import PERSONA, Product, running
+from yanshi_testkit.fakes.gewe import GROUP, callback
+from yanshi_testkit.running.product import PERSONA, Product, running
 
 EVERY_S, MODEL_S, WITHIN_S = 2, 3, 30
 MENTION_EVERY = 7

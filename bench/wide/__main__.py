@@ -17,13 +17,13 @@ from bench.installs import TOOLS
 from bench.wide import targets
 from bench.wide.filling import fill
 from bench.wide.made_up import Size, account_name, chat_id
-from yanshi_contracts.base import STATEFUL_SERVICES
+from yanshi_contracts.common.base import STATEFUL_SERVICES
 from yanshi_runtime.database.revisions import revision_folders
 from yanshi_runtime.settings.root import Settings
-from yanshi_testkit.gewe import FakeGewe
-from yanshi_testkit.model import ScriptedModel
-from yanshi_testkit.postgres import Postgres
-from yanshi_testkit.product import Product
+from yanshi_testkit.fakes.gewe import FakeGewe
+from yanshi_testkit.models.scripted import ScriptedModel
+from yanshi_testkit.running.product import Product
+from yanshi_testkit.servers.postgres import Postgres
 
 TARGET_MS = 200
 REPEATS = 5

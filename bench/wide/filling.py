@@ -8,14 +8,15 @@ from sqlalchemy import select, text
 
 from bench.wide.made_up import Batch, Row, Size, Years, contacts
 from yanshi_channels.wechat.ids import is_group
-from yanshi_contracts.base import STATEFUL_SERVICES, Service
-from yanshi_contracts.messages import Origin
+from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
+from yanshi_contracts.ingest.messages import Origin
 from yanshi_ingest import tables as ingest
 from yanshi_judge import tables as judge
 from yanshi_memory import tables as memory
-from yanshi_memory.audience import room
-from yanshi_memory.store import items, memories
-from yanshi_memory.times import to_ms
+from yanshi_memory.items import store as items
+from yanshi_memory.items.times import to_ms
+from yanshi_memory.memories import store as memories
+from yanshi_memory.recall.audience import room
 from yanshi_outbox import tables as outbox
 from yanshi_responder import tables as responder
 from yanshi_runtime.database.opening import open_databases

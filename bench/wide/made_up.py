@@ -10,11 +10,11 @@ from typing import Any
 
 from bench.recall.scale import Talk
 from yanshi_channels.wechat.ids import is_group
-from yanshi_contracts.calls import ModelCall
-from yanshi_contracts.messages import Origin
-from yanshi_contracts.sends import send_id
-from yanshi_contracts.turns import Line
-from yanshi_testkit import samples
+from yanshi_contracts.common.model_calls import ModelCall
+from yanshi_contracts.ingest.messages import Origin
+from yanshi_contracts.judge.turns import Line
+from yanshi_contracts.outbox.sends import send_id
+from yanshi_testkit.data import samples
 
 SPAN = timedelta(days=730)
 LIVE_SHARE = 0.3

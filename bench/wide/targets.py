@@ -11,7 +11,7 @@ from fastapi.routing import iter_route_contexts
 from bench.recall.scale import Talk
 from bench.wide.made_up import Size, chat_id
 from yanshi_console.site.app import page_routes
-from yanshi_testkit.product import Product
+from yanshi_testkit.running.product import Product
 
 MAIN = "/accounts/main"
 NOWHERE = "龘靐"

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from deploy.generate import CHART, ROOT
-from yanshi_testkit.programs import program
+from yanshi_testkit.servers.programs import program
 
 FOLDER = ROOT / "deploy" / "manifests"
 FILES = (FOLDER / "yanshi.yaml", FOLDER / "monitoring.yaml")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from yanshi_contracts.base import Service
+from yanshi_contracts.common.base import Service
 from yanshi_runtime.settings.root import Settings
 
 Schema = dict[str, Any]

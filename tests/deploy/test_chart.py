@@ -11,12 +11,12 @@ from bench.cluster.manifests import Manifests, pod_of
 from deploy.generate import CHART, manifests
 from deploy.generate.values_schema import SET_BY_THE_CHART
 from tests.deploy.isolation import End, pods, reaches
-from yanshi_contracts.base import STATEFUL_SERVICES, Service
-from yanshi_contracts.work import MAX_UPLOAD_BYTES
-from yanshi_runtime.door import MAX_BODY_BYTES
+from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
+from yanshi_contracts.ingest.long_tasks import MAX_UPLOAD_BYTES
+from yanshi_runtime.http.auth import MAX_BODY_BYTES
 from yanshi_runtime.settings.loading import load_settings
 from yanshi_runtime.settings.root import Settings
-from yanshi_testkit.product import merged
+from yanshi_testkit.running.product import merged
 
 pytestmark = [pytest.mark.thorough, pytest.mark.timeout(600)]
 

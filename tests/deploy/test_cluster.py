@@ -19,14 +19,14 @@ from bench.cluster.cluster import installed
 from deploy.generate import ROOT
 from deploy.generate.alerts import ALERTS
 from deploy.generate.promql import scoped
-from yanshi_contracts.base import STATEFUL_SERVICES, Service
-from yanshi_testkit.endpoint import Fault
-from yanshi_testkit.gewe import APP_ID, FRIEND, callback
-from yanshi_testkit.model import BACKGROUND_ROLES
-from yanshi_testkit.product import Product
-from yanshi_testkit.program import Program
-from yanshi_testkit.programs import program
-from yanshi_testkit.server import LOOPBACK, free_port
+from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
+from yanshi_testkit.fakes.endpoint import Fault
+from yanshi_testkit.fakes.gewe import APP_ID, FRIEND, callback
+from yanshi_testkit.fakes.server import LOOPBACK, free_port
+from yanshi_testkit.models.scripted import BACKGROUND_ROLES
+from yanshi_testkit.running.product import Product
+from yanshi_testkit.servers.program import Program
+from yanshi_testkit.servers.programs import program
 from yanshi_testkit.waiting import eventually
 
 pytestmark = [pytest.mark.thorough, pytest.mark.timeout(900)]

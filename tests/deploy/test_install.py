@@ -14,9 +14,9 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 
 from bench.cluster.manifests import Manifests, pod_of
 from deploy.generate import CHART, ROOT, manifests
-from yanshi_testkit.program import Program
-from yanshi_testkit.programs import program
-from yanshi_testkit.server import LOOPBACK, free_port
+from yanshi_testkit.fakes.server import LOOPBACK, free_port
+from yanshi_testkit.servers.program import Program
+from yanshi_testkit.servers.programs import program
 from yanshi_testkit.waiting import eventually
 
 pytestmark = [pytest.mark.thorough, pytest.mark.timeout(900)]

@@ -10,12 +10,12 @@ import yaml
 
 from bench.cluster.cluster import installed
 from deploy.generate import CHART
-from yanshi_contracts.base import Service
-from yanshi_runtime.media_store import media_hash, open_media_store
+from yanshi_contracts.common.base import Service
+from yanshi_runtime.media.store import media_hash, open_media_store
 from yanshi_runtime.settings.root import Settings
-from yanshi_testkit.gewe import FRIEND, callback, image
-from yanshi_testkit.product import Product, merged
-from yanshi_testkit.s3 import real_s3
+from yanshi_testkit.fakes.gewe import FRIEND, callback, image
+from yanshi_testkit.running.product import Product, merged
+from yanshi_testkit.servers.s3 import real_s3
 from yanshi_testkit.waiting import eventually
 
 pytestmark = [pytest.mark.thorough, pytest.mark.timeout(900)]

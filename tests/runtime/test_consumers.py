@@ -7,13 +7,13 @@ import pytest
 from nats.aio.msg import Msg
 from pydantic_core import to_json
 
-from yanshi_contracts.base import Service
-from yanshi_contracts.erasure import WordsWithdrawn
+from yanshi_contracts.common.base import Service
+from yanshi_contracts.common.erasure import WordsWithdrawn
 from yanshi_runtime.clock import Clock
-from yanshi_runtime.consumer import Consumer
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.tasks import cancel_all
-from yanshi_testkit.harness import Alone
+from yanshi_runtime.messaging.consumer import Consumer
+from yanshi_runtime.service.tasks import cancel_all
+from yanshi_testkit.running.harness import Alone
 from yanshi_testkit.waiting import eventually
 
 

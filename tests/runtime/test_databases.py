@@ -7,7 +7,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import bindparam, inspect, select, text
 
-from yanshi_contracts.base import STATEFUL_SERVICES, Service
+from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
 from yanshi_runtime.database.migrate import upgrade_sqlite
 from yanshi_runtime.database.opening import open_databases, sqlite_path
 from yanshi_runtime.database.revisions import stored_revisions
@@ -15,9 +15,9 @@ from yanshi_runtime.database.sqlite import sqlite_engine
 from yanshi_runtime.database.tables import RuntimeRow, journal, marks
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import SetupError
-from yanshi_runtime.marks import get_mark, set_mark
+from yanshi_runtime.service.marks import get_mark, set_mark
 from yanshi_runtime.settings.root import Settings
-from yanshi_testkit.harness import migrated
+from yanshi_testkit.running.harness import migrated
 
 NOW = datetime(2027, 1, 2, 3, 4, 5, 678901, tzinfo=UTC)
 

@@ -5,11 +5,11 @@ import zlib
 import httpx2
 import pytest
 
-from yanshi_runtime.door import read_body
 from yanshi_runtime.errors import BadInput
-from yanshi_runtime.http_client import AnswerTooLarge, http_client
-from yanshi_runtime.slow_bodies import BodyDeadline
-from yanshi_testkit.server import NoResponse, Response, Server
+from yanshi_runtime.http.auth import read_body
+from yanshi_runtime.http.client import AnswerTooLarge, http_client
+from yanshi_runtime.http.slow_bodies import BodyDeadline
+from yanshi_testkit.fakes.server import NoResponse, Response, Server
 
 
 class SetsACookie(Server):
@@ -79,7 +79,7 @@ async def test_an_answer_that_never_begins_or_never_ends_has_a_deadline(answer):
 
 
 async def test_a_request_whose_body_stalls_is_refused(monkeypatch):
-    monkeypatch.setattr("yanshi_runtime.slow_bodies._FIRST_WAIT_S", 0.05)
+    monkeypatch.setattr("yanshi_runtime.http.slow_bodies._FIRST_WAIT_S", 0.05)
 
     async def read_all(scope, receive, send):
         await read_body(scope, receive)

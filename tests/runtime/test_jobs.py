@@ -6,15 +6,15 @@ from contextlib import AsyncExitStack
 import pytest
 from sqlalchemy import Column, Integer, MetaData, Table, select, text, update
 
-from yanshi_contracts.base import Service
+from yanshi_contracts.common.base import Service
 from yanshi_responder.tables import turns
 from yanshi_runtime.clock import Clock
+from yanshi_runtime.database.jobs import Jobs
 from yanshi_runtime.database.opening import open_databases
 from yanshi_runtime.database.tables import set_aside
-from yanshi_runtime.jobs import Jobs
+from yanshi_runtime.service.tasks import cancel_all
 from yanshi_runtime.settings.root import Settings
-from yanshi_runtime.tasks import cancel_all
-from yanshi_testkit.harness import migrated
+from yanshi_testkit.running.harness import migrated
 from yanshi_testkit.waiting import eventually
 
 on_postgres = pytest.mark.parametrize("database", ["postgres"])

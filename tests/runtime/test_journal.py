@@ -2,11 +2,11 @@
 
 import pytest
 
-from yanshi_contracts.base import Service
-from yanshi_contracts.messages import MessageArchived
-from yanshi_testkit.gewe import callback
-from yanshi_testkit.harness import Alone
-from yanshi_testkit.product import HOOK_PATH
+from yanshi_contracts.common.base import Service
+from yanshi_contracts.ingest.messages import MessageArchived
+from yanshi_testkit.fakes.gewe import callback
+from yanshi_testkit.running.harness import Alone
+from yanshi_testkit.running.product import HOOK_PATH
 
 
 @pytest.fixture

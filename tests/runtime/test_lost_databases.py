@@ -13,14 +13,14 @@ import pytest
 from yanshi_cli.backups.making import make_backup
 from yanshi_cli.backups.restoring import restore_backup
 from yanshi_cli.doctor import foundations
-from yanshi_contracts.base import STATEFUL_SERVICES, Service
+from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
 from yanshi_runtime.database.opening import open_databases
 from yanshi_runtime.database.tables import journal
 from yanshi_runtime.errors import Outage, SetupError
-from yanshi_runtime.marks import get_mark, set_mark
-from yanshi_runtime.media_store import media_hash, open_media_store
+from yanshi_runtime.media.store import media_hash, open_media_store
+from yanshi_runtime.service.marks import get_mark, set_mark
 from yanshi_runtime.settings.root import Settings
-from yanshi_testkit.harness import migrated
+from yanshi_testkit.running.harness import migrated
 
 NOW = datetime(2027, 1, 2, tzinfo=UTC)
 
@@ -167,7 +167,7 @@ async def test_a_lost_schema_is_named_and_a_restore_saves_the_others(tmp_path, d
     async with open_databases(settings, [Service.JUDGE]) as databases:
         connection = await asyncpg.connect(database_url)
         await connection.execute(
-            "DROP SCHEMA yanshi_judge CASCADE; DROP TABLE yanshi_outbox.alerts"
+            "DROP SCHEMA yanshi_judge CASCADE; DROP TABLE yanshi_outbox.alerts.dispatcher"
         )
         await connection.close()
         with pytest.raises(Outage, match="yanshi_judge is lost"):

@@ -6,13 +6,13 @@ import gzip
 import pytest
 from prometheus_client import REGISTRY
 
-from yanshi_contracts.calls import Trouble, trouble_for_the_owner
+from yanshi_contracts.common.model_calls import Trouble, trouble_for_the_owner
 from yanshi_runtime.clock import Clock
-from yanshi_runtime.model_client import ModelClient
+from yanshi_runtime.models.client import ModelClient
 from yanshi_runtime.settings.root import Settings
-from yanshi_testkit import thinking_models
-from yanshi_testkit.model import completion
-from yanshi_testkit.server import Response, Server
+from yanshi_testkit.fakes.server import Response, Server
+from yanshi_testkit.models import thinking_models
+from yanshi_testkit.models.scripted import completion
 
 HELLO = [{"role": "user", "content": "在吗"}]
 

@@ -5,10 +5,10 @@ import tomllib
 
 import pytest
 
-from yanshi_cli import provider_setup
 from yanshi_cli.doctor import models as doctor
+from yanshi_cli.setup import providers
 from yanshi_runtime.settings.root import Settings
-from yanshi_testkit import thinking_models
+from yanshi_testkit.models import thinking_models
 
 WAITED_FOR = ("reply", "judge", "summary")
 EVERY_ROLE = (*WAITED_FOR, "memory", "review")
@@ -17,9 +17,7 @@ DISABLED = {"thinking": {"type": "disabled"}}
 
 async def init(config, model, provider, script):
     model.answers["it"] = script
-    await asyncio.to_thread(
-        provider_setup.set_up, config, provider, model.base_url, "it", test=True
-    )
+    await asyncio.to_thread(providers.set_up, config, provider, model.base_url, "it", test=True)
     return tomllib.loads(config.read_text(encoding="utf-8"))["models"]
 
 

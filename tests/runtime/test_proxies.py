@@ -12,16 +12,16 @@ from websockets.asyncio.server import serve
 
 from yanshi_channels.driving.websocket import opened
 from yanshi_cli.doctor import models, network
-from yanshi_outbox.alerts import notify
-from yanshi_runtime import fetching
-from yanshi_runtime.http_client import http_client
-from yanshi_runtime.media_store import media_hash, open_media_store, s3_address, s3_proxy
-from yanshi_runtime.proxies import proxy_beyond_local_network, proxy_for
+from yanshi_outbox.alerts.dispatcher import notify
+from yanshi_runtime.http import fetching
+from yanshi_runtime.http.client import http_client
+from yanshi_runtime.http.proxies import proxy_beyond_local_network, proxy_for
+from yanshi_runtime.media.store import media_hash, open_media_store, s3_address, s3_proxy
 from yanshi_runtime.settings.media import Media
 from yanshi_runtime.settings.root import Settings
-from yanshi_testkit.model import ScriptedModel
-from yanshi_testkit.proxies import behind_proxy, real_proxy
-from yanshi_testkit.server import LOOPBACK, Response, Server
+from yanshi_testkit.fakes.server import LOOPBACK, Response, Server
+from yanshi_testkit.models.scripted import ScriptedModel
+from yanshi_testkit.servers.proxies import behind_proxy, real_proxy
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 KEYS = {"s3_access_key": "a", "s3_secret_key": "b"}
@@ -94,7 +94,7 @@ async def test_alerts_go_through_the_proxy_and_nothing_does_to_loopback(proxy):
 
 @pytest.mark.thorough
 async def test_qdrant_goes_through_the_proxy_except_to_loopback(proxy):
-    from yanshi_memory.index.server import connect
+    from yanshi_memory.index.qdrant_server import connect
 
     async with TakesAnything({"result": {"exists": True}}) as server:
         for url in (behind_proxy(server.url, "qdrant"), server.url):
@@ -143,7 +143,7 @@ async def test_oss_and_cos_get_the_bucket_in_the_host_name(endpoint, address):
 
 
 async def test_s3_takes_an_http_proxy_and_a_bucket_in_the_host_name(proxy, monkeypatch):
-    monkeypatch.setattr("yanshi_runtime.media_store._REFUSE_BUCKET_IN_PATH", (".test",))
+    monkeypatch.setattr("yanshi_runtime.media.store._REFUSE_BUCKET_IN_PATH", (".test",))
     if proxy.url.startswith("socks"):
         assert s3_proxy("https://oss.test") is None
         return

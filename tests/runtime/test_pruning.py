@@ -5,17 +5,17 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import select
 
-from yanshi_contracts.base import Service
+from yanshi_contracts.common.base import Service
 from yanshi_judge.tables import usage
 from yanshi_outbox.tables import alerts, evidence, sends
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.opening import open_databases
 from yanshi_runtime.database.tables import changes
-from yanshi_runtime.eraser import Eraser, Privacy
+from yanshi_runtime.erasure.eraser import Eraser, Privacy
 from yanshi_runtime.settings.root import Settings
-from yanshi_testkit.gewe import FRIEND, callback
-from yanshi_testkit.harness import Alone, migrated
-from yanshi_testkit.product import HOOK_PATH
+from yanshi_testkit.fakes.gewe import FRIEND, callback
+from yanshi_testkit.running.harness import Alone, migrated
+from yanshi_testkit.running.product import HOOK_PATH
 
 CUTOFF = datetime(2025, 1, 2, tzinfo=UTC)
 AGES = {"old": CUTOFF - timedelta(days=1), "new": CUTOFF + timedelta(days=1)}
@@ -35,7 +35,7 @@ async def left_after_retention(settings, service, rows, columns):
     async with open_databases(settings, [service]) as databases:
         database = databases[service]
         await database.write(lambda tx: [tx.insert_new(table, [each]) for table, each in rows])
-        declared = importlib.import_module(f"yanshi_{service}.upkeep").TABLES
+        declared = importlib.import_module(f"yanshi_{service}.erasure").TABLES
         await Eraser(settings, Clock(), database, Privacy(tables=declared)).expire(CUTOFF)
         return await database.read(
             lambda tx: [sorted(value for (value,) in tx.rows(select(each))) for each in columns]

@@ -18,12 +18,12 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from yanshi_contracts.base import Service
-from yanshi_contracts.turns import MaySend, Permission
+from yanshi_contracts.common.base import Service
+from yanshi_contracts.judge.turns import MaySend, Permission
 from yanshi_runtime.database.opening import sqlite_path
-from yanshi_testkit.gewe import Fault
-from yanshi_testkit.harness import Alone
-from yanshi_testkit.samples import finished
+from yanshi_testkit.data.samples import finished
+from yanshi_testkit.fakes.gewe import Fault
+from yanshi_testkit.running.harness import Alone
 
 FINAL = {"sent", "failed", "unknown"}
 numbers = itertools.count()

@@ -6,7 +6,7 @@ import pytest
 from alembic import command
 from sqlalchemy import MetaData, Table, create_engine, select
 
-from yanshi_contracts.base import Service
+from yanshi_contracts.common.base import Service
 from yanshi_runtime.database.migrate import alembic_config
 
 WECOM, FRIEND, TEXT = "92233@im.chatroom", "wxid_lin", "wxid_bo:\n几点截单"

@@ -3,9 +3,9 @@ import time
 
 import pytest
 
-from yanshi_runtime.media_store import media_hash
-from yanshi_testkit.gewe import FRIEND, callback, image
-from yanshi_testkit.product import running
+from yanshi_runtime.media.store import media_hash
+from yanshi_testkit.fakes.gewe import FRIEND, callback, image
+from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 
 MAIN = "/accounts/main"

@@ -2,10 +2,10 @@
 
 import pytest
 
-from yanshi_testkit.gewe import FRIEND, FakeGewe, callback
-from yanshi_testkit.model import ScriptedModel
-from yanshi_testkit.product import Product
-from yanshi_testkit.proxies import behind_proxy, real_proxy
+from yanshi_testkit.fakes.gewe import FRIEND, FakeGewe, callback
+from yanshi_testkit.models.scripted import ScriptedModel
+from yanshi_testkit.running.product import Product
+from yanshi_testkit.servers.proxies import behind_proxy, real_proxy
 
 
 @pytest.mark.parametrize("kind", ["socks", "http"])

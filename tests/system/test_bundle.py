@@ -8,9 +8,9 @@ import pytest
 from yanshi_cli.doctor import bundle
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.settings.root import Settings
-from yanshi_testkit.gewe import APP_ID, callback
-from yanshi_testkit.product import ADMIN_TOKEN, HOOK_SECRET, running
-from yanshi_testkit.server import Response
+from yanshi_testkit.fakes.gewe import APP_ID, callback
+from yanshi_testkit.fakes.server import Response
+from yanshi_testkit.running.product import ADMIN_TOKEN, HOOK_SECRET, running
 
 CHAT = "wxid_planted"
 UNREAD = {

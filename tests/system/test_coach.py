@@ -7,18 +7,18 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from yanshi_contracts.alerts import OwnerAlerted
-from yanshi_contracts.base import Service
-from yanshi_contracts.diary import Day, DayPromises, Item, Topic
-from yanshi_contracts.erasure import WordsWithdrawn
-from yanshi_contracts.recall import Recall, Recollection
-from yanshi_contracts.sends import SendState, send_id
-from yanshi_contracts.turns import TurnFinished
-from yanshi_runtime.tokens import estimate_tokens
-from yanshi_testkit.gewe import FRIEND
-from yanshi_testkit.harness import Alone
-from yanshi_testkit.model import verdict
-from yanshi_testkit.samples import message, settled
+from yanshi_contracts.common.base import Service
+from yanshi_contracts.common.erasure import WordsWithdrawn
+from yanshi_contracts.judge.turns import TurnFinished
+from yanshi_contracts.memory.recall import Recall, Recollection
+from yanshi_contracts.outbox.alerts import OwnerAlerted
+from yanshi_contracts.outbox.sends import SendState, send_id
+from yanshi_contracts.responder.diary import Day, DayPromises, Item, Topic
+from yanshi_runtime.models.tokens import estimate_tokens
+from yanshi_testkit.data.samples import message, settled
+from yanshi_testkit.fakes.gewe import FRIEND
+from yanshi_testkit.models.scripted import verdict
+from yanshi_testkit.running.harness import Alone
 from yanshi_testkit.waiting import eventually
 
 one_database = pytest.mark.parametrize("database", ["sqlite"])

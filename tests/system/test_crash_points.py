@@ -6,10 +6,10 @@ from collections import Counter
 import httpx2
 import pytest
 
-from yanshi_contracts.base import STATEFUL_SERVICES
-from yanshi_testkit.crashing import FUSE, POINTS
-from yanshi_testkit.gewe import callback
-from yanshi_testkit.product import running
+from yanshi_contracts.common.base import STATEFUL_SERVICES
+from yanshi_testkit.fakes.gewe import callback
+from yanshi_testkit.running.crashing import FUSE, POINTS
+from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 
 MAIN = "/accounts/main"
@@ -30,7 +30,9 @@ async def despite_crashes(call):
 async def test_no_crash_point_loses_or_repeats_anything(tmp_path):
     fuse, points = tmp_path / FUSE, tmp_path / POINTS
     chats, crashes = [], []
-    async with running(tmp_path, command=[sys.executable, "-m", "yanshi_testkit.crashing"]) as p:
+    async with running(
+        tmp_path, command=[sys.executable, "-m", "yanshi_testkit.running.crashing"]
+    ) as p:
 
         async def one_message(crash_at):
             chats.append(f"wxid_{len(chats)}")

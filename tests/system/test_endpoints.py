@@ -14,10 +14,10 @@ import httpx2
 import pytest
 import pytest_asyncio
 
-from yanshi_testkit import gewe, ilink, onebot, wechatpadpro
-from yanshi_testkit.endpoint import Fault
-from yanshi_testkit.product import HOOK_SECRET, running
-from yanshi_testkit.server import LOOPBACK, free_port
+from yanshi_testkit.fakes import gewe, ilink, onebot, wechatpadpro
+from yanshi_testkit.fakes.endpoint import Fault
+from yanshi_testkit.fakes.server import LOOPBACK, free_port
+from yanshi_testkit.running.product import HOOK_SECRET, running
 from yanshi_testkit.waiting import eventually
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")

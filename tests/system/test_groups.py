@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import pytest_asyncio
 
-from yanshi_testkit.gewe import GROUP, callback, sticker
-from yanshi_testkit.product import running
+from yanshi_testkit.fakes.gewe import GROUP, callback, sticker
+from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")

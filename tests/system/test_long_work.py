@@ -10,9 +10,9 @@ import pytest
 import pytest_asyncio
 
 from bench.twin import made_up
-from yanshi_testkit.gewe import FRIEND, callback
-from yanshi_testkit.product import ADMIN_TOKEN, running
-from yanshi_testkit.server import Response
+from yanshi_testkit.fakes.gewe import FRIEND, callback
+from yanshi_testkit.fakes.server import Response
+from yanshi_testkit.running.product import ADMIN_TOKEN, running
 from yanshi_testkit.waiting import eventually
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")

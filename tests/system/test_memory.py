@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from yanshi_testkit.gewe import FRIEND, GROUP, callback
-from yanshi_testkit.product import running
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP, callback
+from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 
 SECRET, OPEN, HEARD = "我的体检查出了结节", "体检中心在三楼", "结节"

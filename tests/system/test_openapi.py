@@ -7,11 +7,11 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings, strategies
 from hypothesis.errors import Unsatisfiable
 
-from yanshi_contracts.base import STATEFUL_SERVICES
-from yanshi_testkit import conversations
-from yanshi_testkit.gewe import FRIEND, GROUP
-from yanshi_testkit.harness import Alone
-from yanshi_testkit.product import ADMIN_TOKEN, running
+from yanshi_contracts.common.base import STATEFUL_SERVICES
+from yanshi_testkit.data import conversations
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP
+from yanshi_testkit.running.harness import Alone
+from yanshi_testkit.running.product import ADMIN_TOKEN, running
 
 pytestmark = [pytest.mark.thorough, pytest.mark.timeout(3600)]
 

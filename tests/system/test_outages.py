@@ -4,10 +4,10 @@ import resource
 
 import pytest
 
-from yanshi_testkit.gewe import FRIEND, callback
-from yanshi_testkit.postgres import Postgres
-from yanshi_testkit.product import running
-from yanshi_testkit.recorder import Recorder
+from yanshi_testkit.fakes.gewe import FRIEND, callback
+from yanshi_testkit.fakes.recorder import Recorder
+from yanshi_testkit.running.product import running
+from yanshi_testkit.servers.postgres import Postgres
 from yanshi_testkit.waiting import eventually
 
 

@@ -4,16 +4,16 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from yanshi_contracts.base import Service
-from yanshi_contracts.erasure import WordsWithdrawn
-from yanshi_contracts.turns import Script, TurnFinished
-from yanshi_outbox.downloads import Downloads
+from yanshi_contracts.common.base import Service
+from yanshi_contracts.common.erasure import WordsWithdrawn
+from yanshi_contracts.judge.turns import Script, TurnFinished
+from yanshi_outbox.media.downloads import Downloads
 from yanshi_runtime.errors import Outage
-from yanshi_testkit.gewe import FRIEND, callback
-from yanshi_testkit.harness import Alone
-from yanshi_testkit.product import HOOK_PATH
-from yanshi_testkit.samples import finished, granted, message, settled, snapshot
-from yanshi_testkit.tooling import calling, in_steps
+from yanshi_testkit.data.samples import finished, granted, message, settled, snapshot
+from yanshi_testkit.fakes.gewe import FRIEND, callback
+from yanshi_testkit.models.tooling import calling, in_steps
+from yanshi_testkit.running.harness import Alone
+from yanshi_testkit.running.product import HOOK_PATH
 from yanshi_testkit.waiting import eventually
 
 SECRET = "芝麻开门"

@@ -6,15 +6,15 @@ import time
 
 import pytest
 
-from yanshi_contracts.base import Service
-from yanshi_ingest import erasing
-from yanshi_memory import upkeep
-from yanshi_memory.index.embedded import EmbeddedIndex
-from yanshi_runtime import eraser
-from yanshi_runtime.personal_data import Words
-from yanshi_testkit.gewe import FRIEND, GROUP, SELF_ID, callback, quote, revoke
-from yanshi_testkit.harness import Alone
-from yanshi_testkit.product import HOOK_PATH, running
+from yanshi_contracts.common.base import Service
+from yanshi_ingest.archive import erasure_leader
+from yanshi_memory import erasure
+from yanshi_memory.index.qdrant_edge import EmbeddedIndex
+from yanshi_runtime.erasure import eraser
+from yanshi_runtime.erasure.declarations import Words
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP, SELF_ID, callback, quote, revoke
+from yanshi_testkit.running.harness import Alone
+from yanshi_testkit.running.product import HOOK_PATH, running
 from yanshi_testkit.waiting import eventually
 
 A, BOB = "/accounts/main", "wxid_bob"
@@ -266,8 +266,8 @@ async def test_an_erasure_writes_a_chunk_at_a_time_and_answers_only_when_the_ind
     monkeypatch.setattr(eraser, "ROWS_PER_WRITE", 3)
     monkeypatch.setattr(Words, "clear", counting)
     monkeypatch.setattr(EmbeddedIndex, "purge", failing)
-    monkeypatch.setattr(upkeep, "_PURGE_WITHIN_S", 0.1)
-    monkeypatch.setattr(erasing, "_TIMEOUT_S", 1.5)
+    monkeypatch.setattr(erasure, "_PURGE_WITHIN_S", 0.1)
+    monkeypatch.setattr(erasure_leader, "_TIMEOUT_S", 1.5)
     assert (await twin.api.delete(f"{A}/people/{FRIEND}")).status_code == 503
     assert chunks == [3, 3, 1]
 

@@ -4,11 +4,11 @@ import os
 
 import pytest
 
-from yanshi_runtime.media_store import media_hash, open_media_store
+from yanshi_runtime.media.store import media_hash, open_media_store
 from yanshi_runtime.settings.root import Settings
-from yanshi_testkit import gewe
-from yanshi_testkit.product import running
-from yanshi_testkit.s3 import real_s3
+from yanshi_testkit.fakes import gewe
+from yanshi_testkit.running.product import running
+from yanshi_testkit.servers.s3 import real_s3
 from yanshi_testkit.waiting import eventually
 
 pytestmark = [pytest.mark.thorough, pytest.mark.timeout(600)]

@@ -4,18 +4,18 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import insert
 
-from yanshi_contracts.alerts import OwnerAlerted
-from yanshi_contracts.base import Service
-from yanshi_contracts.erasure import WordsWithdrawn
+from yanshi_contracts.common.base import Service
+from yanshi_contracts.common.erasure import WordsWithdrawn
+from yanshi_contracts.outbox.alerts import OwnerAlerted
 from yanshi_outbox.tables import alerts
 from yanshi_runtime.database.integrity import sqlite_path
 from yanshi_runtime.database.sqlite import sqlite_engine
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.set_aside import put_aside
-from yanshi_testkit.console import signed_in, text_of
-from yanshi_testkit.gewe import FRIEND, callback
-from yanshi_testkit.product import running
-from yanshi_testkit.recorder import Recorder
+from yanshi_runtime.messaging.set_aside import put_aside
+from yanshi_testkit.fakes.gewe import FRIEND, callback
+from yanshi_testkit.fakes.recorder import Recorder
+from yanshi_testkit.running.console import signed_in, text_of
+from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 
 MAIN = "/accounts/main"

@@ -6,8 +6,8 @@ import re
 import pytest
 import pytest_asyncio
 
-from yanshi_testkit.gewe import GROUP, callback
-from yanshi_testkit.product import running
+from yanshi_testkit.fakes.gewe import GROUP, callback
+from yanshi_testkit.running.product import running
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 MAIN = "/accounts/main"

@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from yanshi_testkit.gewe import FRIEND, callback
-from yanshi_testkit.product import running
-from yanshi_testkit.tooling import calling, in_steps, mcp_command, processes_with
+from yanshi_testkit.fakes.gewe import FRIEND, callback
+from yanshi_testkit.models.tooling import calling, in_steps, mcp_command, processes_with
+from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 
 OWNER = "filehelper"

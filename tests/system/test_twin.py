@@ -9,9 +9,9 @@ import pytest
 import yaml
 
 from bench.twin import made_up
-from yanshi_contracts.history import NOTICES
-from yanshi_testkit.gewe import FRIEND, GROUP, callback
-from yanshi_testkit.product import running
+from yanshi_contracts.ingest.history import NOTICES
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP, callback
+from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 
 CASES = Path(__file__).parents[1] / "cases" / "exports"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from yanshi_testkit.gewe import FRIEND, GROUP, callback
-from yanshi_testkit.product import running
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP, callback
+from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 
 EXPORT = Path(__file__).parents[1] / "cases" / "exports" / "wechat_own_group.zip"

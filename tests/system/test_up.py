@@ -5,9 +5,9 @@ import tomllib
 
 import pytest
 
-from yanshi_testkit.gewe import FRIEND, callback
-from yanshi_testkit.product import YANSHI, Product, running
-from yanshi_testkit.program import Program
+from yanshi_testkit.fakes.gewe import FRIEND, callback
+from yanshi_testkit.running.product import YANSHI, Product, running
+from yanshi_testkit.servers.program import Program
 from yanshi_testkit.waiting import eventually
 
 OPTIONAL_LIBRARIES = (

@@ -13,11 +13,11 @@ from pathlib import Path
 import asyncpg
 import pytest
 
-from yanshi_testkit import showcase
-from yanshi_testkit.gewe import FRIEND, GROUP, callback, revoke
-from yanshi_testkit.product import Product, merged
-from yanshi_testkit.showcase import MAY, A
-from yanshi_testkit.tooling import mcp_command
+from yanshi_testkit.data import showcase
+from yanshi_testkit.data.showcase import MAY, A
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP, callback, revoke
+from yanshi_testkit.models.tooling import mcp_command
+from yanshi_testkit.running.product import Product, merged
 
 RELEASE = Path(__file__).parents[1] / "releases" / "0.1.0"
 # What these hold is work in hand, or how far it has got.
@@ -46,7 +46,7 @@ async def product(tmp_path, database_url, gewe, model, recorded):
         gewe,
         model,
         settings=merged(showcase.SETTINGS, own),
-        command=[sys.executable, "-m", "yanshi_testkit.back_dated"],
+        command=[sys.executable, "-m", "yanshi_testkit.running.back_dated"],
         env={"CLOCK_STARTS_AT": recorded.stopped_at.isoformat()},
     )
     gewe.names |= showcase.NAMES

@@ -3,8 +3,8 @@
 import pytest
 import pytest_asyncio
 
-from yanshi_testkit.gewe import FRIEND, callback
-from yanshi_testkit.product import running
+from yanshi_testkit.fakes.gewe import FRIEND, callback
+from yanshi_testkit.running.product import running
 
 pytestmark = [pytest.mark.asyncio(loop_scope="module"), pytest.mark.thorough]
 MAIN, DESK = "/accounts/main", "/accounts/desk"

@@ -6,11 +6,11 @@ import pytest
 import pytest_asyncio
 import yaml
 
-from yanshi_cli.scenes import scenes_by_kind
-from yanshi_testkit.gewe import FRIEND, GROUP, callback, sticker
-from yanshi_testkit.model import verdict
-from yanshi_testkit.product import running
-from yanshi_testkit.server import Response
+from yanshi_cli.evaluation.scenes import scenes_by_kind
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP, callback, sticker
+from yanshi_testkit.fakes.server import Response
+from yanshi_testkit.models.scripted import verdict
+from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")

@@ -2,11 +2,11 @@
 
 import pytest
 
-from yanshi_contracts.base import STATEFUL_SERVICES, Service
-from yanshi_testkit.gewe import FRIEND, callback
-from yanshi_testkit.harness import Alone
-from yanshi_testkit.product import HOOK_PATH
-from yanshi_testkit.tooling import calling, in_steps, mcp_command
+from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
+from yanshi_testkit.fakes.gewe import FRIEND, callback
+from yanshi_testkit.models.tooling import calling, in_steps, mcp_command
+from yanshi_testkit.running.harness import Alone
+from yanshi_testkit.running.product import HOOK_PATH
 from yanshi_testkit.waiting import eventually
 
 WEB = "/accounts/sandbox/chats/web"

@@ -11,10 +11,10 @@ from random import Random
 
 import pytest
 
-from yanshi_testkit import showcase
-from yanshi_testkit.gewe import GROUP, SELF_ID, callback, quote, revoke
-from yanshi_testkit.product import running
-from yanshi_testkit.showcase import A
+from yanshi_testkit.data import showcase
+from yanshi_testkit.data.showcase import A
+from yanshi_testkit.fakes.gewe import GROUP, SELF_ID, callback, quote, revoke
+from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 
 SETTINGS = {"models": {role: {"model": role} for role in ("memory", "review", "summary")}}

@@ -4,9 +4,9 @@ import httpx2
 import openai
 import pytest
 
-from yanshi_testkit.gewe import APP_ID, DOUBTS, FRIEND, REFUSALS, FakeGewe
-from yanshi_testkit.model import ScriptedModel
-from yanshi_testkit.server import Response
+from yanshi_testkit.fakes.gewe import APP_ID, DOUBTS, FRIEND, REFUSALS, FakeGewe
+from yanshi_testkit.fakes.server import Response
+from yanshi_testkit.models.scripted import ScriptedModel
 from yanshi_testkit.waiting import eventually
 
 TEXT = {"appId": APP_ID, "toWxid": FRIEND, "content": "在的"}

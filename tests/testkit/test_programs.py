@@ -1,7 +1,7 @@
 import asyncpg
 
-from yanshi_testkit.postgres import Postgres
-from yanshi_testkit.program import Program, is_alive
+from yanshi_testkit.servers.postgres import Postgres
+from yanshi_testkit.servers.program import Program, is_alive
 from yanshi_testkit.waiting import eventually
 
 

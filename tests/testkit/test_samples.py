@@ -2,11 +2,11 @@
 
 import pytest
 
-from yanshi_contracts.messages import MessageArchived
-from yanshi_contracts.sends import SendSettled
-from yanshi_contracts.turns import TurnFinished, TurnGranted
-from yanshi_testkit import samples
-from yanshi_testkit.model import DEFAULT_REPLY
+from yanshi_contracts.ingest.messages import MessageArchived
+from yanshi_contracts.judge.turns import TurnFinished, TurnGranted
+from yanshi_contracts.outbox.sends import SendSettled
+from yanshi_testkit.data import samples
+from yanshi_testkit.models.scripted import DEFAULT_REPLY
 
 EACH_ITS_OWN = {"id", "run", "send", "message", "trace", "usage", "snapshot", "people"}
 TIMES = {"at", "archived_at", "opened_at", "expires_at"}

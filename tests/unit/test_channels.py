@@ -13,7 +13,7 @@ from yanshi_runtime.channels import Endpoint
 from yanshi_runtime.settings.root import Settings
 
 ROOT = Path(__file__).parents[2]
-ELSEWHERE = ("cli", "services", "libs/contracts", "libs/runtime", "libs/twin")
+ELSEWHERE = ("cli", "services", "libs/contracts", "libs/runtime", "libs/history")
 WECHAT_IDS = r"@(?:im\.)?chatroom|@group\b|\bgh_|filehelper|wxid_|\\u2005|\u2005"
 NAMES = "|".join(name for name in get_args(Endpoint) if name != "sandbox")
 BRANCHES = rf"""endpoint\)? (?:==|!=|in|not in) \(?["']|["'](?:{NAMES})["']"""

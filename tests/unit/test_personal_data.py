@@ -7,19 +7,19 @@ import pytest
 from alembic import command
 from sqlalchemy import create_engine, text
 
-from yanshi_contracts.base import STATEFUL_SERVICES, Service
-from yanshi_contracts.erasure import Act, WordsWithdrawn
+from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
+from yanshi_contracts.common.erasure import Act, WordsWithdrawn
 from yanshi_runtime.database.migrate import alembic_config, upgrade
 from yanshi_runtime.database.tables import RuntimeRow
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.eraser import RUNTIME_TABLES
-from yanshi_runtime.erasure import Tombstones
-from yanshi_runtime.personal_data import ListedByChat, Words
-from yanshi_runtime.repeats import repeats
+from yanshi_runtime.erasure.declarations import ListedByChat, Words
+from yanshi_runtime.erasure.eraser import RUNTIME_TABLES
+from yanshi_runtime.erasure.repeats import repeats
+from yanshi_runtime.erasure.tombstones import Tombstones
 
 
 def declarations_of(service):
-    module = importlib.import_module(f"yanshi_{service}.upkeep")
+    module = importlib.import_module(f"yanshi_{service}.erasure")
     return (*module.TABLES, *RUNTIME_TABLES)
 
 

@@ -8,14 +8,14 @@ from typing import get_args
 
 import pytest
 
-from yanshi_contracts.base import STATEFUL_SERVICES
-from yanshi_contracts.personas import ChatChange, ChatSettings
+from yanshi_contracts.common.base import STATEFUL_SERVICES
+from yanshi_contracts.judge.personas import ChatChange, ChatSettings
 from yanshi_runtime.channels import Endpoint, channel
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.settings.section import Section
 
 ROOT = Path(__file__).parents[2]
-PRODUCT = ("cli", "services", "libs/contracts", "libs/runtime", "libs/channels", "libs/twin")
+PRODUCT = ("cli", "services", "libs/contracts", "libs/runtime", "libs/channels", "libs/history")
 READ_BY_NAME = {"Models", "McpServer"}
 """A role is looked up by its name, and a server's keys go to its bridge as JSON."""
 READING = ("select", "count", "returning", "sum")
@@ -39,7 +39,7 @@ def settings():
 def test_every_setting_is_read_and_documented():
     read = set(
         re.findall(
-            r'[."](\w+)', source("cli", "services", "libs/runtime", "libs/channels", "libs/twin")
+            r'[."](\w+)', source("cli", "services", "libs/runtime", "libs/channels", "libs/history")
         )
     )
     pages = {page.stem: page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md")}

@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 
 from bench.chaos.features.hearing import polled
 from bench.chaos.features.stage import BOT, LIFE, A, Books, Feature, Item, once_each
-from yanshi_testkit.model import Asked, Said
-from yanshi_testkit.tooling import calling, in_steps
+from yanshi_testkit.models.scripted import Asked, Said
+from yanshi_testkit.models.tooling import calling, in_steps
 from yanshi_testkit.waiting import eventually
 
 _SLOWEST_TURN = timedelta(seconds=30)

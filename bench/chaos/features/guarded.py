@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from bench import webhook
 from bench.chaos.features.stage import FRESH, NIGHT, PACED_APPS, Books, Feature
-from yanshi_testkit.gewe import callback
+from yanshi_testkit.fakes.gewe import callback
 
 _DUE_IN = timedelta(seconds=2)
 

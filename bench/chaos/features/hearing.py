@@ -18,11 +18,11 @@ from bench.chaos.features.stage import (
     heard_once,
     id_of,
 )
-from yanshi_testkit import onebot
-from yanshi_testkit.endpoint import Fault
-from yanshi_testkit.gewe import image
-from yanshi_testkit.model import Asked
-from yanshi_testkit.product import START_TIMEOUT_S
+from yanshi_testkit.fakes import onebot
+from yanshi_testkit.fakes.endpoint import Fault
+from yanshi_testkit.fakes.gewe import image
+from yanshi_testkit.models.scripted import Asked
+from yanshi_testkit.running.product import START_TIMEOUT_S
 from yanshi_testkit.waiting import eventually
 
 

@@ -9,9 +9,9 @@ from datetime import UTC, datetime, timedelta
 
 from bench import webhook
 from bench.chaos.features.stage import LIFE, A, Books, Feature, Item, id_of, once_each
-from yanshi_testkit.model import Asked, Said
-from yanshi_testkit.product import START_TIMEOUT_S
-from yanshi_testkit.tooling import calling, in_steps
+from yanshi_testkit.models.scripted import Asked, Said
+from yanshi_testkit.models.tooling import calling, in_steps
+from yanshi_testkit.running.product import START_TIMEOUT_S
 from yanshi_testkit.waiting import eventually
 
 _WORTH_KEEPING = re.compile(r"(?:cat|secret)\d+x")

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from datetime import UTC, datetime, timedelta
 
 from bench.chaos.features.stage import LIFE, A, Books, Feature, heard_once, id_of, once_each
-from yanshi_testkit.model import verdict
+from yanshi_testkit.models.scripted import verdict
 
 _VERDICTS = ("reply", "decline", "silence")
 _DUE_IN = timedelta(seconds=2)

@@ -16,11 +16,11 @@ import httpx2
 
 from bench import webhook
 from bench.chaos.evidence import SEND_TIMEOUT_S, Played
-from yanshi_testkit import ilink
-from yanshi_testkit.gewe import callback
-from yanshi_testkit.model import Asked, Said, Script
-from yanshi_testkit.onebot import FakeOneBot
-from yanshi_testkit.product import START_TIMEOUT_S, Product
+from yanshi_testkit.fakes import ilink
+from yanshi_testkit.fakes.gewe import callback
+from yanshi_testkit.fakes.onebot import FakeOneBot
+from yanshi_testkit.models.scripted import Asked, Said, Script
+from yanshi_testkit.running.product import START_TIMEOUT_S, Product
 
 LIFE, BOT, BRIDGE = "life", "bot", "bridge"
 """On the same GeWe as `main`; the owner's chat, on iLink; and a websocket."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from yanshi_cli.backups.sqlite_home import SqliteHome
-from yanshi_contracts.base import Service
+from yanshi_contracts.common.base import Service
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.settings.root import Settings
 

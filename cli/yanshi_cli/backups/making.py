@@ -13,7 +13,7 @@ from yanshi_cli.backups import media
 from yanshi_cli.backups.home import home_of
 from yanshi_runtime.database.integrity import describe_losses
 from yanshi_runtime.errors import Outage, SetupError
-from yanshi_runtime.media_store import open_media_store
+from yanshi_runtime.media.store import open_media_store
 from yanshi_runtime.settings.root import Settings
 
 DATED_NAME = "yanshi-%Y%m%d-%H%M%S.zip"

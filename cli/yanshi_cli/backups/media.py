@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from zipfile import ZIP_STORED, ZipFile
 
-from yanshi_runtime.media_store import MediaStore, media_among
+from yanshi_runtime.media.store import MediaStore, media_among
 
 _FOLDER = "media/"
 _AT_ONCE = 4

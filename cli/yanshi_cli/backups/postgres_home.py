@@ -11,7 +11,7 @@ from sqlalchemy import Connection, NullPool, Table, func, inspect, select, text
 from sqlalchemy.exc import ProgrammingError
 
 from yanshi_cli.backups.rows import copy_rows
-from yanshi_contracts.base import STATEFUL_SERVICES, Service
+from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
 from yanshi_runtime.database.integrity import sqlite_path
 from yanshi_runtime.database.migrate import upgrade, upgrade_sqlite
 from yanshi_runtime.database.postgres import DRIVER_ERRORS, explain, postgres_engine, schema_of

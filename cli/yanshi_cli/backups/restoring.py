@@ -20,18 +20,18 @@ from yanshi_cli.backups import media
 from yanshi_cli.backups.home import Home, home_of
 from yanshi_cli.backups.making import write_zip
 from yanshi_cli.backups.withdrawals import acts_in, journal_missing
-from yanshi_contracts.base import STATEFUL_SERVICES, Service
-from yanshi_contracts.erasure import WordsWithdrawn
-from yanshi_runtime.bus import Bus
+from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
+from yanshi_contracts.common.erasure import WordsWithdrawn
 from yanshi_runtime.database.integrity import INDEX_FOLDER, file_fault, sqlite_path
 from yanshi_runtime.database.migrate import upgrade
 from yanshi_runtime.database.sqlite import sqlite_engine
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage, SetupError
-from yanshi_runtime.locks import sole_user
-from yanshi_runtime.marks import RESTORE_UNSETTLED, RESTORED, set_mark
-from yanshi_runtime.media_store import open_media_store
-from yanshi_runtime.restore import Restore, RestoreHook
+from yanshi_runtime.media.store import open_media_store
+from yanshi_runtime.messaging.bus import Bus
+from yanshi_runtime.service.locks import sole_user
+from yanshi_runtime.service.marks import RESTORE_UNSETTLED, RESTORED, set_mark
+from yanshi_runtime.service.restore import Restore, RestoreHook
 from yanshi_runtime.settings.root import Settings
 
 # In this order, since ingest's hook needs the logins that the outbox's kept.

@@ -10,14 +10,14 @@ from typing import TypeVar
 
 from sqlalchemy.exc import DBAPIError
 
-from yanshi_contracts.base import STATEFUL_SERVICES, Service
+from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
 from yanshi_runtime.database.integrity import file_fault, sqlite_path
 from yanshi_runtime.database.migrate import upgrade
 from yanshi_runtime.database.opening import UNFINISHED_RESTORE, refuse_unfinished_restore
 from yanshi_runtime.database.sqlite import absence, connect, sqlite_engine
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import SetupError
-from yanshi_runtime.locks import sole_user
+from yanshi_runtime.service.locks import sole_user
 
 T = TypeVar("T")
 

@@ -7,14 +7,14 @@ from pydantic_core import to_json
 from sqlalchemy import select
 
 from yanshi_cli.backups.home import Home
-from yanshi_contracts.base import STATEFUL_SERVICES, Service
-from yanshi_contracts.erasure import Act, WordsWithdrawn
+from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
+from yanshi_contracts.common.erasure import Act, WordsWithdrawn
 from yanshi_ingest.tables import messages
-from yanshi_judge.chats import blocking
+from yanshi_judge.chats.store import blocking
 from yanshi_judge.tables import chats
 from yanshi_runtime.database.tables import journal, tombstones
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.erasure import was_carried_out
+from yanshi_runtime.erasure.tombstones import was_carried_out
 
 _ACTS_PER_ROW = 500
 

@@ -14,6 +14,6 @@ def command(
     port: Port = None,
 ) -> None:
     """Chat with the twin in the sandbox, and see each verdict."""
-    from yanshi_cli.terminal_chat import chat
+    from yanshi_cli.sandbox.terminal_chat import chat
 
     chat(settings_from(config, data, port), persona)

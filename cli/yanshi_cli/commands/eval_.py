@@ -18,8 +18,8 @@ def command(
     """Score your model and persona on made-up scenes."""
     import asyncio
 
-    from yanshi_cli.evaluation import evaluate
-    from yanshi_cli.trials import Trials, find_persona
+    from yanshi_cli.evaluation.scoring import evaluate
+    from yanshi_cli.evaluation.trials import Trials, find_persona
 
     settings = settings_from(config, data, port)
     trials = Trials(settings, model=model, judge_model=judge_model)

@@ -41,8 +41,8 @@ def command(
     from yanshi_cli.history.linking import link_names
     from yanshi_cli.history.loading import progress
     from yanshi_cli.history.studying import study
-    from yanshi_contracts.work import ImportAsk
-    from yanshi_twin.work.archive import Archive
+    from yanshi_contracts.ingest.long_tasks import ImportAsk
+    from yanshi_history.tasks.archive import Archive
 
     if not (chat or files) or (not chat and (link or link_matches or undo or learn is not None)):
         raise SetupError("Give a FILE to import. --link, --learn and --undo need --chat.")

@@ -13,6 +13,6 @@ def command(
     config: Config = DEFAULT_CONFIG,
 ) -> None:
     """Choose a model provider, test it, and write the settings."""
-    from yanshi_cli.provider_setup import set_up
+    from yanshi_cli.setup.providers import set_up
 
     set_up(config, provider, base_url, model, test=test)

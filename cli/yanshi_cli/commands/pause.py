@@ -12,7 +12,7 @@ def command(
     port: Port = None,
 ) -> None:
     """Stop the twin speaking, everywhere and at once."""
-    from yanshi_runtime.api_client import ApiClient
+    from yanshi_runtime.http.api_client import ApiClient
 
     ApiClient(settings_from(config, data, port)).call("PUT", "/pause", {"paused": not off})
     print("The pause is over." if off else "Everything is paused. `yanshi pause --off` ends that.")

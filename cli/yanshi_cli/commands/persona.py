@@ -7,7 +7,7 @@ from yanshi_cli.history.options import Account, Chats, OffChats, Yes
 from yanshi_cli.options import DEFAULT_CONFIG, Config, Data, Port, settings_from
 
 if TYPE_CHECKING:
-    from yanshi_runtime.api_client import ApiClient
+    from yanshi_runtime.http.api_client import ApiClient
 
 command = typer.Typer(help="Who the twin is, and where.", no_args_is_help=True)
 
@@ -15,7 +15,7 @@ command = typer.Typer(help="Who the twin is, and where.", no_args_is_help=True)
 @command.command("list")
 def list_(config: Config = DEFAULT_CONFIG, data: Data = None, port: Port = None) -> None:
     """List your personas, and the shipped ones."""
-    from yanshi_cli.persona_commands import list_all
+    from yanshi_cli.history.personas import list_all
 
     list_all(_client(config, data, port))
 
@@ -29,7 +29,7 @@ def import_(
     port: Port = None,
 ) -> None:
     """Store a persona, as a new version if it has one already."""
-    from yanshi_cli.persona_commands import import_file
+    from yanshi_cli.history.personas import import_file
 
     import_file(_client(config, data, port), source, name)
 
@@ -43,9 +43,9 @@ def export(
     port: Port = None,
 ) -> None:
     """Print a persona as YAML."""
-    from yanshi_cli import persona_commands
+    from yanshi_cli.history import personas
 
-    persona_commands.export(_client(config, data, port), name, version)
+    personas.export(_client(config, data, port), name, version)
 
 
 @command.command()
@@ -53,9 +53,9 @@ def history(
     name: str, config: Config = DEFAULT_CONFIG, data: Data = None, port: Port = None
 ) -> None:
     """List a persona's versions."""
-    from yanshi_cli import persona_commands
+    from yanshi_cli.history import personas
 
-    persona_commands.history(_client(config, data, port), name)
+    personas.history(_client(config, data, port), name)
 
 
 @command.command()
@@ -63,7 +63,7 @@ def rollback(
     name: str, version: int, config: Config = DEFAULT_CONFIG, data: Data = None, port: Port = None
 ) -> None:
     """Go back to an earlier version."""
-    from yanshi_cli.persona_commands import roll_back
+    from yanshi_cli.history.personas import roll_back
 
     roll_back(_client(config, data, port), name, version)
 
@@ -82,10 +82,10 @@ def use(
     port: Port = None,
 ) -> None:
     """Give a chat a persona, and a mode."""
-    from yanshi_cli import persona_commands
+    from yanshi_cli.history import personas
 
     change = {key: value for key, value in (("mode", mode), ("label", label)) if value is not None}
-    persona_commands.use(_client(config, data, port), name, chat, change, introduce)
+    personas.use(_client(config, data, port), name, chat, change, introduce)
 
 
 @command.command()
@@ -106,8 +106,8 @@ def distil(
     from yanshi_cli.history import distilling
     from yanshi_cli.history.consent import Consent
     from yanshi_cli.history.loading import progress
-    from yanshi_contracts.distilling import DistilAsk
-    from yanshi_twin.work.archive import Archive
+    from yanshi_contracts.memory.distilling import DistilAsk
+    from yanshi_history.tasks.archive import Archive
 
     archive = Archive(settings_from(config, data, port), account, progress)
     consent = Consent(yes, off_chats) if model else None
@@ -129,12 +129,12 @@ def test(
     port: Port = None,
 ) -> None:
     """Let a persona answer your latest real exchanges, and measure how close it comes."""
+    from yanshi_cli.evaluation.trials import find_persona
     from yanshi_cli.history.consent import Consent
     from yanshi_cli.history.loading import progress
     from yanshi_cli.history.testing import put_to_the_test
-    from yanshi_cli.trials import find_persona
-    from yanshi_contracts.distilling import BlindTestAsk
-    from yanshi_twin.work.archive import Archive
+    from yanshi_contracts.memory.distilling import BlindTestAsk
+    from yanshi_history.tasks.archive import Archive
 
     archive = Archive(settings_from(config, data, port), account, progress)
     persona = find_persona(archive.settings, name)
@@ -143,6 +143,6 @@ def test(
 
 
 def _client(config: Path, data: Path | None, port: int | None) -> "ApiClient":
-    from yanshi_runtime.api_client import ApiClient
+    from yanshi_runtime.http.api_client import ApiClient
 
     return ApiClient(settings_from(config, data, port))

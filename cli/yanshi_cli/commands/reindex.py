@@ -7,7 +7,7 @@ POLL_S = 1
 
 def command(config: Config = DEFAULT_CONFIG, data: Data = None, port: Port = None) -> None:
     """Rebuild the recall index from SQL. Yanshi keeps answering meanwhile."""
-    from yanshi_runtime.api_client import ApiClient
+    from yanshi_runtime.http.api_client import ApiClient
 
     client = ApiClient(settings_from(config, data, port))
     waiting = client.call("POST", "/reindex")["waiting"]

@@ -17,11 +17,11 @@ def command(
     port: Port = None,
 ) -> None:
     """Try stored runs with another persona or model. It sends nothing."""
-    from yanshi_cli.explaining import fetch_run, latest_runs
-    from yanshi_cli.replaying import replay
-    from yanshi_cli.trials import find_persona
-    from yanshi_contracts.trials import ReplayAsk
-    from yanshi_runtime.api_client import ApiClient
+    from yanshi_cli.evaluation.replaying import replay
+    from yanshi_cli.evaluation.trials import find_persona
+    from yanshi_cli.inspection.explaining import fetch_run, latest_runs
+    from yanshi_contracts.judge.trials import ReplayAsk
+    from yanshi_runtime.http.api_client import ApiClient
 
     settings = settings_from(config, data, port)
     client = ApiClient(settings)

@@ -37,9 +37,9 @@ def command(
     from zoneinfo import ZoneInfo
 
     from yanshi_cli.history.loading import complain, given, progress, save, show_flaws
-    from yanshi_contracts.work import FileReportAsk
-    from yanshi_twin.work import reporting
-    from yanshi_twin.work.archive import Archive
+    from yanshi_contracts.ingest.long_tasks import FileReportAsk
+    from yanshi_history.tasks import reporting
+    from yanshi_history.tasks.archive import Archive
 
     try:
         zone = ZoneInfo(timezone or "Asia/Shanghai")

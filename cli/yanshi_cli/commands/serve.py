@@ -16,9 +16,9 @@ def command(
     """Run one service. It needs nats_url and admin_token."""
     from yanshi_cli.running.process import listen, run_until_stopped
     from yanshi_cli.running.serving import serve
-    from yanshi_contracts.base import Service
-    from yanshi_runtime.logs import configure_logs
+    from yanshi_contracts.common.base import Service
     from yanshi_runtime.settings.accounts import check_shared_callbacks
+    from yanshi_runtime.telemetry.logs import configure_logs
 
     settings = settings_from(config, data, port)
     if service == "outbox" and not supervised:

@@ -25,7 +25,7 @@ def command(
 ) -> None:
     """List the events and jobs that failed, or retry them. Exits with 1 if a retry fails."""
     from yanshi_cli.terminal import show_table
-    from yanshi_runtime.api_client import ApiClient
+    from yanshi_runtime.http.api_client import ApiClient
 
     if discard and (retry or not ids):
         raise SetupError("--discard needs the ids, and does not go with --retry.")

@@ -15,7 +15,7 @@ def command(
 ) -> None:
     """Show a day's tokens and cost, by chat and role."""
     from yanshi_cli.terminal import show_table
-    from yanshi_runtime.api_client import ApiClient
+    from yanshi_runtime.http.api_client import ApiClient
 
     settings = settings_from(config, data, port)
     client, when = ApiClient(settings), {"day": day} if day else {}

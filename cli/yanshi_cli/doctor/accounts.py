@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 import httpx2
 
 from yanshi_cli.doctor.finding import Finding
-from yanshi_contracts.endpoints import AccountStatus, Hearing, LoginKind
-from yanshi_runtime.api_client import ApiClient
+from yanshi_contracts.outbox.endpoints import AccountStatus, Hearing, LoginKind
 from yanshi_runtime.errors import SetupError
-from yanshi_runtime.http_client import http_client
+from yanshi_runtime.http.api_client import ApiClient
+from yanshi_runtime.http.client import http_client
 from yanshi_runtime.settings.root import Settings
 
 _LONG_SILENCE = timedelta(days=1)

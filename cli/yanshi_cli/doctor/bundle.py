@@ -15,13 +15,13 @@ import typer
 
 from yanshi_cli.doctor.finding import Finding
 from yanshi_cli.terminal import show
-from yanshi_contracts.runs import RunInFull
-from yanshi_runtime.api_client import ApiClient
+from yanshi_contracts.judge.runs import RunInFull
 from yanshi_runtime.errors import SetupError
-from yanshi_runtime.own_words import literals_in, only_own_words
+from yanshi_runtime.http.api_client import ApiClient
 from yanshi_runtime.settings import providers
 from yanshi_runtime.settings.models import ROLES
 from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.telemetry.own_literals import literals_in, only_own_words
 
 _PACKAGES = ("yanshi", "fastapi", "httpx2", "mcp", "nats-py", "openai", "sqlalchemy", "websockets")
 _OWN_PACKAGES = ("yanshi_channels", "yanshi_cli.doctor", "yanshi_runtime", "yanshi_outbox")

@@ -7,8 +7,8 @@ from yanshi_cli.doctor.bundle import write_bundle
 from yanshi_cli.doctor.finding import Finding
 from yanshi_cli.terminal import show_table
 from yanshi_runtime.errors import SetupError
-from yanshi_runtime.logs import configure_logs
 from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.telemetry.logs import configure_logs
 
 
 def examine(settings: Settings, *, alert: bool, bundle: bool = False) -> bool:

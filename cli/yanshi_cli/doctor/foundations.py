@@ -4,17 +4,17 @@ import asyncio
 import secrets
 
 from yanshi_cli.doctor.finding import Finding
-from yanshi_contracts.base import STATEFUL_SERVICES
-from yanshi_outbox.alerts import notify
-from yanshi_runtime.bus import Bus
+from yanshi_cli.running.nats_server import find_binary
+from yanshi_contracts.common.base import STATEFUL_SERVICES
+from yanshi_outbox.alerts.dispatcher import notify
 from yanshi_runtime.database.integrity import describe_losses, lost_files
 from yanshi_runtime.database.opening import refuse_unfinished_restore
-from yanshi_runtime.disk import require_room
 from yanshi_runtime.errors import Outage, SetupError
-from yanshi_runtime.media_store import media_hash, open_media_store
-from yanshi_runtime.nats_server import find_binary
+from yanshi_runtime.media.store import media_hash, open_media_store
+from yanshi_runtime.messaging.bus import Bus
+from yanshi_runtime.service.disk import require_room
+from yanshi_runtime.service.tasks import cancel_all
 from yanshi_runtime.settings.root import Settings
-from yanshi_runtime.tasks import cancel_all
 
 _NATS_WAIT_S = 3
 _THE_OUTBOXES = "Not checked: where the services run apart, only the outbox has {}."

@@ -9,7 +9,7 @@ async def check(settings: Settings) -> list[Finding]:
         return []
     from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 
-    from yanshi_memory.index.server import connect
+    from yanshi_memory.index.qdrant_server import connect
 
     key = settings.qdrant_api_key
     client = connect(settings.qdrant_url, key.get_secret_value() if key else None)

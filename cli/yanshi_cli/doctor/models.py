@@ -1,10 +1,10 @@
 """Checks each model by a real call: listing models has passed where every completion failed."""
 
 from yanshi_cli.doctor.finding import Finding
-from yanshi_contracts.calls import Trouble
-from yanshi_contracts.trials import RoleCheck
-from yanshi_runtime.model_probe import check_roles
-from yanshi_runtime.proxies import describe_route, proxy_for
+from yanshi_contracts.common.model_calls import Trouble
+from yanshi_contracts.judge.trials import RoleCheck
+from yanshi_runtime.http.proxies import describe_route, proxy_for
+from yanshi_runtime.models.probe import check_roles
 from yanshi_runtime.settings.models import ROLES
 from yanshi_runtime.settings.root import Settings
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from yanshi_cli.doctor.finding import Finding
-from yanshi_runtime.fetching import is_fake_ip, resolve
-from yanshi_runtime.media_store import s3_address, s3_proxy
-from yanshi_runtime.proxies import Route, describe_route, proxy_beyond_local_network, proxy_for
+from yanshi_runtime.http.fetching import is_fake_ip, resolve
+from yanshi_runtime.http.proxies import Route, describe_route, proxy_beyond_local_network, proxy_for
+from yanshi_runtime.media.store import s3_address, s3_proxy
 from yanshi_runtime.settings.models import ROLES
 from yanshi_runtime.settings.root import Settings
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 import typer
 
 from yanshi_cli.terminal import show
-from yanshi_contracts.distilling import Offer
+from yanshi_contracts.memory.distilling import Offer
 
 OfferT = TypeVar("OfferT", bound=Offer)
 

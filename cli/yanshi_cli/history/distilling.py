@@ -8,15 +8,15 @@ from urllib.parse import quote
 from yanshi_cli.history import interview
 from yanshi_cli.history.consent import Consent, ask
 from yanshi_cli.history.loading import save
-from yanshi_cli.spending import spent
+from yanshi_cli.inspection.spending import spent
 from yanshi_cli.terminal import show, show_table
-from yanshi_contracts.distilling import CharacterAsk, DistilAsk, Distilled, DistilOffer
-from yanshi_contracts.habits import Habits
-from yanshi_contracts.personas import Character, Persona
-from yanshi_twin.persona import drafting
-from yanshi_twin.persona.files import as_yaml, character_of, words_of
-from yanshi_twin.work.archive import Archive
-from yanshi_twin.work.distilling import groundwork
+from yanshi_contracts.judge.habits import Habits
+from yanshi_contracts.judge.personas import Character, Persona
+from yanshi_contracts.memory.distilling import CharacterAsk, DistilAsk, Distilled, DistilOffer
+from yanshi_history.persona import drafting
+from yanshi_history.persona.files import as_yaml, character_of, words_of
+from yanshi_history.tasks.archive import Archive
+from yanshi_history.tasks.distilling import groundwork
 
 _MEASURED_ONLY = "The draft has the measured half only."
 

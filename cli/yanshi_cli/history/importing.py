@@ -5,10 +5,10 @@ from pathlib import Path
 
 from yanshi_cli.history.loading import complain, given, show_flaws
 from yanshi_cli.terminal import show
-from yanshi_contracts.history import NO_LIVE_CHAT
-from yanshi_contracts.work import FileImported, ImportAsk
-from yanshi_twin.work.archive import Archive
-from yanshi_twin.work.importing import Importing
+from yanshi_contracts.ingest.history import NO_LIVE_CHAT
+from yanshi_contracts.ingest.long_tasks import FileImported, ImportAsk
+from yanshi_history.tasks.archive import Archive
+from yanshi_history.tasks.importing import Importing
 
 
 def import_files(archive: Archive, paths: Sequence[Path], ask: ImportAsk) -> bool:

@@ -3,9 +3,9 @@
 import typer
 
 from yanshi_cli.terminal import show
-from yanshi_contracts.distilling import Interview
+from yanshi_contracts.memory.distilling import Interview
+from yanshi_history.persona.interview import MOMENTS
 from yanshi_runtime.errors import SetupError
-from yanshi_twin.persona.interview import MOMENTS
 
 
 def answers() -> Interview:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from yanshi_cli.history.consent import ask
 from yanshi_cli.terminal import show, show_table
-from yanshi_contracts.history import ExportedName
+from yanshi_contracts.ingest.history import ExportedName
+from yanshi_history.tasks.archive import Archive
 from yanshi_runtime.errors import SetupError
-from yanshi_twin.work.archive import Archive
 
 
 def link_names(archive: Archive, chat: str, pairs: Sequence[str], *, matches: bool) -> None:

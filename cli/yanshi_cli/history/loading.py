@@ -11,13 +11,13 @@ import typer
 
 from yanshi_cli.terminal import show
 from yanshi_cli.writing import writing
-from yanshi_contracts.history import MAX_IMPORT_TEXT_CHARS
-from yanshi_contracts.work import FileRead, FileRefusal, Stage
+from yanshi_contracts.ingest.history import MAX_IMPORT_TEXT_CHARS
+from yanshi_contracts.ingest.long_tasks import FileRead, FileRefusal, Stage
+from yanshi_history.exports.reading import files_in
+from yanshi_history.exports.source import Source
+from yanshi_history.tasks.given import Given
 from yanshi_runtime.errors import SetupError
-from yanshi_runtime.text import clean
-from yanshi_twin.exports.reading import files_in
-from yanshi_twin.exports.source import Source
-from yanshi_twin.work.given import Given
+from yanshi_runtime.text.incoming import clean
 
 PASTED = Path("-")
 _STEPS = 200

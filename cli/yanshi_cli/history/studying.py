@@ -1,8 +1,8 @@
 """`yanshi import --learn`: memories and relationships from a chat's imported history."""
 
 from yanshi_cli.terminal import show
-from yanshi_contracts.history import Study
-from yanshi_twin.work.archive import Archive
+from yanshi_contracts.ingest.history import Study
+from yanshi_history.tasks.archive import Archive
 
 
 def study(archive: Archive, chat: str, tokens: int | None) -> None:

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from yanshi_cli.history.consent import Consent
 from yanshi_cli.history.loading import save
-from yanshi_cli.spending import spent
+from yanshi_cli.inspection.spending import spent
 from yanshi_cli.terminal import show, show_table
-from yanshi_contracts.distilling import BlindTestAsk, StyleScore
-from yanshi_responder.prompt import reply_prompt
+from yanshi_contracts.memory.distilling import BlindTestAsk, StyleScore
+from yanshi_history.tasks.archive import Archive
+from yanshi_history.tasks.blind_test import BlindTest
+from yanshi_prompts.transcript import as_data
+from yanshi_responder.replies.prompt import reply_prompt
 from yanshi_runtime.errors import SetupError
-from yanshi_runtime.transcript import as_data
-from yanshi_twin.work.archive import Archive
-from yanshi_twin.work.blind_test import BlindTest
 
 
 def put_to_the_test(archive: Archive, ask: BlindTestAsk, consent: Consent, out: Path) -> None:

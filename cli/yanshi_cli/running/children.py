@@ -8,12 +8,12 @@ from asyncio.subprocess import PIPE
 from collections.abc import AsyncIterator, Mapping, Sequence
 from pathlib import Path
 
-from yanshi_contracts.base import Service
+from yanshi_cli.running.nats_server import NatsServer
+from yanshi_contracts.common.base import Service
 from yanshi_runtime.errors import SetupError
-from yanshi_runtime.logs import Log
-from yanshi_runtime.nats_server import NatsServer
-from yanshi_runtime.processes import launch, python_module
-from yanshi_runtime.tasks import cancel_all
+from yanshi_runtime.processes.launcher import launch, python_module
+from yanshi_runtime.service.tasks import cancel_all
+from yanshi_runtime.telemetry.logs import Log
 
 _RESTART_AFTER_S = 0.2
 _LONGEST_STOP_S = 130

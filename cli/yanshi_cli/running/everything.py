@@ -15,15 +15,15 @@ from yanshi_cli.options import DEFAULT_CONFIG
 from yanshi_cli.running.children import own_nats
 from yanshi_cli.running.process import listen, run_until_stopped
 from yanshi_cli.running.reloading import Reloading
-from yanshi_cli.settings_file import add_missing_secrets
-from yanshi_console.passes import Passes
-from yanshi_contracts.base import Service
-from yanshi_runtime.api_client import local_url
+from yanshi_cli.setup.settings_file import add_missing_secrets
+from yanshi_console.auth.signed_tokens import Passes
+from yanshi_contracts.common.base import Service
 from yanshi_runtime.clock import Clock
-from yanshi_runtime.locks import sole_user
-from yanshi_runtime.logs import configure_logs
+from yanshi_runtime.http.api_client import local_url
+from yanshi_runtime.service.locks import sole_user
 from yanshi_runtime.settings.loading import load_settings
 from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.telemetry.logs import configure_logs
 
 
 def run_everything(config: Path, data: Path | None, port: int | None, *, split: bool) -> None:

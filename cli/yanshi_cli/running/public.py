@@ -6,8 +6,8 @@ from functools import partial
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from yanshi_cli.running.process import listen
-from yanshi_runtime.door import problem
 from yanshi_runtime.errors import SetupError
+from yanshi_runtime.http.auth import problem
 from yanshi_runtime.settings.root import Settings
 
 _PREFIXES = ("/hooks/", "/media/")

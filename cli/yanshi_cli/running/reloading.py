@@ -8,11 +8,11 @@ import os
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from yanshi_console.supervisor import FILE_VARIABLE, PORT_VARIABLE
+from yanshi_console.gateway.supervisor import FILE_VARIABLE, PORT_VARIABLE
 from yanshi_runtime.errors import SetupError
-from yanshi_runtime.logs import Log
+from yanshi_runtime.service.tasks import cancel_all
 from yanshi_runtime.settings.root import Settings
-from yanshi_runtime.tasks import cancel_all
+from yanshi_runtime.telemetry.logs import Log
 
 # The browser would lose the console, or the services their data, with nobody at the terminal.
 _FIXED = ("admin_token", "host", "port", "data_dir", "database_url", "nats_url", "qdrant_url")

@@ -11,11 +11,11 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from yanshi_cli.running.public import listen_publicly, public_part
-from yanshi_contracts.base import Service
+from yanshi_contracts.common.base import Service
 from yanshi_runtime.clock import Clock
-from yanshi_runtime.hosting import host
+from yanshi_runtime.http.slow_bodies import BodyDeadline
+from yanshi_runtime.service.hosting import host
 from yanshi_runtime.settings.root import Settings
-from yanshi_runtime.slow_bodies import BodyDeadline
 
 
 class _Server(uvicorn.Server):

@@ -10,10 +10,10 @@ import httpx2
 
 from yanshi_cli.main import SETUP_FAILED
 from yanshi_cli.running.children import Child, service_child
-from yanshi_contracts.base import STATEFUL_SERVICES, Service
-from yanshi_runtime.api_client import local_url
+from yanshi_cli.running.nats_server import free_port
+from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
 from yanshi_runtime.database.opening import open_databases
-from yanshi_runtime.nats_server import free_port
+from yanshi_runtime.http.api_client import local_url
 from yanshi_runtime.settings.root import Settings
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal
 
-from yanshi_contracts.endpoints import LoginKind
-from yanshi_contracts.sends import Bubble
+from yanshi_contracts.outbox.endpoints import LoginKind
+from yanshi_contracts.outbox.sends import Bubble
 
 if TYPE_CHECKING:
     from yanshi_runtime.settings.accounts import Account

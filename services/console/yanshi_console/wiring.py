@@ -6,12 +6,12 @@ from functools import partial
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from yanshi_console.front_door import pass_on
-from yanshi_console.upstreams import Upstreams
-from yanshi_contracts.base import Service
+from yanshi_console.gateway.front_door import pass_on
+from yanshi_console.gateway.upstreams import Upstreams
+from yanshi_contracts.common.base import Service
 from yanshi_runtime.clock import Clock
-from yanshi_runtime.door import Door, OnFirstUse
-from yanshi_runtime.hosting import Hosted
+from yanshi_runtime.http.auth import Door, OnFirstUse
+from yanshi_runtime.service.hosting import Hosted
 from yanshi_runtime.settings.root import Settings
 
 _NOT_PAGES = ("/api/", "/healthz", "/readyz", "/metrics")
@@ -31,15 +31,15 @@ async def console(
     for hosted in local.values():
         open_routes |= hosted.open_routes
     if gather_metrics:
-        from yanshi_console.metrics import all_metrics
+        from yanshi_console.gateway.metrics import all_metrics
 
         open_routes["/metrics"] = partial(all_metrics, upstreams)
 
     def own_api() -> ASGIApp:
-        from yanshi_console import api
-        from yanshi_runtime.web import create_api
+        from yanshi_console.api import spanning
+        from yanshi_runtime.http.routing import create_api
 
-        app = create_api(settings, api.routes(settings, upstreams))
+        app = create_api(settings, spanning.routes(settings, upstreams))
         app.router.default = partial(pass_on, upstreams, None)
         return app
 

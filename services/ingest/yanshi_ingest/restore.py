@@ -4,7 +4,7 @@ from sqlalchemy import func, select
 
 from yanshi_ingest.tables import logins, messages
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.restore import MAX_HORIZON_LEAD, ReadReplaced, Restore
+from yanshi_runtime.service.restore import MAX_HORIZON_LEAD, ReadReplaced, Restore
 
 
 def on_restore(tx: Tx, read_replaced: ReadReplaced, restore: Restore) -> None:

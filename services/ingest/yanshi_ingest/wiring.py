@@ -6,25 +6,28 @@ from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING
 
-from yanshi_contracts.contacts import NamesLearnt
-from yanshi_contracts.endpoints import AccountIdentified, FrameHeard
-from yanshi_contracts.groups import CountTalk, FindChats
-from yanshi_contracts.media import MediaStored
-from yanshi_contracts.messages import MessageDescribed
-from yanshi_contracts.sends import SendSettled
-from yanshi_contracts.turns import TurnFinished
-from yanshi_ingest import amendments, archive_size, contacts, echoes, upkeep, webhook
-from yanshi_ingest.archive import Archive
-from yanshi_ingest.groups import Groups
-from yanshi_ingest.history.announcer import Announcer
-from yanshi_ingest.intake import Intake, wait_for_turns
-from yanshi_ingest.logins import Logins
-from yanshi_ingest.reading import Reader, Reading
-from yanshi_ingest.tallies import Tallies
-from yanshi_runtime.batcher import Batcher
+from yanshi_contracts.ingest.contacts import NamesLearnt
+from yanshi_contracts.ingest.lookups import CountTalk, FindChats
+from yanshi_contracts.ingest.messages import MessageDescribed
+from yanshi_contracts.judge.turns import TurnFinished
+from yanshi_contracts.outbox.endpoints import AccountIdentified, FrameHeard
+from yanshi_contracts.outbox.media import MediaStored
+from yanshi_contracts.outbox.sends import SendSettled
+from yanshi_ingest import erasure
+from yanshi_ingest.archive import amendments, echoes, size_store
+from yanshi_ingest.archive.groups import Groups
+from yanshi_ingest.archive.store import Archive
+from yanshi_ingest.browsing.tallies import Tallies
+from yanshi_ingest.contacts import store as contacts
+from yanshi_ingest.imports.announcer import Announcer
+from yanshi_ingest.receiving import webhook
+from yanshi_ingest.receiving.intake import Intake, wait_for_turns
+from yanshi_ingest.receiving.logins import Logins
+from yanshi_ingest.receiving.payloads import Reader, Reading
+from yanshi_runtime.database.batcher import Batcher
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage
-from yanshi_runtime.node import Node, Wiring
+from yanshi_runtime.service.context import Node, Wiring
 
 if TYPE_CHECKING:
     from fastapi import APIRouter
@@ -52,8 +55,8 @@ def wire(node: Node) -> Wiring:
         return [None] * len(readings)
 
     def heartbeat(tx: Tx) -> None:
-        upkeep.note_awake(tx, node.clock.now())
-        archive_size.fold_changes(tx)
+        erasure.note_awake(tx, node.clock.now())
+        size_store.fold_changes(tx)
         echoes.forget_overdue(tx, node.clock.now())
 
     node.hold(logins)
@@ -74,8 +77,8 @@ def wire(node: Node) -> Wiring:
     node.background(curiosity.run)
     node.every(timedelta(hours=1), lambda: node.database.write(logins.alert_of_silence))
     if node.database.has_replicas:
-        node.every(upkeep.HEARTBEAT, logins.refresh)
-    node.every(upkeep.HEARTBEAT, lambda: node.database.write(heartbeat))
+        node.every(erasure.HEARTBEAT, logins.refresh)
+    node.every(erasure.HEARTBEAT, lambda: node.database.write(heartbeat))
     batcher = Batcher(store)
     hook = webhook.Webhook(node.settings, logins, reader, store_callback)
     announcer = Announcer(node)
@@ -89,6 +92,6 @@ def wire(node: Node) -> Wiring:
     return Wiring(
         routes=routes,
         open_routes={webhook.PREFIX: hook},
-        standing=upkeep.standing,
-        privacy=upkeep.PRIVACY,
+        standing=erasure.standing,
+        privacy=erasure.PRIVACY,
     )

@@ -3,30 +3,35 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from yanshi_contracts.calls import TokensSpent
-from yanshi_contracts.messages import MessageArchived, MessageDescribed
-from yanshi_contracts.schedules import CancelSchedule, ListSchedules, MakeSchedule
-from yanshi_contracts.sends import SendSettled
-from yanshi_contracts.turns import MaySend, Permission, TurnFinished
-from yanshi_judge import clock_steps, descriptions, errands, gauges, turns, upkeep, usage
-from yanshi_judge.drafts import Drafts
-from yanshi_judge.floor import Floor
-from yanshi_judge.guards import Guard
-from yanshi_judge.hearing import Hearing
-from yanshi_judge.owner import Owner
-from yanshi_judge.registry import Registry
-from yanshi_judge.rulings import Recorder
-from yanshi_judge.scripted import Scripted
+from yanshi_contracts.common.model_calls import TokensSpent
+from yanshi_contracts.ingest.messages import MessageArchived, MessageDescribed
+from yanshi_contracts.judge.schedules import CancelSchedule, ListSchedules, MakeSchedule
+from yanshi_contracts.judge.turns import MaySend, Permission, TurnFinished
+from yanshi_contracts.outbox.sends import SendSettled
+from yanshi_judge import erasure, gauges
+from yanshi_judge.chats import usage_store
+from yanshi_judge.commands.registry import Registry
+from yanshi_judge.messages import descriptions
+from yanshi_judge.messages.consumer import Hearing
+from yanshi_judge.messages.urgent import Urgent
+from yanshi_judge.notices.owner import Owner
+from yanshi_judge.schedules.calendar import Calendars
+from yanshi_judge.schedules.retries import Retries
+from yanshi_judge.schedules.runner import Timer
+from yanshi_judge.schedules.store import Timetable
 from yanshi_judge.tables import runs
-from yanshi_judge.timing.calendar import Calendars
-from yanshi_judge.timing.retries import Retries
-from yanshi_judge.timing.schedules import Timetable
-from yanshi_judge.timing.timer import Timer
-from yanshi_judge.urgent import Urgent
-from yanshi_judge.verdicts import Judge
-from yanshi_runtime.batcher import Batcher
-from yanshi_runtime.model_client import ModelClient
-from yanshi_runtime.node import Node, Wiring
+from yanshi_judge.turns import endings as turns
+from yanshi_judge.turns import requests as errands
+from yanshi_judge.turns.drafts import Drafts
+from yanshi_judge.verdicts.guards import Guard
+from yanshi_judge.verdicts.judge import Judge
+from yanshi_judge.verdicts.record import Recorder
+from yanshi_judge.verdicts.scripted import Scripted
+from yanshi_judge.windows import clock_steps
+from yanshi_judge.windows.scheduler import Floor
+from yanshi_runtime.database.batcher import Batcher
+from yanshi_runtime.models.client import ModelClient
+from yanshi_runtime.service.context import Node, Wiring
 
 if TYPE_CHECKING:
     from fastapi import APIRouter
@@ -65,7 +70,7 @@ def wire(node: Node) -> Wiring:
     node.consume(MessageDescribed, partial(descriptions.note, floor))
     node.consume(TurnFinished, endings.finished, linger_s=0.2)
     node.consume(SendSettled, endings.settled)
-    node.consume(TokensSpent, partial(usage.record, node.settings), linger_s=0.2)
+    node.consume(TokensSpent, partial(usage_store.record, node.settings), linger_s=0.2)
     node.bus.answer(MaySend, Batcher(may_send).submit)
     node.bus.answer(MakeSchedule, timetable.serve)
     node.bus.answer(ListSchedules, timetable.serve)
@@ -82,8 +87,8 @@ def wire(node: Node) -> Wiring:
 
     return Wiring(
         routes=routes,
-        standing=lambda tx: upkeep.standing(tx, node.settings, node.clock.now()),
-        privacy=upkeep.Withdrawals(node, jobs, floor, timetable).privacy(),
+        standing=lambda tx: erasure.standing(tx, node.settings, node.clock.now()),
+        privacy=erasure.Withdrawals(node, jobs, floor, timetable).privacy(),
         measure=lambda tx: gauges.measure(tx, node.settings, node.clock.now()),
         settle_restore=partial(floor.end_turns, guard=Guard.RESTORED, outcome="restored"),
     )

@@ -3,21 +3,22 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from yanshi_contracts.configured import ChatConfigured
-from yanshi_contracts.diary import DayPromises
-from yanshi_contracts.groups import PromisesDue
-from yanshi_contracts.history import ImportUndone, NameLinked
-from yanshi_contracts.messages import HistoryArchived, MessageArchived
-from yanshi_contracts.recall import CommandAnswer, MemoryCommand, Recall
-from yanshi_memory import commands, promises, upkeep
-from yanshi_memory.hearing import Hearing
-from yanshi_memory.indexes import Indexes
+from yanshi_contracts.ingest.history import ImportUndone, NameLinked
+from yanshi_contracts.ingest.lookups import PromisesDue
+from yanshi_contracts.ingest.messages import HistoryArchived, MessageArchived
+from yanshi_contracts.judge.configured import ChatConfigured
+from yanshi_contracts.memory.recall import CommandAnswer, MemoryCommand, Recall
+from yanshi_contracts.responder.diary import DayPromises
+from yanshi_memory import erasure
+from yanshi_memory.index.indexes import Indexes
+from yanshi_memory.items.consumer import Hearing
+from yanshi_memory.items.times import local_now
+from yanshi_memory.learning.history_learner import Student
 from yanshi_memory.learning.learner import Learner
-from yanshi_memory.learning.student import Student
-from yanshi_memory.recall import Recaller
-from yanshi_memory.times import local_now
+from yanshi_memory.memories import commands, promises
+from yanshi_memory.recall.answering import Recaller
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.node import Node, Wiring
+from yanshi_runtime.service.context import Node, Wiring
 
 if TYPE_CHECKING:
     from fastapi import APIRouter
@@ -56,8 +57,8 @@ def wire(node: Node) -> Wiring:
 
     return Wiring(
         routes=routes,
-        standing=partial(upkeep.standing, indexes),
-        privacy=upkeep.privacy(indexes, node.withdraw),
-        after_erase=partial(upkeep.purged, node.database, indexes),
+        standing=partial(erasure.standing, indexes),
+        privacy=erasure.privacy(indexes, node.withdraw),
+        after_erase=partial(erasure.purged, node.database, indexes),
         settle_restore=indexes.distrust,
     )

@@ -8,11 +8,11 @@ from typing import Any
 from sqlalchemy import Table, select, update
 
 from yanshi_channels.driving.session import State
-from yanshi_contracts.endpoints import AccountIdentified
+from yanshi_contracts.outbox.endpoints import AccountIdentified
 from yanshi_outbox.tables import alerts, attempts, reply_tokens, sessions, sockets
 from yanshi_runtime.clock import LONG_AGO
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.restore import ReadReplaced, Restore
+from yanshi_runtime.service.restore import ReadReplaced, Restore
 
 Rows = list[dict[str, Any]]
 

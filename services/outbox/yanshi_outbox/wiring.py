@@ -4,32 +4,34 @@ from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING
 
-from yanshi_contracts.alerts import OwnerAlerted
-from yanshi_contracts.configured import ChatConfigured
-from yanshi_contracts.contacts import NamesWanted
-from yanshi_contracts.endpoints import EndpointSignalled
-from yanshi_contracts.media import MediaHeard
-from yanshi_contracts.messages import SendEchoed
-from yanshi_contracts.sends import FindHolds
-from yanshi_contracts.storage import ReportStorageFault
-from yanshi_contracts.turns import TurnFinished
-from yanshi_outbox import chats, holds, media_links, upkeep
-from yanshi_outbox.alerts import Alerts
-from yanshi_outbox.downloads import Downloads
-from yanshi_outbox.drivers import driver_for
-from yanshi_outbox.health import Health
-from yanshi_outbox.look_ups import LookUps
-from yanshi_outbox.pacing import Pacer
-from yanshi_outbox.sender import LONGEST_WAIT, Sender
-from yanshi_outbox.sessions import Sessions
-from yanshi_outbox.storage_alerts import StorageAlerts
-from yanshi_outbox.store import SendStore
+from yanshi_contracts.common.storage import ReportStorageFault
+from yanshi_contracts.ingest.contacts import NamesWanted
+from yanshi_contracts.ingest.messages import SendEchoed
+from yanshi_contracts.judge.configured import ChatConfigured
+from yanshi_contracts.judge.turns import TurnFinished
+from yanshi_contracts.outbox.alerts import OwnerAlerted
+from yanshi_contracts.outbox.endpoints import EndpointSignalled
+from yanshi_contracts.outbox.media import MediaHeard
+from yanshi_contracts.outbox.sends import FindHolds
+from yanshi_outbox import erasure
+from yanshi_outbox.accounts.drivers import driver_for
+from yanshi_outbox.accounts.health import Health
+from yanshi_outbox.accounts.look_ups import LookUps
+from yanshi_outbox.accounts.sessions import Sessions
+from yanshi_outbox.alerts.dispatcher import Alerts
+from yanshi_outbox.alerts.storage import StorageAlerts
+from yanshi_outbox.media import chat_store, links
+from yanshi_outbox.media.downloads import Downloads
+from yanshi_outbox.sending import holds
+from yanshi_outbox.sending.pacing import Pacer
+from yanshi_outbox.sending.sender import LONGEST_WAIT, Sender
+from yanshi_outbox.sending.store import SendStore
 from yanshi_outbox.tables import sends
-from yanshi_runtime.eraser import Privacy
-from yanshi_runtime.http_client import MAX_ANSWER_BYTES, http_client
-from yanshi_runtime.media_store import open_media_store
-from yanshi_runtime.node import Node, Wiring
-from yanshi_runtime.proxies import proxy_beyond_local_network
+from yanshi_runtime.erasure.eraser import Privacy
+from yanshi_runtime.http.client import MAX_ANSWER_BYTES, http_client
+from yanshi_runtime.http.proxies import proxy_beyond_local_network
+from yanshi_runtime.media.store import open_media_store
+from yanshi_runtime.service.context import Node, Wiring
 
 if TYPE_CHECKING:
     from fastapi import APIRouter
@@ -56,7 +58,7 @@ def wire(node: Node) -> Wiring:
     node.consume(SendEchoed, store.note_echoes)
     node.consume(OwnerAlerted, alerts.add)
     node.consume(EndpointSignalled, health.note_signals)
-    node.consume(ChatConfigured, chats.configure)
+    node.consume(ChatConfigured, chat_store.configure)
     node.consume(MediaHeard, downloads.accept, linger_s=0.05)
     node.consume(NamesWanted, look_ups.want)
     node.bus.answer(FindHolds, partial(holds.find, node, sessions))
@@ -71,7 +73,7 @@ def wire(node: Node) -> Wiring:
     if node.database.has_replicas:
         node.every(timedelta(seconds=2), sessions.refresh)
     if any(driver.listens for driver in drivers.values()):
-        from yanshi_outbox.sockets import Sockets
+        from yanshi_outbox.accounts.sockets import Sockets
 
         Sockets(node, sessions, drivers, health)
 
@@ -82,8 +84,8 @@ def wire(node: Node) -> Wiring:
 
     return Wiring(
         routes=routes,
-        open_routes={media_links.PREFIX: partial(media_links.serve, node, media)},
-        standing=lambda tx: upkeep.standing(tx, node.clock.now()),
-        privacy=Privacy(tables=upkeep.TABLES, begin=downloads.erase),
+        open_routes={links.PREFIX: partial(links.serve, node, media)},
+        standing=lambda tx: erasure.standing(tx, node.clock.now()),
+        privacy=Privacy(tables=erasure.TABLES, begin=downloads.erase),
         after_erase=downloads.remove_erased,
     )

@@ -4,22 +4,22 @@ from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING
 
-from yanshi_contracts.coaching import CrisisHeard
-from yanshi_contracts.tools import DecideAction
-from yanshi_contracts.turns import TurnGranted
-from yanshi_responder import calendar_feed
-from yanshi_responder.actions import Actions
+from yanshi_contracts.judge.turns import TurnGranted
+from yanshi_contracts.responder.coaching import CrisisHeard
+from yanshi_contracts.responder.tools import DecideAction
 from yanshi_responder.coach.store import flag_crises
-from yanshi_responder.composer import Composed, Composer
-from yanshi_responder.confirmations import Confirmations
-from yanshi_responder.replies import Responder
-from yanshi_responder.store import TurnStore
+from yanshi_responder.erasure import Upkeep
+from yanshi_responder.notebook import calendar_feed
+from yanshi_responder.replies.composer import Composed, Composer
+from yanshi_responder.replies.responder import Responder
+from yanshi_responder.replies.store import TurnStore
 from yanshi_responder.tables import actions, turns
 from yanshi_responder.tools.loop import ToolLoop
 from yanshi_responder.tools.toolbox import Toolbox
-from yanshi_responder.upkeep import Upkeep
-from yanshi_runtime.model_client import ModelClient
-from yanshi_runtime.node import Node, Wiring
+from yanshi_responder.tools.writes.actions import Actions
+from yanshi_responder.tools.writes.confirmations import Confirmations
+from yanshi_runtime.models.client import ModelClient
+from yanshi_runtime.service.context import Node, Wiring
 
 if TYPE_CHECKING:
     from fastapi import APIRouter
@@ -54,7 +54,7 @@ def wire(node: Node) -> Wiring:
     node.work(jobs, responder.respond, responder.abandon)
     node.work(waiting, confirmations.carry_on, confirmations.abandon)
     if node.settings.diary.enabled and node.settings.owner_chats():
-        from yanshi_responder.diary import Diarist
+        from yanshi_responder.diary.writer import Diarist
 
         node.background(Diarist(node).run)
 

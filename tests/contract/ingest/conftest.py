@@ -1,8 +1,8 @@
 import pytest
 
-from yanshi_contracts.base import Service
-from yanshi_testkit.harness import Alone
-from yanshi_testkit.product import HOOK_SECRET
+from yanshi_contracts.common.base import Service
+from yanshi_testkit.running.harness import Alone
+from yanshi_testkit.running.product import HOOK_SECRET
 
 
 @pytest.fixture

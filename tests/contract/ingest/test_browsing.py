@@ -1,7 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
-from yanshi_contracts.contacts import Contact, NamesLearnt
-from yanshi_contracts.messages import MessageArchived
+from yanshi_contracts.ingest.contacts import Contact, NamesLearnt
+from yanshi_contracts.ingest.messages import MessageArchived
 from yanshi_ingest.browsing import search
 
 A = "/accounts/main"

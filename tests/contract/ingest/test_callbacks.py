@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from yanshi_contracts.messages import MAX_EVENT_TEXT_CHARS, MessageArchived, Origin
-from yanshi_runtime.text import CUT_MARK
-from yanshi_testkit.gewe import FRIEND, GROUP, callback
+from yanshi_contracts.ingest.messages import MAX_EVENT_TEXT_CHARS, MessageArchived, Origin
+from yanshi_runtime.text.incoming import CUT_MARK
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP, callback
 from yanshi_testkit.waiting import eventually
 
 MESSAGES = "/accounts/main/messages"

@@ -1,7 +1,7 @@
 import pytest
 
-from yanshi_contracts.messages import HistoryArchived, MessageArchived
-from yanshi_testkit.gewe import FRIEND, GROUP, callback
+from yanshi_contracts.ingest.messages import HistoryArchived, MessageArchived
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP, callback
 
 MESSAGES = "/accounts/main/messages"
 

@@ -2,10 +2,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from yanshi_contracts.erasure import WordsWithdrawn
-from yanshi_contracts.messages import HistoryArchived, MessageArchived
-from yanshi_testkit.gewe import FRIEND, GROUP, callback
-from yanshi_testkit.samples import finished, settled
+from yanshi_contracts.common.erasure import WordsWithdrawn
+from yanshi_contracts.ingest.messages import HistoryArchived, MessageArchived
+from yanshi_testkit.data.samples import finished, settled
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP, callback
 
 A = "/accounts/main"
 NOON = 1_714_536_000

@@ -3,17 +3,18 @@ import json
 import pytest
 from sqlalchemy import create_engine, text
 
-from yanshi_contracts.alerts import OwnerAlerted
-from yanshi_contracts.base import Service
-from yanshi_contracts.contacts import Contact, NamesLearnt, NamesWanted
-from yanshi_contracts.endpoints import AccountIdentified, EndpointSignalled, FrameHeard
-from yanshi_contracts.media import MediaHeard, MediaStored
-from yanshi_contracts.messages import HistoryArchived, MessageArchived, MessageDescribed
-from yanshi_testkit import gewe as payloads
-from yanshi_testkit import onebot, samples
-from yanshi_testkit.gewe import FRIEND, GROUP, callback
-from yanshi_testkit.harness import Alone
-from yanshi_testkit.product import HOOK_PATH
+from yanshi_contracts.common.base import Service
+from yanshi_contracts.ingest.contacts import Contact, NamesLearnt, NamesWanted
+from yanshi_contracts.ingest.messages import HistoryArchived, MessageArchived, MessageDescribed
+from yanshi_contracts.outbox.alerts import OwnerAlerted
+from yanshi_contracts.outbox.endpoints import AccountIdentified, EndpointSignalled, FrameHeard
+from yanshi_contracts.outbox.media import MediaHeard, MediaStored
+from yanshi_testkit.data import samples
+from yanshi_testkit.fakes import gewe as payloads
+from yanshi_testkit.fakes import onebot
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP, callback
+from yanshi_testkit.running.harness import Alone
+from yanshi_testkit.running.product import HOOK_PATH
 
 MAIN = "/accounts/main"
 one_database = pytest.mark.parametrize("database", ["sqlite"])

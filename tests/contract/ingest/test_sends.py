@@ -4,13 +4,13 @@ import json
 import pytest
 from pydantic_core import to_json
 
-from yanshi_contracts.endpoints import FrameHeard
-from yanshi_contracts.messages import MessageArchived, Origin, SendEchoed
-from yanshi_contracts.sends import SendState
-from yanshi_contracts.turns import TurnFinished
-from yanshi_runtime.consumer import Consumer
-from yanshi_testkit import samples
-from yanshi_testkit.gewe import SELF_ID, callback
+from yanshi_contracts.ingest.messages import MessageArchived, Origin, SendEchoed
+from yanshi_contracts.judge.turns import TurnFinished
+from yanshi_contracts.outbox.endpoints import FrameHeard
+from yanshi_contracts.outbox.sends import SendState
+from yanshi_runtime.messaging.consumer import Consumer
+from yanshi_testkit.data import samples
+from yanshi_testkit.fakes.gewe import SELF_ID, callback
 
 MESSAGES = "/accounts/main/messages"
 

@@ -1,11 +1,11 @@
 import pytest
 
-from yanshi_contracts.base import Service
-from yanshi_contracts.recall import CommandAnswer, MemoryCommand, Recall, Recollection
-from yanshi_contracts.turns import MaySend, TurnGranted
+from yanshi_contracts.common.base import Service
+from yanshi_contracts.judge.turns import MaySend, TurnGranted
+from yanshi_contracts.memory.recall import CommandAnswer, MemoryCommand, Recall, Recollection
 from yanshi_runtime.errors import Outage
-from yanshi_testkit.harness import Alone
-from yanshi_testkit.samples import settled
+from yanshi_testkit.data.samples import settled
+from yanshi_testkit.running.harness import Alone
 from yanshi_testkit.waiting import eventually
 
 

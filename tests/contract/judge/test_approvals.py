@@ -5,14 +5,14 @@ from datetime import UTC, datetime
 
 import pytest
 
-from yanshi_contracts.base import Service
-from yanshi_contracts.erasure import WordsWithdrawn
-from yanshi_contracts.messages import Origin
-from yanshi_contracts.turns import TurnFinished, TurnGranted
+from yanshi_contracts.common.base import Service
+from yanshi_contracts.common.erasure import WordsWithdrawn
+from yanshi_contracts.ingest.messages import Origin
+from yanshi_contracts.judge.turns import TurnFinished, TurnGranted
 from yanshi_runtime.database.opening import open_databases
-from yanshi_runtime.marks import RESTORED, set_mark
-from yanshi_testkit.gewe import FRIEND
-from yanshi_testkit.samples import message, settled
+from yanshi_runtime.service.marks import RESTORED, set_mark
+from yanshi_testkit.data.samples import message, settled
+from yanshi_testkit.fakes.gewe import FRIEND
 from yanshi_testkit.waiting import eventually
 
 one_database = pytest.mark.parametrize("database", ["sqlite"])

@@ -2,9 +2,9 @@
 
 import pytest
 
-from yanshi_contracts.messages import Joined
-from yanshi_contracts.turns import TurnGranted
-from yanshi_testkit.samples import message
+from yanshi_contracts.ingest.messages import Joined
+from yanshi_contracts.judge.turns import TurnGranted
+from yanshi_testkit.data.samples import message
 
 
 @pytest.mark.parametrize("database", ["sqlite"])

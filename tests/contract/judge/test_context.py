@@ -4,14 +4,14 @@ from datetime import UTC, datetime
 
 import pytest
 
-from yanshi_contracts.erasure import WordsWithdrawn
-from yanshi_contracts.messages import MessageDescribed, Quote
-from yanshi_contracts.turns import TurnGranted
-from yanshi_runtime.tokens import estimate_tokens
-from yanshi_runtime.transcript import describe_scene
-from yanshi_testkit.gewe import FRIEND, GROUP
-from yanshi_testkit.samples import message
-from yanshi_testkit.server import Response
+from yanshi_contracts.common.erasure import WordsWithdrawn
+from yanshi_contracts.ingest.messages import MessageDescribed, Quote
+from yanshi_contracts.judge.turns import TurnGranted
+from yanshi_prompts.transcript import describe_scene
+from yanshi_runtime.models.tokens import estimate_tokens
+from yanshi_testkit.data.samples import message
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP
+from yanshi_testkit.fakes.server import Response
 
 one_database = pytest.mark.parametrize("database", ["sqlite"])
 

@@ -1,6 +1,6 @@
 from datetime import UTC, datetime, timedelta
 
-from yanshi_testkit.samples import finished, message
+from yanshi_testkit.data.samples import finished, message
 from yanshi_testkit.waiting import eventually
 
 A = "/accounts/main"

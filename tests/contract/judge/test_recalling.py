@@ -2,11 +2,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from yanshi_contracts.recall import Recalled, Recollection, Relationship
-from yanshi_contracts.turns import TurnGranted
-from yanshi_testkit.gewe import FRIEND, GROUP
-from yanshi_testkit.model import verdict
-from yanshi_testkit.samples import message
+from yanshi_contracts.judge.turns import TurnGranted
+from yanshi_contracts.memory.recall import Recalled, Recollection, Relationship
+from yanshi_testkit.data.samples import message
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP
+from yanshi_testkit.models.scripted import verdict
 
 
 @pytest.mark.parametrize("database", ["sqlite"])

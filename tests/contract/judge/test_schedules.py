@@ -7,21 +7,21 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from yanshi_contracts.alerts import OwnerAlerted
-from yanshi_contracts.base import Service
-from yanshi_contracts.erasure import WordsWithdrawn
-from yanshi_contracts.groups import CountTalk, Promise, Promises, PromisesDue, Talker, Tally
-from yanshi_contracts.recall import Recall, Recollection
-from yanshi_contracts.schedules import CancelSchedule, ListSchedules, MakeSchedule, Plan
-from yanshi_contracts.sends import SendState, send_id
-from yanshi_contracts.turns import MaySend, TurnFinished, TurnGranted
-from yanshi_judge.timing.timer import TURNS_AT_ONCE
+from yanshi_contracts.common.base import Service
+from yanshi_contracts.common.erasure import WordsWithdrawn
+from yanshi_contracts.ingest.lookups import CountTalk, Promise, Promises, PromisesDue, Talker, Tally
+from yanshi_contracts.judge.schedules import CancelSchedule, ListSchedules, MakeSchedule, Plan
+from yanshi_contracts.judge.turns import MaySend, TurnFinished, TurnGranted
+from yanshi_contracts.memory.recall import Recall, Recollection
+from yanshi_contracts.outbox.alerts import OwnerAlerted
+from yanshi_contracts.outbox.sends import SendState, send_id
+from yanshi_judge.schedules.runner import TURNS_AT_ONCE
 from yanshi_runtime.database.opening import open_databases
-from yanshi_runtime.marks import RESTORED, set_mark
-from yanshi_testkit.gewe import FRIEND, GROUP
-from yanshi_testkit.harness import Alone
-from yanshi_testkit.model import verdict
-from yanshi_testkit.samples import message, settled
+from yanshi_runtime.service.marks import RESTORED, set_mark
+from yanshi_testkit.data.samples import message, settled
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP
+from yanshi_testkit.models.scripted import verdict
+from yanshi_testkit.running.harness import Alone
 from yanshi_testkit.waiting import eventually
 
 one_database = pytest.mark.parametrize("database", ["sqlite"])

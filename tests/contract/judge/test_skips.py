@@ -4,13 +4,13 @@ from datetime import UTC, datetime
 
 import pytest
 
-from yanshi_contracts.alerts import OwnerAlerted
-from yanshi_contracts.calls import TokensSpent, Usage
-from yanshi_contracts.turns import MayDescribe, TurnFinished, TurnGranted
-from yanshi_testkit.gewe import FRIEND, GROUP
-from yanshi_testkit.model import verdict
-from yanshi_testkit.samples import message
-from yanshi_testkit.server import Response
+from yanshi_contracts.common.model_calls import TokensSpent, Usage
+from yanshi_contracts.judge.turns import MayDescribe, TurnFinished, TurnGranted
+from yanshi_contracts.outbox.alerts import OwnerAlerted
+from yanshi_testkit.data.samples import message
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP
+from yanshi_testkit.fakes.server import Response
+from yanshi_testkit.models.scripted import verdict
 
 one_database = pytest.mark.parametrize("database", ["sqlite"])
 

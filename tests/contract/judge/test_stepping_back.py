@@ -2,11 +2,11 @@
 
 import pytest
 
-from yanshi_contracts.messages import Origin
-from yanshi_contracts.sends import SendState
-from yanshi_contracts.turns import MaySend, TurnFinished, TurnGranted
-from yanshi_testkit.gewe import FRIEND, GROUP
-from yanshi_testkit.samples import message, settled
+from yanshi_contracts.ingest.messages import Origin
+from yanshi_contracts.judge.turns import MaySend, TurnFinished, TurnGranted
+from yanshi_contracts.outbox.sends import SendState
+from yanshi_testkit.data.samples import message, settled
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP
 
 one_database = pytest.mark.parametrize("database", ["sqlite"])
 

@@ -4,11 +4,11 @@ from datetime import timedelta
 
 import pytest
 
-from yanshi_contracts.alerts import OwnerAlerted
-from yanshi_contracts.calls import TokensSpent, Usage
-from yanshi_contracts.coaching import CrisisHeard
-from yanshi_contracts.erasure import Act, WordsWithdrawn
-from yanshi_testkit.samples import message
+from yanshi_contracts.common.erasure import Act, WordsWithdrawn
+from yanshi_contracts.common.model_calls import TokensSpent, Usage
+from yanshi_contracts.outbox.alerts import OwnerAlerted
+from yanshi_contracts.responder.coaching import CrisisHeard
+from yanshi_testkit.data.samples import message
 from yanshi_testkit.waiting import eventually
 
 one_database = pytest.mark.parametrize("database", ["sqlite"])

@@ -2,13 +2,13 @@ from datetime import UTC, datetime
 
 import pytest
 
-from yanshi_contracts.erasure import WordsWithdrawn
-from yanshi_contracts.recall import Recalled, Recollection
-from yanshi_contracts.turns import MaySend, TurnGranted
-from yanshi_testkit.gewe import FRIEND, GROUP
-from yanshi_testkit.model import verdict
-from yanshi_testkit.samples import message, settled
-from yanshi_testkit.server import Response
+from yanshi_contracts.common.erasure import WordsWithdrawn
+from yanshi_contracts.judge.turns import MaySend, TurnGranted
+from yanshi_contracts.memory.recall import Recalled, Recollection
+from yanshi_testkit.data.samples import message, settled
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP
+from yanshi_testkit.fakes.server import Response
+from yanshi_testkit.models.scripted import verdict
 from yanshi_testkit.waiting import eventually
 
 one_database = pytest.mark.parametrize("database", ["sqlite"])

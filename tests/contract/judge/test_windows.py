@@ -1,10 +1,10 @@
 from datetime import UTC, datetime, timedelta
 
-from yanshi_contracts.messages import MessageArchived, Origin
-from yanshi_contracts.sends import SendState
-from yanshi_contracts.turns import TurnFinished, TurnGranted
-from yanshi_testkit.gewe import FRIEND, GROUP
-from yanshi_testkit.samples import message, settled
+from yanshi_contracts.ingest.messages import MessageArchived, Origin
+from yanshi_contracts.judge.turns import TurnFinished, TurnGranted
+from yanshi_contracts.outbox.sends import SendState
+from yanshi_testkit.data.samples import message, settled
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP
 
 
 async def test_a_burst_is_one_window_however_often_it_is_delivered(judge):

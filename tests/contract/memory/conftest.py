@@ -4,12 +4,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from yanshi_contracts.base import Service
-from yanshi_contracts.configured import ChatConfigured
-from yanshi_contracts.erasure import WordsWithdrawn
-from yanshi_contracts.recall import MemoryCommand, Recall
-from yanshi_testkit.gewe import FRIEND
-from yanshi_testkit.harness import Alone
+from yanshi_contracts.common.base import Service
+from yanshi_contracts.common.erasure import WordsWithdrawn
+from yanshi_contracts.judge.configured import ChatConfigured
+from yanshi_contracts.memory.recall import MemoryCommand, Recall
+from yanshi_testkit.fakes.gewe import FRIEND
+from yanshi_testkit.running.harness import Alone
 from yanshi_testkit.waiting import eventually
 
 ROLES = {"models": {"memory": {"model": "memory"}, "review": {"model": "review"}}}

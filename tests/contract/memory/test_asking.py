@@ -1,7 +1,7 @@
 """What a friend is shown when they ask what is remembered of them."""
 
-from yanshi_testkit.gewe import FRIEND, GROUP
-from yanshi_testkit.samples import message
+from yanshi_testkit.data.samples import message
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP
 
 LI = {"sender": "wxid_li", "sender_name": "李娜"}
 

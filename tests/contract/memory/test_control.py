@@ -2,8 +2,8 @@ from datetime import timedelta
 
 import pytest
 
-from yanshi_testkit.gewe import FRIEND, GROUP
-from yanshi_testkit.samples import message
+from yanshi_testkit.data.samples import message
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP
 from yanshi_testkit.waiting import eventually
 
 one_database = pytest.mark.parametrize("database", ["sqlite"])

@@ -2,10 +2,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from yanshi_contracts.calls import TokensSpent
-from yanshi_testkit.gewe import FRIEND, GROUP
-from yanshi_testkit.samples import message
-from yanshi_testkit.server import Response
+from yanshi_contracts.common.model_calls import TokensSpent
+from yanshi_testkit.data.samples import message
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP
+from yanshi_testkit.fakes.server import Response
 from yanshi_testkit.waiting import eventually
 
 one_database = pytest.mark.parametrize("database", ["sqlite"])

@@ -2,10 +2,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from yanshi_contracts.history import NameLinked
-from yanshi_contracts.messages import HistoryArchived
-from yanshi_testkit.gewe import FRIEND, GROUP
-from yanshi_testkit.samples import message
+from yanshi_contracts.ingest.history import NameLinked
+from yanshi_contracts.ingest.messages import HistoryArchived
+from yanshi_testkit.data.samples import message
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP
 from yanshi_testkit.waiting import eventually
 
 THEN = datetime(2023, 5, 1, tzinfo=UTC)

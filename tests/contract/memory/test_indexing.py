@@ -6,20 +6,22 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import create_engine
 
-from yanshi_contracts.base import Service
-from yanshi_contracts.recall import Recall
+from yanshi_contracts.common.base import Service
+from yanshi_contracts.memory.recall import Recall
 from yanshi_memory import tables
 from yanshi_memory.index.base import Search
-from yanshi_memory.index.embedded import EmbeddedIndex
-from yanshi_memory.indexer import Indexer
-from yanshi_memory.search.terms import query_vector
-from yanshi_memory.store import candidates, examples, items
-from yanshi_memory.store.progress import WORDS
+from yanshi_memory.index.qdrant_edge import EmbeddedIndex
+from yanshi_memory.index.store import WORDS
+from yanshi_memory.index.sync_sparse import Indexer
+from yanshi_memory.items import store as items
+from yanshi_memory.recall import example_store
+from yanshi_memory.recall import store as candidates
+from yanshi_memory.recall.terms import query_vector
 from yanshi_runtime.database.opening import open_databases, sqlite_path
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.tasks import cancel_all
-from yanshi_testkit.gewe import FRIEND, GROUP
-from yanshi_testkit.samples import message
+from yanshi_runtime.service.tasks import cancel_all
+from yanshi_testkit.data.samples import message
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP
 from yanshi_testkit.waiting import eventually
 
 one_database = pytest.mark.parametrize("database", ["sqlite"])
@@ -52,7 +54,7 @@ async def test_an_index_of_other_terms_is_written_over_while_it_answers(build, m
 
     secret = old("暗号芝麻", 3, chat=GROUP, sender="wxid_gone")
     with monkeypatch.context() as earlier:
-        earlier.setattr("yanshi_memory.search.terms.terms", without_wives)
+        earlier.setattr("yanshi_memory.recall.terms.terms", without_wives)
         async with build() as memory:
             await memory.hear(old("太太", 1), old("我太太是护士", 2), secret)
     with closing(sqlite3.connect(sqlite_path(memory.settings.data_dir, Service.MEMORY))) as stored:
@@ -122,7 +124,7 @@ def test_neighbours_cost_the_same_however_many_lines_share_a_time():
             tx.insert_new(tables.items, [items._row(each, False) for each in said])
             connection.connection.set_progress_handler(lambda: taken.append(1), 10)
             [found] = candidates.by_id(tx, [middle])
-            examples.find(tx, Recall(account="main", chat=FRIEND, query="", k=1), [found], [])
+            example_store.find(tx, Recall(account="main", chat=FRIEND, query="", k=1), [found], [])
         engine.dispose()
         assert (found.before, found.after) == (middle - 1, middle + 1)
         return len(taken)

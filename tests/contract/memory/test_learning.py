@@ -2,14 +2,14 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from yanshi_contracts.calls import TokensSpent
-from yanshi_contracts.diary import DayPromises
-from yanshi_contracts.groups import PromisesDue
-from yanshi_contracts.messages import HistoryArchived
-from yanshi_contracts.recall import MemoryCommand
-from yanshi_testkit.gewe import FRIEND, GROUP
-from yanshi_testkit.samples import message
-from yanshi_testkit.server import Response
+from yanshi_contracts.common.model_calls import TokensSpent
+from yanshi_contracts.ingest.lookups import PromisesDue
+from yanshi_contracts.ingest.messages import HistoryArchived
+from yanshi_contracts.memory.recall import MemoryCommand
+from yanshi_contracts.responder.diary import DayPromises
+from yanshi_testkit.data.samples import message
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP
+from yanshi_testkit.fakes.server import Response
 from yanshi_testkit.waiting import eventually
 
 one_database = pytest.mark.parametrize("database", ["sqlite"])

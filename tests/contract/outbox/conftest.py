@@ -2,9 +2,9 @@ from datetime import timedelta
 
 import pytest
 
-from yanshi_contracts.base import Service
-from yanshi_contracts.turns import MayDescribe, MaySend, Permission
-from yanshi_testkit.harness import Alone
+from yanshi_contracts.common.base import Service
+from yanshi_contracts.judge.turns import MayDescribe, MaySend, Permission
+from yanshi_testkit.running.harness import Alone
 from yanshi_testkit.waiting import eventually
 
 

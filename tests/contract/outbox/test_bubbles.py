@@ -1,14 +1,14 @@
 import pytest
 
-from yanshi_contracts.messages import Quote
-from yanshi_contracts.sends import Bubble, SendSettled
-from yanshi_contracts.turns import Permission
-from yanshi_runtime.media_store import media_hash, open_media_store
-from yanshi_testkit.gewe import FRIEND, GROUP, Fault
-from yanshi_testkit.ilink import FakeILink
-from yanshi_testkit.onebot import FakeOneBot
+from yanshi_contracts.ingest.messages import Quote
+from yanshi_contracts.judge.turns import Permission
+from yanshi_contracts.outbox.sends import Bubble, SendSettled
+from yanshi_runtime.media.store import media_hash, open_media_store
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP, Fault
+from yanshi_testkit.fakes.ilink import FakeILink
+from yanshi_testkit.fakes.onebot import FakeOneBot
+from yanshi_testkit.fakes.wechatpadpro import FakePadPro
 from yanshi_testkit.waiting import eventually
-from yanshi_testkit.wechatpadpro import FakePadPro
 
 pytestmark = pytest.mark.parametrize("database", ["sqlite"])
 

@@ -6,14 +6,14 @@ from zoneinfo import ZoneInfo
 import pytest
 from pydantic_core import to_json
 
-from yanshi_contracts.base import Service
-from yanshi_contracts.sends import SendSettled
-from yanshi_contracts.turns import Permission, TurnFinished
-from yanshi_testkit.gewe import FRIEND, Fault
-from yanshi_testkit.harness import Alone
-from yanshi_testkit.real_events import PROMPTED, UNPROMPTED
-from yanshi_testkit.samples import message
-from yanshi_testkit.tooling import calling, in_steps
+from yanshi_contracts.common.base import Service
+from yanshi_contracts.judge.turns import Permission, TurnFinished
+from yanshi_contracts.outbox.sends import SendSettled
+from yanshi_testkit.data.real_events import PROMPTED, UNPROMPTED
+from yanshi_testkit.data.samples import message
+from yanshi_testkit.fakes.gewe import FRIEND, Fault
+from yanshi_testkit.models.tooling import calling, in_steps
+from yanshi_testkit.running.harness import Alone
 from yanshi_testkit.waiting import eventually
 
 pytestmark = pytest.mark.parametrize("database", ["sqlite"])

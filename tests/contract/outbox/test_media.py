@@ -8,24 +8,24 @@ from itertools import pairwise
 import pysilk
 import pytest
 
-from yanshi_contracts.base import Service
-from yanshi_contracts.calls import TokensSpent
-from yanshi_contracts.configured import ChatConfigured
-from yanshi_contracts.contacts import NamesLearnt, NamesWanted
-from yanshi_contracts.erasure import WordsWithdrawn
-from yanshi_contracts.media import MediaHeard, MediaStored
-from yanshi_contracts.messages import MessageDescribed
-from yanshi_contracts.turns import Permission
-from yanshi_runtime import fetching
+from yanshi_contracts.common.base import Service
+from yanshi_contracts.common.erasure import WordsWithdrawn
+from yanshi_contracts.common.model_calls import TokensSpent
+from yanshi_contracts.ingest.contacts import NamesLearnt, NamesWanted
+from yanshi_contracts.ingest.messages import MessageDescribed
+from yanshi_contracts.judge.configured import ChatConfigured
+from yanshi_contracts.judge.turns import Permission
+from yanshi_contracts.outbox.media import MediaHeard, MediaStored
 from yanshi_runtime.database.opening import sqlite_path
 from yanshi_runtime.database.sqlite import sqlite_engine
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.marks import RESTORED, set_mark
-from yanshi_runtime.media_store import media_hash
-from yanshi_runtime.proxies import no_proxy
-from yanshi_testkit.gewe import FRIEND, GROUP, failure
-from yanshi_testkit.recorder import Recorder
-from yanshi_testkit.server import LOOPBACK, Response
+from yanshi_runtime.http import fetching
+from yanshi_runtime.http.proxies import no_proxy
+from yanshi_runtime.media.store import media_hash
+from yanshi_runtime.service.marks import RESTORED, set_mark
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP, failure
+from yanshi_testkit.fakes.recorder import Recorder
+from yanshi_testkit.fakes.server import LOOPBACK, Response
 from yanshi_testkit.waiting import eventually
 
 one_database = pytest.mark.parametrize("database", ["sqlite"])

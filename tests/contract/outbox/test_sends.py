@@ -3,13 +3,13 @@ from itertools import pairwise
 
 import pytest
 
-from yanshi_contracts.base import Service
-from yanshi_contracts.messages import SendEchoed
-from yanshi_contracts.sends import SendSettled
-from yanshi_contracts.turns import Permission
+from yanshi_contracts.common.base import Service
+from yanshi_contracts.ingest.messages import SendEchoed
+from yanshi_contracts.judge.turns import Permission
+from yanshi_contracts.outbox.sends import SendSettled
 from yanshi_runtime.database.opening import sqlite_path
 from yanshi_runtime.database.sqlite import sqlite_engine
-from yanshi_testkit.gewe import APP_ID, DOUBTS, GROUP, Fault
+from yanshi_testkit.fakes.gewe import APP_ID, DOUBTS, GROUP, Fault
 from yanshi_testkit.waiting import eventually
 
 one_database = pytest.mark.parametrize("database", ["sqlite"])

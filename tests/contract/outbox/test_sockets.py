@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from yanshi_contracts.base import Service
-from yanshi_contracts.contacts import NamesLearnt, NamesWanted
-from yanshi_contracts.endpoints import FrameHeard
-from yanshi_testkit import ilink, onebot
-from yanshi_testkit.endpoint import Fault
-from yanshi_testkit.samples import finished
+from yanshi_contracts.common.base import Service
+from yanshi_contracts.ingest.contacts import NamesLearnt, NamesWanted
+from yanshi_contracts.outbox.endpoints import FrameHeard
+from yanshi_testkit.data.samples import finished
+from yanshi_testkit.fakes import ilink, onebot
+from yanshi_testkit.fakes.endpoint import Fault
+from yanshi_testkit.fakes.wechatpadpro import FakePadPro
 from yanshi_testkit.waiting import eventually
-from yanshi_testkit.wechatpadpro import FakePadPro
 
 MAIN = "/accounts/main"
 EXPIRED = Path(__file__).parents[2] / "cases" / "ilink" / "login-expired.json"

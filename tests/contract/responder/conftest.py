@@ -1,7 +1,7 @@
 import pytest
 
-from yanshi_contracts.base import Service
-from yanshi_testkit.harness import Alone
+from yanshi_contracts.common.base import Service
+from yanshi_testkit.running.harness import Alone
 
 
 @pytest.fixture

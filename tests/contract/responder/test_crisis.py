@@ -2,11 +2,11 @@
 
 from datetime import UTC, datetime
 
-from yanshi_contracts.coaching import CrisisHeard
-from yanshi_contracts.personas import Persona
-from yanshi_contracts.turns import TurnFinished
-from yanshi_testkit.gewe import FRIEND
-from yanshi_testkit.samples import granted, line, snapshot
+from yanshi_contracts.judge.personas import Persona
+from yanshi_contracts.judge.turns import TurnFinished
+from yanshi_contracts.responder.coaching import CrisisHeard
+from yanshi_testkit.data.samples import granted, line, snapshot
+from yanshi_testkit.fakes.gewe import FRIEND
 
 COACH = Persona(name="coach", version=1, prompt="你是教练。", routine="coach")
 

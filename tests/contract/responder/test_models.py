@@ -7,17 +7,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from yanshi_contracts.base import Service
-from yanshi_contracts.calls import Trouble
-from yanshi_contracts.turns import TurnFinished
-from yanshi_responder.composer import Composer
+from yanshi_contracts.common.base import Service
+from yanshi_contracts.common.model_calls import Trouble
+from yanshi_contracts.judge.turns import TurnFinished
+from yanshi_responder.replies.composer import Composer
 from yanshi_runtime.clock import Clock
-from yanshi_runtime.model_client import ModelClient
+from yanshi_runtime.models.client import ModelClient
 from yanshi_runtime.settings.root import Settings
-from yanshi_testkit.harness import Alone
-from yanshi_testkit.model import ScriptedModel, completion
-from yanshi_testkit.samples import granted, line, snapshot
-from yanshi_testkit.server import GATEWAY_PAGE, NoResponse, Response
+from yanshi_testkit.data.samples import granted, line, snapshot
+from yanshi_testkit.fakes.server import GATEWAY_PAGE, NoResponse, Response
+from yanshi_testkit.models.scripted import ScriptedModel, completion
+from yanshi_testkit.running.harness import Alone
 
 one_database = pytest.mark.parametrize("database", ["sqlite"])
 AT_ONCE = {"retry-after": "0"}
@@ -229,7 +229,7 @@ WHATEVER = st.one_of(
 
 
 def test_whatever_the_model_returns_no_reasoning_or_error_text_is_sent(monkeypatch):
-    monkeypatch.setattr("yanshi_runtime.model_client._RETRY_AFTER_S", 0)
+    monkeypatch.setattr("yanshi_runtime.models.client._RETRY_AFTER_S", 0)
     with asyncio.Runner() as loop:
         model = loop.run(ScriptedModel().__aenter__())
         own = Settings(models={"default": {"base_url": model.base_url, "model": "reply"}})

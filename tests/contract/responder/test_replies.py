@@ -2,13 +2,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from yanshi_contracts.erasure import WordsWithdrawn
-from yanshi_contracts.personas import ChatSettings, Mode
-from yanshi_contracts.turns import TurnFinished
-from yanshi_testkit.gewe import FRIEND
-from yanshi_testkit.model import completion
-from yanshi_testkit.samples import granted, line, snapshot
-from yanshi_testkit.server import GATEWAY_PAGE, Response
+from yanshi_contracts.common.erasure import WordsWithdrawn
+from yanshi_contracts.judge.personas import ChatSettings, Mode
+from yanshi_contracts.judge.turns import TurnFinished
+from yanshi_testkit.data.samples import granted, line, snapshot
+from yanshi_testkit.fakes.gewe import FRIEND
+from yanshi_testkit.fakes.server import GATEWAY_PAGE, Response
+from yanshi_testkit.models.scripted import completion
 from yanshi_testkit.waiting import eventually
 
 one_database = pytest.mark.parametrize("database", ["sqlite"])

@@ -9,24 +9,24 @@ from datetime import UTC, datetime
 import httpx2
 import pytest
 
-from yanshi_contracts.base import Service
-from yanshi_contracts.erasure import WordsWithdrawn
-from yanshi_contracts.personas import ChatSettings, Mode
-from yanshi_contracts.recall import Recalled, Recollection
-from yanshi_contracts.tools import DecideAction, LookUp, WordsCued
-from yanshi_contracts.turns import TurnFinished
-from yanshi_responder.tools.sandbox import Sandbox
-from yanshi_runtime import fetching
+from yanshi_contracts.common.base import Service
+from yanshi_contracts.common.erasure import WordsWithdrawn
+from yanshi_contracts.judge.personas import ChatSettings, Mode
+from yanshi_contracts.judge.turns import TurnFinished
+from yanshi_contracts.memory.recall import Recalled, Recollection
+from yanshi_contracts.responder.tools import DecideAction, LookUp, WordsCued
+from yanshi_responder.tools.skills.jail import Sandbox
 from yanshi_runtime.database.opening import open_databases
-from yanshi_runtime.marks import RESTORE_UNSETTLED, RESTORED, set_mark
-from yanshi_testkit import tooling
-from yanshi_testkit.gewe import FRIEND
-from yanshi_testkit.harness import Alone
-from yanshi_testkit.model import completion
-from yanshi_testkit.program import Program
-from yanshi_testkit.samples import granted, line, snapshot
-from yanshi_testkit.server import Response, Server, free_port
-from yanshi_testkit.tooling import calling, in_steps, processes_with
+from yanshi_runtime.http import fetching
+from yanshi_runtime.service.marks import RESTORE_UNSETTLED, RESTORED, set_mark
+from yanshi_testkit.data.samples import granted, line, snapshot
+from yanshi_testkit.fakes.gewe import FRIEND
+from yanshi_testkit.fakes.server import Response, Server, free_port
+from yanshi_testkit.models import tooling
+from yanshi_testkit.models.scripted import completion
+from yanshi_testkit.models.tooling import calling, in_steps, processes_with
+from yanshi_testkit.running.harness import Alone
+from yanshi_testkit.servers.program import Program
 from yanshi_testkit.waiting import eventually
 
 one_database = pytest.mark.parametrize("database", ["sqlite"])

@@ -8,12 +8,12 @@ import pytest
 import pytest_asyncio
 import segno
 
-from yanshi_testkit import conversations
-from yanshi_testkit.console import signed_in, text_of
-from yanshi_testkit.conversations import MARKUP, MEMORY, SHADOWED, say
-from yanshi_testkit.gewe import FRIEND, GROUP, callback
-from yanshi_testkit.model import verdict
-from yanshi_testkit.product import running
+from yanshi_testkit.data import conversations
+from yanshi_testkit.data.conversations import MARKUP, MEMORY, SHADOWED, say
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP, callback
+from yanshi_testkit.models.scripted import verdict
+from yanshi_testkit.running.console import signed_in, text_of
+from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -172,7 +172,7 @@ async def test_the_playground_shows_each_verdict(product, console):
 async def test_a_run_is_taken_apart_in_a_browser(played, product):
     from playwright.async_api import expect
 
-    from yanshi_testkit.browser import PHONE, browsing, check_page
+    from yanshi_testkit.running.browser import PHONE, browsing, check_page
 
     async with browsing(product) as page:
         await page.goto("/chats")
@@ -236,7 +236,7 @@ async def test_talk_needs_no_account_and_no_model(tmp_path):
 
 @pytest.mark.thorough
 async def test_a_line_said_while_yanshi_is_away_is_kept_for_when_it_is_back(tmp_path):
-    from yanshi_testkit.browser import browsing
+    from yanshi_testkit.running.browser import browsing
 
     async with running(tmp_path) as product, browsing(product) as page:
         await page.goto("/talk")

@@ -6,11 +6,11 @@ from collections import Counter
 
 import pytest
 
-from yanshi_testkit import showcase
-from yanshi_testkit.console import signed_in, text_of
-from yanshi_testkit.gewe import callback
-from yanshi_testkit.product import running
-from yanshi_testkit.showcase import BEI, LIN, MAY, NAMES, A
+from yanshi_testkit.data import showcase
+from yanshi_testkit.data.showcase import BEI, LIN, MAY, NAMES, A
+from yanshi_testkit.fakes.gewe import callback
+from yanshi_testkit.running.console import signed_in, text_of
+from yanshi_testkit.running.product import running
 
 pytestmark = [pytest.mark.thorough, pytest.mark.timeout(480)]
 

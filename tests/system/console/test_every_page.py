@@ -8,13 +8,13 @@ import httpx2
 import pytest
 
 from yanshi_console.wiring import console as console_app
-from yanshi_contracts.base import STATEFUL_SERVICES
+from yanshi_contracts.common.base import STATEFUL_SERVICES
 from yanshi_runtime.settings.root import Settings
-from yanshi_testkit import showcase
-from yanshi_testkit.browser import DESKTOP, PHONE, browsing, check_page, chromium, tab
-from yanshi_testkit.console import crawl, signed_in, text_of
-from yanshi_testkit.product import ADMIN_TOKEN, HOOK_SECRET, running
-from yanshi_testkit.server import LOOPBACK, NoResponse, Server
+from yanshi_testkit.data import showcase
+from yanshi_testkit.fakes.server import LOOPBACK, NoResponse, Server
+from yanshi_testkit.running.browser import DESKTOP, PHONE, browsing, check_page, chromium, tab
+from yanshi_testkit.running.console import crawl, signed_in, text_of
+from yanshi_testkit.running.product import ADMIN_TOKEN, HOOK_SECRET, running
 
 pytestmark = [pytest.mark.thorough, pytest.mark.timeout(480)]
 

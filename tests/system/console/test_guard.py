@@ -7,14 +7,14 @@ import pytest
 import pytest_asyncio
 from fastapi.routing import iter_route_contexts
 
-from yanshi_console.passes import SIGN_IN, Pass, Passes
+from yanshi_console.auth.sessions import Sessions
+from yanshi_console.auth.signed_tokens import SIGN_IN, Pass, Passes
 from yanshi_console.site.app import page_routes
 from yanshi_console.site.client import Api
-from yanshi_console.site.sessions import Sessions
 from yanshi_runtime.clock import Clock
-from yanshi_testkit.console import signed_in, text_of
-from yanshi_testkit.gewe import FRIEND, image
-from yanshi_testkit.product import ADMIN_TOKEN, running
+from yanshi_testkit.fakes.gewe import FRIEND, image
+from yanshi_testkit.running.console import signed_in, text_of
+from yanshi_testkit.running.product import ADMIN_TOKEN, running
 from yanshi_testkit.waiting import eventually
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")

@@ -7,9 +7,9 @@ import re
 import pytest
 import pytest_asyncio
 
-from yanshi_testkit.console import signed_in, text_of
-from yanshi_testkit.gewe import FRIEND, callback
-from yanshi_testkit.product import running
+from yanshi_testkit.fakes.gewe import FRIEND, callback
+from yanshi_testkit.running.console import signed_in, text_of
+from yanshi_testkit.running.product import running
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 MARKUP = '</textarea><script>alert("x")</script>'

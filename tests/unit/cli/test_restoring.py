@@ -9,15 +9,15 @@ import pytest
 from sqlalchemy import select
 
 from yanshi_channels.driving.session import State
-from yanshi_contracts.base import Service
-from yanshi_ingest.logins import Logins
+from yanshi_contracts.common.base import Service
+from yanshi_ingest.receiving.logins import Logins
 from yanshi_ingest.tables import logins
 from yanshi_outbox.restore import on_restore
 from yanshi_outbox.tables import attempts, sessions, sockets
 from yanshi_runtime.database.migrate import upgrade_sqlite
 from yanshi_runtime.database.sqlite import sqlite_engine
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.restore import Restore
+from yanshi_runtime.service.restore import Restore
 from yanshi_runtime.settings.root import Settings
 
 NOW = datetime(2026, 5, 1, tzinfo=UTC)

@@ -2,8 +2,9 @@
 
 import pytest
 
-from yanshi_cli import exporting, provider_setup
 from yanshi_cli.history.loading import save
+from yanshi_cli.inspection import exporting
+from yanshi_cli.setup import providers
 from yanshi_runtime.settings.root import Settings
 
 
@@ -41,9 +42,9 @@ def test_an_export_keeps_the_earlier_one_whether_it_fails_or_not(tmp_path, monke
 
 def test_init_keeps_the_settings_whose_model_it_replaces(tmp_path):
     config = tmp_path / "yanshi.toml"
-    provider_setup.set_up(config, "ollama", None, "first", test=False)
+    providers.set_up(config, "ollama", None, "first", test=False)
     [first] = contents(tmp_path).values()
-    provider_setup.set_up(config, "ollama", None, "second", test=False)
+    providers.set_up(config, "ollama", None, "second", test=False)
 
     assert contents(tmp_path)["yanshi.replaced-1.toml"] == first
     assert '"second"' in contents(tmp_path)["yanshi.toml"]

@@ -35,7 +35,7 @@ def test_a_refusal_is_put_in_chinese(english, chinese):
 
 
 def test_each_phrase_is_still_one_that_a_service_says():
-    folders = ("services", "libs/channels", "libs/runtime", "libs/twin", "cli")
+    folders = ("services", "libs/channels", "libs/runtime", "libs/history", "cli")
     sources = (file.read_bytes() for each in folders for file in (ROOT / each).rglob("*.py"))
     nodes = (node for source in sources for node in ast.walk(ast.parse(source)))
     said = "\n".join(str(node.value) for node in nodes if isinstance(node, ast.Constant))

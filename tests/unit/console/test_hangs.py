@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from yanshi_console.hangs import Hangs, is_for_a_page
-from yanshi_contracts.base import Service
+from yanshi_console.gateway.hang_detection import Hangs, is_for_a_page
+from yanshi_contracts.common.base import Service
 
 
 async def read(hangs, takes_s):

@@ -4,11 +4,11 @@ from datetime import date, datetime, timedelta, timezone
 
 import pytest
 
+from yanshi_console.auth.guard import Throttle
 from yanshi_console.pages.coach.chart import chart
 from yanshi_console.pages.schedules.timing import cron_for, in_words
 from yanshi_console.site.client import path
-from yanshi_console.site.guard import Throttle
-from yanshi_contracts.coaching import Review
+from yanshi_contracts.responder.coaching import Review
 
 SUNDAY = datetime(2030, 1, 6, 7, 5, tzinfo=timezone(timedelta(hours=8)))
 

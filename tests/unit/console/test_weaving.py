@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from yanshi_console.pages.chats.weaving import weave
-from yanshi_contracts.browsing import Conversation
-from yanshi_contracts.messages import ListedMessage
-from yanshi_contracts.sends import Send
-from yanshi_contracts.turns import Run
+from yanshi_contracts.ingest.browsing import Conversation
+from yanshi_contracts.ingest.messages import ListedMessage
+from yanshi_contracts.judge.turns import Run
+from yanshi_contracts.outbox.sends import Send
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 ORIGINS = {"f": "other", "o": "owner", "t": "twin"}

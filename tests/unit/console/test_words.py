@@ -9,13 +9,13 @@ from jinja2 import nodes
 from yanshi_console.pages.audit.changes import DEEDS
 from yanshi_console.site.rendering import templates
 from yanshi_console.site.words import PAGES, catalogue, preferred, say
-from yanshi_contracts import memories
-from yanshi_contracts.diary import Topic
-from yanshi_contracts.personas import Mode
-from yanshi_contracts.sends import SendState
-from yanshi_contracts.tools import ActionState
-from yanshi_contracts.turns import Verdict
-from yanshi_judge.guards import Guard
+from yanshi_contracts.judge.personas import Mode
+from yanshi_contracts.judge.turns import Verdict
+from yanshi_contracts.memory import memories
+from yanshi_contracts.outbox.sends import SendState
+from yanshi_contracts.responder.diary import Topic
+from yanshi_contracts.responder.tools import ActionState
+from yanshi_judge.verdicts.guards import Guard
 
 SOURCES = {
     file.relative_to(PAGES.parent).as_posix(): file.read_text(encoding="utf-8")

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from yanshi_channels.decoding import decode
 from yanshi_channels.decoding.decoded import Decoded, Me, Unreadable
-from yanshi_contracts.endpoints import Signal
-from yanshi_testkit import gewe, ilink, onebot
-from yanshi_testkit.gewe import FRIEND, GROUP, SELF_ID, callback
+from yanshi_contracts.outbox.endpoints import Signal
+from yanshi_testkit.fakes import gewe, ilink, onebot
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP, SELF_ID, callback
 
 ME = Me(SELF_ID, "偃师")
 CASES = [

@@ -8,17 +8,17 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from yanshi_contracts.groups import Talker
-from yanshi_judge import built_in
-from yanshi_judge.built_in.countdowns import until_festival, until_holiday, until_off_work
-from yanshi_judge.built_in.ranking import board, span
-from yanshi_judge.registry import Registry
-from yanshi_judge.timing import routines, times
-from yanshi_judge.timing.calendar import Calendars
+from yanshi_contracts.ingest.lookups import Talker
+from yanshi_judge.commands import built_in
+from yanshi_judge.commands.built_in.countdowns import until_festival, until_holiday, until_off_work
+from yanshi_judge.commands.built_in.ranking import board, span
+from yanshi_judge.commands.registry import Registry
+from yanshi_judge.schedules import routines, times
+from yanshi_judge.schedules.calendar import Calendars
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.settings.root import Settings
-from yanshi_testkit.gewe import GROUP
-from yanshi_testkit.samples import message
+from yanshi_testkit.data.samples import message
+from yanshi_testkit.fakes.gewe import GROUP
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
 # Each festival's name, its day, its first day off, the break's length, and its make-up days.

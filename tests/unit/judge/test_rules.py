@@ -2,15 +2,15 @@ from datetime import UTC, datetime
 
 import pytest
 
-from yanshi_contracts.personas import ChatSettings
-from yanshi_contracts.turns import Verdict
-from yanshi_judge import rules
-from yanshi_judge.guards import Guard
-from yanshi_judge.lines import Stored
-from yanshi_judge.opinion import read_opinion
-from yanshi_judge.registry import Registry
-from yanshi_testkit.gewe import GROUP
-from yanshi_testkit.samples import message
+from yanshi_contracts.judge.personas import ChatSettings
+from yanshi_contracts.judge.turns import Verdict
+from yanshi_judge.commands.registry import Registry
+from yanshi_judge.messages.store import Stored
+from yanshi_judge.verdicts import throttle
+from yanshi_judge.verdicts.guards import Guard
+from yanshi_judge.verdicts.model import read_opinion
+from yanshi_testkit.data.samples import message
+from yanshi_testkit.fakes.gewe import GROUP
 
 
 def said(text="周末去哪玩", *, sender="a", addressed=False, kind="text", in_group=True):
@@ -35,14 +35,14 @@ def said(text="周末去哪玩", *, sender="a", addressed=False, kind="text", in
 
 def play(windows, *, verdict, talkativeness=0.5, every_s=8, pulse=None):
     """What became of each window: a guard, or None where the model was asked."""
-    pulse, guards = pulse or rules.Pulse(), []
+    pulse, guards = pulse or throttle.Pulse(), []
     for window in windows:
-        pulse = rules.after_hearing(pulse, window, talkativeness, (pulse.at or 1e9) + every_s)
-        guards.append(rules.reason_to_skip(pulse, window, ChatSettings(), talkativeness))
+        pulse = throttle.after_hearing(pulse, window, talkativeness, (pulse.at or 1e9) + every_s)
+        guards.append(throttle.reason_to_skip(pulse, window, ChatSettings(), talkativeness))
         if guards[-1] is None:
-            pulse = rules.after_verdict(pulse, window, verdict, talkativeness)
+            pulse = throttle.after_verdict(pulse, window, verdict, talkativeness)
         else:
-            pulse = rules.after_skip(pulse, window)
+            pulse = throttle.after_skip(pulse, window)
     return guards, pulse
 
 

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from yanshi_judge.timing import times
+from yanshi_judge.schedules import times
 
 NEW_YORK = ZoneInfo("America/New_York")
 

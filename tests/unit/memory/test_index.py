@@ -9,12 +9,12 @@ from qdrant_client.http.exceptions import UnexpectedResponse
 
 from yanshi_cli.doctor.index import check
 from yanshi_memory.index.base import Point, Search
-from yanshi_memory.index.embedded import EmbeddedIndex
-from yanshi_memory.index.server import ServerIndex, connect
+from yanshi_memory.index.qdrant_edge import EmbeddedIndex
+from yanshi_memory.index.qdrant_server import ServerIndex, connect
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.settings.root import Settings
-from yanshi_testkit.qdrant import FakeQdrant
-from yanshi_testkit.server import free_port
+from yanshi_testkit.fakes.qdrant import FakeQdrant
+from yanshi_testkit.fakes.server import free_port
 
 MUM, BOSS, ALICE = 2**62 + 1, 2**62 + 2, 3
 POINTS = [
@@ -130,7 +130,7 @@ async def test_a_collection_that_was_half_made_is_finished_and_vacuums_soon(qdra
 
 
 async def test_a_batch_too_large_for_one_request_is_split(qdrant, monkeypatch):
-    monkeypatch.setattr("yanshi_memory.index.server.VALUES_A_REQUEST", 400)
+    monkeypatch.setattr("yanshi_memory.index.qdrant_server.VALUES_A_REQUEST", 400)
     qdrant.max_body_bytes = 32_000
     index = ServerIndex(connect(qdrant.url, None), "words")
     await index.add([Point(id, dict.fromkeys(range(150), 1 / 3), [MUM], 0) for id in range(21)])

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from yanshi_memory.search.dates import spans
-from yanshi_memory.search.passages import passages
-from yanshi_memory.search.query import names_in, read_query
-from yanshi_memory.search.ranking import DAY_MS, Candidate, best, read, scores, signals
-from yanshi_memory.search.terms import fold, terms
+from yanshi_memory.recall.dates import spans
+from yanshi_memory.recall.passages import passages
+from yanshi_memory.recall.query import names_in, read_query
+from yanshi_memory.recall.ranking import DAY_MS, Candidate, best, read, scores, signals
+from yanshi_memory.recall.terms import fold, terms
 
 ZONE = ZoneInfo("Asia/Shanghai")
 NOW = datetime(2026, 3, 11, 0, 30, tzinfo=ZONE)  # A Wednesday, and still Tuesday in UTC.

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from yanshi_outbox.limits import (
+from yanshi_outbox.sending.limits import (
     Attempt,
     has_had_its_share,
     wait_for_hours,

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from yanshi_contracts.messages import Origin
-from yanshi_contracts.personas import ChatSettings, Persona
-from yanshi_contracts.turns import Sticker
-from yanshi_responder.bubbles import labelled, split_bubbles
-from yanshi_responder.gate import Flaw, check
-from yanshi_testkit.samples import line, snapshot
+from yanshi_contracts.ingest.messages import Origin
+from yanshi_contracts.judge.personas import ChatSettings, Persona
+from yanshi_contracts.judge.turns import Sticker
+from yanshi_responder.gate.checks import Flaw, check
+from yanshi_responder.replies.bubbles import labelled, split_bubbles
+from yanshi_testkit.data.samples import line, snapshot
 
 SAID_BEFORE = "这家店我上个月去过，排了两个小时队结果很一般"
 CATCHPHRASE = "天大地大吃饭最大，别的事情都给我往后稍一稍"

@@ -1,6 +1,6 @@
 import pytest
 
-from yanshi_responder.tools.page_text import words_in
+from yanshi_responder.tools.built_in.page_text import words_in
 
 
 @pytest.mark.parametrize(

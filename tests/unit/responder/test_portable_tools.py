@@ -1,5 +1,5 @@
-from yanshi_responder.tools.portable import portable_name, portable_schema
-from yanshi_testkit.strict_tools import refusal_of_tools
+from yanshi_responder.tools.mcp.portable import portable_name, portable_schema
+from yanshi_testkit.models.strict_tools import refusal_of_tools
 
 WORD, NUMBER = {"type": "string"}, {"type": "integer"}
 

@@ -2,13 +2,13 @@ import re
 
 import pytest
 
-from yanshi_contracts.messages import Origin, Quote
-from yanshi_contracts.personas import ChatSettings, Persona
-from yanshi_contracts.recall import Recalled, Recollection, Relationship
-from yanshi_judge.opinion import judge_prompt
-from yanshi_responder.prompt import reply_prompt
-from yanshi_testkit.gewe import FRIEND
-from yanshi_testkit.samples import line, snapshot
+from yanshi_contracts.ingest.messages import Origin, Quote
+from yanshi_contracts.judge.personas import ChatSettings, Persona
+from yanshi_contracts.memory.recall import Recalled, Recollection, Relationship
+from yanshi_judge.verdicts.model import judge_prompt
+from yanshi_responder.replies.prompt import reply_prompt
+from yanshi_testkit.data.samples import line, snapshot
+from yanshi_testkit.fakes.gewe import FRIEND
 
 both_prompts = pytest.mark.parametrize("prompt", [judge_prompt, reply_prompt])
 

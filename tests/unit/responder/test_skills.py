@@ -2,9 +2,9 @@ import json
 import re
 from pathlib import Path
 
-from yanshi_contracts.personas import ChatChange
-from yanshi_judge.tool_names import check_tools
-from yanshi_responder.tools.skills import find_skills
+from yanshi_contracts.judge.personas import ChatChange
+from yanshi_judge.chats.tool_names import check_tools
+from yanshi_responder.tools.skills.folders import find_skills
 from yanshi_runtime.settings.root import Settings
 
 CASES = Path(__file__).parents[2] / "cases" / "reported" / "skills"

@@ -2,10 +2,10 @@ import asyncio
 from dataclasses import replace
 
 from yanshi_responder.tools.base import Call, Result
-from yanshi_responder.tools.mcp import McpTools
+from yanshi_responder.tools.mcp.server import McpTools
 from yanshi_responder.tools.toolbox import Toolbox
 from yanshi_runtime.settings.root import Settings
-from yanshi_testkit.samples import granted
+from yanshi_testkit.data.samples import granted
 
 
 async def test_the_wait_for_a_busy_mcp_server_is_not_part_of_a_calls_timeout():

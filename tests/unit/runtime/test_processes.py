@@ -6,9 +6,9 @@ from asyncio.subprocess import PIPE
 import pytest
 
 from yanshi_responder.tools.base import Broke
-from yanshi_responder.tools.mcp import McpTools
-from yanshi_runtime.apart import run_apart
-from yanshi_runtime.processes import launched
+from yanshi_responder.tools.mcp.server import McpTools
+from yanshi_runtime.processes.launcher import launched
+from yanshi_runtime.processes.run import run_apart
 from yanshi_runtime.settings.tools import Tools
 
 
@@ -32,7 +32,7 @@ async def test_a_module_that_is_run_apart_gives_its_output_or_logs_its_failure(c
     )
     assert failures(caplog) == []
 
-    assert await run_apart("yanshi_runtime.silk", b"not a voice", timeout_s=60) is None
+    assert await run_apart("yanshi_runtime.media.silk", b"not a voice", timeout_s=60) is None
     [failure] = failures(caplog)
     assert failure["error"][-1].endswith("Error") and "silk.py" in str(failure["error"])
 

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from yanshi_contracts.calls import Trouble
-from yanshi_judge.opinion import read_opinion
+from yanshi_contracts.common.model_calls import Trouble
+from yanshi_judge.verdicts.model import read_opinion
 from yanshi_responder.coach.manner import read_advice
-from yanshi_runtime.completions import read_completion, read_failure
-from yanshi_runtime.json_in_text import object_with
+from yanshi_runtime.models.completions import read_completion, read_failure
+from yanshi_runtime.models.json_in_text import object_with
 
 
 def error(message="", code=None, **outer):

@@ -1,9 +1,9 @@
 import pytest
 
-from yanshi_contracts.personas import ChatChange
+from yanshi_contracts.judge.personas import ChatChange
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.settings.loading import load_settings
-from yanshi_runtime.text_files import decoded
+from yanshi_runtime.text.files import decoded
 
 MODEL = (
     '[models.default]\nbase_url = "http://127.0.0.1:1/v1"\napi_key = "sk-secret"\nmodel = "big"\n'

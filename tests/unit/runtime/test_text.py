@@ -3,7 +3,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from yanshi_runtime.text import normalised, parse_json
+from yanshi_runtime.text.incoming import normalised, parse_json
 
 
 @given(st.text(st.sampled_from('\x00\ud800\udfff\\u0d8"字😀')), st.booleans())

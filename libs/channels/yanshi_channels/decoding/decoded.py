@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from yanshi_contracts.base import Id, SaidAt
-from yanshi_contracts.contacts import MAX_NAME_CHARS, Contact
-from yanshi_contracts.endpoints import Signal
-from yanshi_contracts.messages import Joined, Kind, Quote, short_form
-from yanshi_runtime.logs import Log
-from yanshi_runtime.text import cut
+from yanshi_contracts.common.base import Id, SaidAt
+from yanshi_contracts.ingest.contacts import MAX_NAME_CHARS, Contact
+from yanshi_contracts.ingest.messages import Joined, Kind, Quote, short_form
+from yanshi_contracts.outbox.endpoints import Signal
+from yanshi_runtime.telemetry.logs import Log
+from yanshi_runtime.text.incoming import cut
 
 MALFORMED = (ArithmeticError, AttributeError, LookupError, OSError, TypeError, ValueError)
 """What reading a payload of the wrong shape raises."""

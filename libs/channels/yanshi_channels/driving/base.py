@@ -9,13 +9,13 @@ import httpx2
 
 from yanshi_channels.driving.result import Result
 from yanshi_channels.driving.session import ReplyTokens, Session
-from yanshi_contracts.contacts import Contact
-from yanshi_contracts.endpoints import LoginStep
-from yanshi_contracts.messages import Kind
-from yanshi_contracts.sends import Bubble
+from yanshi_contracts.ingest.contacts import Contact
+from yanshi_contracts.ingest.messages import Kind
+from yanshi_contracts.outbox.endpoints import LoginStep
+from yanshi_contracts.outbox.sends import Bubble
 from yanshi_runtime.errors import SetupError
-from yanshi_runtime.logs import Log
 from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.telemetry.logs import Log
 
 _EVERYONE = ("notify@all", "all")
 
@@ -159,7 +159,7 @@ class Driver(ABC):
 
     async def fetch(self, url: str, upload: bytes | None = None) -> tuple[bytes, httpx2.Headers]:
         """An address that a message or an answer gave, and so may be anyone's."""
-        from yanshi_runtime.fetching import NotFetched, fetch
+        from yanshi_runtime.http.fetching import NotFetched, fetch
 
         trusted = list(filter(None, (self.account.base_url, self.account.download_url)))
         limit, hosts = self.host.settings.media.max_bytes, self.account.channel.media_hosts

@@ -9,7 +9,7 @@ import httpx2
 from yanshi_channels.driving.base import EndpointError, Unreachable
 from yanshi_channels.driving.result import NotSent, Sign, Unknown
 from yanshi_runtime.errors import BadInput
-from yanshi_runtime.text import parse_json
+from yanshi_runtime.text.incoming import parse_json
 
 Answer = dict[str, Any] | NotSent | Unknown
 

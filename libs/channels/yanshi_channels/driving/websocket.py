@@ -7,8 +7,8 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import InvalidStatus, WebSocketException
 
 from yanshi_channels.driving.base import EndpointError, Unreachable
-from yanshi_runtime.http_client import CONNECT_TIMEOUT_S
-from yanshi_runtime.proxies import proxy_beyond_local_network
+from yanshi_runtime.http.client import CONNECT_TIMEOUT_S
+from yanshi_runtime.http.proxies import proxy_beyond_local_network
 
 _MAX_FRAME_BYTES = 32 * 2**20
 _MAX_UNREAD_FRAMES = 4

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from yanshi_channels.wechat import WECHAT
-from yanshi_contracts.endpoints import LoginKind
+from yanshi_contracts.outbox.endpoints import LoginKind
 from yanshi_runtime.channels import Callbacks, Channel
 from yanshi_runtime.settings.accounts import Account
 

@@ -5,8 +5,8 @@ from typing import Any
 from yanshi_channels.decoding.decoded import Finding, Me, Unreadable
 from yanshi_channels.wechat import messages as wechat
 from yanshi_channels.wechat.ids import is_group
-from yanshi_contracts.contacts import Contact
-from yanshi_contracts.endpoints import Signal
+from yanshi_contracts.ingest.contacts import Contact
+from yanshi_contracts.outbox.endpoints import Signal
 
 _TYPES = {
     "TEXT": wechat.TEXT,

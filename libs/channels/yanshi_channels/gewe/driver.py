@@ -13,10 +13,10 @@ from yanshi_channels.driving.http import NOT_LOGGED_IN, Answer, answered, reques
 from yanshi_channels.driving.result import NotSent, Result, Sent, Sign, Unknown, message_id
 from yanshi_channels.gewe import GeweAccount
 from yanshi_channels.wechat.ids import is_group
-from yanshi_contracts.contacts import Contact
-from yanshi_contracts.endpoints import LoginState, LoginStep
-from yanshi_contracts.messages import Kind, Quote
-from yanshi_contracts.sends import Bubble
+from yanshi_contracts.ingest.contacts import Contact
+from yanshi_contracts.ingest.messages import Kind, Quote
+from yanshi_contracts.outbox.endpoints import LoginState, LoginStep
+from yanshi_contracts.outbox.sends import Bubble
 from yanshi_runtime.errors import SetupError
 
 _TOKEN_HEADER = "X-GEWE-TOKEN"

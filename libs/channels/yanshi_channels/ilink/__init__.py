@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from yanshi_channels.wechat import WECHAT
-from yanshi_contracts.endpoints import LoginKind
+from yanshi_contracts.outbox.endpoints import LoginKind
 from yanshi_runtime.channels import Channel
 from yanshi_runtime.settings.accounts import Account
 

@@ -19,7 +19,7 @@ from yanshi_channels.decoding.decoded import (
     with_raw_if_unknown,
 )
 from yanshi_channels.ilink import CLIENT_ID_PREFIX
-from yanshi_contracts.messages import Kind
+from yanshi_contracts.ingest.messages import Kind
 
 _FROM_BOT = 2
 _BEING_GENERATED = 1

@@ -23,9 +23,9 @@ from yanshi_channels.driving.http import NOT_LOGGED_IN, Answer, answered, reques
 from yanshi_channels.driving.result import NotSent, Result, Sent, Sign, Unknown, message_id
 from yanshi_channels.ilink import CLIENT_ID_PREFIX, ILinkAccount
 from yanshi_channels.wechat.ids import is_group
-from yanshi_contracts.endpoints import LoginState, LoginStep
-from yanshi_contracts.messages import Kind
-from yanshi_contracts.sends import Attachment
+from yanshi_contracts.ingest.messages import Kind
+from yanshi_contracts.outbox.endpoints import LoginState, LoginStep
+from yanshi_contracts.outbox.sends import Attachment
 from yanshi_runtime.errors import Outage
 
 _HOME = "https://ilinkai.weixin.qq.com"

@@ -1,7 +1,7 @@
 """OneBot v11: a bridge to WeChat or QQ that the owner runs and logs in."""
 
 from yanshi_channels.wechat import WECHAT
-from yanshi_contracts.endpoints import LoginKind
+from yanshi_contracts.outbox.endpoints import LoginKind
 from yanshi_runtime.channels import Channel
 from yanshi_runtime.settings.accounts import Account
 

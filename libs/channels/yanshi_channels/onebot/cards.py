@@ -3,9 +3,9 @@
 from typing import Any
 
 from yanshi_channels.decoding.decoded import Fields, shown
-from yanshi_contracts.messages import Kind
+from yanshi_contracts.ingest.messages import Kind
 from yanshi_runtime.errors import BadInput
-from yanshi_runtime.text import parse_json
+from yanshi_runtime.text.incoming import parse_json
 
 _KINDS_BY_APP = {
     "com.tencent.miniapp": Kind.MINIPROGRAM,

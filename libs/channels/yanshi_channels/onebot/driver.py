@@ -16,10 +16,10 @@ from yanshi_channels.driving.http import UNREACHABLE, Answer, answered
 from yanshi_channels.driving.result import NotSent, Result, Sent, Sign, Unknown
 from yanshi_channels.driving.websocket import as_text, opened
 from yanshi_channels.wechat.ids import NUMBERED_GROUP, is_group
-from yanshi_contracts.contacts import Contact
-from yanshi_contracts.messages import Kind
+from yanshi_contracts.ingest.contacts import Contact
+from yanshi_contracts.ingest.messages import Kind
 from yanshi_runtime.errors import BadInput
-from yanshi_runtime.text import parse_json
+from yanshi_runtime.text.incoming import parse_json
 
 _FACE = "face:"
 _NOT_CARRIED_OUT = (1400, 1401, 1403, 1404)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from yanshi_channels.wechat import WECHAT
 from yanshi_channels.wechat.ids import is_group
-from yanshi_contracts.endpoints import LoginKind
+from yanshi_contracts.outbox.endpoints import LoginKind
 from yanshi_runtime.channels import Channel
 from yanshi_runtime.settings.accounts import Account
 

@@ -4,7 +4,7 @@ import secrets
 
 from yanshi_channels.driving.base import Driver, Outgoing
 from yanshi_channels.driving.result import Result, Sent
-from yanshi_contracts.messages import Kind
+from yanshi_contracts.ingest.messages import Kind
 
 
 class SandboxDriver(Driver):

@@ -6,8 +6,8 @@ from xml.etree.ElementTree import Element
 from yanshi_channels.decoding.decoded import Fields, number, quoting, shown
 from yanshi_channels.wechat.ids import is_group
 from yanshi_channels.wechat.safe_xml import parse, text_at
-from yanshi_contracts.contacts import MAX_NAME_CHARS
-from yanshi_contracts.messages import Kind, short_form
+from yanshi_contracts.ingest.contacts import MAX_NAME_CHARS
+from yanshi_contracts.ingest.messages import Kind, short_form
 
 _UPLOAD_BEGUN = "74"
 _NOTHING = Element("nothing")

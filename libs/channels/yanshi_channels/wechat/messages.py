@@ -17,9 +17,9 @@ from yanshi_channels.decoding.decoded import (
 )
 from yanshi_channels.wechat import WECHAT
 from yanshi_channels.wechat.ids import NOTES_TO_SELF, is_automated, is_group
-from yanshi_contracts.contacts import MAX_NAME_CHARS
-from yanshi_contracts.endpoints import Signal
-from yanshi_contracts.messages import Kind
+from yanshi_contracts.ingest.contacts import MAX_NAME_CHARS
+from yanshi_contracts.ingest.messages import Kind
+from yanshi_contracts.outbox.endpoints import Signal
 
 TEXT, APP, DEVICE_SYNC, SENTENCE, SYSMSG = 1, 49, 51, 10000, 10002
 

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 from yanshi_channels.decoding.decoded import MAX_DETAIL_CHARS, Fields, patted, shown
 from yanshi_channels.wechat.ids import is_group
 from yanshi_channels.wechat.safe_xml import parse, text_at
-from yanshi_contracts.messages import Joined, Kind
+from yanshi_contracts.ingest.messages import Joined, Kind
 
 _SLOT = re.compile(r"\$(\w+)\$")
 _NAME = re.compile(r'"[^"]*"|“[^“”]*”')

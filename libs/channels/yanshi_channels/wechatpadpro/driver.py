@@ -20,9 +20,9 @@ from yanshi_channels.driving.result import NotSent, Result, Sent, Sign, Unknown,
 from yanshi_channels.driving.websocket import as_text, opened
 from yanshi_channels.wechat.ids import is_group
 from yanshi_channels.wechatpadpro import PadProAccount
-from yanshi_contracts.contacts import Contact
-from yanshi_contracts.endpoints import LoginState, LoginStep
-from yanshi_contracts.messages import Kind
+from yanshi_contracts.ingest.contacts import Contact
+from yanshi_contracts.ingest.messages import Kind
+from yanshi_contracts.outbox.endpoints import LoginState, LoginStep
 
 _SUCCESS, _LOGGED_OUT, _BAD_KEY = 200, 300, -2
 _KEY_DAYS = 365

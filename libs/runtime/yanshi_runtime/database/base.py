@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement
 
 from yanshi_runtime.database.transaction import Tx, dump_json
 from yanshi_runtime.errors import Outage
-from yanshi_runtime.marks import get_mark, set_mark
+from yanshi_runtime.service.marks import get_mark, set_mark
 
 T = TypeVar("T")
 

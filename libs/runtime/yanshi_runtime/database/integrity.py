@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 
-from yanshi_contracts.base import STATEFUL_SERVICES, Service
+from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
 from yanshi_runtime.database.sqlite import DAMAGED, absence, error_code
 from yanshi_runtime.errors import SetupError
 

@@ -14,7 +14,7 @@ from alembic import command
 from alembic.config import Config
 from sqlalchemy import Connection, text
 
-from yanshi_contracts.base import Service
+from yanshi_contracts.common.base import Service
 from yanshi_runtime.database.revisions import is_current, revision_folders, stored_revisions
 from yanshi_runtime.database.sqlite import sqlite_engine
 

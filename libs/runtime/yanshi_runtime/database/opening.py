@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from pathlib import Path
 
-from yanshi_contracts.base import Service
+from yanshi_contracts.common.base import Service
 from yanshi_runtime.database import integrity
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.integrity import sqlite_path
@@ -15,8 +15,8 @@ from yanshi_runtime.database.revisions import create_current, is_current, stored
 from yanshi_runtime.database.sqlite import SqliteDatabase
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage, SetupError
-from yanshi_runtime.locks import sole_user
-from yanshi_runtime.processes import launched, python_module
+from yanshi_runtime.processes.launcher import launched, python_module
+from yanshi_runtime.service.locks import sole_user
 from yanshi_runtime.settings.root import Settings
 
 UNFINISHED_RESTORE = "restore-unfinished"

@@ -12,12 +12,12 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
-from yanshi_contracts.base import Service
-from yanshi_runtime.batcher import Batcher
+from yanshi_contracts.common.base import Service
 from yanshi_runtime.database.base import ENGINE_OPTIONS, LEASE, Database
+from yanshi_runtime.database.batcher import Batcher
 from yanshi_runtime.database.transaction import NotQuick, Tx, Work
 from yanshi_runtime.errors import Outage
-from yanshi_runtime.tasks import cancel_all
+from yanshi_runtime.service.tasks import cancel_all
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ schema says so in a comment on its own `alembic_version`, which any role can rea
 
 from sqlalchemy import Connection, text
 
-from yanshi_contracts.base import STATEFUL_SERVICES
+from yanshi_contracts.common.base import STATEFUL_SERVICES
 from yanshi_runtime.database.postgres import schema_of
 from yanshi_runtime.database.transaction import Tx
 

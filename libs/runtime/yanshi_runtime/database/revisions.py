@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sqlalchemy import Column, Connection, MetaData, String, Table, insert, inspect, select
 
-from yanshi_contracts.base import Service
+from yanshi_contracts.common.base import Service
 from yanshi_runtime.database.tables import RuntimeRow
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import SetupError

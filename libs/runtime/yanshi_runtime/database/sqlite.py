@@ -13,11 +13,11 @@ from typing import Any, TypeVar, cast
 from sqlalchemy import BigInteger, Connection, Engine, NullPool, create_engine, literal_column
 from sqlalchemy.exc import DBAPIError
 
-from yanshi_runtime.batcher import Batcher
 from yanshi_runtime.database.base import ENGINE_OPTIONS, Database
+from yanshi_runtime.database.batcher import Batcher
 from yanshi_runtime.database.transaction import NotQuick, Tx, Work
-from yanshi_runtime.disk import require_room
 from yanshi_runtime.errors import Outage
+from yanshi_runtime.service.disk import require_room
 
 T = TypeVar("T")
 

@@ -19,7 +19,7 @@ from sqlalchemy import (
 )
 
 from yanshi_runtime.database.prepared import prepared
-from yanshi_runtime.logs import Log
+from yanshi_runtime.telemetry.logs import Log
 
 T = TypeVar("T")
 AnyRow = Row[*tuple[Any, ...]]

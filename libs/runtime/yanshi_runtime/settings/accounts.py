@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import Field, ModelWrapValidatorHandler, SecretStr, field_validator, model_validator
 
-from yanshi_contracts.forms import Hours, Names
+from yanshi_contracts.common.forms import Hours, Names
 from yanshi_runtime.channels import Channel, Endpoint, channel
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.settings.section import HttpAddress, Section, TypedAddress

@@ -7,7 +7,7 @@ from typing import Any
 
 import tomlkit
 
-from yanshi_contracts.trials import Provider
+from yanshi_contracts.judge.trials import Provider
 
 WAITED_FOR = ("reply", "judge", "summary")
 BACKGROUND = ("memory", "review")

@@ -9,8 +9,8 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field, SecretStr, ValidationInfo, field_validator
 
-from yanshi_contracts.base import Service
-from yanshi_contracts.forms import Names
+from yanshi_contracts.common.base import Service
+from yanshi_contracts.common.forms import Names
 from yanshi_runtime.errors import NotFound, SetupError
 from yanshi_runtime.settings.accounts import SANDBOX, Account
 from yanshi_runtime.settings.media import Media

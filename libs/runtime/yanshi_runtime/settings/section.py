@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
-from yanshi_contracts.docstrings import describe_fields
-from yanshi_contracts.forms import HandWritten
+from yanshi_contracts.common.docstrings import describe_fields
+from yanshi_contracts.common.forms import HandWritten
 
 _ONE_CALL = re.compile(r"/(?:chat/completions|embeddings|audio/transcriptions)/?$", re.IGNORECASE)
 

@@ -6,7 +6,7 @@ from importlib.resources.abc import Traversable
 from typing import Any
 
 from yanshi_runtime.errors import SetupError
-from yanshi_runtime.text_files import NOT_TEXT, WINDOWS_PATH, decoded, loses_backslashes
+from yanshi_runtime.text.files import NOT_TEXT, WINDOWS_PATH, decoded, loses_backslashes
 
 _PLAIN = {"，": ",", "、": ",", "＝": "=", "＃": "#", "\u3000": " ", "\xa0": " "}
 # Strings and comments are matched so that the punctuation inside them is passed over.

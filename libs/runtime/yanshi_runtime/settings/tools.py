@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, SecretStr, model_validator
 
-from yanshi_contracts.forms import Names
+from yanshi_contracts.common.forms import Names
 from yanshi_runtime.settings.section import HttpAddress, Section
 
 ServerName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,23}$")]

@@ -8,14 +8,15 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from yanshi_console import pages
+from yanshi_console.auth import guard
+from yanshi_console.auth.sessions import Sessions
+from yanshi_console.auth.signed_tokens import Passes
 from yanshi_console.pages.sign_in.routes import open_router
-from yanshi_console.passes import Passes
-from yanshi_console.site import guard, preferences
+from yanshi_console.site import preferences
 from yanshi_console.site.assets import STATIC, asset
 from yanshi_console.site.client import Api
 from yanshi_console.site.dependencies import Access, PageVisit, signed_in
 from yanshi_console.site.failures import answer_failure, explain_failures
-from yanshi_console.site.sessions import Sessions
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.errors import BadInput, NotFound, Outage
 from yanshi_runtime.settings.root import Settings

@@ -13,13 +13,13 @@ from starlette.requests import Request
 from starlette.types import ASGIApp
 
 from yanshi_channels.wechat.ids import DISPLAY_NAMES
-from yanshi_console.hangs import is_for_a_page
-from yanshi_console.streaming import StreamingTransport
-from yanshi_console.upstreams import detail_of
-from yanshi_contracts.base import Page
-from yanshi_contracts.work import Step
-from yanshi_runtime.door import API
+from yanshi_console.gateway.hang_detection import is_for_a_page
+from yanshi_console.gateway.streaming import StreamingTransport
+from yanshi_console.gateway.upstreams import detail_of
+from yanshi_contracts.common.base import Page
+from yanshi_contracts.ingest.long_tasks import Step
 from yanshi_runtime.errors import BadInput, NotFound, Outage
+from yanshi_runtime.http.auth import API
 
 T = TypeVar("T")
 

@@ -7,15 +7,15 @@ from urllib.parse import urlencode
 
 from fastapi import Depends, HTTPException, Request
 
-from yanshi_console.passes import SIGN_IN, Passes, same
-from yanshi_console.site import guard
+from yanshi_console.auth import guard
+from yanshi_console.auth.sessions import Sessions
+from yanshi_console.auth.signed_tokens import SIGN_IN, Passes, same
 from yanshi_console.site.client import Api
-from yanshi_console.site.sessions import Sessions
 from yanshi_console.site.visit import Visit
-from yanshi_contracts.browsing import ListedAccount
+from yanshi_contracts.ingest.browsing import ListedAccount
 from yanshi_runtime.clock import Clock
-from yanshi_runtime.door import MAX_BODY_BYTES
 from yanshi_runtime.errors import BadInput, TooLarge
+from yanshi_runtime.http.auth import MAX_BODY_BYTES
 
 _MAX_FIELDS = 5000
 _MAX_SIGN_IN_BYTES = 4096

@@ -9,13 +9,13 @@ from pydantic import ValidationError
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
-from yanshi_console.site import guard
+from yanshi_console.auth import guard
 from yanshi_console.site.causes import faults_in
 from yanshi_console.site.dependencies import AnyVisit
 from yanshi_console.site.visit import Refusal, Visit
-from yanshi_runtime.door import problem_for
 from yanshi_runtime.errors import BadInput, Outage
-from yanshi_runtime.logs import Log
+from yanshi_runtime.http.auth import problem_for
+from yanshi_runtime.telemetry.logs import Log
 
 _log = Log("yanshi.console")
 _CONNECTION = ("type", "asgi", "http_version", "scheme", "server", "client", "headers")

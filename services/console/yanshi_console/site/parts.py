@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from yanshi_contracts.base import Page
+from yanshi_contracts.common.base import Page
 from yanshi_runtime.errors import Outage
 
 T = TypeVar("T")

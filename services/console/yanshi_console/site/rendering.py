@@ -12,8 +12,8 @@ from yanshi_console.site.causes import in_language
 from yanshi_console.site.client import Names, path
 from yanshi_console.site.parts import Down, rows_of
 from yanshi_console.site.words import PAGES
-from yanshi_contracts.erasure import is_anonymous
-from yanshi_contracts.work import MAX_UPLOAD_BYTES
+from yanshi_contracts.common.erasure import is_anonymous
+from yanshi_contracts.ingest.long_tasks import MAX_UPLOAD_BYTES
 from yanshi_runtime.channels import channel
 
 

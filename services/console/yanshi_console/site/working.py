@@ -8,12 +8,12 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 from starlette.responses import RedirectResponse, Response, StreamingResponse
 
-from yanshi_console.site import guard
+from yanshi_console.auth import guard
 from yanshi_console.site.causes import faults_in
 from yanshi_console.site.visit import Visit
-from yanshi_contracts.work import Step
+from yanshi_contracts.ingest.long_tasks import Step
 from yanshi_runtime.errors import BadInput, Outage
-from yanshi_runtime.long_work import STEPS
+from yanshi_runtime.processes.streamed_task import STEPS
 
 T = TypeVar("T")
 
@@ -67,7 +67,7 @@ async def outcome(visit: Visit, work: Awaitable[Response]) -> Response:
 
 def allowing(page: Response, name: str) -> Response:
     """Lets a frame of this page show the report or the blind test, by their hashes."""
-    from yanshi_twin.pages import inline
+    from yanshi_history.pages import inline
 
     policy, own = guard.HEADERS["Content-Security-Policy"], inline(name)
     for directive, source in (("script-src", own.allowed_script), ("style-src", own.allowed_style)):

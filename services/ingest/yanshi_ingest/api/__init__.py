@@ -3,11 +3,11 @@
 from fastapi import APIRouter
 
 from yanshi_ingest.api import archive, browsing, history, unread
-from yanshi_ingest.archive import Archive
-from yanshi_ingest.history.announcer import Announcer
-from yanshi_ingest.intake import Intake
-from yanshi_ingest.logins import Logins
-from yanshi_runtime.node import Node
+from yanshi_ingest.archive.store import Archive
+from yanshi_ingest.imports.announcer import Announcer
+from yanshi_ingest.receiving.intake import Intake
+from yanshi_ingest.receiving.logins import Logins
+from yanshi_runtime.service.context import Node
 
 
 def routes(

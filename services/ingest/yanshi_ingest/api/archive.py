@@ -6,26 +6,26 @@ from fastapi import APIRouter, Query
 from sqlalchemy import func, literal_column, or_, select
 
 from yanshi_channels.sandbox import decoder as sandbox
-from yanshi_contracts.base import Id, Page
-from yanshi_contracts.browsing import Said, Saying
-from yanshi_contracts.contacts import Contact
-from yanshi_contracts.endpoints import Hearing, Redecoded
-from yanshi_contracts.erasure import Erased
-from yanshi_contracts.messages import History, HistoryAdded
-from yanshi_ingest.archive import Archive
+from yanshi_contracts.common.base import Id, Page
+from yanshi_contracts.common.erasure import Erased
+from yanshi_contracts.ingest.browsing import Said, Saying
+from yanshi_contracts.ingest.contacts import Contact
+from yanshi_contracts.ingest.messages import History, HistoryAdded
+from yanshi_contracts.outbox.endpoints import Hearing, Redecoded
+from yanshi_ingest.archive.erasure_leader import erase_everywhere
+from yanshi_ingest.archive.groups import Groups
+from yanshi_ingest.archive.store import Archive
 from yanshi_ingest.browsing.shown import holding
-from yanshi_ingest.contacts import ITSELF
-from yanshi_ingest.erasing import erase_everywhere
-from yanshi_ingest.groups import Groups
-from yanshi_ingest.intake import Intake
-from yanshi_ingest.logins import Logins
-from yanshi_ingest.reading import Reading
+from yanshi_ingest.contacts.store import ITSELF
+from yanshi_ingest.receiving.intake import Intake
+from yanshi_ingest.receiving.logins import Logins
+from yanshi_ingest.receiving.payloads import Reading
 from yanshi_ingest.tables import contacts, undecoded
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput
-from yanshi_runtime.idle import give_way
-from yanshi_runtime.node import Node
-from yanshi_runtime.web import NO_CHANGE, Paging
+from yanshi_runtime.http.routing import NO_CHANGE, Paging
+from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.idle import give_way
 
 
 def add_routes(

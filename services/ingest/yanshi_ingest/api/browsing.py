@@ -5,20 +5,20 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from sqlalchemy import select
 
-from yanshi_contracts.base import Id, Page
-from yanshi_contracts.browsing import MAX_IDS, ChatList, Conversation, Found
-from yanshi_contracts.messages import ListedMessage
+from yanshi_contracts.common.base import Id, Page
+from yanshi_contracts.ingest.browsing import MAX_IDS, ChatList, Conversation, Found
+from yanshi_contracts.ingest.messages import ListedMessage
+from yanshi_ingest.archive.groups import Groups
 from yanshi_ingest.browsing.chat_list import chat_list
 from yanshi_ingest.browsing.conversation import Side, stretch
 from yanshi_ingest.browsing.names import names_of
 from yanshi_ingest.browsing.search import search
 from yanshi_ingest.browsing.shown import SHOWN, in_scope
-from yanshi_ingest.groups import Groups
 from yanshi_ingest.tables import messages
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput
-from yanshi_runtime.node import Node
-from yanshi_runtime.web import Paging
+from yanshi_runtime.http.routing import Paging
+from yanshi_runtime.service.context import Node
 
 A = "/accounts/{account}"
 _MAX_WORDS = 8

@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from pydantic_core import to_json
 
-from yanshi_contracts.base import Id, Page
-from yanshi_contracts.erasure import WordsWithdrawn
-from yanshi_contracts.history import (
+from yanshi_contracts.common.base import Id, Page
+from yanshi_contracts.common.erasure import WordsWithdrawn
+from yanshi_contracts.ingest.history import (
     LATEST_SECOND,
     BatchImported,
     ExportedName,
@@ -19,18 +19,24 @@ from yanshi_contracts.history import (
     StoredLine,
     Undone,
 )
-from yanshi_contracts.messages import HistoryArchived
-from yanshi_contracts.work import ChatReport, FileReportAsk, FilesImported, ImportAsk, ReportAsk
-from yanshi_ingest.history import names
-from yanshi_ingest.history.announcer import Announcer
+from yanshi_contracts.ingest.long_tasks import (
+    ChatReport,
+    FileReportAsk,
+    FilesImported,
+    ImportAsk,
+    ReportAsk,
+)
+from yanshi_contracts.ingest.messages import HistoryArchived
+from yanshi_ingest.imports import names
+from yanshi_ingest.imports.announcer import Announcer
 from yanshi_runtime.database.tables import journal
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.erasure import Tombstones
+from yanshi_runtime.erasure.tombstones import Tombstones
 from yanshi_runtime.errors import BadInput
-from yanshi_runtime.idle import give_way
-from yanshi_runtime.long_work import UPLOAD, LongWork, steps_of
-from yanshi_runtime.node import Node
-from yanshi_runtime.web import NO_CHANGE
+from yanshi_runtime.http.routing import NO_CHANGE
+from yanshi_runtime.processes.streamed_task import UPLOAD, LongWork, steps_of
+from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.idle import give_way
 
 A = "/accounts/{account}"
 _BULK_LINES = 1000
@@ -44,23 +50,23 @@ def add_routes(router: APIRouter, node: Node, announcer: Announcer) -> None:
         account: str, ask: Annotated[ImportAsk, Query()], request: Request
     ) -> Response:
         """Import exports, as `yanshi import` does. Sending them again adds nothing twice."""
-        return apart.run("yanshi_twin.work.orders:import_upload", account, ask, upload=request)
+        return apart.run("yanshi_history.tasks.orders:import_upload", account, ask, upload=request)
 
     @router.post(f"{A}/uploads/report", openapi_extra=UPLOAD | NO_CHANGE, **steps_of(ChatReport))
     async def report_on_files(
         account: str, ask: Annotated[FileReportAsk, Query()], request: Request
     ) -> Response:
         """The chat report of exports, of which nothing is kept."""
-        return apart.run("yanshi_twin.work.orders:report_upload", account, ask, upload=request)
+        return apart.run("yanshi_history.tasks.orders:report_upload", account, ask, upload=request)
 
     @router.post(f"{A}/report", openapi_extra=NO_CHANGE, **steps_of(ChatReport))
     async def report_on_archive(account: str, ask: ReportAsk) -> Response:
         """The chat report of the archive. It calls no model."""
-        return apart.run("yanshi_twin.work.orders:report", account, ask)
+        return apart.run("yanshi_history.tasks.orders:report", account, ask)
 
     @router.get(f"{A}/imports")
     async def get_history_held(account: str) -> HistoryHeld:
-        from yanshi_ingest.history.store import has_history
+        from yanshi_ingest.imports.store import has_history
 
         return HistoryHeld(
             has_history=await node.database.read(lambda tx: has_history(tx, account))
@@ -69,7 +75,7 @@ def add_routes(router: APIRouter, node: Node, announcer: Announcer) -> None:
     @router.post(f"{A}/imports")
     async def import_batch(account: str, batch: ImportBatch) -> BatchImported:
         """Archive part of an export, less what is there already. It is never answered."""
-        from yanshi_ingest.history import importer  # An idle process does not carry it.
+        from yanshi_ingest.imports import importer  # An idle process does not carry it.
 
         try:
             await give_way()
@@ -89,7 +95,7 @@ def add_routes(router: APIRouter, node: Node, announcer: Announcer) -> None:
         cursor: Annotated[str, Query(pattern=r"^[0-9]{0,18}$")] = "",
     ) -> Response:
         """The archive in brief, by chat and then time, for whatever counts it."""
-        from yanshi_ingest.history import store
+        from yanshi_ingest.imports import store
 
         if limit >= _BULK_LINES:
             await give_way()
@@ -105,7 +111,7 @@ def add_routes(router: APIRouter, node: Node, announcer: Announcer) -> None:
     @router.delete(f"{A}/chats/{{chat}}/imports")
     async def undo_imports(account: str, chat: Id) -> Undone:
         """Remove this chat's imported lines, its name links, and what was learnt from them."""
-        from yanshi_ingest.history.undoing import undo
+        from yanshi_ingest.imports.undoing import undo
 
         return Undone(removed=await undo(node, account, chat))
 

@@ -4,12 +4,12 @@ import asyncio
 
 from fastapi import APIRouter
 
-from yanshi_contracts.base import Page
-from yanshi_contracts.unread import UnreadPayload
-from yanshi_ingest.payload_shapes import shape_of
-from yanshi_ingest.unread import latest_unread
-from yanshi_runtime.node import Node
-from yanshi_runtime.own_words import literals_in, only_own_words
+from yanshi_contracts.common.base import Page
+from yanshi_contracts.ingest.unread import UnreadPayload
+from yanshi_ingest.receiving.payload_shapes import shape_of
+from yanshi_ingest.receiving.unread_store import latest_unread
+from yanshi_runtime.service.context import Node
+from yanshi_runtime.telemetry.own_literals import literals_in, only_own_words
 
 
 def add_routes(router: APIRouter, node: Node) -> None:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, func, select
 
-from yanshi_contracts.browsing import ChatList, ListedChat
+from yanshi_contracts.ingest.browsing import ChatList, ListedChat
+from yanshi_ingest.archive.groups import Groups
 from yanshi_ingest.browsing.names import names_of
 from yanshi_ingest.browsing.shown import SHOWN, each_of, listed
-from yanshi_ingest.groups import Groups
 from yanshi_ingest.tables import messages
 from yanshi_runtime.database.transaction import Tx
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from sqlalchemy import func, select, tuple_
 
-from yanshi_contracts.browsing import Conversation
+from yanshi_contracts.ingest.browsing import Conversation
 from yanshi_ingest.browsing.shown import SHOWN, listed
 from yanshi_ingest.tables import messages
 from yanshi_runtime.database.transaction import AnyRow, Tx

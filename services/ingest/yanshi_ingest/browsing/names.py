@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 from sqlalchemy import ColumnElement, ScalarSelect, select
 
+from yanshi_ingest.archive.groups import Groups
 from yanshi_ingest.browsing.shown import each_of
-from yanshi_ingest.contacts import ITSELF
-from yanshi_ingest.groups import Groups
+from yanshi_ingest.contacts.store import ITSELF
 from yanshi_ingest.tables import contacts, messages
 from yanshi_runtime.database.transaction import Tx
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import func, select
 
-from yanshi_contracts.browsing import Found
+from yanshi_contracts.ingest.browsing import Found
 from yanshi_ingest.browsing.shown import SHOWN, holding, in_scope, is_small, listed
 from yanshi_ingest.tables import messages
 from yanshi_runtime.database.transaction import Tx

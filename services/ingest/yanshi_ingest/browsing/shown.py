@@ -16,7 +16,7 @@ from sqlalchemy import (
     select,
 )
 
-from yanshi_contracts.messages import ListedMessage
+from yanshi_contracts.ingest.messages import ListedMessage
 from yanshi_ingest.tables import messages
 from yanshi_runtime.database.transaction import AnyRow, Tx, dump_json
 

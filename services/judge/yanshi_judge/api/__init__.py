@@ -3,10 +3,10 @@
 from fastapi import APIRouter
 
 from yanshi_judge.api import chats, personas, runs, schedules
-from yanshi_judge.drafts import Drafts
-from yanshi_judge.floor import Floor
-from yanshi_judge.timing.schedules import Timetable
-from yanshi_runtime.node import Node
+from yanshi_judge.schedules.store import Timetable
+from yanshi_judge.turns.drafts import Drafts
+from yanshi_judge.windows.scheduler import Floor
+from yanshi_runtime.service.context import Node
 
 
 def routes(node: Node, floor: Floor, timetable: Timetable, drafts: Drafts) -> APIRouter:

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from yanshi_contracts.approvals import Opened
-from yanshi_contracts.base import Id, Page
-from yanshi_contracts.browsing import MAX_IDS, BulkChange, SetChat
-from yanshi_contracts.personas import (
+from yanshi_contracts.common.base import Id, Page
+from yanshi_contracts.ingest.browsing import MAX_IDS, BulkChange, SetChat
+from yanshi_contracts.judge.approvals import Opened
+from yanshi_contracts.judge.personas import (
     ACCOUNT_DEFAULTS,
     ChatChange,
     ChatInForce,
@@ -16,18 +16,18 @@ from yanshi_contracts.personas import (
     Mode,
     Pause,
 )
-from yanshi_contracts.sends import Bubble
-from yanshi_contracts.turns import Script
-from yanshi_judge import chats
-from yanshi_judge.chats import ChatKey
-from yanshi_judge.floor import Cue, Floor
-from yanshi_judge.guards import REASONS, guard_against
-from yanshi_judge.timing.schedules import Timetable
-from yanshi_judge.usage import day_of
+from yanshi_contracts.judge.turns import Script
+from yanshi_contracts.outbox.sends import Bubble
+from yanshi_judge.chats import store as chats
+from yanshi_judge.chats.store import ChatKey
+from yanshi_judge.chats.usage_store import day_of
+from yanshi_judge.schedules.store import Timetable
+from yanshi_judge.verdicts.guards import REASONS, guard_against
+from yanshi_judge.windows.scheduler import Cue, Floor
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput
-from yanshi_runtime.node import Node
-from yanshi_runtime.web import Paging
+from yanshi_runtime.http.routing import Paging
+from yanshi_runtime.service.context import Node
 
 _HEARD_BY_FRIENDS = (Mode.APPROVE, Mode.LIVE)
 _OFFER = (

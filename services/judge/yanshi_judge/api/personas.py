@@ -5,16 +5,17 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from sqlalchemy import select
 
-from yanshi_contracts.base import Id, Page
-from yanshi_contracts.calls import usage_of
-from yanshi_contracts.personas import Persona, PersonaBody, PersonaVersion, Rollback
-from yanshi_contracts.trials import Trial, TriedVerdict
-from yanshi_judge import personas, tables
-from yanshi_judge.opinion import ask_judge
+from yanshi_contracts.common.base import Id, Page
+from yanshi_contracts.common.model_calls import usage_of
+from yanshi_contracts.judge.personas import Persona, PersonaBody, PersonaVersion, Rollback
+from yanshi_contracts.judge.trials import Trial, TriedVerdict
+from yanshi_judge import tables
+from yanshi_judge.personas import store as personas
+from yanshi_judge.verdicts.model import ask_judge
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.model_client import on_trial
-from yanshi_runtime.node import Node
-from yanshi_runtime.web import NO_CHANGE, Paging
+from yanshi_runtime.http.routing import NO_CHANGE, Paging
+from yanshi_runtime.models.client import on_trial
+from yanshi_runtime.service.context import Node
 
 
 def add_routes(router: APIRouter, node: Node) -> None:
@@ -57,7 +58,7 @@ def add_routes(router: APIRouter, node: Node) -> None:
     @router.get("/starters")
     async def list_starters() -> Page[Persona]:
         """The personas that Yanshi ships. Put one under a name to use it."""
-        from yanshi_twin.persona.files import starters  # It loads YAML.
+        from yanshi_history.persona.files import starters  # It loads YAML.
 
         return Page(items=list(starters()))
 

@@ -8,22 +8,22 @@ from zoneinfo import ZoneInfo
 from fastapi import APIRouter, Path, Query
 from sqlalchemy import ColumnElement, bindparam, func, select
 
-from yanshi_contracts.approvals import Decision, HeldDraft
-from yanshi_contracts.base import Page, SaidAt
-from yanshi_contracts.browsing import VerdictCount
-from yanshi_contracts.calls import ChatUsage
-from yanshi_contracts.messages import MAX_EVENT_TEXT_CHARS
-from yanshi_contracts.turns import Coverage, JudgedRun, Run, Verdict
-from yanshi_judge import usage
-from yanshi_judge.drafts import ALL, Drafts
-from yanshi_judge.lines import IS_WAITING, some
-from yanshi_judge.snapshots import MAX_LINES, as_line, readable
+from yanshi_contracts.common.base import Page, SaidAt
+from yanshi_contracts.common.model_calls import ChatUsage
+from yanshi_contracts.ingest.browsing import VerdictCount
+from yanshi_contracts.ingest.messages import MAX_EVENT_TEXT_CHARS
+from yanshi_contracts.judge.approvals import Decision, HeldDraft
+from yanshi_contracts.judge.turns import Coverage, JudgedRun, Run, Verdict
+from yanshi_judge.chats import usage_store
+from yanshi_judge.messages.store import IS_WAITING, some
+from yanshi_judge.snapshots.building import MAX_LINES, as_line, readable
 from yanshi_judge.tables import lines, runs
+from yanshi_judge.turns.drafts import ALL, Drafts
 from yanshi_runtime.database.tables import holds
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput, NotFound
-from yanshi_runtime.node import Node
-from yanshi_runtime.web import Paging
+from yanshi_runtime.http.routing import Paging
+from yanshi_runtime.service.context import Node
 
 _r = runs.c
 _LISTED = select(_r.seq, *(_r[name] for name in Run.model_fields)).where(
@@ -82,7 +82,7 @@ def add_routes(router: APIRouter, node: Node, drafts: Drafts) -> None:
     async def count_verdicts(account: str, day: date | None = None) -> Page[VerdictCount]:
         """How many windows had each verdict and guard, today unless `day` is given."""
         zone = ZoneInfo(node.settings.account(account).timezone)
-        day = day or usage.day_of(node.settings, account, node.clock.now())
+        day = day or usage_store.day_of(node.settings, account, node.clock.now())
         if not 1970 <= day.year < 3000:
             raise BadInput("The day must lie between the years 1970 and 3000.")
         start = datetime.combine(day, time(), zone)
@@ -147,9 +147,9 @@ def add_routes(router: APIRouter, node: Node, drafts: Drafts) -> None:
 
         With `by=role` the chats are added up, as the chat `*`.
         """
-        day = day or usage.day_of(node.settings, account, node.clock.now())
+        day = day or usage_store.day_of(node.settings, account, node.clock.now())
         found = await database.read(
-            lambda tx: usage.on_day(tx, account, day, chat, by_chat=by == "chat")
+            lambda tx: usage_store.on_day(tx, account, day, chat, by_chat=by == "chat")
         )
         end = paging.after + paging.limit
         return Page(items=found[paging.after : end], next=str(end) if end < len(found) else None)

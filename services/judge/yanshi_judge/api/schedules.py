@@ -5,12 +5,12 @@ import secrets
 from fastapi import APIRouter
 from sqlalchemy import select
 
-from yanshi_contracts.base import Id, Page
-from yanshi_contracts.schedules import MakeSchedule, PlanBody, Schedule
+from yanshi_contracts.common.base import Id, Page
+from yanshi_contracts.judge.schedules import MakeSchedule, PlanBody, Schedule
+from yanshi_judge.schedules.store import Timetable, asked_for, shown
 from yanshi_judge.tables import schedules
-from yanshi_judge.timing.schedules import Timetable, asked_for, shown
-from yanshi_runtime.node import Node
-from yanshi_runtime.web import Paging
+from yanshi_runtime.http.routing import Paging
+from yanshi_runtime.service.context import Node
 
 _PATH = "/accounts/{account}/chats/{chat}/schedules"
 

@@ -3,11 +3,11 @@
 from fastapi import APIRouter
 
 from yanshi_memory.api import distilling, learning, memories
-from yanshi_memory.indexes import Indexes
+from yanshi_memory.index.indexes import Indexes
+from yanshi_memory.learning.history_learner import Student
 from yanshi_memory.learning.learner import Learner
-from yanshi_memory.learning.student import Student
-from yanshi_memory.recall import Recaller
-from yanshi_runtime.node import Node
+from yanshi_memory.recall.answering import Recaller
+from yanshi_runtime.service.context import Node
 
 
 def routes(

@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter, Response
 
-from yanshi_contracts.calls import ModelCall, usage_of
-from yanshi_contracts.distilling import (
+from yanshi_contracts.common.model_calls import ModelCall, usage_of
+from yanshi_contracts.memory.distilling import (
     CharacterAsk,
     DistilAsk,
     Distilled,
@@ -12,11 +12,11 @@ from yanshi_contracts.distilling import (
     LeftOut,
 )
 from yanshi_runtime.errors import BadInput
-from yanshi_runtime.long_work import LongWork, steps_of
-from yanshi_runtime.model_client import Messages, ModelClient
-from yanshi_runtime.node import Node
+from yanshi_runtime.http.routing import NO_CHANGE
+from yanshi_runtime.models.client import Messages, ModelClient
+from yanshi_runtime.processes.streamed_task import LongWork, steps_of
+from yanshi_runtime.service.context import Node
 from yanshi_runtime.settings.models import Role
-from yanshi_runtime.web import NO_CHANGE
 
 A = "/accounts/{account}"
 
@@ -27,7 +27,7 @@ def add_routes(router: APIRouter, node: Node) -> None:
     @router.post(f"{A}/distil/groundwork", openapi_extra=NO_CHANGE, **steps_of(Groundwork))
     async def lay_groundwork(account: str, ask: DistilAsk) -> Response:
         """Measure the owner's lines, and say what a model could be shown. It calls none."""
-        return work.run("yanshi_twin.work.orders:groundwork", account, ask)
+        return work.run("yanshi_history.tasks.orders:groundwork", account, ask)
 
     @router.post(f"{A}/distil/character")
     async def write_character(account: str, ask: CharacterAsk) -> Distilled:
@@ -37,14 +37,14 @@ def add_routes(router: APIRouter, node: Node) -> None:
     @router.post("/distil/interview", openapi_extra=NO_CHANGE)
     async def draft_from_interview(answers: Interview) -> Distilled:
         """A draft for an owner with no history. It calls no model."""
-        from yanshi_twin.persona.interview import from_answers
+        from yanshi_history.persona.interview import from_answers
 
         return from_answers(answers)
 
 
 async def _characterise(node: Node, account: str, ask: CharacterAsk) -> Distilled:
     """One call writes the character, and a second checks it."""
-    from yanshi_twin.persona import claims, drafting
+    from yanshi_history.persona import claims, drafting
 
     material = [*ask.material.lines, *ask.material.memories]
     if not (node.settings.models.resolve("memory") and node.settings.models.resolve("review")):

@@ -2,26 +2,18 @@
 
 from fastapi import APIRouter
 
-from yanshi_contracts.base import Id
-from yanshi_contracts.history import Study, StudyBudget
-from yanshi_contracts.memories import (
-    Learning,
-    LearnNow,
-    Reindexing,
-)
-from yanshi_memory.audience import room
-from yanshi_memory.indexes import Indexes
+from yanshi_contracts.common.base import Id
+from yanshi_contracts.ingest.history import Study, StudyBudget
+from yanshi_contracts.memory.memories import Learning, LearnNow, Reindexing
+from yanshi_memory.index.indexes import Indexes
+from yanshi_memory.items import chat_store
+from yanshi_memory.items.times import local_now
+from yanshi_memory.learning import batch_store, budget_store, history_job_store
+from yanshi_memory.learning.history_learner import Student
 from yanshi_memory.learning.learner import Learner
-from yanshi_memory.learning.student import Student
-from yanshi_memory.store import (
-    batches,
-    budget,
-    chats,
-    studies,
-)
-from yanshi_memory.times import local_now
+from yanshi_memory.recall.audience import room
 from yanshi_runtime.errors import BadInput
-from yanshi_runtime.node import Node
+from yanshi_runtime.service.context import Node
 
 A = "/accounts/{account}"
 
@@ -37,28 +29,28 @@ def add_routes(
         today = local_now(node, account).date()
         return await read(
             lambda tx: Learning(
-                tokens_today=budget.spent_on(tx, account, today),
+                tokens_today=budget_store.spent_on(tx, account, today),
                 daily_tokens=node.settings.memory.daily_tokens,
-                chats=tuple(batches.progress(tx, account)),
+                chats=tuple(batch_store.progress(tx, account)),
             )
         )
 
     async def check_learnable(account: str, chat: str) -> None:
         if not learner.is_on:
             raise BadInput("Learning is off. It needs a model, and memory.daily_tokens above 0.")
-        if not await read(lambda tx: chats.is_on(tx, room(account, chat))):
+        if not await read(lambda tx: chat_store.is_on(tx, room(account, chat))):
             raise BadInput("That chat is off, so no model may see it. Set its mode first.")
 
     @router.get(f"{A}/chats/{{chat}}/study")
     async def get_study(account: str, chat: Id) -> Study:
-        return await read(lambda tx: studies.progress(tx, account, chat))
+        return await read(lambda tx: history_job_store.progress(tx, account, chat))
 
     @router.put(f"{A}/chats/{{chat}}/study")
     async def put_study(account: str, chat: Id, granted: StudyBudget) -> Study:
         """Learn from a chat's imported history, from where it last stopped."""
         if granted.tokens:
             # Memory may not have heard of a chat that is on by its account's default.
-            await node.database.write(lambda tx: chats.ensure(tx, account, chat))
+            await node.database.write(lambda tx: chat_store.ensure(tx, account, chat))
             await check_learnable(account, chat)
         await node.database.write(lambda tx: student.grant(tx, account, chat, granted.tokens))
         return await get_study(account, chat)

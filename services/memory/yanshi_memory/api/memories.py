@@ -7,8 +7,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from yanshi_contracts.base import Id, Page, SaidAt
-from yanshi_contracts.memories import (
+from yanshi_contracts.common.base import Id, Page, SaidAt
+from yanshi_contracts.memory.memories import (
     Kind,
     KnownPerson,
     Memory,
@@ -20,22 +20,18 @@ from yanshi_contracts.memories import (
     Removed,
     State,
 )
-from yanshi_contracts.recall import MAX_RECALLED, Recall, RecallPage, search_words
-from yanshi_memory.audience import room
-from yanshi_memory.indexes import Indexes
-from yanshi_memory.recall import Recaller
-from yanshi_memory.store import (
-    erasure,
-    memories,
-    notes,
-    people,
-    relationships,
-)
-from yanshi_memory.times import local_now
+from yanshi_contracts.memory.recall import MAX_RECALLED, Recall, RecallPage, search_words
+from yanshi_memory.index.indexes import Indexes
+from yanshi_memory.items import erasure_store
+from yanshi_memory.items.times import local_now
+from yanshi_memory.memories import note_store, people_store, relationship_store
+from yanshi_memory.memories import store as memories
+from yanshi_memory.recall.answering import Recaller
+from yanshi_memory.recall.audience import room
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import NotFound
-from yanshi_runtime.node import Node
-from yanshi_runtime.web import Paging
+from yanshi_runtime.http.routing import Paging
+from yanshi_runtime.service.context import Node
 
 A = "/accounts/{account}"
 
@@ -127,22 +123,24 @@ def add_routes(router: APIRouter, node: Node, indexes: Indexes, recaller: Recall
     @router.delete(f"{A}/memories/{{id}}")
     async def delete_memory(account: str, id: Id) -> Removed:
         """Delete a memory, and those that it superseded."""
-        acts = await read(lambda tx: erasure.deleting(tx, account, id, node.clock.now()))
+        acts = await read(lambda tx: erasure_store.deleting(tx, account, id, node.clock.now()))
         await indexes.write(lambda tx: node.withdraw(tx, acts))
         return Removed(id=id)
 
     @router.get(f"{A}/notes")
     async def list_notes(account: str, paging: Paging) -> Page[Note]:
-        return await read(lambda tx: paging.page(tx, notes.of_account(account), Note))
+        return await read(lambda tx: paging.page(tx, note_store.of_account(account), Note))
 
     @router.put(f"{A}/notes/{{name}}")
     async def put_note(account: str, name: Id, note: NoteBody) -> Note:
         """Give the twin something to know in the chosen chats."""
-        return await indexes.write(lambda tx: notes.put(tx, account, name, note, node.clock.now()))
+        return await indexes.write(
+            lambda tx: note_store.put(tx, account, name, note, node.clock.now())
+        )
 
     @router.delete(f"{A}/notes/{{name}}")
     async def delete_note(account: str, name: Id) -> Removed:
-        if not await indexes.write(lambda tx: notes.remove(tx, account, name)):
+        if not await indexes.write(lambda tx: note_store.remove(tx, account, name)):
             raise NotFound(f"There is no note {name!r}.")
         return Removed(id=name)
 
@@ -150,7 +148,7 @@ def add_routes(router: APIRouter, node: Node, indexes: Indexes, recaller: Recall
     async def list_people(account: str, paging: Paging) -> Page[KnownPerson]:
         """Those whom the twin remembers or has a relationship with, the closest first."""
         skip, limit = paging.after, paging.limit
-        found = await read(lambda tx: people.known(tx, account, skip=skip, limit=limit + 1))
+        found = await read(lambda tx: people_store.known(tx, account, skip=skip, limit=limit + 1))
         return Page(items=found[:limit], next=str(skip + limit) if found[limit:] else None)
 
     @router.get(f"{A}/relationships")
@@ -158,9 +156,9 @@ def add_routes(router: APIRouter, node: Node, indexes: Indexes, recaller: Recall
         account: str, paging: Paging, person: Id | None = None
     ) -> Page[RelationshipInFull]:
         def page(tx: Tx) -> Page[RelationshipInFull]:
-            query = relationships.of_account(account, person)
+            query = relationship_store.of_account(account, person)
             rows = paging.page(tx, query, SimpleNamespace)
-            return Page(items=relationships.in_full(tx, rows.items), next=rows.next)
+            return Page(items=relationship_store.in_full(tx, rows.items), next=rows.next)
 
         return await read(page)
 
@@ -169,5 +167,5 @@ def add_routes(router: APIRouter, node: Node, indexes: Indexes, recaller: Recall
         account: str, persona: Id, person: Id, pins: RelationshipPin
     ) -> RelationshipInFull:
         """Fix parts of a relationship, so that learning leaves them alone."""
-        pair, now = relationships.Pair(account, persona, person), node.clock.now()
-        return await node.database.write(lambda tx: relationships.pin(tx, pair, pins, now))
+        pair, now = relationship_store.Pair(account, persona, person), node.clock.now()
+        return await node.database.write(lambda tx: relationship_store.pin(tx, pair, pins, now))

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from typing import NamedTuple
 
-from yanshi_contracts.memories import Kind, State, Subject
-from yanshi_contracts.messages import Origin
+from yanshi_contracts.ingest.messages import Origin
+from yanshi_contracts.memory.memories import Kind, State, Subject
 
 
 class Line(NamedTuple):

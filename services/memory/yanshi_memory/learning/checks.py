@@ -3,10 +3,10 @@
 import re
 from dataclasses import replace
 
-from yanshi_contracts.memories import Kind, Subject
-from yanshi_contracts.messages import Origin
+from yanshi_contracts.ingest.messages import Origin
+from yanshi_contracts.memory.memories import Kind, Subject
 from yanshi_memory.learning.batch import Batch, Claim, Known
-from yanshi_memory.search.terms import fold
+from yanshi_memory.recall.terms import fold
 
 _KINDS = {
     Subject.PERSON: {Kind.FACT, Kind.OPINION, Kind.RELATIONSHIP},

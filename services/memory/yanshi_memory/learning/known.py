@@ -4,9 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from yanshi_contracts.memories import Kind
+from yanshi_contracts.memory.memories import Kind
 from yanshi_memory.learning.batch import Known, Line
-from yanshi_memory.search.terms import fold, terms
+from yanshi_memory.recall.terms import fold, terms
 
 MAX_SHOWN = 40
 MAX_CONSIDERED = 400

@@ -9,23 +9,22 @@ from uuid import uuid4
 
 from prometheus_client import Counter
 
-from yanshi_contracts.calls import TokensSpent, Trouble, usage_of
-from yanshi_memory.indexes import Indexes
-from yanshi_memory.learning import prompts
+from yanshi_contracts.common.model_calls import TokensSpent, Trouble, usage_of
+from yanshi_memory.index.indexes import Indexes
+from yanshi_memory.items.times import local_now, to_ms
+from yanshi_memory.learning import batch_store, budget_store, conclusion_store, prompts
 from yanshi_memory.learning.batch import Batch, Claim
 from yanshi_memory.learning.checks import checked
 from yanshi_memory.learning.proposals import read_claims, read_review
-from yanshi_memory.store import batches, budget, conclusions
 from yanshi_memory.tables import chats
-from yanshi_memory.times import local_now, to_ms
 from yanshi_runtime.clock import LONG_AGO
-from yanshi_runtime.counting import from_zero
+from yanshi_runtime.database.jobs import Job
 from yanshi_runtime.database.transaction import Tx, dump_json
-from yanshi_runtime.jobs import Job
-from yanshi_runtime.model_client import Answer, ModelClient
-from yanshi_runtime.node import Node
+from yanshi_runtime.models.client import Answer, ModelClient
+from yanshi_runtime.models.tokens import estimate_tokens
+from yanshi_runtime.service.context import Node
 from yanshi_runtime.settings.models import Role
-from yanshi_runtime.tokens import estimate_tokens
+from yanshi_runtime.telemetry.counting import from_zero
 
 SWEEP = timedelta(seconds=5)
 IDLE_SWEEP = timedelta(minutes=1)
@@ -69,7 +68,7 @@ class Learner:
 
     def make_due(self, tx: Tx, rooms: list[int]) -> None:
         now = self._node.clock.now()
-        batches.make_due(tx, {room: now + n * SPACING for n, room in enumerate(rooms)})
+        batch_store.make_due(tx, {room: now + n * SPACING for n, room in enumerate(rooms)})
         self._jobs.wake(tx, now + SPACING)
         self._jobs.wake(tx)
 
@@ -77,13 +76,13 @@ class Learner:
         self._node.every(SWEEP, self._sweep)
 
     def _next_batch(self, tx: Tx, job: Job, zone: tzinfo | None) -> Batch | None:
-        return batches.next_batch(tx, job.id, zone)
+        return batch_store.next_batch(tx, job.id, zone)
 
     def _rest(self, tx: Tx, job: Job) -> None:
         self._jobs.release(tx, job)
 
     def _has_more(self, tx: Tx, job: Job, last: int) -> bool:
-        return batches.waiting(tx, job.id, last) >= self._settings.batch_messages
+        return batch_store.waiting(tx, job.id, last) >= self._settings.batch_messages
 
     async def _sweep(self) -> None:
         if self._node.clock.now() < self._next_sweep:
@@ -95,7 +94,7 @@ class Learner:
             return [
                 room
                 for account in self._node.settings.accounts
-                for room in batches.ripe(tx, account, size, to_ms(self._last_digest(account)))
+                for room in batch_store.ripe(tx, account, size, to_ms(self._last_digest(account)))
             ]
 
         if rooms := await self._node.database.read(ripe):
@@ -112,7 +111,7 @@ class Learner:
         if batch is None:
             await database.write(lambda tx: self._rest(tx, job))
             return
-        spent = await database.read(lambda tx: budget.spent_on(tx, job.account, now.date()))
+        spent = await database.read(lambda tx: budget_store.spent_on(tx, job.account, now.date()))
         if (
             spent + estimate_tokens(dump_json(prompts.proposing(batch)))
             > self._settings.daily_tokens
@@ -140,7 +139,7 @@ class Learner:
         return [claim if claim.reason else await self._review(claim, batch) for claim in claims]
 
     async def _review(self, claim: Claim, batch: Batch) -> Claim:
-        if not await self._node.database.read(lambda tx: batches.still_stands(tx, batch)):
+        if not await self._node.database.read(lambda tx: batch_store.still_stands(tx, batch)):
             return claim
         try:
             review = read_review(await self._ask("review", batch, prompts.reviewing(claim, batch)))
@@ -166,16 +165,16 @@ class Learner:
     def _charge(self, batch: Batch, answer: Answer, tx: Tx) -> None:
         now, usage = local_now(self._node, batch.account), usage_of(answer.calls)
         tokens = sum(role.prompt_tokens + role.completion_tokens for role in usage)
-        budget.spend(tx, batch.account, now.date(), tokens)
+        budget_store.spend(tx, batch.account, now.date(), tokens)
         place = {"account": batch.account, "chat": batch.chat}
         self._node.journal.emit(tx, [TokensSpent(key=uuid4().hex, at=now, usage=usage, **place)])
 
     def _keep(self, job: Job, batch: Batch, claims: list[Claim], tx: Tx) -> None:
-        if not batches.still_stands(tx, batch):
+        if not batch_store.still_stands(tx, batch):
             # An erasure, a revoke or a change of mode came while the models were thinking.
             self._jobs.release(tx, job, due_at=self._node.clock.now())
         elif self._move_on(tx, job, batch, error=""):
-            conclusions.keep(tx, batch, claims, local_now(self._node, job.account))
+            conclusion_store.keep(tx, batch, claims, local_now(self._node, job.account))
             self._indexes.changed(tx)
 
     def _fail(self, job: Job, batch: Batch, failure: _Unanswered, tx: Tx) -> None:

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from yanshi_contracts.memories import Subject
+from yanshi_contracts.memory.memories import Subject
+from yanshi_memory.items.times import from_ms
 from yanshi_memory.learning.batch import Batch, Claim, Line
 from yanshi_memory.learning.proposals import MAX_EVIDENCE, MAX_PROPOSALS
-from yanshi_memory.times import from_ms
 from yanshi_runtime.database.transaction import dump_json
-from yanshi_runtime.text import cut
+from yanshi_runtime.text.incoming import cut
 
 MAX_LINE_CHARS = 500
 

@@ -6,10 +6,16 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError
 
-from yanshi_contracts.memories import MAX_MANNER_CHARS, MAX_MEMORY_CHARS, Kind, State, Subject
+from yanshi_contracts.memory.memories import (
+    MAX_MANNER_CHARS,
+    MAX_MEMORY_CHARS,
+    Kind,
+    State,
+    Subject,
+)
 from yanshi_memory.learning.batch import Batch, Claim, Move
-from yanshi_runtime.json_in_text import object_with
-from yanshi_runtime.text import cut
+from yanshi_runtime.models.json_in_text import object_with
+from yanshi_runtime.text.incoming import cut
 
 MAX_PROPOSALS = 10
 MAX_EVIDENCE = 8

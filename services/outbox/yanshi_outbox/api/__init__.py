@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from fastapi import APIRouter
 
 from yanshi_channels.driving.base import Driver
+from yanshi_outbox.accounts.health import Health
+from yanshi_outbox.accounts.sessions import Sessions
 from yanshi_outbox.api import login, sends
-from yanshi_outbox.downloads import Downloads
-from yanshi_outbox.health import Health
-from yanshi_outbox.sessions import Sessions
-from yanshi_runtime.node import Node
+from yanshi_outbox.media.downloads import Downloads
+from yanshi_runtime.service.context import Node
 
 
 def routes(

@@ -14,14 +14,20 @@ from yanshi_channels.driving.base import (
     log_failure,
     why,
 )
-from yanshi_contracts.endpoints import AccountStatus, LoginCheck, LoginStart, LoginState, LoginStep
-from yanshi_outbox.health import Health
-from yanshi_outbox.sessions import Session, Sessions
+from yanshi_contracts.outbox.endpoints import (
+    AccountStatus,
+    LoginCheck,
+    LoginStart,
+    LoginState,
+    LoginStep,
+)
+from yanshi_outbox.accounts.health import Health
+from yanshi_outbox.accounts.sessions import Session, Sessions
 from yanshi_outbox.tables import sockets
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput, Outage
-from yanshi_runtime.node import Node
-from yanshi_runtime.web import NO_CHANGE
+from yanshi_runtime.http.routing import NO_CHANGE
+from yanshi_runtime.service.context import Node
 
 
 def add_routes(

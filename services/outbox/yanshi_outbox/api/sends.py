@@ -7,19 +7,19 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Response
 from sqlalchemy import ColumnElement, and_, delete, literal, not_, or_, select, union_all
 
-from yanshi_contracts.alerts import ListedAlert
-from yanshi_contracts.audit import WORTH_A_LOOK
-from yanshi_contracts.base import Page
-from yanshi_contracts.sends import Send, SendState, send_id
-from yanshi_contracts.turns import MAX_BUBBLES
-from yanshi_outbox.downloads import Downloads
-from yanshi_outbox.media_links import as_response
+from yanshi_contracts.common.audit import WORTH_A_LOOK
+from yanshi_contracts.common.base import Page
+from yanshi_contracts.judge.turns import MAX_BUBBLES
+from yanshi_contracts.outbox.alerts import ListedAlert
+from yanshi_contracts.outbox.sends import Send, SendState, send_id
+from yanshi_outbox.media.downloads import Downloads
+from yanshi_outbox.media.links import as_response
 from yanshi_outbox.tables import alerts, evidence, sends
 from yanshi_runtime.database.tables import marks
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput
-from yanshi_runtime.node import Node
-from yanshi_runtime.web import Paging
+from yanshi_runtime.http.routing import Paging
+from yanshi_runtime.service.context import Node
 
 _SIGN_IN, _SIGN_OUT = "sign-in ", "sign-out "
 _KEPT = timedelta(days=15)

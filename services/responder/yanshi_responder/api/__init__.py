@@ -2,10 +2,10 @@
 
 from fastapi import APIRouter
 
-from yanshi_responder.actions import Actions
 from yanshi_responder.api import trials, turns
 from yanshi_responder.tools.toolbox import Toolbox
-from yanshi_runtime.node import Node
+from yanshi_responder.tools.writes.actions import Actions
+from yanshi_runtime.service.context import Node
 
 
 def routes(node: Node, writes: Actions, toolbox: Toolbox) -> APIRouter:

@@ -2,15 +2,15 @@
 
 from fastapi import APIRouter, Response
 
-from yanshi_contracts.calls import usage_of
-from yanshi_contracts.distilling import BlindOffers, BlindTestAsk, BlindTested
-from yanshi_contracts.trials import ModelsInUse, RoleChecks, Trial, TriedReply
-from yanshi_responder.composer import Composer
-from yanshi_runtime.long_work import LongWork, steps_of
-from yanshi_runtime.model_client import on_trial
-from yanshi_runtime.node import Node
+from yanshi_contracts.common.model_calls import usage_of
+from yanshi_contracts.judge.trials import ModelsInUse, RoleChecks, Trial, TriedReply
+from yanshi_contracts.memory.distilling import BlindOffers, BlindTestAsk, BlindTested
+from yanshi_responder.replies.composer import Composer
+from yanshi_runtime.http.routing import NO_CHANGE
+from yanshi_runtime.models.client import on_trial
+from yanshi_runtime.processes.streamed_task import LongWork, steps_of
+from yanshi_runtime.service.context import Node
 from yanshi_runtime.settings.models import ROLES
-from yanshi_runtime.web import NO_CHANGE
 
 A = "/accounts/{account}"
 
@@ -27,7 +27,7 @@ def add_routes(router: APIRouter, node: Node) -> None:
     @router.post("/models/roles/check", openapi_extra=NO_CHANGE)
     async def check_each_role() -> RoleChecks:
         """Try each role's model: its answer, its thinking switch, and a tool call."""
-        from yanshi_runtime.model_probe import check_roles
+        from yanshi_runtime.models.probe import check_roles
 
         return RoleChecks(items=tuple(await check_roles(node.settings)))
 
@@ -51,9 +51,9 @@ def add_routes(router: APIRouter, node: Node) -> None:
     @router.post(f"{A}/blind-test/offers", openapi_extra=NO_CHANGE, **steps_of(BlindOffers))
     async def offer_blind_test(account: str, ask: BlindTestAsk) -> Response:
         """What the blind test would send to the model. It calls none."""
-        return work.run("yanshi_responder.blind_test:offers", account, ask)
+        return work.run("yanshi_responder.replies.blind_test:offers", account, ask)
 
     @router.post(f"{A}/blind-test", **steps_of(BlindTested))
     async def run_blind_test(account: str, ask: BlindTestAsk) -> Response:
         """Send the latest real exchanges to the model, and score its answers."""
-        return work.run("yanshi_responder.blind_test:run", account, ask)
+        return work.run("yanshi_responder.replies.blind_test:run", account, ask)

@@ -7,21 +7,21 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query
 from sqlalchemy import ColumnElement, and_, select
 
-from yanshi_contracts.base import Page
-from yanshi_contracts.coaching import CoachedChat, Coaching, Review
-from yanshi_contracts.diary import Diary
-from yanshi_contracts.tools import Action, ActionState, Confirmation, Entry, Feed
-from yanshi_contracts.turns import Draft
-from yanshi_responder import entries
-from yanshi_responder.actions import Actions
-from yanshi_responder.calendar_feed import feed_path
+from yanshi_contracts.common.base import Page
+from yanshi_contracts.judge.turns import Draft
+from yanshi_contracts.responder.coaching import CoachedChat, Coaching, Review
+from yanshi_contracts.responder.diary import Diary
+from yanshi_contracts.responder.tools import Action, ActionState, Confirmation, Entry, Feed
 from yanshi_responder.coach import store as coach
-from yanshi_responder.store import draft_of
+from yanshi_responder.notebook import store as entries
+from yanshi_responder.notebook.calendar_feed import feed_path
+from yanshi_responder.replies.store import draft_of
 from yanshi_responder.tables import actions, coachings, diaries, turns
 from yanshi_responder.tools.toolbox import Toolbox
+from yanshi_responder.tools.writes.actions import Actions
 from yanshi_runtime.errors import NotFound
-from yanshi_runtime.node import Node
-from yanshi_runtime.web import Paging
+from yanshi_runtime.http.routing import Paging
+from yanshi_runtime.service.context import Node
 
 
 def add_routes(router: APIRouter, node: Node, writes: Actions, toolbox: Toolbox) -> None:

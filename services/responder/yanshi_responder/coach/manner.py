@@ -7,15 +7,15 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ValidationError
 
-from yanshi_contracts.base import Contract
-from yanshi_contracts.coaching import Coaching, Review
-from yanshi_contracts.messages import Origin
-from yanshi_contracts.turns import Snapshot
+from yanshi_contracts.common.base import Contract
+from yanshi_contracts.ingest.messages import Origin
+from yanshi_contracts.judge.turns import Snapshot
+from yanshi_contracts.responder.coaching import Coaching, Review
+from yanshi_prompts.transcript import as_data, describe_persona, describe_scene, sections
+from yanshi_prompts.wording import WORDING
 from yanshi_responder.coach.wording import WORDS
-from yanshi_runtime.json_in_text import object_with
-from yanshi_runtime.text import clean
-from yanshi_runtime.transcript import as_data, describe_persona, describe_scene, sections
-from yanshi_runtime.wording import WORDING
+from yanshi_runtime.models.json_in_text import object_with
+from yanshi_runtime.text.incoming import clean
 
 MAX_CHARS = 300
 TOP_MOOD = 5

@@ -1,9 +1,9 @@
 """Which turns are the coach's. Those that the clock opens are schedules of the judge's."""
 
-from yanshi_contracts.coaching import EVENING, MORNING, WEEKLY
-from yanshi_contracts.schedules import CancelSchedule, ListSchedules, MakeSchedule, Plan
-from yanshi_contracts.turns import Snapshot, TurnGranted
-from yanshi_runtime.node import Node
+from yanshi_contracts.judge.schedules import CancelSchedule, ListSchedules, MakeSchedule, Plan
+from yanshi_contracts.judge.turns import Snapshot, TurnGranted
+from yanshi_contracts.responder.coaching import EVENING, MORNING, WEEKLY
+from yanshi_runtime.service.context import Node
 
 
 def is_coached(snapshot: Snapshot) -> bool:

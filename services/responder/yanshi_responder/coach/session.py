@@ -8,22 +8,22 @@ from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from yanshi_contracts.calls import ModelCall
-from yanshi_contracts.coaching import CRISIS, EVENING, MORNING, Coaching, Review
-from yanshi_contracts.personas import Mode
-from yanshi_contracts.sends import Bubble
-from yanshi_contracts.turns import Snapshot, TurnGranted
-from yanshi_responder.bubbles import labelled
+from yanshi_contracts.common.model_calls import ModelCall
+from yanshi_contracts.judge.personas import Mode
+from yanshi_contracts.judge.turns import Snapshot, TurnGranted
+from yanshi_contracts.outbox.sends import Bubble
+from yanshi_contracts.responder.coaching import CRISIS, EVENING, MORNING, Coaching, Review
+from yanshi_prompts.transcript import without_history
 from yanshi_responder.coach import manner, store
 from yanshi_responder.coach.manner import Advice
 from yanshi_responder.coach.routine import has_a_coach, set_routine
 from yanshi_responder.coach.wording import WORDS
-from yanshi_responder.composer import Composed, Composer
+from yanshi_responder.replies.bubbles import labelled
+from yanshi_responder.replies.composer import Composed, Composer
 from yanshi_runtime.errors import Outage
-from yanshi_runtime.model_client import Answer, Messages, ModelClient
-from yanshi_runtime.node import Node
-from yanshi_runtime.text import cut
-from yanshi_runtime.transcript import without_history
+from yanshi_runtime.models.client import Answer, Messages, ModelClient
+from yanshi_runtime.service.context import Node
+from yanshi_runtime.text.incoming import cut
 
 _MAX_ANSWER_CHARS = 150
 _REVIEW_OPEN_FOR = timedelta(days=1)

@@ -6,11 +6,11 @@ from typing import Any
 
 from sqlalchemy import Select, select
 
-from yanshi_contracts.coaching import Coaching, CrisisHeard, Review
-from yanshi_contracts.turns import TurnGranted
+from yanshi_contracts.judge.turns import TurnGranted
+from yanshi_contracts.responder.coaching import Coaching, CrisisHeard, Review
 from yanshi_responder.tables import coachings, reviews
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.erasure import Tombstones
+from yanshi_runtime.erasure.tombstones import Tombstones
 
 
 def state_of(account: str, chat: str, tx: Tx) -> Coaching:

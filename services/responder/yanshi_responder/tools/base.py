@@ -10,10 +10,10 @@ from typing import Any
 
 from pydantic import ConfigDict
 
-from yanshi_contracts.base import Contract
-from yanshi_contracts.personas import Language
-from yanshi_contracts.turns import TurnGranted
-from yanshi_runtime.node import Node
+from yanshi_contracts.common.base import Contract
+from yanshi_contracts.judge.personas import Language
+from yanshi_contracts.judge.turns import TurnGranted
+from yanshi_runtime.service.context import Node
 
 
 class Tier(Enum):

@@ -8,26 +8,26 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from yanshi_contracts.calls import ModelCall
-from yanshi_contracts.sends import Bubble
-from yanshi_contracts.tools import ActionState
-from yanshi_contracts.turns import TurnGranted
-from yanshi_responder import gate
-from yanshi_responder.actions import Actions
-from yanshi_responder.bubbles import with_footnote
-from yanshi_responder.composer import Composed
+from yanshi_contracts.common.model_calls import ModelCall
+from yanshi_contracts.judge.turns import TurnGranted
+from yanshi_contracts.outbox.sends import Bubble
+from yanshi_contracts.responder.tools import ActionState
+from yanshi_prompts.transcript import as_data
+from yanshi_responder.gate import checks
+from yanshi_responder.replies.bubbles import with_footnote
+from yanshi_responder.replies.composer import Composed
 from yanshi_responder.tools import policy
 from yanshi_responder.tools.base import Broke, Call, Refused, Result, Tier, Tool
+from yanshi_responder.tools.built_in.web import READ_PAGE
 from yanshi_responder.tools.toolbox import Toolbox, may_offer
-from yanshi_responder.tools.web import READ_PAGE
 from yanshi_responder.tools.wording import WORDS
-from yanshi_runtime.erasure import together
+from yanshi_responder.tools.writes.actions import Actions
+from yanshi_runtime.database.jobs import Job
+from yanshi_runtime.erasure.tombstones import together
 from yanshi_runtime.errors import describe
-from yanshi_runtime.jobs import Job
-from yanshi_runtime.model_client import Answer, Messages, ModelClient
-from yanshi_runtime.node import Node
-from yanshi_runtime.text import cut
-from yanshi_runtime.transcript import as_data
+from yanshi_runtime.models.client import Answer, Messages, ModelClient
+from yanshi_runtime.service.context import Node
+from yanshi_runtime.text.incoming import cut
 
 _MAX_CALLS_A_STEP = 4
 
@@ -171,7 +171,7 @@ class ToolLoop:
             return await self._toolbox.run(tool, call)
         if len(shown := policy.shown(arguments)) > policy.MAX_WRITE_CHARS:
             raise Refused(f"the arguments are over {policy.MAX_WRITE_CHARS} characters")
-        if gate.holds_a_banned_word(shown, snapshot):
+        if checks.holds_a_banned_word(shown, snapshot):
             raise Refused("the arguments hold a word that the owner has banned")
         turn = self._turn.model_copy(update={"people": together(self._people, self._turn.people)})
         ended = await self._actions.propose(self._job, turn, tool, arguments, tier)

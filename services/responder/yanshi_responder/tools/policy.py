@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from yanshi_contracts.messages import Origin
-from yanshi_contracts.turns import Snapshot
+from yanshi_contracts.ingest.messages import Origin
+from yanshi_contracts.judge.turns import Snapshot
 from yanshi_responder.tools.base import Refused, Tier, Tool
 from yanshi_runtime.errors import BadInput
-from yanshi_runtime.text import parse_json
+from yanshi_runtime.text.incoming import parse_json
 
 MAX_WRITE_CHARS = 2000
 """The owner must be shown all of what they confirm."""

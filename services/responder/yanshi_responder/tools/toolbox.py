@@ -7,18 +7,18 @@ from typing import Self
 
 from prometheus_client import Counter
 
-from yanshi_contracts.messages import Origin
-from yanshi_contracts.personas import Mode
-from yanshi_contracts.turns import TurnGranted
+from yanshi_contracts.ingest.messages import Origin
+from yanshi_contracts.judge.personas import Mode
+from yanshi_contracts.judge.turns import TurnGranted
 from yanshi_responder.tools.base import Broke, Call, Refused, Result, Tier, Tool
-from yanshi_responder.tools.history import RECALL, SEARCH_HISTORY
-from yanshi_responder.tools.notebook import EVENTS, NOTES
-from yanshi_responder.tools.reminders import REMINDERS
-from yanshi_responder.tools.web import READ_PAGE, WEB_SEARCH
-from yanshi_runtime.counting import from_zero
+from yanshi_responder.tools.built_in.history import RECALL, SEARCH_HISTORY
+from yanshi_responder.tools.built_in.notebook import EVENTS, NOTES
+from yanshi_responder.tools.built_in.reminders import REMINDERS
+from yanshi_responder.tools.built_in.web import READ_PAGE, WEB_SEARCH
 from yanshi_runtime.errors import Outage
-from yanshi_runtime.logs import Log
 from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.telemetry.counting import from_zero
+from yanshi_runtime.telemetry.logs import Log
 
 HARMLESS = ("history", "recall", "reminders")
 """They reach nothing but the chat itself."""
@@ -44,13 +44,13 @@ class Toolbox:
             "web": (READ_PAGE, WEB_SEARCH) if tools.search_url else (READ_PAGE,),
         }
         for name in tools.mcp:
-            from yanshi_responder.tools.mcp import McpTools
+            from yanshi_responder.tools.mcp.server import McpTools
 
             server = McpTools(name, tools)
             self.sets[f"mcp:{name}"] = (server.opener,)
             self._stops.append(server.stop)
         if tools.skills_dir:
-            from yanshi_responder.tools.skills import find_skills
+            from yanshi_responder.tools.skills.folders import find_skills
 
             skills = find_skills(tools.skills_dir, settings)
             self.sets |= {f"skill:{name}": (opener,) for name, opener in skills.items()}

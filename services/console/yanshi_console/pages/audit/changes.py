@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from starlette.routing import compile_path
 
-from yanshi_contracts.changes import Change
+from yanshi_contracts.common.changes import Change
 
 _A = "/accounts/{account}"
 DEEDS = {

@@ -7,9 +7,9 @@ from yanshi_console.pages.audit.changes import deed_of
 from yanshi_console.site.client import parsed, path
 from yanshi_console.site.dependencies import FormVisit, PageVisit
 from yanshi_console.site.parts import part, rows_of
-from yanshi_contracts.audit import Audit
-from yanshi_contracts.changes import Change
-from yanshi_contracts.set_aside import Retried, SetAside
+from yanshi_contracts.common.audit import Audit
+from yanshi_contracts.common.changes import Change
+from yanshi_contracts.common.set_aside import Retried, SetAside
 from yanshi_runtime.errors import BadInput
 
 router = APIRouter()

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from yanshi_console.site.client import Names
 from yanshi_console.site.visit import Visit
-from yanshi_contracts.browsing import Found
-from yanshi_contracts.messages import ListedMessage
+from yanshi_contracts.ingest.browsing import Found
+from yanshi_contracts.ingest.messages import ListedMessage
 
 _PAGE = 40
 _CHARS_BEFORE, _CHARS_IN_ALL = 40, 200

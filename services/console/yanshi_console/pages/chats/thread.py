@@ -7,10 +7,10 @@ from datetime import UTC, datetime, timedelta
 from yanshi_console.pages.chats.weaving import Entry, weave
 from yanshi_console.site.client import Api, path
 from yanshi_console.site.parts import Down, part
-from yanshi_contracts.browsing import Conversation
-from yanshi_contracts.messages import ListedMessage
-from yanshi_contracts.sends import Send
-from yanshi_contracts.turns import Run, Verdict
+from yanshi_contracts.ingest.browsing import Conversation
+from yanshi_contracts.ingest.messages import ListedMessage
+from yanshi_contracts.judge.turns import Run, Verdict
+from yanshi_contracts.outbox.sends import Send
 
 _LINES = 60
 _MAX_RUNS = 200

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import ClassVar
 
-from yanshi_contracts.browsing import Conversation
-from yanshi_contracts.messages import Kind, ListedMessage, Origin
-from yanshi_contracts.sends import Send, SendState
-from yanshi_contracts.turns import Run
+from yanshi_contracts.ingest.browsing import Conversation
+from yanshi_contracts.ingest.messages import Kind, ListedMessage, Origin
+from yanshi_contracts.judge.turns import Run
+from yanshi_contracts.outbox.sends import Send, SendState
 
 ANSWERED_WITHIN = timedelta(hours=12)
 """A later line of the owner's is new talk, and no answer to what was drafted for."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from yanshi_contracts.coaching import Review
+from yanshi_contracts.responder.coaching import Review
 
 DAYS = 28
 

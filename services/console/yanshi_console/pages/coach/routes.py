@@ -9,7 +9,7 @@ from yanshi_console.pages.coach.chart import DAYS, chart
 from yanshi_console.site.client import path
 from yanshi_console.site.dependencies import PageVisit
 from yanshi_console.site.visit import Visit
-from yanshi_contracts.coaching import CoachedChat, Review
+from yanshi_contracts.responder.coaching import CoachedChat, Review
 from yanshi_runtime.errors import NotFound
 
 router = APIRouter()

@@ -5,7 +5,7 @@ from fastapi.responses import Response
 
 from yanshi_console.site.dependencies import PageVisit
 from yanshi_console.site.parts import part, rows_of
-from yanshi_contracts.diary import Diary, Topic
+from yanshi_contracts.responder.diary import Diary, Topic
 
 router = APIRouter()
 

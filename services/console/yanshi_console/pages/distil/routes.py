@@ -10,9 +10,15 @@ from yanshi_console.site.client import parsed, path
 from yanshi_console.site.dependencies import FormVisit, PageVisit
 from yanshi_console.site.visit import Visit
 from yanshi_console.site.working import long_work, outcome
-from yanshi_contracts.distilling import CharacterAsk, Distilled, Groundwork, Interview, Material
-from yanshi_contracts.personas import Character
-from yanshi_contracts.trials import ModelsInUse
+from yanshi_contracts.judge.personas import Character
+from yanshi_contracts.judge.trials import ModelsInUse
+from yanshi_contracts.memory.distilling import (
+    CharacterAsk,
+    Distilled,
+    Groundwork,
+    Interview,
+    Material,
+)
 
 router = APIRouter()
 
@@ -27,7 +33,7 @@ async def measure(visit: FormVisit) -> Response:
     name, chat = visit.text("name"), visit.text("chat")
 
     async def tell(ground: Groundwork) -> Response:
-        from yanshi_twin.persona import drafting, interview
+        from yanshi_history.persona import drafting, interview
 
         if ground.draft is None:
             return await visit.render("distil/interview.html", name=name, moments=interview.MOMENTS)
@@ -82,7 +88,7 @@ async def accept(visit: FormVisit) -> Response:
 
 
 async def _show_draft(visit: Visit, distilled: Distilled, *, was_sent: bool = False) -> Response:
-    from yanshi_twin.persona.drafting import keeping
+    from yanshi_history.persona.drafting import keeping
 
     name = visit.text("name")
     earlier = await choosing.stored(visit, name)

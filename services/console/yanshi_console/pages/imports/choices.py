@@ -3,8 +3,8 @@
 from typing import Any
 
 from yanshi_console.site.visit import Visit
-from yanshi_contracts.browsing import ListedChat
-from yanshi_contracts.history import NO_LIVE_CHAT
+from yanshi_contracts.ingest.browsing import ListedChat
+from yanshi_contracts.ingest.history import NO_LIVE_CHAT
 
 _CHATS_OFFERED = 200
 

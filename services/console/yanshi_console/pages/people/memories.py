@@ -6,7 +6,7 @@ from fastapi.responses import Response
 from yanshi_console.site.client import parsed, path
 from yanshi_console.site.dependencies import FormVisit, PageVisit
 from yanshi_console.site.parts import part, rows_of
-from yanshi_contracts.memories import CORRECTED, Kind, Memory, MemoryChange, State
+from yanshi_contracts.memory.memories import CORRECTED, Kind, Memory, MemoryChange, State
 
 router = APIRouter()
 

@@ -8,10 +8,15 @@ from fastapi.responses import Response
 from yanshi_console.site.dependencies import FormVisit, PageVisit
 from yanshi_console.site.parts import part, rows_of
 from yanshi_console.site.visit import Visit
-from yanshi_contracts.base import Page
-from yanshi_contracts.browsing import ListedChat
-from yanshi_contracts.contacts import Contact
-from yanshi_contracts.memories import KnownPerson, Memory, RelationshipInFull, RelationshipPin
+from yanshi_contracts.common.base import Page
+from yanshi_contracts.ingest.browsing import ListedChat
+from yanshi_contracts.ingest.contacts import Contact
+from yanshi_contracts.memory.memories import (
+    KnownPerson,
+    Memory,
+    RelationshipInFull,
+    RelationshipPin,
+)
 from yanshi_runtime.channels import channel
 from yanshi_runtime.errors import BadInput
 

@@ -4,7 +4,7 @@ import asyncio
 
 from yanshi_console.site.client import path
 from yanshi_console.site.visit import Visit
-from yanshi_contracts.personas import Character, Persona
+from yanshi_contracts.judge.personas import Character, Persona
 from yanshi_runtime.errors import NotFound
 
 _MAX_OFFERED = 200

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from yanshi_console.site.visit import Visit
-from yanshi_contracts.habits import Habits
-from yanshi_contracts.personas import Character, PersonaBody
+from yanshi_contracts.judge.habits import Habits
+from yanshi_contracts.judge.personas import Character, PersonaBody
 
 _LISTS = ("aliases", "limits", "examples")
 _LINES_AROUND = 2

@@ -9,8 +9,8 @@ from yanshi_console.site.client import path
 from yanshi_console.site.dependencies import FormVisit, PageVisit
 from yanshi_console.site.visit import Visit
 from yanshi_console.site.working import allowing, long_work
-from yanshi_contracts.distilling import BlindOffers, BlindTested
-from yanshi_contracts.personas import Character, Persona, PersonaVersion, Rollback
+from yanshi_contracts.judge.personas import Character, Persona, PersonaVersion, Rollback
+from yanshi_contracts.memory.distilling import BlindOffers, BlindTested
 from yanshi_runtime.errors import BadInput
 
 router = APIRouter()

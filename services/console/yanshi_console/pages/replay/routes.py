@@ -7,8 +7,8 @@ from yanshi_console.pages.personas import choosing
 from yanshi_console.site.client import parsed
 from yanshi_console.site.dependencies import FormVisit, PageVisit
 from yanshi_console.site.working import outcome
-from yanshi_contracts.runs import RunInFull
-from yanshi_contracts.trials import ReplayAsk, Replayed, ReplaySide
+from yanshi_contracts.judge.runs import RunInFull
+from yanshi_contracts.judge.trials import ReplayAsk, Replayed, ReplaySide
 
 router = APIRouter()
 

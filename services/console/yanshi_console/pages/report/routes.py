@@ -12,7 +12,7 @@ from yanshi_console.site.dependencies import FormVisit, PageVisit
 from yanshi_console.site.parts import Down, part
 from yanshi_console.site.visit import Visit
 from yanshi_console.site.working import allowing, long_work
-from yanshi_contracts.work import ChatReport
+from yanshi_contracts.ingest.long_tasks import ChatReport
 
 router = APIRouter()
 

@@ -12,13 +12,13 @@ from yanshi_console.site.dependencies import PageVisit
 from yanshi_console.site.parts import Down, part, rows_of
 from yanshi_console.site.visit import Visit
 from yanshi_console.site.words import catalogue
-from yanshi_contracts.approvals import HeldDraft
-from yanshi_contracts.memories import Memory
-from yanshi_contracts.messages import ListedMessage
-from yanshi_contracts.personas import Persona
-from yanshi_contracts.sends import Send
-from yanshi_contracts.tools import Action
-from yanshi_contracts.turns import Draft, JudgedRun, Run, Snapshot, Verdict
+from yanshi_contracts.ingest.messages import ListedMessage
+from yanshi_contracts.judge.approvals import HeldDraft
+from yanshi_contracts.judge.personas import Persona
+from yanshi_contracts.judge.turns import Draft, JudgedRun, Run, Snapshot, Verdict
+from yanshi_contracts.memory.memories import Memory
+from yanshi_contracts.outbox.sends import Send
+from yanshi_contracts.responder.tools import Action
 from yanshi_runtime.errors import NotFound
 
 router = APIRouter()

@@ -9,9 +9,9 @@ from functools import cached_property
 from itertools import takewhile, zip_longest
 from typing import Any
 
-from yanshi_contracts.calls import ModelCall, Usage, usage_of
-from yanshi_contracts.sends import Send
-from yanshi_contracts.turns import MAX_REPLY_CHARS, Draft, JudgedRun
+from yanshi_contracts.common.model_calls import ModelCall, Usage, usage_of
+from yanshi_contracts.judge.turns import MAX_REPLY_CHARS, Draft, JudgedRun
+from yanshi_contracts.outbox.sends import Send
 
 _MAX_COMPARED_CHARS = 2 * MAX_REPLY_CHARS
 

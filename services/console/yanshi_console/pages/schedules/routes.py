@@ -11,9 +11,9 @@ from yanshi_console.pages.schedules.timing import REPEATS, cron_for, in_words
 from yanshi_console.site.dependencies import FormVisit, PageVisit
 from yanshi_console.site.parts import part, rows_of
 from yanshi_console.site.visit import Visit
-from yanshi_contracts.browsing import ListedChat, SetChat
-from yanshi_contracts.personas import Mode
-from yanshi_contracts.schedules import PlanBody, Schedule
+from yanshi_contracts.ingest.browsing import ListedChat, SetChat
+from yanshi_contracts.judge.personas import Mode
+from yanshi_contracts.judge.schedules import PlanBody, Schedule
 from yanshi_runtime.errors import BadInput
 
 router = APIRouter()

@@ -5,14 +5,14 @@ from datetime import timedelta
 from fastapi import APIRouter
 from fastapi.responses import Response
 
-from yanshi_console.passes import SIGN_IN, Pass, serial_of
+from yanshi_console.auth.guard import local_address, session_cookie
+from yanshi_console.auth.signed_tokens import SIGN_IN, Pass, serial_of
 from yanshi_console.site.client import path
 from yanshi_console.site.dependencies import AnyVisit, FormVisit, SignInForm, SiteAccess
-from yanshi_console.site.guard import local_address, session_cookie
 from yanshi_console.site.preferences import set_cookie
 from yanshi_console.site.visit import Visit
 from yanshi_runtime.errors import BadInput, Outage
-from yanshi_runtime.logs import Log
+from yanshi_runtime.telemetry.logs import Log
 
 router = APIRouter()
 open_router = APIRouter()

@@ -5,7 +5,7 @@ from starlette.responses import Response
 
 from yanshi_console.site.client import parsed
 from yanshi_console.site.visit import Visit
-from yanshi_contracts.endpoints import LoginCheck, LoginStart, LoginState, LoginStep
+from yanshi_contracts.outbox.endpoints import LoginCheck, LoginStart, LoginState, LoginStep
 from yanshi_runtime.channels import channel
 from yanshi_runtime.errors import BadInput, Outage
 

@@ -8,11 +8,11 @@ from yanshi_console.pages.imports.choices import live_chats
 from yanshi_console.pages.personas import choosing
 from yanshi_console.site.parts import Down, gathered
 from yanshi_console.site.visit import Visit
-from yanshi_contracts.browsing import SetChat
-from yanshi_contracts.endpoints import AccountStatus, Hearing
-from yanshi_contracts.history import HistoryHeld
-from yanshi_contracts.personas import Mode
-from yanshi_contracts.trials import ModelsInUse, Provider, SettingsFile
+from yanshi_contracts.ingest.browsing import SetChat
+from yanshi_contracts.ingest.history import HistoryHeld
+from yanshi_contracts.judge.personas import Mode
+from yanshi_contracts.judge.trials import ModelsInUse, Provider, SettingsFile
+from yanshi_contracts.outbox.endpoints import AccountStatus, Hearing
 from yanshi_runtime.channels import channel
 
 GOALS = {

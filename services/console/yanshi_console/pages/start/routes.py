@@ -12,9 +12,9 @@ from yanshi_console.site.client import parsed
 from yanshi_console.site.dependencies import FormVisit, PageVisit
 from yanshi_console.site.visit import Visit
 from yanshi_console.site.working import outcome
-from yanshi_contracts.browsing import BulkChange
-from yanshi_contracts.personas import ChatChange, Mode
-from yanshi_contracts.trials import ModelCheck, ModelsInUse, Reload, SettingsFile
+from yanshi_contracts.ingest.browsing import BulkChange
+from yanshi_contracts.judge.personas import ChatChange, Mode
+from yanshi_contracts.judge.trials import ModelCheck, ModelsInUse, Reload, SettingsFile
 from yanshi_runtime.channels import Endpoint, channel
 from yanshi_runtime.errors import BadInput
 

@@ -8,8 +8,8 @@ from yanshi_console.pages.chats.thread import read_thread
 from yanshi_console.pages.personas import choosing
 from yanshi_console.site.client import path
 from yanshi_console.site.visit import Visit
-from yanshi_contracts.browsing import Saying
-from yanshi_contracts.personas import ChatChange, Mode
+from yanshi_contracts.ingest.browsing import Saying
+from yanshi_contracts.judge.personas import ChatChange, Mode
 from yanshi_runtime.settings.accounts import SANDBOX
 
 _FIRST = "laoyou"

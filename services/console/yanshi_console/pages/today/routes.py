@@ -9,19 +9,19 @@ from fastapi.responses import Response
 from yanshi_console.site.dependencies import FormVisit, PageVisit
 from yanshi_console.site.parts import part, rows_of
 from yanshi_console.site.visit import Visit
-from yanshi_contracts.alerts import ListedAlert
-from yanshi_contracts.approvals import Decision, HeldDraft
-from yanshi_contracts.audit import WORTH_A_LOOK
-from yanshi_contracts.base import Page
-from yanshi_contracts.browsing import ListedChat, VerdictCount
-from yanshi_contracts.calls import ChatUsage
-from yanshi_contracts.endpoints import AccountStatus
-from yanshi_contracts.memories import Memory
-from yanshi_contracts.messages import ListedMessage
-from yanshi_contracts.personas import Pause
-from yanshi_contracts.sends import Send, SendState
-from yanshi_contracts.tools import Action
-from yanshi_contracts.turns import Run, Verdict
+from yanshi_contracts.common.audit import WORTH_A_LOOK
+from yanshi_contracts.common.base import Page
+from yanshi_contracts.common.model_calls import ChatUsage
+from yanshi_contracts.ingest.browsing import ListedChat, VerdictCount
+from yanshi_contracts.ingest.messages import ListedMessage
+from yanshi_contracts.judge.approvals import Decision, HeldDraft
+from yanshi_contracts.judge.personas import Pause
+from yanshi_contracts.judge.turns import Run, Verdict
+from yanshi_contracts.memory.memories import Memory
+from yanshi_contracts.outbox.alerts import ListedAlert
+from yanshi_contracts.outbox.endpoints import AccountStatus
+from yanshi_contracts.outbox.sends import Send, SendState
+from yanshi_contracts.responder.tools import Action
 from yanshi_runtime.errors import BadInput
 
 router = APIRouter()

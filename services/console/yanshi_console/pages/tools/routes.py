@@ -5,7 +5,7 @@ from fastapi.responses import Response
 
 from yanshi_console.site.dependencies import FormVisit, PageVisit
 from yanshi_console.site.parts import part, rows_of
-from yanshi_contracts.tools import Action, Confirmation
+from yanshi_contracts.responder.tools import Action, Confirmation
 
 router = APIRouter()
 

@@ -1,0 +1,1 @@
+"""Scores models and personas on made-up scenes, and on stored runs."""

@@ -1,0 +1,60 @@
+"""The judge and the voice on a snapshot, in this process, for when nothing is running."""
+
+import contextlib
+from pathlib import Path
+from typing import Self
+from urllib.parse import quote
+
+from yanshi_contracts.judge.personas import Persona
+from yanshi_contracts.judge.turns import Snapshot
+from yanshi_history.persona.files import persona_from_file, shipped
+from yanshi_judge.verdicts.model import Consulted, ask_judge
+from yanshi_responder.replies.composer import Composed, Composer
+from yanshi_runtime.clock import Clock
+from yanshi_runtime.errors import SetupError
+from yanshi_runtime.http.api_client import ApiClient
+from yanshi_runtime.models.client import ModelClient
+from yanshi_runtime.settings.accounts import SANDBOX
+from yanshi_runtime.settings.root import Settings
+
+
+class Trials:
+    def __init__(
+        self, settings: Settings, *, model: str | None = None, judge_model: str | None = None
+    ) -> None:
+        if settings.models.resolve("reply") is None or settings.models.resolve("judge") is None:
+            raise SetupError("No model is set. Set one with `yanshi init`.")
+        self._reply_name, self._judge_name = model, judge_model
+        self._judge = ModelClient(settings, "judge", Clock())
+        self._voice = ModelClient(settings, "reply", Clock())
+        self._composer = Composer(settings, self._voice)
+        self._open = contextlib.AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        for client in (self._judge, self._voice):
+            await self._open.enter_async_context(client)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._open.aclose()
+
+    async def judge(self, snapshot: Snapshot) -> Consulted:
+        return await ask_judge(self._judge, SANDBOX, snapshot, name=self._judge_name)
+
+    async def reply(self, snapshot: Snapshot) -> Composed:
+        if self._reply_name is not None:
+            settings = snapshot.settings.model_copy(update={"model": self._reply_name})
+            snapshot = snapshot.model_copy(update={"settings": settings})
+        return await self._composer.compose(SANDBOX, snapshot)
+
+
+def find_persona(settings: Settings, source: str) -> Persona:
+    """A YAML file; else the running Yanshi's persona of that name; else a shipped one."""
+    if Path(source).suffix in (".yaml", ".yml"):
+        return persona_from_file(source)
+    try:
+        return Persona(**ApiClient(settings).call("GET", f"/personas/{quote(source, safe='')}"))
+    except SetupError:
+        if source not in shipped():
+            raise
+        return persona_from_file(source)

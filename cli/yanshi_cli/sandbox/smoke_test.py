@@ -1,0 +1,34 @@
+"""`yanshi smoke`, which is also what `helm test` runs."""
+
+import time
+
+from yanshi_cli.history.personas import ensure_stored
+from yanshi_cli.sandbox.client import ACCOUNT, say
+from yanshi_runtime.errors import SetupError
+from yanshi_runtime.http.api_client import ApiClient
+from yanshi_runtime.settings.root import Settings
+
+_CHAT = "smoke-test"
+_PERSONA = "laoyou"
+_LIVE = {"mode": "live", "persona": _PERSONA, "speak": "addressed", "quiet_ms": 0, "max_rounds": 0}
+_PATIENCE_S = 120
+
+
+def send_through(settings: Settings) -> str:
+    client, chat = ApiClient(settings), f"{ACCOUNT}/chats/{_CHAT}"
+    ensure_stored(client, _PERSONA)
+    client.call("PUT", chat, _LIVE)
+    try:
+        started = time.monotonic()
+        run = say(client, _CHAT, "在吗？", _PATIENCE_S)
+        took_s = time.monotonic() - started
+    finally:
+        client.call("PUT", chat, {"mode": "off"})
+    if run is None:
+        backlogs = client.call("GET", "/audit")["backlogs"]
+        raise SetupError(f"No answer came within {_PATIENCE_S} s. Work is waiting in {backlogs}.")
+    if run["outcome"] != "sent":
+        raise SetupError(f"The run {run['id']} ended as {run['outcome']}. {run['reason']}")
+    # Memory is the one service that a reply can do without.
+    client.call("GET", f"{ACCOUNT}/recall", chat=_CHAT, q="在吗")
+    return f"A sandbox message was answered in {took_s:.1f} s."

@@ -1,0 +1,1 @@
+"""Writes the settings, and logs an account in."""

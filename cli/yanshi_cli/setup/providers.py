@@ -1,0 +1,126 @@
+"""`yanshi init`: asks for a provider and a key, tries them, and writes them to the settings."""
+
+import asyncio
+import sys
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+import typer
+from pydantic import ValidationError
+
+from yanshi_cli.doctor.models import TOOL_TROUBLES
+from yanshi_cli.evaluation.trials import Trials
+from yanshi_cli.setup.settings_file import write_privately
+from yanshi_cli.writing import keep_copy
+from yanshi_history.persona.trial import greeting
+from yanshi_runtime.errors import SetupError, describe
+from yanshi_runtime.http.proxies import describe_route, proxy_for
+from yanshi_runtime.models.probe import find_switch
+from yanshi_runtime.settings import providers
+from yanshi_runtime.settings.loading import load_settings
+from yanshi_runtime.settings.models import Role
+from yanshi_runtime.settings.providers import Tables
+from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.settings.toml_text import read_text
+
+
+def set_up(
+    config: Path, provider: str | None, base_url: str | None, model: str | None, *, test: bool
+) -> None:
+    load_settings(config)
+    presets = providers.presets()
+    provider = (provider or typer.prompt(f"Provider ({', '.join(presets)})")).strip().lower()
+    if provider not in presets:
+        raise SetupError(f"There is no provider {provider!r}. Pick one of: {', '.join(presets)}.")
+    preset = presets[provider]
+    if "note" in preset:
+        print(preset["note"])
+    base_url = base_url or preset.get("base_url") or typer.prompt("Base URL").strip()
+    key = ""
+    if preset.get("needs_key", True):
+        key = typer.prompt("API key", hide_input=sys.stdin.isatty()).strip()
+    model = model or typer.prompt("Model, as the provider spells it").strip()
+    tables = providers.tables_for(preset, base_url, key, model)
+    try:
+        Settings.model_validate({"models": tables})
+    except ValidationError as error:
+        raise SetupError(f"{describe(error)}. A base URL starts with https://.") from None
+    if not key.isascii():
+        raise SetupError("The key holds characters that no key has. Copy it again.")
+    if test:
+        tables = asyncio.run(_with_working_switches(preset, tables["default"]))
+        asyncio.run(_try(Settings.model_validate({"models": tables})))
+    _write(config, tables)
+    print(f"Wrote {config}. Next: start or restart `yanshi up`, then try `yanshi chat`.")
+
+
+async def _with_working_switches(preset: dict[str, Any], default: dict[str, Any]) -> Tables:
+    """Returns the tables with the switch that works for each role. One model plays them all."""
+    tables: Tables = {"default": default}
+    settings = Settings.model_validate({"models": tables})
+    groups: dict[Role, tuple[str, ...]] = {
+        "reply": ("reply",),
+        "judge": tuple(role for role in providers.WAITED_FOR if role != "reply"),
+        "memory": providers.BACKGROUND,
+    }
+    for tried, roles in groups.items():
+        switch, check = await find_switch(settings, tried, providers.switches_to_try(preset, tried))
+        if check.failure:
+            route = describe_route(proxy_for(default["base_url"]))
+            raise _failed(tried, f"{check.failure}, called {route}")
+        if check.tools in TOOL_TROUBLES:
+            print(TOOL_TROUBLES[check.tools])
+        if check.thinks and tried == "reply":
+            print("No known switch turns this model's thinking off, so replies will take longer.")
+        tables |= {role: {"extra_body": switch} for role in roles if switch}
+    return tables
+
+
+def _failed(role: str, failure: str) -> SetupError:
+    return SetupError(
+        f"The {role} model failed its test: {failure}. Nothing was written; "
+        "--no-test writes it anyway."
+    )
+
+
+async def _try(settings: Settings) -> None:
+    snapshot = greeting()
+    async with Trials(settings) as trials:
+        judged, composed = await asyncio.gather(trials.judge(snapshot), trials.reply(snapshot))
+    for role, failure in (("reply", composed.failure), ("judge", judged.failure)):
+        if failure:
+            raise _failed(role, failure)
+    print(f"The judge gave a verdict, and the reply took {composed.calls[-1].took_ms} ms.")
+
+
+def _write(config: Path, tables: dict[str, Any]) -> None:
+    """The rest of the file stays as it is, comments too."""
+    source = config if config.exists() else files("yanshi_cli") / "yanshi.template.toml"
+    document = tomlkit.parse(read_text(source))
+    models = document.get("models", {})
+    own = [role for role in providers.BACKGROUND if _is_more_than_a_switch(models.get(role, {}))]
+    roles = ("default", *providers.WAITED_FOR, *providers.BACKGROUND)
+    replaced = [role for role in roles if role in models and role not in own]
+    for role in replaced:
+        del models[role]
+    tables = {role: table for role, table in tables.items() if role not in own}
+    text = f"{document.as_string().rstrip()}\n\n{providers.as_lines(tables)}"
+    try:
+        tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        raise SetupError(f"{config} sets models inline. Take that out, and try again.") from None
+    if replaced and config.exists():
+        try:
+            keep_copy(config)
+        except OSError as error:
+            raise SetupError(f"{config} cannot be copied first: {error.strerror}.") from None
+    write_privately(config, text.lstrip())
+
+
+def _is_more_than_a_switch(table: dict[str, Any]) -> bool:
+    """Such a table is the owner's own. A switch alone may be meant for an earlier provider."""
+    extra_body = providers.without_switch(table.get("extra_body", {}))
+    return bool(table.keys() - {"extra_body"} or extra_body)

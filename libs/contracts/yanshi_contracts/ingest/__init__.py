@@ -1,0 +1,1 @@
+"""Contracts that ingest owns: what was said, and by whom."""

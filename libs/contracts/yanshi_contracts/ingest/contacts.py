@@ -1,0 +1,40 @@
+"""What people and groups are called. A name is for showing: only the id says who it is."""
+
+from typing import ClassVar
+
+from yanshi_contracts.common.base import Contract, Event, Service
+
+MAX_NAME_CHARS = 200
+
+
+class Contact(Contract):
+    """A person, a group, or a member of one."""
+
+    id: str
+    name: str
+    """For a member, the name that the group sees."""
+    remark: str = ""
+    """The owner's own label, which no model is shown."""
+
+
+class NamesWanted(Event):
+    """A chat spoke. The outbox looks it up, unless it did so lately."""
+
+    subject: ClassVar[str] = "yanshi.event.names.wanted.v1"
+    consumers: ClassVar[tuple[Service, ...]] = (Service.OUTBOX,)
+
+    account: str
+    chat: str
+    changed: bool
+    """Its name or its members are known to have changed."""
+
+
+class NamesLearnt(Event):
+    """The endpoint gave the names of a chat and its members."""
+
+    subject: ClassVar[str] = "yanshi.event.names.learnt.v1"
+    consumers: ClassVar[tuple[Service, ...]] = (Service.INGEST,)
+
+    account: str
+    chat: Contact
+    members: tuple[Contact, ...] = ()

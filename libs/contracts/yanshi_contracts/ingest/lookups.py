@@ -1,0 +1,78 @@
+"""What the judge asks of others for rankings, the owner's commands and speaking first."""
+
+from typing import ClassVar
+
+from pydantic import AwareDatetime
+
+from yanshi_contracts.common.base import Contract, Request, Service
+from yanshi_contracts.ingest.contacts import Contact
+
+
+class Talker(Contract):
+    id: str
+    name: str
+    messages: int
+    stickers: int
+    """Among those messages."""
+
+
+class Tally(Contract):
+    talkers: tuple[Talker, ...] = ()
+
+
+class CountTalk(Request[Tally]):
+    """Who said how much? Imported history counts. The twin, notices and the erased do not."""
+
+    subject: ClassVar[str] = "yanshi.request.count_talk.v1"
+    answered_by: ClassVar[Service] = Service.INGEST
+    answer: ClassVar[type[Contract]] = Tally
+
+    account: str
+    chat: str
+    since: AwareDatetime
+    before: AwareDatetime
+
+
+class FoundChat(Contact):
+    account: str
+
+
+class FoundChats(Contract):
+    items: tuple[FoundChat, ...] = ()
+
+
+class FindChats(Request[FoundChats]):
+    """The chats with just this id, name or remark, or else a few whose names hold it."""
+
+    subject: ClassVar[str] = "yanshi.request.find_chats.v1"
+    answered_by: ClassVar[Service] = Service.INGEST
+    answer: ClassVar[type[Contract]] = FoundChats
+
+    accounts: tuple[str, ...]
+    name: str
+
+
+class Promise(Contract):
+    id: str
+    chat: str
+    text: str
+    due_at: AwareDatetime
+    people: dict[str, AwareDatetime]
+    """Whose words it rests on, and when they were heard."""
+
+
+class Promises(Contract):
+    items: tuple[Promise, ...] = ()
+
+
+class PromisesDue(Request[Promises]):
+    """Which open promises, made in these very chats, fell due in this span?"""
+
+    subject: ClassVar[str] = "yanshi.request.promises_due.v1"
+    answered_by: ClassVar[Service] = Service.MEMORY
+    answer: ClassVar[type[Contract]] = Promises
+
+    account: str
+    chats: tuple[str, ...]
+    after: AwareDatetime
+    until: AwareDatetime

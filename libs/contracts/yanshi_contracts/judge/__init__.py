@@ -1,0 +1,1 @@
+"""Contracts that the judge owns: personas, chat settings, turns and schedules."""

@@ -1,0 +1,123 @@
+"""The models, tried on a snapshot. Nothing is stored or sent, and no budget is charged."""
+
+from typing import Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, field_validator
+
+from yanshi_contracts.common.base import Body, Contract, Id
+from yanshi_contracts.common.model_calls import Trouble, Usage
+from yanshi_contracts.judge.personas import Persona
+from yanshi_contracts.judge.runs import RunInFull
+from yanshi_contracts.judge.turns import Snapshot, Verdict
+
+
+class Trial(Body):
+    snapshot: Snapshot
+    prompt: list[dict[str, str]] | None = None
+    """In place of the one that the snapshot would give."""
+    model: Id | None = None
+    """Another model at the role's endpoint."""
+
+    @field_validator("snapshot")
+    @classmethod
+    def _can_be_answered(cls, snapshot: Snapshot) -> Snapshot:
+        if snapshot.persona is None or not (snapshot.window or snapshot.task):
+            raise ValueError("it needs a persona, and a window or a task")
+        try:
+            ZoneInfo(snapshot.timezone)
+        except (LookupError, OSError, ValueError):
+            raise ValueError("its timezone is not one, such as Asia/Shanghai") from None
+        return snapshot
+
+
+class TriedVerdict(Contract):
+    verdict: Verdict | None
+    """Null if the model gave none."""
+    reason: str
+    snapshot: Snapshot
+    """With the attitude and tone that the judge chose."""
+    usage: tuple[Usage, ...]
+
+
+class TriedReply(Contract):
+    bubbles: tuple[str, ...]
+    failure: str
+    gate: tuple[str, ...]
+    took_ms: int
+    usage: tuple[Usage, ...]
+
+
+class ReplayAsk(Body):
+    persona: Persona | None = None
+    """Without one, the models get the very prompts on record."""
+    model: Id | None = None
+    judge_model: Id | None = None
+
+
+class ReplaySide(Contract):
+    verdict: Verdict | None
+    reason: str
+    words: tuple[str, ...] = ()
+    failure: str = ""
+    gate: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, run: RunInFull) -> Self:
+        return cls(verdict=run.verdict, reason=run.reason, words=run.draft, gate=run.gate)
+
+
+class Replayed(Contract):
+    old: ReplaySide
+    new: ReplaySide
+    usage: tuple[Usage, ...]
+
+
+class ModelsInUse(Contract):
+    roles: dict[str, str] = Field(default={})
+    """The model's name for each role that has one."""
+
+
+class RoleCheck(Contract):
+    """What a short real call showed of the model that plays these roles."""
+
+    roles: tuple[str, ...]
+    model: str
+    failure: str = ""
+    trouble: Trouble | None = None
+    refused_a_parameter: bool = False
+    thinks: bool = False
+    tools: Literal["called", "unused", "refused", "not_offered"] = "not_offered"
+    better_switch: str | None = None
+    """A thinking switch that did better than the one that is set, as TOML. `{}` is no switch."""
+
+
+class RoleChecks(Contract):
+    items: tuple[RoleCheck, ...]
+
+
+class ModelCheck(Contract):
+    """The real judge and reply prompts, on a made-up greeting."""
+
+    judge_failure: str
+    reply_failure: str
+    reply: tuple[str, ...]
+    took_ms: int
+    roles: tuple[RoleCheck, ...] = ()
+
+
+class Provider(Contract):
+    name: str
+    note: str
+    lines: str
+    """For the settings file, with blanks to fill in."""
+
+
+class SettingsFile(Contract):
+    path: str | None
+    """Null where `yanshi up` does not run the services, which then cannot reload it."""
+
+
+class Reload(Contract):
+    restarting: bool
+    """The file has changed, so the services stop and start again. `/readyz` says when."""

@@ -1,0 +1,229 @@
+"""A turn, from the judge's verdict to the responder's words."""
+
+from enum import StrEnum
+from typing import ClassVar, Literal
+
+from pydantic import AwareDatetime, Field
+
+from yanshi_contracts.common.base import Contract, Event, Request, Service
+from yanshi_contracts.common.model_calls import ModelCall, Trouble, Usage
+from yanshi_contracts.ingest.messages import Joined, Origin, Quote
+from yanshi_contracts.judge.habits import Habit
+from yanshi_contracts.judge.personas import ChatSettings, Language, Persona
+from yanshi_contracts.memory.recall import Recollection
+from yanshi_contracts.outbox.sends import Bubble
+
+MAX_BUBBLES = 3
+MAX_REPLY_CHARS = 2000
+
+
+class Verdict(StrEnum):
+    REPLY = "reply"
+    DECLINE = "decline"
+    SILENCE = "silence"
+
+
+class Line(Contract):
+    """A message as a prompt shows it."""
+
+    id: str
+    sender: str
+    sender_name: str
+    origin: Origin
+    at: AwareDatetime
+    text: str
+    addressed: bool = False
+    quoted: Quote | None = None
+    joined: Joined | None = Field(default=None, exclude=True)
+    """For a command. No snapshot stores these names."""
+
+
+class Sticker(Contract):
+    """One that this chat has used."""
+
+    id: str
+    line: str
+    """The latest line that was this sticker."""
+
+
+class Script(Contract):
+    """Words that a rule or the owner chose. They are said with no model call."""
+
+    cause: str
+    bubbles: tuple[Bubble, ...] = Field(min_length=1, max_length=MAX_BUBBLES)
+    licence: Literal["owner_chat", "approved"] | None = None
+    """The owner's chat heeds no mode or pause. What the owner approved needs no second yes."""
+
+
+class Task(Contract):
+    """What the persona is to do in a turn that no message opened. Its window is empty."""
+
+    cause: str
+    instruction: str
+    tag: str = ""
+    """That of the schedule behind it."""
+
+
+class Snapshot(Contract):
+    """All that led to a verdict. The reply's prompt is made from this alone."""
+
+    at: AwareDatetime
+    timezone: str
+    endpoint: str = "sandbox"
+    """The account's, which says what the prompts call its app."""
+    chat: str = ""
+    in_group: bool
+    settings: ChatSettings
+    persona: Persona | None
+    """Null only with a script."""
+    language: Language = "zh"
+    summary: str = ""
+    is_cut: bool = False
+    """There were lines before those of `context`."""
+    context: tuple[Line, ...]
+    declined: tuple[str, ...] = ()
+    """The lines of `context` that the twin chose not to answer."""
+    window: tuple[Line, ...]
+    omitted: int = 0
+    """How many of the window's messages did not fit."""
+    omitted_summary: str = ""
+    stickers: tuple[Sticker, ...] = ()
+    recalled: Recollection
+    attitude: str = ""
+    tone: str = ""
+    answering: str | None = None
+    """The line of the window that the judge named."""
+    script: Script | None = None
+    crisis: bool = False
+    """A line of the window, said to a coach, shows signs of one."""
+
+    @property
+    def habit(self) -> Habit | None:
+        habits = self.persona.habits if self.persona else None
+        return habits.in_chat(self.chat, in_group=self.in_group) if habits else None
+
+    task: Task | None = None
+
+
+class TurnEvent(Event):
+    run: str
+    account: str
+    chat: str
+    trace: str
+    opened_at: AwareDatetime
+    """When the window's first message was archived."""
+    expires_at: AwareDatetime
+    """Nothing is said for this turn afterwards."""
+    answers: tuple[str, ...]
+    """Whom the reply answers or repeats. Erasing one of them blanks it."""
+    unprompted: bool = Field(default_factory=lambda turn: turn["trace"] == turn["run"])
+    """Nobody has just asked for it, so the guards against a ban hold it. A turn stored by 0.1.0
+    lacks this, and is its own trace if no message opened it."""
+
+
+class TurnGranted(TurnEvent):
+    """The judge decided that the twin speaks."""
+
+    subject: ClassVar[str] = "yanshi.event.turn.granted.v1"
+    consumers: ClassVar[tuple[Service, ...]] = (Service.RESPONDER,)
+
+    snapshot: Snapshot
+    people: dict[str, AwareDatetime]
+    """Everyone whose words are in the snapshot, and when the earliest of them was heard."""
+
+
+class TurnFinished(TurnEvent):
+    """The responder is done with a turn, with or without a reply."""
+
+    subject: ClassVar[str] = "yanshi.event.turn.finished.v1"
+    consumers: ClassVar[tuple[Service, ...]] = (Service.OUTBOX, Service.JUDGE, Service.INGEST)
+
+    bubbles: tuple[Bubble, ...] = Field(default=(), max_length=MAX_BUBBLES)
+    """What to send. A draft that stays in its run is not here."""
+    outcome: str = ""
+    """Why there is nothing to send."""
+    held: tuple[Bubble, ...] = ()
+    """A draft that waits for the owner."""
+    for_owner: bool = False
+    """The window holds an invitation, a plan or money, which only the owner can settle."""
+    usage: tuple[Usage, ...] = ()
+    trouble: Trouble | None = None
+    """A failure of the model that only the owner can mend."""
+
+
+class Permission(Contract):
+    refusal: str | None = None
+    """Why not, or null for a yes."""
+    quote: Quote | None = None
+    """The group has moved on, so a bubble of words that quotes nothing should quote this."""
+
+
+class MaySend(Request[Permission]):
+    """May the next bubble of this turn go out now?"""
+
+    subject: ClassVar[str] = "yanshi.request.may_send.v1"
+    answered_by: ClassVar[Service] = Service.JUDGE
+    answer: ClassVar[type[Contract]] = Permission
+
+    run: str
+    position: int = 0
+    """Which bubble of the reply it is."""
+    text: str = ""
+    """Its words, which may repeat some that were withdrawn since the turn was granted."""
+
+
+class MayDescribe(Request[Permission]):
+    """May a model be shown this sender's picture or recording now?"""
+
+    subject: ClassVar[str] = "yanshi.request.may_describe.v1"
+    answered_by: ClassVar[Service] = Service.JUDGE
+    answer: ClassVar[type[Contract]] = Permission
+
+    account: str
+    chat: str
+    sender: str
+
+
+class Run(Contract):
+    """A window and what came of it."""
+
+    id: str
+    chat: str
+    messages: tuple[str, ...]
+    verdict: Verdict | None
+    """Null while the judge is still deciding."""
+    reason: str
+    guard: str | None
+    """The rule or failure behind a silence, or null where the judge model chose."""
+    outcome: str | None
+    """How the run ended, or null while it is under way."""
+    opened_at: AwareDatetime
+    trace: str
+    has_snapshot: bool
+
+
+class Coverage(Contract):
+    """A live message that the judge has heard."""
+
+    message: str
+    chat: str
+    needs_cover: bool
+    """It came from someone else while its chat was switched on, so one run must list it."""
+    waiting: bool
+    """Its window is still open."""
+
+
+class JudgedRun(Run):
+    snapshot: Snapshot | None
+    window: tuple[Line, ...] = ()
+    """Where there is no snapshot, the run's latest lines that can still be read."""
+    model_calls: tuple[ModelCall, ...]
+
+
+class Draft(Contract):
+    """The responder's part of a run."""
+
+    draft: tuple[str, ...] = ()
+    gate: tuple[str, ...] = ()
+    """What the gate mended or refused."""
+    model_calls: tuple[ModelCall, ...] = ()

@@ -1,0 +1,1 @@
+"""Contracts that memory owns: recall, memories and distilling."""

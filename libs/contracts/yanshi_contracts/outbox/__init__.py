@@ -1,0 +1,1 @@
+"""Contracts that the outbox owns: sends, endpoints, media and alerts."""

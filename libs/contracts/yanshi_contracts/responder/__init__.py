@@ -1,0 +1,1 @@
+"""Contracts that the responder owns: tools, the coach and the diary."""

@@ -1,0 +1,79 @@
+"""Tells an export's format by its content."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from yanshi_history.exports import (
+    csv_formats,
+    csv_rows,
+    json_formats,
+    telegram_format,
+    text_format,
+    whatsapp_format,
+)
+from yanshi_history.exports.records import Export, Record, UnknownFormat, Unreadable
+from yanshi_history.exports.source import SUFFIXES, Source, lines_of
+from yanshi_history.exports.times import Times
+from yanshi_runtime.text.files import NOT_TEXT
+
+_START_CHARS = 2**16
+_JSON_LINES = re.compile(r'^[ \t]*\{(?:.*, ?)? ?"_type" ?: ?"(?:header|member|message)"', re.M)
+_JSON = re.compile(r'\s*(?:\{\s*(?:["}]|$)|\[\s*(?:[{\]]|$))')
+
+
+def files_in(paths: Iterable[Path]) -> Iterator[tuple[Path, bool]]:
+    """Each file, and whether it was only found in a folder, where not all need be exports."""
+    for path in paths:
+        if not path.is_dir():
+            yield path, False
+            continue
+        found = [
+            file
+            for file in path.rglob("*")
+            if file.suffix.lower() in (*SUFFIXES, ".zip")
+            and file.is_file()
+            and not file.name.startswith(".")
+            and file.name != csv_formats.NAMES_FILE
+        ]
+        if not found:
+            raise Unreadable(f"The folder {path} holds no .txt, .zip, .csv, .json or .jsonl file.")
+        yield from ((file, True) for file in sorted(found, key=in_counting_order))
+
+
+def read(source: Source, export: Export, times: Times) -> Iterator[Record]:
+    with source.text() as stream:
+        start = stream.read(_START_CHARS)
+    if not start.strip():
+        raise UnknownFormat("it is empty")
+    if "\0" in start[:4]:
+        raise Unreadable(f"It {NOT_TEXT}", "encoding")
+    if header := csv_rows.find_header(io.StringIO(start), csv_formats.is_header):
+        yield from csv_formats.read(source, header, export, times)
+    elif _JSON_LINES.search(start) and (start.lstrip()[0] != "[" or not _JSON.match(start)):
+        yield from json_formats.read_lines(source, export, times)
+    elif _JSON.match(start) and telegram_format.MARK.search(start):
+        yield from telegram_format.read(source, export, times)
+    elif _JSON.match(start):
+        yield from json_formats.read_document(source, export, times)
+    elif _is_whatsapp(start):
+        yield from whatsapp_format.read(source, export, times)
+    else:
+        with source.text() as stream:
+            yield from text_format.read(lines_of(stream), export, times)
+
+
+def _is_whatsapp(start: str) -> bool:
+    """Either format's messages can quote the other's, so the first head decides."""
+    for line in start.split("\n")[: csv_rows.MAX_TITLE_LINES]:
+        if text_format.is_head(line):
+            return False
+        if whatsapp_format.is_start(line):
+            return True
+    return False
+
+
+def in_counting_order(path: Path) -> list[str]:
+    """Part 5000 comes before part 10000."""
+    return [part.zfill(20) for part in re.split(r"(\d+)", str(path))]

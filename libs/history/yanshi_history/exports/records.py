@@ -1,0 +1,129 @@
+"""What every reader makes of its format."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple, ParamSpec, Protocol
+
+from yanshi_contracts.ingest.history import NOTICES
+from yanshi_contracts.ingest.long_tasks import Cause, ExportedSender
+from yanshi_runtime.errors import SetupError
+
+MAX_LISTED_ROWS = 20
+
+P = ParamSpec("P")
+
+
+class Unreadable(SetupError):
+    """Nothing of this file is used. The message gives the cause, the place and the cure."""
+
+    def __init__(
+        self, message: str, cause: Cause = "other", senders: tuple[ExportedSender, ...] = ()
+    ) -> None:
+        super().__init__(message)
+        self.cause = cause
+        self.senders = senders
+
+
+class UnknownFormat(Unreadable):
+    def __init__(self, cause: str = "its start is like none of the formats") -> None:
+        super().__init__(
+            f"It is not a chat export that Yanshi reads: {cause}. Export it as WeChat's own text "
+            "or ZIP, as JSON from WeFlow, echotrace, ChatLab, chatlog, Telegram Desktop or QQ Chat "
+            "Exporter, as CSV from PyWxDump, WeFlow or WeChatMsg, or as WhatsApp's text.",
+            "format",
+        )
+
+
+class CutOff(Unreadable):
+    def __init__(self, line: int) -> None:
+        super().__init__(
+            f"It is cut off in the record at line {line}. Copy or export the whole file again.",
+            "cut_off",
+        )
+
+
+class BadRow(Exception):
+    """One record cannot be read. The message says why."""
+
+
+class AmbiguousDate(Exception):
+    def at_line(self, line: int) -> Unreadable:
+        return Unreadable(
+            f"The date {self.args[0]!r} at line {line} is ambiguous: which part is the day? "
+            "Add --date-order dmy, mdy or ymd.",
+            "date_order",
+        )
+
+
+class Place(Protocol):
+    @property
+    def line(self) -> int:
+        """Asked only of a bad record, since in JSON it must be counted."""
+
+
+class Line(NamedTuple):
+    line: int
+
+
+class Record(NamedTuple):
+    chat: str
+    """Tells one file's chats apart. It is a key of `Export.chats`."""
+    sender: str
+    """Empty where the format has only names."""
+    name: str
+    mine: bool
+    at: int
+    """Unix seconds."""
+    kind: str
+    text: str
+    id: str = ""
+    quotes: str = ""
+    sticker: str = ""
+
+
+class Chat(NamedTuple):
+    """What a file says of a chat, which may be nothing."""
+
+    id: str = ""
+    name: str = ""
+    is_group: bool | None = None
+
+
+@dataclass
+class Export:
+    """What a reader learns beside the records. It is complete once they have all been read."""
+
+    chats: dict[str, Chat] = field(default_factory=dict)
+    marks_own: bool = True
+    owner: str = ""
+    """The owner's id, where a header gives it."""
+    shortened: int = 0
+    bad_rows: int = 0
+    first_bad_rows: list[str] = field(default_factory=list)
+    without_sender: int = 0
+    """How many of the bad rows are bad for that reason."""
+
+    def row(
+        self, place: Place, read: Callable[P, Record | None], *args: P.args, **kwargs: P.kwargs
+    ) -> tuple[Record, ...]:
+        """Returns the record that `read` makes, or none if it is bad, which is then noted."""
+        try:
+            record = read(*args, **kwargs)
+        except BadRow as why:
+            self.skip(place.line, why)
+            return ()
+        except AmbiguousDate as doubt:
+            raise doubt.at_line(place.line) from None
+        if record is None:
+            return ()
+        if record.sender or record.name or record.mine or record.kind in NOTICES:
+            return (record,)
+        # Nobody could erase such a line.
+        self.without_sender += 1
+        self.skip(place.line, "it has no sender")
+        return ()
+
+    def skip(self, line: int, why: object) -> None:
+        self.bad_rows += 1
+        if len(self.first_bad_rows) < MAX_LISTED_ROWS:
+            self.first_bad_rows.append(f"line {line}: {why}")

@@ -1,0 +1,104 @@
+"""The persona test: real exchanges as snapshots, the score, and the blind page."""
+
+import random
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from statistics import fmean
+from typing import NamedTuple
+
+from yanshi_contracts.ingest.history import StoredLine
+from yanshi_contracts.ingest.messages import Origin
+from yanshi_contracts.judge.personas import ChatSettings, Language, Persona
+from yanshi_contracts.judge.turns import Line, Snapshot
+from yanshi_contracts.memory.distilling import StyleScore
+from yanshi_contracts.memory.recall import Recollection
+from yanshi_history.pages import render
+from yanshi_history.persona.corpus import Exchange, Turn
+from yanshi_history.persona.distance import Scale
+from yanshi_history.persona.files import persona_from_file
+from yanshi_history.persona.habits import texts_of
+
+BARE: dict[Language, str] = {"zh": "你是一个友好的人。", "en": "You are a friendly person."}
+_WINDOW_LINES = 3
+_DRAWS = 20
+
+
+class Tried(NamedTuple):
+    heard: Sequence[Line]
+    real: Sequence[str]
+    twin: Sequence[str]
+    bare: Sequence[str]
+
+
+def greeting() -> Snapshot:
+    """To check a model with the real prompts: listing models has passed where every call failed."""
+    persona = persona_from_file("laoyou")
+    now = int(datetime.now(UTC).timestamp())
+    line = ("friend", now, "friend", "阿林", "other", "text", "在吗", None, "1")
+    return snapshot_of(
+        Exchange(Turn("friend", now, None, []), (line,)), persona, "Asia/Shanghai", "zh"
+    )
+
+
+def snapshot_of(
+    exchange: Exchange, persona: Persona, timezone: str, language: Language
+) -> Snapshot:
+    """The moment just before the owner answered."""
+    lines, chat = list(map(_line, exchange.before)), exchange.turn.chat
+    start = len(lines) - 1
+    while start and len(lines) - start < _WINDOW_LINES and lines[start - 1].origin is Origin.OTHER:
+        start -= 1
+    return Snapshot(
+        at=lines[-1].at,
+        timezone=timezone,
+        chat=chat,
+        in_group=exchange.turn.in_group,
+        settings=ChatSettings(),
+        persona=persona,
+        language=language,
+        context=tuple(lines[:start]),
+        window=tuple(lines[start:]),
+        recalled=Recollection(),
+    )
+
+
+def score(tried: Sequence[Tried], earlier: Sequence[Turn]) -> StyleScore:
+    """The owner's end is drawn at the same size, since any small sample seems farther off."""
+    scale, chance = Scale(line for each in tried for line in each.real), random.Random(0)
+    draws = (chance.sample(earlier, min(len(tried), len(earlier))) for _ in range(_DRAWS))
+    own = fmean(scale.distance(texts_of(turns)) for turns in draws)
+    twin = scale.distance(line for each in tried for line in each.twin)
+    bare = scale.distance(line for each in tried for line in each.bare)
+    closeness = (bare - twin) / (bare - own) if bare > own else None
+    return StyleScore(own=own, twin=twin, bare=bare, closeness=closeness, answers=len(tried))
+
+
+class _Chinese:
+    tag = "zh-CN"
+    title = "哪个是我？"
+    lead = "每题两个回答，一个是本人当时说的，一个是分身说的。点你觉得是本人的那个。"
+    real = "本人"
+    twin = "分身"
+    result = "答了 {answered} 题，认对 {right} 题。瞎猜能对一半。"
+
+
+class _English(_Chinese):
+    tag = "en"
+    title = "Which one is me?"
+    lead = "One answer is what I really said, and one is my twin's. Pick the real one."
+    real = "Me"
+    twin = "The twin"
+    result = "{right} right out of {answered}. Guessing gets half."
+
+
+def blind_page(tried: Sequence[Tried], language: Language) -> str:
+    rounds = [
+        (each.heard, random.sample([(True, each.real), (False, each.twin)], 2)) for each in tried
+    ]
+    return render("blind", rounds=rounds, w=_Chinese if language == "zh" else _English)
+
+
+def _line(stored: StoredLine) -> Line:
+    _, at, sender, name, origin, _, text, _, id = stored
+    when = datetime.fromtimestamp(at, UTC)
+    return Line(id=id, sender=sender, sender_name=name, origin=Origin(origin), at=when, text=text)

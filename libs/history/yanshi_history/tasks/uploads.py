@@ -1,0 +1,133 @@
+"""Uploaded exports, end to end in a temporary file with no name, which even a kill cannot leave."""
+
+import io
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import MultipartParser, parse_options_header
+
+from yanshi_contracts.ingest.long_tasks import MAX_UPLOAD_FILES
+from yanshi_history.exports.csv_formats import NAMES_FILE
+from yanshi_history.exports.reading import in_counting_order
+from yanshi_history.exports.source import Source
+from yanshi_history.tasks.given import Given
+from yanshi_runtime.errors import SetupError
+from yanshi_runtime.text.incoming import clean
+
+_CHUNK_BYTES = 2**20
+_MAX_HEADER_BYTES = 4096
+
+
+@contextmanager
+def uploaded(body: IO[bytes], content_type: str) -> Iterator[list[Given]]:
+    """Several files are taken as a folder is."""
+    try:
+        store = tempfile.TemporaryFile()  # noqa: SIM115
+    except OSError:
+        raise SetupError("There is no temporary folder to write to. Set TMPDIR.") from None
+    with store:
+        parts = _Parts(store).take(body, content_type)
+        exports = [part for part in parts if part.path.name != NAMES_FILE]
+        if not exports:
+            raise SetupError("No export was sent. Choose a file, or paste some messages.")
+        exports.sort(key=lambda part: in_counting_order(part.path))
+        yield [Given(part.path.as_posix(), part, len(exports) > 1) for part in exports]
+
+
+class _Part(Source):
+    def __init__(self, name: str, store: IO[bytes], others: "list[_Part]") -> None:
+        super().__init__(Path(name))
+        self.start = self.end = store.tell()
+        self._store = store
+        self._others = others
+
+    def open(self) -> IO[bytes]:
+        return io.BufferedReader(_Slice(self._store, self.start, self.end), 2**16)
+
+    def open_beside(self, name: str) -> IO[bytes]:
+        for other in self._others:
+            if other.path == self.path.parent / name:
+                return other.open()
+        raise FileNotFoundError(name)
+
+
+class _Parts:
+    def __init__(self, store: IO[bytes]) -> None:
+        self._store = store
+        self._parts: list[_Part] = []
+        self._header = self._value = b""
+        self._name = ""
+        self._is_whole = False
+
+    def take(self, body: IO[bytes], content_type: str) -> list[_Part]:
+        callbacks: Any = {name: getattr(self, name) for name in dir(self) if name[:3] == "on_"}
+        try:
+            parser = MultipartParser(parse_options_header(content_type)[1][b"boundary"], callbacks)
+            while chunk := body.read(_CHUNK_BYTES):
+                parser.write(chunk)
+            self._store.flush()
+        except (KeyError, FormParserError):
+            raise SetupError("The upload is not valid multipart/form-data.") from None
+        except OSError as error:
+            raise SetupError(
+                f"The upload's temporary copy cannot be written: {error.strerror}. Set TMPDIR."
+            ) from None
+        if not self._is_whole:
+            raise SetupError("The upload was cut off. Send it again.")
+        # Named parts with nothing in them stay, to be called empty.
+        return [part for part in self._parts if part.path.name]
+
+    def on_header_field(self, data: bytes, start: int, end: int) -> None:
+        self._header = (self._header + data[start:end])[:_MAX_HEADER_BYTES]
+
+    def on_header_value(self, data: bytes, start: int, end: int) -> None:
+        self._value = (self._value + data[start:end])[:_MAX_HEADER_BYTES]
+
+    def on_header_end(self) -> None:
+        if self._header.lower() == b"content-disposition":
+            name = parse_options_header(self._value)[1].get(b"filename", b"")
+            self._name = clean(name.decode(errors="replace"))
+        self._header = self._value = b""
+
+    def on_headers_finished(self) -> None:
+        if len(self._parts) == MAX_UPLOAD_FILES:
+            raise SetupError(f"That is over the limit of {MAX_UPLOAD_FILES:,} files at a time.")
+        self._parts.append(_Part(self._name, self._store, self._parts))
+        self._name = ""
+
+    def on_part_data(self, data: bytes, start: int, end: int) -> None:
+        self._parts[-1].end += self._store.write(data[start:end])
+
+    def on_end(self) -> None:
+        self._is_whole = True
+
+
+class _Slice(io.RawIOBase):
+    def __init__(self, store: IO[bytes], start: int, end: int) -> None:
+        self._store = store
+        self._start = start
+        self._size = end - start
+        self._at = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        if (at := offset + (0, self._at, self._size)[whence]) < 0:
+            raise OSError(22, "Invalid argument")
+        self._at = at
+        return at
+
+    def readinto(self, buffer: Any) -> int:
+        self._store.seek(self._start + self._at)
+        data = self._store.read(max(0, min(len(buffer), self._size - self._at)))
+        buffer[: len(data)] = data
+        self._at += len(data)
+        return len(data)

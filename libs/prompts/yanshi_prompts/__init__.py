@@ -1,0 +1,1 @@
+"""How a snapshot reads to a model. The judge and the responder share it."""

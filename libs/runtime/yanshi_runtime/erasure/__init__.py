@@ -1,0 +1,1 @@
+"""Acts of privacy and retention, carried out by what each table declares."""

@@ -1,0 +1,72 @@
+"""What every service's API shares. Only API modules import this, since it loads FastAPI."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, TypeVar
+
+from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response, params
+from fastapi.exceptions import RequestValidationError
+from sqlalchemy import Select
+
+from yanshi_contracts.common.base import Page, Problem
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.errors import BadInput, Outage
+from yanshi_runtime.http.auth import API, problem, problem_for
+from yanshi_runtime.settings.root import Settings
+
+T = TypeVar("T")
+
+NO_CHANGE = {"x-changes-nothing": True}
+"""As `openapi_extra`, keeps a POST that only asks or talks out of the record of changes."""
+
+
+def create_api(settings: Settings, routes: APIRouter, *checks: params.Depends) -> FastAPI:
+    async def account_exists(request: Request) -> None:
+        if "account" in request.path_params:
+            settings.account(request.path_params["account"])
+
+    app = FastAPI(title="Yanshi", version="1", openapi_url=None, redirect_slashes=False)
+    errors: dict[int | str, dict[str, Any]] = {"default": {"model": Problem}}
+    dependencies = [Depends(account_exists), *checks]
+    app.include_router(routes, prefix=API, dependencies=dependencies, responses=errors)
+
+    async def refuse(_: Request, error: Exception) -> Response:
+        if not isinstance(error, RequestValidationError):
+            return problem_for(error)
+        causes = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
+        return problem(422, "; ".join(causes) + ".")
+
+    for kind in (RequestValidationError, BadInput, Outage):
+        app.add_exception_handler(kind, refuse)
+    return app
+
+
+@dataclass(frozen=True)
+class _Paging:
+    limit: int
+    after: int
+    """The last `seq` of the page before, or 0."""
+    newest_first: bool
+
+    def page(self, tx: Tx, query: Select[*tuple[Any, ...]], item: Callable[..., T]) -> Page[T]:
+        """`query` selects a `seq` column, and its columns are `item`'s fields."""
+        seq = query.selected_columns.seq
+        if self.after:
+            query = query.where(seq < self.after if self.newest_first else seq > self.after)
+        rows = tx.rows(
+            query.order_by(seq.desc() if self.newest_first else seq).limit(self.limit + 1)
+        )
+        shown = rows[: self.limit]
+        following = str(shown[-1].seq) if len(rows) > self.limit else None
+        return Page(items=[item(**row._mapping) for row in shown], next=following)
+
+
+async def _paging(
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    cursor: Annotated[str | None, Query(pattern=r"^[0-9]{0,18}$")] = None,
+    order: Literal["oldest", "newest"] = "oldest",
+) -> _Paging:
+    return _Paging(limit, int(cursor or 0), order == "newest")
+
+
+Paging = Annotated[_Paging, Depends(_paging)]

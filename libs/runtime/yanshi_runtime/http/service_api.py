@@ -1,0 +1,103 @@
+"""A service's API: its own routes, and those that every service has."""
+
+import re
+from collections.abc import AsyncIterator, Iterator
+from itertools import islice
+from typing import Any
+
+from fastapi import Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import iter_route_contexts
+from pydantic_core import from_json
+from sqlalchemy import delete, insert, select
+
+from yanshi_contracts.common.audit import Standing
+from yanshi_contracts.common.base import Page
+from yanshi_contracts.common.changes import Change
+from yanshi_contracts.common.set_aside import Retried, SetAside
+from yanshi_runtime.database.tables import changes
+from yanshi_runtime.errors import BadInput
+from yanshi_runtime.http.auth import API, is_upload
+from yanshi_runtime.http.routing import NO_CHANGE, Paging, create_api
+from yanshi_runtime.service.context import Node, Wiring
+
+_WORD = re.compile(r"[a-z_-]{1,32}")
+_NAMING = ("mode", "speak", "persona", "model")
+_MAX_NAME_CHARS = 64
+_MAX_FIELDS = 32
+
+
+def service_api(node: Node, wiring: Wiring) -> FastAPI:
+    routes = wiring.routes()
+
+    @routes.get("/standing", include_in_schema=False)
+    async def standing() -> Standing:
+        return await node.standing(wiring)
+
+    @routes.get("/changes", include_in_schema=False)
+    async def list_changes(paging: Paging) -> Page[Change]:
+        return await node.database.read(lambda tx: paging.page(tx, select(changes), Change))
+
+    @routes.get("/set-aside", include_in_schema=False)
+    async def list_set_aside(limit: int, after: str = "") -> list[SetAside]:
+        return await node.retries.listed(after, limit)
+
+    @routes.post("/set-aside/{id}/retry", include_in_schema=False)
+    async def retry_set_aside(id: str) -> Retried:
+        return Retried(outcome=await node.retries.retry(id))
+
+    @routes.delete("/set-aside/{id}", include_in_schema=False)
+    async def discard_set_aside(id: str) -> SetAside:
+        return await node.retries.discard(id)
+
+    @routes.get("/openapi.json", include_in_schema=False)
+    async def openapi() -> dict[str, Any]:
+        return api.openapi()
+
+    @routes.get("/paths", include_in_schema=False)
+    async def paths() -> list[tuple[str, str]]:
+        return [
+            (method, f"{API}{route.path}")
+            for route in iter_route_contexts(routes.routes)
+            if route.include_in_schema
+            for method in route.methods or ()
+        ]
+
+    async def record_change(request: Request) -> AsyncIterator[None]:
+        """Before the change, so that a crash cannot leave one that is not on record."""
+        if request.method == "GET" or request.scope["route"].openapi_extra == NO_CHANGE:
+            yield
+            return
+        body = b"" if is_upload(request.scope) else await request.body()
+        add = insert(changes).returning(changes.c.seq)
+        values = {
+            "at": node.clock.now(),
+            "method": request.method,
+            "path": request.scope["path"].removeprefix(API),
+            "fields": dict(islice(_without_text(from_json(body or b"{}")), _MAX_FIELDS)),
+        }
+        seq = await node.database.write(lambda tx: tx.scalar(add, **values))
+        try:
+            yield
+        except (BadInput, RequestValidationError):
+            refused = delete(changes).where(changes.c.seq == seq)
+            await node.database.write(lambda tx: tx.execute(refused))
+            raise
+
+    api = create_api(node.settings, routes, Depends(record_change, scope="function"))
+    return api
+
+
+def _without_text(given: object, prefix: str = "") -> Iterator[tuple[str, object]]:
+    """Free text may quote someone who is erased later, so only switches and numbers are kept."""
+    for name, value in given.items() if isinstance(given, dict) else ():
+        if not _WORD.fullmatch(name):
+            continue
+        if isinstance(value, dict):
+            yield from _without_text(value, f"{prefix}{name}.")
+        elif isinstance(value, list):
+            yield prefix + name, f"{len(value)} × …"
+        elif isinstance(value, str) and (name not in _NAMING or len(value) > _MAX_NAME_CHARS):
+            yield prefix + name, "…"
+        else:
+            yield prefix + name, value

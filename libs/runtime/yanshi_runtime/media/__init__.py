@@ -1,0 +1,1 @@
+"""Pictures, voice and files: where they are kept, and how a model puts them into words."""

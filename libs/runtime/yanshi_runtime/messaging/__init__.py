@@ -1,0 +1,1 @@
+"""Events and requests over NATS: the journal, the consumers, and what is set aside."""

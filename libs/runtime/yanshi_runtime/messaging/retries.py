@@ -1,0 +1,120 @@
+"""Lists what was set aside, and tries it again or discards it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+from typing import Protocol
+
+from pydantic import ValidationError
+from sqlalchemy import ColumnElement, delete, func, select
+
+from yanshi_contracts.common.base import Service
+from yanshi_contracts.common.catalog import events
+from yanshi_contracts.common.erasure import WordsWithdrawn
+from yanshi_contracts.common.set_aside import KEY_CHARS, RetryOutcome, SetAside
+from yanshi_runtime.database.base import Database
+from yanshi_runtime.database.jobs import Jobs
+from yanshi_runtime.database.tables import set_aside
+from yanshi_runtime.database.transaction import AnyRow, Tx
+from yanshi_runtime.errors import BadInput, NotFound, Outage
+from yanshi_runtime.messaging.journal import Journal
+
+_WAIT_S = 10
+
+
+class WaitForJournal(Protocol):
+    async def __call__(self, *, timeout_s: float) -> None: ...
+
+
+class Retries:
+    def __init__(
+        self,
+        service: Service,
+        database: Database,
+        journal: Journal,
+        jobs: Mapping[str, Jobs],
+        wait_for_journal: WaitForJournal,
+    ) -> None:
+        self._service = service
+        self._database = database
+        self._journal = journal
+        self._jobs = jobs
+        self._wait_for_journal = wait_for_journal
+        self._kinds = {kind.subject: kind for kind in events()}
+
+    async def listed(self, after_id: str, limit: int) -> list[SetAside]:
+        """Return the items whose ids follow this one, in the order of their ids."""
+        following = select(set_aside).where(_short_key() > _key_of(after_id))
+        query = following.order_by(set_aside.c.key).limit(limit)
+        return [self._item(row) for row in await self._database.read(lambda tx: tx.rows(query))]
+
+    async def retry(self, id: str) -> RetryOutcome:
+        row, outcome = await self._database.write(partial(self._retry, id))
+        if outcome != "queued" or row.what not in self._kinds:
+            return outcome
+        with suppress(Outage):
+            await self._wait_for_journal(timeout_s=_WAIT_S)
+            outcome = "handled"
+        is_back = await self._database.read(lambda tx: _find(tx, id))
+        return "failed" if is_back else outcome
+
+    async def retry_acts_of_privacy(self) -> None:
+        """Queue the erasures that the first release set aside."""
+        c = set_aside.c
+        owed = select(set_aside).where(c.what == WordsWithdrawn.subject, ~c.retrying)
+        await self._database.write(lambda tx: [self._queue(tx, row) for row in tx.rows(owed)])
+
+    async def discard(self, id: str) -> SetAside:
+        def discard(tx: Tx) -> SetAside:
+            row = _existing(tx, id)
+            if row.retrying:
+                raise BadInput("An act of privacy is never discarded. It is being tried again.")
+            _remove(tx, row)
+            return self._item(row)
+
+        return await self._database.write(discard)
+
+    def _item(self, row: AnyRow) -> SetAside:
+        id = f"{self._service}-{row.key[:KEY_CHARS]}"
+        return SetAside(id=id, service=self._service, **row._mapping)
+
+    def _retry(self, id: str, tx: Tx) -> tuple[AnyRow, RetryOutcome]:
+        row = _existing(tx, id)
+        return row, self._queue(tx, row)
+
+    def _queue(self, tx: Tx, row: AnyRow) -> RetryOutcome:
+        outcome: RetryOutcome = "over"
+        if row.payload and row.what in self._kinds:
+            try:
+                event = self._kinds[row.what].model_validate_json(row.payload)
+            except ValidationError:
+                return "failed"
+            # Its other consumers get it again too, which changes nothing.
+            self._journal.emit(tx, [event])
+            outcome = "queued"
+        elif row.payload and row.what in self._jobs:
+            outcome = "queued" if self._jobs[row.what].run_again(tx, row.payload) else "over"
+        _remove(tx, row)
+        return outcome
+
+
+def _short_key() -> ColumnElement[str]:
+    return func.substr(set_aside.c.key, 1, KEY_CHARS)
+
+
+def _key_of(id: str) -> str:
+    return id.partition("-")[2]
+
+
+def _find(tx: Tx, id: str) -> AnyRow | None:
+    return tx.row(select(set_aside).where(_short_key() == _key_of(id)))
+
+
+def _existing(tx: Tx, id: str) -> AnyRow:
+    if (row := _find(tx, id)) is None:
+        raise NotFound("Nothing is set aside under this id. It may have been tried again already.")
+    return row
+
+
+def _remove(tx: Tx, row: AnyRow) -> None:
+    tx.execute(delete(set_aside).where(set_aside.c.key == row.key))

@@ -1,0 +1,1 @@
+"""Calls to models: one client, its meter, and the reading of answers."""

@@ -1,0 +1,222 @@
+"""Every call to a model, of any kind, with its retry, fallback and metering.
+
+A failure is a result, never an exception.
+"""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import Any, Self
+
+from prometheus_client import Counter, Histogram
+
+from yanshi_contracts.common.model_calls import ModelCall, Trouble
+from yanshi_runtime.clock import Clock
+from yanshi_runtime.errors import BadInput
+from yanshi_runtime.models.completions import Completion
+from yanshi_runtime.models.endpoint import Messages, ModelEndpoint
+from yanshi_runtime.models.stand_in import STAND_IN, stand_in_answer
+from yanshi_runtime.models.tokens import estimate_tokens
+from yanshi_runtime.settings.models import Model, Role
+from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.telemetry.counting import from_zero
+
+_RETRY_AFTER_S = 1.0
+_MAX_RETRY_AFTER_S = 10.0
+_ABOUT_THE_PROMPT = (Trouble.FILTERED, Trouble.TOO_LONG)
+
+calls = Counter("yanshi_model_calls", "Model calls.", ["role", "result"])
+tokens = Counter(
+    "yanshi_model_tokens",
+    "Tokens by kind: input (less what was cached), cached and output.",
+    ["account", "role", "kind"],
+)
+costs = Counter("yanshi_model_cost", "In the currency of [models.prices].", ["account", "role"])
+call_seconds = Histogram(
+    "yanshi_model_call_seconds",
+    "How long a model call took.",
+    ["role"],
+    buckets=(0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60, 120),
+)
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str | None
+    """Without reasoning. None if the model gave nothing usable; the last call says why."""
+    calls: tuple[ModelCall, ...]
+    proposal: dict[str, Any] | None = None
+    """In place of text, the message in which it calls tools."""
+    endpoint: int | None = None
+    """Which of the role's endpoints answered."""
+    vectors: Sequence[list[float]] = ()
+    """In place of text, the embedding of each text."""
+
+    @property
+    def error(self) -> str:
+        return self.calls[-1].error or "" if self.calls else "no model is set"
+
+    @property
+    def trouble(self) -> Trouble | None:
+        return self.calls[-1].trouble if self.calls else Trouble.BAD_SETTINGS
+
+
+class ModelClient:
+    """One role's model. Where there is none, a stand-in serves sandbox accounts."""
+
+    def __init__(
+        self, settings: Settings, role: Role, clock: Clock, *, instead: Model | None = None
+    ) -> None:
+        """`instead` is tried in place of the model that the settings give the role."""
+        self._settings = settings
+        self._role = role
+        self._clock = clock
+        model = instead or settings.models.resolve(role)
+        self._endpoints = [ModelEndpoint(each) for each in model.with_fallbacks()] if model else []
+        self.name = self._endpoints[0].name if self._endpoints else STAND_IN
+        from_zero(calls, [role], ["ok", "failed"])
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for endpoint in self._endpoints:
+            await endpoint.close()
+
+    def serves(self, account: str) -> bool:
+        known = self._settings.accounts.get(account)
+        return bool(self._endpoints) or (known is not None and known.channel.is_sandbox)
+
+    async def ask(
+        self,
+        account: str,
+        messages: Messages,
+        *,
+        model: str | None = None,
+        lighter: Callable[[], Messages] | None = None,
+        tools: Messages = (),
+        only: int | None = None,
+    ) -> Answer:
+        """`model` is another name at the role's endpoint.
+
+        A busy provider gets one more try, and then the fallback does. A prompt that was filtered
+        or too long is never sent again: `lighter` gives one with less history to send instead.
+        A talk with tools goes on at `only` the endpoint that began it.
+        """
+        if not self.serves(account):
+            return Answer(None, ())
+        if not self._endpoints:
+            text = stand_in_answer(self._role)
+            free = Completion(text, text, prompt_tokens=0, completion_tokens=0)
+            call = self._record(account, STAND_IN, messages, free, time.monotonic())
+            return Answer(text, (call,))
+        record: list[ModelCall] = []
+        for number, endpoint in enumerate(self._endpoints):
+            name, model, has_waited = model or endpoint.name, None, False
+            if only not in (None, number):
+                continue
+            while True:
+                offered = tools if only is not None or endpoint.takes_tools(name) else ()
+                started = time.monotonic()
+                result = await endpoint.complete(name, messages, offered)
+                if offered and result.blames_tools:
+                    error = f"the provider refused the tools (HTTP {result.status})"
+                    result = replace(result, trouble=Trouble.NO_TOOLS, error=error)
+                call = self._record(account, name, messages, result, started)
+                if tools and not offered:
+                    call = call.model_copy(update={"without_tools": True})
+                record.append(call)
+                if result.trouble is Trouble.NO_TOOLS and only is None:
+                    endpoint.adapt_to_refusal(name, result, started)
+                elif result.trouble in _ABOUT_THE_PROMPT and lighter and lighter() != messages:
+                    messages = lighter()
+                elif result.trouble in (None, *_ABOUT_THE_PROMPT):
+                    return Answer(result.text, tuple(record), result.proposal, number)
+                elif not has_waited and (wait_s := _wait_before_retry(result)) is not None:
+                    has_waited = True
+                    await asyncio.sleep(wait_s)
+                else:
+                    break
+        return Answer(None, tuple(record))
+
+    async def embed(
+        self, account: str, texts: Sequence[str], *, timeout_s: float | None = None
+    ) -> Answer:
+        """No fallback is asked, since two models' vectors cannot be compared."""
+        endpoint, started = self._endpoints[0], time.monotonic()
+        result = await endpoint.embed(texts, timeout_s)
+        call = self._record(account, endpoint.name, (), result, started)
+        return Answer(None, (call,), vectors=result.vectors)
+
+    async def transcribe(self, account: str, file_name: str, recording: bytes) -> Answer:
+        record: list[ModelCall] = []
+        for endpoint in self._endpoints:
+            started = time.monotonic()
+            result = await endpoint.transcribe((file_name, recording))
+            record.append(self._record(account, endpoint.name, (), result, started))
+            if result.trouble is None:
+                return Answer(result.text, tuple(record))
+        return Answer(None, tuple(record))
+
+    def _record(
+        self, account: str, model: str, messages: Messages, result: Completion, started: float
+    ) -> ModelCall:
+        read, written, cost = result.prompt_tokens, result.completion_tokens, None
+        if result.answer is not None:
+            # A budget must hold even where the endpoint counts nothing.
+            read = sum(map(_tokens_in, messages)) if read is None else read
+            written = estimate_tokens(result.answer) if written is None else written
+            cached = min(result.cached_tokens or 0, read)
+            for kind, count in (("input", read - cached), ("cached", cached), ("output", written)):
+                tokens.labels(account, self._role, kind).inc(count)
+            if price := self._settings.models.prices.get(model):
+                for_cached = price.input if price.cached_input is None else price.cached_input
+                cost = (read - cached) * price.input + cached * for_cached + written * price.output
+                costs.labels(account, self._role).inc(cost / 1e6)
+        calls.labels(self._role, "failed" if result.trouble else "ok").inc()
+        took = timedelta(seconds=time.monotonic() - started)
+        call_seconds.labels(self._role).observe(took.total_seconds())
+        return ModelCall(
+            role=self._role,
+            model=model,
+            at=self._clock.now() - took,
+            took_ms=round(took.total_seconds() * 1000),
+            messages=tuple(messages),
+            answer=result.answer,
+            error=result.error,
+            trouble=result.trouble,
+            status=result.status,
+            has_reasoned=result.has_reasoned,
+            prompt_tokens=read,
+            cached_tokens=result.cached_tokens,
+            completion_tokens=written,
+            cost=None if cost is None else cost / 1e6,
+        )
+
+
+@asynccontextmanager
+async def on_trial(settings: Settings, role: Role, clock: Clock) -> AsyncIterator[ModelClient]:
+    """For a snapshot that a caller of the API made. The stand-in is not worth trying."""
+    if settings.models.resolve(role) is None:
+        raise BadInput("No model is set. Set one with `yanshi init`.")
+    try:
+        async with ModelClient(settings, role, clock) as model:
+            yield model
+    except OverflowError:
+        raise BadInput("The snapshot holds a time or a number that is out of range.") from None
+
+
+def _wait_before_retry(result: Completion) -> float | None:
+    """Returns the seconds to wait, or None where another try is not worth it."""
+    wait_s = _RETRY_AFTER_S if result.retry_after_s is None else result.retry_after_s
+    return wait_s if result.trouble is Trouble.BUSY and wait_s <= _MAX_RETRY_AFTER_S else None
+
+
+def _tokens_in(message: dict[str, Any]) -> int:
+    content = message.get("content") or ""
+    if isinstance(content, list):
+        content = "".join(part.get("text", "") for part in content)
+    return estimate_tokens(content)

@@ -1,0 +1,1 @@
+"""One running service: its parts, its life cycle and its place in a process."""

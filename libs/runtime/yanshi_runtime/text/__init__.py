@@ -1,0 +1,1 @@
+"""Text as it enters: from requests, files and YAML."""

@@ -1,0 +1,1 @@
+"""Made-up talk and events."""

@@ -1,0 +1,1 @@
+"""Chat services, models and other servers, faked at the HTTP boundary."""

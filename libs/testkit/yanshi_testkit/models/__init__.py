@@ -1,0 +1,1 @@
+"""A scripted model, and scripts that behave as real providers do."""

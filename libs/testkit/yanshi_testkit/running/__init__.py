@@ -1,0 +1,1 @@
+"""Yanshi under test: one service, or the whole product."""

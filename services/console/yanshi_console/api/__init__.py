@@ -1,0 +1,1 @@
+"""The API calls whose answers span services."""

@@ -1,0 +1,36 @@
+"""Which sessions hold: those that are signed, in date, and not signed out."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+from yanshi_console.auth.signed_tokens import Pass, Passes, serial_of
+from yanshi_console.site.client import Api, path
+from yanshi_runtime.clock import LONG_AGO, Clock
+from yanshi_runtime.errors import Outage
+
+_ASK_EVERY = timedelta(seconds=5)
+
+
+class Sessions:
+    """A service remembers sign-outs, so that they hold for every replica and after a restart."""
+
+    def __init__(self, passes: Passes, api: Api, clock: Clock) -> None:
+        self._passes, self._api, self._clock = passes, api, clock
+        self._ended: set[str] = set()
+        self._asked_at = LONG_AGO
+
+    async def holds(self, session: str) -> bool:
+        if not self._passes.admits(Pass.SESSION, session, self._clock.now()):
+            return False
+        if self._clock.now() - self._asked_at > _ASK_EVERY:
+            # While that service is down, the owner must still reach the pause switch.
+            with suppress(Outage):
+                self._ended.update(await self._api.items("/sign-outs", str))
+            self._asked_at = self._clock.now()
+        return serial_of(session) not in self._ended
+
+    async def end(self, session: str) -> None:
+        """An `Outage` means that only this process knows of it."""
+        if await self.holds(session):
+            self._ended.add(serial_of(session))
+            await self._api.call("PUT", path("sign-outs", serial_of(session)))

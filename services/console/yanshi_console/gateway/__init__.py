@@ -1,0 +1,1 @@
+"""Passes API calls on to the services."""

@@ -1,0 +1,145 @@
+"""The SQL of history in bulk."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    ColumnElement,
+    String,
+    bindparam,
+    cast,
+    column,
+    exists,
+    extract,
+    false,
+    func,
+    insert,
+    literal,
+    or_,
+    select,
+    true,
+    tuple_,
+)
+from sqlalchemy.dialects import sqlite
+
+from yanshi_contracts.ingest.history import MAX_SHOWN_TEXT_CHARS, ImportedLine
+from yanshi_contracts.ingest.messages import Origin
+from yanshi_ingest.archive import size_store
+from yanshi_ingest.imports.overlap import DRIFT_S, Stored
+from yanshi_ingest.tables import messages, unannounced
+from yanshi_runtime.database.transaction import AnyRow, Tx
+
+_PLENTY = 5000
+_m = messages.c
+_SECONDS = cast(extract("epoch", _m.at), BigInteger)
+_TEXT_START = func.substr(_m.text, 1, MAX_SHOWN_TEXT_CHARS)
+
+
+def last_seq(tx: Tx) -> int:
+    return int(tx.scalar(select(func.max(_m.seq))) or 0)
+
+
+def has_history(tx: Tx, account: str) -> bool:
+    some = select(_m.imported).where(_m.account == account).limit(_PLENTY).subquery()
+    count, imported = tx.rows(select(func.count(), func.count().filter(some.c.imported)))[0]
+    return bool(imported or count == _PLENTY)
+
+
+def beside(
+    tx: Tx, account: str, chat: str, lines: Sequence[ImportedLine], up_to_seq: int
+) -> list[Stored]:
+    """What the chat had in the minutes of these lines."""
+    minutes = {line[2] // 60 for line in lines}
+    there = (
+        _m.account == account,
+        _m.chat == chat,
+        _m.at >= moment(min(minutes) * 60 - DRIFT_S),
+        _m.at < moment(max(minutes) * 60 + 60 + DRIFT_S),
+        # Not bare, or SQLite may walk the whole chat by `seq` instead of by time.
+        _m.seq + 0 <= up_to_seq,
+    )
+    if not tx.scalar(select(exists().where(*there))):
+        return []
+    query = select(
+        _m.id, _m.sender, _m.origin, _SECONDS, _m.kind, _TEXT_START, _m.erased_at.is_not(None)
+    ).where(*there, or_((_SECONDS // 60).in_(minutes), _m.from_me & ~_m.imported))
+    return list(map(Stored._make, tx.rows(query.order_by(_m.at))))
+
+
+def add(tx: Tx, account: str, chat: str, rows: str, now: datetime) -> int:
+    """`rows` is JSON: id, sender, name, whose, seconds, kind, text, quotes and sticker.
+
+    The database unpacks it in one statement, which leaves the interpreter to live chat.
+    """
+    if tx.connection.dialect.name == "sqlite":
+        given = func.json_each(bindparam("rows")).table_valued(column("value", JSON))
+        at: Any = func.datetime(given.c.value[4].as_integer(), "unixepoch").concat(".000000")
+        statement: Any = sqlite.insert(messages)
+    else:
+        from sqlalchemy.dialects import postgresql
+
+        as_json = cast(bindparam("rows", type_=String), JSON)
+        given = func.json_array_elements(as_json).table_valued(column("value", JSON))
+        at = func.to_timestamp(given.c.value[4].as_float())
+        statement = postgresql.insert(messages)
+
+    def cell(place: int) -> ColumnElement[str]:
+        return given.c.value[place].as_string()  # type: ignore[no-any-return]
+
+    values = {
+        "account": literal(account),
+        "chat": literal(chat),
+        "id": cell(0),
+        "sender": cell(1),
+        "sender_name": cell(2),
+        "origin": cell(3),
+        "from_me": cell(3) == Origin.OWNER.value,
+        "at": at,
+        "kind": cell(5),
+        "text": cell(6),
+        "quotes": func.nullif(cell(7), ""),
+        "sticker": func.nullif(cell(8), ""),
+        "mentions_me": false(),
+        "imported": true(),
+    }
+    before = last_seq(tx)
+    # SQLite cannot parse ON CONFLICT after a SELECT that has no WHERE.
+    statement = statement.from_select(list(values), select(*values.values()).where(true()))
+    added = tx.execute(statement.on_conflict_do_nothing(), {"rows": rows}).rowcount
+    size_store.note_change(tx, added)
+    if added:
+        span = {"after_seq": before, "last_seq": last_seq(tx)}
+        tx.execute(insert(unannounced).values(account=account, chat=chat, at=now, **span))
+    return added
+
+
+def in_order(
+    tx: Tx, account: str, chat: str | None, since: int, until: int, after_seq: int, limit: int
+) -> Sequence[AnyRow]:
+    """A `StoredLine` and its `seq`, by chat and then time, less what was erased or revoked."""
+    revokes = messages.alias("revokes").c
+    is_revoked = exists().where(
+        revokes.account == _m.account, revokes.chat == _m.chat, revokes.revokes == _m.id
+    )
+    query = select(
+        *(_m.chat, _SECONDS, _m.sender, _m.sender_name, _m.origin, _m.kind, _TEXT_START),
+        *(_m.sticker, _m.id, _m.seq),
+    ).where(_m.account == account, _m.erased_at.is_(None), ~is_revoked, _m.at < moment(until))
+    query = query.order_by(_m.chat, _m.at, _m.seq).limit(limit)
+    last = tx.row(select(_m.chat, _m.at).where(_m.seq == after_seq))
+    if last is None:
+        query = query.where(_m.at >= moment(since))
+        return tx.rows(query.where(_m.chat == chat) if chat else query)
+    later = tuple_(_m.at, _m.seq) > (last.at, after_seq)
+    rows = list(tx.rows(query.where(_m.chat == last.chat, _m.at >= last.at, later)))
+    if not chat and len(rows) < limit:
+        following = query.where(_m.chat > last.chat, _m.at >= moment(since))
+        rows += tx.rows(following.limit(limit - len(rows)))
+    return rows
+
+
+def moment(seconds: int) -> datetime:
+    return datetime.fromtimestamp(max(seconds, 0), UTC)

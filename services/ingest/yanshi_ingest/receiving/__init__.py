@@ -1,0 +1,1 @@
+"""From a callback or a frame to what it says."""

@@ -1,0 +1,1 @@
+"""Each chat's settings, state and spending."""

@@ -1,0 +1,110 @@
+"""水群榜: who talked most yesterday, last week or last month."""
+
+from collections.abc import Collection, Sequence
+from datetime import date, datetime, time, timedelta
+
+from sqlalchemy import bindparam, delete, select
+
+from yanshi_contracts.ingest.lookups import CountTalk, Talker
+from yanshi_judge.chats.store import ChatKey, place
+from yanshi_judge.commands import Order, Place, Said, Step, command
+from yanshi_judge.tables import unranked
+from yanshi_prompts.transcript import as_data
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure.tombstones import Tombstones
+from yanshi_runtime.service.context import Node
+
+PERIODS = {"daily": "昨日", "weekly": "上周", "monthly": "上月"}
+
+_ASKED_AS = {"周": "weekly", "月": "monthly"}
+_TITLES = (
+    ("摸鱼王", "鱼塘都快被摸干了"),
+    ("划水公", "桨都抡出火星子了"),
+    ("摆烂侯", "躺得稳，聊得勤"),
+)
+_NAMES_A_LINE = 3
+_NAME_CHARS = 20
+_UNRANKED = select(unranked.c.person).where(
+    unranked.c.account == bindparam("account"), unranked.c.chat == bindparam("chat")
+)
+
+
+@command(
+    "#?(?:昨[日天]|上个?(?P<span>[周月]))?水群(?P<kind>[周月])?榜",
+    help="#昨日水群榜、#上周水群榜、#上月水群榜",
+    places=Place.GROUP,
+)
+async def ranking(order: Order) -> Step:
+    period = _ASKED_AS.get(order.found["span"] or order.found["kind"], "daily")
+    return await prepare(order.node, order.key, period, asked=True)
+
+
+@command("#?(?P<verb>退出|加入)水群榜", help="退出水群榜、加入水群榜", places=Place.GROUP)
+async def opt(order: Order) -> Step:
+    member = place(order.key) | {"person": order.line.sender}
+
+    def step(tx: Tx) -> Said:
+        if order.found["verb"] == "加入":
+            tx.execute(delete(unranked).filter_by(**member))
+            return Said("好，你又回到水群榜的赛道上了。")
+        if not Tombstones.load(tx).covers(order.key[0], [order.line.sender], order.heard_at):
+            tx.insert_new(unranked, [member])
+        return Said("好，这个群的水群榜以后不算你。想回来就说「加入水群榜」。")
+
+    return step
+
+
+async def prepare(node: Node, key: ChatKey, period: str, *, asked: bool) -> Step:
+    """Unasked, it says nothing of a period in which nobody spoke."""
+    now = node.settings.local_time(key[0], node.clock.now())
+    first, after = span(period, now.date())
+    since, before = (datetime.combine(day, time(), now.tzinfo) for day in (first, after))
+    tally = await node.bus.ask(CountTalk(**place(key), since=since, before=before), timeout_s=25)
+
+    def step(tx: Tx) -> Said | None:
+        out = {person for (person,) in tx.rows(_UNRANKED, **place(key))}
+        talkers = [each for each in tally.talkers if each.id not in out]
+        text, named = board(f"{PERIODS[period]}水群榜（{_dates(first, after)}）", talkers)
+        return Said(text, dict.fromkeys(named, now)) if talkers or asked else None
+
+    return step
+
+
+def span(period: str, today: date) -> tuple[date, date]:
+    """Its first day, and the day after its last."""
+    if period == "monthly":
+        after = today.replace(day=1)
+        return (after - timedelta(days=1)).replace(day=1), after
+    if period == "weekly":
+        after = today - timedelta(days=today.weekday())
+        return after - timedelta(days=7), after
+    return today - timedelta(days=1), today
+
+
+def board(heading: str, talkers: Sequence[Talker]) -> tuple[str, Collection[str]]:
+    """The words, and whom they name. Those who tie share a title."""
+    if not talkers:
+        return f"{heading}\n一条消息都没有，王位空悬。大家居然都在认真干活。", ()
+    named: set[str] = set()
+
+    def names(tied: list[Talker]) -> str:
+        shown = sorted(tied, key=lambda each: each.id)[:_NAMES_A_LINE]
+        named.update(each.id for each in shown)
+        listed = "、".join(as_data(each.name[:_NAME_CHARS]) or "某位群友" for each in shown)
+        more = f" 等 {len(tied)} 人" if len(tied) > len(shown) else ""
+        return f"{listed}{more}，{'各 ' if len(tied) > 1 else ''}"
+
+    written = [heading]
+    counts = sorted({each.messages for each in talkers}, reverse=True)
+    for (title, quip), count in zip(_TITLES, counts, strict=False):
+        tied = [each for each in talkers if each.messages == count]
+        written.append(f"{title}：{names(tied)}{count} 条，{quip}")
+    if most := max(each.stickers for each in talkers):
+        written.append(f"表情包最多：{names([t for t in talkers if t.stickers == most])}{most} 个")
+    written.append(f"共 {len(talkers)} 人，{sum(each.messages for each in talkers)} 条消息")
+    return "\n".join(written), named
+
+
+def _dates(first: date, after: date) -> str:
+    days = dict.fromkeys((first, after - timedelta(days=1)))
+    return "至".join(f"{day.month}月{day.day}日" for day in days)

@@ -1,0 +1,221 @@
+"""The judge's part in erasure, retention and the audit."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import and_, case, or_, select, update
+
+from yanshi_contracts.common.audit import Standing
+from yanshi_contracts.common.erasure import Act, WordsWithdrawn
+from yanshi_contracts.judge.personas import ACCOUNT_DEFAULTS, ChatChange, Mode
+from yanshi_judge import tables
+from yanshi_judge.chats import store as chats
+from yanshi_judge.messages import withdrawn
+from yanshi_judge.messages.store import IS_WAITING
+from yanshi_judge.schedules.store import ENDED, Timetable
+from yanshi_judge.snapshots.summaries import drop_if_it_holds
+from yanshi_judge.tables import (
+    descriptions,
+    drafts,
+    lines,
+    runs,
+    schedules,
+    summaries,
+    unranked,
+    waiting,
+)
+from yanshi_judge.verdicts.guards import MAX_AGE, Guard
+from yanshi_judge.windows.scheduler import Floor
+from yanshi_runtime.database.jobs import Jobs
+from yanshi_runtime.database.tables import holds
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure.declarations import (
+    Condition,
+    Declaration,
+    Exempt,
+    ListedByChat,
+    Words,
+    within_reach,
+)
+from yanshi_runtime.erasure.eraser import Privacy
+from yanshi_runtime.erasure.tombstones import bury
+from yanshi_runtime.service.context import Node
+from yanshi_runtime.settings.root import Settings
+
+_SLACK = timedelta(minutes=1)
+_BLANK_LINE = {"text": None, "sender_name": "", "extra": None}
+# A reason without a guard is the judge model's, and may quote the chat.
+_BLANK_RUN = {
+    "people": None,
+    "cue": None,
+    "snapshot": None,
+    "model_calls": None,
+    "reason": case((runs.c.guard.is_(None), ""), else_=runs.c.reason),
+}
+
+
+_UNSEEN = (Act.ERASURE, Act.FORGET)
+_SUMMARIES = Words(summaries, None, ("people",), expires_by="at", acts=(*_UNSEEN, Act.BLOCK))
+# 忘记我 itself, and what they said after it, are still to be answered.
+_FROM_THE_REQUEST_ON = or_(
+    *(
+        select(table.c.seq)
+        .where(table.c.chat == lines.c.chat, table.c.account == lines.c.account, *is_open)
+        .where(table.c.command == "my_memories", lines.c.sender == lines.c.chat)
+        .exists()
+        for table, is_open in (
+            (waiting, [waiting.c.archived_at <= lines.c.archived_at]),
+            (runs, [runs.c.outcome.is_(None), runs.c.opened_at <= lines.c.archived_at]),
+        )
+    )
+)
+
+
+def _blank_runs(tx: Tx, rows: Condition) -> None:
+    of_runs = drafts.c.run.in_(select(runs.c.id).where(rows))
+    tx.execute(update(drafts).where(of_runs).values(bubbles=None))
+    tx.execute(update(runs).where(rows).values(_BLANK_RUN))
+
+
+TABLES: tuple[Declaration, ...] = (
+    Words(
+        lines, _BLANK_LINE, ("sender", "chat", "sources"), expires_by="archived_at", message="id"
+    ),
+    Words(
+        lines,
+        _BLANK_LINE,
+        people=("sender", "chat", "sources"),
+        expires_by=None,
+        acts=[Act.FORGET],
+        heard_at="archived_at",
+        only=[~_FROM_THE_REQUEST_ON],
+    ),
+    # What a line quotes.
+    Words(lines, {"extra": None}, people=("extra",), expires_by=None, acts=_UNSEEN),
+    Words(descriptions, None, people=("sender", "chat"), expires_by="archived_at", acts=_UNSEEN),
+    _SUMMARIES,
+    Words(waiting, None, people=("cue",), expires_by=None),
+    Words(unranked, None, people=("person",), expires_by=None),
+    Words(
+        schedules, ENDED, ("chat", "people"), expires_by=None, only=[schedules.c.routine.is_(None)]
+    ),
+    Words(schedules, None, people=(), expires_by="next_at", only=[schedules.c.due_at.is_(None)]),
+    Words(runs, _BLANK_RUN, people=("people",), expires_by="opened_at", clear_with=_blank_runs),
+    Words(drafts, {"bubbles": None}, people=("people",), expires_by="opened_at"),
+    *map(ListedByChat, (lines, runs, drafts, tables.usage)),
+    Exempt(
+        tables.chats, "It holds the owner's settings. `Withdrawals` switches an erased chat off."
+    ),
+    Exempt(tables.callers, "It holds digests of ids, and the times of their calls."),
+    Words(tables.usage, None, people=(), expires_by="day"),
+    Exempt(tables.personas, "It holds the owner's personas."),
+)
+
+
+@dataclass(frozen=True)
+class Withdrawals:
+    """What an act of privacy does to chats and turns, beyond what the tables declare."""
+
+    node: Node
+    jobs: Jobs
+    floor: Floor
+    timetable: Timetable
+
+    def privacy(self) -> Privacy:
+        return Privacy(tables=TABLES, begin=self._begin, finish=self._finish)
+
+    def _begin(self, tx: Tx, act: WordsWithdrawn) -> None:
+        if act.kind is Act.ERASURE and act.person:
+            self._end_turns(tx, act)
+            self._follow_up(tx, act)
+        else:
+            withdrawn.drop_drafts(tx, act)
+            self._drop_what_was_read(tx, act)
+        if act.erases_person:
+            self._switch_off(tx, (act.account, act.person))
+        elif act.kind is Act.BLOCK:
+            self._keep_blocked(tx, act)
+        elif act.kind is Act.REVOKE:
+            home = self.node.settings.owner_chat_of(act.account)
+            self.node.withdraw(tx, withdrawn.echoes_of(tx, act, home))
+
+    def _finish(self, tx: Tx, act: WordsWithdrawn) -> None:
+        if act.kind is Act.FORGET:
+            # Until now, a turn could still read their lines.
+            self._drop_what_was_read(tx, act)
+        elif act.erases_person:
+            self._end_turns(tx, act)
+
+    def _drop_what_was_read(self, tx: Tx, act: WordsWithdrawn) -> None:
+        """Drops the summaries that hold the words, and has verdicts in the making start again."""
+        undecided = [runs.c.outcome.is_(None), runs.c.verdict.is_(None), runs.c.command.is_(None)]
+        if act.message:
+            key = (act.account, act.chat)
+            its = (
+                lines.c.account == act.account,
+                lines.c.chat == act.chat,
+                lines.c.id == act.message,
+            )
+            if not tx.count(lines, *its, ~IS_WAITING):
+                return
+            drop_if_it_holds(tx, key, act.message)
+        elif (theirs := _SUMMARIES.rows_for(self.node.settings, act)) is not None:
+            _SUMMARIES.clear(tx, theirs)
+        again = self.jobs.revoked() | {"due_at": self.node.clock.now()}
+        reading = update(runs).where(*undecided, within_reach(self.node.settings, act, runs))
+        if tx.execute(reading.values(again)).rowcount:
+            self.jobs.wake(tx)
+
+    def _end_turns(self, tx: Tx, act: WordsWithdrawn) -> None:
+        theirs = and_(within_reach(self.node.settings, act, runs), holds(runs.c.people, act.person))
+        if act.erases_person:
+            theirs |= and_(runs.c.account == act.account, runs.c.chat == act.person)
+        self.floor.end_turns(tx, theirs, guard=Guard.ERASED, outcome="erased")
+
+    def _follow_up(self, tx: Tx, act: WordsWithdrawn) -> None:
+        """Other services date a reply by its turn, so a turn opened since needs a later act."""
+        if not act.erases_person:
+            return
+        home = self.node.settings.owner_chat_of(act.account)
+        scopes = [home] if home and home[0] != act.account else []
+        since = (runs.c.account == act.account, runs.c.opened_at > act.at)
+        spoken = (runs.c.people.is_not(None), holds(runs.c.people, act.person))
+        if tx.count(runs, *since, *spoken):
+            scopes.append((act.account, ""))
+        now = max(act.at, self.node.clock.now())
+        later = [act.model_copy(update={"account": a, "chat": c, "at": now}) for a, c in scopes]
+        for each in later:
+            bury(tx, each)
+        self.node.journal.emit(tx, later)
+
+    def _switch_off(self, tx: Tx, key: chats.ChatKey) -> None:
+        """The chat's other settings go too, since its `extra_prompt` may tell of the person."""
+        unset = {name: None for name in chats.own_settings(tx, key) if name != "blocked"}
+        self.timetable.change_chat(tx, key, ChatChange.model_validate(unset | {"mode": Mode.OFF}))
+
+    def _keep_blocked(self, tx: Tx, act: WordsWithdrawn) -> None:
+        """The setting has the block already, unless it came from a backup."""
+        key = (act.account, act.chat or ACCOUNT_DEFAULTS)
+        blocked = chats.own_settings(tx, key).get("blocked", [])
+        if act.person not in blocked:
+            chats.change_chat(self.node, tx, key, ChatChange(blocked=(*blocked, act.person)))
+
+
+def standing(tx: Tx, settings: Settings, now: datetime) -> Standing:
+    # In the order that work flows, or on PostgreSQL some could slip past between two statements.
+    due = (schedules.c.account.in_(settings.accounts), schedules.c.due_at <= now)
+    unopened = tx.count(schedules, *due) + tx.count(waiting)
+    # Not a count, which SQLite would take from the index of every run.
+    under_way = tx.rows(select(runs.c.expires_at).where(runs.c.outcome.is_(None)))
+    overdue = {
+        "windows have no outcome after their time": sum(
+            run.expires_at < now - _SLACK for run in under_way
+        ),
+        "messages have waited too long for a window": tx.count(
+            waiting, waiting.c.waiting_since < now - MAX_AGE - _SLACK
+        ),
+    }
+    return Standing(
+        backlog=unopened + len(under_way),
+        violations=tuple(f"{count} {what}" for what, count in overdue.items() if count),
+    )

@@ -1,0 +1,185 @@
+"""What each new message means for its chat: a place in a window, a command, or a pause."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import lru_cache
+
+from yanshi_contracts.common.erasure import Act, WordsWithdrawn
+from yanshi_contracts.ingest.messages import Kind, MessageArchived, Origin
+from yanshi_contracts.judge.personas import ChatSettings, Mode
+from yanshi_contracts.judge.turns import Line
+from yanshi_judge.chats import store as chats
+from yanshi_judge.chats.store import ChatKey
+from yanshi_judge.commands.built_in.core import HUSH
+from yanshi_judge.commands.registry import Registry
+from yanshi_judge.messages import descriptions
+from yanshi_judge.messages import store as lines
+from yanshi_judge.messages.store import Heard
+from yanshi_judge.messages.urgent import Urgent
+from yanshi_judge.notices.owner import Owner, quoted, who
+from yanshi_judge.personas import store as personas
+from yanshi_judge.schedules.store import Timetable
+from yanshi_judge.verdicts.guards import MAX_AGE, Guard
+from yanshi_judge.verdicts.throttle import NOTICES
+from yanshi_judge.windows.planning import Waiting
+from yanshi_judge.windows.scheduler import Floor
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure.tombstones import Tombstones
+from yanshi_runtime.service.context import Node
+
+WAIT_FOR_DESCRIPTION = timedelta(seconds=20)
+
+# The twin's lines come from `add_said`, which has them before the chat's next turn.
+_FROM_PEOPLE = (Origin.OTHER, Origin.OWNER)
+
+
+@dataclass(frozen=True)
+class Hearing:
+    node: Node
+    floor: Floor
+    owner: Owner
+    timetable: Timetable
+    registry: Registry
+    urgent: Urgent
+
+    def hear(self, tx: Tx, batch: Sequence[MessageArchived]) -> None:
+        messages = [message for message in batch if message.origin in _FROM_PEOPLE]
+        if not messages:
+            return
+        tombstones = Tombstones.load(tx).or_forgotten
+        # A line of an erased chat would list that chat again.
+        erased = Tombstones.load(tx)
+        messages = [m for m in messages if not erased.covers(m.account, [m.chat], m.archived_at)]
+        keys = {(message.account, message.chat) for message in messages}
+        chats.lock_chats(tx, keys)
+        settings = chats.settings_of(tx, keys)
+        in_groups = {settings[m.account, m.chat].persona or "" for m in messages if m.in_group}
+        aliases = personas.aliases_of(tx, in_groups - {""})
+        self.timetable.heard(tx, settings)
+        heard = []
+        for message in messages:
+            own = settings[message.account, message.chat]
+            known = descriptions.applied(tx, message) if message.describing else message
+            heard.append(self._understand(known, own, aliases.get(own.persona or "", ())))
+
+        now = self.node.clock.now()
+        arrivals: dict[ChatKey, list[Waiting]] = defaultdict(list)
+        for each in lines.add_heard(tx, heard, tombstones):
+            key = (each.message.account, each.message.chat)
+            barred = _bar(each, settings[key], tombstones)
+            if each.needs_cover and barred not in (Guard.ERASED, Guard.AUTOMATED):
+                names = aliases.get(settings[key].persona or "", ())
+                if self.urgent.hear(tx, each.message, settings[key], names):
+                    barred = None
+            if pause := _pause(each.message, settings[key], barred, now):
+                chats.pause(tx, key, *pause)
+            if each.message.revokes is not None:
+                self.node.withdraw(tx, [_revoking(each.message, each.message.revokes)])
+            if settings[key].keywords and barred in (None, Guard.TOO_LONG):
+                self._alert(tx, each.message, settings[key], now)
+            if each.needs_cover:
+                arrivals[key].append(_arrival(each, barred, now))
+        if arrivals:
+            self.floor.admit(tx, settings, arrivals)
+
+    def _understand(
+        self, message: MessageArchived, settings: ChatSettings, aliases: tuple[str, ...]
+    ) -> Heard:
+        from_owner = message.owner_chat and message.origin is Origin.OWNER
+        is_heard = from_owner or not message.from_me
+        addressed = (
+            is_heard
+            and message.kind not in NOTICES
+            and (
+                from_owner
+                or message.mentions_me
+                or message.addresses_me
+                or not message.in_group
+                or (bool(aliases) and _calls(aliases).search(message.text) is not None)
+            )
+        )
+        may_command = from_owner or (is_heard and settings.may_draft and bool(settings.persona))
+        command = None
+        if may_command and (message.kind == Kind.TEXT or settings.commands):
+            command = self.registry.recognise(
+                message, aliases, from_owner=from_owner, switched_on=settings.commands
+            )
+        needs_cover = is_heard and (settings.mode is not Mode.OFF or command is not None)
+        return Heard(message, addressed, needs_cover, command)
+
+    def _alert(
+        self, tx: Tx, message: MessageArchived, settings: ChatSettings, now: datetime
+    ) -> None:
+        is_news = message.origin is Origin.OTHER and message.at > max(
+            now - MAX_AGE, self.node.restored_at
+        )
+        if is_news and (found := _calls(settings.keywords).search(message.text)):
+            line = Line.model_validate(vars(message) | {"quoted": None})
+            self.owner.tell_now_and_then(
+                tx,
+                message.account,
+                f"{who(line, message.chat, in_group=message.in_group)}提到了你关注的词。",
+                # A model may read the owner's chat, and must not see a chat that is off.
+                f"「{found[0]}」" if settings.mode is Mode.OFF else quoted([line]),
+                occasion=f"keyword:{message.chat}",
+                at=message.archived_at,
+                people=[message.sender, *message.sources],
+            )
+
+
+def _revoking(notice: MessageArchived, message: str) -> WordsWithdrawn:
+    scope = {"account": notice.account, "chat": notice.chat, "message": message}
+    return WordsWithdrawn(kind=Act.REVOKE, **scope, at=notice.archived_at)
+
+
+def _bar(heard: Heard, settings: ChatSettings, tombstones: Tombstones) -> Guard | None:
+    message = heard.message
+    if tombstones.covers_message(message):
+        return Guard.ERASED
+    if message.automated:
+        return Guard.AUTOMATED
+    if message.sender in settings.blocked:
+        return Guard.BLOCKED
+    if 0 < settings.max_message_chars < len(message.text):
+        return Guard.TOO_LONG
+    return Guard.HUSHED if heard.command == HUSH else None
+
+
+def _pause(
+    message: MessageArchived, settings: ChatSettings, barred: Guard | None, now: datetime
+) -> tuple[Guard, datetime] | None:
+    """These cannot wait for a turn: they must stop a reply that is already on its way."""
+    if barred is Guard.HUSHED:
+        return barred, min(message.at, now) + timedelta(seconds=settings.hush_s)
+    is_typed = message.from_me and not message.owner_chat and message.kind not in NOTICES
+    if is_typed and settings.may_draft and settings.step_back_s:
+        return Guard.OWNER_ACTIVE, min(message.at, now) + timedelta(seconds=settings.step_back_s)
+    return None
+
+
+def _arrival(heard: Heard, barred: Guard | None, now: datetime) -> Waiting:
+    message = heard.message
+    return Waiting(
+        message.id,
+        message.at,
+        message.archived_at,
+        now,
+        heard.addressed,
+        message.trace,
+        barred,
+        held_until=now + WAIT_FOR_DESCRIPTION if message.describing else None,
+        command=heard.command,
+    )
+
+
+@lru_cache(maxsize=64)
+def _calls(aliases: tuple[str, ...]) -> re.Pattern[str]:
+    """`Al` is not in `also`. Chinese has no such borders."""
+    names = (
+        rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])" if name.isascii() else re.escape(name)
+        for name in aliases
+    )
+    return re.compile("|".join(names), re.IGNORECASE)

@@ -1,0 +1,237 @@
+"""The judge's own copy of what was said, from which snapshots are made."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import bindparam, select, union_all, update
+
+from yanshi_contracts.ingest.messages import Kind, MessageArchived, Origin, Quote
+from yanshi_contracts.outbox.sends import SendSettled, SendState
+from yanshi_judge.chats.store import ChatKey, place
+from yanshi_judge.tables import lines, waiting
+from yanshi_runtime.database.tables import tombstones as buried
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure.tombstones import Tombstones, is_withdrawn
+from yanshi_runtime.text.incoming import cut
+
+MOVED_ON_AFTER_LINES = 2
+_QUOTED_CHARS = 100
+_LINES_FOR_A_STICKER = 300
+
+
+class Stored(NamedTuple):
+    seq: int
+    id: str
+    sender: str
+    sender_name: str
+    origin: str
+    at: datetime
+    text: str | None
+    addressed: bool
+    in_group: bool | None
+    sources: list[str] | None
+    archived_at: datetime
+    extra: dict[str, Any] | None
+    declined: bool | None
+    revoked: bool
+
+    @property
+    def kind(self) -> str:
+        return self.extra.get("kind", Kind.TEXT) if self.extra else Kind.TEXT
+
+
+@dataclass(slots=True)
+class Heard:
+    """A message, and what it is to the twin."""
+
+    message: MessageArchived
+    addressed: bool
+    needs_cover: bool
+    command: str | None
+
+
+IS_WAITING = (
+    select(waiting.c.seq)
+    .where(*(waiting.c[key] == lines.c[key] for key in ("chat", "account", "id")))
+    .exists()
+)
+
+_notices = lines.alias()
+IS_REVOKED = is_withdrawn(lines.c.account, lines.c.chat, lines.c.id) | (
+    select(_notices.c.seq)
+    .where(_notices.c.chat == lines.c.chat, _notices.c.revokes == lines.c.id)
+    .where(_notices.c.account == lines.c.account)
+    .exists()
+)
+_IN_CHAT = (lines.c.chat == bindparam("chat"), lines.c.account == bindparam("account"))
+_ORIGINS_OF_SENDS = {SendState.SENT: Origin.TWIN, SendState.UNKNOWN: Origin.UNSURE}
+_STORED = select(*(lines.c[name] for name in Stored._fields[:-1]), IS_REVOKED).where(*_IN_CHAT)
+_LATEST = (
+    _STORED.where(lines.c.seq > bindparam("after"), ~IS_WAITING)
+    .order_by(lines.c.seq.desc())
+    .limit(bindparam("limit"))
+)
+_ONE = _STORED.where(lines.c.id == bindparam("id"))
+_LAST = (
+    select(lines.c.archived_at, lines.c.text, lines.c.extra)
+    .where(*_IN_CHAT)
+    .order_by(lines.c.seq.desc())
+    .limit(1)
+)
+_LAST_HEARD = _LAST.where(lines.c.in_group.is_not(None))
+_REVOKED = union_all(
+    select(lines.c.revokes).where(*_IN_CHAT, lines.c.revokes.in_(bindparam("ids"))),
+    # After a restore, the quoted line itself may be missing.
+    select(buried.c.message)
+    .filter_by(account=bindparam("account"), chat=bindparam("chat"))
+    .where(buried.c.message.in_(bindparam("ids")), buried.c.message != ""),
+)
+_LATER = (
+    select(lines.c.seq)
+    .where(*_IN_CHAT, lines.c.seq > bindparam("after"), lines.c.sender != bindparam("sender"))
+    .where(lines.c.sender != "")
+    .limit(MOVED_ON_AFTER_LINES)
+)
+
+
+def add_heard(tx: Tx, heard: Sequence[Heard], tombstones: Tombstones) -> list[Heard]:
+    """Returns those that are new."""
+    by_key = {(each.message.account, each.message.chat, each.message.id): each for each in heard}
+    rows = [_heard_row(each, tombstones) for each in by_key.values()]
+    new = set(map(tuple, tx.insert_new(lines, rows, "account", "chat", "id")))
+    return [each for key, each in by_key.items() if key in new]
+
+
+def add_said(tx: Tx, sends: Sequence[SendSettled]) -> None:
+    tombstones = Tombstones.load(tx).or_forgotten
+    rows = [
+        {
+            "account": send.account,
+            "chat": send.chat,
+            "id": send.message or send.send,
+            "in_group": None,
+            "sender": "",
+            "sender_name": "",
+            "origin": _ORIGINS_OF_SENDS[send.state],
+            "text": send.text,
+            "sources": send.answers,
+            "at": send.at,
+            "archived_at": send.opened_at,
+            "addressed": False,
+            "needs_cover": False,
+        }
+        for send in sends
+        if send.state in _ORIGINS_OF_SENDS
+        and not tombstones.covers(send.account, send.answers, send.opened_at, chat=send.chat)
+    ]
+    tx.insert_new(lines, rows)
+
+
+def around(
+    tx: Tx, key: ChatKey, window: Sequence[str], *, after: int, context: int
+) -> list[Stored]:
+    """A window's lines and up to `context` others, oldest first. None of the next window's."""
+    limit = len(window) + context
+    while True:
+        rows = list(map(Stored._make, tx.rows(_LATEST, **place(key), after=after, limit=limit)))
+        if len(rows) < limit or {row.id for row in rows}.issuperset(window):
+            return _without_revoked_quotes(tx, key, rows[::-1])
+        # A flood of replayed messages came in after the window's.
+        limit *= 4
+
+
+def one(tx: Tx, key: ChatKey, message: str) -> Stored | None:
+    row = tx.row(_ONE, **place(key), id=message)
+    return None if row is None else Stored._make(row)
+
+
+def some(tx: Tx, key: ChatKey, messages: Sequence[str]) -> list[Stored]:
+    query = _STORED.where(lines.c.id.in_(messages)).order_by(lines.c.seq)
+    return _without_revoked_quotes(tx, key, list(map(Stored._make, tx.rows(query, **place(key)))))
+
+
+def quote_if_moved_on(tx: Tx, key: ChatKey, message: str) -> Quote | None:
+    line = one(tx, key, message)
+    if line is None or line.text is None or line.revoked or line.kind == Kind.PAT:
+        return None
+    later = tx.rows(_LATER, **place(key), after=line.seq, sender=line.sender)
+    if len(later) < MOVED_ON_AFTER_LINES:
+        return None
+    return Quote(id=line.id, sender=line.sender, sender_name=line.sender_name, text=line.text)
+
+
+def last_times(tx: Tx, key: ChatKey) -> tuple[datetime | None, datetime | None]:
+    """When a person last spoke, unless that was erased or a bot's, and when anyone did."""
+    heard, last = (tx.row(query, **place(key)) for query in (_LAST_HEARD, _LAST))
+    if heard is None or last is None or heard.text is None or "automated" in (heard.extra or ()):
+        return None, None
+    return heard.archived_at, max(heard.archived_at, last.archived_at)
+
+
+def last_sticker(tx: Tx, key: ChatKey) -> str | None:
+    rows = around(tx, key, (), after=0, context=_LINES_FOR_A_STICKER)
+    used = [row.extra["sticker"] for row in rows if row.extra and not row.revoked]
+    return next(filter(None, reversed(used)), None)
+
+
+def mark_declined(tx: Tx, key: ChatKey, messages: Collection[str]) -> None:
+    marking = update(lines).filter_by(**place(key)).where(lines.c.id.in_(messages))
+    tx.execute(marking.values(declined=True))
+
+
+def _without_revoked_quotes(tx: Tx, key: ChatKey, rows: list[Stored]) -> list[Stored]:
+    quoting = [row.extra for row in rows if row.extra and "quoted" in row.extra]
+    if quoting:
+        ids = list({extra["quoted"]["id"] or "" for extra in quoting})
+        revoked = {message for (message,) in tx.rows(_REVOKED, **place(key), ids=ids)}
+        for extra in quoting:
+            if extra["quoted"]["id"] in revoked:
+                del extra["quoted"]
+    return rows
+
+
+def people_quoted(extra: dict[str, Any] | None) -> list[str]:
+    """Returns those whose words are in a line's quote."""
+    quoted = (extra or {}).get("quoted")
+    return [quoted["sender"], *quoted.get("sources", ())] if quoted else []
+
+
+def _heard_row(heard: Heard, tombstones: Tombstones) -> dict[str, Any]:
+    message = heard.message
+    erased = tombstones.covers_message(message)
+    return {
+        "account": message.account,
+        "chat": message.chat,
+        "id": message.id,
+        "in_group": message.in_group,
+        "sender": message.sender,
+        "sender_name": "" if erased else message.sender_name,
+        "origin": message.origin,
+        "text": None if erased else message.text,
+        "extra": None if erased else _extra(message, tombstones),
+        "revokes": message.revokes,
+        "sources": message.sources or None,
+        "at": message.at,
+        "archived_at": message.archived_at,
+        "addressed": heard.addressed,
+        "needs_cover": heard.needs_cover,
+    }
+
+
+def _extra(message: MessageArchived, tombstones: Tombstones) -> dict[str, Any] | None:
+    if message.kind == Kind.TEXT and message.quoted is None and not message.automated:
+        return None
+    extra: dict[str, Any] = {"kind": message.kind, "sticker": message.sticker}
+    if message.automated:
+        extra["automated"] = True
+    if message.joined:
+        extra["joined"] = message.joined.model_dump()
+    # A quote does not say how old its words are, so any erasure of their sender covers them.
+    if (quoted := message.quoted) and not any(
+        (message.account, person) in tombstones.erased_at
+        for person in (quoted.sender, *quoted.sources)
+    ):
+        extra["quoted"] = quoted.model_dump() | {"text": cut(quoted.text, _QUOTED_CHARS)}
+    return extra

@@ -1,0 +1,106 @@
+"""Lines that take effect as they are heard, before any guard, pause or delay can drop them.
+
+Whether the twin may also answer one is for its window to decide, as for any other line.
+"""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from yanshi_contracts.common.erasure import Act, WordsWithdrawn
+from yanshi_contracts.ingest.messages import MessageArchived, Origin
+from yanshi_contracts.judge.personas import ChatSettings, Persona
+from yanshi_contracts.judge.turns import Line
+from yanshi_contracts.memory.recall import PERSONAL_COMMAND
+from yanshi_contracts.responder.coaching import CRISIS, CrisisHeard
+from yanshi_judge.commands import bare
+from yanshi_judge.commands.built_in.core import CALL_OWNER
+from yanshi_judge.notices.owner import Owner, who
+from yanshi_judge.personas import store as personas
+from yanshi_judge.tables import callers
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.service.context import Node
+
+CALLS_A_DAY = 4
+"""The notices that one sender can cause in any 24 hours."""
+_REPEAT_S = 15 * 60
+_DAY_S = 24 * 3600
+
+
+def is_crisis(persona: Persona | None, texts: Iterable[str], *, in_group: bool) -> bool:
+    """Whether these lines were said to a coach, and show signs of crisis."""
+    has_a_coach = persona is not None and persona.routine is not None and not in_group
+    return has_a_coach and any(map(CRISIS.search, texts))
+
+
+def calls_with(earlier: list[float], now: float) -> list[float] | None:
+    """A sender's notices of the last day with one more, or None if this call joins the last."""
+    # Those dated ahead were made before the clock stepped back.
+    recent = [at for at in earlier if 0 <= now - at < _DAY_S]
+    is_repeat = bool(recent) and now - recent[-1] < _REPEAT_S
+    return None if is_repeat or len(recent) >= CALLS_A_DAY else [*recent, now]
+
+
+def _asks_to_be_forgotten(text: str) -> bool:
+    asked = PERSONAL_COMMAND.fullmatch(text)
+    return bool(asked and asked["forget"])
+
+
+@dataclass(frozen=True)
+class Urgent:
+    node: Node
+    owner: Owner
+
+    def hear(
+        self, tx: Tx, message: MessageArchived, settings: ChatSettings, aliases: tuple[str, ...]
+    ) -> bool:
+        """Act on a new line in a chat that is on. Returns whether it shows a crisis."""
+        text = bare(message.text, aliases, to_twin=message.mentions_me)
+        is_a_friends = message.origin is Origin.OTHER
+        if is_a_friends and not message.in_group and _asks_to_be_forgotten(text):
+            self._forget(tx, message)
+        if message.sender in settings.blocked:
+            return False
+        if is_a_friends and CALL_OWNER(text):
+            self._call_owner(tx, message)
+        return self._flag_crisis(tx, message, settings)
+
+    def _forget(self, tx: Tx, message: MessageArchived) -> None:
+        act = WordsWithdrawn(
+            kind=Act.FORGET, account=message.account, person=message.sender, at=message.archived_at
+        )
+        self.node.journal.emit(tx, [act])
+
+    def _call_owner(self, tx: Tx, message: MessageArchived) -> None:
+        if min(message.at, message.archived_at) <= self.node.restored_at:
+            return
+        now, account = self.node.clock.now(), message.account
+        caller = hashlib.blake2s(f"{account}/{message.sender}".encode()).hexdigest()
+        earlier = tx.scalar(select(callers.c.told_at).filter_by(caller=caller)) or []
+        if (told_at := calls_with(earlier, now.timestamp())) is None:
+            return
+        tx.upsert(callers, [{"caller": caller, "told_at": told_at}])
+        line = Line.model_validate(vars(message) | {"quoted": None})
+        title = f"{who(line, message.chat, in_group=message.in_group)}在找你本人。"
+        self.owner.tell_now_and_then(
+            tx, account, title, occasion=f"call:{message.chat}", at=now, people=[message.sender]
+        )
+
+    def _flag_crisis(self, tx: Tx, message: MessageArchived, settings: ChatSettings) -> bool:
+        # The pattern comes first, since it spares nearly every line the query.
+        if message.in_group or not CRISIS.search(message.text):
+            return False
+        if not is_crisis(
+            personas.named(tx, settings.persona or ""), [message.text], in_group=False
+        ):
+            return False
+        heard = CrisisHeard(
+            account=message.account,
+            chat=message.chat,
+            sender=message.sender,
+            at=message.archived_at,
+        )
+        self.node.journal.emit(tx, [heard])
+        return True

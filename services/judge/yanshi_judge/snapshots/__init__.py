@@ -1,0 +1,1 @@
+"""What a turn is shown: the talk, summaries and what memory recalls."""

@@ -1,0 +1,1 @@
+"""A granted turn until it ends, and drafts that wait for the owner."""

@@ -1,0 +1,207 @@
+"""The rules that go by how a chat's talk has been going. No clock, database or model inside."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from yanshi_contracts.ingest.messages import Kind, Origin
+from yanshi_contracts.judge.personas import ChatSettings
+from yanshi_contracts.judge.turns import Verdict
+from yanshi_judge.messages.store import Stored
+from yanshi_judge.verdicts.guards import Guard
+
+NOTICES = frozenset((Kind.REVOKE, Kind.JOIN, Kind.LEAVE, Kind.SYSTEM))
+
+_BREAK_S = 120
+_SHORTEST_LOOP_S = 60
+"""A shorter burst is left to the limit on rate."""
+_MAX_PARTNERS = 2
+_ROUNDS_ALONE = 10
+"""In a group, with one sender whom nobody else joins."""
+_REST_S = 3600
+_ROUNDS_AFTER_A_REST = 3
+_NEW_TALK_AFTER_S = 12 * 3600
+_FREE_SILENCES = 5
+_BACK_OFF_LINES = 20
+_BACK_OFF_S = 900
+_REACTION = re.compile(
+    r"(?:[哈呵嘿嘻嗯哦噢啊额呃]|\+1|6{2,}|23{2,}|h{2,}|好的?|收到|笑死|确实|草|牛|ok(?:ay)?|lol|lmao|ha|xd"
+    r"|\[[^\[\]]{1,6}\]|[\W_])*+",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Pulse:
+    """What the rules remember of a chat between windows. Times are in seconds since 1970."""
+
+    at: float = 0
+    minute: dict[str, int] = field(default_factory=dict)
+    """Each sender's messages in the minute of `at`."""
+    silences: int = 0
+    """In a row, from the judge model."""
+    judged_at: float = 0
+    unjudged: int = 0
+    """Messages since `judged_at`."""
+    lead: float = 0
+    """By how many replies the twin is ahead of its share."""
+    partners: Sequence[str] = ()
+    rounds: int = 0
+    exchange_since: float = 0
+    spoke_at: float = 0
+    yielding: str | None = None
+    """The run of the last reply, if that reply could be dropped."""
+    alone_with: str | None = None
+    """The one sender whom the twin has answered in a group, with no word from anyone else."""
+    rounds_alone: int = 0
+    answered_seq: int = 0
+    """The last line of the last of those rounds."""
+    rests_since: float | None = None
+    """When the twin first left that sender unanswered."""
+
+    @staticmethod
+    def parse(stored: str | None) -> "Pulse":
+        return Pulse(**json.loads(stored)) if stored else Pulse()
+
+
+def after_hearing(
+    pulse: Pulse, window: Sequence[Stored], talkativeness: float, now: float
+) -> Pulse:
+    pulse = _after_time(pulse, now)
+    minute = Counter(pulse.minute if now // 60 == pulse.at // 60 else {})
+    minute.update(line.sender for line in window)
+    earned = 0.6 * talkativeness**2 * len(window) + talkativeness * (now - pulse.at) / 60
+    return replace(
+        pulse,
+        at=now,
+        minute=dict(minute),
+        unjudged=pulse.unjudged + len(window),
+        lead=max(0, pulse.lead - earned),
+    )
+
+
+def reason_to_skip(
+    pulse: Pulse, window: Sequence[Stored], settings: ChatSettings, talkativeness: float
+) -> Guard | None:
+    """`pulse` has heard this window already."""
+    partners = _partners(window)
+    limit = settings.sender_per_minute
+    if limit and partners and all(pulse.minute.get(each, 0) > limit for each in partners):
+        return Guard.RATE
+    if (
+        _goes_on(pulse, partners)
+        and 0 < settings.max_rounds <= pulse.rounds
+        and pulse.spoke_at - pulse.exchange_since >= _SHORTEST_LOOP_S
+    ):
+        return Guard.LOOP
+    if settings.max_rounds and _has_had_its_rounds(pulse, window):
+        return Guard.LOOP
+    if any(line.addressed for line in window):
+        return None
+    if all(map(_is_reaction, window)):
+        return Guard.REACTIONS
+    if talkativeness == 0 or pulse.lead > _allowed_lead(talkativeness):
+        return Guard.SHARE
+    return Guard.BACK_OFF if _is_backing_off(pulse, talkativeness) else None
+
+
+def after_skip(pulse: Pulse, window: Sequence[Stored]) -> Pulse:
+    """A guard has skipped this window."""
+    begins_rest = pulse.rests_since is None and _has_had_its_rounds(pulse, window)
+    return replace(pulse, rests_since=pulse.at) if begins_rest else pulse
+
+
+def after_joining(pulse: Pulse) -> Pulse:
+    """The twin is no longer alone with one sender."""
+    return replace(pulse, alone_with=None, rounds_alone=0, rests_since=None)
+
+
+def after_verdict(
+    pulse: Pulse, window: Sequence[Stored], verdict: Verdict, talkativeness: float
+) -> Pulse:
+    silences = pulse.silences + 1 if verdict is Verdict.SILENCE else 0
+    lead = pulse.lead
+    if verdict is Verdict.REPLY:
+        pulse = after_round(pulse, window)
+        # Bounded, so that a run of questions to it is not paid for with an hour's silence.
+        lead = min(lead + 1, _allowed_lead(talkativeness) + 2)
+    return replace(
+        pulse, judged_at=pulse.at, unjudged=0, silences=silences, lead=lead, yielding=None
+    )
+
+
+def after_round(pulse: Pulse, window: Sequence[Stored]) -> Pulse:
+    """The twin answers this window."""
+    partners = _partners(window)
+    goes_on, alone_with = _goes_on(pulse, partners), _lone_sender(window)
+    return replace(
+        pulse,
+        alone_with=alone_with,
+        rounds_alone=pulse.rounds_alone + 1 if alone_with == pulse.alone_with else 1,
+        answered_seq=window[-1].seq,
+        rests_since=None,
+        partners=sorted(partners.union(pulse.partners) if goes_on else partners),
+        rounds=pulse.rounds + 1 if goes_on else 1,
+        exchange_since=pulse.exchange_since if goes_on else pulse.at,
+        spoke_at=pulse.at,
+    )
+
+
+def _after_time(pulse: Pulse, now: float) -> Pulse:
+    if (step := now - pulse.at) < 0:
+        # The clock has stepped back, so all that is remembered moves with it.
+        return replace(
+            pulse,
+            at=now,
+            minute={},
+            judged_at=pulse.judged_at + step,
+            exchange_since=pulse.exchange_since + step,
+            spoke_at=pulse.spoke_at + step,
+            rests_since=pulse.rests_since and pulse.rests_since + step,
+        )
+    if now - pulse.spoke_at >= _NEW_TALK_AFTER_S:
+        return after_joining(pulse)
+    if pulse.rests_since is not None and now - pulse.rests_since >= _REST_S:
+        return replace(pulse, rounds_alone=_ROUNDS_ALONE - _ROUNDS_AFTER_A_REST, rests_since=None)
+    return pulse
+
+
+def _lone_sender(window: Sequence[Stored]) -> str | None:
+    """In a group, who said all of this window, if one person did."""
+    senders = {line.sender for line in window if line.in_group and line.kind not in NOTICES}
+    return senders.pop() if len(senders) == 1 and _partners(window) else None
+
+
+def _has_had_its_rounds(pulse: Pulse, window: Sequence[Stored]) -> bool:
+    is_alone = pulse.alone_with is not None and pulse.alone_with == _lone_sender(window)
+    return is_alone and pulse.rounds_alone >= _ROUNDS_ALONE
+
+
+def _partners(window: Sequence[Stored]) -> set[str]:
+    answered = [line for line in window if line.addressed] or window
+    return {line.sender for line in answered if line.origin == Origin.OTHER}
+
+
+def _goes_on(pulse: Pulse, partners: set[str]) -> bool:
+    is_unbroken = bool(partners) and pulse.at - pulse.spoke_at <= _BREAK_S
+    return is_unbroken and len(partners.union(pulse.partners)) <= _MAX_PARTNERS
+
+
+def _is_reaction(line: Stored) -> bool:
+    if line.kind in NOTICES or line.kind in (Kind.STICKER, Kind.PAT):
+        return True
+    return _REACTION.fullmatch(line.text or "") is not None
+
+
+def _allowed_lead(talkativeness: float) -> float:
+    return max(0, 6 * talkativeness - 1)
+
+
+def _is_backing_off(pulse: Pulse, talkativeness: float) -> bool:
+    if pulse.silences < _FREE_SILENCES:
+        return False
+    reserve: float = 8 ** (0.5 - talkativeness)
+    is_recent = pulse.at - pulse.judged_at < _BACK_OFF_S * reserve
+    return is_recent and pulse.unjudged < _BACK_OFF_LINES * reserve

@@ -1,0 +1,106 @@
+"""Turns in which the persona speaks, in words of its own, though no message opened them."""
+
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+
+from yanshi_contracts.common.model_calls import ModelCall
+from yanshi_contracts.judge.personas import Persona
+from yanshi_contracts.judge.turns import Snapshot, Task, Verdict
+from yanshi_contracts.memory.recall import Recollection
+from yanshi_judge.chats import store as chats
+from yanshi_judge.chats.kinds import is_group
+from yanshi_judge.chats.store import Chat, ChatKey
+from yanshi_judge.chats.usage_store import day_of
+from yanshi_judge.messages import store as lines
+from yanshi_judge.messages.store import Stored
+from yanshi_judge.personas import store as personas
+from yanshi_judge.snapshots import building, summaries
+from yanshi_judge.snapshots.building import Budget, as_line, people_in
+from yanshi_judge.snapshots.recalling import recall
+from yanshi_judge.snapshots.summaries import Summary
+from yanshi_judge.verdicts.guards import Guard, guard_against, has_model
+from yanshi_judge.verdicts.model import ask_judge
+from yanshi_judge.verdicts.outcomes import OUTCOMES, silence
+from yanshi_judge.verdicts.record import Ruling
+from yanshi_judge.windows.scheduler import Cue
+from yanshi_runtime.database.jobs import Job
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure.tombstones import together
+from yanshi_runtime.models.client import ModelClient
+from yanshi_runtime.service.context import Node
+
+_LINES_TO_RECALL_BY = 3
+
+
+def guard_against_model(node: Node, account: str, chat: Chat) -> Guard | None:
+    if not has_model(node.settings, account):
+        return Guard.NO_MODEL
+    is_spent = chat.is_over_budget(day_of(node.settings, account, node.clock.now()))
+    return Guard.BUDGET if is_spent else None
+
+
+async def rule(node: Node, judge_model: ModelClient, run: Job, cue: Cue, task: Task) -> Ruling:
+    key, now = (run.account, run.chat), node.clock.now()
+    in_group = await node.database.read(lambda tx: is_group(tx, node.settings, *key))
+    chat, persona, summary, rows = await node.database.read(partial(_read, key, now))
+    settings = chat.settings
+    guard = chat.pause or guard_against(settings, addressed=True)
+    if guard := guard or guard_against_model(node, run.account, chat):
+        return Ruling(silence(guard))
+    assert persona is not None, "a chat's persona is never deleted"
+    if cue.judged and persona.talkativeness == 0:
+        return Ruling(silence(Guard.SHARE))
+
+    readable = building.readable(rows, settings.blocked)
+    is_all = len(rows) < building.MAX_LINES
+    scene = building.frame(readable, (), Budget(settings.context_tokens), is_all=is_all)
+    scene = replace(scene, in_group=in_group)
+    latest = [as_line(row, 200) for row in scene.context if row.sender][-_LINES_TO_RECALL_BY:]
+    recalled = Recollection()
+    if latest:
+        recalled = await recall(node, key, replace(scene, shown=tuple(latest)), settings)
+    snapshot = Snapshot(
+        at=now,
+        chat=run.chat,
+        timezone=node.settings.accounts[run.account].timezone,
+        endpoint=node.settings.accounts[run.account].endpoint,
+        settings=settings.model_copy(update={"tools": ()}) if cue.judged else settings,
+        persona=persona,
+        language=settings.language or building.language_of(scene, persona.prompt),
+        summary=summary.text,
+        is_cut=bool(chat.cut_at or scene.dropped or not is_all),
+        recalled=recalled,
+        task=task,
+        **scene.fields(),
+    )
+    answers = [*cue.people, *([] if in_group else [run.chat])]
+    people = together(
+        dict.fromkeys(answers, run.opened_at),
+        people_in(run.chat, scene.context, in_group=in_group),
+        summary.people,
+        building.people_recalled(recalled),
+    )
+    verdict, reason, calls = Verdict.REPLY, task.cause, tuple[ModelCall, ...]()
+    if cue.judged:
+        consulted = await ask_judge(judge_model, run.account, snapshot)
+        opinion, calls = consulted.opinion, consulted.calls
+        if opinion is None:
+            failed = silence(Guard.JUDGE_FAILED, consulted.failure)
+            return Ruling(failed, people=people, calls=calls)
+        verdict, reason = opinion.action, f"{task.cause} {opinion.reason}"
+        snapshot = opinion.applied_to(snapshot)
+    values = {"verdict": verdict, "reason": reason, "guard": None, "outcome": OUTCOMES[verdict]}
+    return Ruling(values, snapshot, people, answers, calls)
+
+
+def _read(
+    key: ChatKey, now: datetime, tx: Tx
+) -> tuple[Chat, Persona | None, Summary, list[Stored]]:
+    chat = chats.state_of(tx, key, now)
+    return (
+        chat,
+        personas.named(tx, chat.settings.persona or ""),
+        summaries.summary_of(tx, key),
+        lines.around(tx, key, (), after=chat.cut_at, context=building.MAX_LINES),
+    )

@@ -1,0 +1,1 @@
+"""Gathers a chat's messages into windows, and opens one turn at a time."""

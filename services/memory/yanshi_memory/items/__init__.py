@@ -1,0 +1,1 @@
+"""Memory's copy of the messages and chats that other services announce."""

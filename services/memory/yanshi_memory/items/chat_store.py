@@ -1,0 +1,59 @@
+"""Memory's copy of which chats are switched on."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import ColumnElement, bindparam, func, or_, select, update
+
+from yanshi_contracts.judge.configured import ChatConfigured
+from yanshi_contracts.judge.personas import ACCOUNT_DEFAULTS, Mode
+from yanshi_memory.recall.audience import PUBLIC, room
+from yanshi_memory.tables import chats
+from yanshi_runtime.database.transaction import Tx
+
+_defaults = chats.alias("defaults")
+
+
+def in_force(setting: str) -> ColumnElement[str]:
+    """A chat's own setting, or else its account's."""
+    default = select(_defaults.c[setting]).where(
+        _defaults.c.account == chats.c.account, _defaults.c.chat == ACCOUNT_DEFAULTS
+    )
+    return func.coalesce(chats.c[setting], default.correlate(chats).scalar_subquery())
+
+
+IS_ON = func.coalesce(in_force("mode"), Mode.OFF.value) != Mode.OFF.value
+ROOMS_ON = select(chats.c.id).where(or_(IS_ON, chats.c.chat == PUBLIC))
+"""The rooms whose items a model may see."""
+_ROOM_IS_ON = ROOMS_ON.where(chats.c.id == bindparam("room"))
+
+
+def is_on(tx: Tx, room: int) -> bool:
+    return tx.row(_ROOM_IS_ON, room=room) is not None
+
+
+def blocked_in(tx: Tx, account: str, chat: str) -> set[str]:
+    lists = select(chats.c.blocked).where(
+        chats.c.id.in_([room(account, chat), room(account, ACCOUNT_DEFAULTS)])
+    )
+    return {person for (people,) in tx.rows(lists) for person in people or ()}
+
+
+def ensure(tx: Tx, account: str, chat: str) -> int:
+    tx.lock([str(room(account, chat))])
+    tx.insert_new(chats, [{"id": room(account, chat), "account": account, "chat": chat}])
+    return room(account, chat)
+
+
+def configure(tx: Tx, change: ChatConfigured) -> Sequence[int]:
+    """Returns the rooms that this switched on."""
+    tx.lock(["configure"])
+    id = ensure(tx, change.account, change.chat)
+    everywhere = change.chat == ACCOUNT_DEFAULTS
+    affected = ROOMS_ON.where(chats.c.account == change.account if everywhere else chats.c.id == id)
+    before = set(tx.rows(affected))
+    tx.execute(
+        update(chats)
+        .where(chats.c.id == id, chats.c.version < change.version)
+        .values(change.model_dump(mode="json", include={"version", "mode", "persona", "blocked"}))
+    )
+    return [row.id for row in tx.rows(affected) if row not in before]

@@ -1,0 +1,20 @@
+"""Items keep their times as milliseconds, as the index does. People have their zone."""
+
+from datetime import datetime, timedelta
+
+from yanshi_runtime.clock import LONG_AGO
+from yanshi_runtime.service.context import Node
+
+_MILLISECOND = timedelta(milliseconds=1)
+
+
+def to_ms(at: datetime) -> int:
+    return (at - LONG_AGO) // _MILLISECOND
+
+
+def from_ms(ms: int) -> datetime:
+    return LONG_AGO + ms * _MILLISECOND
+
+
+def local_now(node: Node, account: str) -> datetime:
+    return node.settings.local_time(account, node.clock.now())

@@ -1,0 +1,152 @@
+"""Each chat's cursor, and the messages that lie behind it."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime, tzinfo
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, bindparam, func, literal_column, or_, select, update
+
+from yanshi_contracts.judge.personas import ACCOUNT_DEFAULTS, Mode
+from yanshi_contracts.memory.memories import ChatLearning, Kind, State
+from yanshi_memory.items.chat_store import IS_ON, blocked_in, in_force
+from yanshi_memory.items.times import to_ms
+from yanshi_memory.learning.batch import Batch, Known, Line
+from yanshi_memory.learning.known import MAX_CONSIDERED, shown_with
+from yanshi_memory.learning.prompts import MAX_LINE_CHARS
+from yanshi_memory.recall import store as candidates
+from yanshi_memory.recall.audience import PUBLIC
+from yanshi_memory.recall.audience import room as room_of
+from yanshi_memory.recall.query import names_in
+from yanshi_memory.recall.terms import fold
+from yanshi_memory.tables import chats, items, memories
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure.tombstones import Tombstones
+
+MAX_LINES = 100
+MAX_CHARS = 6000
+
+_i, _c, _m = items.c, chats.c, memories.c
+# Spelt as the partial index has it.
+_LIVE: ColumnElement[bool] = literal_column("live")
+_SETTINGS = select(
+    _c.account,
+    _c.chat,
+    _c.learnt_to,
+    in_force("mode").label("mode"),
+    in_force("persona").label("persona"),
+).where(_c.id == bindparam("room"), IS_ON)
+
+
+def _unlearnt(*columns: Any, room: Any = _c.id, after: Any = _c.learnt_to) -> Select[Any]:
+    return select(*columns).where(_i.room == room, _LIVE, _i.id > after, _i.text != "")
+
+
+_RIPE = select(_c.id).where(
+    _c.account == bindparam("account"),
+    _c.due_at.is_(None),
+    IS_ON,
+    or_(
+        _unlearnt(_i.id).limit(1).offset(bindparam("others")).scalar_subquery().is_not(None),
+        _unlearnt(_i.heard_ms).order_by(_i.id).limit(1).scalar_subquery() < bindparam("digest_ms"),
+    ),
+)
+
+
+def ripe(tx: Tx, account: str, size: int, digest_ms: int) -> list[int]:
+    """The rooms with a full batch, or with anything from before the last digest."""
+    return [id for (id,) in tx.rows(_RIPE, account=account, others=size - 1, digest_ms=digest_ms)]
+
+
+def make_due(tx: Tx, due: Mapping[int, datetime]) -> None:
+    """A chat that is due already keeps its place in the queue."""
+    at = bindparam("at", type_=_c.due_at.type)
+    sooner = update(chats).where(
+        _c.id == bindparam("room"), or_(_c.due_at.is_(None), _c.due_at > at)
+    )
+    tx.execute(sooner.values(due_at=at), [{"room": room, "at": at} for room, at in due.items()])
+
+
+def start_from(tx: Tx, rooms: Sequence[int], at: datetime) -> None:
+    """What was said while these chats were `off` is not learnt from."""
+    last_before = _unlearnt(_i.id).where(_i.heard_ms < to_ms(at)).order_by(_i.id.desc()).limit(1)
+    cursor = func.coalesce(last_before.scalar_subquery(), _c.learnt_to)
+    tx.execute(update(chats).where(_c.id.in_(rooms)).values(learnt_to=cursor))
+
+
+def waiting(tx: Tx, room: int, after: int) -> int:
+    return tx.count(_unlearnt(_i.id, room=room, after=after).limit(MAX_LINES).subquery())
+
+
+def progress(tx: Tx, account: str) -> list[ChatLearning]:
+    count = _unlearnt(func.count(_i.id)).scalar_subquery().label("waiting")
+    rows = tx.rows(
+        select(chats, count).where(
+            _c.account == account, IS_ON, _c.chat.not_in((ACCOUNT_DEFAULTS, PUBLIC))
+        )
+    )
+    return [ChatLearning(**row._mapping) for row in rows]
+
+
+def next_batch(
+    tx: Tx, room: int, zone: tzinfo | None, unlearnt: Select[Any] | None = None
+) -> Batch | None:
+    """Of the chat's live messages, unless `unlearnt` selects others."""
+    if (chat := tx.row(_SETTINGS, room=room)) is None:
+        return None
+    if unlearnt is None:
+        columns = (_i[name] for name in Line._fields)
+        unlearnt = _unlearnt(*columns, room=room, after=chat.learnt_to).order_by(_i.id)
+    lines, chars, last, blocked = [], 0, 0, blocked_in(tx, chat.account, chat.chat)
+    for row in tx.rows(unlearnt.limit(MAX_LINES)):
+        if chars >= MAX_CHARS:
+            break
+        last = row.id
+        if blocked.isdisjoint((row.sender, *(row.sources or ()))):
+            lines.append(Line(*row))
+            chars += min(len(row.text), MAX_LINE_CHARS)
+    if not last:
+        return None
+    names = candidates.names_in(tx, room)
+    spoken_of = {person for _, person in names_in(fold(" ".join(x.text for x in lines)), names)}
+    spoken_of -= blocked | {line.sender for line in lines if line.from_me}
+    people = {person: name for name, person in names if person in spoken_of}
+    people |= {line.sender: line.sender_name for line in lines if not line.from_me}
+    known = select(*(_m[name] for name in Known._fields)).where(
+        _m.room == room,
+        _m.state == State.ACTIVE,
+        _m.kind != Kind.RELATIONSHIP,
+        or_(_m.person.is_(None), _m.person.in_(people)),
+    )
+    newest = known.order_by(_m.kind != Kind.PROMISE, _m.seq.desc()).limit(MAX_CONSIDERED)
+    return Batch(
+        account=chat.account,
+        chat=chat.chat,
+        in_group=candidates.is_group(tx, room),
+        persona=_speaking_persona(chat),
+        zone=zone,
+        lines=tuple(lines),
+        last=last,
+        people=people,
+        known=shown_with(lines, [Known(*row) for row in tx.rows(newest)]),
+    )
+
+
+def still_stands(tx: Tx, batch: Batch) -> bool:
+    """Whether all that the models were shown is still there, and may still be shown."""
+    Tombstones.load(tx)
+    room = room_of(batch.account, batch.chat)
+    chat = tx.row(_SETTINGS, room=room)
+    named = {person for _, person in candidates.names_in(tx, room)}
+    lines, known = [line.id for line in batch.lines], [each.id for each in batch.known]
+    return (
+        chat is not None
+        and _speaking_persona(chat) == batch.persona
+        and blocked_in(tx, batch.account, batch.chat).isdisjoint(batch.people)
+        and tx.count(items, _i.id.in_(lines), _i.text != "") == len(lines)
+        and tx.count(memories, _m.id.in_(known), _m.state == State.ACTIVE) == len(known)
+        and batch.people.keys() <= named | {line.sender for line in batch.lines}
+    )
+
+
+def _speaking_persona(chat: Any) -> str | None:
+    return None if chat.mode == Mode.LISTEN else chat.persona

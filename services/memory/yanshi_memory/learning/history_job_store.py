@@ -1,0 +1,59 @@
+"""Each chat's cursor and budget for learning from its imported history."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Select, func, select, update
+
+from yanshi_contracts.ingest.history import Study
+from yanshi_memory.learning.batch import Line
+from yanshi_memory.recall.audience import MESSAGE, room
+from yanshi_memory.tables import evidence, items, studies
+from yanshi_runtime.database.transaction import Tx
+
+_i, _s = items.c, studies.c
+
+
+def unlearnt(room: int, after: int) -> Select[Any]:
+    # Not bare, or SQLite sorts the whole chat for each batch instead of walking on by id.
+    here = _i.room + 0 == room
+    return (
+        select(*(_i[name] for name in Line._fields))
+        .where(here, _i.id > after, ~_i.live, _i.type == MESSAGE, _i.text != "")
+        .order_by(_i.id)
+    )
+
+
+def progress(tx: Tx, account: str, chat: str) -> Study:
+    row = tx.row(select(studies).where(_s.id == room(account, chat)))
+    waiting = unlearnt(room(account, chat), row.learnt_to if row else 0).order_by(None)
+    return Study(waiting=tx.count(waiting.subquery()), **(row._asdict() if row else {}))
+
+
+def grant(tx: Tx, account: str, chat: str, tokens: int, now: datetime) -> None:
+    tx.insert_new(studies, [{"id": room(account, chat), "account": account, "chat": chat}])
+    granted = {"tokens_left": tokens, "due_at": now, "error": ""}
+    tx.execute(update(studies).where(_s.id == room(account, chat)).values(granted))
+
+
+def resume(tx: Tx, rooms: Collection[int], now: datetime) -> bool:
+    idle = update(studies).where(_s.id.in_(rooms), _s.due_at.is_(None), _s.tokens_left > 0)
+    return tx.execute(idle.values(due_at=now)).rowcount > 0
+
+
+def tokens_left(tx: Tx, room: int) -> int:
+    return int(tx.scalar(select(_s.tokens_left).where(_s.id == room)))
+
+
+def spend(tx: Tx, room: int, tokens: int) -> None:
+    left = max(0, tokens_left(tx, room) - tokens)
+    spent = _s.tokens_spent + tokens
+    tx.execute(update(studies).where(_s.id == room).values(tokens_left=left, tokens_spent=spent))
+
+
+def last_shown_ms(tx: Tx, memory: str) -> int | None:
+    """When the latest message behind a memory was said."""
+    shown = select(func.max(_i.at_ms)).join_from(evidence, items, evidence.c.item == _i.id)
+    latest: int | None = tx.scalar(shown.where(evidence.c.memory == memory))
+    return latest

@@ -1,0 +1,1 @@
+"""Memories, notes and relationships, and the commands on them."""

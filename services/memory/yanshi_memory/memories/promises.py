@@ -1,0 +1,63 @@
+"""The twin's promises: a day's for the diary, and those due for the judge to follow up."""
+
+from sqlalchemy import select
+
+from yanshi_contracts.ingest.lookups import Promise, Promises, PromisesDue
+from yanshi_contracts.memory.memories import Kind, State, Subject
+from yanshi_contracts.responder.diary import (
+    MAX_ITEM_CHARS,
+    MAX_ITEMS,
+    Day,
+    DayPromises,
+    Item,
+    Topic,
+)
+from yanshi_memory.items.times import from_ms
+from yanshi_memory.memories.store import with_sources
+from yanshi_memory.recall.audience import room
+from yanshi_memory.tables import memories
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.service.context import Node
+from yanshi_runtime.text.incoming import cut
+
+
+async def due(node: Node, asked: PromisesDue) -> Promises:
+    m = memories.c
+    query = (
+        select(m.id, m.chat, m.text, m.due_at, m.people, m.heard_ms)
+        .where(m.room.in_([room(asked.account, chat) for chat in asked.chats]))
+        .where(m.state == State.ACTIVE.value, m.item.is_not(None))
+        .where(m.due_at > asked.after, m.due_at <= asked.until)
+        .order_by(m.due_at)
+        .limit(200)
+    )
+    rows = await node.database.read(lambda tx: tx.rows(query))
+    items = (
+        Promise(**{**row._mapping, "people": dict.fromkeys(row.people, from_ms(row.heard_ms))})
+        for row in rows
+    )
+    return Promises(items=tuple(items))
+
+
+def of_day(span: DayPromises, tx: Tx) -> Day:
+    """A promise is often learnt the night after it was made, so the day before counts too."""
+    m, after = memories.c, span.after - (span.until - span.after)
+    own = {"subject": Subject.SELF.value, "kind": Kind.PROMISE.value, "state": State.ACTIVE.value}
+    query = select(memories).filter_by(account=span.account, **own)
+    rows = tx.rows(query.where(m.at > after, m.at <= span.until).order_by(m.seq).limit(MAX_ITEMS))
+    items = (
+        Item(
+            topic=Topic.PROMISED,
+            chat=memory.chat,
+            who=next(
+                (each.sender_name for each in memory.sources if each.sender == memory.chat), ""
+            ),
+            text=cut(memory.text, MAX_ITEM_CHARS),
+            at=memory.sources[0].at,
+            messages=tuple(each.id for each in memory.sources),
+            people=dict.fromkeys(row.people, from_ms(row.heard_ms)),
+        )
+        for row, memory in zip(rows, with_sources(tx, rows), strict=True)
+        if memory.sources
+    )
+    return Day(items=tuple(items))

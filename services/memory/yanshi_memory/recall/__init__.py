@@ -1,0 +1,1 @@
+"""Answers a recall: who may see what, the search, and the ranking."""

@@ -1,0 +1,265 @@
+"""Answers a recall: the indexes find candidates, SQL vouches for them, and the ranking orders."""
+
+import asyncio
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from itertools import islice
+from typing import TypeVar
+
+from prometheus_client import Counter, Histogram
+
+from yanshi_contracts.ingest.messages import Origin
+from yanshi_contracts.memory.recall import Example, Recall, Recalled, Recollection, Relationship
+from yanshi_memory.index.base import Hit, Search, Vector
+from yanshi_memory.index.indexes import Indexes
+from yanshi_memory.index.sync_sparse import Indexer
+from yanshi_memory.items import chat_store
+from yanshi_memory.items.times import from_ms, local_now
+from yanshi_memory.memories import relationship_store
+from yanshi_memory.recall import audience, example_store, ranking
+from yanshi_memory.recall import store as candidates
+from yanshi_memory.recall.due_and_recent_store import on_mind
+from yanshi_memory.recall.query import Query, clipped, names_in, read_query
+from yanshi_memory.recall.ranking import Candidate, around
+from yanshi_memory.recall.terms import query_vector
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.errors import Outage, describe
+from yanshi_runtime.service.context import Node
+from yanshi_runtime.telemetry.logs import Log
+
+T = TypeVar("T")
+
+MIN_HITS = 80
+WIDENING = 8
+"""How many times as many hits are asked for, where the first were copies of a few lines."""
+ROWS_AT_ONCE = 64
+"""Between these, other work gets its turn on the event loop."""
+NEIGHBOURS = 2
+"""On each side of the best hits."""
+SEARCH_TIMEOUT_S = 0.8
+MAX_RELATIONSHIPS = 5
+ON_MIND_SCORE = 10.0
+"""Above any that a search gives."""
+
+log = Log("yanshi.recall")
+recalls = Counter("yanshi_recalls", "Recalls that were answered.", ["partial"])
+seconds = Histogram(
+    "yanshi_recall_seconds",
+    "How long a recall took.",
+    ["account"],
+    buckets=(0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2),
+)
+
+
+@dataclass
+class _Found:
+    limit: int
+    """Of the hits of one search."""
+    ids: set[int] = field(default_factory=set)
+    seeds: set[int] = field(default_factory=set)
+    """The best hits, whose neighbours are candidates too."""
+    partial: bool = False
+
+    def add(self, hits: list[Hit], seeds: int) -> None:
+        self.ids.update(hit.id for hit in hits)
+        self.seeds.update(hit.id for hit in hits[:seeds])
+
+
+class Recaller:
+    def __init__(self, node: Node, indexes: Indexes) -> None:
+        self._node = node
+        self._indexes = indexes
+
+    async def recall(self, ask: Recall) -> Recollection:
+        if ask.k == 0:
+            now = local_now(self._node, ask.account)
+            known = await self._node.database.read(lambda tx: _relationships(tx, ask, now))
+            return Recollection(relationships=known)
+        with seconds.labels(ask.account).time():
+            return await self._recall(ask)
+
+    async def _recall(self, ask: Recall) -> Recollection:
+        room, text = audience.room(ask.account, ask.chat), clipped(ask.query)
+        now = local_now(self._node, ask.account)
+        unasked, names, own = await self._node.database.read(
+            lambda tx: (
+                _unasked(tx, ask, now),
+                candidates.names_in(tx, room),
+                example_store.latest_own(tx, ask),
+            )
+        )
+        asker = (*ask.people, ask.chat)[0]
+        query = read_query(text, names_in(text, names), asker, now, ask.search)
+        shown = {item.id for item in unasked.items}
+        found = _Found(max(MIN_HITS, 2 * ask.k))
+        best = await self._best(ask, query, found, shown)
+        if len(best) < ask.k and len(found.ids) >= found.limit:
+            found = _Found(WIDENING * found.limit)
+            best = await self._best(ask, query, found, shown)
+        alike, answers = [item for _, item in best], tuple[Example, ...]()
+        if own:
+            answers = await self._node.database.read(
+                lambda tx: example_store.find(tx, ask, alike, own)
+            )
+        recalls.labels(found.partial).inc()
+        return Recollection(
+            items=(*unasked.items, *(_recalled(*each) for each in best)),
+            partial=found.partial,
+            relationships=unasked.relationships,
+            examples=answers,
+        )
+
+    async def _best(
+        self, ask: Recall, query: Query, found: _Found, shown: Collection[str]
+    ) -> list[tuple[float, Candidate]]:
+        await self._by_words(ask, query, found)
+        meaning = await self._by_meaning(ask, query, found)
+        pool = [item for item in await self._pool(ask, query, found) if item.key not in shown]
+        if not pool:
+            return []
+        similarity = await self._similarity(meaning, pool, found)
+        readings = await _in_slices(ranking.read(query, item) for item in pool)
+        scores = await _in_slices(ranking.scores(query, readings, similarity))
+        return ranking.best(readings, scores, ask.k)
+
+    async def _pool(self, ask: Recall, query: Query, found: _Found) -> list[Candidate]:
+        """The hits, the first lines of the days that are named, and the best hits' neighbours."""
+        ids, room = set(found.ids), audience.room(ask.account, ask.chat)
+        if query.spans:
+            dated = partial(candidates.during, room=room, spans=query.spans, limit=found.limit // 2)
+            ids.update(await self._node.database.read(dated))
+        pool, reach = await self._read(ask, list(ids)), found.seeds
+        for _ in range(NEIGHBOURS):
+            reached = [item for item in pool if item.id in reach]
+            reach = {id for item in reached for id in (item.before, item.after) if id}
+            pool += await self._read(ask, list(reach - ids))
+            ids |= reach
+        return pool
+
+    async def _read(self, ask: Recall, ids: Sequence[int]) -> list[Candidate]:
+        rows: list[Candidate] = []
+        for start in range(0, len(ids), ROWS_AT_ONCE):
+            await asyncio.sleep(0)
+            some = ids[start : start + ROWS_AT_ONCE]
+            rows += await self._node.database.read(partial(_allowed, ask=ask, ids=some))
+        return rows
+
+    async def _by_words(self, ask: Recall, query: Query, found: _Found) -> None:
+        vector, limit = query_vector(query.weights), found.limit
+        searches = _searches(ask, vector, limit)
+        if query.spans:
+            searches.append(searches[0]._replace(limit=limit // 2, spans=around(query.spans)))
+        if voices := [audience.voice(ask.account, person) for person in query.speakers]:
+            scopes = [[audience.room(ask.account, ask.chat)], voices]
+            searches.append(Search(vector, scopes, limit // 2))
+        for hits in await _search(self._indexes.words, searches if vector else (), found):
+            found.add(hits, len(ask.exclude) + limit // 2)
+
+    async def _by_meaning(self, ask: Recall, query: Query, found: _Found) -> Vector | None:
+        """Returns the query's vector, where there is an embedder that may see this chat."""
+        meanings, room = self._indexes.meanings, audience.room(ask.account, ask.chat)
+        if not (meanings and query.topic):
+            return None
+        if not await self._node.database.read(lambda tx: chat_store.is_on(tx, room)):
+            return None
+        try:
+            vector = await meanings.embed_query(ask.account, query.topic)
+        except Outage as error:
+            log.warning("recall.partial", error=str(error))
+            found.partial = True
+            return None
+        for hits in await _search(meanings, _searches(ask, vector, found.limit), found):
+            found.add(hits, len(ask.exclude) + found.limit // 4)
+        return vector
+
+    async def _similarity(
+        self, meaning: Vector | None, pool: list[Candidate], found: _Found
+    ) -> dict[int, float]:
+        if not (meaning and self._indexes.meanings):
+            return {}
+        scoring = Search(meaning, [], len(pool), ids=[item.id for item in pool])
+        searched = await _search(self._indexes.meanings, [scoring], found)
+        return {hit.id: hit.score for hits in searched for hit in hits}
+
+
+async def _in_slices(work: Iterator[T]) -> list[T]:
+    done: list[T] = []
+    while True:
+        await asyncio.sleep(0)
+        if not (some := list(islice(work, ROWS_AT_ONCE))):
+            return done
+        done += some
+
+
+def _searches(ask: Recall, vector: Vector, limit: int) -> list[Search]:
+    return [
+        Search(vector, [audience.message_scopes(ask.account, ask.chat)], limit + len(ask.exclude)),
+        Search(vector, [audience.memory_scopes(ask.account, ask.chat)], limit // 4),
+    ]
+
+
+async def _search(indexer: Indexer, searches: Iterable[Search], found: _Found) -> list[list[Hit]]:
+    found.partial |= not indexer.whole
+    try:
+        async with asyncio.timeout(SEARCH_TIMEOUT_S):
+            return [await indexer.search(search) for search in searches]
+    except Exception as error:
+        # Whatever is wrong with Qdrant, the reply goes on without it.
+        log.warning("recall.partial", error=describe(error))
+        found.partial = True
+        return []
+
+
+def _unasked(tx: Tx, ask: Recall, now: datetime) -> Recollection:
+    """What a reply to these people should know, whatever they said."""
+    if not ask.people:
+        return Recollection()
+    due = on_mind(tx, audience.room(ask.account, ask.chat), ask.people[0], now)
+    items = []
+    for item in _allowed(tx, ask, due):
+        if due_at := due[item.id]:
+            text = f"{item.text}（{due_at.astimezone(now.tzinfo):%m月%d日 %H:%M} 到期）"
+            item = item._replace(text=text)
+        items.append(_recalled(ON_MIND_SCORE, item))
+    return Recollection(items=tuple(items), relationships=_relationships(tx, ask, now))
+
+
+def _relationships(tx: Tx, ask: Recall, now: datetime) -> tuple[Relationship, ...]:
+    known = (
+        relationship_store.in_chat(
+            tx, relationship_store.Pair(ask.account, ask.persona, person), ask.chat, now
+        )
+        for person in ask.people[:MAX_RELATIONSHIPS]
+        if ask.persona
+    )
+    return tuple(filter(None, known))
+
+
+def _allowed(tx: Tx, ask: Recall, ids: Collection[int]) -> list[Candidate]:
+    """The one door: whatever an index says, only what this chat may recall gets through."""
+    room = audience.room(ask.account, ask.chat)
+    rows = candidates.by_id(tx, ids, room, ask.exclude)
+    if ask.before:
+        rows = [row for row in rows if from_ms(row.at_ms) < ask.before]
+    in_group = any(row.chat != ask.chat for row in rows) and candidates.is_group(tx, room)
+    return [
+        row for row in rows if audience.may_recall(ask.account, ask.chat, row, in_group=in_group)
+    ]
+
+
+def _recalled(score: float, item: Candidate) -> Recalled:
+    return Recalled(
+        id=item.key,
+        type="message" if item.type == audience.MESSAGE else "memory",
+        text=item.text,
+        score=round(score, 4),
+        chat=item.chat,
+        sender=item.sender,
+        sender_name=item.sender_name,
+        origin=Origin(item.origin or Origin.OTHER),
+        at=from_ms(item.at_ms),
+        heard_at=from_ms(item.heard_ms),
+        sources=tuple(item.sources or ()),
+    )

@@ -1,0 +1,78 @@
+"""Reads a search's hits back, with their neighbours."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, bindparam, case, func, literal_column, or_, select
+
+from yanshi_memory.index.base import Span
+from yanshi_memory.recall.ranking import EPISODE_GAP_MS, Candidate
+from yanshi_memory.tables import items, names
+from yanshi_runtime.database.transaction import Tx
+
+MAX_NAMES = 2000
+
+_i = items.c
+# Spelt out, since a partial index is not chosen for a bound value.
+MESSAGE_TYPE: ColumnElement[str] = literal_column("'message'")
+
+
+def _neighbour(*, later: bool) -> ColumnElement[Any]:
+    """Two seeks: SQLite answers a comparison of (time, id) by walking all that share the time."""
+    other = items.alias().c
+    nearest = select(other.id).where(other.room == _i.room, other.type == MESSAGE_TYPE).limit(1)
+    if later:
+        nearest = nearest.order_by(other.at_ms, other.id)
+        tied = nearest.where(other.at_ms == _i.at_ms, other.id > _i.id)
+        apart = nearest.where(other.at_ms > _i.at_ms, other.at_ms <= _i.at_ms + EPISODE_GAP_MS)
+    else:
+        nearest = nearest.order_by(other.at_ms.desc(), other.id.desc())
+        tied = nearest.where(other.at_ms == _i.at_ms, other.id < _i.id)
+        apart = nearest.where(other.at_ms < _i.at_ms, other.at_ms >= _i.at_ms - EPISODE_GAP_MS)
+    either = func.coalesce(tied.scalar_subquery(), apart.scalar_subquery())
+    return case((_i.type == MESSAGE_TYPE, either))
+
+
+_BY_ID = select(
+    *(_i[name] for name in Candidate._fields[:-2]), _neighbour(later=False), _neighbour(later=True)
+).where(
+    _i.id.in_(bindparam("ids", expanding=True)),
+    _i.text != "",
+    or_(_i.room != bindparam("room"), _i.key.not_in(bindparam("known", expanding=True))),
+)
+_MESSAGES = select(_i.id).where(_i.room == bindparam("room"), _i.type == MESSAGE_TYPE)
+_DURING = (
+    _MESSAGES.where(_i.at_ms >= bindparam("start"), _i.at_ms < bindparam("end"))
+    .order_by(_i.at_ms)
+    .limit(bindparam("limit"))
+)
+_IN_GROUP = (
+    select(_i.in_group).where(_i.room == bindparam("room"), _i.type == MESSAGE_TYPE).limit(1)
+)
+_NAMES = (
+    select(names.c.name, names.c.person).where(names.c.room == bindparam("room")).limit(MAX_NAMES)
+)
+
+
+def by_id(
+    tx: Tx, ids: Collection[int], room: int = 0, known: Sequence[str] = ()
+) -> list[Candidate]:
+    """Leaves out those of that room whose keys are `known`."""
+    rows = tx.rows(_BY_ID, ids=list(ids), room=room, known=known) if ids else ()
+    return list(map(Candidate._make, rows))
+
+
+def during(tx: Tx, room: int, spans: Sequence[Span], limit: int) -> list[int]:
+    ids: list[int] = []
+    for start, end in spans:
+        found = tx.rows(_DURING, room=room, start=start, end=end, limit=limit - len(ids))
+        ids += [id for (id,) in found]
+    return ids
+
+
+def is_group(tx: Tx, room: int) -> bool:
+    return bool(tx.scalar(_IN_GROUP, room=room))
+
+
+def names_in(tx: Tx, room: int) -> Sequence[Any]:
+    return tx.rows(_NAMES, room=room)

@@ -1,1 +1,0 @@
-"""All of memory's SQL."""

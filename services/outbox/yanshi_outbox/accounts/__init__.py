@@ -1,0 +1,1 @@
+"""Each account's driver, login, health and socket."""

@@ -1,0 +1,1 @@
+"""Reaches the owner outside the chat app."""

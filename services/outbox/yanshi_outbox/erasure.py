@@ -1,0 +1,43 @@
+"""The outbox's part in erasure, retention and the audit."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import delete, select
+
+from yanshi_contracts.common.audit import Standing
+from yanshi_outbox import tables
+from yanshi_outbox.tables import alerts, downloads, evidence, reply_tokens, sends
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure.declarations import Condition, Declaration, Exempt, ListedByChat, Words
+
+_SLACK = timedelta(minutes=3)
+_HAS_EVIDENCE = sends.c.id.in_(select(evidence.c.send).correlate(None))
+
+
+def _drop_evidence(tx: Tx, old_sends: Condition) -> None:
+    tx.execute(delete(evidence).where(evidence.c.send.in_(select(sends.c.id).where(old_sends))))
+
+
+TABLES: tuple[Declaration, ...] = (
+    Words(sends, {"text": "", "bubble": None}, people=("chat", "answers"), expires_by=None),
+    ListedByChat(sends),
+    Words(alerts, None, people=("people",), expires_by="at"),
+    Words(reply_tokens, None, people=("person",), expires_by=None),
+    Exempt(downloads, "`Downloads.erase` ends the rows, which name the files that are to go."),
+    Words(sends, None, (), "settled_at", only=[_HAS_EVIDENCE], clear_with=_drop_evidence),
+    Exempt(evidence, "It holds the outbox's own notes on sends, which go when a send is old."),
+    Exempt(tables.attempts, "It holds the times of a day's sends, which the caps count."),
+    Exempt(tables.lanes, "It holds moments."),
+    Exempt(tables.sessions, "It holds the accounts' own logins."),
+    Exempt(tables.sockets, "It holds cursors."),
+    Exempt(tables.chats, "It holds modes, and is never listed."),
+)
+
+
+def standing(tx: Tx, now: datetime) -> Standing:
+    unsettled = sends.c.settled_at.is_(None)
+    overdue = tx.count(sends, unsettled, sends.c.expires_at < now - _SLACK)
+    return Standing(
+        backlog=tx.count(sends, unsettled) + tx.count(downloads, downloads.c.due_at <= now),
+        violations=(f"{overdue} sends are unsettled after their time",) if overdue else (),
+    )

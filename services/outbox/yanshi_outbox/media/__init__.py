@@ -1,0 +1,1 @@
+"""Downloads media, puts it into words, and serves what is being sent."""

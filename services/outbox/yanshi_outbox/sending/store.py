@@ -1,0 +1,212 @@
+"""Sends in SQL: pending, then sending, then sent, failed or unknown for good."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
+
+from prometheus_client import Counter, Histogram
+from sqlalchemy import select, update
+
+from yanshi_channels.driving.base import Driver
+from yanshi_contracts.ingest.messages import Kind, SendEchoed, short_form
+from yanshi_contracts.judge.turns import MAX_BUBBLES, TurnFinished
+from yanshi_contracts.outbox.sends import Bubble, SendSettled, SendState, send_id
+from yanshi_outbox.sending import pacing
+from yanshi_outbox.tables import evidence, sends
+from yanshi_runtime.channels import app_of
+from yanshi_runtime.database.jobs import Job, Jobs
+from yanshi_runtime.database.transaction import AnyRow, Tx
+from yanshi_runtime.erasure.tombstones import Tombstones
+from yanshi_runtime.service.context import Node
+from yanshi_runtime.telemetry.counting import from_zero
+from yanshi_runtime.telemetry.logs import Log
+
+log = Log("yanshi.outbox")
+settled = Counter("yanshi_sends", "Sends that reached a final state.", ["account", "state"])
+reply_seconds = Histogram(
+    "yanshi_reply_seconds",
+    "From the arrival of a window's first message until the reply's first bubble was sent.",
+    ["account"],
+    buckets=(0.1, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300),
+)
+
+
+class SendStore:
+    def __init__(self, node: Node, jobs: Jobs, drivers: Mapping[str, Driver]) -> None:
+        self._node = node
+        self._jobs = jobs
+        self._drivers = drivers
+        self.paced = {
+            name for name, each in node.settings.accounts.items() if each.pacing == "human"
+        }
+        from_zero(settled, drivers, (SendState.SENT, SendState.FAILED, SendState.UNKNOWN))
+
+    def accept(self, tx: Tx, turns: Sequence[TurnFinished]) -> None:
+        tombstones = Tombstones.load(tx)
+        rows = []
+        for turn in turns:
+            for position, bubble in enumerate(turn.bubbles):
+                row = _pending(turn, position) | self._content(turn, bubble)
+                people = (turn.chat, *row["answers"])
+                if tombstones.covers(turn.account, people, turn.opened_at, chat=turn.chat):
+                    row |= {"text": "", "bubble": None}
+                due_at = self._when_typed(turn.account, row["text"]) if position == 0 else None
+                rows.append(row | {"due_at": due_at})
+                if due_at is not None:
+                    self._jobs.wake(tx, due_at)
+        tx.insert_new(sends, rows)
+
+    def begin(self, tx: Tx, send: Job) -> bool:
+        """Commit this before the first byte leaves. On False, the caller must not send."""
+        now = self._node.clock.now()
+        held = self._jobs.write(tx, send, state=SendState.SENDING, started_at=now)
+        if held and send.account in self.paced:
+            pacing.count_attempt(tx, send, now)
+        return held
+
+    def put_back(self, tx: Tx, send: Job, due_at: datetime, reason: str) -> bool:
+        """Only for a send that provably never left."""
+        due_at = min(due_at, send.expires_at)
+        pending = {"state": SendState.PENDING, "reason": reason, "started_at": None}
+        held = self._leave(tx, send, due_at=due_at, **pending)
+        if held and send.account in self.paced:
+            pacing.forget_attempt(tx, send)
+        return held
+
+    def settle(
+        self,
+        tx: Tx,
+        send: Job,
+        state: SendState,
+        reason: str = "",
+        *,
+        message: str | None = None,
+        bubble: Bubble | None = None,
+        refused: bool = False,
+    ) -> bool:
+        """`bubble` is what went out, or may have."""
+        ending = {"state": state, "reason": reason, "message": message, "bubble": None}
+        if not self._leave(tx, send, **ending, settled_at=self._node.clock.now()):
+            return False
+        self._announce(
+            tx, send, state, state if send.is_last else None, message, bubble, refused=refused
+        )
+        if not send.is_last:
+            self._follow_on(tx, send, state)
+        return True
+
+    def note(self, tx: Tx, send: str, note: str) -> None:
+        tx.insert_new(evidence, [{"send": send, "note": note}])
+
+    def note_echoes(self, tx: Tx, echoes: Sequence[SendEchoed]) -> None:
+        for echo in echoes:
+            self.note(tx, echo.send, f"the account was heard saying it, as message {echo.message}")
+
+    def _content(self, turn: TurnFinished, bubble: Bubble) -> dict[str, Any]:
+        if (
+            len(extras := bubble.model_dump(exclude_defaults=True)) > 1
+            and turn.account in self._drivers
+        ):
+            bubble = self._drivers[turn.account].fit(turn.chat, bubble)
+            extras = bubble.model_dump(exclude_defaults=True)
+        if len(extras) == 1:
+            return {"text": bubble.text, "bubble": None, "answers": turn.answers}
+        people = (
+            *turn.answers,
+            bubble.quote and bubble.quote.sender,
+            *(m.id for m in bubble.mentions),
+        )
+        file_name = (
+            bubble.attachment.name if bubble.attachment and bubble.kind is Kind.FILE else None
+        )
+        return {
+            "text": app_of(self._node.settings, turn.account).written(bubble)
+            if bubble.kind is Kind.TEXT
+            else short_form(bubble.kind, file_name),
+            "bubble": extras,
+            "answers": list(dict.fromkeys(filter(None, people))),
+        }
+
+    def _leave(self, tx: Tx, send: Job, **values: Any) -> bool:
+        held = self._jobs.release(tx, send, **values)
+        if held and send.account in self.paced:
+            pacing.leave_lane(tx, send, self._node.clock.now())
+        return held
+
+    def _follow_on(self, tx: Tx, send: Job, state: SendState) -> None:
+        later = [send_id(send.run, position) for position in range(send.position + 1, MAX_BUBBLES)]
+        rest = tx.rows(select(sends).where(sends.c.id.in_(later)).order_by(sends.c.position))
+        if state is SendState.SENT or send.opened_at <= self._node.restored_at:
+            due_at = self._when_typed(send.account, rest[0].text)
+            tx.execute(update(sends).where(sends.c.id == rest[0].id).values(due_at=due_at))
+            self._jobs.wake(tx, due_at)
+            return
+        reason = f"the bubble before it ended as {state}"
+        failed = {"state": SendState.FAILED, "reason": reason, "settled_at": self._node.clock.now()}
+        tx.execute(update(sends).where(sends.c.id.in_(later)).values(**failed, bubble=None))
+        for row in rest:
+            self._announce(tx, row, SendState.FAILED, state if row.is_last else None)
+
+    def _when_typed(self, account: str, text: str) -> datetime:
+        delay = pacing.typing_time(text) if account in self.paced else timedelta()
+        return self._node.clock.now() + delay
+
+    def _announce(
+        self,
+        tx: Tx,
+        send: AnyRow,
+        state: SendState,
+        outcome: SendState | None,
+        message: str | None = None,
+        bubble: Bubble | None = None,
+        *,
+        refused: bool = False,
+    ) -> None:
+        erased = Tombstones.load(tx).covers(
+            send.account, send.answers, send.opened_at, chat=send.chat
+        )
+        event = SendSettled(
+            send=send.id,
+            run=send.run,
+            account=send.account,
+            chat=send.chat,
+            trace=send.trace,
+            text="" if erased else send.text,
+            kind=bubble.kind if bubble else Kind.TEXT,
+            quotes=bubble.quote.id if bubble and bubble.quote else None,
+            sticker=bubble.sticker if bubble else None,
+            state=state,
+            message=message,
+            at=self._node.clock.now(),
+            opened_at=send.opened_at,
+            answers=send.answers,
+            outcome=outcome,
+            refused=refused,
+        )
+        self._node.journal.emit(tx, [event])
+        tx.after_commit(partial(_report, send, state, event.at))
+
+
+def _report(send: AnyRow, state: SendState, at: datetime) -> None:
+    settled.labels(send.account, state).inc()
+    if state is SendState.SENT and send.position == 0 and not send.unprompted:
+        reply_seconds.labels(send.account).observe((at - send.opened_at).total_seconds())
+    log.info("send.settled", trace=send.trace, send=send.id, state=state)
+
+
+def _pending(turn: TurnFinished, position: int) -> dict[str, Any]:
+    return {
+        "id": send_id(turn.run, position),
+        "run": turn.run,
+        "position": position,
+        "is_last": position == len(turn.bubbles) - 1,
+        "account": turn.account,
+        "chat": turn.chat,
+        "unprompted": turn.unprompted,
+        "trace": turn.trace,
+        "opened_at": turn.opened_at,
+        "expires_at": turn.expires_at,
+        "state": SendState.PENDING,
+        "reason": "",
+    }

@@ -1,0 +1,1 @@
+"""A chat's notes, to-dos and events."""

@@ -1,0 +1,60 @@
+"""A chat's events as iCalendar, at a signed address, since calendars cannot send a token."""
+
+import hmac
+import re
+from collections.abc import Iterable
+from datetime import UTC, timedelta
+from urllib.parse import urlencode
+
+from starlette.datastructures import QueryParams
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from yanshi_responder.notebook import store as entries
+from yanshi_runtime.database.transaction import AnyRow
+from yanshi_runtime.http.auth import problem
+from yanshi_runtime.service.context import Node
+from yanshi_runtime.settings.root import Settings
+
+PREFIX = "/calendar/"
+
+_KEEP_PAST = timedelta(days=90)
+# A line holds 75 bytes at most, and a character takes up to four.
+_FOLD_AFTER_CHARS = 18
+
+
+def feed_path(settings: Settings, account: str, chat: str) -> str:
+    query = {"account": account, "chat": chat, "key": _key(settings, account, chat)}
+    return f"{PREFIX}events.ics?{urlencode(query)}"
+
+
+async def serve(node: Node, scope: Scope, receive: Receive, send: Send) -> None:
+    query = QueryParams(scope["query_string"])
+    account, chat, key = (query.get(name, "") for name in ("account", "chat", "key"))
+    response = problem(404, "There is no such calendar.")
+    if hmac.compare_digest(key.encode(), _key(node.settings, account, chat).encode()):
+        events = entries.current(account, chat, ["event"], node.clock.now() - _KEEP_PAST)
+        rows = await node.database.read(lambda tx: tx.rows(events))
+        response = Response(_calendar(rows), media_type="text/calendar")
+    await response(scope, receive, send)
+
+
+def _key(settings: Settings, account: str, chat: str) -> str:
+    named = f"calendar\n{account}\n{chat}".encode()
+    return hmac.digest(settings.required_admin_token().encode(), named, "sha256").hex()[:32]
+
+
+def _calendar(events: Iterable[AnyRow]) -> str:
+    lines = ["BEGIN:VCALENDAR", "VERSION:2.0", "PRODID:-//Yanshi//Events//EN"]
+    for event in events:
+        times = {"DTSTAMP": event.at, "DTSTART": event.starts_at, "DTEND": event.ends_at}
+        text = re.sub(r"[\x00-\x1f\x7f]+", r"\\n", re.sub(r"[\\;,]", r"\\\g<0>", event.text))
+        pieces = re.findall(f".{{1,{_FOLD_AFTER_CHARS}}}", f"SUMMARY:{text}")
+        lines += [
+            "BEGIN:VEVENT",
+            f"UID:{event.number}-{int(event.at.timestamp())}@yanshi",
+            *(f"{name}:{at.astimezone(UTC):%Y%m%dT%H%M%SZ}" for name, at in times.items()),
+            "\r\n ".join(pieces),
+            "END:VEVENT",
+        ]
+    return "\r\n".join([*lines, "END:VCALENDAR", ""])

@@ -1,0 +1,1 @@
+"""From a granted turn to its words."""

@@ -1,0 +1,84 @@
+"""Whose words a reply repeats, so that it goes when their words do."""
+
+from collections.abc import Iterator, Sequence
+from hashlib import blake2s
+from typing import NamedTuple
+
+from sqlalchemy import bindparam, select
+
+from yanshi_contracts.judge.turns import Snapshot, TurnGranted
+from yanshi_responder.tables import repeated
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure.repeats import folded, holds_whole, phrases_of
+
+_KNOWN = select(repeated.c.person).where(
+    repeated.c.phrase.in_(bindparam("phrases")), repeated.c.account == bindparam("account")
+)
+
+
+class Repeats(NamedTuple):
+    phrases: set[str]
+    """All of the reply's."""
+    borrowed: set[tuple[str, str]]
+    """Each phrase or name that came from someone, and that person."""
+
+
+class _Source(NamedTuple):
+    text: str
+    people: Sequence[str]
+    name: str = ""
+
+
+def find(turn: TurnGranted, reply: str, looked_up: Sequence[str]) -> Repeats:
+    """Compares a reply with what its model was shown. `looked_up` are those whom tools read."""
+    phrases, reply, snapshot = phrases_of(reply), folded(reply), turn.snapshot
+    if snapshot.script is not None:
+        return Repeats(phrases, {(each, person) for each in phrases for person in turn.answers})
+    borrowed = {(each, person) for each in phrases for person in looked_up}
+    # Looking for a few phrases costs far less than taking every line apart.
+    starts = {each.partition(" ")[0] for each in phrases}
+    sources = list(_sources(snapshot))
+    everything = folded("\n".join(source.text for source in sources))
+    starts = {each for each in starts if each in everything}
+    for source in sources:
+        text = folded(source.text) if starts else ""
+        shared = phrases & phrases_of(text) if any(each in text for each in starts) else set()
+        shared |= {each for each in (source.name, source.text) if holds_whole(reply, each)}
+        borrowed |= {(each, person) for each in shared for person in source.people if person}
+    # A summary does not say who said what, so what is found there alone may be anyone's.
+    summarised = phrases & phrases_of(f"{snapshot.summary}\n{snapshot.omitted_summary}")
+    summarised -= {each for each, _ in borrowed}
+    return Repeats(phrases, borrowed | {(each, who) for each in summarised for who in turn.people})
+
+
+def note(tx: Tx, turn: TurnGranted, found: Repeats) -> set[str]:
+    """Returns the people whom the reply repeats, also by way of the twin's earlier lines."""
+    people = {person for _, person in found.borrowed}
+    if found.phrases:
+        known = tx.rows(_KNOWN, phrases=list(map(_digest, found.phrases)), account=turn.account)
+        people |= {person for (person,) in known if person in turn.people}
+    rows = [
+        {"phrase": _digest(phrase), "account": turn.account, "person": person}
+        for phrase, person in sorted(found.borrowed)
+    ]
+    tx.insert_new(repeated, rows)
+    return people
+
+
+def _sources(snapshot: Snapshot) -> Iterator[_Source]:
+    """The twin's own lines are left out, or a turn of phrase would tie each line to everyone."""
+    for line in (*snapshot.context, *snapshot.window):
+        if line.sender:
+            yield _Source(line.text, [line.sender], line.sender_name)
+        if line.quoted and not line.quoted.sources:
+            yield _Source(line.quoted.text, [line.quoted.sender], line.quoted.sender_name)
+    examples = (line for example in snapshot.recalled.examples for line in example.lines)
+    for item in (*snapshot.recalled.items, *examples):
+        if item.type == "memory":
+            yield _Source(item.text, [item.sender, *item.sources])
+        elif not item.sources:
+            yield _Source(item.text, [item.sender], item.sender_name)
+
+
+def _digest(phrase: str) -> str:
+    return blake2s(phrase.encode(), digest_size=8).hexdigest()

@@ -1,0 +1,28 @@
+"""Times as a model writes them, and as they are read back."""
+
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from yanshi_prompts.wording import WORDING
+from yanshi_responder.tools.base import Call, Refused
+
+_MAX_YEARS_AHEAD = 10
+
+
+def future_time(call: Call, written: str) -> datetime:
+    """In the account's time zone."""
+    zone, now = ZoneInfo(call.turn.snapshot.timezone), call.node.clock.now()
+    try:
+        at = datetime.fromisoformat(written)
+    except ValueError:
+        raise Refused("write the time as YYYY-MM-DD HH:MM") from None
+    at = at if at.tzinfo else at.replace(tzinfo=zone)
+    if at <= now or at.year > now.year + _MAX_YEARS_AHEAD:
+        raise Refused(f"the time must be in the next {_MAX_YEARS_AHEAD} years")
+    return at.astimezone(zone)
+
+
+def read_back(call: Call, at: datetime) -> str:
+    snapshot = call.turn.snapshot
+    at = at.astimezone(ZoneInfo(snapshot.timezone))
+    return f"{at:%Y-%m-%d} {WORDING[snapshot.language].weekdays[at.weekday()]} {at:%H:%M}"

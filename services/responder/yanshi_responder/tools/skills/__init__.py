@@ -1,0 +1,1 @@
+"""Skills as tools, and the jail in which their scripts run."""

@@ -1,0 +1,1 @@
+"""Tool calls that change something: stored first, and confirmed when risky."""

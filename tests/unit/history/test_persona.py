@@ -1,0 +1,101 @@
+import pytest
+
+from yanshi_channels.wechat.ids import is_group
+from yanshi_contracts.ingest.history import LATEST_SECOND
+from yanshi_contracts.judge.habits import Habit, Habits
+from yanshi_contracts.judge.personas import Persona
+from yanshi_history.persona import claims, habits
+from yanshi_history.persona.corpus import Corpus
+from yanshi_history.persona.distance import Scale
+from yanshi_history.persona.privacy import looks_private, pieces_of_real_names
+from yanshi_responder.gate import checks
+from yanshi_testkit.data.samples import snapshot
+
+TERSE = Habit(usual_chars=5, long_chars=12, bubbles=2, full_stops=0, exclamations=0, spaces=0.9)
+FORMAL = Habit(usual_chars=30, long_chars=80, bubbles=1, full_stops=1, exclamations=0.3, spaces=0)
+
+
+def turns(*chats):
+    lines = [
+        (chat, 600 * round + n, origin, "", origin, "text", text, None, "")
+        for chat, script in chats
+        for round in range(40)
+        for n, (origin, text) in enumerate(script)
+    ]
+    return Corpus(lines, {line[0] for line in lines if is_group(line[0])}).turns(LATEST_SECOND)
+
+
+def test_habits_are_the_owners_alone_and_differ_by_chat():
+    found = turns(
+        ("1@chatroom", [("other", "去吗"), ("owner", "行吧"), ("owner", "去啊 必须去[捂脸]")]),
+        (
+            "boss",
+            [("other", "x"), ("owner", "好的，马上办。"), ("twin", "喵喵喵！"), ("unsure", "喵")],
+        ),
+        ("mum", [("owner", "行吧")]),
+    )
+    measured, quirks = habits.measure(found, None), habits.quirks(found, set())
+    group, boss = measured.chats["1@chatroom"], measured.chats["boss"]
+    assert (group.bubbles, group.spaces, group.full_stops) == (2, 1, 0)
+    assert (boss.bubbles, boss.spaces, boss.full_stops, boss.exclamations) == (1, 0, 1, 0)
+    assert quirks.catchphrases == ["行吧"]
+    assert quirks.faces == [("[捂脸]", "question")]
+    assert not any("喵" in line for _, line in claims.spread(found))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("１３８００１３８０００", "138-0013-8000", "11010519491231002X", "wifi 是 abc12345"),
+        *("密码照旧", "梧桐路88号", "3栋见", "a@b.com", "I live at 12 Elm Street"),
+    ],
+)
+def test_private_things_are_seen(text):
+    assert looks_private(text)
+
+
+def test_ordinary_talk_is_not_private():
+    assert not any(map(looks_private, ("666", "七点半东门见", "V我50", "happy shopping")))
+
+
+def test_a_nickname_that_is_a_phrase_rules_out_no_words():
+    names = ["林小禾", "老齐 Leo", "喜欢开玩笑的猫", "just a happy guy"]
+    assert pieces_of_real_names(names) == {"林小", "小禾", "老齐", "leo"}
+
+
+def test_a_claim_needs_evidence_its_own_words_and_a_clear_yes():
+    material = ["这家店的老板其实是我表哥开的", "哈哈"]
+    said = [("爱笑", [1, 2]), ("爱吃", [1, 99]), ("常说这家店的老板其实是我表哥", [1, 2])]
+    answer = str({"claims": [{"text": text, "evidence": cited} for text, cited in said]})
+    found = claims.read_claims(answer, material, set())
+    assert [bool(claim.refusal) for claim in found] == [False, True, True]
+    for unclear in ("好的", '{"verdicts": [{"n": 1, "supported": true}]}', '{"verdicts": 3}'):
+        assert claims.judged(found[:1], unclear)[0].refusal
+
+
+def test_the_distance_hears_manner_over_topic():
+    scale = Scale(["去啊 必须去", "这张绝了[捂脸]", "行吧行吧"])
+    same_manner = ["吃啊 马上吃", "那本神了[捂脸]", "好吧好吧"]
+    same_topic = ["我必须去，谢谢。", "这张照片很好。", "行，没有问题。"]
+    assert scale.distance(same_manner) < scale.distance(same_topic)
+
+
+@pytest.mark.parametrize(
+    ("chat", "written", "sent"),
+    [
+        ("", "好呀，没问题。", "好呀 没问题"),
+        ("", "太棒了！", "太棒了"),
+        (
+            "",
+            "那家店味道确实一般般，下次换一家试试看吧。",
+            "那家店味道确实一般般\n下次换一家试试看吧",
+        ),
+        ("", "真的？3.5 也行。。。", "真的？3.5 也行。。。"),
+        ("", "https://example.com/a,b!c", "https://example.com/a,b!c"),
+        ("boss", "好呀，没问题！", "好呀，没问题！"),
+    ],
+)
+def test_the_gate_nudges_toward_the_habits_of_the_chat(chat, written, sent):
+    known = Habits(overall=TERSE, chats={"boss": FORMAL})
+    persona = Persona(name="me", version=1, prompt="你是阿岚", habits=known)
+    assert checks.check(written, snapshot(persona=persona, chat=chat)).text == sent
