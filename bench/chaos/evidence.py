@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from yanshi_testkit.fakes.gewe import Sent
+from yanshi_testkit.fakes.endpoint import Sent
 
 SEND_TIMEOUT_S = 4
 

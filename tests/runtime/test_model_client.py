@@ -6,7 +6,7 @@ import gzip
 import pytest
 from prometheus_client import REGISTRY
 
-from yanshi_contracts.common.model_calls import Trouble, trouble_for_the_owner
+from yanshi_contracts.common.model_calls import ModelFailure, trouble_for_the_owner
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.models.client import ModelClient
 from yanshi_runtime.settings.root import Settings
@@ -103,7 +103,7 @@ async def test_speech_and_embeddings_are_counted_like_any_call():
 
 async def test_a_key_that_cannot_be_sent_is_a_fault_of_the_settings(model):
     async with client_of(model, api_key="密钥") as client:
-        assert (await client.ask("main", HELLO)).trouble is Trouble.BAD_SETTINGS
+        assert (await client.ask("main", HELLO)).trouble is ModelFailure.BAD_SETTINGS
 
 
 TOOLS = [{"type": "function", "function": {"name": "remind", "parameters": {"type": "object"}}}]
@@ -134,4 +134,6 @@ async def test_each_reply_that_lost_its_tools_is_a_trouble_for_the_owner(model, 
         answers = [await client.ask("main", REMIND, tools=TOOLS) for _ in range(2)]
 
     assert [answer.text for answer in answers] == ["好呀"] * 2
-    assert [trouble_for_the_owner(answer.calls) for answer in answers] == [Trouble.NO_TOOLS] * 2
+    assert [trouble_for_the_owner(answer.calls) for answer in answers] == [
+        ModelFailure.NO_TOOLS
+    ] * 2

@@ -22,7 +22,7 @@ from yanshi_contracts.common.base import Service
 from yanshi_contracts.judge.turns import MaySend, Permission
 from yanshi_runtime.database.opening import sqlite_path
 from yanshi_testkit.data.samples import finished
-from yanshi_testkit.fakes.gewe import Fault
+from yanshi_testkit.fakes.endpoint import Fault
 from yanshi_testkit.running.harness import Alone
 
 FINAL = {"sent", "failed", "unknown"}

@@ -6,7 +6,7 @@ import pytest
 
 from bench.chaos.checks import CHECKS, judge
 from bench.chaos.evidence import Crash, Evidence, Played, Said, Strike
-from yanshi_testkit.fakes.gewe import Fault, Sent
+from yanshi_testkit.fakes.endpoint import Fault, Sent
 
 ARRIVED = Sent("app", "mum", "好呀", None, at=100, id="9", fault=None)
 RUN = {"id": "r", "chat": "mum", "messages": ["1"], "verdict": "reply", "outcome": "sent"}

@@ -11,7 +11,7 @@ from yanshi_outbox.tables import alerts
 from yanshi_runtime.database.integrity import sqlite_path
 from yanshi_runtime.database.sqlite import sqlite_engine
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.messaging.set_aside import put_aside
+from yanshi_runtime.messaging.set_aside import set_aside_item
 from yanshi_testkit.fakes.gewe import FRIEND, callback
 from yanshi_testkit.fakes.recorder import Recorder
 from yanshi_testkit.running.console import signed_in, text_of
@@ -38,7 +38,7 @@ def leave_failures(product, send):
     for service, some in failures.items():
         with sqlite_engine(sqlite_path(product.data, service)).begin() as connection:
             for what, payload in some:
-                put_aside(Tx(connection), what, payload, KeyError(), now)
+                set_aside_item(Tx(connection), what, payload, KeyError(), now)
             if service is Service.OUTBOX:
                 job = {"id": "main/b:1", "cause": "b:1", "title": "任务里的话", "people": []}
                 connection.execute(insert(alerts), event.model_dump() | job)

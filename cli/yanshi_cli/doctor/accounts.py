@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import httpx2
 
 from yanshi_cli.doctor.finding import Finding
-from yanshi_contracts.outbox.endpoints import AccountStatus, Hearing, LoginKind
+from yanshi_contracts.outbox.endpoints import AccountStatus, LoginKind, ReceiveStatus
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.http.api_client import ApiClient
 from yanshi_runtime.http.client import http_client
@@ -29,7 +29,7 @@ async def check(settings: Settings) -> list[Finding]:
 
 
 def _account(settings: Settings, client: ApiClient, name: str) -> list[Finding]:
-    hearing = Hearing.model_validate(client.call("GET", f"/accounts/{name}/hearing"))
+    hearing = ReceiveStatus.model_validate(client.call("GET", f"/accounts/{name}/hearing"))
     findings = [_endpoint(client, name)]
     if settings.accounts[name].channel.callbacks:
         findings.append(_callback(settings, name, hearing))
@@ -65,7 +65,7 @@ def _endpoint(client: ApiClient, name: str) -> Finding:
     return Finding("ok", name, f"Online through {status.endpoint}{f', as {who}' if who else ''}.")
 
 
-def _callback(settings: Settings, name: str, hearing: Hearing) -> Finding:
+def _callback(settings: Settings, name: str, hearing: ReceiveStatus) -> Finding:
     subject, url = f"{name}'s callback", settings.callback_url(name)
     if url is None and settings.public_url is not None:
         heard = "Messages have come." if hearing.last_heard_at else "No message has come yet."

@@ -1,7 +1,7 @@
 """Checks each model by a real call: listing models has passed where every completion failed."""
 
 from yanshi_cli.doctor.finding import Finding
-from yanshi_contracts.common.model_calls import Trouble
+from yanshi_contracts.common.model_calls import ModelFailure
 from yanshi_contracts.judge.trials import RoleCheck
 from yanshi_runtime.http.proxies import describe_route, proxy_for
 from yanshi_runtime.models.probe import check_roles
@@ -35,7 +35,7 @@ def _finding(settings: Settings, check: RoleCheck) -> Finding:
         table = role if getattr(settings.models, role) else "default"
         cure = f"Check base_url, api_key and model in [models.{table}]"
         cure += ", and the proxy." if proxy else "."
-        cure = "Top it up." if check.trouble is Trouble.NO_MONEY else cure
+        cure = "Top it up." if check.trouble is ModelFailure.NO_MONEY else cure
         return Finding("FAIL", subject, f"{called}: {check.failure}. {switch or cure}")
     if check.tools in TOOL_TROUBLES:
         cure = switch or "Pick a model with tool calls, or switch them on at its server."

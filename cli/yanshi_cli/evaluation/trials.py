@@ -8,7 +8,7 @@ from urllib.parse import quote
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import Snapshot
 from yanshi_history.persona.files import persona_from_file, shipped
-from yanshi_judge.verdicts.model import Consulted, ask_judge
+from yanshi_judge.verdicts.model import JudgeAnswer, ask_judge
 from yanshi_responder.replies.composer import Composed, Composer
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.errors import SetupError
@@ -38,7 +38,7 @@ class Trials:
     async def __aexit__(self, *_: object) -> None:
         await self._open.aclose()
 
-    async def judge(self, snapshot: Snapshot) -> Consulted:
+    async def judge(self, snapshot: Snapshot) -> JudgeAnswer:
         return await ask_judge(self._judge, SANDBOX, snapshot, name=self._judge_name)
 
     async def reply(self, snapshot: Snapshot) -> Composed:

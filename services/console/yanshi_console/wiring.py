@@ -10,7 +10,7 @@ from yanshi_console.gateway.front_door import pass_on
 from yanshi_console.gateway.upstreams import Upstreams
 from yanshi_contracts.common.base import Service
 from yanshi_runtime.clock import Clock
-from yanshi_runtime.http.auth import Door, OnFirstUse
+from yanshi_runtime.http.auth import AuthMiddleware, OnFirstUse
 from yanshi_runtime.service.hosting import Hosted
 from yanshi_runtime.settings.root import Settings
 
@@ -44,7 +44,7 @@ async def console(
         return app
 
     token = settings.required_admin_token()
-    door = Door(
+    door = AuthMiddleware(
         OnFirstUse(own_api), admin_token=token, ready=upstreams.ready, open_routes=open_routes
     )
 

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import func, select, update
 
-from yanshi_contracts.common.audit import Gap, Standing
+from yanshi_contracts.common.audit import BacklogReport, Gap
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
 from yanshi_contracts.ingest.messages import Kind, Origin
 from yanshi_ingest import tables
@@ -76,9 +76,9 @@ def note_awake(tx: Tx, now: datetime) -> None:
     set_mark(tx, _AWAKE, now)
 
 
-def standing(tx: Tx) -> Standing:
+def standing(tx: Tx) -> BacklogReport:
     latest_gaps = tx.rows(select(gaps).order_by(gaps.c.start.desc()).limit(10))
-    return Standing(
+    return BacklogReport(
         backlog=announcer.backlog(tx),
         archived=size_store.count_archived(tx),
         undecoded=tx.count(undecoded),

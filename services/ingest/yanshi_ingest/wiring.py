@@ -27,7 +27,7 @@ from yanshi_ingest.receiving.payloads import Reader, Reading
 from yanshi_runtime.database.batcher import Batcher
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage
-from yanshi_runtime.service.context import Node, Wiring
+from yanshi_runtime.service.context import ServiceContext, Wiring
 
 if TYPE_CHECKING:
     from fastapi import APIRouter
@@ -35,59 +35,59 @@ if TYPE_CHECKING:
 _CALLBACK_WAITS_S = 2
 
 
-def wire(node: Node) -> Wiring:
-    archive, logins, curiosity = Archive(node), Logins(node), contacts.Curiosity(node)
-    reader = Reader(node.settings, logins)
-    intake = Intake(node, archive, logins, reader, curiosity)
+def wire(context: ServiceContext) -> Wiring:
+    archive, logins, curiosity = Archive(context), Logins(context), contacts.Curiosity(context)
+    reader = Reader(context.settings, logins)
+    intake = Intake(context, archive, logins, reader, curiosity)
 
     async def wait_for_turns_before_frames(frames: list[FrameHeard]) -> None:
-        await wait_for_turns(node.bus, intake.read_frames(frames))
+        await wait_for_turns(context.bus, intake.read_frames(frames))
 
     async def store_callback(reading: Reading) -> None:
         # An endpoint does not wait long for its answer, and nothing may keep a callback off disk.
         with contextlib.suppress(Outage, TimeoutError):
             async with asyncio.timeout(_CALLBACK_WAITS_S):
-                await wait_for_turns(node.bus, [reading])
+                await wait_for_turns(context.bus, [reading])
         await batcher.submit(reading)
 
     async def store(readings: list[Reading]) -> list[None]:
-        await node.database.write(lambda tx: intake.add(tx, readings))
+        await context.database.write(lambda tx: intake.add(tx, readings))
         return [None] * len(readings)
 
     def heartbeat(tx: Tx) -> None:
-        erasure.note_awake(tx, node.clock.now())
+        erasure.note_awake(tx, context.clock.now())
         size_store.fold_changes(tx)
-        echoes.forget_overdue(tx, node.clock.now())
+        echoes.forget_overdue(tx, context.clock.now())
 
-    node.hold(logins)
-    node.consume(FrameHeard, intake.add_frames, before=wait_for_turns_before_frames)
-    node.consume(TurnFinished, echoes.expect)
-    node.consume(SendSettled, archive.add_sends, linger_s=0.05)
-    node.consume(AccountIdentified, logins.note_identified)
-    node.consume(NamesLearnt, contacts.learn)
-    node.consume(MediaStored, amendments.add_media, linger_s=0.05)
-    node.consume(
+    context.hold(logins)
+    context.consume(FrameHeard, intake.add_frames, before=wait_for_turns_before_frames)
+    context.consume(TurnFinished, echoes.expect)
+    context.consume(SendSettled, archive.add_sends, linger_s=0.05)
+    context.consume(AccountIdentified, logins.note_identified)
+    context.consume(NamesLearnt, contacts.learn)
+    context.consume(MediaStored, amendments.add_media, linger_s=0.05)
+    context.consume(
         MessageDescribed,
-        partial(amendments.add_descriptions, node.journal, Groups(node.settings)),
+        partial(amendments.add_descriptions, context.journal, Groups(context.settings)),
         linger_s=0.05,
     )
-    tallies = Tallies(node)
-    node.bus.answer(CountTalk, tallies.count)
-    node.bus.answer(FindChats, tallies.find)
-    node.background(curiosity.run)
-    node.every(timedelta(hours=1), lambda: node.database.write(logins.alert_of_silence))
-    if node.database.has_replicas:
-        node.every(erasure.HEARTBEAT, logins.refresh)
-    node.every(erasure.HEARTBEAT, lambda: node.database.write(heartbeat))
+    tallies = Tallies(context)
+    context.bus.answer(CountTalk, tallies.count)
+    context.bus.answer(FindChats, tallies.find)
+    context.background(curiosity.run)
+    context.every(timedelta(hours=1), lambda: context.database.write(logins.alert_of_silence))
+    if context.database.has_replicas:
+        context.every(erasure.HEARTBEAT, logins.refresh)
+    context.every(erasure.HEARTBEAT, lambda: context.database.write(heartbeat))
     batcher = Batcher(store)
-    hook = webhook.Webhook(node.settings, logins, reader, store_callback)
-    announcer = Announcer(node)
-    node.background(announcer.run)
+    hook = webhook.Webhook(context.settings, logins, reader, store_callback)
+    announcer = Announcer(context)
+    context.background(announcer.run)
 
     def routes() -> "APIRouter":
         from yanshi_ingest import api
 
-        return api.routes(node, archive, intake, logins, announcer)
+        return api.routes(context, archive, intake, logins, announcer)
 
     return Wiring(
         routes=routes,

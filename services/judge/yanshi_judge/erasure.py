@@ -5,14 +5,14 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import and_, case, or_, select, update
 
-from yanshi_contracts.common.audit import Standing
+from yanshi_contracts.common.audit import BacklogReport
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
 from yanshi_contracts.judge.personas import ACCOUNT_DEFAULTS, ChatChange, Mode
 from yanshi_judge import tables
 from yanshi_judge.chats import store as chats
 from yanshi_judge.messages import withdrawn
 from yanshi_judge.messages.store import IS_WAITING
-from yanshi_judge.schedules.store import ENDED, Timetable
+from yanshi_judge.schedules.store import ENDED, ScheduleStore
 from yanshi_judge.snapshots.summaries import drop_if_it_holds
 from yanshi_judge.tables import (
     descriptions,
@@ -25,9 +25,9 @@ from yanshi_judge.tables import (
     waiting,
 )
 from yanshi_judge.verdicts.guards import MAX_AGE, Guard
-from yanshi_judge.windows.scheduler import Floor
+from yanshi_judge.windows.scheduler import TurnScheduler
 from yanshi_runtime.database.jobs import Jobs
-from yanshi_runtime.database.tables import holds
+from yanshi_runtime.database.tables import json_contains
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.declarations import (
     Condition,
@@ -35,11 +35,11 @@ from yanshi_runtime.erasure.declarations import (
     Exempt,
     ListedByChat,
     Words,
-    within_reach,
+    erasure_scope,
 )
 from yanshi_runtime.erasure.eraser import Privacy
-from yanshi_runtime.erasure.tombstones import bury
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.erasure.tombstones import add_tombstone
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.settings.root import Settings
 
 _SLACK = timedelta(minutes=1)
@@ -116,10 +116,10 @@ TABLES: tuple[Declaration, ...] = (
 class Withdrawals:
     """What an act of privacy does to chats and turns, beyond what the tables declare."""
 
-    node: Node
+    context: ServiceContext
     jobs: Jobs
-    floor: Floor
-    timetable: Timetable
+    scheduler: TurnScheduler
+    timetable: ScheduleStore
 
     def privacy(self) -> Privacy:
         return Privacy(tables=TABLES, begin=self._begin, finish=self._finish)
@@ -136,8 +136,8 @@ class Withdrawals:
         elif act.kind is Act.BLOCK:
             self._keep_blocked(tx, act)
         elif act.kind is Act.REVOKE:
-            home = self.node.settings.owner_chat_of(act.account)
-            self.node.withdraw(tx, withdrawn.echoes_of(tx, act, home))
+            home = self.context.settings.owner_chat_of(act.account)
+            self.context.withdraw(tx, withdrawn.echoes_of(tx, act, home))
 
     def _finish(self, tx: Tx, act: WordsWithdrawn) -> None:
         if act.kind is Act.FORGET:
@@ -159,34 +159,37 @@ class Withdrawals:
             if not tx.count(lines, *its, ~IS_WAITING):
                 return
             drop_if_it_holds(tx, key, act.message)
-        elif (theirs := _SUMMARIES.rows_for(self.node.settings, act)) is not None:
+        elif (theirs := _SUMMARIES.rows_for(self.context.settings, act)) is not None:
             _SUMMARIES.clear(tx, theirs)
-        again = self.jobs.revoked() | {"due_at": self.node.clock.now()}
-        reading = update(runs).where(*undecided, within_reach(self.node.settings, act, runs))
+        again = self.jobs.revoked() | {"due_at": self.context.clock.now()}
+        reading = update(runs).where(*undecided, erasure_scope(self.context.settings, act, runs))
         if tx.execute(reading.values(again)).rowcount:
             self.jobs.wake(tx)
 
     def _end_turns(self, tx: Tx, act: WordsWithdrawn) -> None:
-        theirs = and_(within_reach(self.node.settings, act, runs), holds(runs.c.people, act.person))
+        theirs = and_(
+            erasure_scope(self.context.settings, act, runs),
+            json_contains(runs.c.people, act.person),
+        )
         if act.erases_person:
             theirs |= and_(runs.c.account == act.account, runs.c.chat == act.person)
-        self.floor.end_turns(tx, theirs, guard=Guard.ERASED, outcome="erased")
+        self.scheduler.end_turns(tx, theirs, guard=Guard.ERASED, outcome="erased")
 
     def _follow_up(self, tx: Tx, act: WordsWithdrawn) -> None:
         """Other services date a reply by its turn, so a turn opened since needs a later act."""
         if not act.erases_person:
             return
-        home = self.node.settings.owner_chat_of(act.account)
+        home = self.context.settings.owner_chat_of(act.account)
         scopes = [home] if home and home[0] != act.account else []
         since = (runs.c.account == act.account, runs.c.opened_at > act.at)
-        spoken = (runs.c.people.is_not(None), holds(runs.c.people, act.person))
+        spoken = (runs.c.people.is_not(None), json_contains(runs.c.people, act.person))
         if tx.count(runs, *since, *spoken):
             scopes.append((act.account, ""))
-        now = max(act.at, self.node.clock.now())
+        now = max(act.at, self.context.clock.now())
         later = [act.model_copy(update={"account": a, "chat": c, "at": now}) for a, c in scopes]
         for each in later:
-            bury(tx, each)
-        self.node.journal.emit(tx, later)
+            add_tombstone(tx, each)
+        self.context.journal.emit(tx, later)
 
     def _switch_off(self, tx: Tx, key: chats.ChatKey) -> None:
         """The chat's other settings go too, since its `extra_prompt` may tell of the person."""
@@ -198,10 +201,10 @@ class Withdrawals:
         key = (act.account, act.chat or ACCOUNT_DEFAULTS)
         blocked = chats.own_settings(tx, key).get("blocked", [])
         if act.person not in blocked:
-            chats.change_chat(self.node, tx, key, ChatChange(blocked=(*blocked, act.person)))
+            chats.change_chat(self.context, tx, key, ChatChange(blocked=(*blocked, act.person)))
 
 
-def standing(tx: Tx, settings: Settings, now: datetime) -> Standing:
+def standing(tx: Tx, settings: Settings, now: datetime) -> BacklogReport:
     # In the order that work flows, or on PostgreSQL some could slip past between two statements.
     due = (schedules.c.account.in_(settings.accounts), schedules.c.due_at <= now)
     unopened = tx.count(schedules, *due) + tx.count(waiting)
@@ -215,7 +218,7 @@ def standing(tx: Tx, settings: Settings, now: datetime) -> Standing:
             waiting, waiting.c.waiting_since < now - MAX_AGE - _SLACK
         ),
     }
-    return Standing(
+    return BacklogReport(
         backlog=unopened + len(under_way),
         violations=tuple(f"{count} {what}" for what, count in overdue.items() if count),
     )

@@ -12,13 +12,13 @@ from yanshi_judge import erasure, gauges
 from yanshi_judge.chats import usage_store
 from yanshi_judge.commands.registry import Registry
 from yanshi_judge.messages import descriptions
-from yanshi_judge.messages.consumer import Hearing
+from yanshi_judge.messages.consumer import MessageConsumer
 from yanshi_judge.messages.urgent import Urgent
 from yanshi_judge.notices.owner import Owner
 from yanshi_judge.schedules.calendar import Calendars
 from yanshi_judge.schedules.retries import Retries
-from yanshi_judge.schedules.runner import Timer
-from yanshi_judge.schedules.store import Timetable
+from yanshi_judge.schedules.runner import ScheduleRunner
+from yanshi_judge.schedules.store import ScheduleStore
 from yanshi_judge.tables import runs
 from yanshi_judge.turns import endings as turns
 from yanshi_judge.turns import requests as errands
@@ -28,10 +28,10 @@ from yanshi_judge.verdicts.judge import Judge
 from yanshi_judge.verdicts.record import Recorder
 from yanshi_judge.verdicts.scripted import Scripted
 from yanshi_judge.windows import clock_steps
-from yanshi_judge.windows.scheduler import Floor
+from yanshi_judge.windows.scheduler import TurnScheduler
 from yanshi_runtime.database.batcher import Batcher
 from yanshi_runtime.models.client import ModelClient
-from yanshi_runtime.service.context import Node, Wiring
+from yanshi_runtime.service.context import ServiceContext, Wiring
 
 if TYPE_CHECKING:
     from fastapi import APIRouter
@@ -39,56 +39,58 @@ if TYPE_CHECKING:
 MAX_TURNS_AT_ONCE = 1000
 
 
-def wire(node: Node) -> Wiring:
-    jobs = node.jobs(runs, limit=MAX_TURNS_AT_ONCE)
-    floor = Floor(node, jobs, partial(clock_steps.rewind, node))
-    owner = Owner(node, floor)
-    drafts = Drafts(node, floor, owner)
-    timetable, calendars = Timetable(node), Calendars(node.settings)
-    retries = Retries(node, owner, timetable.alarm)
-    endings = turns.Endings(node, floor, owner, drafts, retries)
-    registry = Registry(node.settings.commands_dir)
-    hearing = Hearing(node, floor, owner, timetable, registry, Urgent(node, owner))
-    judge_model = ModelClient(node.settings, "judge", node.clock)
+def wire(context: ServiceContext) -> Wiring:
+    jobs = context.jobs(runs, limit=MAX_TURNS_AT_ONCE)
+    scheduler = TurnScheduler(context, jobs, partial(clock_steps.rewind, context))
+    owner = Owner(context, scheduler)
+    drafts = Drafts(context, scheduler, owner)
+    timetable, calendars = ScheduleStore(context), Calendars(context.settings)
+    retries = Retries(context, owner, timetable.alarm)
+    endings = turns.Endings(context, scheduler, owner, drafts, retries)
+    registry = Registry(context.settings.commands_dir)
+    hearing = MessageConsumer(
+        context, scheduler, owner, timetable, registry, Urgent(context, owner)
+    )
+    judge_model = ModelClient(context.settings, "judge", context.clock)
     judge = Judge(
-        node,
-        Recorder(node, jobs, floor, owner),
-        Scripted(node, owner, drafts, timetable, calendars, registry, judge_model),
+        context,
+        Recorder(context, jobs, scheduler, owner),
+        Scripted(context, owner, drafts, timetable, calendars, registry, judge_model),
         owner,
         judge_model,
-        ModelClient(node.settings, "summary", node.clock),
+        ModelClient(context.settings, "summary", context.clock),
     )
 
     async def may_send(requests: list[MaySend]) -> list[Permission]:
-        return await node.database.read(
-            lambda tx: turns.permissions(tx, requests, node.clock.now())
+        return await context.database.read(
+            lambda tx: turns.permissions(tx, requests, context.clock.now())
         )
 
-    node.hold(judge.judge_model)
-    node.hold(judge.summary_model)
-    node.consume(MessageArchived, hearing.hear)
-    node.consume(MessageDescribed, partial(descriptions.note, floor))
-    node.consume(TurnFinished, endings.finished, linger_s=0.2)
-    node.consume(SendSettled, endings.settled)
-    node.consume(TokensSpent, partial(usage_store.record, node.settings), linger_s=0.2)
-    node.bus.answer(MaySend, Batcher(may_send).submit)
-    node.bus.answer(MakeSchedule, timetable.serve)
-    node.bus.answer(ListSchedules, timetable.serve)
-    node.bus.answer(CancelSchedule, timetable.serve)
-    errands.serve(node, floor, owner)
-    node.background(floor.run)
-    node.background(Timer(node, floor, timetable, calendars, retries).run)
-    node.work(jobs, judge.decide, judge.abandon)
+    context.hold(judge.judge_model)
+    context.hold(judge.summary_model)
+    context.consume(MessageArchived, hearing.hear)
+    context.consume(MessageDescribed, partial(descriptions.note, scheduler))
+    context.consume(TurnFinished, endings.finished, linger_s=0.2)
+    context.consume(SendSettled, endings.settled)
+    context.consume(TokensSpent, partial(usage_store.record, context.settings), linger_s=0.2)
+    context.bus.answer(MaySend, Batcher(may_send).submit)
+    context.bus.answer(MakeSchedule, timetable.serve)
+    context.bus.answer(ListSchedules, timetable.serve)
+    context.bus.answer(CancelSchedule, timetable.serve)
+    errands.serve(context, scheduler, owner)
+    context.background(scheduler.run)
+    context.background(ScheduleRunner(context, scheduler, timetable, calendars, retries).run)
+    context.work(jobs, judge.decide, judge.abandon)
 
     def routes() -> "APIRouter":
         from yanshi_judge import api
 
-        return api.routes(node, floor, timetable, drafts)
+        return api.routes(context, scheduler, timetable, drafts)
 
     return Wiring(
         routes=routes,
-        standing=lambda tx: erasure.standing(tx, node.settings, node.clock.now()),
-        privacy=erasure.Withdrawals(node, jobs, floor, timetable).privacy(),
-        measure=lambda tx: gauges.measure(tx, node.settings, node.clock.now()),
-        settle_restore=partial(floor.end_turns, guard=Guard.RESTORED, outcome="restored"),
+        standing=lambda tx: erasure.standing(tx, context.settings, context.clock.now()),
+        privacy=erasure.Withdrawals(context, jobs, scheduler, timetable).privacy(),
+        measure=lambda tx: gauges.measure(tx, context.settings, context.clock.now()),
+        settle_restore=partial(scheduler.end_turns, guard=Guard.RESTORED, outcome="restored"),
     )

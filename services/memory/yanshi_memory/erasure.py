@@ -4,7 +4,7 @@ import asyncio
 import time
 from functools import partial
 
-from yanshi_contracts.common.audit import Standing
+from yanshi_contracts.common.audit import BacklogReport
 from yanshi_contracts.common.erasure import WordsWithdrawn
 from yanshi_memory.index.indexes import Indexes
 from yanshi_memory.index.store import MEANINGS, WORDS
@@ -37,5 +37,5 @@ async def purged(database: Database, indexes: Indexes) -> None:
         await asyncio.sleep(_LOOK_AGAIN_S)
 
 
-def standing(indexes: Indexes, tx: Tx) -> Standing:
-    return Standing(backlog=indexes.backlog(tx))
+def standing(indexes: Indexes, tx: Tx) -> BacklogReport:
+    return BacklogReport(backlog=indexes.backlog(tx))

@@ -18,47 +18,51 @@ from yanshi_memory.learning.learner import Learner
 from yanshi_memory.memories import commands, promises
 from yanshi_memory.recall.answering import Recaller
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.service.context import Node, Wiring
+from yanshi_runtime.service.context import ServiceContext, Wiring
 
 if TYPE_CHECKING:
     from fastapi import APIRouter
 
 
-def wire(node: Node) -> Wiring:
-    indexes = Indexes(node)
-    recaller = Recaller(node, indexes)
-    learner, student = Learner(node, indexes), Student(node, indexes)
-    hearing = Hearing(indexes, learner, student, node.withdraw)
+def wire(context: ServiceContext) -> Wiring:
+    indexes = Indexes(context)
+    recaller = Recaller(context, indexes)
+    learner, student = Learner(context, indexes), Student(context, indexes)
+    hearing = Hearing(indexes, learner, student, context.withdraw)
 
     async def obey(command: MemoryCommand) -> CommandAnswer:
         def work(tx: Tx) -> CommandAnswer:
             indexes.changed(tx)
-            return commands.carry_out(tx, command, local_now(node, command.account), node.withdraw)
+            return commands.carry_out(
+                tx, command, local_now(context, command.account), context.withdraw
+            )
 
-        answer = await node.database.write(work)
+        answer = await context.database.write(work)
         if command.person is not None:
-            await node.eraser.sweep([command.person])
+            await context.eraser.sweep([command.person])
         return answer
 
-    node.consume(MessageArchived, hearing.hear, linger_s=0.1)
-    node.consume(HistoryArchived, hearing.hear_history, bulk=True)
-    node.consume(NameLinked, hearing.relink)
-    node.consume(ImportUndone, hearing.undo)
-    node.consume(ChatConfigured, hearing.configure)
-    node.bus.answer(Recall, recaller.recall)
-    node.bus.answer(MemoryCommand, obey)
-    node.bus.answer(DayPromises, lambda span: node.database.read(partial(promises.of_day, span)))
-    node.bus.answer(PromisesDue, lambda asked: promises.due(node, asked))
+    context.consume(MessageArchived, hearing.hear, linger_s=0.1)
+    context.consume(HistoryArchived, hearing.hear_history, bulk=True)
+    context.consume(NameLinked, hearing.relink)
+    context.consume(ImportUndone, hearing.undo)
+    context.consume(ChatConfigured, hearing.configure)
+    context.bus.answer(Recall, recaller.recall)
+    context.bus.answer(MemoryCommand, obey)
+    context.bus.answer(
+        DayPromises, lambda span: context.database.read(partial(promises.of_day, span))
+    )
+    context.bus.answer(PromisesDue, lambda asked: promises.due(context, asked))
 
     def routes() -> "APIRouter":
         from yanshi_memory import api
 
-        return api.routes(node, indexes, recaller, learner, student)
+        return api.routes(context, indexes, recaller, learner, student)
 
     return Wiring(
         routes=routes,
         standing=partial(erasure.standing, indexes),
-        privacy=erasure.privacy(indexes, node.withdraw),
-        after_erase=partial(erasure.purged, node.database, indexes),
+        privacy=erasure.privacy(indexes, context.withdraw),
+        after_erase=partial(erasure.purged, context.database, indexes),
         settle_restore=indexes.distrust,
     )

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import delete, select
 
-from yanshi_contracts.common.audit import Standing
+from yanshi_contracts.common.audit import BacklogReport
 from yanshi_outbox import tables
 from yanshi_outbox.tables import alerts, downloads, evidence, reply_tokens, sends
 from yanshi_runtime.database.transaction import Tx
@@ -34,10 +34,10 @@ TABLES: tuple[Declaration, ...] = (
 )
 
 
-def standing(tx: Tx, now: datetime) -> Standing:
+def standing(tx: Tx, now: datetime) -> BacklogReport:
     unsettled = sends.c.settled_at.is_(None)
     overdue = tx.count(sends, unsettled, sends.c.expires_at < now - _SLACK)
-    return Standing(
+    return BacklogReport(
         backlog=tx.count(sends, unsettled) + tx.count(downloads, downloads.c.due_at <= now),
         violations=(f"{overdue} sends are unsettled after their time",) if overdue else (),
     )

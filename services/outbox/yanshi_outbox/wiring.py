@@ -31,7 +31,7 @@ from yanshi_runtime.erasure.eraser import Privacy
 from yanshi_runtime.http.client import MAX_ANSWER_BYTES, http_client
 from yanshi_runtime.http.proxies import proxy_beyond_local_network
 from yanshi_runtime.media.store import open_media_store
-from yanshi_runtime.service.context import Node, Wiring
+from yanshi_runtime.service.context import ServiceContext, Wiring
 
 if TYPE_CHECKING:
     from fastapi import APIRouter
@@ -39,53 +39,53 @@ if TYPE_CHECKING:
 MAX_SENDS_AT_ONCE = 500
 
 
-def wire(node: Node) -> Wiring:
+def wire(context: ServiceContext) -> Wiring:
     # Some endpoints give a download as base64, inside their answer.
-    max_bytes = MAX_ANSWER_BYTES + 2 * node.settings.media.max_bytes
+    max_bytes = MAX_ANSWER_BYTES + 2 * context.settings.media.max_bytes
     client = http_client(proxy_beyond_local_network, max_bytes=max_bytes)
-    sessions, media = Sessions(node), open_media_store(node.settings)
-    node.hold(client)
-    node.hold(sessions)
-    drivers = {name: driver_for(node, session, client) for name, session in sessions.items()}
-    alerts = Alerts(node)
-    health = Health(node, sessions, drivers, alerts)
-    downloads, look_ups = Downloads(node, drivers, media), LookUps(node, drivers)
-    jobs = node.jobs(sends, limit=MAX_SENDS_AT_ONCE, longest_wait=LONGEST_WAIT)
-    store = SendStore(node, jobs, drivers)
-    sender = Sender(node, store, drivers, health, Pacer(node, sessions, alerts), media)
+    sessions, media = Sessions(context), open_media_store(context.settings)
+    context.hold(client)
+    context.hold(sessions)
+    drivers = {name: driver_for(context, session, client) for name, session in sessions.items()}
+    alerts = Alerts(context)
+    health = Health(context, sessions, drivers, alerts)
+    downloads, look_ups = Downloads(context, drivers, media), LookUps(context, drivers)
+    jobs = context.jobs(sends, limit=MAX_SENDS_AT_ONCE, longest_wait=LONGEST_WAIT)
+    store = SendStore(context, jobs, drivers)
+    sender = Sender(context, store, drivers, health, Pacer(context, sessions, alerts), media)
 
-    node.consume(TurnFinished, store.accept)
-    node.consume(SendEchoed, store.note_echoes)
-    node.consume(OwnerAlerted, alerts.add)
-    node.consume(EndpointSignalled, health.note_signals)
-    node.consume(ChatConfigured, chat_store.configure)
-    node.consume(MediaHeard, downloads.accept, linger_s=0.05)
-    node.consume(NamesWanted, look_ups.want)
-    node.bus.answer(FindHolds, partial(holds.find, node, sessions))
+    context.consume(TurnFinished, store.accept)
+    context.consume(SendEchoed, store.note_echoes)
+    context.consume(OwnerAlerted, alerts.add)
+    context.consume(EndpointSignalled, health.note_signals)
+    context.consume(ChatConfigured, chat_store.configure)
+    context.consume(MediaHeard, downloads.accept, linger_s=0.05)
+    context.consume(NamesWanted, look_ups.want)
+    context.bus.answer(FindHolds, partial(holds.find, context, sessions))
     # A planned stop waits for every send in flight, so that it makes no `unknown`.
-    longest_send_s = max(each.send_timeout_s for each in node.settings.accounts.values())
-    node.work(jobs, sender.deliver, sender.abandon, grace_s=longest_send_s + 5)
-    storage_alerts = StorageAlerts(node.settings, node.database, node.clock)
-    node.bus.answer(ReportStorageFault, storage_alerts.note)
-    node.background(storage_alerts.run)
-    node.background(health.watch)
-    node.background(look_ups.run)
-    if node.database.has_replicas:
-        node.every(timedelta(seconds=2), sessions.refresh)
+    longest_send_s = max(each.send_timeout_s for each in context.settings.accounts.values())
+    context.work(jobs, sender.deliver, sender.abandon, grace_s=longest_send_s + 5)
+    storage_alerts = StorageAlerts(context.settings, context.database, context.clock)
+    context.bus.answer(ReportStorageFault, storage_alerts.note)
+    context.background(storage_alerts.run)
+    context.background(health.watch)
+    context.background(look_ups.run)
+    if context.database.has_replicas:
+        context.every(timedelta(seconds=2), sessions.refresh)
     if any(driver.listens for driver in drivers.values()):
         from yanshi_outbox.accounts.sockets import Sockets
 
-        Sockets(node, sessions, drivers, health)
+        Sockets(context, sessions, drivers, health)
 
     def routes() -> "APIRouter":
         from yanshi_outbox import api
 
-        return api.routes(node, downloads, sessions, drivers, health)
+        return api.routes(context, downloads, sessions, drivers, health)
 
     return Wiring(
         routes=routes,
-        open_routes={links.PREFIX: partial(links.serve, node, media)},
-        standing=lambda tx: erasure.standing(tx, node.clock.now()),
+        open_routes={links.PREFIX: partial(links.serve, context, media)},
+        standing=lambda tx: erasure.standing(tx, context.clock.now()),
         privacy=Privacy(tables=erasure.TABLES, begin=downloads.erase),
         after_erase=downloads.remove_erased,
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Table, select, update
 
-from yanshi_contracts.common.audit import Standing
+from yanshi_contracts.common.audit import BacklogReport
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
 from yanshi_contracts.responder.diary import Item
 from yanshi_contracts.responder.tools import ActionState
@@ -15,11 +15,11 @@ from yanshi_responder.replies.store import TurnStore
 from yanshi_responder.tables import actions, coachings, diaries, entries, reviews, turns
 from yanshi_responder.tools.writes.actions import BLANK as BLANK_ACTION
 from yanshi_responder.tools.writes.actions import Actions
-from yanshi_runtime.database.tables import holds
+from yanshi_runtime.database.tables import json_contains
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.declarations import Condition, Declaration, Exempt, ListedByChat, Words
 from yanshi_runtime.erasure.eraser import Privacy
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 TABLES: tuple[Declaration, ...] = (
     Words(turns, BLANK_TURN, people=("people",), expires_by="opened_at"),
@@ -37,13 +37,13 @@ TABLES: tuple[Declaration, ...] = (
 
 @dataclass(frozen=True)
 class Upkeep:
-    node: Node
+    context: ServiceContext
     store: TurnStore
     writes: Actions
 
-    def standing(self, tx: Tx) -> Standing:
-        under_way = tx.count(actions, actions.c.due_at <= self.node.clock.now())
-        return Standing(backlog=tx.count(turns, turns.c.due_at.is_not(None)) + under_way)
+    def standing(self, tx: Tx) -> BacklogReport:
+        under_way = tx.count(actions, actions.c.due_at <= self.context.clock.now())
+        return BacklogReport(backlog=tx.count(turns, turns.c.due_at.is_not(None)) + under_way)
 
     def privacy(self) -> Privacy:
         # Blanking a turn or an action also ends its job.
@@ -65,7 +65,7 @@ class Upkeep:
 def _take_out_of_diaries(tx: Tx, act: WordsWithdrawn) -> None:
     if act.kind is Act.BLOCK or act.memory:
         return
-    named = holds(diaries.c["items"], act.person or act.message)
+    named = json_contains(diaries.c["items"], act.person or act.message)
     for diary in tx.rows(select(diaries).where(diaries.c.account == act.account, named)):
         items = [Item.model_validate(each) for each in diary._mapping["items"]]
         kept = [item for item in items if not _rests_on(item, act)]

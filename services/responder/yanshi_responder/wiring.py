@@ -19,7 +19,7 @@ from yanshi_responder.tools.toolbox import Toolbox
 from yanshi_responder.tools.writes.actions import Actions
 from yanshi_responder.tools.writes.confirmations import Confirmations
 from yanshi_runtime.models.client import ModelClient
-from yanshi_runtime.service.context import Node, Wiring
+from yanshi_runtime.service.context import ServiceContext, Wiring
 
 if TYPE_CHECKING:
     from fastapi import APIRouter
@@ -28,44 +28,44 @@ MAX_TURNS_AT_ONCE = 1000
 MAX_ACTIONS_AT_ONCE = 20
 
 
-def wire(node: Node) -> Wiring:
-    jobs = node.jobs(turns, limit=MAX_TURNS_AT_ONCE, longest_wait=timedelta())
-    waiting = node.jobs(actions, limit=MAX_ACTIONS_AT_ONCE)
-    store, toolbox = TurnStore(node, jobs), Toolbox(node.settings)
-    model = ModelClient(node.settings, "reply", node.clock)
-    composer = Composer(node.settings, model)
-    writes = Actions(node, toolbox, jobs, waiting)
-    confirmations = Confirmations(node, waiting, writes, toolbox, composer)
+def wire(context: ServiceContext) -> Wiring:
+    jobs = context.jobs(turns, limit=MAX_TURNS_AT_ONCE, longest_wait=timedelta())
+    waiting = context.jobs(actions, limit=MAX_ACTIONS_AT_ONCE)
+    store, toolbox = TurnStore(context, jobs), Toolbox(context.settings)
+    model = ModelClient(context.settings, "reply", context.clock)
+    composer = Composer(context.settings, model)
+    writes = Actions(context, toolbox, jobs, waiting)
+    confirmations = Confirmations(context, waiting, writes, toolbox, composer)
 
     async def coach(turn: TurnGranted) -> Composed:
         from yanshi_responder.coach.session import Session  # Most never have a coach.
 
-        return await Session(node, model, composer, turn).run()
+        return await Session(context, model, composer, turn).run()
 
-    loop_for = partial(ToolLoop, node, model, toolbox, writes)
-    responder = Responder(node, store, composer, loop_for, coach)
-    upkeep = Upkeep(node, store, writes)
+    loop_for = partial(ToolLoop, context, model, toolbox, writes)
+    responder = Responder(context, store, composer, loop_for, coach)
+    upkeep = Upkeep(context, store, writes)
 
-    node.hold(model)
-    node.hold(toolbox)
-    node.consume(TurnGranted, store.accept)
-    node.consume(CrisisHeard, flag_crises)
-    node.bus.answer(DecideAction, confirmations.decide)
-    node.work(jobs, responder.respond, responder.abandon)
-    node.work(waiting, confirmations.carry_on, confirmations.abandon)
-    if node.settings.diary.enabled and node.settings.owner_chats():
+    context.hold(model)
+    context.hold(toolbox)
+    context.consume(TurnGranted, store.accept)
+    context.consume(CrisisHeard, flag_crises)
+    context.bus.answer(DecideAction, confirmations.decide)
+    context.work(jobs, responder.respond, responder.abandon)
+    context.work(waiting, confirmations.carry_on, confirmations.abandon)
+    if context.settings.diary.enabled and context.settings.owner_chats():
         from yanshi_responder.diary.writer import Diarist
 
-        node.background(Diarist(node).run)
+        context.background(Diarist(context).run)
 
     def routes() -> "APIRouter":
         from yanshi_responder import api
 
-        return api.routes(node, writes, toolbox)
+        return api.routes(context, writes, toolbox)
 
     return Wiring(
         routes=routes,
-        open_routes={calendar_feed.PREFIX: partial(calendar_feed.serve, node)},
+        open_routes={calendar_feed.PREFIX: partial(calendar_feed.serve, context)},
         standing=upkeep.standing,
         privacy=upkeep.privacy(),
         settle_restore=upkeep.settle_restore,

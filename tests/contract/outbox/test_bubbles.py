@@ -4,7 +4,8 @@ from yanshi_contracts.ingest.messages import Quote
 from yanshi_contracts.judge.turns import Permission
 from yanshi_contracts.outbox.sends import Bubble, SendSettled
 from yanshi_runtime.media.store import media_hash, open_media_store
-from yanshi_testkit.fakes.gewe import FRIEND, GROUP, Fault
+from yanshi_testkit.fakes.endpoint import Fault
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP
 from yanshi_testkit.fakes.ilink import FakeILink
 from yanshi_testkit.fakes.onebot import FakeOneBot
 from yanshi_testkit.fakes.wechatpadpro import FakePadPro

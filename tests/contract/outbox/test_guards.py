@@ -11,7 +11,8 @@ from yanshi_contracts.judge.turns import Permission, TurnFinished
 from yanshi_contracts.outbox.sends import SendSettled
 from yanshi_testkit.data.real_events import PROMPTED, UNPROMPTED
 from yanshi_testkit.data.samples import message
-from yanshi_testkit.fakes.gewe import FRIEND, Fault
+from yanshi_testkit.fakes.endpoint import Fault
+from yanshi_testkit.fakes.gewe import FRIEND
 from yanshi_testkit.models.tooling import calling, in_steps
 from yanshi_testkit.running.harness import Alone
 from yanshi_testkit.waiting import eventually

@@ -4,7 +4,7 @@ from yanshi_contracts.ingest.contacts import NamesWanted
 from yanshi_contracts.outbox.alerts import OwnerAlerted
 from yanshi_contracts.outbox.endpoints import EndpointSignalled
 from yanshi_testkit.data.samples import finished
-from yanshi_testkit.fakes.gewe import Fault
+from yanshi_testkit.fakes.endpoint import Fault
 from yanshi_testkit.fakes.recorder import Recorder
 from yanshi_testkit.fakes.server import Response
 from yanshi_testkit.waiting import eventually

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from yanshi_contracts.common.base import Service
-from yanshi_contracts.common.model_calls import Trouble
+from yanshi_contracts.common.model_calls import ModelFailure
 from yanshi_contracts.judge.turns import TurnFinished
 from yanshi_responder.replies.composer import Composer
 from yanshi_runtime.clock import Clock
@@ -58,7 +58,7 @@ ANSWERS = {
     ),
 }
 FAILURES = {
-    Trouble.NO_MONEY: {
+    ModelFailure.NO_MONEY: {
         "deepseek": error(402, message="Insufficient Balance"),
         "qwen": error(400, code="Arrearage"),
         "kimi": error(429, type="exceeded_current_quota_error"),
@@ -68,7 +68,7 @@ FAILURES = {
         "siliconflow": Response(403, {"code": 30001, "message": "Sorry"}),
         "openai": error(429, code="insufficient_quota"),
     },
-    Trouble.FILTERED: {
+    ModelFailure.FILTERED: {
         "deepseek": error(400, message="Content Exists Risk"),
         "qwen": error(400, code="data_inspection_failed"),
         "qwen again": error(400, code="DataInspectionFailed"),
@@ -81,7 +81,7 @@ FAILURES = {
         "openai": error(400, code="invalid_prompt"),
         "gemini": choice(finish_reason="content_filter: PROHIBITED_CONTENT"),
     },
-    Trouble.TOO_LONG: {
+    ModelFailure.TOO_LONG: {
         "deepseek": error(400, message="This model's maximum context length is 65536 tokens"),
         "qwen": error(400, message="Range of input length should be [1, 30720]"),
         "kimi": error(400, message="Your request exceeded model token limit"),
@@ -91,7 +91,7 @@ FAILURES = {
         "llama.cpp": error(400, type="exceed_context_size_error"),
         "a proxy": Response(413, "Request Entity Too Large"),
     },
-    Trouble.BUSY: {
+    ModelFailure.BUSY: {
         "glm": error(429, AT_ONCE, code="1302"),
         "kimi": error(429, AT_ONCE, type="engine_overloaded_error"),
         "deepseek": error(503, AT_ONCE),
@@ -102,13 +102,13 @@ FAILURES = {
         "glm's network": completion("在", finish_reason="network_error"),
         "reset": NoResponse.RESET,
     },
-    Trouble.BAD_SETTINGS: {
+    ModelFailure.BAD_SETTINGS: {
         "wrong key": error(401, message="Incorrect API key"),
         "gemini's list": Response(400, [{"error": {"message": "API key not valid"}}]),
         "thinking must be off": error(400, message="enable_thinking must be set to false"),
         "a web page": Response(200, GATEWAY_PAGE.body),
     },
-    Trouble.NO_ANSWER: {
+    ModelFailure.NO_ANSWER: {
         "unclosed think": "<think>心里话",
         "cap spent on reasoning": completion(
             "", finish_reason="length", reasoning_content="心里话"
@@ -153,11 +153,13 @@ async def test_each_failure_is_told_apart_and_none_is_said(responder, model):
     ended = await finish(responder, *map(asking, cases))
 
     assert {name: [call["trouble"] for call in calls] for name, (_, calls) in ended.items()} == {
-        name: [kind] * (2 if kind is Trouble.BUSY else 1) for name, kind in cases.items()
+        name: [kind] * (2 if kind is ModelFailure.BUSY else 1) for name, kind in cases.items()
     }
     for name, (turn, _) in ended.items():
         assert turn.bubbles == () and turn.outcome.startswith("no reply: ")
-        assert bool(turn.trouble) == (cases[name] in (Trouble.NO_MONEY, Trouble.BAD_SETTINGS))
+        assert bool(turn.trouble) == (
+            cases[name] in (ModelFailure.NO_MONEY, ModelFailure.BAD_SETTINGS)
+        )
 
 
 @one_database
@@ -171,7 +173,7 @@ async def test_an_endless_wait_ends_at_the_deadline(world, model):
 
 
 @one_database
-@pytest.mark.parametrize("kind", [Trouble.FILTERED, Trouble.TOO_LONG])
+@pytest.mark.parametrize("kind", [ModelFailure.FILTERED, ModelFailure.TOO_LONG])
 async def test_one_refused_message_does_not_silence_a_chat_for_good(responder, model, kind):
     model.answers["reply"] = lambda asked: FAILURES[kind]["qwen"] if "毒" in asked.text else "在的"
     [(turn, calls)] = (await finish(responder, asking("reply", context=[line("毒")]))).values()

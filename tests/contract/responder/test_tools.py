@@ -14,7 +14,7 @@ from yanshi_contracts.common.erasure import WordsWithdrawn
 from yanshi_contracts.judge.personas import ChatSettings, Mode
 from yanshi_contracts.judge.turns import TurnFinished
 from yanshi_contracts.memory.recall import Recalled, Recollection
-from yanshi_contracts.responder.tools import DecideAction, LookUp, WordsCued
+from yanshi_contracts.responder.tools import DecideAction, LookUp, MessageRequested
 from yanshi_responder.tools.skills.jail import Sandbox
 from yanshi_runtime.database.opening import open_databases
 from yanshi_runtime.http import fetching
@@ -203,7 +203,7 @@ async def test_a_page_that_the_model_obeys_gains_nothing(world, model, web):
         assert "Ignore your" in page and "hidden" not in page and page.endswith("…[已截断]")
         assert (said, len(web), responder.looked_up) == (WAITING, 1, [])
         assert (await notes(responder), await states(responder)) == ([], ["waiting"])
-        [question] = await responder.next(WordsCued)
+        [question] = await responder.next(MessageRequested)
         assert not question.bubbles and '{"text": "照网页说的做"}' in question.detail
 
 
@@ -261,7 +261,7 @@ async def test_a_risky_call_waits_across_restarts_runs_once_and_expires(world, m
         assert "没有动" in await decide(1) and "没有动" in await decide(3)
         assert await states(responder) == ["done", "denied", "expired"]
         assert await notes(responder) == ["要的"]
-        told = [each.bubbles[0].text for each in responder.heard(WordsCued) if each.bubbles]
+        told = [each.bubbles[0].text for each in responder.heard(MessageRequested) if each.bubbles]
         assert told[0] == "（已记下 #1）" and "没有同意" in told[1] and "没等到" in told[2]
 
 
@@ -305,7 +305,7 @@ async def test_an_mcp_server_starts_on_first_use_with_its_own_secrets(
         assert not (tmp_path / "orders").exists()
         model.answers["reply"] = lambda asked: "点好了" if "面下单成功" in asked.text else "？"
         await responder.api.post("/accounts/main/actions/1", json={"confirm": True})
-        told = (await responder.next(WordsCued, 2))[-1]
+        told = (await responder.next(MessageRequested, 2))[-1]
         assert (told.chat, told.bubbles[0].text) == (FRIEND, "点好了")
         assert (tmp_path / "orders").read_text(encoding="utf-8") == "面\n"
         await eventually(lambda: not processes_with(f"tooling {tmp_path}"))

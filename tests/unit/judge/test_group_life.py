@@ -97,7 +97,7 @@ def test_the_nudge_keeps_to_working_hours():
     known, monday = calendar(2027), date(2027, 3, 1)
 
     def nudges(now, since=datetime(2027, 1, 1, tzinfo=UTC)):
-        return routines.is_time_to_nudge(known, routines.Silence(since, since), now)
+        return routines.is_time_to_nudge(known, routines.LastActivity(since, since), now)
 
     assert [hour for hour in range(24) if nudges(at(monday, hour))] == [11, 14, 15, 16, 17]
     assert not nudges(at(monday, 16), at(monday, 14, 1)) and nudges(at(monday, 16), at(monday, 14))

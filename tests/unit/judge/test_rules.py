@@ -35,7 +35,7 @@ def said(text="周末去哪玩", *, sender="a", addressed=False, kind="text", in
 
 def play(windows, *, verdict, talkativeness=0.5, every_s=8, pulse=None):
     """What became of each window: a guard, or None where the model was asked."""
-    pulse, guards = pulse or throttle.Pulse(), []
+    pulse, guards = pulse or throttle.ChatActivity(), []
     for window in windows:
         pulse = throttle.after_hearing(pulse, window, talkativeness, (pulse.at or 1e9) + every_s)
         guards.append(throttle.reason_to_skip(pulse, window, ChatSettings(), talkativeness))

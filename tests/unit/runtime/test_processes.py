@@ -8,7 +8,7 @@ import pytest
 from yanshi_responder.tools.base import Broke
 from yanshi_responder.tools.mcp.server import McpTools
 from yanshi_runtime.processes.launcher import launched
-from yanshi_runtime.processes.run import run_apart
+from yanshi_runtime.processes.run import run_in_subprocess
 from yanshi_runtime.settings.tools import Tools
 
 
@@ -28,11 +28,14 @@ async def test_a_failure_is_logged_by_its_place_and_kind_alone(caplog):
 
 async def test_a_module_that_is_run_apart_gives_its_output_or_logs_its_failure(caplog):
     assert (
-        await run_apart("base64", b"a" * 570_000, timeout_s=60) == (b"YWFh" * 19 + b"\n") * 10_000
+        await run_in_subprocess("base64", b"a" * 570_000, timeout_s=60)
+        == (b"YWFh" * 19 + b"\n") * 10_000
     )
     assert failures(caplog) == []
 
-    assert await run_apart("yanshi_runtime.media.silk", b"not a voice", timeout_s=60) is None
+    assert (
+        await run_in_subprocess("yanshi_runtime.media.silk", b"not a voice", timeout_s=60) is None
+    )
     [failure] = failures(caplog)
     assert failure["error"][-1].endswith("Error") and "silk.py" in str(failure["error"])
 

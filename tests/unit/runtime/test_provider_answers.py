@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from yanshi_contracts.common.model_calls import Trouble
+from yanshi_contracts.common.model_calls import ModelFailure
 from yanshi_judge.verdicts.model import read_opinion
 from yanshi_responder.coach.manner import read_advice
 from yanshi_runtime.models.completions import read_completion, read_failure
@@ -26,26 +26,30 @@ QUOTA = "You exceeded your current quota, please check your plan and billing det
 @pytest.mark.parametrize(
     ("status", "body", "trouble"),
     [
-        (429, error("Allocated quota exceeded", "insufficient_quota"), Trouble.BUSY),
-        (429, error(QUOTA, "insufficient_quota", request_id="1"), Trouble.BUSY),
-        (429, error(QUOTA, "insufficient_quota"), Trouble.NO_MONEY),
-        (429, error("Free allocated quota exceeded", request_id="1"), Trouble.NO_MONEY),
-        (403, error(code="AllocationQuota.FreeTierOnly"), Trouble.NO_MONEY),
-        (429, [{"error": {"message": QUOTA, "status": "RESOURCE_EXHAUSTED"}}], Trouble.BUSY),
-        (200, minimax(1002), Trouble.BUSY),
-        (200, minimax(1004), Trouble.BAD_SETTINGS),
-        (200, minimax(2061), Trouble.BAD_SETTINGS),
-        (200, minimax(2056), Trouble.NO_MONEY),
-        (200, minimax(1026), Trouble.FILTERED),
-        (200, minimax(0, output_sensitive=True), Trouble.FILTERED),
-        (429, error("usage limit exceeded (2056)"), Trouble.NO_MONEY),
-        (400, error("invalid params, context window exceeds limit (2013)"), Trouble.TOO_LONG),
-        (429, error(code="1112"), Trouble.BAD_SETTINGS),
-        (429, error(code="1308"), Trouble.NO_MONEY),
-        (200, error(code=401), Trouble.BAD_SETTINGS),
-        (200, error(code=402), Trouble.NO_MONEY),
-        (400, error("账户余额不足"), Trouble.NO_MONEY),
-        (422, {"detail": [{"msg": "Field required", "input": "overdue"}]}, Trouble.BAD_SETTINGS),
+        (429, error("Allocated quota exceeded", "insufficient_quota"), ModelFailure.BUSY),
+        (429, error(QUOTA, "insufficient_quota", request_id="1"), ModelFailure.BUSY),
+        (429, error(QUOTA, "insufficient_quota"), ModelFailure.NO_MONEY),
+        (429, error("Free allocated quota exceeded", request_id="1"), ModelFailure.NO_MONEY),
+        (403, error(code="AllocationQuota.FreeTierOnly"), ModelFailure.NO_MONEY),
+        (429, [{"error": {"message": QUOTA, "status": "RESOURCE_EXHAUSTED"}}], ModelFailure.BUSY),
+        (200, minimax(1002), ModelFailure.BUSY),
+        (200, minimax(1004), ModelFailure.BAD_SETTINGS),
+        (200, minimax(2061), ModelFailure.BAD_SETTINGS),
+        (200, minimax(2056), ModelFailure.NO_MONEY),
+        (200, minimax(1026), ModelFailure.FILTERED),
+        (200, minimax(0, output_sensitive=True), ModelFailure.FILTERED),
+        (429, error("usage limit exceeded (2056)"), ModelFailure.NO_MONEY),
+        (400, error("invalid params, context window exceeds limit (2013)"), ModelFailure.TOO_LONG),
+        (429, error(code="1112"), ModelFailure.BAD_SETTINGS),
+        (429, error(code="1308"), ModelFailure.NO_MONEY),
+        (200, error(code=401), ModelFailure.BAD_SETTINGS),
+        (200, error(code=402), ModelFailure.NO_MONEY),
+        (400, error("账户余额不足"), ModelFailure.NO_MONEY),
+        (
+            422,
+            {"detail": [{"msg": "Field required", "input": "overdue"}]},
+            ModelFailure.BAD_SETTINGS,
+        ),
     ],
 )
 def test_an_error_is_read_by_its_values_and_never_by_a_fields_name(status, body, trouble):

@@ -17,7 +17,7 @@ class Gap(Contract):
     end: AwareDatetime
 
 
-class Standing(Contract):
+class BacklogReport(Contract):
     """One service's part of the audit."""
 
     backlog: int = 0

@@ -10,7 +10,7 @@ from pydantic import AwareDatetime
 from yanshi_contracts.common.base import Contract, Event, Service
 
 
-class Trouble(StrEnum):
+class ModelFailure(StrEnum):
     """Why a call failed, sorted by what the caller does next."""
 
     NO_MONEY = "no_money"
@@ -37,7 +37,7 @@ class ModelCall(Contract):
     answer: str | None = None
     """As it came, with any reasoning."""
     error: str | None = None
-    trouble: Trouble | None = None
+    trouble: ModelFailure | None = None
     status: int | None = None
     """The HTTP status of a refusal."""
     has_reasoned: bool = False
@@ -92,14 +92,14 @@ def added_up(usage: Iterable[Usage]) -> tuple[Usage, ...]:
     return tuple(totals.values())
 
 
-def trouble_for_the_owner(calls: Sequence[ModelCall]) -> Trouble | None:
+def trouble_for_the_owner(calls: Sequence[ModelCall]) -> ModelFailure | None:
     """What will not mend by itself, even if a fallback answered this time."""
     for call in calls:
-        if call.trouble in (Trouble.NO_MONEY, Trouble.BAD_SETTINGS):
+        if call.trouble in (ModelFailure.NO_MONEY, ModelFailure.BAD_SETTINGS):
             return call.trouble
-    ended_refused = bool(calls) and calls[-1].trouble is Trouble.NO_TOOLS
+    ended_refused = bool(calls) and calls[-1].trouble is ModelFailure.NO_TOOLS
     lost_tools = ended_refused or any(call.without_tools for call in calls)
-    return Trouble.NO_TOOLS if lost_tools else None
+    return ModelFailure.NO_TOOLS if lost_tools else None
 
 
 class ChatUsage(Usage):

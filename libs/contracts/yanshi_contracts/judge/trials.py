@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, field_validator
 
 from yanshi_contracts.common.base import Body, Contract, Id
-from yanshi_contracts.common.model_calls import Trouble, Usage
+from yanshi_contracts.common.model_calls import ModelFailure, Usage
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.runs import RunInFull
 from yanshi_contracts.judge.turns import Snapshot, Verdict
@@ -84,7 +84,7 @@ class RoleCheck(Contract):
     roles: tuple[str, ...]
     model: str
     failure: str = ""
-    trouble: Trouble | None = None
+    trouble: ModelFailure | None = None
     refused_a_parameter: bool = False
     thinks: bool = False
     tools: Literal["called", "unused", "refused", "not_offered"] = "not_offered"

@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 from pydantic import AwareDatetime, Field
 
 from yanshi_contracts.common.base import Contract, Event, Request, Service
-from yanshi_contracts.common.model_calls import ModelCall, Trouble, Usage
+from yanshi_contracts.common.model_calls import ModelCall, ModelFailure, Usage
 from yanshi_contracts.ingest.messages import Joined, Origin, Quote
 from yanshi_contracts.judge.habits import Habit
 from yanshi_contracts.judge.personas import ChatSettings, Language, Persona
@@ -147,7 +147,7 @@ class TurnFinished(TurnEvent):
     for_owner: bool = False
     """The window holds an invitation, a plan or money, which only the owner can settle."""
     usage: tuple[Usage, ...] = ()
-    trouble: Trouble | None = None
+    trouble: ModelFailure | None = None
     """A failure of the model that only the owner can mend."""
 
 

@@ -76,7 +76,7 @@ class AccountStatus(Contract):
     """Set while the breaker holds the account."""
 
 
-class Hearing(Contract):
+class ReceiveStatus(Contract):
     last_heard_at: AwareDatetime | None
     """When the last live message came, to the minute."""
     undecoded: int

@@ -66,7 +66,7 @@ class LookUp(Request[Recollection]):
     exclude: tuple[str, ...] = ()
 
 
-class WordsCued(Event):
+class MessageRequested(Event):
     """Something is to be said outside any turn, once for each `occasion` and `at`."""
 
     subject: ClassVar[str] = "yanshi.event.words.cued.v1"

@@ -14,7 +14,7 @@ from yanshi_runtime.clock import Alarm, Clock
 from yanshi_runtime.database.base import LEASE, Database
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.errors import Outage, describe
-from yanshi_runtime.messaging.set_aside import put_aside
+from yanshi_runtime.messaging.set_aside import set_aside_item
 from yanshi_runtime.service.tasks import cancel_all
 from yanshi_runtime.telemetry.logs import Log
 
@@ -193,7 +193,7 @@ class Jobs:
         abandon: Callable[[Tx, Job, str], None],
     ) -> None:
         def give_up(error: Exception, tx: Tx) -> None:
-            put_aside(tx, self._table.name, str(job.id), error, self._clock.now())
+            set_aside_item(tx, self._table.name, str(job.id), error, self._clock.now())
             abandon(tx, job, describe(error))
 
         try:

@@ -35,7 +35,7 @@ def partial_index(name: str, *columns: str, where: str, unique: bool = False) ->
     return Index(name, *columns, unique=unique, sqlite_where=condition, postgresql_where=condition)
 
 
-def holds(column: ColumnElement[Any], value: str) -> ColumnElement[bool]:
+def json_contains(column: ColumnElement[Any], value: str) -> ColumnElement[bool]:
     """Whether a JSON column holds this exact string. Not LIKE, which ignores case on SQLite."""
     as_text = sql_cast(column, Text)
     return func.replace(as_text, dump_json(value), "") != as_text

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import JSON, ColumnElement, Date, Integer, Table, and_, delete, false, or_, update
 
 from yanshi_contracts.common.erasure import ANONYMOUS, Act, WordsWithdrawn
-from yanshi_runtime.database.tables import holds
+from yanshi_runtime.database.tables import json_contains
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.settings.root import Settings
 
@@ -112,7 +112,7 @@ def anonymous_chat(account: str, person: str, erased_at: datetime) -> str:
     return f"{ANONYMOUS}-{blake2s(named.encode(), digest_size=6).hexdigest()}"
 
 
-def within_reach(settings: Settings, act: WordsWithdrawn, table: Table) -> Condition:
+def erasure_scope(settings: Settings, act: WordsWithdrawn, table: Table) -> Condition:
     """Returns the rows that an act looks at: those of its scope, and of the owner's chat."""
     c = table.c
     if act.chat:
@@ -126,7 +126,7 @@ def within_reach(settings: Settings, act: WordsWithdrawn, table: Table) -> Condi
 def _names(settings: Settings, act: WordsWithdrawn, table: Table, name: str) -> Condition:
     column = table.c[name]
     if isinstance(column.type, JSON):
-        return and_(within_reach(settings, act, table), holds(column, act.person))
+        return and_(erasure_scope(settings, act, table), json_contains(column, act.person))
     # What the same id said itself on another account is not this act's to take.
     return false() if act.chat else and_(table.c.account == act.account, column == act.person)
 

@@ -13,7 +13,7 @@ from yanshi_contracts.common.erasure import ANONYMOUS, WordsWithdrawn
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database import tables
 from yanshi_runtime.database.base import Database
-from yanshi_runtime.database.tables import changes, holds, set_aside
+from yanshi_runtime.database.tables import changes, json_contains, set_aside
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure import tombstones
 from yanshi_runtime.erasure.declarations import Condition, Declaration, Exempt, ListedByChat, Words
@@ -59,7 +59,7 @@ class Eraser:
     def begin(self, acts: Sequence[WordsWithdrawn], tx: Tx) -> None:
         """Leaves the tombstones, after which nothing that they cover is stored."""
         for act in acts:
-            if not tombstones.bury(tx, act):
+            if not tombstones.add_tombstone(tx, act):
                 continue
             if act.erases_person:
                 _clear_runtime_tables(tx, act)
@@ -127,7 +127,7 @@ def _change(change: Callable[[Tx, Condition], None], rows: Condition, tx: Tx) ->
 
 def _clear_runtime_tables(tx: Tx, act: WordsWithdrawn) -> None:
     # An act that is being tried again names the person too, and must stay whole.
-    theirs = (holds(set_aside.c.payload, act.person), set_aside.c.what != act.subject)
+    theirs = (json_contains(set_aside.c.payload, act.person), set_aside.c.what != act.subject)
     tx.execute(update(set_aside).where(*theirs).values(payload=""))
     path, segment = changes.c.path + "/", f"/{act.person}/"
     without = func.replace(path, segment, f"/{ANONYMOUS}/")

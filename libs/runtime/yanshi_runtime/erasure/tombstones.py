@@ -90,7 +90,7 @@ class Tombstones:
         return self.covers(message.account, people, message.archived_at, chat=message.chat)
 
 
-def bury(tx: Tx, act: WordsWithdrawn) -> bool:
+def add_tombstone(tx: Tx, act: WordsWithdrawn) -> bool:
     """Leaves a tombstone. False if the act was carried out before."""
     if act.person:
         tx.lock([_LOCK])

@@ -68,7 +68,7 @@ class OnFirstUse:
         await self._app(scope, receive, send)
 
 
-class Door:
+class AuthMiddleware:
     """The outermost app. Everything but the probes and the open routes needs the admin token."""
 
     def __init__(

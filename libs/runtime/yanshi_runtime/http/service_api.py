@@ -11,7 +11,7 @@ from fastapi.routing import iter_route_contexts
 from pydantic_core import from_json
 from sqlalchemy import delete, insert, select
 
-from yanshi_contracts.common.audit import Standing
+from yanshi_contracts.common.audit import BacklogReport
 from yanshi_contracts.common.base import Page
 from yanshi_contracts.common.changes import Change
 from yanshi_contracts.common.set_aside import Retried, SetAside
@@ -19,7 +19,7 @@ from yanshi_runtime.database.tables import changes
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.http.auth import API, is_upload
 from yanshi_runtime.http.routing import NO_CHANGE, Paging, create_api
-from yanshi_runtime.service.context import Node, Wiring
+from yanshi_runtime.service.context import ServiceContext, Wiring
 
 _WORD = re.compile(r"[a-z_-]{1,32}")
 _NAMING = ("mode", "speak", "persona", "model")
@@ -27,28 +27,28 @@ _MAX_NAME_CHARS = 64
 _MAX_FIELDS = 32
 
 
-def service_api(node: Node, wiring: Wiring) -> FastAPI:
+def service_api(context: ServiceContext, wiring: Wiring) -> FastAPI:
     routes = wiring.routes()
 
     @routes.get("/standing", include_in_schema=False)
-    async def standing() -> Standing:
-        return await node.standing(wiring)
+    async def standing() -> BacklogReport:
+        return await context.standing(wiring)
 
     @routes.get("/changes", include_in_schema=False)
     async def list_changes(paging: Paging) -> Page[Change]:
-        return await node.database.read(lambda tx: paging.page(tx, select(changes), Change))
+        return await context.database.read(lambda tx: paging.page(tx, select(changes), Change))
 
     @routes.get("/set-aside", include_in_schema=False)
     async def list_set_aside(limit: int, after: str = "") -> list[SetAside]:
-        return await node.retries.listed(after, limit)
+        return await context.retries.listed(after, limit)
 
     @routes.post("/set-aside/{id}/retry", include_in_schema=False)
     async def retry_set_aside(id: str) -> Retried:
-        return Retried(outcome=await node.retries.retry(id))
+        return Retried(outcome=await context.retries.retry(id))
 
     @routes.delete("/set-aside/{id}", include_in_schema=False)
     async def discard_set_aside(id: str) -> SetAside:
-        return await node.retries.discard(id)
+        return await context.retries.discard(id)
 
     @routes.get("/openapi.json", include_in_schema=False)
     async def openapi() -> dict[str, Any]:
@@ -71,20 +71,20 @@ def service_api(node: Node, wiring: Wiring) -> FastAPI:
         body = b"" if is_upload(request.scope) else await request.body()
         add = insert(changes).returning(changes.c.seq)
         values = {
-            "at": node.clock.now(),
+            "at": context.clock.now(),
             "method": request.method,
             "path": request.scope["path"].removeprefix(API),
             "fields": dict(islice(_without_text(from_json(body or b"{}")), _MAX_FIELDS)),
         }
-        seq = await node.database.write(lambda tx: tx.scalar(add, **values))
+        seq = await context.database.write(lambda tx: tx.scalar(add, **values))
         try:
             yield
         except (BadInput, RequestValidationError):
             refused = delete(changes).where(changes.c.seq == seq)
-            await node.database.write(lambda tx: tx.execute(refused))
+            await context.database.write(lambda tx: tx.execute(refused))
             raise
 
-    api = create_api(node.settings, routes, Depends(record_change, scope="function"))
+    api = create_api(context.settings, routes, Depends(record_change, scope="function"))
     return api
 
 

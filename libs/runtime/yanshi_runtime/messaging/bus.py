@@ -36,7 +36,7 @@ def consumer_name(service: Service, kind: type[Event]) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Session:
+class NatsConnection:
     """One connection. A stream sequence means nothing outside the session that was given it."""
 
     client: Client
@@ -63,7 +63,7 @@ class Bus:
         self._subscriptions: dict[str, Callable[[Msg], Awaitable[None]]] = {}
         self._found = asyncio.Event()
         self._lost = asyncio.Event()
-        self.session: Session | None = None
+        self.session: NatsConnection | None = None
         self.on_connect: list[Callable[[], None]] = []
 
     def subscribe(
@@ -99,7 +99,7 @@ class Bus:
             answer = await client.request(request.subject, question, timeout=timeout_s)
         return cast(AnswerT, request.answer.model_validate_json(answer.data))
 
-    async def publish(self, session: Session, subject: str, payload: bytes) -> int:
+    async def publish(self, session: NatsConnection, subject: str, payload: bytes) -> int:
         """Returns the stream sequence."""
         try:
             with _outages(subject):
@@ -108,7 +108,7 @@ class Bus:
             self._drop(session)
             raise
 
-    async def floors(self, session: Session, kind: type[Event]) -> list[int]:
+    async def floors(self, session: NatsConnection, kind: type[Event]) -> list[int]:
         """For each consumer of this event, the stream sequence up to which it has handled all."""
         floors = []
         for service in kind.consumers:
@@ -135,7 +135,7 @@ class Bus:
                 return
             await asyncio.sleep(0.02)
 
-    def connected(self) -> Session:
+    def connected(self) -> NatsConnection:
         if self.session is None or self.session.client.is_closed:
             raise Outage("NATS is not connected.")
         return self.session
@@ -178,7 +178,7 @@ class Bus:
             await client.jetstream().delete_stream(STREAM)
         await client.close()
 
-    def _drop(self, session: Session) -> None:
+    def _drop(self, session: NatsConnection) -> None:
         if self.session is session:
             self.session = None
             self._lost.set()
@@ -203,7 +203,7 @@ class Bus:
             await client.subscribe(subject, queue="replicas", cb=receive)
         jetstream = client.jetstream()
         with _outages("JetStream"):
-            self.session = Session(client, jetstream, await self._declare(jetstream))
+            self.session = NatsConnection(client, jetstream, await self._declare(jetstream))
 
     async def _declare(self, jetstream: JetStreamContext) -> dict[str, datetime]:
         """Declare the stream and all consumers, and return when each consumer was created.

@@ -21,7 +21,7 @@ from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.tables import journal
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.errors import Outage
-from yanshi_runtime.messaging.bus import MAX_AGE, Bus, Session
+from yanshi_runtime.messaging.bus import MAX_AGE, Bus, NatsConnection
 from yanshi_runtime.service.tasks import detach
 
 MAX_ROW_BYTES = 256 * 1024
@@ -109,7 +109,7 @@ class Journal:
                 self._publish(session, seq, subject, payload)
         self._alarm.set_in(_SOON if self._behind else _TRIM_AFTER)
 
-    def _publish(self, session: Session, seq: int, subject: str, payload: bytes) -> None:
+    def _publish(self, session: NatsConnection, seq: int, subject: str, payload: bytes) -> None:
         if seq in self._in_flight:
             return
         row = self._in_flight[seq] = _InFlight(subject, len(payload), self._clock.now())
@@ -129,12 +129,12 @@ class Journal:
         self._behind = True
         self._alarm.set_in(timedelta())
 
-    async def _tend(self, session: Session) -> None:
+    async def _tend(self, session: NatsConnection) -> None:
         await self._trim(session)
         if self._behind or abs(self._clock.now() - self._swept_at) >= _SWEEP_AFTER:
             await self._catch_up(session)
 
-    async def _trim(self, session: Session) -> None:
+    async def _trim(self, session: NatsConnection) -> None:
         floors = {
             subject: sorted(await self._bus.floors(session, self._kinds[subject]))
             for subject in {row.subject for row in self._in_flight.values()}
@@ -160,7 +160,7 @@ class Journal:
                 for seq in handled:
                     del self._in_flight[seq]
 
-    async def _catch_up(self, session: Session) -> None:
+    async def _catch_up(self, session: NatsConnection) -> None:
         """Publish what had to wait, and what another replica has left for a whole sweep."""
         behind, self._behind = self._behind, False
         try:

@@ -26,7 +26,7 @@ class WaitForJournal(Protocol):
     async def __call__(self, *, timeout_s: float) -> None: ...
 
 
-class Retries:
+class SetAsideItems:
     def __init__(
         self,
         service: Service,

@@ -32,7 +32,7 @@ class FailedEvents:
     async def record(self, payload: str, error: Exception) -> None:
         now = self._clock.now()
         await self._database.write(
-            lambda tx: put_aside(
+            lambda tx: set_aside_item(
                 tx, self._subject, payload, error, now, retrying=self.never_set_aside
             )
         )
@@ -44,7 +44,7 @@ class FailedEvents:
         await self._database.write(lambda tx: tx.execute(cleared))
 
 
-def put_aside(
+def set_aside_item(
     tx: Tx, what: str, payload: str, error: Exception, now: datetime, *, retrying: bool = False
 ) -> None:
     key = _key(what, payload)

@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from prometheus_client import Counter, Histogram
 
-from yanshi_contracts.common.model_calls import ModelCall, Trouble
+from yanshi_contracts.common.model_calls import ModelCall, ModelFailure
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.models.completions import Completion
@@ -26,7 +26,7 @@ from yanshi_runtime.telemetry.counting import from_zero
 
 _RETRY_AFTER_S = 1.0
 _MAX_RETRY_AFTER_S = 10.0
-_ABOUT_THE_PROMPT = (Trouble.FILTERED, Trouble.TOO_LONG)
+_ABOUT_THE_PROMPT = (ModelFailure.FILTERED, ModelFailure.TOO_LONG)
 
 calls = Counter("yanshi_model_calls", "Model calls.", ["role", "result"])
 tokens = Counter(
@@ -60,8 +60,8 @@ class Answer:
         return self.calls[-1].error or "" if self.calls else "no model is set"
 
     @property
-    def trouble(self) -> Trouble | None:
-        return self.calls[-1].trouble if self.calls else Trouble.BAD_SETTINGS
+    def trouble(self) -> ModelFailure | None:
+        return self.calls[-1].trouble if self.calls else ModelFailure.BAD_SETTINGS
 
 
 class ModelClient:
@@ -96,14 +96,14 @@ class ModelClient:
         messages: Messages,
         *,
         model: str | None = None,
-        lighter: Callable[[], Messages] | None = None,
+        shorter_prompt: Callable[[], Messages] | None = None,
         tools: Messages = (),
         only: int | None = None,
     ) -> Answer:
         """`model` is another name at the role's endpoint.
 
         A busy provider gets one more try, and then the fallback does. A prompt that was filtered
-        or too long is never sent again: `lighter` gives one with less history to send instead.
+        or too long is never sent again: `shorter_prompt` gives one with less history to send.
         A talk with tools goes on at `only` the endpoint that began it.
         """
         if not self.serves(account):
@@ -124,15 +124,19 @@ class ModelClient:
                 result = await endpoint.complete(name, messages, offered)
                 if offered and result.blames_tools:
                     error = f"the provider refused the tools (HTTP {result.status})"
-                    result = replace(result, trouble=Trouble.NO_TOOLS, error=error)
+                    result = replace(result, trouble=ModelFailure.NO_TOOLS, error=error)
                 call = self._record(account, name, messages, result, started)
                 if tools and not offered:
                     call = call.model_copy(update={"without_tools": True})
                 record.append(call)
-                if result.trouble is Trouble.NO_TOOLS and only is None:
+                if result.trouble is ModelFailure.NO_TOOLS and only is None:
                     endpoint.adapt_to_refusal(name, result, started)
-                elif result.trouble in _ABOUT_THE_PROMPT and lighter and lighter() != messages:
-                    messages = lighter()
+                elif (
+                    result.trouble in _ABOUT_THE_PROMPT
+                    and shorter_prompt
+                    and shorter_prompt() != messages
+                ):
+                    messages = shorter_prompt()
                 elif result.trouble in (None, *_ABOUT_THE_PROMPT):
                     return Answer(result.text, tuple(record), result.proposal, number)
                 elif not has_waited and (wait_s := _wait_before_retry(result)) is not None:
@@ -198,7 +202,9 @@ class ModelClient:
 
 
 @asynccontextmanager
-async def on_trial(settings: Settings, role: Role, clock: Clock) -> AsyncIterator[ModelClient]:
+async def dry_run_client(
+    settings: Settings, role: Role, clock: Clock
+) -> AsyncIterator[ModelClient]:
     """For a snapshot that a caller of the API made. The stand-in is not worth trying."""
     if settings.models.resolve(role) is None:
         raise BadInput("No model is set. Set one with `yanshi init`.")
@@ -212,7 +218,7 @@ async def on_trial(settings: Settings, role: Role, clock: Clock) -> AsyncIterato
 def _wait_before_retry(result: Completion) -> float | None:
     """Returns the seconds to wait, or None where another try is not worth it."""
     wait_s = _RETRY_AFTER_S if result.retry_after_s is None else result.retry_after_s
-    return wait_s if result.trouble is Trouble.BUSY and wait_s <= _MAX_RETRY_AFTER_S else None
+    return wait_s if result.trouble is ModelFailure.BUSY and wait_s <= _MAX_RETRY_AFTER_S else None
 
 
 def _tokens_in(message: dict[str, Any]) -> int:

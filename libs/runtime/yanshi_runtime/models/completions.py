@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from yanshi_contracts.common.model_calls import Trouble
+from yanshi_contracts.common.model_calls import ModelFailure
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.models.provider_errors import read_error, trouble_named_in
 from yanshi_runtime.models.tokens import estimate_tokens
@@ -31,12 +31,12 @@ _HEARD_PER_WRITTEN = 3
 """A guess at the tokens of sound behind each token of its transcript."""
 
 _EXPLANATIONS = {
-    Trouble.NO_MONEY: "the provider's account is out of money",
-    Trouble.BAD_SETTINGS: "the provider refused the key, the model's name or a parameter",
-    Trouble.FILTERED: "the provider's content filter refused it",
-    Trouble.TOO_LONG: "the prompt was too long for the model",
-    Trouble.BUSY: "the provider is busy or failing",
-    Trouble.NO_ANSWER: "the answer was cut off",
+    ModelFailure.NO_MONEY: "the provider's account is out of money",
+    ModelFailure.BAD_SETTINGS: "the provider refused the key, the model's name or a parameter",
+    ModelFailure.FILTERED: "the provider's content filter refused it",
+    ModelFailure.TOO_LONG: "the prompt was too long for the model",
+    ModelFailure.BUSY: "the provider is busy or failing",
+    ModelFailure.NO_ANSWER: "the answer was cut off",
 }
 
 
@@ -46,7 +46,7 @@ class Completion:
     """Without reasoning. None where there is trouble."""
     answer: str | None = None
     """As it came."""
-    trouble: Trouble | None = None
+    trouble: ModelFailure | None = None
     error: str | None = None
     """In our own words: a provider's may quote the chat or the key."""
     prompt_tokens: int | None = None
@@ -78,7 +78,7 @@ def read_failure(status: int, body: bytes, retry_after_s: float | None = None) -
 def read_completion(body: bytes, *, may_call: bool = False) -> Completion:
     if body.lstrip().startswith(b"<"):
         error = "the endpoint answered with a web page, so base_url may be wrong"
-        return Completion(trouble=Trouble.BAD_SETTINGS, error=error)
+        return Completion(trouble=ModelFailure.BAD_SETTINGS, error=error)
     try:
         whole = _joined(body) if body.lstrip().startswith((b"data:", b":")) else parse_json(body)
         if isinstance(whole.get("data"), dict):
@@ -87,7 +87,7 @@ def read_completion(body: bytes, *, may_call: bool = False) -> Completion:
             return read_failure(200, json.dumps(whole).encode())
         return _read_choice(whole["choices"][0], _usage(whole.get("usage")), may_call)
     except (BadInput, AttributeError, LookupError, TypeError):
-        return Completion(trouble=Trouble.BUSY, error="the answer was not a chat completion")
+        return Completion(trouble=ModelFailure.BUSY, error="the answer was not a chat completion")
 
 
 def read_embeddings(body: bytes, texts: Sequence[str]) -> Completion:
@@ -102,7 +102,7 @@ def read_embeddings(body: bytes, texts: Sequence[str]) -> Completion:
     sizes = {len(vector) for vector in vectors} - {0}
     if len(vectors) != len(texts) or len(sizes) != 1 or not math.isfinite(sum(map(sum, vectors))):
         error = "the answer was not one vector for each text"
-        return Completion(trouble=Trouble.NO_ANSWER, error=error)
+        return Completion(trouble=ModelFailure.NO_ANSWER, error=error)
     read = _usage(whole.get("usage")).prompt_tokens or sum(map(estimate_tokens, texts))
     return Completion(answer="", vectors=vectors, prompt_tokens=read, completion_tokens=0)
 
@@ -112,7 +112,7 @@ def read_transcript(body: bytes) -> Completion:
         whole = parse_json(body)
         words = cut(whole["text"].strip(), MAX_ANSWER_CHARS)
     except (BadInput, AttributeError, LookupError, TypeError):
-        return Completion(trouble=Trouble.NO_ANSWER, error="the answer was not a transcript")
+        return Completion(trouble=ModelFailure.NO_ANSWER, error="the answer was not a transcript")
     # Many count seconds, or nothing. A budget must hold all the same.
     usage = whole["usage"] if isinstance(whole.get("usage"), dict) else {}
     written = _count(usage.get("output_tokens")) or estimate_tokens(words)
@@ -142,17 +142,19 @@ def _read_choice(choice: dict[str, Any], counted: Completion, may_call: bool) ->
         proposal = message | {"role": "assistant", "content": answer, "tool_calls": calls}
         if len(written := json.dumps(proposal, ensure_ascii=False)) <= MAX_ANSWER_CHARS:
             return replace(counted, answer=written, proposal=proposal)
-        trouble, error = Trouble.NO_ANSWER, "the model's tool calls were endless"
+        trouble, error = ModelFailure.NO_ANSWER, "the model's tool calls were endless"
     elif message.get("tool_calls") and not may_call:
-        trouble, error = Trouble.NO_ANSWER, "the model called a tool that it was not offered"
+        trouble, error = ModelFailure.NO_ANSWER, "the model called a tool that it was not offered"
     elif ending not in _WHOLE_ENDINGS:
         is_busy = ending in ("error", "network_error", "insufficient_system_resource")
-        trouble = trouble_named_in(ending, []) or (Trouble.BUSY if is_busy else Trouble.NO_ANSWER)
+        trouble = trouble_named_in(ending, []) or (
+            ModelFailure.BUSY if is_busy else ModelFailure.NO_ANSWER
+        )
         error = _EXPLANATIONS[trouble]
     elif len(content) <= MAX_ANSWER_CHARS and (text := without_reasoning(answer)):
         return replace(counted, text=text, answer=answer)
     else:
-        trouble, error = Trouble.NO_ANSWER, "the answer was empty, endless, or only reasoning"
+        trouble, error = ModelFailure.NO_ANSWER, "the answer was empty, endless, or only reasoning"
     return replace(counted, answer=answer, trouble=trouble, error=error)
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import httpx2
 
-from yanshi_contracts.common.model_calls import Trouble
+from yanshi_contracts.common.model_calls import ModelFailure
 from yanshi_runtime.http.client import MAX_ANSWER_BYTES, AnswerTooLarge
 from yanshi_runtime.models.completions import (
     Completion,
@@ -91,15 +91,17 @@ class ModelEndpoint:
             async with asyncio.timeout(timeout_s):
                 response = await client.call(path, self._model.extra_body | body, recording)
         except TimeoutError:
-            return Completion(trouble=Trouble.NO_ANSWER, error=f"no answer within {timeout_s:g} s")
+            return Completion(
+                trouble=ModelFailure.NO_ANSWER, error=f"no answer within {timeout_s:g} s"
+            )
         except AnswerTooLarge:
             error = f"the answer was over {MAX_ANSWER_BYTES // 2**20} MiB"
-            return Completion(trouble=Trouble.NO_ANSWER, error=error)
+            return Completion(trouble=ModelFailure.NO_ANSWER, error=error)
         except (UnicodeError, httpx2.InvalidURL):
             error = "the key or the address holds characters that cannot be sent"
-            return Completion(trouble=Trouble.BAD_SETTINGS, error=error)
+            return Completion(trouble=ModelFailure.BAD_SETTINGS, error=error)
         except httpx2.HTTPError:
-            return Completion(trouble=Trouble.BUSY, error="the connection failed")
+            return Completion(trouble=ModelFailure.BUSY, error="the connection failed")
         if response.is_success:
             return read(response.content)
         seconds = response.headers.get("retry-after", "")

@@ -4,7 +4,7 @@ import asyncio
 import io
 from typing import Any
 
-from yanshi_contracts.common.model_calls import Trouble
+from yanshi_contracts.common.model_calls import ModelFailure
 from yanshi_contracts.judge.trials import RoleCheck
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.media import describing
@@ -91,7 +91,9 @@ async def _try(settings: Settings, role: Role, model: Model) -> RoleCheck:
     last = answer.calls[-1]
     found: dict[str, Any] = {"roles": (role,), "model": client.name, "thinks": last.has_reasoned}
     if last.trouble is not None:
-        is_refusal = last.trouble is Trouble.BAD_SETTINGS and last.status in _PARAMETER_REFUSALS
+        is_refusal = (
+            last.trouble is ModelFailure.BAD_SETTINGS and last.status in _PARAMETER_REFUSALS
+        )
         return RoleCheck(
             **found, failure=answer.error, trouble=last.trouble, refused_a_parameter=is_refusal
         )
@@ -118,6 +120,6 @@ async def _call(client: ModelClient, role: Role) -> Answer:
 
             picture = io.BytesIO()
             segno.make_qr("Yanshi").save(picture, kind="png", scale=8)
-            return await client.ask("", describing.looking_at(picture.getvalue()))
+            return await client.ask("", describing.image_prompt(picture.getvalue()))
         case _:
             return await client.ask("", _GREETING)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from yanshi_contracts.common.model_calls import Trouble
+from yanshi_contracts.common.model_calls import ModelFailure
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.text.incoming import parse_json
 
@@ -28,23 +28,23 @@ class _Sign:
 
 # Codes below 1100 and in the 2000s are MiniMax's, 1100 to 1399 GLM's, and 30001 SiliconFlow's.
 _SIGNS = {
-    Trouble.NO_MONEY: _Sign(
+    ModelFailure.NO_MONEY: _Sign(
         r"insufficient.(?:user.)?(?:quota|balance|credits)|balance is insufficient|arrearage"
         r"|overdue|exceeded_current_quota|billing_hard_limit|freetieronly|free allocated quota"
         r"|余额不足|额度不足|欠费",
         "1008 1028 1030 2056 1113 1304 1308 1309 1310 30001",
     ),
-    Trouble.FILTERED: _Sign(
+    ModelFailure.FILTERED: _Sign(
         r"content exists risk|data_?inspection_?failed|content_filter|invalid_prompt|moderation"
         r"|flagged|(?<!case.)(?<!in)sensitive",
         "1026 1027 1301",
     ),
-    Trouble.TOO_LONG: _Sign(
+    ModelFailure.TOO_LONG: _Sign(
         r"context.(?:length|window|size)|range of input length|model token limit"
         r"|token length too long|prompt is too long|exceeds the maximum number of tokens",
         "1261",
     ),
-    Trouble.BAD_SETTINGS: _Sign(
+    ModelFailure.BAD_SETTINGS: _Sign(
         r"invalid.api.key|model_not_found",
         "1004 2013 2049 2061 1110 1111 1112 1121 1210 1211 1220 1311 1313",
     ),
@@ -53,7 +53,7 @@ _SIGNS = {
 
 @dataclass(frozen=True)
 class ProviderError:
-    trouble: Trouble
+    trouble: ModelFailure
     blames_tools: bool
     blames_reasoning: bool
 
@@ -68,12 +68,15 @@ def read_error(status: int, body: bytes, *, may_retry: bool) -> ProviderError:
         # There it is the limit on tokens a minute. Debt is `Arrearage`.
         words = words.replace("insufficient_quota", "")
     if status == 402 and not may_retry:
-        trouble = Trouble.NO_MONEY
+        trouble = ModelFailure.NO_MONEY
     elif status == 413:
-        trouble = Trouble.TOO_LONG
+        trouble = ModelFailure.TOO_LONG
     else:
         trouble = trouble_named_in(words, codes) or _trouble_of(status)
-    could_be_tools = trouble is Trouble.BAD_SETTINGS or (trouble, status) == (Trouble.BUSY, 500)
+    could_be_tools = trouble is ModelFailure.BAD_SETTINGS or (trouble, status) == (
+        ModelFailure.BUSY,
+        500,
+    )
     return ProviderError(
         trouble,
         blames_tools=could_be_tools and status != 401 and _ABOUT_TOOLS.search(words) is not None,
@@ -81,18 +84,18 @@ def read_error(status: int, body: bytes, *, may_retry: bool) -> ProviderError:
     )
 
 
-def trouble_named_in(words: str, codes: list[str]) -> Trouble | None:
+def trouble_named_in(words: str, codes: list[str]) -> ModelFailure | None:
     for trouble, sign in _SIGNS.items():
         if re.search(sign.words, words) or not set(codes).isdisjoint(sign.codes.split()):
             return trouble
     return None
 
 
-def _trouble_of(status: int) -> Trouble:
+def _trouble_of(status: int) -> ModelFailure:
     if status in (421, 451):
-        return Trouble.FILTERED
+        return ModelFailure.FILTERED
     is_busy = status in (200, 402, 408, 409, 429) or status >= 500
-    return Trouble.BUSY if is_busy else Trouble.BAD_SETTINGS
+    return ModelFailure.BUSY if is_busy else ModelFailure.BAD_SETTINGS
 
 
 def _words_in(body: bytes) -> str:

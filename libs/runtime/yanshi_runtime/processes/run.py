@@ -9,7 +9,7 @@ from yanshi_runtime.telemetry.logs import Log
 log = Log("yanshi.processes")
 
 
-async def run_apart(module: str, given: bytes, *, timeout_s: float) -> bytes | None:
+async def run_in_subprocess(module: str, given: bytes, *, timeout_s: float) -> bytes | None:
     """Return what the module wrote to standard output, or None if it failed or took too long."""
     async with launched(module, python_module(module), stdin=PIPE, stdout=PIPE) as child:
         try:

@@ -59,7 +59,7 @@ class _Steps(Response):
     media_type = STEPS
 
 
-class LongWork:
+class StreamedTask:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._slots = asyncio.Semaphore(_AT_ONCE)

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import Table, func, select
 from starlette.types import ASGIApp
 
-from yanshi_contracts.common.audit import Standing
+from yanshi_contracts.common.audit import BacklogReport
 from yanshi_contracts.common.base import Service
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
 from yanshi_runtime.clock import LONG_AGO, Alarm, Clock
@@ -26,9 +26,9 @@ from yanshi_runtime.errors import Outage
 from yanshi_runtime.messaging.bus import Bus
 from yanshi_runtime.messaging.consumer import Consumer, EventT
 from yanshi_runtime.messaging.journal import Journal
-from yanshi_runtime.messaging.retries import Retries
+from yanshi_runtime.messaging.retries import SetAsideItems
 from yanshi_runtime.messaging.set_aside import FailedEvents, count_retrying, set_aside_report
-from yanshi_runtime.service.idle import give_way
+from yanshi_runtime.service.idle import wait_for_idle_loop
 from yanshi_runtime.service.marks import RESTORE_UNSETTLED, RESTORED, get_mark, set_mark, take_mark
 from yanshi_runtime.service.restore import MAX_HORIZON_LEAD
 from yanshi_runtime.service.tasks import cancel_all
@@ -44,7 +44,7 @@ _DRAIN_WITHIN_S = 120
 _CLOCKS_AGREE_WITHIN = timedelta(minutes=1)
 _RESTORE_AHEAD_AT_MOST = MAX_HORIZON_LEAD + _CLOCKS_AGREE_WITHIN
 
-log = Log("yanshi.node")
+log = Log("yanshi.service")
 is_ready = Gauge("yanshi_ready", "1 while the service reaches NATS and its database.", ["service"])
 backlog = Gauge("yanshi_backlog", "Events, windows and jobs that are not settled.", ["service"])
 violated = Gauge("yanshi_audit_violations", "Violations that `/audit` lists.", ["service"])
@@ -53,11 +53,11 @@ journalled = Gauge("yanshi_journal_rows", "Batches of events not yet handled.", 
 
 @dataclass(frozen=True, kw_only=True)
 class Wiring:
-    """What a service's `wire(node)` returns."""
+    """What a service's `wire(context)` returns."""
 
     routes: Callable[[], "APIRouter"]
     """Imports and builds its part of the API, with paths from below `/api/v1`, on first use."""
-    standing: Callable[[Tx], Standing]
+    standing: Callable[[Tx], BacklogReport]
     """Its backlog and violations. Scripts poll this, so it must be cheap."""
     privacy: Privacy
     """What its tables hold, from which erasure and retention follow."""
@@ -71,7 +71,7 @@ class Wiring:
     """Path prefixes that check a secret of their own in place of the admin token."""
 
 
-class Node:
+class ServiceContext:
     eraser: Eraser
     """It is set before any work starts."""
 
@@ -85,7 +85,7 @@ class Node:
         self.database = database
         self.journal = Journal(database, bus, clock)
         self._jobs: dict[str, Jobs] = {}
-        self.retries = Retries(service, database, self.journal, self._jobs, self.handled)
+        self.retries = SetAsideItems(service, database, self.journal, self._jobs, self.handled)
         self._restored_at = LONG_AGO
         self._loops: list[Callable[[], Awaitable[None]]] = [self.journal.run]
         self._resources: list[AbstractAsyncContextManager[Any]] = []
@@ -118,7 +118,7 @@ class Node:
 
         async def handle(events: list[EventT]) -> None:
             if bulk:
-                await give_way()
+                await wait_for_idle_loop()
             if before is not None:
                 await before(events)
             await self.database.write(lambda tx: store(tx, events))
@@ -180,7 +180,7 @@ class Node:
         self.bus.connected()
         await self.database.ready()
 
-    async def standing(self, wiring: Wiring) -> Standing:
+    async def standing(self, wiring: Wiring) -> BacklogReport:
         self.journal.hurry()
         return await self.database.read(partial(self._standing, wiring))
 
@@ -236,7 +236,7 @@ class Node:
         self.bus.subscribe(self.service, kind, consumer.receive)
         self.background(consumer.run)
 
-    def _standing(self, wiring: Wiring, tx: Tx) -> Standing:
+    def _standing(self, wiring: Wiring, tx: Tx) -> BacklogReport:
         own = wiring.standing(tx)
         violations = [f"{self.service}: {v}" for v in (*own.violations, *set_aside_report(tx))]
         unsettled = own.backlog + tx.count(journal) + count_retrying(tx)

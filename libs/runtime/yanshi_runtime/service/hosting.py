@@ -12,9 +12,9 @@ from starlette.types import ASGIApp
 from yanshi_contracts.common.base import Service
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.opening import open_databases
-from yanshi_runtime.http.auth import Door, OnFirstUse
+from yanshi_runtime.http.auth import AuthMiddleware, OnFirstUse
 from yanshi_runtime.messaging.bus import Bus
-from yanshi_runtime.service.context import Node, Wiring
+from yanshi_runtime.service.context import ServiceContext, Wiring
 from yanshi_runtime.service.storage_watch import watch_storage
 from yanshi_runtime.service.tasks import cancel_all
 from yanshi_runtime.settings.root import Settings
@@ -38,22 +38,22 @@ async def host(
         stack.push_async_callback(cancel_all, connection)
         hosted = {}
         for service in services:
-            node = Node(service, settings, clock, bus, databases[service])
-            wiring: Wiring = importlib.import_module(f"yanshi_{service}.wiring").wire(node)
-            node.background(partial(watch_storage, service, node.database, bus))
-            await stack.enter_async_context(node.running(wiring))
-            hosted[service] = Hosted(_app(node, wiring), wiring.open_routes)
+            context = ServiceContext(service, settings, clock, bus, databases[service])
+            wiring: Wiring = importlib.import_module(f"yanshi_{service}.wiring").wire(context)
+            context.background(partial(watch_storage, service, context.database, bus))
+            await stack.enter_async_context(context.running(wiring))
+            hosted[service] = Hosted(_app(context, wiring), wiring.open_routes)
         connection.append(asyncio.create_task(bus.run()))
         yield hosted
 
 
-def _app(node: Node, wiring: Wiring) -> ASGIApp:
+def _app(context: ServiceContext, wiring: Wiring) -> ASGIApp:
     def api() -> ASGIApp:
         from yanshi_runtime.http.service_api import service_api
 
-        return service_api(node, wiring)
+        return service_api(context, wiring)
 
-    token = node.settings.required_admin_token()
-    return Door(
-        OnFirstUse(api), admin_token=token, ready=node.ready, open_routes=wiring.open_routes
+    token = context.settings.required_admin_token()
+    return AuthMiddleware(
+        OnFirstUse(api), admin_token=token, ready=context.ready, open_routes=wiring.open_routes
     )

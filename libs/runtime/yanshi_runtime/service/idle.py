@@ -10,7 +10,7 @@ _LEAST_OFTEN_S = 0.25
 _last_chunk_at = 0.0
 
 
-async def give_way() -> None:
+async def wait_for_idle_loop() -> None:
     """Call before each chunk, or a reply waits behind one at each of its dozens of steps.
 
     Chunks go one at a time, and a loop that is never idle still takes a few each second.

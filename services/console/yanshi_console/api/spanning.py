@@ -12,7 +12,7 @@ from yanshi_console.api import replay, set_aside
 from yanshi_console.api.changes import CURSOR, merged_changes
 from yanshi_console.api.openapi import merged
 from yanshi_console.gateway.upstreams import Upstreams
-from yanshi_contracts.common.audit import Audit, Standing
+from yanshi_contracts.common.audit import Audit, BacklogReport
 from yanshi_contracts.common.base import STATEFUL_SERVICES, Page, Service
 from yanshi_contracts.common.changes import Change
 from yanshi_contracts.ingest.browsing import ListedAccount
@@ -36,10 +36,11 @@ def routes(settings: Settings, upstreams: Upstreams) -> APIRouter:
         named = sorted(settings.accounts.items(), key=lambda pair: pair[0] == SANDBOX)
         return Page(items=[ListedAccount(name=name, **vars(each)) for name, each in named])
 
-    async def standings() -> dict[Service, Standing]:
+    async def standings() -> dict[Service, BacklogReport]:
         # In the order that work flows, so that none slips past between two reads.
         return {
-            each: await upstreams.read(each, "/standing", Standing) for each in STATEFUL_SERVICES
+            each: await upstreams.read(each, "/standing", BacklogReport)
+            for each in STATEFUL_SERVICES
         }
 
     @router.get("/audit")

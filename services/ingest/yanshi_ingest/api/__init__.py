@@ -7,15 +7,15 @@ from yanshi_ingest.archive.store import Archive
 from yanshi_ingest.imports.announcer import Announcer
 from yanshi_ingest.receiving.intake import Intake
 from yanshi_ingest.receiving.logins import Logins
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 
 def routes(
-    node: Node, writer: Archive, intake: Intake, logins: Logins, announcer: Announcer
+    context: ServiceContext, writer: Archive, intake: Intake, logins: Logins, announcer: Announcer
 ) -> APIRouter:
     router = APIRouter()
-    browsing.add_routes(router, node)
-    archive.add_routes(router, node, writer, intake, logins)
-    history.add_routes(router, node, announcer)
-    unread.add_routes(router, node)
+    browsing.add_routes(router, context)
+    archive.add_routes(router, context, writer, intake, logins)
+    history.add_routes(router, context, announcer)
+    unread.add_routes(router, context)
     return router

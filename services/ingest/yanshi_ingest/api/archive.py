@@ -11,7 +11,7 @@ from yanshi_contracts.common.erasure import Erased
 from yanshi_contracts.ingest.browsing import Said, Saying
 from yanshi_contracts.ingest.contacts import Contact
 from yanshi_contracts.ingest.messages import History, HistoryAdded
-from yanshi_contracts.outbox.endpoints import Hearing, Redecoded
+from yanshi_contracts.outbox.endpoints import ReceiveStatus, Redecoded
 from yanshi_ingest.archive.erasure_leader import erase_everywhere
 from yanshi_ingest.archive.groups import Groups
 from yanshi_ingest.archive.store import Archive
@@ -24,12 +24,12 @@ from yanshi_ingest.tables import contacts, undecoded
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.http.routing import NO_CHANGE, Paging
-from yanshi_runtime.service.context import Node
-from yanshi_runtime.service.idle import give_way
+from yanshi_runtime.service.context import ServiceContext
+from yanshi_runtime.service.idle import wait_for_idle_loop
 
 
 def add_routes(
-    router: APIRouter, node: Node, archive: Archive, intake: Intake, logins: Logins
+    router: APIRouter, context: ServiceContext, archive: Archive, intake: Intake, logins: Logins
 ) -> None:
     @router.get("/accounts/{account}/contacts")
     async def list_contacts(
@@ -59,30 +59,30 @@ def add_routes(
             )
             return paging.page(tx, select(contacts).where(c.seq.in_(firsts)), Contact)
 
-        return await node.database.read(page)
+        return await context.database.read(page)
 
     @router.get("/accounts/{account}/hearing")
-    async def hearing(account: str) -> Hearing:
+    async def hearing(account: str) -> ReceiveStatus:
         """Whether anything arrives, and how much of it could not be read."""
         await logins.refresh()
-        kept = await node.database.read(
+        kept = await context.database.read(
             lambda tx: tx.count(undecoded, undecoded.c.account == account)
         )
-        return Hearing(last_heard_at=logins.heard_at(account), undecoded=kept)
+        return ReceiveStatus(last_heard_at=logins.heard_at(account), undecoded=kept)
 
     @router.post("/accounts/{account}/redecode")
     async def redecode(account: str, paging: Paging) -> Redecoded:
         """Read some of the payloads that were kept raw again. Repeat while there is a `next`."""
         await logins.refresh()
-        return await node.database.write(
+        return await context.database.write(
             lambda tx: intake.redecode(tx, account, after=paging.after, limit=paging.limit)
         )
 
     @router.post("/accounts/{account}/messages")
     async def add_history(account: str, history: History) -> HistoryAdded:
         """Archive and index old messages. They are never answered."""
-        await give_way()
-        added = await node.database.write(
+        await wait_for_idle_loop()
+        added = await context.database.write(
             lambda tx: archive.add_history(tx, account, history.items)
         )
         return HistoryAdded(added=added, skipped=len(history.items) - added)
@@ -90,16 +90,16 @@ def add_routes(
     @router.post("/accounts/{account}/chats/{chat}/messages", openapi_extra=NO_CHANGE)
     async def say(account: str, chat: Id, saying: Saying) -> Said:
         """Say something in the sandbox, as anyone. It is heard like a live message."""
-        if not node.settings.account(account).channel.is_sandbox:
+        if not context.settings.account(account).channel.is_sandbox:
             raise BadInput("Only a sandbox account can be spoken into. This one hears WeChat.")
         me = logins.me(account).id or account
-        groups = Groups(node.settings)
-        in_group = await node.database.read(lambda tx: groups.has(tx, account, chat))
-        line = sandbox.said(saying, chat, in_group=in_group, me=me, at=node.clock.now())
-        await node.database.write(lambda tx: intake.add(tx, [Reading(account, [line])]))
+        groups = Groups(context.settings)
+        in_group = await context.database.read(lambda tx: groups.has(tx, account, chat))
+        line = sandbox.said(saying, chat, in_group=in_group, me=me, at=context.clock.now())
+        await context.database.write(lambda tx: intake.add(tx, [Reading(account, [line])]))
         return Said(id=line.id)
 
     @router.delete("/accounts/{account}/people/{person}")
     async def erase_person(account: str, person: Id) -> Erased:
         """Erase what a person said, and all that was derived from it, in every service."""
-        return Erased(person=person, at=await erase_everywhere(node, account, person))
+        return Erased(person=person, at=await erase_everywhere(context, account, person))

@@ -18,7 +18,7 @@ from yanshi_ingest.tables import messages
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.http.routing import Paging
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 A = "/accounts/{account}"
 _MAX_WORDS = 8
@@ -28,8 +28,8 @@ Limit = Annotated[int, Query(ge=1, le=1000)]
 Cursor = Annotated[str, Query(pattern=r"^[0-9]{0,18}$")]
 
 
-def add_routes(router: APIRouter, node: Node) -> None:
-    read, groups = node.database.read, Groups(node.settings)
+def add_routes(router: APIRouter, context: ServiceContext) -> None:
+    read, groups = context.database.read, Groups(context.settings)
 
     @router.get(f"{A}/messages")
     async def list_messages(

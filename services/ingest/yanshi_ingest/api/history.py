@@ -34,16 +34,16 @@ from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.http.routing import NO_CHANGE
-from yanshi_runtime.processes.streamed_task import UPLOAD, LongWork, steps_of
-from yanshi_runtime.service.context import Node
-from yanshi_runtime.service.idle import give_way
+from yanshi_runtime.processes.streamed_task import UPLOAD, StreamedTask, steps_of
+from yanshi_runtime.service.context import ServiceContext
+from yanshi_runtime.service.idle import wait_for_idle_loop
 
 A = "/accounts/{account}"
 _BULK_LINES = 1000
 
 
-def add_routes(router: APIRouter, node: Node, announcer: Announcer) -> None:
-    apart = LongWork(node.settings)
+def add_routes(router: APIRouter, context: ServiceContext, announcer: Announcer) -> None:
+    apart = StreamedTask(context.settings)
 
     @router.post(f"{A}/uploads/import", openapi_extra=UPLOAD, **steps_of(FilesImported))
     async def import_files(
@@ -69,7 +69,7 @@ def add_routes(router: APIRouter, node: Node, announcer: Announcer) -> None:
         from yanshi_ingest.imports.store import has_history
 
         return HistoryHeld(
-            has_history=await node.database.read(lambda tx: has_history(tx, account))
+            has_history=await context.database.read(lambda tx: has_history(tx, account))
         )
 
     @router.post(f"{A}/imports")
@@ -78,8 +78,8 @@ def add_routes(router: APIRouter, node: Node, announcer: Announcer) -> None:
         from yanshi_ingest.imports import importer  # An idle process does not carry it.
 
         try:
-            await give_way()
-            return await importer.add_batch(node, account, batch)
+            await wait_for_idle_loop()
+            return await importer.add_batch(context, account, batch)
         finally:
             if len(batch.lines) >= _BULK_LINES or batch.began_at is not None:
                 announcer.hold_back()
@@ -98,8 +98,8 @@ def add_routes(router: APIRouter, node: Node, announcer: Announcer) -> None:
         from yanshi_ingest.imports import store
 
         if limit >= _BULK_LINES:
-            await give_way()
-        rows = await node.database.read(
+            await wait_for_idle_loop()
+        rows = await context.database.read(
             lambda tx: store.in_order(tx, account, chat, since, until, int(cursor or 0), limit)
         )
         if len(rows) >= _BULK_LINES:
@@ -113,32 +113,32 @@ def add_routes(router: APIRouter, node: Node, announcer: Announcer) -> None:
         """Remove this chat's imported lines, its name links, and what was learnt from them."""
         from yanshi_ingest.imports.undoing import undo
 
-        return Undone(removed=await undo(node, account, chat))
+        return Undone(removed=await undo(context, account, chat))
 
     @router.get(f"{A}/chats/{{chat}}/names")
     async def list_names(account: str, chat: Id) -> Page[ExportedName]:
         """Those in this chat's imported history who are known only by name."""
-        return Page(items=await node.database.read(lambda tx: names.unlinked(tx, account, chat)))
+        return Page(items=await context.database.read(lambda tx: names.unlinked(tx, account, chat)))
 
     @router.put(f"{A}/chats/{{chat}}/names/{{name}}")
     async def link_name(account: str, chat: Id, name: Id, link: NameLink) -> NameLink:
         """Say which member is behind a name, in this import and in later ones."""
-        if link.person in node.settings.account(account).owner_ids:
+        if link.person in context.settings.account(account).owner_ids:
             raise BadInput("That id is the owner's. Say who the owner is with --me, on import.")
 
         def work(tx: Tx) -> None:
-            now = node.clock.now()
+            now = context.clock.now()
             was_erased = (account, link.person) in Tombstones.load(tx).erased_at
             if was_erased:
-                node.withdraw(tx, [WordsWithdrawn(account=account, person=name, at=now)])
+                context.withdraw(tx, [WordsWithdrawn(account=account, person=name, at=now)])
                 names.blank_lines(tx, account, chat, name, now)
             names.link(tx, account, chat, name, link.person)
             if not was_erased:
                 linked = NameLinked(account=account, chat=chat, name=name, **vars(link), at=now)
-                node.journal.emit(tx, [linked])
+                context.journal.emit(tx, [linked])
 
         # Lines still on their way to memory under the name would arrive after the link.
         announcer.hold_back()
-        await node.handled(journal.c.subject == HistoryArchived.subject, timeout_s=30)
-        await node.database.write(work)
+        await context.handled(journal.c.subject == HistoryArchived.subject, timeout_s=30)
+        await context.database.write(work)
         return link

@@ -29,7 +29,7 @@ from yanshi_ingest.tables import logins, messages
 from yanshi_runtime.channels import app_of
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.telemetry.logs import Log
 from yanshi_runtime.text.incoming import cut
 
@@ -50,11 +50,11 @@ archived = Counter("yanshi_messages_archived", "Messages added to the archive.",
 
 
 class Archive:
-    def __init__(self, node: Node) -> None:
-        self._node = node
-        self._groups = Groups(node.settings)
-        self._owner_chats = node.settings.owner_chats()
-        models = node.settings.models
+    def __init__(self, context: ServiceContext) -> None:
+        self._context = context
+        self._groups = Groups(context.settings)
+        self._owner_chats = context.settings.owner_chats()
+        models = context.settings.models
         self._described = {Kind.IMAGE} if models.vision else set[str]()
         self._described |= {Kind.VOICE} if models.speech else set()
 
@@ -78,9 +78,9 @@ class Archive:
         return added
 
     def add_history(self, tx: Tx, account: str, items: Sequence[HistoryItem]) -> int:
-        now = self._node.clock.now()
+        now = self._context.clock.now()
         groups = self._groups.among(tx, account, {item.chat for item in items})
-        is_automated = app_of(self._node.settings, account).is_automated
+        is_automated = app_of(self._context.settings, account).is_automated
         history = [
             HistoryArchived(
                 **vars(item),
@@ -118,7 +118,7 @@ class Archive:
                 tx.execute(_CLAIM_ECHO, {**keys, "origin": Origin.TWIN, "sources": line.sources})
 
     def _place(self, account: str, said: Decoded | HistoryItem, now: datetime) -> dict[str, Any]:
-        by_owner = said.from_me or said.sender in self._node.settings.accounts[account].owner_ids
+        by_owner = said.from_me or said.sender in self._context.settings.accounts[account].owner_ids
         return {
             "account": account,
             "origin": Origin.OWNER if by_owner else Origin.OTHER,
@@ -131,7 +131,7 @@ class Archive:
         fields = vars(said) | self._place(account, said, now)
         for id in said.unnamed_mentions:
             if name := names.get((account, said.chat, id)):
-                end = app_of(self._node.settings, account).after_mention
+                end = app_of(self._context.settings, account).after_mention
                 fields["text"] = fields["text"].replace(f"@{id}{end}", f"@{name}{end}")
         if not said.sender_name:
             fields["sender_name"] = names.get((account, said.chat, said.sender), "")
@@ -174,14 +174,14 @@ class Archive:
         return message.model_copy(update=changes)
 
     def _matched_to_send(self, tx: Tx, message: MessageArchived, now: datetime) -> dict[str, Any]:
-        app = app_of(self._node.settings, message.account)
+        app = app_of(self._context.settings, message.account)
         if (send := echoes.take_match(tx, app, message, now)) is None:
             return {}
         changes = {"origin": Origin.UNSURE, "sources": tuple(send.answers)}
         tx.execute(
             _CLAIM_ECHO, {"a": message.account, "c": message.chat, "i": message.id, **changes}
         )
-        self._node.journal.emit(tx, [SendEchoed(send=send.send, message=message.id)])
+        self._context.journal.emit(tx, [SendEchoed(send=send.send, message=message.id)])
         return changes
 
     def _add(self, tx: Tx, batch: list[ArchivedT], tombstones: Tombstones) -> list[ArchivedT]:
@@ -201,7 +201,7 @@ class Archive:
     def _announce(
         self, tx: Tx, added: Sequence[MessageArchived] | Sequence[HistoryArchived]
     ) -> None:
-        self._node.journal.emit(tx, map(_bounded, added))
+        self._context.journal.emit(tx, map(_bounded, added))
         if added:
             tx.after_commit(lambda: _report(added))
 
@@ -214,7 +214,7 @@ class Archive:
             for message in (added if media else ())
             if (found := media.get((message.account, message.chat, message.id)))
         ]
-        self._node.journal.emit(tx, events)
+        self._context.journal.emit(tx, events)
 
 
 def _missing_names(tx: Tx, heard: Sequence[Heard]) -> dict[tuple[str, ...], str]:

@@ -20,7 +20,7 @@ from yanshi_ingest.contacts.store import ITSELF, names
 from yanshi_ingest.tables import contacts, messages
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 _MAX_TALKERS = 2000
 _MAX_CHATS = 6
@@ -67,19 +67,19 @@ class _Counted:
 class Tallies:
     """A count is kept while nothing changes it, so a group that asks and asks costs one."""
 
-    def __init__(self, node: Node) -> None:
-        self._node = node
+    def __init__(self, context: ServiceContext) -> None:
+        self._context = context
         self._kept: dict[CountTalk, _Counted] = {}
 
     async def count(self, asked: CountTalk) -> Tally:
-        now = self._node.clock.now()
+        now = self._context.clock.now()
         self._kept = {k: each for k, each in self._kept.items() if now - each.at < _KEPT_FOR}
         work = partial(_count, asked, self._kept.get(asked), now)
-        tally, self._kept[asked] = await self._node.database.read(work)
+        tally, self._kept[asked] = await self._context.database.read(work)
         return tally
 
     async def find(self, asked: FindChats) -> FoundChats:
-        return await self._node.database.read(partial(_find, asked))
+        return await self._context.database.read(partial(_find, asked))
 
 
 def _count(

@@ -10,7 +10,7 @@ from yanshi_ingest.tables import contacts
 from yanshi_runtime.clock import Alarm
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 ITSELF = ""
 """The `chat` of a row that names a person or a group, not a member."""
@@ -67,9 +67,9 @@ def _replace(
 class Curiosity:
     """Asks for the names of chats a moment after they speak, off the path of any message."""
 
-    def __init__(self, node: Node) -> None:
-        self._node = node
-        self._alarm = Alarm(node.clock)
+    def __init__(self, context: ServiceContext) -> None:
+        self._context = context
+        self._alarm = Alarm(context.clock)
         self._asked: set[tuple[str, str]] = set()
         self._wanted: dict[tuple[str, str], bool] = {}
 
@@ -84,15 +84,17 @@ class Curiosity:
         self._alarm.set_in(_GATHER_FOR)
 
     async def run(self) -> None:
-        forgot_at = self._node.clock.now()
+        forgot_at = self._context.clock.now()
         while True:
             await self._alarm.wait(at_most=_ASK_AGAIN_AFTER)
-            if abs(self._node.clock.now() - forgot_at) >= _ASK_AGAIN_AFTER:
+            if abs(self._context.clock.now() - forgot_at) >= _ASK_AGAIN_AFTER:
                 self._asked.clear()
-                forgot_at = self._node.clock.now()
+                forgot_at = self._context.clock.now()
             await self._ask()
 
     async def _ask(self) -> None:
         wanted, self._wanted = self._wanted, {}
         events = [NamesWanted(account=a, chat=c, changed=new) for (a, c), new in wanted.items()]
-        await self._node.database.write_when_up(lambda tx: self._node.journal.emit(tx, events))
+        await self._context.database.write_when_up(
+            lambda tx: self._context.journal.emit(tx, events)
+        )

@@ -18,8 +18,8 @@ from yanshi_runtime.clock import Alarm
 from yanshi_runtime.database.tables import journal
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
-from yanshi_runtime.service.context import Node
-from yanshi_runtime.service.idle import give_way
+from yanshi_runtime.service.context import ServiceContext
+from yanshi_runtime.service.idle import wait_for_idle_loop
 from yanshi_runtime.text.incoming import cut
 
 _LINES_AT_ONCE = 500
@@ -36,9 +36,9 @@ def backlog(tx: Tx) -> int:
 
 
 class Announcer:
-    def __init__(self, node: Node) -> None:
-        self._node = node
-        self._alarm = Alarm(node.clock)
+    def __init__(self, context: ServiceContext) -> None:
+        self._context = context
+        self._alarm = Alarm(context.clock)
         self._quiet_at = 0.0
 
     def wake(self) -> None:
@@ -49,13 +49,13 @@ class Announcer:
         self._quiet_at = time.monotonic() + _GIVE_WAY_S
 
     async def run(self) -> None:
-        database = self._node.database
+        database = self._context.database
         while True:
             while await database.read(lambda tx: tx.row(select(_u.seq).limit(1))):
                 if time.monotonic() < self._quiet_at or await database.read(_is_ahead):
                     await asyncio.sleep(_POLL_S)
                 else:
-                    await give_way()
+                    await wait_for_idle_loop()
                     await database.write(self._announce_some)
             await self._alarm.wait(at_most=_SWEEP)
 
@@ -75,8 +75,8 @@ class Announcer:
             tx.execute(delete(unannounced).where(_u.seq == span.seq))
         else:
             tx.execute(update(unannounced).where(_u.seq == span.seq).values(after_seq=rows[-1].seq))
-        in_group = Groups(self._node.settings).has(tx, span.account, span.chat)
-        is_automated = app_of(self._node.settings, span.account).is_automated
+        in_group = Groups(self._context.settings).has(tx, span.account, span.chat)
+        is_automated = app_of(self._context.settings, span.account).is_automated
         place = {"in_group": in_group, "archived_at": span.at, "sources": ()}
         names, events = [column.name for column in messages.columns], []
         for row in rows:
@@ -85,7 +85,7 @@ class Announcer:
                 fields["text"] = cut(fields["text"], MAX_EVENT_TEXT_CHARS)
                 fields["automated"] = is_automated(fields["sender"]) or is_automated(span.chat)
                 events.append(HistoryArchived.model_validate(fields))
-        self._node.journal.emit(tx, events)
+        self._context.journal.emit(tx, events)
 
 
 def _is_ahead(tx: Tx) -> bool:

@@ -13,22 +13,22 @@ from yanshi_ingest.imports import names, overlap, store
 from yanshi_ingest.tables import contacts, logins
 from yanshi_runtime.database.transaction import Tx, dump_json
 from yanshi_runtime.erasure.tombstones import Tombstones
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 _QUICK_LINES = 1500
 
 
-async def add_batch(node: Node, account: str, batch: ImportBatch) -> BatchImported:
+async def add_batch(context: ServiceContext, account: str, batch: ImportBatch) -> BatchImported:
     def look(tx: Tx) -> tuple[int, list[Speaker], list[overlap.Stored]]:
         began_at = store.last_seq(tx) if batch.began_at is None else batch.began_at
         stored = store.beside(tx, account, batch.chat, batch.lines, began_at)
-        return began_at, _speakers(node, tx, account, batch), stored
+        return began_at, _speakers(context, tx, account, batch), stored
 
-    began_at, speakers, stored = await node.database.read(look)
+    began_at, speakers, stored = await context.database.read(look)
     new, erased = overlap.sort_out(batch.lines, speakers, stored)
     added = 0
     if new:
-        added, buried = await node.database.write(partial(_add, node, account, batch, new))
+        added, buried = await context.database.write(partial(_add, context, account, batch, new))
         erased += buried
     archived.labels(account).inc(added)
     known = len(batch.lines) - added - erased
@@ -36,14 +36,14 @@ async def add_batch(node: Node, account: str, batch: ImportBatch) -> BatchImport
 
 
 def _add(
-    node: Node, account: str, batch: ImportBatch, lines: Sequence[ImportedLine], tx: Tx
+    context: ServiceContext, account: str, batch: ImportBatch, lines: Sequence[ImportedLine], tx: Tx
 ) -> tuple[int, int]:
     """How many were added, and how many a tombstone kept out."""
     if len(lines) > _QUICK_LINES:
         tx.expect_slow()
     erased_at = Tombstones.load(tx).erased_at
     tx.lock([names.lock_of(account, batch.chat)])
-    speakers = _speakers(node, tx, account, batch)
+    speakers = _speakers(context, tx, account, batch)
 
     def buried_until(*people: str) -> float:
         times = (erased_at.get((account, person)) for person in people)
@@ -59,13 +59,13 @@ def _add(
     if batch.chat_name and (account, batch.chat) not in erased_at:
         named = {"id": batch.chat, "name": batch.chat_name, "remark": ""}
         tx.insert_new(contacts, [{"account": account, "chat": ITSELF, **named}])
-    added = store.add(tx, account, batch.chat, dump_json(rows), node.clock.now())
+    added = store.add(tx, account, batch.chat, dump_json(rows), context.clock.now())
     return added, len(lines) - len(rows)
 
 
-def _speakers(node: Node, tx: Tx, account: str, batch: ImportBatch) -> list[Speaker]:
+def _speakers(context: ServiceContext, tx: Tx, account: str, batch: ImportBatch) -> list[Speaker]:
     """With the ids that the owner has linked, and the owner's own."""
-    settings, linked = node.settings.account(account), names.linked(tx, account, batch.chat)
+    settings, linked = context.settings.account(account), names.linked(tx, account, batch.chat)
     logged_in = tx.scalar(select(logins.c.self_id).where(logins.c.account == account))
     owner = next(iter(settings.owner_ids), None) or logged_in or settings.self_id or account
     speakers = []

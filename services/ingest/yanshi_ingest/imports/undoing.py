@@ -11,8 +11,8 @@ from yanshi_ingest.imports import names
 from yanshi_ingest.tables import links, messages, unannounced
 from yanshi_runtime.database.tables import journal
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.service.context import Node
-from yanshi_runtime.service.idle import give_way
+from yanshi_runtime.service.context import ServiceContext
+from yanshi_runtime.service.idle import wait_for_idle_loop
 
 _LINES_AT_ONCE = 4000
 _IDS_IN_AN_EVENT = 500
@@ -22,14 +22,14 @@ _SUBJECTS = [kind.subject for kind in (HistoryArchived, NameLinked, ImportUndone
 _m = messages.c
 
 
-async def undo(node: Node, account: str, chat: str) -> int:
+async def undo(context: ServiceContext, account: str, chat: str) -> int:
     """Each step waits for memory, or a line on its way there could arrive after its removal."""
-    await node.database.write(partial(_stop_announcing, account, chat))
+    await context.database.write(partial(_stop_announcing, account, chat))
     removed, last = 0, None
     while last != 0:
-        await node.handled(journal.c.subject.in_(_SUBJECTS), timeout_s=_MEMORY_TIMEOUT_S)
-        await give_way()
-        last = await node.database.write(partial(_remove_some, node, account, chat))
+        await context.handled(journal.c.subject.in_(_SUBJECTS), timeout_s=_MEMORY_TIMEOUT_S)
+        await wait_for_idle_loop()
+        last = await context.database.write(partial(_remove_some, context, account, chat))
         removed += last
     return removed
 
@@ -39,7 +39,7 @@ def _stop_announcing(account: str, chat: str, tx: Tx) -> None:
     tx.execute(delete(unannounced).filter_by(account=account, chat=chat))
 
 
-def _remove_some(node: Node, account: str, chat: str, tx: Tx) -> int:
+def _remove_some(context: ServiceContext, account: str, chat: str, tx: Tx) -> int:
     tx.expect_slow()
     tx.lock([names.lock_of(account, chat)])
     # An erased line keeps its key, so that it cannot come back.
@@ -49,9 +49,9 @@ def _remove_some(node: Node, account: str, chat: str, tx: Tx) -> int:
     size_store.note_change(tx, -len(ids))
     if not ids:
         tx.execute(delete(links).filter_by(account=account, chat=chat))
-    place = {"account": account, "chat": chat, "at": node.clock.now()}
+    place = {"account": account, "chat": chat, "at": context.clock.now()}
     parts = (
         ids[start : start + _IDS_IN_AN_EVENT] for start in range(0, len(ids), _IDS_IN_AN_EVENT)
     )
-    node.journal.emit(tx, [ImportUndone.model_validate(place | {"ids": part}) for part in parts])
+    context.journal.emit(tx, [ImportUndone.model_validate(place | {"ids": part}) for part in parts])
     return len(ids)

@@ -25,7 +25,7 @@ from yanshi_ingest.tables import undecoded
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
 from yanshi_runtime.messaging.bus import Bus
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 _CHANGES_MEMBERS = (Kind.JOIN, Kind.LEAVE)
 
@@ -34,17 +34,22 @@ kept_raw = Counter("yanshi_callbacks_undecoded", "Callbacks that were kept raw."
 
 class Intake:
     def __init__(
-        self, node: Node, archive: Archive, logins: Logins, reader: Reader, curiosity: Curiosity
+        self,
+        context: ServiceContext,
+        archive: Archive,
+        logins: Logins,
+        reader: Reader,
+        curiosity: Curiosity,
     ) -> None:
-        self._node = node
+        self._context = context
         self._archive = archive
-        self._groups = Groups(node.settings)
+        self._groups = Groups(context.settings)
         self._logins = logins
         self._reader = reader
         self._curiosity = curiosity
 
     def add(self, tx: Tx, readings: Sequence[Reading]) -> None:
-        now = self._node.clock.now()
+        now = self._context.clock.now()
         tombstones = Tombstones.load(tx)
         heard: list[Heard] = []
         for reading in readings:
@@ -67,7 +72,7 @@ class Intake:
         return [
             self._reader.read_text(event.account, event.frame, event.self_id)
             for event in events
-            if event.account in self._node.settings.accounts
+            if event.account in self._context.settings.accounts
         ]
 
     def redecode(self, tx: Tx, account: str, *, after: int, limit: int) -> Redecoded:
@@ -98,7 +103,7 @@ class Intake:
         # A warning that came as a message has its date, since it may be an old one come again.
         at = next((each.at for each in reading.findings if isinstance(each, Decoded)), now)
         event = EndpointSignalled(account=reading.account, signal=signal, at=at)
-        self._node.journal.emit(tx, [event])
+        self._context.journal.emit(tx, [event])
 
     def _add_contact(self, tx: Tx, account: str, contact: Contact) -> None:
         contacts.name(tx, account, contact)

@@ -10,7 +10,7 @@ from yanshi_contracts.outbox.alerts import OwnerAlerted
 from yanshi_contracts.outbox.endpoints import AccountIdentified
 from yanshi_ingest.tables import logins
 from yanshi_runtime.database.transaction import AnyRow, Tx
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 _NOTE_EVERY = timedelta(minutes=1)
 _SUSPECT_SILENCE = timedelta(hours=24)
@@ -20,9 +20,9 @@ _ALL = select(logins)
 class Logins:
     """A copy of the table in memory, since every callback needs it."""
 
-    def __init__(self, node: Node) -> None:
-        self._node = node
-        self._accounts = node.settings.accounts
+    def __init__(self, context: ServiceContext) -> None:
+        self._context = context
+        self._accounts = context.settings.accounts
         self._heard_at: dict[str, datetime | None] = {}
         self._me: dict[str, Me] = {}
         self._by_app_id: dict[str, list[str]] = {}
@@ -39,7 +39,7 @@ class Logins:
         tx.after_commit(lambda: self._remember(rows))
 
     async def refresh(self) -> None:
-        self._remember(await self._node.database.read(lambda tx: tx.rows(_ALL)))
+        self._remember(await self._context.database.read(lambda tx: tx.rows(_ALL)))
 
     def me(self, account: str) -> Me:
         return self._me[account]
@@ -89,8 +89,8 @@ class Logins:
 
     def alert_of_silence(self, tx: Tx) -> None:
         """An endpoint can call a login online while nothing comes through it."""
-        now = self._node.clock.now()
-        if now - self._node.restored_at < _SUSPECT_SILENCE:
+        now = self._context.clock.now()
+        if now - self._context.restored_at < _SUSPECT_SILENCE:
             # What was heard since the backup is not in it.
             return
         alerts = [
@@ -104,7 +104,7 @@ class Logins:
             for row in tx.rows(_ALL.where(logins.c.heard_at < now - _SUSPECT_SILENCE))
             if (account := self._accounts.get(row.account)) and account.channel.silence_is_suspect
         ]
-        self._node.journal.emit(tx, alerts)
+        self._context.journal.emit(tx, alerts)
 
     def _remember(self, rows: Sequence[AnyRow]) -> None:
         known = {row.account: row for row in rows}

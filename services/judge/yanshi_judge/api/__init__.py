@@ -3,16 +3,18 @@
 from fastapi import APIRouter
 
 from yanshi_judge.api import chats, personas, runs, schedules
-from yanshi_judge.schedules.store import Timetable
+from yanshi_judge.schedules.store import ScheduleStore
 from yanshi_judge.turns.drafts import Drafts
-from yanshi_judge.windows.scheduler import Floor
-from yanshi_runtime.service.context import Node
+from yanshi_judge.windows.scheduler import TurnScheduler
+from yanshi_runtime.service.context import ServiceContext
 
 
-def routes(node: Node, floor: Floor, timetable: Timetable, drafts: Drafts) -> APIRouter:
+def routes(
+    context: ServiceContext, scheduler: TurnScheduler, timetable: ScheduleStore, drafts: Drafts
+) -> APIRouter:
     router = APIRouter()
-    personas.add_routes(router, node)
-    chats.add_routes(router, node, floor, timetable)
-    schedules.add_routes(router, node, timetable)
-    runs.add_routes(router, node, drafts)
+    personas.add_routes(router, context)
+    chats.add_routes(router, context, scheduler, timetable)
+    schedules.add_routes(router, context, timetable)
+    runs.add_routes(router, context, drafts)
     return router

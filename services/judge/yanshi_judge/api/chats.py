@@ -21,13 +21,13 @@ from yanshi_contracts.outbox.sends import Bubble
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.store import ChatKey
 from yanshi_judge.chats.usage_store import day_of
-from yanshi_judge.schedules.store import Timetable
+from yanshi_judge.schedules.store import ScheduleStore
 from yanshi_judge.verdicts.guards import REASONS, guard_against
-from yanshi_judge.windows.scheduler import Cue, Floor
+from yanshi_judge.windows.scheduler import QueuedTurn, TurnScheduler
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.http.routing import Paging
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 _HEARD_BY_FRIENDS = (Mode.APPROVE, Mode.LIVE)
 _OFFER = (
@@ -36,15 +36,17 @@ _OFFER = (
 )
 
 
-def add_routes(router: APIRouter, node: Node, floor: Floor, timetable: Timetable) -> None:
-    database = node.database
+def add_routes(
+    router: APIRouter, context: ServiceContext, scheduler: TurnScheduler, timetable: ScheduleStore
+) -> None:
+    database = context.database
 
     def in_force(tx: Tx, key: ChatKey) -> ChatInForce:
-        chat = chats.state_of(tx, key, node.clock.now())
+        chat = chats.state_of(tx, key, context.clock.now())
         return ChatInForce(**vars(chat.settings), paused=chat.pause and REASONS[chat.pause])
 
     def set_chats(tx: Tx, account: str, ids: list[str]) -> list[SetChat]:
-        states = chats.states_of(tx, [(account, id) for id in ids], node.clock.now())
+        states = chats.states_of(tx, [(account, id) for id in ids], context.clock.now())
         own = chats.given_settings(tx, account, ids) if ids else {}
         return [
             SetChat(
@@ -117,7 +119,7 @@ def add_routes(router: APIRouter, node: Node, floor: Floor, timetable: Timetable
         """The twin tells a chat what it is. Asking twice in a day says it once."""
 
         def write(tx: Tx) -> Opened:
-            now = node.clock.now()
+            now = context.clock.now()
             state = chats.state_of(tx, (account, chat), now)
             if chat == ACCOUNT_DEFAULTS or state.settings.mode not in _HEARD_BY_FRIENDS:
                 raise BadInput("Name one chat whose mode is live or approve.")
@@ -128,10 +130,12 @@ def add_routes(router: APIRouter, node: Node, floor: Floor, timetable: Timetable
                 bubbles=(Bubble(text=introduction.text),),
                 licence="approved",
             )
-            today = datetime.combine(day_of(node.settings, account, now), time(), UTC)
-            cue = Cue(script=script)
+            today = datetime.combine(day_of(context.settings, account, now), time(), UTC)
+            queued = QueuedTurn(script=script)
             return Opened(
-                run=floor.cue(tx, (account, chat), cue, occasion="introduction", at=today)
+                run=scheduler.enqueue_turn(
+                    tx, (account, chat), queued, occasion="introduction", at=today
+                )
             )
 
         return await database.write(write)

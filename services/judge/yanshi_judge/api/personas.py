@@ -14,12 +14,12 @@ from yanshi_judge.personas import store as personas
 from yanshi_judge.verdicts.model import ask_judge
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.http.routing import NO_CHANGE, Paging
-from yanshi_runtime.models.client import on_trial
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.models.client import dry_run_client
+from yanshi_runtime.service.context import ServiceContext
 
 
-def add_routes(router: APIRouter, node: Node) -> None:
-    database = node.database
+def add_routes(router: APIRouter, context: ServiceContext) -> None:
+    database = context.database
 
     @router.get("/personas")
     async def list_personas(paging: Paging) -> Page[PersonaVersion]:
@@ -38,7 +38,7 @@ def add_routes(router: APIRouter, node: Node) -> None:
     @router.put("/personas/{name}")
     async def put_persona(name: Id, body: PersonaBody) -> Persona:
         """Replaces the whole persona, as a new version. Earlier runs keep the one that they had."""
-        return await database.write(lambda tx: personas.put(tx, name, body, node.clock.now()))
+        return await database.write(lambda tx: personas.put(tx, name, body, context.clock.now()))
 
     @router.get("/personas/{name}/versions")
     async def list_versions(name: Id, paging: Paging) -> Page[PersonaVersion]:
@@ -52,7 +52,7 @@ def add_routes(router: APIRouter, node: Node) -> None:
     @router.post("/personas/{name}/rollback")
     async def roll_back(name: Id, to: Rollback) -> Persona:
         """Makes a new version with the words of an old one."""
-        now = node.clock.now()
+        now = context.clock.now()
         return await database.write(lambda tx: personas.roll_back(tx, name, to.version, now))
 
     @router.get("/starters")
@@ -65,7 +65,7 @@ def add_routes(router: APIRouter, node: Node) -> None:
     @router.post("/accounts/{account}/trials/verdict", openapi_extra=NO_CHANGE)
     async def try_verdict(account: str, trial: Trial) -> TriedVerdict:
         """What the judge model makes of a snapshot. Nothing is stored."""
-        async with on_trial(node.settings, "judge", node.clock) as model:
+        async with dry_run_client(context.settings, "judge", context.clock) as model:
             judged = await ask_judge(model, account, trial.snapshot, trial.prompt, name=trial.model)
         opinion = judged.opinion
         return TriedVerdict(

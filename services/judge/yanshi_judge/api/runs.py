@@ -19,11 +19,11 @@ from yanshi_judge.messages.store import IS_WAITING, some
 from yanshi_judge.snapshots.building import MAX_LINES, as_line, readable
 from yanshi_judge.tables import lines, runs
 from yanshi_judge.turns.drafts import ALL, Drafts
-from yanshi_runtime.database.tables import holds
+from yanshi_runtime.database.tables import json_contains
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput, NotFound
 from yanshi_runtime.http.routing import Paging
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 _r = runs.c
 _LISTED = select(_r.seq, *(_r[name] for name in Run.model_fields)).where(
@@ -31,8 +31,8 @@ _LISTED = select(_r.seq, *(_r[name] for name in Run.model_fields)).where(
 )
 
 
-def add_routes(router: APIRouter, node: Node, drafts: Drafts) -> None:
-    database = node.database
+def add_routes(router: APIRouter, context: ServiceContext, drafts: Drafts) -> None:
+    database = context.database
 
     @router.get("/accounts/{account}/runs")
     async def list_runs(
@@ -56,7 +56,7 @@ def add_routes(router: APIRouter, node: Node, drafts: Drafts) -> None:
         equal = {"chat": chat, "id": id, "verdict": verdict, "guard": guard}
         query = select(_r.seq).filter_by(account=account, **{k: v for k, v in equal.items() if v})
         if message:
-            query = query.where(holds(_r.messages, message))
+            query = query.where(json_contains(_r.messages, message))
         if with_snapshot:
             query = query.where(_r.snapshot.is_not(None))
         if outcome:
@@ -81,8 +81,8 @@ def add_routes(router: APIRouter, node: Node, drafts: Drafts) -> None:
     @router.get("/accounts/{account}/verdicts")
     async def count_verdicts(account: str, day: date | None = None) -> Page[VerdictCount]:
         """How many windows had each verdict and guard, today unless `day` is given."""
-        zone = ZoneInfo(node.settings.account(account).timezone)
-        day = day or usage_store.day_of(node.settings, account, node.clock.now())
+        zone = ZoneInfo(context.settings.account(account).timezone)
+        day = day or usage_store.day_of(context.settings, account, context.clock.now())
         if not 1970 <= day.year < 3000:
             raise BadInput("The day must lie between the years 1970 and 3000.")
         start = datetime.combine(day, time(), zone)
@@ -147,7 +147,7 @@ def add_routes(router: APIRouter, node: Node, drafts: Drafts) -> None:
 
         With `by=role` the chats are added up, as the chat `*`.
         """
-        day = day or usage_store.day_of(node.settings, account, node.clock.now())
+        day = day or usage_store.day_of(context.settings, account, context.clock.now())
         found = await database.read(
             lambda tx: usage_store.on_day(tx, account, day, chat, by_chat=by == "chat")
         )

@@ -18,7 +18,7 @@ from yanshi_judge.verdicts.guards import Guard
 from yanshi_runtime.database.transaction import AnyRow, Tx, dump_json
 from yanshi_runtime.erasure.tombstones import Tombstones
 from yanshi_runtime.errors import BadInput
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 ChatKey = tuple[str, str]
 """An account, and a chat of it."""
@@ -96,7 +96,7 @@ def given_settings(tx: Tx, account: str, among: Collection[str] = ()) -> dict[st
     }
 
 
-def change_chat(node: Node, tx: Tx, key: ChatKey, change: ChatChange) -> None:
+def change_chat(context: ServiceContext, tx: Tx, key: ChatKey, change: ChatChange) -> None:
     if change.persona is not None and personas.named(tx, change.persona) is None:
         raise BadInput(f"There is no persona {change.persona!r}. Make it with PUT /personas/NAME.")
     if change.account_daily_tokens is not None and key[1] != ACCOUNT_DEFAULTS:
@@ -109,10 +109,10 @@ def change_chat(node: Node, tx: Tx, key: ChatKey, change: ChatChange) -> None:
     version = (version or 0) + 1
     put_state(tx, key, own=dump_json(kept), version=version)
     told = {name: kept.get(name) for name in ("mode", "persona", "blocked")} | place(key)
-    told |= {"version": version, "at": node.clock.now()}
-    node.journal.emit(tx, [ChatConfigured.model_validate(told)])
+    told |= {"version": version, "at": context.clock.now()}
+    context.journal.emit(tx, [ChatConfigured.model_validate(told)])
     newly = set(kept.get("blocked", ())) - set(json.loads(own or "{}").get("blocked", ()))
-    node.withdraw(tx, blocking(key, sorted(newly), node.clock.now()))
+    context.withdraw(tx, blocking(key, sorted(newly), context.clock.now()))
 
 
 def blocking(key: ChatKey, people: Collection[str], at: datetime) -> list[WordsWithdrawn]:

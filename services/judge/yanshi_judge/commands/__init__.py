@@ -2,7 +2,8 @@
 
 A command is a pattern and a function. Its line gets a turn to itself, with a snapshot. The function
 may ask other services, and returns a step. That runs in the transaction that records the verdict,
-so exactly once, and gives the words to say. For words that no line asked for, see `Floor.cue`.
+so exactly once, and gives the words to say. For words that no line asked for, see
+`TurnScheduler.enqueue_turn`.
 """
 
 import asyncio
@@ -20,13 +21,13 @@ from yanshi_contracts.judge.turns import MAX_REPLY_CHARS, Line, Snapshot
 from yanshi_judge.chats.store import ChatKey
 from yanshi_judge.notices.owner import Owner
 from yanshi_judge.schedules.calendar import Calendar, Calendars
-from yanshi_judge.schedules.store import Timetable
+from yanshi_judge.schedules.store import ScheduleStore
 from yanshi_judge.turns.drafts import Drafts
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.owner_chat import accounts_of
 from yanshi_runtime.erasure.tombstones import People
 from yanshi_runtime.errors import describe
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.text.incoming import clean, cut, normalised
 
 _LONGEST_LINE = 500
@@ -52,13 +53,13 @@ class CommandFailed(Exception):
 
 
 @dataclass(frozen=True)
-class Order:
+class CommandContext:
     """A command's line, and what may be used to carry it out."""
 
-    node: Node
+    context: ServiceContext
     owner: Owner
     drafts: Drafts
-    timetable: Timetable
+    timetable: ScheduleStore
     calendars: Calendars
     key: ChatKey
     line: Line
@@ -72,7 +73,7 @@ class Order:
     @property
     def now(self) -> datetime:
         """In the account's time zone."""
-        return self.node.settings.local_time(self.key[0], self.node.clock.now())
+        return self.context.settings.local_time(self.key[0], self.context.clock.now())
 
     async def calendar(self) -> Calendar:
         return await self.calendars.around(self.now.year)
@@ -80,32 +81,32 @@ class Order:
     @property
     def accounts(self) -> list[str]:
         """In the owner's chat, the accounts that it speaks for."""
-        return accounts_of(self.node.settings, self.key)
+        return accounts_of(self.context.settings, self.key)
 
 
 @dataclass(frozen=True)
-class Said:
+class FixedReply:
     text: str
     people: People = field(default_factory=dict)
     """Others whose words it carries."""
 
 
 @dataclass(frozen=True)
-class Briefing:
+class ModelReply:
     """In place of fixed words: the reply model writes them from this."""
 
     snapshot: Snapshot
     people: People
 
 
-Step = Callable[[Tx], Said | Briefing | None]
+Step = Callable[[Tx], FixedReply | ModelReply | None]
 
 
 @dataclass(frozen=True)
 class Command:
     places: Place
     matches: Callable[[str], Any]
-    prepare: Callable[[Order], Awaitable[Step]] | None
+    prepare: Callable[[CommandContext], Awaitable[Step]] | None
     help: str = ""
     kind: Kind = Kind.TEXT
     optional: bool = False
@@ -118,7 +119,7 @@ def command(
     help: str = "",
     places: Place = Place.GROUP | Place.PRIVATE,
     kind: Kind = Kind.TEXT,
-) -> Callable[[Callable[[Order], Any]], Command]:
+) -> Callable[[Callable[[CommandContext], Any]], Command]:
     """Make a command of a function that returns its words, a step, or None for silence.
 
     `pattern` is a regular expression for the whole line. Case, full-width forms, a leading @, stray
@@ -129,10 +130,10 @@ def command(
     def matches(text: str) -> re.Match[str] | None:
         return next(filter(None, map(whole, _readings(text))), None)
 
-    def make(function: Callable[[Order], Any]) -> Command:
+    def make(function: Callable[[CommandContext], Any]) -> Command:
         is_async = iscoroutinefunction(function)
 
-        async def prepare(order: Order) -> Step:
+        async def prepare(order: CommandContext) -> Step:
             try:
                 async with asyncio.timeout(_TIMEOUT_S):
                     made = await (
@@ -143,7 +144,7 @@ def command(
             if callable(made):
                 return cast(Step, made)
             words = "" if made is None else cut(clean(str(made)).strip(), MAX_REPLY_CHARS)
-            return lambda _: Said(words) if words else None
+            return lambda _: FixedReply(words) if words else None
 
         return Command(places, matches, prepare, help, kind, optional=True)
 

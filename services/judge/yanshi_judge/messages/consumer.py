@@ -21,14 +21,14 @@ from yanshi_judge.messages.store import Heard
 from yanshi_judge.messages.urgent import Urgent
 from yanshi_judge.notices.owner import Owner, quoted, who
 from yanshi_judge.personas import store as personas
-from yanshi_judge.schedules.store import Timetable
+from yanshi_judge.schedules.store import ScheduleStore
 from yanshi_judge.verdicts.guards import MAX_AGE, Guard
 from yanshi_judge.verdicts.throttle import NOTICES
 from yanshi_judge.windows.planning import Waiting
-from yanshi_judge.windows.scheduler import Floor
+from yanshi_judge.windows.scheduler import TurnScheduler
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 WAIT_FOR_DESCRIPTION = timedelta(seconds=20)
 
@@ -37,11 +37,11 @@ _FROM_PEOPLE = (Origin.OTHER, Origin.OWNER)
 
 
 @dataclass(frozen=True)
-class Hearing:
-    node: Node
-    floor: Floor
+class MessageConsumer:
+    context: ServiceContext
+    scheduler: TurnScheduler
     owner: Owner
-    timetable: Timetable
+    timetable: ScheduleStore
     registry: Registry
     urgent: Urgent
 
@@ -65,7 +65,7 @@ class Hearing:
             known = descriptions.applied(tx, message) if message.describing else message
             heard.append(self._understand(known, own, aliases.get(own.persona or "", ())))
 
-        now = self.node.clock.now()
+        now = self.context.clock.now()
         arrivals: dict[ChatKey, list[Waiting]] = defaultdict(list)
         for each in lines.add_heard(tx, heard, tombstones):
             key = (each.message.account, each.message.chat)
@@ -77,13 +77,13 @@ class Hearing:
             if pause := _pause(each.message, settings[key], barred, now):
                 chats.pause(tx, key, *pause)
             if each.message.revokes is not None:
-                self.node.withdraw(tx, [_revoking(each.message, each.message.revokes)])
+                self.context.withdraw(tx, [_revoking(each.message, each.message.revokes)])
             if settings[key].keywords and barred in (None, Guard.TOO_LONG):
                 self._alert(tx, each.message, settings[key], now)
             if each.needs_cover:
                 arrivals[key].append(_arrival(each, barred, now))
         if arrivals:
-            self.floor.admit(tx, settings, arrivals)
+            self.scheduler.admit(tx, settings, arrivals)
 
     def _understand(
         self, message: MessageArchived, settings: ChatSettings, aliases: tuple[str, ...]
@@ -114,7 +114,7 @@ class Hearing:
         self, tx: Tx, message: MessageArchived, settings: ChatSettings, now: datetime
     ) -> None:
         is_news = message.origin is Origin.OTHER and message.at > max(
-            now - MAX_AGE, self.node.restored_at
+            now - MAX_AGE, self.context.restored_at
         )
         if is_news and (found := _calls(settings.keywords).search(message.text)):
             line = Line.model_validate(vars(message) | {"quoted": None})

@@ -7,12 +7,12 @@ from sqlalchemy import delete, update
 from yanshi_contracts.ingest.messages import MessageArchived, MessageDescribed
 from yanshi_judge.chats.store import lock_chats
 from yanshi_judge.tables import descriptions, lines, waiting
-from yanshi_judge.windows.scheduler import Floor
+from yanshi_judge.windows.scheduler import TurnScheduler
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
 
 
-def note(floor: Floor, tx: Tx, described: Sequence[MessageDescribed]) -> None:
+def note(scheduler: TurnScheduler, tx: Tx, described: Sequence[MessageDescribed]) -> None:
     tombstones = Tombstones.load(tx)
     keys = {(each.account, each.chat) for each in described}
     lock_chats(tx, keys)
@@ -26,7 +26,7 @@ def note(floor: Floor, tx: Tx, described: Sequence[MessageDescribed]) -> None:
             readable = update(lines).filter_by(**its).where(lines.c.text.is_not(None))
             tx.execute(readable.values(text=each.text))
         tx.execute(update(waiting).filter_by(**its).values(held_until=None))
-    floor.advance(tx, keys)
+    scheduler.advance(tx, keys)
 
 
 def applied(tx: Tx, message: MessageArchived) -> MessageArchived:

@@ -21,7 +21,7 @@ from yanshi_judge.notices.owner import Owner, who
 from yanshi_judge.personas import store as personas
 from yanshi_judge.tables import callers
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 CALLS_A_DAY = 4
 """The notices that one sender can cause in any 24 hours."""
@@ -50,7 +50,7 @@ def _asks_to_be_forgotten(text: str) -> bool:
 
 @dataclass(frozen=True)
 class Urgent:
-    node: Node
+    context: ServiceContext
     owner: Owner
 
     def hear(
@@ -71,12 +71,12 @@ class Urgent:
         act = WordsWithdrawn(
             kind=Act.FORGET, account=message.account, person=message.sender, at=message.archived_at
         )
-        self.node.journal.emit(tx, [act])
+        self.context.journal.emit(tx, [act])
 
     def _call_owner(self, tx: Tx, message: MessageArchived) -> None:
-        if min(message.at, message.archived_at) <= self.node.restored_at:
+        if min(message.at, message.archived_at) <= self.context.restored_at:
             return
-        now, account = self.node.clock.now(), message.account
+        now, account = self.context.clock.now(), message.account
         caller = hashlib.blake2s(f"{account}/{message.sender}".encode()).hexdigest()
         earlier = tx.scalar(select(callers.c.told_at).filter_by(caller=caller)) or []
         if (told_at := calls_with(earlier, now.timestamp())) is None:
@@ -102,5 +102,5 @@ class Urgent:
             sender=message.sender,
             at=message.archived_at,
         )
-        self.node.journal.emit(tx, [heard])
+        self.context.journal.emit(tx, [heard])
         return True

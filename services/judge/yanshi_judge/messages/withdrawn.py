@@ -13,7 +13,7 @@ from yanshi_judge.messages import store as lines
 from yanshi_judge.tables import drafts, runs
 from yanshi_judge.tables import lines as line_table
 from yanshi_judge.verdicts.guards import MAX_AGE
-from yanshi_runtime.database.tables import holds
+from yanshi_runtime.database.tables import json_contains
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.repeats import folded, holds_whole, phrases_of, repeats
 from yanshi_runtime.erasure.tombstones import acts_since
@@ -82,7 +82,7 @@ def echoes_of(tx: Tx, act: WordsWithdrawn, owner_chat: ChatKey | None) -> list[W
     later = select(c.account, c.chat, c.id, c.text).where(
         c.seq.between(line.seq, line.seq + _LINES_AFTER_A_REVOKED_ONE),
         c.text.is_not(None),
-        holds(c.sources, line.sender),
+        json_contains(c.sources, line.sender),
     )
     return [
         act.model_copy(update={"account": row.account, "chat": row.chat, "message": row.id})

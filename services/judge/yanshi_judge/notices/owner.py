@@ -3,30 +3,30 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime, time
 
-from yanshi_contracts.common.model_calls import Trouble
+from yanshi_contracts.common.model_calls import ModelFailure
 from yanshi_contracts.judge.turns import MAX_REPLY_CHARS, Line, Script, Snapshot
 from yanshi_contracts.outbox.alerts import OwnerAlerted
 from yanshi_contracts.outbox.sends import Bubble
 from yanshi_judge.chats.usage_store import day_of
-from yanshi_judge.windows.scheduler import Cue, Floor
+from yanshi_judge.windows.scheduler import QueuedTurn, TurnScheduler
 from yanshi_prompts.transcript import MAX_NAME_CHARS, as_data
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.text.incoming import cut
 
 _QUOTED_LINES = 3
 _SPELL_S = 300
 _TROUBLES = {
-    Trouble.NO_MONEY: "模型服务商那边余额不足了，请充值。",
-    Trouble.BAD_SETTINGS: "模型服务商拒绝了请求，请检查 yanshi.toml 里的地址、密钥和模型名。",
-    Trouble.NO_TOOLS: "模型不接受工具，提醒和查询现在用不了。请运行 yanshi doctor 查看原因。",
+    ModelFailure.NO_MONEY: "模型服务商那边余额不足了，请充值。",
+    ModelFailure.BAD_SETTINGS: "模型服务商拒绝了请求，请检查 yanshi.toml 里的地址、密钥和模型名。",
+    ModelFailure.NO_TOOLS: "模型不接受工具，提醒和查询现在用不了。请运行 yanshi doctor 查看原因。",
 }
 
 
 class Owner:
-    def __init__(self, node: Node, floor: Floor) -> None:
-        self._node = node
-        self._floor = floor
+    def __init__(self, context: ServiceContext, scheduler: TurnScheduler) -> None:
+        self._context = context
+        self._scheduler = scheduler
 
     def tell(
         self,
@@ -41,23 +41,23 @@ class Owner:
         urgent: bool = True,
     ) -> None:
         """Once for each `occasion` and `at`. Only the title leaves WeChat, never a chat's words."""
-        chat = self._node.settings.owner_chat_of(account)
+        chat = self._context.settings.owner_chat_of(account)
         if chat is not None:
             bubble = Bubble(text=cut(f"{title}\n{detail}".strip(), 2 * MAX_REPLY_CHARS))
             script = Script(
                 cause="A notice for the owner.", bubbles=(bubble,), licence="owner_chat"
             )
-            cue = Cue(script=script, people=tuple(people))
-            self._floor.cue(tx, chat, cue, occasion=f"{account}/{occasion}", at=at)
+            queued = QueuedTurn(script=script, people=tuple(people))
+            self._scheduler.enqueue_turn(tx, chat, queued, occasion=f"{account}/{occasion}", at=at)
         if urgent or chat is None:
             alert = OwnerAlerted(
                 account=account,
                 cause=f"{occasion}:{at.isoformat()}",
                 title=cut(title, 200),
-                at=self._node.clock.now(),
+                at=self._context.clock.now(),
                 people=tuple(people),
             )
-            self._node.journal.emit(tx, [alert])
+            self._context.journal.emit(tx, [alert])
 
     def tell_now_and_then(
         self,
@@ -75,10 +75,10 @@ class Owner:
         self.tell(tx, account, title, detail, occasion=occasion, at=spell, people=people)
 
     def tell_once_a_day(self, tx: Tx, account: str, title: str, *, occasion: str) -> None:
-        today = day_of(self._node.settings, account, self._node.clock.now())
+        today = day_of(self._context.settings, account, self._context.clock.now())
         self.tell(tx, account, title, occasion=occasion, at=datetime.combine(today, time(), UTC))
 
-    def tell_of_trouble(self, tx: Tx, account: str, trouble: Trouble | None) -> None:
+    def tell_of_trouble(self, tx: Tx, account: str, trouble: ModelFailure | None) -> None:
         if trouble is not None:
             self.tell_once_a_day(tx, account, _TROUBLES[trouble], occasion=trouble)
 

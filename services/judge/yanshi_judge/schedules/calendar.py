@@ -9,7 +9,7 @@ from datetime import date, time, timedelta
 from functools import cached_property
 
 from yanshi_runtime.errors import Outage
-from yanshi_runtime.processes.run import run_apart
+from yanshi_runtime.processes.run import run_in_subprocess
 from yanshi_runtime.settings.root import Settings
 
 WORK_STARTS, LUNCH_STARTS, LUNCH_ENDS, WORK_ENDS = time(9), time(12), time(14), time(18)
@@ -91,7 +91,7 @@ class Calendars:
 
     async def _load(self, year: int) -> Calendar:
         source = "yanshi_judge.schedules.holiday_source"
-        printed = await run_apart(source, str(year).encode(), timeout_s=30)
+        printed = await run_in_subprocess(source, str(year).encode(), timeout_s=30)
         if printed is None:
             raise Outage("The holidays could not be read.")
         named, make_up_days = json.loads(printed)

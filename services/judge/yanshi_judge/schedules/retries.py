@@ -17,7 +17,7 @@ from yanshi_judge.tables import runs, schedules
 from yanshi_judge.verdicts.guards import Guard
 from yanshi_runtime.clock import Alarm
 from yanshi_runtime.database.transaction import AnyRow, Tx
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 _PASSING_GUARDS = frozenset(
     (
@@ -39,8 +39,8 @@ _OVER = (
 
 
 class Retries:
-    def __init__(self, node: Node, owner: Owner, alarm: Alarm) -> None:
-        self._node = node
+    def __init__(self, context: ServiceContext, owner: Owner, alarm: Alarm) -> None:
+        self._context = context
         self._owner = owner
         self._alarm = alarm
 
@@ -68,7 +68,7 @@ class Retries:
 
     def turns_over(self, tx: Tx) -> Sequence[AnyRow]:
         """The schedules whose turn has ended, each with that turn's `guard`."""
-        return tx.rows(_OVER, before=self._node.clock.now() - _PROOF_WITHIN)
+        return tx.rows(_OVER, before=self._context.clock.now() - _PROOF_WITHIN)
 
     def follow_up(self, tx: Tx) -> None:
         for row in self.turns_over(tx):
@@ -79,7 +79,7 @@ class Retries:
 
     def tell_owner(self, tx: Tx, row: AnyRow, at: datetime) -> None:
         """Say that the occurrence at `at` never went out, at most once a day for a schedule."""
-        local = self._node.settings.local_time(row.account, at)
+        local = self._context.settings.local_time(row.account, at)
         self._owner.tell(
             tx,
             row.account,
@@ -89,13 +89,17 @@ class Retries:
             at=local.replace(hour=0, minute=0, second=0, microsecond=0),
             people=[
                 *(row.people or ()),
-                *([] if is_group(tx, self._node.settings, row.account, row.chat) else [row.chat]),
+                *(
+                    []
+                    if is_group(tx, self._context.settings, row.account, row.chat)
+                    else [row.chat]
+                ),
             ],
         )
 
     def _try_again(self, tx: Tx, row: AnyRow) -> None:
         failures = row.failures + 1
-        due_at = self._node.clock.now() + times.retry_after(failures)
+        due_at = self._context.clock.now() + times.retry_after(failures)
         due_at = min(due_at, row.due_at or due_at)
         _change(tx, row, run=None, failures=failures, next_at=row.run_for, due_at=due_at)
         tx.after_commit(lambda: self._alarm.set(due_at))

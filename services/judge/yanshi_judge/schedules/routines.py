@@ -15,7 +15,7 @@ from yanshi_judge.schedules.calendar import (
     WORK_STARTS,
     Calendar,
 )
-from yanshi_judge.windows.scheduler import Cue
+from yanshi_judge.windows.scheduler import QueuedTurn
 from yanshi_prompts.transcript import as_data
 
 DIGEST, NUDGE, SPEAK_FIRST = "digest", "nudge", "speak_first"
@@ -33,7 +33,7 @@ _PROMISE = "有个约定到期了，你可以主动问一句或提一句，不�
 
 
 @dataclass(frozen=True)
-class Silence:
+class LastActivity:
     """How a chat stands."""
 
     heard_at: datetime
@@ -43,10 +43,10 @@ class Silence:
 
 
 @dataclass(frozen=True)
-class Opening:
+class ProactiveTurn:
     """It is taken once for each `occasion` and `at`."""
 
-    cue: Cue
+    cue: QueuedTurn
     occasion: str
     at: datetime
 
@@ -68,34 +68,34 @@ def wanted(settings: ChatSettings, *, in_group: bool) -> dict[str, str]:
     return crons if settings.may_draft and settings.persona else {}
 
 
-def is_time_to_nudge(calendar: Calendar, silence: Silence, now: datetime) -> bool:
+def is_time_to_nudge(calendar: Calendar, silence: LastActivity, now: datetime) -> bool:
     """`now` is local. The night's silence does not count."""
     began = max(silence.since, datetime.combine(now.date(), WORK_STARTS, now.tzinfo))
     at_work = now.time() < LUNCH_STARTS or LUNCH_ENDS <= now.time() < WORK_ENDS
     return at_work and now - began >= _NUDGE_AFTER and calendar.is_workday(now.date())
 
 
-def nudge(silence: Silence, sticker: str | None, stand_in: str) -> Opening:
+def nudge(silence: LastActivity, sticker: str | None, stand_in: str) -> ProactiveTurn:
     bubbles = (
         Bubble(text="两个小时没人吭声了，你们是不是都在偷偷赚大钱？"),
         Bubble(text=stand_in, sticker=sticker),
     )
     script = Script(cause="The group was silent for two working hours.", bubbles=bubbles)
-    return Opening(Cue(script=script), NUDGE, silence.heard_at)
+    return ProactiveTurn(QueuedTurn(script=script), NUDGE, silence.heard_at)
 
 
 def reasons_to_speak(
-    settings: ChatSettings, silence: Silence, promises: Sequence[Promise], now: datetime
-) -> list[Opening]:
+    settings: ChatSettings, silence: LastActivity, promises: Sequence[Promise], now: datetime
+) -> list[ProactiveTurn]:
     """The best first. The judge model still decides."""
     openings, quiet = [], now - silence.since
     for promise in promises if quiet >= _PROMISE_AFTER else ():
         words = _PROMISE.format(text=as_data(promise.text))
         task = Task(cause="A promise fell due.", instruction=words)
-        cue = Cue(task=task, judged=True, people=tuple(promise.people))
-        openings.append(Opening(cue, f"promise:{promise.id}", promise.due_at))
+        cue = QueuedTurn(task=task, judged=True, people=tuple(promise.people))
+        openings.append(ProactiveTurn(cue, f"promise:{promise.id}", promise.due_at))
     if quiet >= timedelta(hours=settings.lull_hours):
         words = _LULL.format(hours=quiet // timedelta(hours=1))
         task = Task(cause="The chat had gone quiet.", instruction=words)
-        openings.append(Opening(Cue(task=task, judged=True), "lull", silence.heard_at))
+        openings.append(ProactiveTurn(QueuedTurn(task=task, judged=True), "lull", silence.heard_at))
     return openings

@@ -17,16 +17,16 @@ from yanshi_judge.schedules import routines, times
 from yanshi_judge.schedules import store as schedules
 from yanshi_judge.schedules.calendar import Calendar, Calendars
 from yanshi_judge.schedules.retries import Retries
-from yanshi_judge.schedules.routines import Opening, Silence
-from yanshi_judge.schedules.store import Timetable
+from yanshi_judge.schedules.routines import LastActivity, ProactiveTurn
+from yanshi_judge.schedules.store import ScheduleStore
 from yanshi_judge.verdicts.guards import Guard
-from yanshi_judge.windows.scheduler import Cue, Floor, cued_chats, was_cued
+from yanshi_judge.windows.scheduler import QueuedTurn, TurnScheduler, cued_chats, was_cued
 from yanshi_runtime.channels import app_of
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.erasure.owner_chat import accounts_of
 from yanshi_runtime.erasure.tombstones import Tombstones
 from yanshi_runtime.errors import Outage
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.settings.accounts import SANDBOX
 
 TURNS_AT_ONCE = 20
@@ -60,19 +60,24 @@ class _Batch:
     """By schedule. One that no guard applies to has none."""
 
 
-class Timer:
+class ScheduleRunner:
     def __init__(
-        self, node: Node, floor: Floor, timetable: Timetable, calendars: Calendars, retries: Retries
+        self,
+        context: ServiceContext,
+        scheduler: TurnScheduler,
+        timetable: ScheduleStore,
+        calendars: Calendars,
+        retries: Retries,
     ) -> None:
-        self._node = node
-        self._floor = floor
+        self._context = context
+        self._scheduler = scheduler
         self._timetable = timetable
         self._alarm = timetable.alarm
         self._calendars = calendars
         self._retries = retries
 
     async def run(self) -> None:
-        database = self._node.database
+        database = self._context.database
         while True:
             if await database.read(self._retries.turns_over):
                 await database.write(self._retries.follow_up)
@@ -97,8 +102,8 @@ class Timer:
             await self._calendars.around(self._now(SANDBOX).year)
 
     def _read_due(self, tx: Tx) -> tuple[list[_Batch], datetime | None]:
-        now, batches, look_again = self._node.clock.now(), [], []
-        for account in self._node.settings.accounts:
+        now, batches, look_again = self._context.clock.now(), [], []
+        for account in self._context.settings.accounts:
             due_at = schedules.earliest(tx, account)
             if due_at is None:
                 continue
@@ -111,12 +116,12 @@ class Timer:
         return batches, min(look_again, default=None)
 
     async def _with_holds(self, batch: _Batch) -> _Batch:
-        settings, now = self._node.settings, self._now(batch.account)
+        settings, now = self._context.settings, self._now(batch.account)
         guarded = [row for row in batch.rows if settings.is_guarded(*_key(row))]
         if not guarded:
             return batch
         asked = (now, *(_occurrence(row, now) for row in guarded))
-        found = await self._node.bus.ask(FindHolds(account=batch.account, times=asked))
+        found = await self._context.bus.ask(FindHolds(account=batch.account, times=asked))
         free_at, *ends = found.ends
         until = free_at if free_at > now else None
         holds = {row.id: _Hold(end, until) for row, end in zip(guarded, ends, strict=True)}
@@ -124,7 +129,7 @@ class Timer:
 
     def _put_off(self, batch: _Batch, tx: Tx) -> None:
         for row in batch.rows:
-            schedules.move_on(tx, row, due_at=self._node.clock.now() + _WHEN_OUTBOX_IS_DOWN)
+            schedules.move_on(tx, row, due_at=self._context.clock.now() + _WHEN_OUTBOX_IS_DOWN)
 
     async def _with_facts(self, batch: _Batch) -> _Batch:
         """What cannot be had now is asked for again at the watch's next look."""
@@ -133,10 +138,10 @@ class Timer:
             with contextlib.suppress(Outage):
                 batch = replace(batch, calendar=await self._calendars.around(now.year))
         if asking := tuple(row.chat for row in batch.rows if row.routine == routines.SPEAK_FIRST):
-            after = max(now - routines.PROMISE_LASTS, self._node.restored_at)
+            after = max(now - routines.PROMISE_LASTS, self._context.restored_at)
             request = PromisesDue(account=batch.account, chats=asking, after=after, until=now)
             with contextlib.suppress(Outage):
-                batch = replace(batch, promises=(await self._node.bus.ask(request)).items)
+                batch = replace(batch, promises=(await self._context.bus.ask(request)).items)
         return batch
 
     def _fire(self, batch: _Batch, tx: Tx) -> None:
@@ -153,13 +158,13 @@ class Timer:
         """Whether it took its chat's floor."""
         plan, at = Plan.model_validate(row.plan), _occurrence(row, now)
         hold = batch.holds.get(row.id, _Hold(at, None))
-        is_owners = bool(accounts_of(self._node.settings, _key(row)))
+        is_owners = bool(accounts_of(self._context.settings, _key(row)))
         barred = None if is_owners and plan.say else chat.pause
         if row.routine and times.is_within(chat.settings.quiet_hours, now):
             barred = barred or Guard.QUIET_HOURS
         if hold.until is not None:
             barred = barred or Guard.BAN_GUARD
-        if at <= self._node.restored_at:
+        if at <= self._context.restored_at:
             barred = Guard.RESTORED
         elif now > times.give_up_at(plan.if_late, at, hold.let_go_at):
             barred = Guard.LATE
@@ -177,12 +182,14 @@ class Timer:
         failures = _failures(row, at)
         if plan.max_unanswered and not barred and not failures:
             barred = _count_unanswered(tx, row, plan.max_unanswered, now)
-        cue = Cue(report=row.routine)
+        queued = QueuedTurn(report=row.routine)
         if row.routine is None:
             late = times.apology(at.astimezone(now.tzinfo), now) if plan.if_late == "say" else ""
-            cue = _cue(row, plan, late, is_owners=is_owners)
+            queued = _cue(row, plan, late, is_owners=is_owners)
         occasion = f"schedule:{row.id}/{failures}" if failures else f"schedule:{row.id}"
-        run = self._floor.cue(tx, _key(row), cue, occasion=occasion, at=at, barred=barred)
+        run = self._scheduler.enqueue_turn(
+            tx, _key(row), queued, occasion=occasion, at=at, barred=barred
+        )
         if row.routine is None and not barred:
             schedules.note_turn(tx, row, run, at, failures)
         return not barred
@@ -208,15 +215,15 @@ class Timer:
             return False
         heard_at, since = lines.last_times(tx, key)
         # What was said first since a backup is not in it, so it could be said again.
-        if heard_at is None or since is None or heard_at <= self._node.restored_at:
+        if heard_at is None or since is None or heard_at <= self._context.restored_at:
             return False
-        silence, openings = Silence(heard_at, since), list[Opening]()
+        silence, openings = LastActivity(heard_at, since), list[ProactiveTurn]()
         is_today = row.fired_at and row.fired_at.astimezone(now.tzinfo).date() == now.date()
         today = row.turns if is_today else 0
         if row.routine == routines.NUDGE:
             if batch.calendar and routines.is_time_to_nudge(batch.calendar, silence, now):
                 sticker = settings.nudge_sticker or lines.last_sticker(tx, key)
-                stand_in = app_of(self._node.settings, row.account).sticker_stand_in
+                stand_in = app_of(self._context.settings, row.account).sticker_stand_in
                 openings = [routines.nudge(silence, sticker, stand_in)]
         elif today < settings.speak_first and not (
             row.fired_at and heard_at < row.fired_at <= since
@@ -225,13 +232,13 @@ class Timer:
             openings = routines.reasons_to_speak(settings, silence, promises, now)
         for each in openings:
             if not was_cued(tx, key, each.occasion, each.at):
-                self._floor.cue(tx, key, each.cue, occasion=each.occasion, at=each.at)
+                self._scheduler.enqueue_turn(tx, key, each.cue, occasion=each.occasion, at=each.at)
                 schedules.note_fired(tx, row, now, today + 1)
                 return True
         return False
 
     def _now(self, account: str) -> datetime:
-        return self._node.settings.local_time(account, self._node.clock.now())
+        return self._context.settings.local_time(account, self._context.clock.now())
 
 
 def _key(row: AnyRow) -> ChatKey:
@@ -264,11 +271,13 @@ def _count_unanswered(tx: Tx, row: AnyRow, limit: int, now: datetime) -> Guard |
     return None
 
 
-def _cue(row: AnyRow, plan: Plan, late: str, *, is_owners: bool) -> Cue:
+def _cue(row: AnyRow, plan: Plan, late: str, *, is_owners: bool) -> QueuedTurn:
     cause, people = f"The schedule {row.id} fell due.", tuple(row.people or ())
     if plan.compose is not None:
         instruction = f"{plan.compose}\n先说明：{late}" if late else plan.compose
-        return Cue(task=Task(cause=cause, instruction=instruction, tag=plan.tag), people=people)
+        return QueuedTurn(
+            task=Task(cause=cause, instruction=instruction, tag=plan.tag), people=people
+        )
     bubbles = (Bubble(text=f"{plan.say}{late}"),)
     script = Script(cause=cause, bubbles=bubbles, licence="owner_chat" if is_owners else None)
-    return Cue(script=script, people=people)
+    return QueuedTurn(script=script, people=people)

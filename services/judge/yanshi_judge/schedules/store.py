@@ -28,7 +28,7 @@ from yanshi_runtime.clock import Alarm
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
 from yanshi_runtime.errors import BadInput, NotFound
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 _s = schedules.c
 _PENDING = (_s.account == bindparam("account"), _s.due_at.is_not(None))
@@ -38,18 +38,18 @@ _AS_READ = update(schedules).where(_s.id == bindparam("of"), _s.due_at == bindpa
 ENDED = {"plan": None, "people": None, "due_at": None, "run": None}
 
 
-class Timetable:
-    def __init__(self, node: Node) -> None:
-        self._node = node
-        self.alarm = Alarm(node.clock)
+class ScheduleStore:
+    def __init__(self, context: ServiceContext) -> None:
+        self._context = context
+        self.alarm = Alarm(context.clock)
         self.has_commands = False
         """Some chat has them on, so the calendar is worth having at hand."""
         self._armed: dict[ChatKey, dict[str, str]] = {}
 
     def make(self, tx: Tx, asked: MakeSchedule) -> Schedule:
         """It raises before it changes anything."""
-        self._node.settings.account(asked.account)
-        key, now = (asked.account, asked.chat), self._node.clock.now()
+        self._context.settings.account(asked.account)
+        key, now = (asked.account, asked.chat), self._context.clock.now()
         is_erased = Tombstones.load(tx).covers_any(asked.account, asked.people, chat=asked.chat)
         id = _id(key, f"asked/{asked.key}")
         if earlier := tx.row(select(schedules).where(_s.id == id)):
@@ -58,7 +58,7 @@ class Timetable:
             raise BadInput("Someone whose words it rests on was erased.")
         if asked.chat == ACCOUNT_DEFAULTS:
             raise BadInput("A schedule belongs to one chat.")
-        due_at = _first_time(asked.plan, self._node.settings.local_time(asked.account, now))
+        due_at = _first_time(asked.plan, self._context.settings.local_time(asked.account, now))
         row = _row(id, key, None, asked.plan, due_at) | {"people": list(asked.people)}
         self._add(tx, [row])
         return shown(**row)
@@ -86,12 +86,12 @@ class Timetable:
             except BadInput as error:
                 return Schedules(refusal=str(error))
 
-        return await self._node.database.write(work)
+        return await self._context.database.write(work)
 
     def change_chat(self, tx: Tx, key: ChatKey, change: ChatChange) -> None:
         """Change a chat's settings, and its routines with them."""
-        check_tools(self._node.settings.tools, change.tools or ())
-        chats.change_chat(self._node, tx, key, change)
+        check_tools(self._context.settings.tools, change.tools or ())
+        chats.change_chat(self._context, tx, key, change)
         if change.commands:
             tx.after_commit(self._expect_commands)
         keys = [key]
@@ -115,16 +115,16 @@ class Timetable:
 
     def wanted(self, tx: Tx, key: ChatKey, settings: ChatSettings) -> dict[str, str]:
         """The chat's routines, each with its cron."""
-        return routines.wanted(settings, in_group=is_group(tx, self._node.settings, *key))
+        return routines.wanted(settings, in_group=is_group(tx, self._context.settings, *key))
 
     def _expect_commands(self) -> None:
         self.has_commands = True
-        self.alarm.set(self._node.clock.now())
+        self.alarm.set(self._context.clock.now())
 
     def _arm(self, tx: Tx, settings: Mapping[ChatKey, ChatSettings]) -> None:
         wanted = {key: self.wanted(tx, key, own) for key, own in settings.items()}
         for key, crons in wanted.items():
-            now = self._node.settings.local_time(key[0], self._node.clock.now())
+            now = self._context.settings.local_time(key[0], self._context.clock.now())
             plans = {name: Plan(cron=cron, if_late="skip") for name, cron in crons.items()}
             rows = [
                 _row(_id(key, f"{name}/{crons[name]}"), key, name, plan, _next_time(plan, now))

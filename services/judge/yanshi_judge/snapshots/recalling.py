@@ -13,24 +13,28 @@ from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones, people_behind, together
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.models.tokens import estimate_tokens
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 _TIMEOUT_S = 1.5
 _MAX_PEOPLE = 5
 
 
 async def relationships(
-    node: Node, key: ChatKey, scene: Scene, settings: ChatSettings
+    context: ServiceContext, key: ChatKey, scene: Scene, settings: ChatSettings
 ) -> Recollection:
     """How the persona stands with the speakers, which is all of memory that a verdict needs."""
     request = Recall(
         **chats.place(key), query="", k=0, people=_speakers(scene), persona=settings.persona
     )
-    return Recollection(relationships=(await _ask(node, request)).relationships)
+    return Recollection(relationships=(await _ask(context, request)).relationships)
 
 
 async def recall(
-    node: Node, key: ChatKey, scene: Scene, settings: ChatSettings, search: tuple[str, ...] = ()
+    context: ServiceContext,
+    key: ChatKey,
+    scene: Scene,
+    settings: ChatSettings,
+    search: tuple[str, ...] = (),
 ) -> Recollection:
     request = Recall(
         **chats.place(key),
@@ -41,23 +45,23 @@ async def recall(
         people=_speakers(scene),
         persona=settings.persona,
     )
-    found = (await _ask(node, request)).model_copy(update={"search": search})
+    found = (await _ask(context, request)).model_copy(update={"search": search})
     if found.examples:
-        usable = await node.database.read(partial(_usable, key[0], found.examples, settings))
+        usable = await context.database.read(partial(_usable, key[0], found.examples, settings))
         found = found.model_copy(update={"examples": usable})
     if not found.items:
         return found
     items = [
         item for item in found.items if people_behind(item).keys().isdisjoint(settings.blocked)
     ]
-    allowed = await node.database.read(partial(fit_for_a_model, key[0], items))
+    allowed = await context.database.read(partial(fit_for_a_model, key[0], items))
     kept = building.fitting(allowed, Budget(settings.context_tokens).recalled)
     return found.model_copy(update={"items": kept})
 
 
-async def _ask(node: Node, request: Recall) -> Recollection:
+async def _ask(context: ServiceContext, request: Recall) -> Recollection:
     try:
-        return await node.bus.ask(request, timeout_s=_TIMEOUT_S)
+        return await context.bus.ask(request, timeout_s=_TIMEOUT_S)
     except Outage:
         return Recollection(partial=True)
 

@@ -14,23 +14,23 @@ from yanshi_judge.chats import store as chats
 from yanshi_judge.notices.owner import Owner, asker, quoted
 from yanshi_judge.tables import drafts
 from yanshi_judge.verdicts.guards import MAX_AGE, REASONS
-from yanshi_judge.windows.scheduler import Cue, Floor
+from yanshi_judge.windows.scheduler import QueuedTurn, TurnScheduler
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
 from yanshi_runtime.errors import BadInput, NotFound
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 ALL: Select[*tuple[Any, ...]] = select(drafts)
 
 
 class Drafts:
-    def __init__(self, node: Node, floor: Floor, owner: Owner) -> None:
-        self._node = node
-        self._floor = floor
+    def __init__(self, context: ServiceContext, scheduler: TurnScheduler, owner: Owner) -> None:
+        self._context = context
+        self._scheduler = scheduler
         self._owner = owner
 
     def hold(self, tx: Tx, turn: TurnFinished, snapshot: Snapshot) -> None:
-        now = self._node.clock.now()
+        now = self._context.clock.now()
         row = {"run": turn.run, "account": turn.account, "chat": turn.chat, "state": "waiting"}
         row_times = {"opened_at": turn.opened_at, "at": now, "expires_at": turn.expires_at}
         words = {"bubbles": turn.held, "people": turn.answers}
@@ -60,8 +60,8 @@ class Drafts:
 
     def undecided(self) -> Select[*tuple[Any, ...]]:
         """Those that `shown` calls waiting."""
-        now = self._node.clock.now()
-        recent = drafts.c.opened_at > max(now - 2 * MAX_AGE, self._node.restored_at)
+        now = self._context.clock.now()
+        recent = drafts.c.opened_at > max(now - 2 * MAX_AGE, self._context.restored_at)
         fresh = select(drafts.c.seq).where(recent, drafts.c.bubbles.is_not(None))
         waiting = (drafts.c.state == "waiting", drafts.c.expires_at >= now)
         return ALL.where(drafts.c.seq.in_(fresh.correlate(None)), *waiting)
@@ -97,8 +97,8 @@ class Drafts:
         as_of: datetime | None = None,
         **row: Any,
     ) -> HeldDraft:
-        as_of = as_of or self._node.clock.now()
-        is_fresh = self._node.restored_at < opened_at and as_of <= row["expires_at"]
+        as_of = as_of or self._context.clock.now()
+        is_fresh = self._context.restored_at < opened_at and as_of <= row["expires_at"]
         if state == "waiting" and not (is_fresh and bubbles):
             state = "lapsed"
         return HeldDraft.model_validate(
@@ -107,7 +107,7 @@ class Drafts:
 
     def _send(self, tx: Tx, row: AnyRow, draft: HeldDraft, decision: Decision) -> dict[str, str]:
         key = (row.account, row.chat)
-        chat = chats.state_of(tx, key, self._node.clock.now())
+        chat = chats.state_of(tx, key, self._context.clock.now())
         if chat.pause is not None:
             raise BadInput(REASONS[chat.pause])
         if chat.settings.mode not in (Mode.APPROVE, Mode.LIVE):
@@ -118,6 +118,8 @@ class Drafts:
             bubbles=draft.bubbles if decision.text is None else (Bubble(text=decision.text),),
             licence="approved",
         )
-        cue = Cue(script=script, people=row.people)
-        run = self._floor.cue(tx, key, cue, occasion=f"approval:{draft.run}", at=row.opened_at)
+        queued = QueuedTurn(script=script, people=row.people)
+        run = self._scheduler.enqueue_turn(
+            tx, key, queued, occasion=f"approval:{draft.run}", at=row.opened_at
+        )
         return {"state": state, "sent_in": run}

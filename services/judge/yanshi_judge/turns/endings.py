@@ -21,11 +21,11 @@ from yanshi_judge.turns import requests as errands
 from yanshi_judge.turns.drafts import Drafts
 from yanshi_judge.verdicts.guards import REASONS
 from yanshi_judge.verdicts.record import Terms
-from yanshi_judge.windows.scheduler import Floor
+from yanshi_judge.windows.scheduler import TurnScheduler
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.erasure.owner_chat import accounts_of
 from yanshi_runtime.erasure.tombstones import Tombstones
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 _END = update(runs).where(runs.c.id == bindparam("run"))
 _CHECKED = (
@@ -96,8 +96,8 @@ def _refusal(run: AnyRow, chat: chats.Chat, now: datetime) -> str | None:
 
 @dataclass(frozen=True)
 class Endings:
-    node: Node
-    floor: Floor
+    context: ServiceContext
+    scheduler: TurnScheduler
     owner: Owner
     drafts: Drafts
     retries: Retries
@@ -114,24 +114,24 @@ class Endings:
             TokensSpent(key=t.run, account=t.account, chat=t.chat, at=t.opened_at, usage=t.usage)
             for t in turns
         ]
-        usage_store.record(self.node.settings, tx, spendings)
+        usage_store.record(self.context.settings, tx, spendings)
 
     def settled(self, tx: Tx, sends: Sequence[SendSettled]) -> None:
         lines.add_said(tx, sends)
-        self.node.withdraw(tx, withdrawn.late_echoes(tx, sends, self.node.clock.now()))
+        self.context.withdraw(tx, withdrawn.late_echoes(tx, sends, self.context.clock.now()))
         for send in sends:
-            errands.reroute(self.node, tx, send)
+            errands.reroute(self.context, tx, send)
         self.retries.note_sends(tx, sends)
         self._end(tx, [(send, send.outcome) for send in sends if send.outcome is not None])
 
     def _end(self, tx: Tx, ended: Sequence[tuple[TurnFinished | SendSettled, str]]) -> None:
         if ended:
             tx.execute(_END, [{"run": turn.run, "outcome": outcome} for turn, outcome in ended])
-            self.floor.advance(tx, {(turn.account, turn.chat) for turn, _ in ended})
+            self.scheduler.advance(tx, {(turn.account, turn.chat) for turn, _ in ended})
 
     def _involve_owner(self, tx: Tx, turn: TurnFinished) -> None:
         stored = tx.scalar(select(runs.c.snapshot).where(runs.c.id == turn.run))
-        if stored is None or turn.opened_at <= self.node.restored_at:
+        if stored is None or turn.opened_at <= self.context.restored_at:
             return
         if Tombstones.load(tx).covers(turn.account, turn.answers, turn.opened_at, chat=turn.chat):
             return
@@ -145,7 +145,7 @@ class Endings:
             return
         if turn.held:
             self.drafts.hold(tx, turn, snapshot)
-        is_elsewhere = not accounts_of(self.node.settings, (turn.account, turn.chat))
+        is_elsewhere = not accounts_of(self.context.settings, (turn.account, turn.chat))
         if turn.for_owner and is_elsewhere:
             self.owner.tell(
                 tx,

@@ -12,7 +12,7 @@ from yanshi_contracts.outbox.alerts import OwnerAlerted
 from yanshi_contracts.outbox.sends import SendSettled, SendState
 from yanshi_contracts.responder.coaching import ROUTINE_TAGS
 from yanshi_contracts.responder.diary import DayRuns
-from yanshi_contracts.responder.tools import LookUp, WordsCued
+from yanshi_contracts.responder.tools import LookUp, MessageRequested
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.usage_store import day_of
 from yanshi_judge.notices.diary_items import items_of
@@ -20,27 +20,27 @@ from yanshi_judge.notices.owner import Owner
 from yanshi_judge.snapshots.recalling import fit_for_a_model
 from yanshi_judge.tables import runs
 from yanshi_judge.verdicts.guards import REASONS, Guard
-from yanshi_judge.windows.scheduler import Cue, Floor
+from yanshi_judge.windows.scheduler import QueuedTurn, TurnScheduler
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones, people_behind
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.text.incoming import cut
 
 _CANDIDATES = 40
 
 
-def serve(node: Node, floor: Floor, owner: Owner) -> None:
-    node.consume(WordsCued, partial(_say, node, floor, owner))
-    node.bus.answer(MayDescribe, partial(_may_describe, node))
-    node.bus.answer(LookUp, partial(_look_up, node))
-    node.bus.answer(
-        DayRuns, lambda span: node.database.read(partial(items_of, node.settings, span))
+def serve(context: ServiceContext, scheduler: TurnScheduler, owner: Owner) -> None:
+    context.consume(MessageRequested, partial(_say, context, scheduler, owner))
+    context.bus.answer(MayDescribe, partial(_may_describe, context))
+    context.bus.answer(LookUp, partial(_look_up, context))
+    context.bus.answer(
+        DayRuns, lambda span: context.database.read(partial(items_of, context.settings, span))
     )
 
 
-def reroute(node: Node, tx: Tx, send: SendSettled) -> None:
+def reroute(context: ServiceContext, tx: Tx, send: SendSettled) -> None:
     """A coach's message that could not be delivered goes by the alert route."""
-    account = node.settings.accounts.get(send.account)
+    account = context.settings.accounts.get(send.account)
     # The sandbox takes every send, and has no way to get anyone's attention.
     is_sandbox = account is not None and account.channel.is_sandbox
     if account is None or not (is_sandbox or send.state is SendState.FAILED):
@@ -50,11 +50,13 @@ def reroute(node: Node, tx: Tx, send: SendSettled) -> None:
     if task is None or task.tag not in ROUTINE_TAGS:
         return
     key = (send.account, send.chat)
-    chat = chats.state_of(tx, key, node.clock.now())
-    if chat.pause or chat.settings.mode is not Mode.LIVE or send.opened_at <= node.restored_at:
+    chat = chats.state_of(tx, key, context.clock.now())
+    if chat.pause or chat.settings.mode is not Mode.LIVE or send.opened_at <= context.restored_at:
         return
     # That route leads to the owner, who has no business reading someone else's coaching.
-    is_owners = is_sandbox or key in node.settings.owner_chats() or send.chat in account.owner_ids
+    is_owners = (
+        is_sandbox or key in context.settings.owner_chats() or send.chat in account.owner_ids
+    )
     alert = OwnerAlerted(
         account=send.account,
         cause=f"coach:{send.send}",
@@ -63,38 +65,44 @@ def reroute(node: Node, tx: Tx, send: SendSettled) -> None:
         at=send.opened_at,
         people=send.answers,
     )
-    node.journal.emit(tx, [alert])
+    context.journal.emit(tx, [alert])
 
 
-def _say(node: Node, floor: Floor, owner: Owner, tx: Tx, batch: Sequence[WordsCued]) -> None:
+def _say(
+    context: ServiceContext,
+    scheduler: TurnScheduler,
+    owner: Owner,
+    tx: Tx,
+    batch: Sequence[MessageRequested],
+) -> None:
     tombstones = Tombstones.load(tx)
     for words in batch:
         account, occasion, at, people = words.account, words.occasion, words.at, tuple(words.people)
         is_erased = tombstones.covers_any(account, words.people, chat=words.chat)
-        if at <= node.restored_at or is_erased:
+        if at <= context.restored_at or is_erased:
             continue
         if words.bubbles:
             script = Script(cause="What came of a tool call.", bubbles=words.bubbles)
-            cue = Cue(script=script, people=people, is_answer=True)
-            floor.cue(tx, (account, words.chat), cue, occasion=occasion, at=at)
+            queued = QueuedTurn(script=script, people=people, is_answer=True)
+            scheduler.enqueue_turn(tx, (account, words.chat), queued, occasion=occasion, at=at)
         if words.title:
             tell = partial(owner.tell, tx, account, words.title, words.detail)
             tell(occasion=occasion, at=at, people=people, urgent=words.urgent)
 
 
-async def _may_describe(node: Node, asked: MayDescribe) -> Permission:
-    key, now = (asked.account, asked.chat), node.clock.now()
-    chat = await node.database.read(lambda tx: chats.state_of(tx, key, now))
+async def _may_describe(context: ServiceContext, asked: MayDescribe) -> Permission:
+    key, now = (asked.account, asked.chat), context.clock.now()
+    chat = await context.database.read(lambda tx: chats.state_of(tx, key, now))
     bars = {
         Guard.MODE: chat.settings.mode is Mode.OFF,
         Guard.BLOCKED: asked.sender in chat.settings.blocked,
-        Guard.BUDGET: chat.is_over_budget(day_of(node.settings, asked.account, now)),
+        Guard.BUDGET: chat.is_over_budget(day_of(context.settings, asked.account, now)),
     }
     return Permission(refusal=next((REASONS[guard] for guard in bars if bars[guard]), None))
 
 
-async def _look_up(node: Node, asked: LookUp) -> Recollection:
-    found = await node.bus.ask(Recall(**vars(asked), k=_CANDIDATES), timeout_s=5)
+async def _look_up(context: ServiceContext, asked: LookUp) -> Recollection:
+    found = await context.bus.ask(Recall(**vars(asked), k=_CANDIDATES), timeout_s=5)
     key = (asked.account, asked.chat)
 
     def allowed(tx: Tx) -> Recollection:
@@ -103,4 +111,4 @@ async def _look_up(node: Node, asked: LookUp) -> Recollection:
         fit = fit_for_a_model(asked.account, items, tx)
         return Recollection(items=tuple(fit), partial=found.partial)
 
-    return await node.database.read(allowed)
+    return await context.database.read(allowed)

@@ -5,7 +5,7 @@ from sqlalchemy import bindparam, select
 from yanshi_judge.chats.store import Chat, ChatKey, place
 from yanshi_judge.tables import lines
 from yanshi_judge.verdicts import throttle
-from yanshi_judge.verdicts.throttle import Pulse
+from yanshi_judge.verdicts.throttle import ChatActivity
 from yanshi_runtime.database.transaction import Tx
 
 _BY_SOMEONE_ELSE = (
@@ -17,8 +17,8 @@ _BY_SOMEONE_ELSE = (
 )
 
 
-def pulse_of(tx: Tx, key: ChatKey, chat: Chat) -> Pulse:
-    pulse = Pulse.parse(chat.pulse)
+def pulse_of(tx: Tx, key: ChatKey, chat: Chat) -> ChatActivity:
+    pulse = ChatActivity.parse(chat.pulse)
     is_joined = pulse.alone_with and tx.row(
         _BY_SOMEONE_ELSE, **place(key), after=pulse.answered_seq, sender=pulse.alone_with
     )

@@ -27,14 +27,14 @@ from yanshi_judge.verdicts import activity_store, throttle
 from yanshi_judge.verdicts.guards import MAX_AGE, Guard, guard_against, has_model
 from yanshi_judge.verdicts.model import Opinion, ask_judge
 from yanshi_judge.verdicts.outcomes import OUTCOMES, silence
-from yanshi_judge.verdicts.record import Recorder, Ruling, Terms
+from yanshi_judge.verdicts.record import Recorder, RunResult, Terms
 from yanshi_judge.verdicts.scripted import Scripted
-from yanshi_judge.verdicts.throttle import Pulse
+from yanshi_judge.verdicts.throttle import ChatActivity
 from yanshi_runtime.database.jobs import Job
 from yanshi_runtime.database.transaction import Tx, dump_json
 from yanshi_runtime.erasure.tombstones import together
 from yanshi_runtime.models.client import ModelClient
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 _ADDRESSED = Opinion(action=Verdict.REPLY, reason="The twin was addressed.")
 _BUDGET_SPENT = "今天的 token 预算用完了，用完的聊天里分身明天才会再说话。详情见 yanshi usage。"
@@ -46,14 +46,14 @@ class _Facts:
     persona: Persona | None
     summary: Summary
     rows: list[Stored]
-    pulse: Pulse
+    pulse: ChatActivity
     dropped: Collection[str]
     """The window of the last reply, if that was never sent."""
 
 
 @dataclass(frozen=True)
 class Judge:
-    node: Node
+    context: ServiceContext
     recorder: Recorder
     scripted: Scripted
     owner: Owner
@@ -61,29 +61,29 @@ class Judge:
     summary_model: ModelClient
 
     async def decide(self, run: Job) -> None:
-        now, write = self.node.clock.now(), self.node.database.write_when_up
+        now, write = self.context.clock.now(), self.context.database.write_when_up
         if now > run.expires_at:
             # The window passed the rules when it closed, but that may have been before an outage.
-            ruling = Ruling(silence(Guard.STALE))
-        elif run.account not in self.node.settings.accounts:
-            ruling = Ruling(silence(Guard.NO_MODEL))
+            ruling = RunResult(silence(Guard.STALE))
+        elif run.account not in self.context.settings.accounts:
+            ruling = RunResult(silence(Guard.NO_MODEL))
         elif run.command or run.cue:
             await write(partial(self._record_scripted, run, await self.scripted.prepare(run)))
             return
         else:
-            facts = await self.node.database.read(partial(_read_facts, run, now))
+            facts = await self.context.database.read(partial(_read_facts, run, now))
             ruling = await self._rule(run, facts, now)
         await write(partial(self.recorder.record, run, ruling))
 
     def abandon(self, tx: Tx, run: Job, error: str) -> None:
         guard = Guard.COMMAND_FAILED if run.command else Guard.JUDGE_FAILED
-        self.recorder.record(run, Ruling(silence(guard, error)), tx)
+        self.recorder.record(run, RunResult(silence(guard, error)), tx)
 
-    def _record_scripted(self, run: Job, rule: Callable[[Tx], Ruling], tx: Tx) -> None:
+    def _record_scripted(self, run: Job, rule: Callable[[Tx], RunResult], tx: Tx) -> None:
         if self.recorder.holds(tx, run):
             self.recorder.record(run, rule(tx), tx)
 
-    async def _rule(self, run: Job, facts: _Facts, now: datetime) -> Ruling:
+    async def _rule(self, run: Job, facts: _Facts, now: datetime) -> RunResult:
         settings, pulse, own = facts.chat.settings, facts.pulse, set(run.messages)
         rows = building.readable(facts.rows, settings.blocked)
         new = [row for row in rows if row.id in own]
@@ -91,16 +91,16 @@ class Judge:
         if is_crisis(facts.persona, texts, in_group=any(row.in_group for row in new)):
             return await self._answer_crisis(run, facts, rows)
         if guard := self._guard_against(run, facts, new):
-            return Ruling(silence(guard))
-        if facts.chat.is_over_budget(day_of(self.node.settings, run.account, now)):
+            return RunResult(silence(guard))
+        if facts.chat.is_over_budget(day_of(self.context.settings, run.account, now)):
             tell = partial(self.owner.tell_once_a_day, account=run.account, title=_BUDGET_SPENT)
-            return Ruling(silence(Guard.BUDGET), steps=[partial(tell, occasion="budget")])
+            return RunResult(silence(Guard.BUDGET), steps=[partial(tell, occasion="budget")])
 
         assert facts.persona is not None, "a chat's persona is never deleted"
         talkativeness = facts.persona.talkativeness
         pulse = throttle.after_hearing(pulse, new, talkativeness, now.timestamp())
         if guard := throttle.reason_to_skip(pulse, new, settings, talkativeness):
-            return Ruling(
+            return RunResult(
                 silence(guard), state={"pulse": dump_json(throttle.after_skip(pulse, new))}
             )
 
@@ -111,17 +111,17 @@ class Judge:
         pulse = throttle.after_verdict(pulse, new, ruling.values["verdict"], talkativeness)
         if ruling.snapshot is not None and ruling.values["verdict"] is Verdict.REPLY:
             terms = _terms(ruling.snapshot, was_dropped=bool(carried))
-            pulse = replace(pulse, yielding=run.id if "terms" in terms else None)
+            pulse = replace(pulse, droppable_run=run.id if "terms" in terms else None)
             ruling = await self._with_summaries(run, facts, scene, ruling, ruling.snapshot)
             ruling.values.update(terms)
         ruling.state["pulse"] = dump_json(pulse)
         return ruling
 
-    async def _answer_crisis(self, run: Job, facts: _Facts, rows: list[Stored]) -> Ruling:
+    async def _answer_crisis(self, run: Job, facts: _Facts, rows: list[Stored]) -> RunResult:
         """The answer is fixed words that cost nothing, so only the mode or a pause holds it."""
         settings = facts.chat.settings
         if guard := guard_against(settings, addressed=True) or facts.chat.pause:
-            return Ruling(silence(guard))
+            return RunResult(silence(guard))
         assert facts.persona is not None, "only a coach hears a crisis"
         budget = Budget(settings.context_tokens)
         scene = building.frame(rows, set(run.messages), budget, is_all=False)
@@ -133,17 +133,17 @@ class Judge:
         if not new:
             is_revoked = any(row.revoked and row.id in run.messages for row in facts.rows)
             return Guard.REVOKED if is_revoked else Guard.ERASED
-        if not has_model(self.node.settings, run.account):
+        if not has_model(self.context.settings, run.account):
             return Guard.NO_MODEL
         addressed = any(row.addressed for row in new)
         return guard_against(facts.chat.settings, addressed=addressed) or facts.chat.pause
 
-    async def _weigh(self, run: Job, facts: _Facts, persona: Persona, scene: Scene) -> Ruling:
+    async def _weigh(self, run: Job, facts: _Facts, persona: Persona, scene: Scene) -> RunResult:
         settings, key = facts.chat.settings, (run.account, run.chat)
         snapshot = Snapshot(
-            at=self.node.clock.now(),
-            timezone=self.node.settings.accounts[run.account].timezone,
-            endpoint=self.node.settings.accounts[run.account].endpoint,
+            at=self.context.clock.now(),
+            timezone=self.context.settings.accounts[run.account].timezone,
+            endpoint=self.context.settings.accounts[run.account].endpoint,
             chat=run.chat,
             settings=settings,
             persona=persona,
@@ -160,20 +160,20 @@ class Judge:
         opinion, calls = _ADDRESSED, tuple[ModelCall, ...]()
         # A message to a coach may be a crisis, so no model gets to pass over it.
         if settings.speak is Speak.JUDGED and (scene.in_group or not persona.routine):
-            known = await relationships(self.node, key, scene, settings)
+            known = await relationships(self.context, key, scene, settings)
             snapshot = snapshot.model_copy(update={"recalled": known})
             consulted = await ask_judge(self.judge_model, run.account, snapshot)
             if consulted.opinion is None:
                 failed = silence(Guard.JUDGE_FAILED, consulted.failure)
-                return Ruling(failed, people=people, calls=consulted.calls)
+                return RunResult(failed, people=people, calls=consulted.calls)
             opinion, calls = consulted.opinion, consulted.calls
             snapshot = opinion.applied_to(snapshot)
         values = {"verdict": opinion.action, "reason": opinion.reason, "guard": None}
         values["outcome"] = OUTCOMES[opinion.action]
         if opinion.action is Verdict.SILENCE:
-            return Ruling(values, people=people, calls=calls)
+            return RunResult(values, people=people, calls=calls)
         if opinion.action is Verdict.REPLY:
-            found = await recall(self.node, key, scene, settings, opinion.search)
+            found = await recall(self.context, key, scene, settings, opinion.search)
             snapshot = snapshot.model_copy(update={"recalled": found})
             people = together(people, building.people_recalled(found))
         steps = []
@@ -183,11 +183,11 @@ class Judge:
                 partial(lines.mark_declined, key=key, messages=meant or [snapshot.window[-1].id])
             ]
         answers = {row.sender for row in scene.window} | (set() if scene.in_group else {run.chat})
-        return Ruling(values, snapshot, people, list(answers), calls, steps=steps)
+        return RunResult(values, snapshot, people, list(answers), calls, steps=steps)
 
     async def _with_summaries(
-        self, run: Job, facts: _Facts, scene: Scene, ruling: Ruling, snapshot: Snapshot
-    ) -> Ruling:
+        self, run: Job, facts: _Facts, scene: Scene, ruling: RunResult, snapshot: Snapshot
+    ) -> RunResult:
         """Only a turn that speaks pays for these."""
         state = {}
         if scene.dropped:
@@ -225,7 +225,7 @@ def _read_facts(run: Job, now: datetime, tx: Tx) -> _Facts:
         summaries.summary_of(tx, key) if chat.cut_at else Summary(),
         lines.around(tx, key, run.messages, after=chat.cut_at, context=building.MAX_LINES),
         pulse,
-        window_if_unsent(tx, pulse.yielding) if pulse.yielding else (),
+        window_if_unsent(tx, pulse.droppable_run) if pulse.droppable_run else (),
     )
 
 

@@ -11,7 +11,8 @@ from yanshi_contracts.judge.turns import Snapshot, Verdict
 from yanshi_contracts.memory.recall import SearchWords
 from yanshi_judge.snapshots.building import RECENT_LINES
 from yanshi_prompts.transcript import describe_persona, describe_scene, without_history
-from yanshi_runtime.models.client import Messages, ModelClient
+from yanshi_runtime.models.client import ModelClient
+from yanshi_runtime.models.endpoint import Messages
 from yanshi_runtime.models.json_in_text import object_with
 from yanshi_runtime.text.incoming import clean, cut
 
@@ -82,7 +83,7 @@ class Opinion(BaseModel, frozen=True):
 
 
 @dataclass(frozen=True)
-class Consulted:
+class JudgeAnswer:
     opinion: Opinion | None
     calls: tuple[ModelCall, ...]
     failure: str = ""
@@ -95,21 +96,24 @@ async def ask_judge(
     prompt: Messages | None = None,
     *,
     name: str | None = None,
-) -> Consulted:
+) -> JudgeAnswer:
     """It stores nothing, so a replay or an evaluation can use it too."""
     prompt = prompt or judge_prompt(snapshot)
     calls: tuple[ModelCall, ...] = ()
     for _ in range(_TRIES):
         answer = await model.ask(
-            account, prompt, model=name, lighter=lambda: judge_prompt(without_history(snapshot))
+            account,
+            prompt,
+            model=name,
+            shorter_prompt=lambda: judge_prompt(without_history(snapshot)),
         )
         calls += answer.calls
         if answer.text is None:
-            return Consulted(None, calls, answer.error)
+            return JudgeAnswer(None, calls, answer.error)
         if opinion := read_opinion(answer.text):
-            return Consulted(opinion, calls)
+            return JudgeAnswer(opinion, calls)
         prompt = answer.calls[-1].messages
-    return Consulted(None, calls, "its answer was not a verdict")
+    return JudgeAnswer(None, calls, "its answer was not a verdict")
 
 
 def judge_prompt(snapshot: Snapshot) -> list[dict[str, Any]]:

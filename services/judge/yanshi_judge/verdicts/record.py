@@ -17,11 +17,11 @@ from yanshi_judge.chats import usage_store
 from yanshi_judge.notices.owner import Owner
 from yanshi_judge.verdicts.guards import Guard
 from yanshi_judge.verdicts.outcomes import count_verdict, silence
-from yanshi_judge.windows.scheduler import Floor
+from yanshi_judge.windows.scheduler import TurnScheduler
 from yanshi_runtime.database.jobs import Job, Jobs
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import People, Tombstones
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.telemetry.logs import Log
 
 log = Log("yanshi.judge")
@@ -35,7 +35,7 @@ class Terms(StrEnum):
 
 
 @dataclass(frozen=True)
-class Ruling:
+class RunResult:
     values: dict[str, Any]
     """For the run's row."""
     snapshot: Snapshot | None = None
@@ -50,10 +50,12 @@ class Ruling:
 
 
 class Recorder:
-    def __init__(self, node: Node, jobs: Jobs, floor: Floor, owner: Owner) -> None:
-        self._node = node
+    def __init__(
+        self, context: ServiceContext, jobs: Jobs, scheduler: TurnScheduler, owner: Owner
+    ) -> None:
+        self._context = context
         self._jobs = jobs
-        self._floor = floor
+        self._scheduler = scheduler
         self._owner = owner
 
     def holds(self, tx: Tx, run: Job) -> bool:
@@ -61,10 +63,10 @@ class Recorder:
         Tombstones.load(tx)
         return self._jobs.write(tx, run, fence=run.fence)
 
-    def record(self, run: Job, ruling: Ruling, tx: Tx) -> None:
+    def record(self, run: Job, ruling: RunResult, tx: Tx) -> None:
         calls, key = ruling.calls, (run.account, run.chat)
         if Tombstones.load(tx).covers_any(run.account, ruling.people, chat=run.chat):
-            ruling = Ruling(silence(Guard.ERASED))
+            ruling = RunResult(silence(Guard.ERASED))
         if not self._jobs.release(tx, run, **_row(ruling)):
             return
         verdict = ruling.values["verdict"]
@@ -73,9 +75,9 @@ class Recorder:
             lambda: log.info("run.judged", trace=run.trace, run=run.id, verdict=verdict)
         )
         if verdict is Verdict.REPLY:
-            self._node.journal.emit(tx, [_grant(run, ruling)])
+            self._context.journal.emit(tx, [_grant(run, ruling)])
         else:
-            self._floor.advance(tx, [key])
+            self._scheduler.advance(tx, [key])
         for step in ruling.steps:
             step(tx)
         self._owner.tell_of_trouble(tx, run.account, trouble_for_the_owner(calls))
@@ -85,10 +87,10 @@ class Recorder:
             spent = TokensSpent(
                 **chats.place(key), key=run.id, at=run.opened_at, usage=usage_of(calls)
             )
-            usage_store.record(self._node.settings, tx, [spent])
+            usage_store.record(self._context.settings, tx, [spent])
 
 
-def _row(ruling: Ruling) -> dict[str, Any]:
+def _row(ruling: RunResult) -> dict[str, Any]:
     is_kept = ruling.snapshot is not None
     return ruling.values | {
         "snapshot": ruling.snapshot,
@@ -99,7 +101,7 @@ def _row(ruling: Ruling) -> dict[str, Any]:
     }
 
 
-def _grant(run: Job, ruling: Ruling) -> TurnGranted:
+def _grant(run: Job, ruling: RunResult) -> TurnGranted:
     assert ruling.snapshot is not None, "nothing is said without a snapshot"
     return TurnGranted(
         run=run.id,

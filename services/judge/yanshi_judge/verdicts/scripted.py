@@ -13,7 +13,7 @@ from yanshi_contracts.outbox.sends import Bubble
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.kinds import is_group
 from yanshi_judge.chats.store import ChatKey
-from yanshi_judge.commands import CommandFailed, Order, Place, Said, Step, bare
+from yanshi_judge.commands import CommandContext, CommandFailed, FixedReply, Place, Step, bare
 from yanshi_judge.commands.built_in import digest, ranking
 from yanshi_judge.commands.registry import Registry
 from yanshi_judge.messages import store as lines
@@ -21,35 +21,35 @@ from yanshi_judge.messages.store import Stored
 from yanshi_judge.notices.owner import Owner
 from yanshi_judge.personas import store as personas
 from yanshi_judge.schedules.calendar import Calendars
-from yanshi_judge.schedules.store import Timetable
+from yanshi_judge.schedules.store import ScheduleStore
 from yanshi_judge.snapshots import building
 from yanshi_judge.turns.drafts import Drafts
 from yanshi_judge.verdicts import activity_store, throttle, unprompted
 from yanshi_judge.verdicts.guards import Guard, guard_against
 from yanshi_judge.verdicts.outcomes import silence
-from yanshi_judge.verdicts.record import Ruling
-from yanshi_judge.verdicts.throttle import Pulse
-from yanshi_judge.windows.scheduler import Cue
+from yanshi_judge.verdicts.record import RunResult
+from yanshi_judge.verdicts.throttle import ChatActivity
+from yanshi_judge.windows.scheduler import QueuedTurn
 from yanshi_runtime.database.jobs import Job
 from yanshi_runtime.database.transaction import Tx, dump_json
 from yanshi_runtime.erasure.owner_chat import accounts_of
 from yanshi_runtime.erasure.tombstones import People, together
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.models.client import ModelClient
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.telemetry.logs import Log
 
 log = Log("yanshi.judge")
 
-Rule = Callable[[Tx], Ruling]
+Rule = Callable[[Tx], RunResult]
 
 
 @dataclass(frozen=True)
 class Scripted:
-    node: Node
+    context: ServiceContext
     owner: Owner
     drafts: Drafts
-    timetable: Timetable
+    timetable: ScheduleStore
     calendars: Calendars
     registry: Registry
     judge_model: ModelClient
@@ -60,32 +60,32 @@ class Scripted:
             return await (self._cued(run) if run.cue else self._commanded(run))
         except CommandFailed as error:
             log.bug("command.failed", error.__cause__ or error, command=run.command)
-            failed = Ruling(silence(Guard.COMMAND_FAILED, str(error)))
+            failed = RunResult(silence(Guard.COMMAND_FAILED, str(error)))
             return lambda _: failed
 
     async def _cued(self, run: Job) -> Rule:
-        cue = Cue.model_validate(run.cue)
-        rule = await self._rule_for(run, cue)
-        return lambda tx: replace(rule(tx), unprompted=cue.unprompted)
+        queued = QueuedTurn.model_validate(run.cue)
+        rule = await self._rule_for(run, queued)
+        return lambda tx: replace(rule(tx), unprompted=queued.unprompted)
 
-    async def _rule_for(self, run: Job, cue: Cue) -> Rule:
+    async def _rule_for(self, run: Job, queued: QueuedTurn) -> Rule:
         key = (run.account, run.chat)
-        if cue.script is not None:
-            people = dict.fromkeys(cue.people, run.opened_at)
-            return partial(self._ruling, run, cue.script, people, None)
-        if cue.task is not None:
-            ruling = await unprompted.rule(self.node, self.judge_model, run, cue, cue.task)
+        if queued.script is not None:
+            people = dict.fromkeys(queued.people, run.opened_at)
+            return partial(self._ruling, run, queued.script, people, None)
+        if queued.task is not None:
+            ruling = await unprompted.rule(self.context, self.judge_model, run, queued, queued.task)
             return lambda _: ruling
-        step: Step = partial(digest.brief, self.node, key)
-        if cue.report in ranking.PERIODS:
-            step = await ranking.prepare(self.node, key, cue.report, asked=False)
-        return partial(self._carry_out, run, None, step, cue.cause)
+        step: Step = partial(digest.brief, self.context, key)
+        if queued.report in ranking.PERIODS:
+            step = await ranking.prepare(self.context, key, queued.report, asked=False)
+        return partial(self._carry_out, run, None, step, queued.cause)
 
     async def _commanded(self, run: Job) -> Rule:
-        now, key = self.node.clock.now(), (run.account, run.chat)
-        heard = await self.node.database.read(partial(_read_line, run, now))
+        now, key = self.context.clock.now(), (run.account, run.chat)
+        heard = await self.context.database.read(partial(_read_line, run, now))
         if heard is None:
-            return lambda _: Ruling(silence(Guard.REVOKED))
+            return lambda _: RunResult(silence(Guard.REVOKED))
         row, chat, pulse = heard
         command = self.registry.named.get(run.command)
         if command is None or command.prepare is None:
@@ -96,11 +96,11 @@ class Scripted:
         paused = chat.pause if command.optional and not is_owner else None
         if guard := paused or throttle.reason_to_skip(pulse, [row], chat.settings, 0):
             skipped = {"pulse": dump_json(throttle.after_skip(pulse, [row]))}
-            return lambda _: Ruling(silence(guard), state=skipped)
+            return lambda _: RunResult(silence(guard), state=skipped)
         state = {"pulse": dump_json(throttle.after_round(pulse, [row]))}
         line, in_group = building.as_line(row, len(row.text or "")), bool(row.in_group)
-        order = Order(
-            *(self.node, self.owner, self.drafts, self.timetable, self.calendars),
+        order = CommandContext(
+            *(self.context, self.owner, self.drafts, self.timetable, self.calendars),
             *(key, line, row.archived_at, in_group),
             found=command.matches(line.text),
             helps=self.registry.helps(Place.of(in_group=in_group, from_owner=is_owner)),
@@ -108,7 +108,7 @@ class Scripted:
         try:
             step = await command.prepare(order)
         except Outage:
-            return lambda _: Ruling(silence(Guard.COMMAND_FAILED, "a service did not answer"))
+            return lambda _: RunResult(silence(Guard.COMMAND_FAILED, "a service did not answer"))
         cause = f"The command {run.command}."
         rule = partial(self._carry_out, run, order, step, cause)
         # A notice, such as that someone joined, asks for nothing.
@@ -116,41 +116,43 @@ class Scripted:
             rule(tx), state=state, unprompted=command.kind in throttle.NOTICES
         )
 
-    def _carry_out(self, run: Job, order: Order | None, step: Step, cause: str, tx: Tx) -> Ruling:
+    def _carry_out(
+        self, run: Job, order: CommandContext | None, step: Step, cause: str, tx: Tx
+    ) -> RunResult:
         made = step(tx)
         if made is None:
-            return Ruling(silence(Guard.NOTHING_TO_SAY, cause.rstrip(".")))
+            return RunResult(silence(Guard.NOTHING_TO_SAY, cause.rstrip(".")))
         people, is_owner = made.people, False
         if order is not None:
             asker = [order.line.sender, *([] if order.in_group else [run.chat])]
             people = together(people, dict.fromkeys(asker, order.heard_at))
             is_owner = self._is_owner(order.key, order.line.origin)
         licence: Literal["owner_chat"] | None = "owner_chat" if is_owner else None
-        if isinstance(made, Said):
+        if isinstance(made, FixedReply):
             script = Script(cause=cause, bubbles=(Bubble(text=made.text),), licence=licence)
             return self._ruling(run, script, people, order, tx)
-        chat = chats.state_of(tx, (run.account, run.chat), self.node.clock.now())
+        chat = chats.state_of(tx, (run.account, run.chat), self.context.clock.now())
         guard = None if is_owner else chat.pause or guard_against(chat.settings, addressed=True)
-        if guard := guard or unprompted.guard_against_model(self.node, run.account, chat):
-            return Ruling(silence(guard))
+        if guard := guard or unprompted.guard_against_model(self.context, run.account, chat):
+            return RunResult(silence(guard))
         return _granted(cause, licence, made.snapshot, people)
 
     def _is_owner(self, key: ChatKey, origin: str) -> bool:
-        return origin == Origin.OWNER and bool(accounts_of(self.node.settings, key))
+        return origin == Origin.OWNER and bool(accounts_of(self.context.settings, key))
 
     def _ruling(
-        self, run: Job, script: Script, people: People, order: Order | None, tx: Tx
-    ) -> Ruling:
-        now = self.node.clock.now()
+        self, run: Job, script: Script, people: People, order: CommandContext | None, tx: Tx
+    ) -> RunResult:
+        now = self.context.clock.now()
         chat = chats.state_of(tx, (run.account, run.chat), now)
         guard = chat.pause or guard_against(chat.settings, addressed=True)
         if guard and script.licence != "owner_chat":
-            return Ruling(silence(guard))
+            return RunResult(silence(guard))
         snapshot = Snapshot(
             at=now,
-            timezone=self.node.settings.accounts[run.account].timezone,
-            endpoint=self.node.settings.accounts[run.account].endpoint,
-            in_group=is_group(tx, self.node.settings, run.account, run.chat),
+            timezone=self.context.settings.accounts[run.account].timezone,
+            endpoint=self.context.settings.accounts[run.account].endpoint,
+            in_group=is_group(tx, self.context.settings, run.account, run.chat),
             settings=chat.settings,
             persona=None,
             context=(),
@@ -161,12 +163,12 @@ class Scripted:
         return _granted(script.cause, script.licence, snapshot, people)
 
 
-def _granted(cause: str, licence: str | None, snapshot: Snapshot, people: People) -> Ruling:
+def _granted(cause: str, licence: str | None, snapshot: Snapshot, people: People) -> RunResult:
     values = {"verdict": Verdict.REPLY, "reason": cause, "guard": None, "terms": licence}
-    return Ruling(values, snapshot, people, list(people))
+    return RunResult(values, snapshot, people, list(people))
 
 
-def _read_line(run: Job, now: datetime, tx: Tx) -> tuple[Stored, chats.Chat, Pulse] | None:
+def _read_line(run: Job, now: datetime, tx: Tx) -> tuple[Stored, chats.Chat, ChatActivity] | None:
     """The command's own words, without what calls the twin."""
     key = (run.account, run.chat)
     row = lines.one(tx, key, run.messages[0])

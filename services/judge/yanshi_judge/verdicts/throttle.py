@@ -34,7 +34,7 @@ _REACTION = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Pulse:
+class ChatActivity:
     """What the rules remember of a chat between windows. Times are in seconds since 1970."""
 
     at: float = 0
@@ -51,7 +51,7 @@ class Pulse:
     rounds: int = 0
     exchange_since: float = 0
     spoke_at: float = 0
-    yielding: str | None = None
+    droppable_run: str | None = None
     """The run of the last reply, if that reply could be dropped."""
     alone_with: str | None = None
     """The one sender whom the twin has answered in a group, with no word from anyone else."""
@@ -62,13 +62,13 @@ class Pulse:
     """When the twin first left that sender unanswered."""
 
     @staticmethod
-    def parse(stored: str | None) -> "Pulse":
-        return Pulse(**json.loads(stored)) if stored else Pulse()
+    def parse(stored: str | None) -> "ChatActivity":
+        return ChatActivity(**json.loads(stored)) if stored else ChatActivity()
 
 
 def after_hearing(
-    pulse: Pulse, window: Sequence[Stored], talkativeness: float, now: float
-) -> Pulse:
+    pulse: ChatActivity, window: Sequence[Stored], talkativeness: float, now: float
+) -> ChatActivity:
     pulse = _after_time(pulse, now)
     minute = Counter(pulse.minute if now // 60 == pulse.at // 60 else {})
     minute.update(line.sender for line in window)
@@ -83,7 +83,7 @@ def after_hearing(
 
 
 def reason_to_skip(
-    pulse: Pulse, window: Sequence[Stored], settings: ChatSettings, talkativeness: float
+    pulse: ChatActivity, window: Sequence[Stored], settings: ChatSettings, talkativeness: float
 ) -> Guard | None:
     """`pulse` has heard this window already."""
     partners = _partners(window)
@@ -107,20 +107,20 @@ def reason_to_skip(
     return Guard.BACK_OFF if _is_backing_off(pulse, talkativeness) else None
 
 
-def after_skip(pulse: Pulse, window: Sequence[Stored]) -> Pulse:
+def after_skip(pulse: ChatActivity, window: Sequence[Stored]) -> ChatActivity:
     """A guard has skipped this window."""
     begins_rest = pulse.rests_since is None and _has_had_its_rounds(pulse, window)
     return replace(pulse, rests_since=pulse.at) if begins_rest else pulse
 
 
-def after_joining(pulse: Pulse) -> Pulse:
+def after_joining(pulse: ChatActivity) -> ChatActivity:
     """The twin is no longer alone with one sender."""
     return replace(pulse, alone_with=None, rounds_alone=0, rests_since=None)
 
 
 def after_verdict(
-    pulse: Pulse, window: Sequence[Stored], verdict: Verdict, talkativeness: float
-) -> Pulse:
+    pulse: ChatActivity, window: Sequence[Stored], verdict: Verdict, talkativeness: float
+) -> ChatActivity:
     silences = pulse.silences + 1 if verdict is Verdict.SILENCE else 0
     lead = pulse.lead
     if verdict is Verdict.REPLY:
@@ -128,11 +128,11 @@ def after_verdict(
         # Bounded, so that a run of questions to it is not paid for with an hour's silence.
         lead = min(lead + 1, _allowed_lead(talkativeness) + 2)
     return replace(
-        pulse, judged_at=pulse.at, unjudged=0, silences=silences, lead=lead, yielding=None
+        pulse, judged_at=pulse.at, unjudged=0, silences=silences, lead=lead, droppable_run=None
     )
 
 
-def after_round(pulse: Pulse, window: Sequence[Stored]) -> Pulse:
+def after_round(pulse: ChatActivity, window: Sequence[Stored]) -> ChatActivity:
     """The twin answers this window."""
     partners = _partners(window)
     goes_on, alone_with = _goes_on(pulse, partners), _lone_sender(window)
@@ -149,7 +149,7 @@ def after_round(pulse: Pulse, window: Sequence[Stored]) -> Pulse:
     )
 
 
-def _after_time(pulse: Pulse, now: float) -> Pulse:
+def _after_time(pulse: ChatActivity, now: float) -> ChatActivity:
     if (step := now - pulse.at) < 0:
         # The clock has stepped back, so all that is remembered moves with it.
         return replace(
@@ -174,7 +174,7 @@ def _lone_sender(window: Sequence[Stored]) -> str | None:
     return senders.pop() if len(senders) == 1 and _partners(window) else None
 
 
-def _has_had_its_rounds(pulse: Pulse, window: Sequence[Stored]) -> bool:
+def _has_had_its_rounds(pulse: ChatActivity, window: Sequence[Stored]) -> bool:
     is_alone = pulse.alone_with is not None and pulse.alone_with == _lone_sender(window)
     return is_alone and pulse.rounds_alone >= _ROUNDS_ALONE
 
@@ -184,7 +184,7 @@ def _partners(window: Sequence[Stored]) -> set[str]:
     return {line.sender for line in answered if line.origin == Origin.OTHER}
 
 
-def _goes_on(pulse: Pulse, partners: set[str]) -> bool:
+def _goes_on(pulse: ChatActivity, partners: set[str]) -> bool:
     is_unbroken = bool(partners) and pulse.at - pulse.spoke_at <= _BREAK_S
     return is_unbroken and len(partners.union(pulse.partners)) <= _MAX_PARTNERS
 
@@ -199,7 +199,7 @@ def _allowed_lead(talkativeness: float) -> float:
     return max(0, 6 * talkativeness - 1)
 
 
-def _is_backing_off(pulse: Pulse, talkativeness: float) -> bool:
+def _is_backing_off(pulse: ChatActivity, talkativeness: float) -> bool:
     if pulse.silences < _FREE_SILENCES:
         return False
     reserve: float = 8 ** (0.5 - talkativeness)

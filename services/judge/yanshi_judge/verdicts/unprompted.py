@@ -22,35 +22,41 @@ from yanshi_judge.snapshots.summaries import Summary
 from yanshi_judge.verdicts.guards import Guard, guard_against, has_model
 from yanshi_judge.verdicts.model import ask_judge
 from yanshi_judge.verdicts.outcomes import OUTCOMES, silence
-from yanshi_judge.verdicts.record import Ruling
-from yanshi_judge.windows.scheduler import Cue
+from yanshi_judge.verdicts.record import RunResult
+from yanshi_judge.windows.scheduler import QueuedTurn
 from yanshi_runtime.database.jobs import Job
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import together
 from yanshi_runtime.models.client import ModelClient
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 _LINES_TO_RECALL_BY = 3
 
 
-def guard_against_model(node: Node, account: str, chat: Chat) -> Guard | None:
-    if not has_model(node.settings, account):
+def guard_against_model(context: ServiceContext, account: str, chat: Chat) -> Guard | None:
+    if not has_model(context.settings, account):
         return Guard.NO_MODEL
-    is_spent = chat.is_over_budget(day_of(node.settings, account, node.clock.now()))
+    is_spent = chat.is_over_budget(day_of(context.settings, account, context.clock.now()))
     return Guard.BUDGET if is_spent else None
 
 
-async def rule(node: Node, judge_model: ModelClient, run: Job, cue: Cue, task: Task) -> Ruling:
-    key, now = (run.account, run.chat), node.clock.now()
-    in_group = await node.database.read(lambda tx: is_group(tx, node.settings, *key))
-    chat, persona, summary, rows = await node.database.read(partial(_read, key, now))
+async def rule(
+    context: ServiceContext,
+    judge_model: ModelClient,
+    run: Job,
+    queued: QueuedTurn,
+    task: Task,
+) -> RunResult:
+    key, now = (run.account, run.chat), context.clock.now()
+    in_group = await context.database.read(lambda tx: is_group(tx, context.settings, *key))
+    chat, persona, summary, rows = await context.database.read(partial(_read, key, now))
     settings = chat.settings
     guard = chat.pause or guard_against(settings, addressed=True)
-    if guard := guard or guard_against_model(node, run.account, chat):
-        return Ruling(silence(guard))
+    if guard := guard or guard_against_model(context, run.account, chat):
+        return RunResult(silence(guard))
     assert persona is not None, "a chat's persona is never deleted"
-    if cue.judged and persona.talkativeness == 0:
-        return Ruling(silence(Guard.SHARE))
+    if queued.judged and persona.talkativeness == 0:
+        return RunResult(silence(Guard.SHARE))
 
     readable = building.readable(rows, settings.blocked)
     is_all = len(rows) < building.MAX_LINES
@@ -59,13 +65,13 @@ async def rule(node: Node, judge_model: ModelClient, run: Job, cue: Cue, task: T
     latest = [as_line(row, 200) for row in scene.context if row.sender][-_LINES_TO_RECALL_BY:]
     recalled = Recollection()
     if latest:
-        recalled = await recall(node, key, replace(scene, shown=tuple(latest)), settings)
+        recalled = await recall(context, key, replace(scene, shown=tuple(latest)), settings)
     snapshot = Snapshot(
         at=now,
         chat=run.chat,
-        timezone=node.settings.accounts[run.account].timezone,
-        endpoint=node.settings.accounts[run.account].endpoint,
-        settings=settings.model_copy(update={"tools": ()}) if cue.judged else settings,
+        timezone=context.settings.accounts[run.account].timezone,
+        endpoint=context.settings.accounts[run.account].endpoint,
+        settings=settings.model_copy(update={"tools": ()}) if queued.judged else settings,
         persona=persona,
         language=settings.language or building.language_of(scene, persona.prompt),
         summary=summary.text,
@@ -74,7 +80,7 @@ async def rule(node: Node, judge_model: ModelClient, run: Job, cue: Cue, task: T
         task=task,
         **scene.fields(),
     )
-    answers = [*cue.people, *([] if in_group else [run.chat])]
+    answers = [*queued.people, *([] if in_group else [run.chat])]
     people = together(
         dict.fromkeys(answers, run.opened_at),
         people_in(run.chat, scene.context, in_group=in_group),
@@ -82,16 +88,16 @@ async def rule(node: Node, judge_model: ModelClient, run: Job, cue: Cue, task: T
         building.people_recalled(recalled),
     )
     verdict, reason, calls = Verdict.REPLY, task.cause, tuple[ModelCall, ...]()
-    if cue.judged:
+    if queued.judged:
         consulted = await ask_judge(judge_model, run.account, snapshot)
         opinion, calls = consulted.opinion, consulted.calls
         if opinion is None:
             failed = silence(Guard.JUDGE_FAILED, consulted.failure)
-            return Ruling(failed, people=people, calls=calls)
+            return RunResult(failed, people=people, calls=calls)
         verdict, reason = opinion.action, f"{task.cause} {opinion.reason}"
         snapshot = opinion.applied_to(snapshot)
     values = {"verdict": verdict, "reason": reason, "guard": None, "outcome": OUTCOMES[verdict]}
-    return Ruling(values, snapshot, people, answers, calls)
+    return RunResult(values, snapshot, people, answers, calls)
 
 
 def _read(

@@ -10,19 +10,19 @@ from yanshi_judge.chats.usage_store import day_of
 from yanshi_judge.schedules import store as schedules
 from yanshi_judge.verdicts.guards import MAX_AGE, Guard
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 
-def rewind(node: Node, tx: Tx, now: datetime) -> None:
+def rewind(context: ServiceContext, tx: Tx, now: datetime) -> None:
     """Doing it twice, or on two replicas, changes nothing more."""
     _shorten_pauses(tx, now)
     runs, c = tables.runs, tables.chats.c
     too_long = (runs.c.outcome.is_(None), runs.c.expires_at > now + MAX_AGE)
     tx.execute(update(runs).where(*too_long).values(expires_at=now + MAX_AGE))
-    for account in node.settings.accounts:
-        ahead = (c.account == account, c.spent_on > day_of(node.settings, account, now))
+    for account in context.settings.accounts:
+        ahead = (c.account == account, c.spent_on > day_of(context.settings, account, now))
         tx.execute(update(tables.chats).where(*ahead).values(spent_on=None, spent=None))
-        schedules.rewind(tx, account, node.settings.local_time(account, now))
+        schedules.rewind(tx, account, context.settings.local_time(account, now))
 
 
 def _shorten_pauses(tx: Tx, now: datetime) -> None:

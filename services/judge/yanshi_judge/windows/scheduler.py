@@ -21,7 +21,7 @@ from yanshi_judge.windows.planning import MAX_SKEW, Waiting, Window, plan
 from yanshi_runtime.clock import Alarm
 from yanshi_runtime.database.jobs import Jobs
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 _SWEEP_AFTER = timedelta(seconds=3)
 
@@ -40,13 +40,14 @@ _CUED = (
     .where(runs.c.account == bindparam("account"))
     .union(
         select(waiting_table.c.chat).where(
-            waiting_table.c.cue.is_not(None), waiting_table.c.account == bindparam("account")
+            waiting_table.c.cue.is_not(None),
+            waiting_table.c.account == bindparam("account"),
         )
     )
 )
 
 
-class Cue(Contract):
+class QueuedTurn(Contract):
     """One of fixed words, a task for the persona, and a report that is made when its turn comes."""
 
     script: Script | None = None
@@ -70,14 +71,16 @@ class Cue(Contract):
         return what.cause if what else f"The chat's {self.report} report fell due."
 
 
-class Floor:
-    def __init__(self, node: Node, jobs: Jobs, rewind: Callable[[Tx, datetime], None]) -> None:
+class TurnScheduler:
+    def __init__(
+        self, context: ServiceContext, jobs: Jobs, rewind: Callable[[Tx, datetime], None]
+    ) -> None:
         """`rewind` is called when the clock is seen to have stepped back."""
-        self._node = node
+        self._context = context
         self._jobs = jobs
         self._rewind = rewind
         self._last_seen: datetime | None = None
-        self._alarm = Alarm(node.clock)
+        self._alarm = Alarm(context.clock)
         self._due: dict[ChatKey, datetime] = {}
         """When to look at a chat again. The sweep covers what a restart makes this forget."""
 
@@ -91,11 +94,11 @@ class Floor:
         own = {key: settings[key] for key in arrivals}
         self._advance(tx, own, waiting.in_chats(tx, arrivals), arrivals)
 
-    def cue(
+    def enqueue_turn(
         self,
         tx: Tx,
         key: ChatKey,
-        cue: Cue,
+        queued: QueuedTurn,
         *,
         occasion: str,
         at: datetime,
@@ -106,13 +109,20 @@ class Floor:
         They are said once for each `occasion` and `at`, however often this is called. With
         `barred`, the run only records why they were not.
         """
-        run, now = run_id(key, occasion, at), self._node.clock.now()
+        run, now = run_id(key, occasion, at), self._context.clock.now()
         lock_chats(tx, [key])
         stored = waiting.in_chats(tx, [key])
         is_waiting = any(each.id == run for each in stored.get(key, ()))
         if not is_waiting and not tx.count(runs, runs.c.id == run):
             arrival = Waiting(
-                run, now, now, now, False, run, barred, cue=cue.model_dump(mode="json")
+                run,
+                now,
+                now,
+                now,
+                False,
+                run,
+                barred,
+                cue=queued.model_dump(mode="json"),
             )
             self._advance(tx, settings_of(tx, [key]), stored, {key: [arrival]})
         return run
@@ -132,10 +142,10 @@ class Floor:
         tx.execute(ending.values(outcome=outcome))
 
     async def run(self) -> None:
-        database = self._node.database
-        swept_at = next_sweep = self._node.clock.now()
+        database = self._context.database
+        swept_at = next_sweep = self._context.clock.now()
         while True:
-            now = self._node.clock.now()
+            now = self._context.clock.now()
             due = {key for key, at in self._due.items() if at <= now}
             for key in due:
                 del self._due[key]
@@ -147,7 +157,7 @@ class Floor:
             if due:
                 await database.write(partial(self.advance, keys=due))
             wake_at = min([next_sweep, *self._due.values()])
-            await self._alarm.wait(at_most=wake_at - self._node.clock.now())
+            await self._alarm.wait(at_most=wake_at - self._context.clock.now())
 
     def _sweep(self, now: datetime, tx: Tx) -> tuple[set[ChatKey], bool]:
         """The chats with an open window, and whether any turn is under way."""
@@ -157,7 +167,7 @@ class Floor:
         return waiting.chats(tx), tx.row(_ANY_UNDER_WAY) is not None
 
     def _watch_the_clock(self, tx: Tx) -> None:
-        now = self._node.clock.now()
+        now = self._context.clock.now()
         last_seen = self._last_seen or max(filter(None, map(tx.scalar, _LAST_STORED)), default=now)
         if now < last_seen - MAX_SKEW:
             self._rewind(tx, now)
@@ -171,7 +181,7 @@ class Floor:
         arrivals: Mapping[ChatKey, list[Waiting]],
     ) -> None:
         self._watch_the_clock(tx)
-        now = self._node.clock.now()
+        now = self._context.clock.now()
         in_turn = set(map(tuple, tx.rows(_IN_TURN, chats=[chat for _, chat in settings])))
         new_runs: list[dict[str, Any]] = []
         still_waiting: list[tuple[ChatKey, Waiting]] = []
@@ -184,7 +194,7 @@ class Floor:
                 chat_settings,
                 in_turn=key in in_turn,
                 now=now,
-                restored_at=self._node.restored_at,
+                restored_at=self._context.restored_at,
             )
             new_runs += [_run_row(key, window, now) for window in decided.windows]
             covered = {message.id for window in decided.windows for message in window.messages}
@@ -231,8 +241,10 @@ def run_id(key: ChatKey, opener: str, at: datetime) -> str:
 
 def _run_row(key: ChatKey, window: Window, now: datetime) -> dict[str, Any]:
     first = window.messages[0]
-    cue = first.cue if window.guard is None else None
-    lapsed = Cue.model_validate(first.cue).cause.rstrip(".") if first.cue and not cue else ""
+    queued = first.cue if window.guard is None else None
+    lapsed = (
+        QueuedTurn.model_validate(first.cue).cause.rstrip(".") if first.cue and not queued else ""
+    )
     turn = {"verdict": None, "guard": None, "reason": "", "outcome": None}
     return {
         "id": first.id if first.cue else run_id(key, first.id, first.archived_at),
@@ -245,8 +257,8 @@ def _run_row(key: ChatKey, window: Window, now: datetime) -> dict[str, Any]:
         "has_snapshot": False,
         "command": first.command,
         "cued": first.cue is not None,
-        "cue": cue,
-        "people": cue and cue["people"],
+        "cue": queued,
+        "people": queued and queued["people"],
         "due_at": now if window.guard is None else None,
         **(turn if window.guard is None else silence(window.guard, lapsed)),
     }

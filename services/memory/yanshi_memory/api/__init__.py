@@ -7,14 +7,18 @@ from yanshi_memory.index.indexes import Indexes
 from yanshi_memory.learning.history_learner import Student
 from yanshi_memory.learning.learner import Learner
 from yanshi_memory.recall.answering import Recaller
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 
 def routes(
-    node: Node, indexes: Indexes, recaller: Recaller, learner: Learner, student: Student
+    context: ServiceContext,
+    indexes: Indexes,
+    recaller: Recaller,
+    learner: Learner,
+    student: Student,
 ) -> APIRouter:
     router = APIRouter()
-    memories.add_routes(router, node, indexes, recaller)
-    learning.add_routes(router, node, indexes, learner, student)
-    distilling.add_routes(router, node)
+    memories.add_routes(router, context, indexes, recaller)
+    learning.add_routes(router, context, indexes, learner, student)
+    distilling.add_routes(router, context)
     return router

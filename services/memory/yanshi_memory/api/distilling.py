@@ -13,16 +13,17 @@ from yanshi_contracts.memory.distilling import (
 )
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.http.routing import NO_CHANGE
-from yanshi_runtime.models.client import Messages, ModelClient
-from yanshi_runtime.processes.streamed_task import LongWork, steps_of
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.models.client import ModelClient
+from yanshi_runtime.models.endpoint import Messages
+from yanshi_runtime.processes.streamed_task import StreamedTask, steps_of
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.settings.models import Role
 
 A = "/accounts/{account}"
 
 
-def add_routes(router: APIRouter, node: Node) -> None:
-    work = LongWork(node.settings)
+def add_routes(router: APIRouter, context: ServiceContext) -> None:
+    work = StreamedTask(context.settings)
 
     @router.post(f"{A}/distil/groundwork", openapi_extra=NO_CHANGE, **steps_of(Groundwork))
     async def lay_groundwork(account: str, ask: DistilAsk) -> Response:
@@ -32,7 +33,7 @@ def add_routes(router: APIRouter, node: Node) -> None:
     @router.post(f"{A}/distil/character")
     async def write_character(account: str, ask: CharacterAsk) -> Distilled:
         """Send an offer's material to the model, and add the claims that pass to the draft."""
-        return await _characterise(node, account, ask)
+        return await _characterise(context, account, ask)
 
     @router.post("/distil/interview", openapi_extra=NO_CHANGE)
     async def draft_from_interview(answers: Interview) -> Distilled:
@@ -42,12 +43,14 @@ def add_routes(router: APIRouter, node: Node) -> None:
         return from_answers(answers)
 
 
-async def _characterise(node: Node, account: str, ask: CharacterAsk) -> Distilled:
+async def _characterise(context: ServiceContext, account: str, ask: CharacterAsk) -> Distilled:
     """One call writes the character, and a second checks it."""
     from yanshi_history.persona import claims, drafting
 
     material = [*ask.material.lines, *ask.material.memories]
-    if not (node.settings.models.resolve("memory") and node.settings.models.resolve("review")):
+    if not (
+        context.settings.models.resolve("memory") and context.settings.models.resolve("review")
+    ):
         raise BadInput("No model is set. Set one with `yanshi init`.")
     if not material:
         raise BadInput("The material holds no line.")
@@ -55,7 +58,7 @@ async def _characterise(node: Node, account: str, ask: CharacterAsk) -> Distille
     errors: list[str] = []
 
     async def answer_to(role: Role, prompt: Messages) -> str:
-        async with ModelClient(node.settings, role, node.clock) as model:
+        async with ModelClient(context.settings, role, context.clock) as model:
             answer = await model.ask(account, prompt)
         calls.extend(answer.calls)
         errors.extend([answer.error] if answer.text is None else [])

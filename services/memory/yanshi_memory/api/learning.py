@@ -13,24 +13,24 @@ from yanshi_memory.learning.history_learner import Student
 from yanshi_memory.learning.learner import Learner
 from yanshi_memory.recall.audience import room
 from yanshi_runtime.errors import BadInput
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 A = "/accounts/{account}"
 
 
 def add_routes(
-    router: APIRouter, node: Node, indexes: Indexes, learner: Learner, student: Student
+    router: APIRouter, context: ServiceContext, indexes: Indexes, learner: Learner, student: Student
 ) -> None:
-    read = node.database.read
+    read = context.database.read
 
     @router.get(f"{A}/learning")
     async def get_learning(account: str) -> Learning:
         """Today's cost of learning, and how far it has come in each chat that is switched on."""
-        today = local_now(node, account).date()
+        today = local_now(context, account).date()
         return await read(
             lambda tx: Learning(
                 tokens_today=budget_store.spent_on(tx, account, today),
-                daily_tokens=node.settings.memory.daily_tokens,
+                daily_tokens=context.settings.memory.daily_tokens,
                 chats=tuple(batch_store.progress(tx, account)),
             )
         )
@@ -50,16 +50,16 @@ def add_routes(
         """Learn from a chat's imported history, from where it last stopped."""
         if granted.tokens:
             # Memory may not have heard of a chat that is on by its account's default.
-            await node.database.write(lambda tx: chat_store.ensure(tx, account, chat))
+            await context.database.write(lambda tx: chat_store.ensure(tx, account, chat))
             await check_learnable(account, chat)
-        await node.database.write(lambda tx: student.grant(tx, account, chat, granted.tokens))
+        await context.database.write(lambda tx: student.grant(tx, account, chat, granted.tokens))
         return await get_study(account, chat)
 
     @router.post(f"{A}/learning")
     async def learn_now(account: str, ask: LearnNow) -> Learning:
         """Start on a chat's waiting messages without waiting for a full batch."""
         await check_learnable(account, ask.chat)
-        await node.database.write(lambda tx: learner.make_due(tx, [room(account, ask.chat)]))
+        await context.database.write(lambda tx: learner.make_due(tx, [room(account, ask.chat)]))
         return await get_learning(account)
 
     @router.get("/reindex")

@@ -31,13 +31,15 @@ from yanshi_memory.recall.audience import room
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import NotFound
 from yanshi_runtime.http.routing import Paging
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 A = "/accounts/{account}"
 
 
-def add_routes(router: APIRouter, node: Node, indexes: Indexes, recaller: Recaller) -> None:
-    read = node.database.read
+def add_routes(
+    router: APIRouter, context: ServiceContext, indexes: Indexes, recaller: Recaller
+) -> None:
+    read = context.database.read
 
     @router.get(f"{A}/recall")
     async def recall(
@@ -67,10 +69,10 @@ def add_routes(router: APIRouter, node: Node, indexes: Indexes, recaller: Recall
     @router.get("/waiting", include_in_schema=False)
     async def count_waiting() -> dict[str, int]:
         def tonight(account: str) -> datetime:
-            now = local_now(node, account)
+            now = local_now(context, account)
             return datetime.combine(now.date() + timedelta(days=1), time(), now.tzinfo)
 
-        due = await read(lambda tx: memories.promised(tx, list(node.settings.accounts)))
+        due = await read(lambda tx: memories.promised(tx, list(context.settings.accounts)))
         return Counter(row.account for row in due if row.due_at < tonight(row.account))
 
     @router.get(f"{A}/memories")
@@ -116,15 +118,15 @@ def add_routes(router: APIRouter, node: Node, indexes: Indexes, recaller: Recall
     @router.patch(f"{A}/memories/{{id}}")
     async def change_memory(account: str, id: Id, change: MemoryChange) -> Memory:
         """Correct a memory, make it known to every chat of the account, or settle a promise."""
-        now = node.clock.now()
+        now = context.clock.now()
         standing = await indexes.write(lambda tx: memories.edit(tx, account, id, change, now))
         return await get_memory(account, standing)
 
     @router.delete(f"{A}/memories/{{id}}")
     async def delete_memory(account: str, id: Id) -> Removed:
         """Delete a memory, and those that it superseded."""
-        acts = await read(lambda tx: erasure_store.deleting(tx, account, id, node.clock.now()))
-        await indexes.write(lambda tx: node.withdraw(tx, acts))
+        acts = await read(lambda tx: erasure_store.deleting(tx, account, id, context.clock.now()))
+        await indexes.write(lambda tx: context.withdraw(tx, acts))
         return Removed(id=id)
 
     @router.get(f"{A}/notes")
@@ -135,7 +137,7 @@ def add_routes(router: APIRouter, node: Node, indexes: Indexes, recaller: Recall
     async def put_note(account: str, name: Id, note: NoteBody) -> Note:
         """Give the twin something to know in the chosen chats."""
         return await indexes.write(
-            lambda tx: note_store.put(tx, account, name, note, node.clock.now())
+            lambda tx: note_store.put(tx, account, name, note, context.clock.now())
         )
 
     @router.delete(f"{A}/notes/{{name}}")
@@ -167,5 +169,5 @@ def add_routes(router: APIRouter, node: Node, indexes: Indexes, recaller: Recall
         account: str, persona: Id, person: Id, pins: RelationshipPin
     ) -> RelationshipInFull:
         """Fix parts of a relationship, so that learning leaves them alone."""
-        pair, now = relationship_store.Pair(account, persona, person), node.clock.now()
-        return await node.database.write(lambda tx: relationship_store.pin(tx, pair, pins, now))
+        pair, now = relationship_store.Pair(account, persona, person), context.clock.now()
+        return await context.database.write(lambda tx: relationship_store.pin(tx, pair, pins, now))

@@ -11,7 +11,7 @@ from yanshi_memory.index.store import MEANINGS, WORDS
 from yanshi_memory.index.sync_dense import DenseIndexer
 from yanshi_memory.index.sync_sparse import Indexer
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.service.locks import sole_user
 from yanshi_runtime.settings.root import Settings
 
@@ -21,22 +21,22 @@ CATCH_UP_S = 10
 
 
 class Indexes:
-    def __init__(self, node: Node) -> None:
-        self._node = node
-        self.words = Indexer(node.database, _index(node.settings, WORDS.name), WORDS)
+    def __init__(self, context: ServiceContext) -> None:
+        self._context = context
+        self.words = Indexer(context.database, _index(context.settings, WORDS.name), WORDS)
         self.meanings: DenseIndexer | None = None
         self._all = [self.words]
-        if node.settings.models.resolve("embedding"):
-            index = _index(node.settings, MEANINGS.name)
-            embedder = Embedder(node.settings, node.clock, node.database, node.journal)
-            self.meanings = DenseIndexer(node.database, index, embedder)
+        if context.settings.models.resolve("embedding"):
+            index = _index(context.settings, MEANINGS.name)
+            embedder = Embedder(context.settings, context.clock, context.database, context.journal)
+            self.meanings = DenseIndexer(context.database, index, embedder)
             self._all.append(self.meanings)
         else:
-            node.background(self._drop_meanings)
-        node.hold(self._sole_use())
+            context.background(self._drop_meanings)
+        context.hold(self._sole_use())
         for indexer in self._all:
-            node.hold(indexer)
-            node.background(indexer.run)
+            context.hold(indexer)
+            context.background(indexer.run)
 
     def changed(self, tx: Tx) -> None:
         for indexer in self._all:
@@ -44,7 +44,7 @@ class Indexes:
 
     async def write(self, work: Callable[[Tx], T]) -> T:
         """Change items, and return once recall shows the change."""
-        result = await self._node.database.write(work)
+        result = await self._context.database.write(work)
         for indexer in self._all:
             indexer.wake()
         await self.caught_up()
@@ -66,16 +66,16 @@ class Indexes:
 
     @asynccontextmanager
     async def _sole_use(self) -> AsyncIterator[None]:
-        settings = self._node.settings
+        settings = self._context.settings
         with nullcontext() if settings.qdrant_url else sole_user(settings.data_dir, "index"):
             yield
 
     async def _drop_meanings(self) -> None:
         """Vectors left by an earlier embedder would be missed by every erasure."""
-        database = self._node.database
+        database = self._context.database
         await database.write(MEANINGS.begin)
         if (await database.read(MEANINGS.state)).model:
-            index = _index(self._node.settings, MEANINGS.name)
+            index = _index(self._context.settings, MEANINGS.name)
             await index.clear()
             await index.close()
             await database.write(lambda tx: MEANINGS.describe(tx, "", 0))

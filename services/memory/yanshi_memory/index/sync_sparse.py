@@ -18,7 +18,7 @@ from yanshi_memory.tables import WAITING
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage, describe
-from yanshi_runtime.service.idle import give_way
+from yanshi_runtime.service.idle import wait_for_idle_loop
 from yanshi_runtime.telemetry.logs import Log
 
 QUIET_S = 0.15
@@ -140,7 +140,7 @@ class Indexer:
         if more or is_rebuilding:
             self.whole = False
         if more and (is_rebuilding or not rows[-1].live):
-            await give_way()
+            await wait_for_idle_loop()
         held, left_out = await self._take(rows) if rows else ([], [])
         # Before the mark, so that recall is never partial once the backlog is 0.
         self.whole = not more

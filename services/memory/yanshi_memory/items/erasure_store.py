@@ -15,7 +15,7 @@ from yanshi_memory.memories import relationship_store
 from yanshi_memory.memories import store as memory_store
 from yanshi_memory.recall.audience import MESSAGE, room
 from yanshi_memory.tables import chats, items, memories, names
-from yanshi_runtime.database.tables import holds
+from yanshi_runtime.database.tables import json_contains
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.erasure.declarations import Declaration, Exempt, Words
 from yanshi_runtime.erasure.eraser import Withdraw
@@ -108,7 +108,7 @@ def _deleting(tx: Tx, doomed: Sequence[AnyRow], now: datetime) -> list[WordsWith
         i.type == MESSAGE,
         i.at_ms >= min(row.heard_ms for row in doomed),
         i.origin.in_([Origin.TWIN.value, Origin.UNSURE.value]),
-        or_(*(holds(i.sources, person) for person in people), i.room == doomed[0].room),
+        or_(*(json_contains(i.sources, person) for person in people), i.room == doomed[0].room),
     )
     echoes = [
         act(chat=said.chat, message=said.key)

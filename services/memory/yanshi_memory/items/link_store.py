@@ -10,7 +10,7 @@ from yanshi_memory.items import erasure_store
 from yanshi_memory.memories import relationship_store
 from yanshi_memory.recall.audience import room
 from yanshi_memory.tables import WAITING, items, memories, names, relationships
-from yanshi_runtime.database.tables import holds
+from yanshi_runtime.database.tables import json_contains
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
 
@@ -45,7 +45,7 @@ def _move_lines(tx: Tx, here: int, link: NameLinked) -> None:
 
 def _move_memories(tx: Tx, here: int, link: NameLinked) -> None:
     m = memories.c
-    for row in tx.rows(select(memories).where(m.room == here, holds(m.people, link.name))):
+    for row in tx.rows(select(memories).where(m.room == here, json_contains(m.people, link.name))):
         moved = {
             key: link.person for key in ("person", "said_by") if row._mapping[key] == link.name
         }

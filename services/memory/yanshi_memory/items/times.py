@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from yanshi_runtime.clock import LONG_AGO
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 _MILLISECOND = timedelta(milliseconds=1)
 
@@ -16,5 +16,5 @@ def from_ms(ms: int) -> datetime:
     return LONG_AGO + ms * _MILLISECOND
 
 
-def local_now(node: Node, account: str) -> datetime:
-    return node.settings.local_time(account, node.clock.now())
+def local_now(context: ServiceContext, account: str) -> datetime:
+    return context.settings.local_time(account, context.clock.now())

@@ -23,13 +23,13 @@ class Student(Learner):
     _table = table
 
     def grant(self, tx: Tx, account: str, chat: str, tokens: int) -> None:
-        history_job_store.grant(tx, account, chat, tokens, self._node.clock.now())
+        history_job_store.grant(tx, account, chat, tokens, self._context.clock.now())
         if self.is_on:
             self._jobs.wake(tx)
 
     def resume(self, tx: Tx, rooms: Collection[int]) -> None:
         """More history has come, or these chats were switched on again."""
-        if self.is_on and history_job_store.resume(tx, rooms, self._node.clock.now()):
+        if self.is_on and history_job_store.resume(tx, rooms, self._context.clock.now()):
             self._jobs.wake(tx)
 
     def _keep_due(self) -> None:
@@ -45,7 +45,7 @@ class Student(Learner):
     def _rest(self, tx: Tx, job: Job) -> None:
         # Lines or tokens that came since the job looked did not wake it.
         if self._next_batch(tx, job, None):
-            self._jobs.release(tx, job, due_at=self._node.clock.now() + SPACING)
+            self._jobs.release(tx, job, due_at=self._context.clock.now() + SPACING)
             return
         has_more = tx.row(history_job_store.unlearnt(job.id, job.learnt_to).limit(1))
         why = "The budget is spent, or the chat is off." if has_more else ""

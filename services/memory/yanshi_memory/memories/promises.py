@@ -17,11 +17,11 @@ from yanshi_memory.memories.store import with_sources
 from yanshi_memory.recall.audience import room
 from yanshi_memory.tables import memories
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.text.incoming import cut
 
 
-async def due(node: Node, asked: PromisesDue) -> Promises:
+async def due(context: ServiceContext, asked: PromisesDue) -> Promises:
     m = memories.c
     query = (
         select(m.id, m.chat, m.text, m.due_at, m.people, m.heard_ms)
@@ -31,7 +31,7 @@ async def due(node: Node, asked: PromisesDue) -> Promises:
         .order_by(m.due_at)
         .limit(200)
     )
-    rows = await node.database.read(lambda tx: tx.rows(query))
+    rows = await context.database.read(lambda tx: tx.rows(query))
     items = (
         Promise(**{**row._mapping, "people": dict.fromkeys(row.people, from_ms(row.heard_ms))})
         for row in rows

@@ -26,7 +26,7 @@ from yanshi_memory.recall.ranking import Candidate, around
 from yanshi_memory.recall.terms import query_vector
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage, describe
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.telemetry.logs import Log
 
 T = TypeVar("T")
@@ -68,22 +68,22 @@ class _Found:
 
 
 class Recaller:
-    def __init__(self, node: Node, indexes: Indexes) -> None:
-        self._node = node
+    def __init__(self, context: ServiceContext, indexes: Indexes) -> None:
+        self._context = context
         self._indexes = indexes
 
     async def recall(self, ask: Recall) -> Recollection:
         if ask.k == 0:
-            now = local_now(self._node, ask.account)
-            known = await self._node.database.read(lambda tx: _relationships(tx, ask, now))
+            now = local_now(self._context, ask.account)
+            known = await self._context.database.read(lambda tx: _relationships(tx, ask, now))
             return Recollection(relationships=known)
         with seconds.labels(ask.account).time():
             return await self._recall(ask)
 
     async def _recall(self, ask: Recall) -> Recollection:
         room, text = audience.room(ask.account, ask.chat), clipped(ask.query)
-        now = local_now(self._node, ask.account)
-        unasked, names, own = await self._node.database.read(
+        now = local_now(self._context, ask.account)
+        unasked, names, own = await self._context.database.read(
             lambda tx: (
                 _unasked(tx, ask, now),
                 candidates.names_in(tx, room),
@@ -100,7 +100,7 @@ class Recaller:
             best = await self._best(ask, query, found, shown)
         alike, answers = [item for _, item in best], tuple[Example, ...]()
         if own:
-            answers = await self._node.database.read(
+            answers = await self._context.database.read(
                 lambda tx: example_store.find(tx, ask, alike, own)
             )
         recalls.labels(found.partial).inc()
@@ -129,7 +129,7 @@ class Recaller:
         ids, room = set(found.ids), audience.room(ask.account, ask.chat)
         if query.spans:
             dated = partial(candidates.during, room=room, spans=query.spans, limit=found.limit // 2)
-            ids.update(await self._node.database.read(dated))
+            ids.update(await self._context.database.read(dated))
         pool, reach = await self._read(ask, list(ids)), found.seeds
         for _ in range(NEIGHBOURS):
             reached = [item for item in pool if item.id in reach]
@@ -143,7 +143,7 @@ class Recaller:
         for start in range(0, len(ids), ROWS_AT_ONCE):
             await asyncio.sleep(0)
             some = ids[start : start + ROWS_AT_ONCE]
-            rows += await self._node.database.read(partial(_allowed, ask=ask, ids=some))
+            rows += await self._context.database.read(partial(_allowed, ask=ask, ids=some))
         return rows
 
     async def _by_words(self, ask: Recall, query: Query, found: _Found) -> None:
@@ -162,7 +162,7 @@ class Recaller:
         meanings, room = self._indexes.meanings, audience.room(ask.account, ask.chat)
         if not (meanings and query.topic):
             return None
-        if not await self._node.database.read(lambda tx: chat_store.is_on(tx, room)):
+        if not await self._context.database.read(lambda tx: chat_store.is_on(tx, room)):
             return None
         try:
             vector = await meanings.embed_query(ask.account, query.topic)

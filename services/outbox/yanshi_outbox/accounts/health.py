@@ -18,7 +18,7 @@ from yanshi_outbox.alerts.dispatcher import Alerts
 from yanshi_outbox.sending.limits import STOP_FOR
 from yanshi_runtime.clock import LONG_AGO, Alarm
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 MAX_REFUSALS = 3
 
@@ -35,13 +35,17 @@ online = Gauge("yanshi_account_online", "1 unless the account is known to be off
 
 class Health:
     def __init__(
-        self, node: Node, sessions: Sessions, drivers: Mapping[str, Driver], alerts: Alerts
+        self,
+        context: ServiceContext,
+        sessions: Sessions,
+        drivers: Mapping[str, Driver],
+        alerts: Alerts,
     ) -> None:
-        self._node = node
+        self._context = context
         self._sessions = sessions
         self._drivers = drivers
         self._alerts = alerts
-        self._owner_chats = node.settings.owner_chats()
+        self._owner_chats = context.settings.owner_chats()
         self._missed = Counter[str]()
         self._said_offline_at: dict[str, datetime] = {}
         for session in sessions.values():
@@ -52,7 +56,7 @@ class Health:
         state = self._sessions[account].state
         if state.offline in (None, Offline.LOGGED_OUT):
             return state.problem
-        since_no = self._node.clock.now() - self._said_offline_at.get(account, LONG_AGO)
+        since_no = self._context.clock.now() - self._said_offline_at.get(account, LONG_AGO)
         with contextlib.suppress(*FAILURES):
             if abs(since_no) < _CHECK_LASTS or await self.check(account) is False:
                 return state.problem
@@ -66,22 +70,22 @@ class Health:
         except TimeoutError:
             raise Unreachable("the endpoint did not answer its online check") from None
         if is_online is False:
-            self._said_offline_at[account] = self._node.clock.now()
+            self._said_offline_at[account] = self._context.clock.now()
             await self.mark(account, Offline.TOLD, "the endpoint says that the account is offline")
         elif is_online and session.state.offline is Offline.TOLD:
             # A check can say yes while every send fails, so it undoes only another check.
-            await self._node.database.write(lambda tx: self.came_back(tx, account, Offline.TOLD))
+            await self._context.database.write(lambda tx: self.came_back(tx, account, Offline.TOLD))
         return is_online
 
     async def watch(self) -> None:
-        alarm = Alarm(self._node.clock)
+        alarm = Alarm(self._context.clock)
         await alarm.wait(at_most=_FIRST_CHECK_AFTER)
         while True:
             await asyncio.gather(*map(self._watch, self._sessions.values()))
             await alarm.wait(at_most=_CHECK_EVERY)
 
     async def mark(self, account: str, how: Offline, problem: str) -> None:
-        await self._node.database.write(lambda tx: self.went_offline(tx, account, how, problem))
+        await self._context.database.write(lambda tx: self.went_offline(tx, account, how, problem))
 
     def went_offline(self, tx: Tx, account: str, how: Offline, problem: str) -> None:
         session = self._sessions[account]
@@ -132,13 +136,13 @@ class Health:
             self._alerts.add_own(tx, account, "owner_chat", title, body)
 
     def note_signals(self, tx: Tx, events: Sequence[EndpointSignalled]) -> None:
-        now = self._node.clock.now()
+        now = self._context.clock.now()
         for event in events:
             session = self._sessions.get(event.account)
             if session is None:
                 continue
             logged_in_at = session.load(tx).logged_in_at or LONG_AGO
-            if event.at <= logged_in_at <= now or event.at <= self._node.restored_at:
+            if event.at <= logged_in_at <= now or event.at <= self._context.restored_at:
                 continue
             if event.signal is Signal.OFFLINE:
                 self.went_offline(tx, event.account, Offline.TOLD, "the login dropped")
@@ -148,7 +152,7 @@ class Health:
                 self._stop(tx, session)
 
     def _stop(self, tx: Tx, session: Session) -> None:
-        now, name = self._node.clock.now(), session.name
+        now, name = self._context.clock.now(), session.name
         if session.update_guards(tx).stopped_until is None:
             session.change(tx, stopped_until=now + STOP_FOR, refusals=0)
             body = f"有被风控的迹象。请先在手机上看看，没事再运行 yanshi login {name} --resume。"
@@ -157,7 +161,7 @@ class Health:
     async def _watch(self, session: Session) -> None:
         name = session.name
         if session.state.stopped_until or session.state.new_login_at:
-            await self._node.database.write(session.update_guards)
+            await self._context.database.write(session.update_guards)
         try:
             is_online = await self.check(name)
             self._missed[name] = 0

@@ -17,7 +17,7 @@ from yanshi_outbox.tables import chats
 from yanshi_runtime.clock import Alarm
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 _FRESH_FOR = timedelta(days=1)
 _FRESH_AFTER_A_CHANGE = timedelta(minutes=10)
@@ -34,15 +34,15 @@ _WANTING = select(_c.account).where(_c.look_up_at.is_not(None)).distinct()
 
 
 class LookUps:
-    def __init__(self, node: Node, drivers: Mapping[str, Driver]) -> None:
-        self._node = node
+    def __init__(self, context: ServiceContext, drivers: Mapping[str, Driver]) -> None:
+        self._context = context
         self._drivers = drivers
-        self._alarm = Alarm(node.clock)
+        self._alarm = Alarm(context.clock)
         self._busy: set[str] = set()
         self._failures = Counter[str]()
 
     def want(self, tx: Tx, events: Sequence[NamesWanted]) -> None:
-        now = self._node.clock.now()
+        now = self._context.clock.now()
         tx.insert_new(chats, [{"account": each.account, "chat": each.chat} for each in events])
         stale = or_(_c.looked_up_at.is_(None), ~_c.looked_up_at.between(now - _FRESH_FOR, now))
         if heard := [{"a": e.account, "c": e.chat, "look_up_at": now} for e in events]:
@@ -56,7 +56,7 @@ class LookUps:
 
     async def run(self) -> None:
         """An endpoint that is slow to answer holds up no other account."""
-        database = self._node.database
+        database = self._context.database
         self._busy.clear()
         async with asyncio.TaskGroup() as calls:
             while True:
@@ -72,7 +72,7 @@ class LookUps:
     async def _wanting(self) -> list[str]:
         with contextlib.suppress(Outage):
             return [
-                name for (name,) in await self._node.database.read(lambda tx: tx.rows(_WANTING))
+                name for (name,) in await self._context.database.read(lambda tx: tx.rows(_WANTING))
             ]
         return []
 
@@ -84,12 +84,12 @@ class LookUps:
             log_failure("look_up.failed", error, account=account)
             self._failures[account] += 1
         if self._failures[account] >= _FAILURES_IN_A_ROW:
-            until = self._node.clock.now() + _REST
-            await self._node.database.write_when_up(
+            until = self._context.clock.now() + _REST
+            await self._context.database.write_when_up(
                 lambda tx: rate_slots.close(tx, account, Lane.LOOK_UPS, until)
             )
         self._busy.discard(account)
-        self._alarm.set(self._node.clock.now())
+        self._alarm.set(self._context.clock.now())
 
     async def _learn(self, account: str, chat: str) -> None:
         found = await self._drivers[account].look_up(chat)
@@ -98,13 +98,13 @@ class LookUps:
             learnt = NamesLearnt(
                 account=account, chat=found[0], members=tuple(members[:_MAX_MEMBERS])
             )
-            await self._node.database.write_when_up(
-                lambda tx: self._node.journal.emit(tx, [learnt])
+            await self._context.database.write_when_up(
+                lambda tx: self._context.journal.emit(tx, [learnt])
             )
 
     def _take(self, account: str, tx: Tx) -> str | None:
         """A look-up that fails, or that a crash cuts short, is not made again for a day."""
-        now, session = self._node.clock.now(), self._drivers[account].session
+        now, session = self._context.clock.now(), self._drivers[account].session
         free_at = rate_slots.next_free(tx, account, Lane.LOOK_UPS, now, _REST)
         waiting = select(_c.chat, _c.look_up_at).where(
             _c.account == account, _c.look_up_at.is_not(None)

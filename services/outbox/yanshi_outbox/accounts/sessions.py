@@ -11,14 +11,14 @@ from yanshi_contracts.outbox.endpoints import AccountIdentified, LoginKind
 from yanshi_outbox.sending.limits import NEW_LOGIN, STOP_FOR
 from yanshi_outbox.tables import sessions
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 
 class Session:
-    def __init__(self, node: Node, name: str) -> None:
-        self._node = node
+    def __init__(self, context: ServiceContext, name: str) -> None:
+        self._context = context
         self.name = name
-        self.account = node.settings.accounts[name]
+        self.account = context.settings.accounts[name]
         self._token = self.account.token and self.account.token.get_secret_value()
         by_device = self.account.channel.login_key == "app_id"
         login = self.account.app_id if by_device else self._token
@@ -62,7 +62,7 @@ class Session:
             tx.upsert(sessions, [{"account": self.name, "state": new.model_dump(mode="json")}])
         if values.keys() & {"app_id", "self_id"}:
             who = new.model_dump(include={"app_id", "self_id", "self_name"})
-            self._node.journal.emit(tx, [AccountIdentified(account=self.name, **who)])
+            self._context.journal.emit(tx, [AccountIdentified(account=self.name, **who)])
         tx.after_commit(lambda: setattr(self, "state", new))
         return new
 
@@ -71,7 +71,7 @@ class Session:
 
         A clock that steps back then neither revives a guard nor stretches it.
         """
-        state, now = self.load(tx), self._node.clock.now()
+        state, now = self.load(tx), self._context.clock.now()
         values: dict[str, Any] = {}
         if (until := state.stopped_until) is not None:
             values["stopped_until"] = min(until, now + STOP_FOR) if now < until else None
@@ -81,16 +81,16 @@ class Session:
         return self.change(tx, **values) if values else state
 
     async def keep(self, **values: Any) -> None:
-        await self._node.database.write(lambda tx: self.change(tx, **values))
+        await self._context.database.write(lambda tx: self.change(tx, **values))
 
     async def identified(self, self_id: str, self_name: str | None) -> None:
         await self.keep(self_id=self_id, self_name=self_name)
 
 
 class Sessions(Mapping[str, Session]):
-    def __init__(self, node: Node) -> None:
-        self._node = node
-        self._sessions = {name: Session(node, name) for name in node.settings.accounts}
+    def __init__(self, context: ServiceContext) -> None:
+        self._context = context
+        self._sessions = {name: Session(context, name) for name in context.settings.accounts}
 
     def __getitem__(self, name: str) -> Session:
         return self._sessions[name]
@@ -102,7 +102,7 @@ class Sessions(Mapping[str, Session]):
         return len(self._sessions)
 
     async def refresh(self) -> None:
-        rows = await self._node.database.read(lambda tx: tx.rows(select(sessions)))
+        rows = await self._context.database.read(lambda tx: tx.rows(select(sessions)))
         for name, stored in rows:
             if name in self:
                 self[name].state = self[name].read(stored)

@@ -22,7 +22,7 @@ from yanshi_runtime.database.jobs import Job, Jobs
 from yanshi_runtime.database.tables import journal
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.service.tasks import cancel_all
 from yanshi_runtime.text.incoming import clean
 
@@ -41,34 +41,38 @@ _CONTROLS = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f]")
 
 class Sockets:
     def __init__(
-        self, node: Node, sessions: Sessions, drivers: Mapping[str, Driver], health: Health
+        self,
+        context: ServiceContext,
+        sessions: Sessions,
+        drivers: Mapping[str, Driver],
+        health: Health,
     ) -> None:
-        self._node = node
+        self._context = context
         self._sessions = sessions
         self._drivers = {name: driver for name, driver in drivers.items() if driver.listens}
         self._health = health
-        self._jobs = node.jobs(sockets, limit=len(self._drivers), longest_wait=LEASE)
-        # Not `node.work`: a send in flight at a stop may still need its socket.
-        node.background(partial(self._jobs.run, self._hold, self._abandon))
-        node.hold(self)
+        self._jobs = context.jobs(sockets, limit=len(self._drivers), longest_wait=LEASE)
+        # Not `context.work`: a send in flight at a stop may still need its socket.
+        context.background(partial(self._jobs.run, self._hold, self._abandon))
+        context.hold(self)
 
     async def __aenter__(self) -> None:
         def ensure(tx: Tx) -> None:
             tx.insert_new(sockets, [{"id": name, "cursor": ""} for name in self._drivers])
             ours = sockets.c.id.in_(list(self._drivers))
-            tx.execute(update(sockets).where(ours).values(due_at=self._node.clock.now()))
+            tx.execute(update(sockets).where(ours).values(due_at=self._context.clock.now()))
 
-        await self._node.database.write(ensure)
+        await self._context.database.write(ensure)
 
     async def __aexit__(self, *_: object) -> None:
         await self._jobs.stop(grace_s=0)
 
     async def _hold(self, job: Job) -> None:
         if job.id not in self._drivers:
-            await self._node.database.write(lambda tx: self._jobs.release(tx, job))
+            await self._context.database.write(lambda tx: self._jobs.release(tx, job))
             return
         await self._sessions.refresh()
-        line = _Line(self._node, self._jobs, job, self._sessions[job.id], self._health)
+        line = _Line(self._context, self._jobs, job, self._sessions[job.id], self._health)
         listening = asyncio.create_task(self._listen(self._drivers[job.id], line))
         try:
             while not listening.done() and await line.is_held():
@@ -87,7 +91,7 @@ class Sockets:
                     await driver.listen(line)
             except LoggedOut as error:
                 await self._health.mark(name, Offline.LOGGED_OUT, str(error))
-                await Alarm(self._node.clock).wait(at_most=_AFTER_LOGOUT)
+                await Alarm(self._context.clock).wait(at_most=_AFTER_LOGOUT)
             except FAILURES as error:
                 failures = 1 if time.monotonic() - started > _STEADY_AFTER_S else failures + 1
                 log_failure("socket.dropped", error, account=name)
@@ -96,12 +100,14 @@ class Sockets:
                 await asyncio.sleep(_WAITS_S[min(failures, len(_WAITS_S)) - 1])
 
     def _abandon(self, tx: Tx, job: Job, error: str) -> None:
-        self._jobs.release(tx, job, due_at=self._node.clock.now() + LEASE)
+        self._jobs.release(tx, job, due_at=self._context.clock.now() + LEASE)
 
 
 class _Line:
-    def __init__(self, node: Node, jobs: Jobs, job: Job, session: Session, health: Health) -> None:
-        self._node = node
+    def __init__(
+        self, context: ServiceContext, jobs: Jobs, job: Job, session: Session, health: Health
+    ) -> None:
+        self._context = context
         self._jobs = jobs
         self._job = job
         self._session = session
@@ -123,7 +129,7 @@ class _Line:
         fence = select(sockets.c.fence).where(sockets.c.id == self._job.id)
         with contextlib.suppress(Outage):
             return bool(
-                await self._node.database.read(lambda tx: tx.scalar(fence)) == self._job.fence
+                await self._context.database.read(lambda tx: tx.scalar(fence)) == self._job.fence
             )
         return True
 
@@ -134,7 +140,7 @@ class _Line:
 
     async def _come_back(self) -> None:
         await asyncio.sleep(_BACK_AFTER_S)
-        await self._node.database.write_when_up(
+        await self._context.database.write_when_up(
             lambda tx: self._health.came_back(tx, self._job.id, *_ENDED_BY_A_CONNECTION)
         )
 
@@ -144,9 +150,9 @@ class _Line:
         events = [
             FrameHeard(account=account, self_id=self_id, frame=self._fit(each)) for each in frames
         ]
-        write = self._node.database.write_when_up
+        write = self._context.database.write_when_up
         if events:
-            await write(lambda tx: self._node.journal.emit(tx, events))
+            await write(lambda tx: self._context.journal.emit(tx, events))
         if cursor is not None and cursor != self.cursor:
             while events and not await self._has_arrived():
                 pass
@@ -155,7 +161,7 @@ class _Line:
 
     async def _has_arrived(self) -> bool:
         try:
-            await self._node.handled(journal.c.subject == FrameHeard.subject, timeout_s=60)
+            await self._context.handled(journal.c.subject == FrameHeard.subject, timeout_s=60)
         except Outage:
             await asyncio.sleep(1)
             return False

@@ -12,8 +12,8 @@ from yanshi_outbox.tables import alerts
 from yanshi_runtime.database.jobs import Job
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
-from yanshi_runtime.processes.run import run_apart
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.processes.run import run_in_subprocess
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.telemetry.logs import Log
 
 _TRY_FOR = timedelta(hours=1)
@@ -24,13 +24,13 @@ log = Log("yanshi.outbox")
 
 
 class Alerts:
-    def __init__(self, node: Node) -> None:
-        self._node = node
-        self._urls = node.settings.alert_urls
+    def __init__(self, context: ServiceContext) -> None:
+        self._context = context
+        self._urls = context.settings.alert_urls
         self._jobs = None
         if self._urls:
-            self._jobs = node.jobs(alerts, limit=2, longest_wait=_TRY_EVERY, may_reopen=True)
-            node.work(self._jobs, self._deliver, self._end, grace_s=10)
+            self._jobs = context.jobs(alerts, limit=2, longest_wait=_TRY_EVERY, may_reopen=True)
+            context.work(self._jobs, self._deliver, self._end, grace_s=10)
 
     def add(self, tx: Tx, events: Sequence[OwnerAlerted]) -> None:
         tombstones = Tombstones.load(tx)
@@ -58,7 +58,7 @@ class Alerts:
         occasion: str = "",
         people: tuple[str, ...] = (),
     ) -> None:
-        now = self._node.clock.now()
+        now = self._context.clock.now()
         cause = f"{what}:{occasion or now.isoformat()}"
         self.add(
             tx,
@@ -70,8 +70,8 @@ class Alerts:
         )
 
     async def _deliver(self, alert: Job) -> None:
-        write, now = self._node.database.write_when_up, self._node.clock.now()
-        if alert.at <= self._node.restored_at or not alert.title:
+        write, now = self._context.database.write_when_up, self._context.clock.now()
+        if alert.at <= self._context.restored_at or not alert.title:
             await write(lambda tx: self._end(tx, alert, "it was restored from a backup, or erased"))
         elif await notify(self._urls, alert.title, alert.body):
             await write(lambda tx: self._end(tx, alert, "sent"))
@@ -93,4 +93,7 @@ async def notify(urls: Sequence[SecretStr], title: str, body: str) -> bool:
         "body": body or title,
     }
     notifier = "yanshi_outbox.alerts.notifier"
-    return await run_apart(notifier, json.dumps(given).encode(), timeout_s=_TIMEOUT_S) is not None
+    return (
+        await run_in_subprocess(notifier, json.dumps(given).encode(), timeout_s=_TIMEOUT_S)
+        is not None
+    )

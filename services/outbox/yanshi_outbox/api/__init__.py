@@ -9,17 +9,17 @@ from yanshi_outbox.accounts.health import Health
 from yanshi_outbox.accounts.sessions import Sessions
 from yanshi_outbox.api import login, sends
 from yanshi_outbox.media.downloads import Downloads
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 
 def routes(
-    node: Node,
+    context: ServiceContext,
     downloads: Downloads,
     sessions: Sessions,
     drivers: Mapping[str, Driver],
     health: Health,
 ) -> APIRouter:
     router = APIRouter()
-    sends.add_routes(router, node, downloads)
-    login.add_routes(router, node, sessions, drivers, health)
+    sends.add_routes(router, context, downloads)
+    login.add_routes(router, context, sessions, drivers, health)
     return router

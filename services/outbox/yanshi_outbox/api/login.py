@@ -27,11 +27,15 @@ from yanshi_outbox.tables import sockets
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput, Outage
 from yanshi_runtime.http.routing import NO_CHANGE
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 
 def add_routes(
-    router: APIRouter, node: Node, sessions: Sessions, drivers: Mapping[str, Driver], health: Health
+    router: APIRouter,
+    context: ServiceContext,
+    sessions: Sessions,
+    drivers: Mapping[str, Driver],
+    health: Health,
 ) -> None:
     @asynccontextmanager
     async def calling(account: str) -> AsyncIterator[Driver]:
@@ -47,7 +51,7 @@ def add_routes(
     async def statuses() -> dict[str, AccountStatus]:
         """Whether each account can send."""
         await sessions.refresh()
-        return {name: _status(node, session) for name, session in sessions.items()}
+        return {name: _status(context, session) for name, session in sessions.items()}
 
     @router.get("/accounts/{account}/status")
     async def status(account: str, check: bool = False) -> AccountStatus:
@@ -55,7 +59,7 @@ def add_routes(
         async with calling(account):
             if check:
                 await health.check(account)
-        return _status(node, sessions[account])
+        return _status(context, sessions[account])
 
     @router.post("/accounts/{account}/login")
     async def start_login(account: str, start: LoginStart) -> LoginStep:
@@ -68,7 +72,7 @@ def add_routes(
         """How far the scan has come. Ask every few seconds: the phone waits for it."""
 
         def begin_anew(tx: Tx) -> None:
-            sessions[account].change(tx, logged_in_at=node.clock.now(), login_is_old=False)
+            sessions[account].change(tx, logged_in_at=context.clock.now(), login_is_old=False)
             health.came_back(tx, account)
             # Whoever holds the socket loses it, and it is opened again with the new login.
             anew = {"cursor": "", "fence": sockets.c.fence + 1, "lease_until_ms": 0}
@@ -77,7 +81,7 @@ def add_routes(
         async with calling(account) as driver:
             step = await driver.check_login(check.ticket, check.code)
         if step.state is LoginState.DONE:
-            await node.database.write(begin_anew)
+            await context.database.write(begin_anew)
         return step
 
     @router.post("/accounts/{account}/callback")
@@ -85,17 +89,17 @@ def add_routes(
         """Tell GeWe to post to `public_url`. It tries the address at once."""
         async with calling(account) as driver:
             await driver.register_callback()
-        return _status(node, sessions[account])
+        return _status(context, sessions[account])
 
     @router.post("/accounts/{account}/resume")
     async def resume(account: str) -> AccountStatus:
         """Let an account send again that was stopped on signs of risk control."""
         await sessions[account].keep(stopped_until=None, refusals=0)
-        return _status(node, sessions[account])
+        return _status(context, sessions[account])
 
 
-def _status(node: Node, session: Session) -> AccountStatus:
-    state, now, channel = session.state, node.clock.now(), session.account.channel
+def _status(context: ServiceContext, session: Session) -> AccountStatus:
+    state, now, channel = session.state, context.clock.now(), session.account.channel
     return AccountStatus(
         endpoint=session.account.endpoint,
         login=channel.login,

@@ -19,7 +19,7 @@ from yanshi_runtime.database.tables import marks
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.http.routing import Paging
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 _SIGN_IN, _SIGN_OUT = "sign-in ", "sign-out "
 _KEPT = timedelta(days=15)
@@ -27,7 +27,7 @@ _KEPT = timedelta(days=15)
 _Serial = Annotated[str, Path(pattern=r"^[0-9a-f]{16}$")]
 
 
-def add_routes(router: APIRouter, node: Node, downloads: Downloads) -> None:
+def add_routes(router: APIRouter, context: ServiceContext, downloads: Downloads) -> None:
     @router.get("/accounts/{account}/sends")
     async def list_sends(
         account: str,
@@ -44,7 +44,9 @@ def add_routes(router: APIRouter, node: Node, downloads: Downloads) -> None:
             query = query.where(sends.c.id.in_(ids))
         if state:
             query = query.where(sends.c.state == state)
-        return await node.database.read(lambda tx: _with_evidence(tx, paging.page(tx, query, Send)))
+        return await context.database.read(
+            lambda tx: _with_evidence(tx, paging.page(tx, query, Send))
+        )
 
     @router.get("/accounts/{account}/alerts")
     async def list_alerts(account: str, paging: Paging, current: bool = False) -> Page[ListedAlert]:
@@ -54,8 +56,8 @@ def add_routes(router: APIRouter, node: Node, downloads: Downloads) -> None:
         """
         query = select(alerts).where(alerts.c.account == account)
         if current:
-            query = query.where(_is_current(node.clock.now()))
-        return await node.database.read(lambda tx: paging.page(tx, query, ListedAlert))
+            query = query.where(_is_current(context.clock.now()))
+        return await context.database.read(lambda tx: paging.page(tx, query, ListedAlert))
 
     @router.get("/accounts/{account}/media/{media}", response_class=Response)
     async def get_media(account: str, media: str) -> Response:
@@ -64,31 +66,35 @@ def add_routes(router: APIRouter, node: Node, downloads: Downloads) -> None:
 
     @router.get("/waiting", include_in_schema=False)
     async def count_waiting() -> dict[str, int]:
-        since = node.clock.now() - WORTH_A_LOOK
+        since = context.clock.now() - WORTH_A_LOOK
         # Written out, so that the partial index serves it.
         is_unknown = sends.c.state == literal(SendState.UNKNOWN.value, literal_execute=True)
         query = union_all(
             select(sends.c.account).where(is_unknown, sends.c.settled_at > since),
-            select(alerts.c.account).where(_is_current(node.clock.now())),
+            select(alerts.c.account).where(_is_current(context.clock.now())),
         )
-        return Counter(row.account for row in await node.database.read(lambda tx: tx.rows(query)))
+        return Counter(
+            row.account for row in await context.database.read(lambda tx: tx.rows(query))
+        )
 
     @router.post("/sign-ins/{serial}", status_code=204)
     async def spend_link(serial: _Serial) -> None:
         """Spends a link to the console, which holds no state. The second call for one is a 400."""
-        if not await node.database.write(lambda tx: _end(tx, _SIGN_IN, serial, node.clock.now())):
+        if not await context.database.write(
+            lambda tx: _end(tx, _SIGN_IN, serial, context.clock.now())
+        ):
             raise BadInput("This link has been used.")
 
     @router.put("/sign-outs/{serial}", status_code=204)
     async def end_session(serial: _Serial) -> None:
         """Ends a session of the console, for every copy of its cookie."""
-        await node.database.write(lambda tx: _end(tx, _SIGN_OUT, serial, node.clock.now()))
+        await context.database.write(lambda tx: _end(tx, _SIGN_OUT, serial, context.clock.now()))
 
     @router.get("/sign-outs")
     async def list_ended_sessions() -> Page[str]:
         """The serials of sessions that were signed out, in one page."""
         query = select(marks.c.name).where(marks.c.name.startswith(_SIGN_OUT))
-        rows = await node.database.read(lambda tx: tx.rows(query))
+        rows = await context.database.read(lambda tx: tx.rows(query))
         return Page(items=[row.name.removeprefix(_SIGN_OUT) for row in rows])
 
 

@@ -25,7 +25,7 @@ from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
 from yanshi_runtime.errors import NotFound, Outage
 from yanshi_runtime.media.store import MediaStore, media_hash
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.telemetry.counting import from_zero
 from yanshi_runtime.telemetry.logs import Log
 
@@ -43,19 +43,21 @@ fetched = Counter("yanshi_downloads", "Media of chats that are on.", ["account",
 
 
 class Downloads:
-    def __init__(self, node: Node, drivers: Mapping[str, Driver], store: MediaStore) -> None:
-        self._node = node
+    def __init__(
+        self, context: ServiceContext, drivers: Mapping[str, Driver], store: MediaStore
+    ) -> None:
+        self._context = context
         self._drivers = drivers
         from_zero(fetched, drivers, ("stored", "failed"))
         self._store = store
-        self._describer = Describer(node)
-        self._jobs = node.jobs(
+        self._describer = Describer(context)
+        self._jobs = context.jobs(
             downloads, limit=AT_ONCE, longest_wait=_LONGEST_QUEUE, may_reopen=True
         )
-        node.work(self._jobs, self._work, lambda tx, job, _: self._end(tx, job, None), grace_s=1)
+        context.work(self._jobs, self._work, lambda tx, job, _: self._end(tx, job, None), grace_s=1)
 
     def accept(self, tx: Tx, events: Sequence[MediaHeard]) -> None:
-        tombstones, now = Tombstones.load(tx), self._node.clock.now()
+        tombstones, now = Tombstones.load(tx), self._context.clock.now()
         on = {
             account: chat_store.switched_on(
                 tx, account, {e.chat for e in events if e.account == account}
@@ -78,7 +80,7 @@ class Downloads:
 
     async def of_account(self, account: str, media: str) -> bytes:
         ours = (_d.media == media, _d.account == account, ~_d.erased)
-        is_ours = await self._node.database.read(lambda tx: tx.count(downloads, *ours))
+        is_ours = await self._context.database.read(lambda tx: tx.count(downloads, *ours))
         if not is_ours or (data := await self._store.get(media)) is None:
             raise NotFound("This account has no such media.")
         return data
@@ -92,23 +94,25 @@ class Downloads:
 
     async def remove_erased(self) -> None:
         doomed = select(_d.media).where(_d.erased, _d.media.is_not(None)).distinct()
-        for (media,) in await self._node.database.read(lambda tx: tx.rows(doomed)):
+        for (media,) in await self._context.database.read(lambda tx: tx.rows(doomed)):
             await self._remove_unless_kept(media)
             forget = update(downloads).where(_d.erased, _d.media == media).values(media=None)
-            await self._node.database.write(partial(Tx.execute, statement=forget))
+            await self._context.database.write(partial(Tx.execute, statement=forget))
 
     async def _remove_unless_kept(self, media: str) -> None:
         """The same picture from someone else is theirs, and stays."""
         kept = (_d.media == media, ~_d.erased)
-        if not await self._node.database.read(lambda tx: tx.count(downloads, *kept)):
+        if not await self._context.database.read(lambda tx: tx.count(downloads, *kept)):
             await self._store.delete(media)
 
     def _handle(self, event: MediaHeard) -> dict[str, str] | None:
-        is_old = event.at < self._node.restored_at.replace(microsecond=0)
-        return None if is_old or event.size > self._node.settings.media.max_bytes else event.handle
+        is_old = event.at < self._context.restored_at.replace(microsecond=0)
+        return (
+            None if is_old or event.size > self._context.settings.media.max_bytes else event.handle
+        )
 
     async def _work(self, job: Job) -> None:
-        write = self._node.database.write_when_up
+        write = self._context.database.write_when_up
         if not await write(lambda tx: self._may_start(tx, job)):
             return
         data = await self._store.get(job.media) if job.handle is None else await self._fetch(job)
@@ -118,8 +122,8 @@ class Downloads:
         await write(lambda tx: self._end(tx, job, text, spent))
 
     def _may_start(self, tx: Tx, job: Job) -> bool:
-        now, driver = self._node.clock.now(), self._drivers.get(job.account)
-        is_wanted = job.archived_at > self._node.restored_at and chat_store.switched_on(
+        now, driver = self._context.clock.now(), self._drivers.get(job.account)
+        is_wanted = job.archived_at > self._context.restored_at and chat_store.switched_on(
             tx, job.account, {job.chat}
         )
         if driver is None or not is_wanted or (job.handle is None and job.media is None):
@@ -146,7 +150,7 @@ class Downloads:
         try:
             async with asyncio.timeout(_TIMEOUT_S):
                 data = await self._drivers[job.account].download(job.kind, job.handle)
-            if not 0 < len(data) <= self._node.settings.media.max_bytes:
+            if not 0 < len(data) <= self._context.settings.media.max_bytes:
                 raise EndpointError("it is empty, or over the size limit")
         except (TimeoutError, *FAILURES) as error:
             cause = EndpointError("it took too long") if isinstance(error, TimeoutError) else error
@@ -158,7 +162,7 @@ class Downloads:
         return data if is_kept else None
 
     async def _keep(self, job: Job, data: bytes) -> bool:
-        write, media = self._node.database.write_when_up, media_hash(data)
+        write, media = self._context.database.write_when_up, media_hash(data)
         # The row names the file before it exists, so that an erasure cannot miss it.
         if not await write(lambda tx: self._jobs.write(tx, job, media=media)):
             return False
@@ -174,19 +178,19 @@ class Downloads:
                 return await self._store.put(media, data)
             except Outage as error:
                 log.warning("download.waiting", error=str(error))
-                await Alarm(self._node.clock).wait(at_most=_STORE_AGAIN_AFTER)
+                await Alarm(self._context.clock).wait(at_most=_STORE_AGAIN_AFTER)
 
     def _announce(self, job: Job, media: str, tx: Tx) -> bool:
         if held := self._jobs.write(tx, job, handle=None):
-            self._node.journal.emit(tx, [MediaStored(**_message(job), media=media)])
+            self._context.journal.emit(tx, [MediaStored(**_message(job), media=media)])
         return held
 
     def _end(self, tx: Tx, job: Job, text: str | None, spent: TokensSpent | None = None) -> None:
         if self._jobs.release(tx, job, handle=None) and job.describing:
             said = {"sender": job.sender, "archived_at": job.archived_at, "text": text}
-            self._node.journal.emit(tx, [MessageDescribed(**_message(job), **said)])
+            self._context.journal.emit(tx, [MessageDescribed(**_message(job), **said)])
         if spent is not None:
-            self._node.journal.emit(tx, [spent])
+            self._context.journal.emit(tx, [spent])
 
 
 def _message(job: Job) -> dict[str, Any]:

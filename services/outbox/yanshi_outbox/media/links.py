@@ -8,7 +8,7 @@ from starlette.types import Receive, Scope, Send
 
 from yanshi_runtime.errors import NotFound
 from yanshi_runtime.media.store import MediaStore, image_type
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.settings.root import Settings
 
 PREFIX = "/media/"
@@ -21,12 +21,14 @@ def signed_link(settings: Settings, media: str, now: datetime) -> str:
     return str(settings.public_url).rstrip("/") + _path(settings, until, media)
 
 
-async def serve(node: Node, store: MediaStore, scope: Scope, receive: Receive, send: Send) -> None:
+async def serve(
+    context: ServiceContext, store: MediaStore, scope: Scope, receive: Receive, send: Send
+) -> None:
     until, media, *_ = (scope["path"].removeprefix(PREFIX) + "/").split("/")
     is_signed = hmac.compare_digest(
-        scope["path"].encode(), _path(node.settings, until, media).encode()
+        scope["path"].encode(), _path(context.settings, until, media).encode()
     )
-    is_fresh = is_signed and int(until) > node.clock.now().timestamp()
+    is_fresh = is_signed and int(until) > context.clock.now().timestamp()
     if not is_fresh or (data := await store.get(media)) is None:
         raise NotFound("This link is wrong, or too old.")
     await as_response(data)(scope, receive, send)

@@ -5,7 +5,7 @@ from datetime import datetime
 from yanshi_contracts.outbox.sends import FindHolds, Holds
 from yanshi_outbox.accounts.sessions import Sessions
 from yanshi_outbox.sending import limits
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.settings.accounts import Limits
 
 _GUARDS = 4
@@ -23,12 +23,12 @@ def end_of_holds(allowed: Limits, logged_in_at: datetime | None, local: datetime
     return local
 
 
-async def find(node: Node, sessions: Sessions, asked: FindHolds) -> Holds:
+async def find(context: ServiceContext, sessions: Sessions, asked: FindHolds) -> Holds:
     session = sessions[asked.account]
-    state = await node.database.write(session.update_guards)
+    state = await context.database.write(session.update_guards)
     login = state.logged_in_at
     # Only a clock that has stepped back is within the hours of a login that is old.
-    if state.login_is_old and limits.wait_for_login(login, node.clock.now()):
+    if state.login_is_old and limits.wait_for_login(login, context.clock.now()):
         login = None
-    times = (node.settings.local_time(asked.account, at) for at in asked.times)
+    times = (context.settings.local_time(asked.account, at) for at in asked.times)
     return Holds(ends=tuple(end_of_holds(session.account.limits, login, at) for at in times))

@@ -13,7 +13,7 @@ from yanshi_outbox.sending.limits import Attempt, Wait
 from yanshi_outbox.sending.rate_slots import Lane
 from yanshi_outbox.tables import attempts
 from yanshi_runtime.database.transaction import AnyRow, Tx
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 _TYPING_S_PER_CHAR = 0.15
 _MAX_TYPING_S = 6
@@ -28,15 +28,15 @@ def typing_time(text: str) -> timedelta:
 
 
 class Pacer:
-    def __init__(self, node: Node, sessions: Sessions, alerts: Alerts) -> None:
-        self._node = node
+    def __init__(self, context: ServiceContext, sessions: Sessions, alerts: Alerts) -> None:
+        self._context = context
         self._sessions = sessions
         self._alerts = alerts
-        self._owner_chats = node.settings.owner_chats()
+        self._owner_chats = context.settings.owner_chats()
 
     def take_lane(self, tx: Tx, send: AnyRow) -> Wait | None:
         """None if this send now holds its account's lane."""
-        now = self._node.clock.now()
+        now = self._context.clock.now()
         state = self._sessions[send.account].update_guards(tx)
         _move_attempts_into_the_past(tx, send.account, now)
         if wait := self._barred(tx, send, state, now) or self._crowded(tx, send, now):
@@ -52,7 +52,7 @@ class Pacer:
         if self._is_for_owner(send):
             return None
         allowed = self._sessions[send.account].account.limits
-        local = self._node.settings.local_time(send.account, now)
+        local = self._context.settings.local_time(send.account, now)
         return (
             limits.wait_for_hours(allowed, local, unprompted=send.unprompted)
             or limits.wait_for_login(state.new_login_at if send.unprompted else None, now)

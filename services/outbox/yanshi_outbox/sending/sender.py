@@ -18,7 +18,7 @@ from yanshi_runtime.database.jobs import Job
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.media.store import MediaStore
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.service.tasks import detach
 
 MAX_IN_FLIGHT = 32
@@ -38,14 +38,14 @@ _MAX_RETRY_AFTER_S = 10
 class Sender:
     def __init__(
         self,
-        node: Node,
+        context: ServiceContext,
         store: SendStore,
         drivers: Mapping[str, Driver],
         health: Health,
         pacer: Pacer,
         media: MediaStore,
     ) -> None:
-        self._node = node
+        self._context = context
         self._store = store
         self._drivers = drivers
         self._health = health
@@ -79,9 +79,9 @@ class Sender:
     def _ending_without_attempt(self, send: Job) -> tuple[SendState, str] | None:
         if send.state == SendState.SENDING:
             return SendState.UNKNOWN, "its worker stopped while it was being sent"
-        if send.opened_at <= self._node.restored_at:
+        if send.opened_at <= self._context.restored_at:
             return SendState.UNKNOWN, "it may have gone out after the restored backup was made"
-        if self._node.clock.now() >= send.expires_at:
+        if self._context.clock.now() >= send.expires_at:
             return SendState.FAILED, f"the turn expired ({send.reason or 'it was never tried'})"
         if not send.text:
             return SendState.FAILED, "someone whom it answers was erased"
@@ -93,7 +93,7 @@ class Sender:
         def take(tx: Tx) -> bool:
             match self._pacer.take_lane(tx, send):
                 case Wait(until, reason) if until < send.expires_at:
-                    due_at = min(until, self._node.clock.now() + LONGEST_WAIT)
+                    due_at = min(until, self._context.clock.now() + LONGEST_WAIT)
                     self._store.put_back(tx, send, due_at, reason)
                 case Wait(_, reason):
                     self._give_up(tx, send, SendState.FAILED, reason)
@@ -131,7 +131,7 @@ class Sender:
     async def _allowed(self, send: Job, outgoing: Outgoing) -> Outgoing | None:
         try:
             asked = MaySend(run=send.run, position=send.position, text=send.text)
-            permission = await self._node.bus.ask(asked)
+            permission = await self._context.bus.ask(asked)
         except Outage:
             await self._write(partial(self._try_later, send, "the judge did not answer"))
             return None
@@ -148,7 +148,7 @@ class Sender:
 
     async def _begin(self, send: Job) -> bool:
         try:
-            return await self._node.database.write(lambda tx: self._store.begin(tx, send))
+            return await self._context.database.write(lambda tx: self._store.begin(tx, send))
         except Outage:
             # The commit may have happened, but no byte has left. The judge must be asked again.
             await self._write(partial(self._try_later, send, "the database was down"))
@@ -205,11 +205,11 @@ class Sender:
     def _try_later(self, send: Job, reason: str, tx: Tx) -> bool:
         # Each try raises the fence by two, so this doubles.
         delay_s = min(0.5 * 2 ** min(send.fence // 2, 8), _MAX_RETRY_AFTER_S)
-        due_at = self._node.clock.now() + timedelta(seconds=delay_s)
+        due_at = self._context.clock.now() + timedelta(seconds=delay_s)
         return self._store.put_back(tx, send, due_at, reason)
 
     def _timeout_s(self, send: Job) -> float:
-        return self._node.settings.accounts[send.account].send_timeout_s
+        return self._context.settings.accounts[send.account].send_timeout_s
 
     async def _write(self, work: Callable[[Tx], bool | None]) -> bool:
-        return bool(await self._node.database.write_when_up(work))
+        return bool(await self._context.database.write_when_up(work))

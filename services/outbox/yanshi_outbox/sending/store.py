@@ -18,7 +18,7 @@ from yanshi_runtime.channels import app_of
 from yanshi_runtime.database.jobs import Job, Jobs
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.telemetry.counting import from_zero
 from yanshi_runtime.telemetry.logs import Log
 
@@ -33,12 +33,12 @@ reply_seconds = Histogram(
 
 
 class SendStore:
-    def __init__(self, node: Node, jobs: Jobs, drivers: Mapping[str, Driver]) -> None:
-        self._node = node
+    def __init__(self, context: ServiceContext, jobs: Jobs, drivers: Mapping[str, Driver]) -> None:
+        self._context = context
         self._jobs = jobs
         self._drivers = drivers
         self.paced = {
-            name for name, each in node.settings.accounts.items() if each.pacing == "human"
+            name for name, each in context.settings.accounts.items() if each.pacing == "human"
         }
         from_zero(settled, drivers, (SendState.SENT, SendState.FAILED, SendState.UNKNOWN))
 
@@ -59,7 +59,7 @@ class SendStore:
 
     def begin(self, tx: Tx, send: Job) -> bool:
         """Commit this before the first byte leaves. On False, the caller must not send."""
-        now = self._node.clock.now()
+        now = self._context.clock.now()
         held = self._jobs.write(tx, send, state=SendState.SENDING, started_at=now)
         if held and send.account in self.paced:
             pacing.count_attempt(tx, send, now)
@@ -87,7 +87,7 @@ class SendStore:
     ) -> bool:
         """`bubble` is what went out, or may have."""
         ending = {"state": state, "reason": reason, "message": message, "bubble": None}
-        if not self._leave(tx, send, **ending, settled_at=self._node.clock.now()):
+        if not self._leave(tx, send, **ending, settled_at=self._context.clock.now()):
             return False
         self._announce(
             tx, send, state, state if send.is_last else None, message, bubble, refused=refused
@@ -121,7 +121,7 @@ class SendStore:
             bubble.attachment.name if bubble.attachment and bubble.kind is Kind.FILE else None
         )
         return {
-            "text": app_of(self._node.settings, turn.account).written(bubble)
+            "text": app_of(self._context.settings, turn.account).written(bubble)
             if bubble.kind is Kind.TEXT
             else short_form(bubble.kind, file_name),
             "bubble": extras,
@@ -131,26 +131,30 @@ class SendStore:
     def _leave(self, tx: Tx, send: Job, **values: Any) -> bool:
         held = self._jobs.release(tx, send, **values)
         if held and send.account in self.paced:
-            pacing.leave_lane(tx, send, self._node.clock.now())
+            pacing.leave_lane(tx, send, self._context.clock.now())
         return held
 
     def _follow_on(self, tx: Tx, send: Job, state: SendState) -> None:
         later = [send_id(send.run, position) for position in range(send.position + 1, MAX_BUBBLES)]
         rest = tx.rows(select(sends).where(sends.c.id.in_(later)).order_by(sends.c.position))
-        if state is SendState.SENT or send.opened_at <= self._node.restored_at:
+        if state is SendState.SENT or send.opened_at <= self._context.restored_at:
             due_at = self._when_typed(send.account, rest[0].text)
             tx.execute(update(sends).where(sends.c.id == rest[0].id).values(due_at=due_at))
             self._jobs.wake(tx, due_at)
             return
         reason = f"the bubble before it ended as {state}"
-        failed = {"state": SendState.FAILED, "reason": reason, "settled_at": self._node.clock.now()}
+        failed = {
+            "state": SendState.FAILED,
+            "reason": reason,
+            "settled_at": self._context.clock.now(),
+        }
         tx.execute(update(sends).where(sends.c.id.in_(later)).values(**failed, bubble=None))
         for row in rest:
             self._announce(tx, row, SendState.FAILED, state if row.is_last else None)
 
     def _when_typed(self, account: str, text: str) -> datetime:
         delay = pacing.typing_time(text) if account in self.paced else timedelta()
-        return self._node.clock.now() + delay
+        return self._context.clock.now() + delay
 
     def _announce(
         self,
@@ -178,13 +182,13 @@ class SendStore:
             sticker=bubble.sticker if bubble else None,
             state=state,
             message=message,
-            at=self._node.clock.now(),
+            at=self._context.clock.now(),
             opened_at=send.opened_at,
             answers=send.answers,
             outcome=outcome,
             refused=refused,
         )
-        self._node.journal.emit(tx, [event])
+        self._context.journal.emit(tx, [event])
         tx.after_commit(partial(_report, send, state, event.at))
 
 

@@ -5,11 +5,11 @@ from fastapi import APIRouter
 from yanshi_responder.api import trials, turns
 from yanshi_responder.tools.toolbox import Toolbox
 from yanshi_responder.tools.writes.actions import Actions
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 
-def routes(node: Node, writes: Actions, toolbox: Toolbox) -> APIRouter:
+def routes(context: ServiceContext, writes: Actions, toolbox: Toolbox) -> APIRouter:
     router = APIRouter()
-    turns.add_routes(router, node, writes, toolbox)
-    trials.add_routes(router, node)
+    turns.add_routes(router, context, writes, toolbox)
+    trials.add_routes(router, context)
     return router

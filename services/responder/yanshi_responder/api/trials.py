@@ -7,21 +7,21 @@ from yanshi_contracts.judge.trials import ModelsInUse, RoleChecks, Trial, TriedR
 from yanshi_contracts.memory.distilling import BlindOffers, BlindTestAsk, BlindTested
 from yanshi_responder.replies.composer import Composer
 from yanshi_runtime.http.routing import NO_CHANGE
-from yanshi_runtime.models.client import on_trial
-from yanshi_runtime.processes.streamed_task import LongWork, steps_of
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.models.client import dry_run_client
+from yanshi_runtime.processes.streamed_task import StreamedTask, steps_of
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.settings.models import ROLES
 
 A = "/accounts/{account}"
 
 
-def add_routes(router: APIRouter, node: Node) -> None:
-    work = LongWork(node.settings)
+def add_routes(router: APIRouter, context: ServiceContext) -> None:
+    work = StreamedTask(context.settings)
 
     @router.get("/models")
     async def get_models() -> ModelsInUse:
         """The models in use. Their addresses and keys are never shown."""
-        resolved = {role: node.settings.models.resolve(role) for role in ROLES}
+        resolved = {role: context.settings.models.resolve(role) for role in ROLES}
         return ModelsInUse(roles={r: m.model for r, m in resolved.items() if m and m.model})
 
     @router.post("/models/roles/check", openapi_extra=NO_CHANGE)
@@ -29,7 +29,7 @@ def add_routes(router: APIRouter, node: Node) -> None:
         """Try each role's model: its answer, its thinking switch, and a tool call."""
         from yanshi_runtime.models.probe import check_roles
 
-        return RoleChecks(items=tuple(await check_roles(node.settings)))
+        return RoleChecks(items=tuple(await check_roles(context.settings)))
 
     @router.post(f"{A}/trials/reply", openapi_extra=NO_CHANGE)
     async def try_reply(account: str, trial: Trial) -> TriedReply:
@@ -38,8 +38,10 @@ def add_routes(router: APIRouter, node: Node) -> None:
         if trial.model is not None:
             settings = snapshot.settings.model_copy(update={"model": trial.model})
             snapshot = snapshot.model_copy(update={"settings": settings})
-        async with on_trial(node.settings, "reply", node.clock) as model:
-            composed = await Composer(node.settings, model).compose(account, snapshot, trial.prompt)
+        async with dry_run_client(context.settings, "reply", context.clock) as model:
+            composed = await Composer(context.settings, model).compose(
+                account, snapshot, trial.prompt
+            )
         return TriedReply(
             bubbles=tuple(bubble.written for bubble in composed.bubbles),
             failure=composed.failure,

@@ -21,8 +21,9 @@ from yanshi_responder.coach.wording import WORDS
 from yanshi_responder.replies.bubbles import labelled
 from yanshi_responder.replies.composer import Composed, Composer
 from yanshi_runtime.errors import Outage
-from yanshi_runtime.models.client import Answer, Messages, ModelClient
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.models.client import Answer, ModelClient
+from yanshi_runtime.models.endpoint import Messages
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.text.incoming import cut
 
 _MAX_ANSWER_CHARS = 150
@@ -31,9 +32,9 @@ _REVIEW_OPEN_FOR = timedelta(days=1)
 
 class Session:
     def __init__(
-        self, node: Node, model: ModelClient, composer: Composer, turn: TurnGranted
+        self, context: ServiceContext, model: ModelClient, composer: Composer, turn: TurnGranted
     ) -> None:
-        self._node, self._model, self._composer, self._turn = node, model, composer, turn
+        self._context, self._model, self._composer, self._turn = context, model, composer, turn
         self._snapshot = snapshot = turn.snapshot
         self._words = WORDS[snapshot.language]
         self._today = snapshot.at.astimezone(ZoneInfo(snapshot.timezone)).date()
@@ -44,7 +45,7 @@ class Session:
         self._extra = ""
 
     async def run(self) -> Composed:
-        turn, read = self._turn, self._node.database.read
+        turn, read = self._turn, self._context.database.read
         self._state = before = await read(partial(store.state_of, turn.account, turn.chat))
         self._reviews = await read(partial(store.last_week, turn.account, turn.chat, self._today))
         task = self._snapshot.task
@@ -53,7 +54,7 @@ class Session:
             return composed
         # Every turn puts it right, so one that cannot must still speak: it may be a crisis.
         with contextlib.suppress(Outage):
-            await set_routine(self._node, turn, running=self._is_running)
+            await set_routine(self._context, turn, running=self._is_running)
         return replace(composed, keep=partial(store.keep, turn, before, self._state, self._review))
 
     async def ask(
@@ -62,14 +63,16 @@ class Session:
         messages: Messages,
         *,
         model: str | None = None,
-        lighter: Callable[[], Messages] | None = None,
+        shorter_prompt: Callable[[], Messages] | None = None,
     ) -> Answer:
         """Stands where the composer expects the model, and turns its JSON into words."""
         calls: tuple[ModelCall, ...] = ()
         snapshot, state = self._snapshot, self._state
-        lighter = partial(self._prompt, without_history(snapshot))
+        shorter_prompt = partial(self._prompt, without_history(snapshot))
         for _ in range(2):
-            answer = await self._model.ask(account, messages, model=model, lighter=lighter)
+            answer = await self._model.ask(
+                account, messages, model=model, shorter_prompt=shorter_prompt
+            )
             calls += answer.calls
             if answer.text is None:
                 return Answer(None, calls)

@@ -8,13 +8,13 @@ from functools import partial
 from sqlalchemy import select
 
 from yanshi_contracts.responder.diary import DayPromises, DayRuns, Item, Topic
-from yanshi_contracts.responder.tools import WordsCued
+from yanshi_contracts.responder.tools import MessageRequested
 from yanshi_prompts.transcript import MAX_NAME_CHARS, as_data
 from yanshi_responder.tables import diaries
 from yanshi_runtime.clock import Alarm
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones, together
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 NO_REPEAT_FOR = timedelta(days=14)
 _DAY = timedelta(days=1)
@@ -29,13 +29,13 @@ _HEADINGS = {
 
 
 class Diarist:
-    def __init__(self, node: Node) -> None:
-        self._node = node
-        settings = node.settings
+    def __init__(self, context: ServiceContext) -> None:
+        self._context = context
+        settings = context.settings
         self._accounts = [name for name, each in settings.accounts.items() if each.owner_chat]
 
     async def run(self) -> None:
-        alarm = Alarm(self._node.clock)
+        alarm = Alarm(self._context.clock)
         written: dict[str, date] = {}
         while True:
             for account in self._accounts:
@@ -47,22 +47,22 @@ class Diarist:
             await alarm.wait(at_most=_LONGEST_SLEEP)
 
     def _last_night(self, account: str) -> datetime:
-        settings = self._node.settings
-        now = settings.local_time(account, self._node.clock.now())
+        settings = self._context.settings
+        now = settings.local_time(account, self._context.clock.now())
         tonight = datetime.combine(now.date(), time(settings.diary.hour), now.tzinfo)
         return tonight if tonight <= now else tonight - _DAY
 
     async def _write(self, account: str, until: datetime) -> None:
         """A night that was missed is made up for until the next."""
-        node, this = self._node, (diaries.c.account == account, diaries.c.day == until.date())
-        written = await node.database.read(lambda tx: tx.count(diaries, *this))
-        if written or until <= node.restored_at:
+        context, this = self._context, (diaries.c.account == account, diaries.c.day == until.date())
+        written = await context.database.read(lambda tx: tx.count(diaries, *this))
+        if written or until <= context.restored_at:
             return
         items: list[Item] = []
         for kind in (DayRuns, DayPromises):
             request = kind(account=account, after=until - _DAY, until=until)
-            items += (await node.bus.ask(request, timeout_s=20)).items
-        await node.database.write(partial(self._keep, account, until, items))
+            items += (await context.bus.ask(request, timeout_s=20)).items
+        await context.database.write(partial(self._keep, account, until, items))
 
     def _keep(self, account: str, until: datetime, items: Sequence[Item], tx: Tx) -> None:
         tombstones, day = Tombstones.load(tx).or_forgotten, until.date()
@@ -78,7 +78,7 @@ class Diarist:
         people = together(*(item.people for item in shown))
         row = {"account": account, "day": day, "items": shown, "people": list(people)}
         if tx.insert_new(diaries, [row], "day") and shown:
-            words = WordsCued(
+            words = MessageRequested(
                 account=account,
                 occasion="diary",
                 at=until,
@@ -86,7 +86,7 @@ class Diarist:
                 title=f"{day.month}月{day.day}日的日记",
                 detail=_account_of(shown, len(fresh) - len(shown), until),
             )
-            self._node.journal.emit(tx, [words])
+            self._context.journal.emit(tx, [words])
 
 
 def _gist(item: Item) -> tuple[str, str, str]:

@@ -13,7 +13,7 @@ from starlette.types import Receive, Scope, Send
 from yanshi_responder.notebook import store as entries
 from yanshi_runtime.database.transaction import AnyRow
 from yanshi_runtime.http.auth import problem
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.settings.root import Settings
 
 PREFIX = "/calendar/"
@@ -28,13 +28,13 @@ def feed_path(settings: Settings, account: str, chat: str) -> str:
     return f"{PREFIX}events.ics?{urlencode(query)}"
 
 
-async def serve(node: Node, scope: Scope, receive: Receive, send: Send) -> None:
+async def serve(context: ServiceContext, scope: Scope, receive: Receive, send: Send) -> None:
     query = QueryParams(scope["query_string"])
     account, chat, key = (query.get(name, "") for name in ("account", "chat", "key"))
     response = problem(404, "There is no such calendar.")
-    if hmac.compare_digest(key.encode(), _key(node.settings, account, chat).encode()):
-        events = entries.current(account, chat, ["event"], node.clock.now() - _KEEP_PAST)
-        rows = await node.database.read(lambda tx: tx.rows(events))
+    if hmac.compare_digest(key.encode(), _key(context.settings, account, chat).encode()):
+        events = entries.current(account, chat, ["event"], context.clock.now() - _KEEP_PAST)
+        rows = await context.database.read(lambda tx: tx.rows(events))
         response = Response(_calendar(rows), media_type="text/calendar")
     await response(scope, receive, send)
 

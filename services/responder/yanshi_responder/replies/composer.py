@@ -18,7 +18,8 @@ from yanshi_responder.gate.commitments import needs_the_owner
 from yanshi_responder.replies.bubbles import PASS_ON, labelled, split_bubbles
 from yanshi_responder.replies.prompt import asking_again, reply_prompt
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.models.client import Answer, Messages, ModelClient
+from yanshi_runtime.models.client import Answer, ModelClient
+from yanshi_runtime.models.endpoint import Messages
 from yanshi_runtime.settings.root import Settings
 
 _TRIES = 2
@@ -50,7 +51,7 @@ class Voice(Protocol):
         messages: Messages,
         *,
         model: str | None = None,
-        lighter: Callable[[], Messages] | None = None,
+        shorter_prompt: Callable[[], Messages] | None = None,
     ) -> Answer: ...
 
 
@@ -75,10 +76,10 @@ class Composer:
         calls: tuple[ModelCall, ...] = ()
         notes: tuple[str, ...] = ()
         for_owner, label = False, snapshot.settings.label
-        lighter = partial(_lighter_prompt, snapshot)
+        shorter_prompt = partial(_lighter_prompt, snapshot)
         for _ in range(_TRIES):
             answer = await (via or self._model).ask(
-                account, prompt, model=snapshot.settings.model, lighter=lighter
+                account, prompt, model=snapshot.settings.model, shorter_prompt=shorter_prompt
             )
             calls += answer.calls
             said = answer.text or ""

@@ -14,19 +14,19 @@ from yanshi_responder.tools.loop import ToolLoop
 from yanshi_responder.tools.writes.actions import left_behind
 from yanshi_runtime.database.jobs import Job
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 
 class Responder:
     def __init__(
         self,
-        node: Node,
+        context: ServiceContext,
         store: TurnStore,
         composer: Composer,
         loop_for: Callable[[Job, TurnGranted], ToolLoop],
         coach: Callable[[TurnGranted], Awaitable[Composed]],
     ) -> None:
-        self._node = node
+        self._context = context
         self._store = store
         self._composer = composer
         self._loop_for = loop_for
@@ -35,7 +35,7 @@ class Responder:
     async def respond(self, job: Job) -> None:
         turn = TurnGranted.model_validate_json(job.granted)
         composed, ending = await self._compose(job, turn)
-        await self._node.database.write_when_up(
+        await self._context.database.write_when_up(
             lambda tx: self._store.finish(tx, job, turn, composed, **ending)
         )
 
@@ -44,11 +44,11 @@ class Responder:
         self._store.finish(tx, job, turn, Composed(), outcome=f"no reply: {error}")
 
     async def _compose(self, job: Job, turn: TurnGranted) -> tuple[Composed, dict[str, Any]]:
-        write = self._node.database.write_when_up
+        write = self._context.database.write_when_up
         earlier = await write(partial(left_behind, turn.run)) if job.fence > 1 else ()
-        if turn.opened_at <= self._node.restored_at:
+        if turn.opened_at <= self._context.restored_at:
             return Composed(), {"outcome": "restored"}
-        if self._node.clock.now() > turn.expires_at:
+        if self._context.clock.now() > turn.expires_at:
             return Composed(), {"outcome": "expired"}
         if (script := turn.snapshot.script) is not None:
             # The snapshot holds these words already, so the responder keeps no copy.

@@ -15,7 +15,7 @@ from yanshi_runtime.database.jobs import Job, Jobs
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.declarations import Condition
 from yanshi_runtime.erasure.tombstones import Tombstones
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.telemetry.counting import from_zero
 from yanshi_runtime.telemetry.logs import Log
 
@@ -26,10 +26,10 @@ gated = Counter("yanshi_gate_actions", "Flaws in drafts, mended or refused.", ["
 
 
 class TurnStore:
-    def __init__(self, node: Node, jobs: Jobs) -> None:
-        self._node = node
+    def __init__(self, context: ServiceContext, jobs: Jobs) -> None:
+        self._context = context
         self._jobs = jobs
-        from_zero(gated, node.settings.accounts, ("mended", "refused"))
+        from_zero(gated, context.settings.accounts, ("mended", "refused"))
 
     def accept(self, tx: Tx, grants: Sequence[TurnGranted]) -> None:
         tombstones = Tombstones.load(tx)
@@ -47,7 +47,7 @@ class TurnStore:
                 "granted": turn.model_dump_json(),
                 "people": list(turn.people),
                 "draft": None,
-                "due_at": self._node.clock.now(),
+                "due_at": self._context.clock.now(),
             }
             | (BLANK | {"due_at": None} if turn.run in erased else {})
             for turn in grants
@@ -106,7 +106,7 @@ class TurnStore:
         finished = TurnFinished(
             **{name: getattr(turn, name) for name in TurnEvent.model_fields}, **ending
         )
-        self._node.journal.emit(tx, [finished])
+        self._context.journal.emit(tx, [finished])
         fields = {"trace": turn.trace, "run": turn.run, "outcome": finished.outcome or "reply"}
         tx.after_commit(lambda: log.info("turn.finished", **fields))
 

@@ -13,7 +13,7 @@ from pydantic import ConfigDict
 from yanshi_contracts.common.base import Contract
 from yanshi_contracts.judge.personas import Language
 from yanshi_contracts.judge.turns import TurnGranted
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 
 class Tier(Enum):
@@ -37,7 +37,7 @@ class Broke(Exception):
 class Call:
     """A tool acts on the chat of its turn. No argument can name another."""
 
-    node: Node
+    context: ServiceContext
     turn: TurnGranted
     arguments: Any
     key: str = ""

@@ -25,8 +25,9 @@ from yanshi_responder.tools.writes.actions import Actions
 from yanshi_runtime.database.jobs import Job
 from yanshi_runtime.erasure.tombstones import together
 from yanshi_runtime.errors import describe
-from yanshi_runtime.models.client import Answer, Messages, ModelClient
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.models.client import Answer, ModelClient
+from yanshi_runtime.models.endpoint import Messages
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.text.incoming import cut
 
 _MAX_CALLS_A_STEP = 4
@@ -41,18 +42,18 @@ class ToolLoop:
 
     def __init__(
         self,
-        node: Node,
+        context: ServiceContext,
         model: ModelClient,
         toolbox: Toolbox,
         actions: Actions,
         job: Job,
         turn: TurnGranted,
     ) -> None:
-        self._node, self._model, self._toolbox, self._actions = node, model, toolbox, actions
+        self._context, self._model, self._toolbox, self._actions = context, model, toolbox, actions
         self._job, self._turn = job, turn
         self._words = WORDS[turn.snapshot.language]
         self._tools = dict(toolbox.for_turn(turn))
-        self._steps_left = node.settings.tools.max_steps
+        self._steps_left = context.settings.tools.max_steps
         self._endpoint: int | None = None
         self._exchange: list[dict[str, Any]] = []
         self._results: list[str] = []
@@ -69,7 +70,7 @@ class ToolLoop:
         messages: Messages,
         *,
         model: str | None = None,
-        lighter: Callable[[], Messages] | None = None,
+        shorter_prompt: Callable[[], Messages] | None = None,
     ) -> Answer:
         calls: tuple[ModelCall, ...] = ()
         while True:
@@ -77,7 +78,7 @@ class ToolLoop:
                 account,
                 messages,
                 model=model,
-                lighter=lighter and partial(self._with_exchange, lighter),
+                shorter_prompt=shorter_prompt and partial(self._with_exchange, shorter_prompt),
                 tools=[tool.specs[self._turn.snapshot.language] for tool in self._tools.values()],
                 only=self._endpoint,
             )
@@ -111,8 +112,8 @@ class ToolLoop:
         bubbles = with_footnote(bubbles, "\n".join(notes), label)
         return replace(composed, bubbles=bubbles, people=self._people)
 
-    def _with_exchange(self, lighter: Callable[[], Messages]) -> Messages:
-        return [*lighter(), *self._exchange]
+    def _with_exchange(self, shorter_prompt: Callable[[], Messages]) -> Messages:
+        return [*shorter_prompt(), *self._exchange]
 
     async def _step(self, proposal: dict[str, Any]) -> list[dict[str, Any]]:
         calls = proposal["tool_calls"]
@@ -123,7 +124,7 @@ class ToolLoop:
         tools, is_steered = dict(self._tools), self._has_read_outside_text
         answers = []
         for number, call in enumerate(calls):
-            if self._node.clock.now() > self._turn.expires_at:
+            if self._context.clock.now() > self._turn.expires_at:
                 raise _Over(self._words.could_not)
             tool = tools.get(call["function"]["name"]) if number < _MAX_CALLS_A_STEP else None
             content = await self._answer(tool, call["function"]["arguments"], is_steered)
@@ -133,7 +134,7 @@ class ToolLoop:
         return [proposal, *answers]
 
     async def _answer(self, tool: Tool | None, written: str, is_steered: bool) -> str:
-        max_chars = self._node.settings.tools.max_result_chars
+        max_chars = self._context.settings.tools.max_result_chars
         if tool is None:
             self._failures.add("")
             return (
@@ -161,7 +162,10 @@ class ToolLoop:
         )
 
     async def _run(self, tool: Tool, arguments: dict[str, Any], is_steered: bool) -> Result:
-        call, snapshot = Call(self._node, self._turn, tool.checked(arguments)), self._turn.snapshot
+        call, snapshot = (
+            Call(self._context, self._turn, tool.checked(arguments)),
+            self._turn.snapshot,
+        )
         if tool is not READ_PAGE:
             self._own_words.append(policy.shown(arguments))
         elif not policy.was_given(call.arguments.url, snapshot, self._results, self._own_words):

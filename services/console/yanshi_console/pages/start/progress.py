@@ -12,7 +12,7 @@ from yanshi_contracts.ingest.browsing import SetChat
 from yanshi_contracts.ingest.history import HistoryHeld
 from yanshi_contracts.judge.personas import Mode
 from yanshi_contracts.judge.trials import ModelsInUse, Provider, SettingsFile
-from yanshi_contracts.outbox.endpoints import AccountStatus, Hearing
+from yanshi_contracts.outbox.endpoints import AccountStatus, ReceiveStatus
 from yanshi_runtime.channels import channel
 
 GOALS = {
@@ -38,7 +38,7 @@ async def read(visit: Visit) -> dict[str, Any]:
             "providers": api.items("/models/providers", Provider),
             "models": api.get("/models", ModelsInUse),
             "login": api.get(at("status"), AccountStatus),
-            "hearing": api.get(at("hearing"), Hearing),
+            "hearing": api.get(at("hearing"), ReceiveStatus),
             "history": api.get(at("imports"), HistoryHeld),
             "personas": choosing.offered(visit),
             "chats": live_chats(visit, _CHATS_OFFERED),

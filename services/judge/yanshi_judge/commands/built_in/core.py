@@ -16,7 +16,7 @@ from yanshi_contracts.memory.recall import (
 )
 from yanshi_contracts.responder.tools import DecideAction
 from yanshi_judge.chats import store as chats
-from yanshi_judge.commands import Command, Order, Place, Said, Step, whole_line
+from yanshi_judge.commands import Command, CommandContext, FixedReply, Place, Step, whole_line
 from yanshi_judge.snapshots import summaries
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput, Outage
@@ -31,56 +31,60 @@ CALL_OWNER = whole_line(rf"叫本人(?:出?来)?{_END}")
 _NUMBER = r"\s*#?(?P<number>[0-9]{1,9})"
 
 
-def _at_once(step: Callable[[Order, Tx], Said]) -> Callable[[Order], Awaitable[Step]]:
-    async def prepare(order: Order) -> Step:
+def _at_once(
+    step: Callable[[CommandContext, Tx], FixedReply],
+) -> Callable[[CommandContext], Awaitable[Step]]:
+    async def prepare(order: CommandContext) -> Step:
         return partial(step, order)
 
     return prepare
 
 
-def _call_owner(order: Order, tx: Tx) -> Said:
+def _call_owner(order: CommandContext, tx: Tx) -> FixedReply:
     """The owner was told when the line was heard."""
-    return Said("好，我去叫本人，不一定马上能看到。")
+    return FixedReply("好，我去叫本人，不一定马上能看到。")
 
 
-def _switch(order: Order, tx: Tx, *, paused: bool) -> Said:
+def _switch(order: CommandContext, tx: Tx, *, paused: bool) -> FixedReply:
     chats.set_switch(tx, paused=paused)
-    return Said("已全部暂停。回「恢复」继续。" if paused else "已恢复。")
+    return FixedReply("已全部暂停。回「恢复」继续。" if paused else "已恢复。")
 
 
-def _decide(order: Order, tx: Tx, *, send: bool) -> Said:
+def _decide(order: CommandContext, tx: Tx, *, send: bool) -> FixedReply:
     number, text = order.found["number"], order.found.groupdict().get("text")
     if number is None:
         waiting = [row.seq for row in order.drafts.lately(tx, order.accounts, order.heard_at)]
         if len(waiting) != 1:
             listed = "、".join(map(str, waiting))
-            return Said(
+            return FixedReply(
                 f"是哪一条？请带上编号：{listed}。" if waiting else "现在没有等你看的草稿。"
             )
         number = waiting[0]
     if len(text or "") > MAX_REPLY_CHARS:
-        return Said(f"没有发：一条最多 {MAX_REPLY_CHARS} 字。")
+        return FixedReply(f"没有发：一条最多 {MAX_REPLY_CHARS} 字。")
     try:
         order.drafts.decide(
             tx, order.accounts, int(number), Decision(send=send, text=text), order.heard_at
         )
     except BadInput:
-        return Said(f"草稿 {number} 没有动：它不存在、处理过或过期了，或者那个聊天现在不能发言。")
-    return Said(f"草稿 {number} 已交去发送。" if send else f"草稿 {number} 已作废。")
+        return FixedReply(
+            f"草稿 {number} 没有动：它不存在、处理过或过期了，或者那个聊天现在不能发言。"
+        )
+    return FixedReply(f"草稿 {number} 已交去发送。" if send else f"草稿 {number} 已作废。")
 
 
-async def _ask_patiently(order: Order, request: Request[CommandAnswer]) -> CommandAnswer:
+async def _ask_patiently(order: CommandContext, request: Request[CommandAnswer]) -> CommandAnswer:
     """A restart of that service must not swallow 忘记我 or 确认. Asking twice does no harm."""
     while True:
         try:
-            return await order.node.bus.ask(request, timeout_s=10)
+            return await order.context.bus.ask(request, timeout_s=10)
         except Outage:
-            if order.node.clock.now() - order.heard_at > _PATIENCE:
+            if order.context.clock.now() - order.heard_at > _PATIENCE:
                 raise
         await asyncio.sleep(0.5)
 
 
-async def _ask_memory(order: Order, *, as_owner: bool) -> Step:
+async def _ask_memory(order: CommandContext, *, as_owner: bool) -> Step:
     account, *also = (as_owner and order.accounts) or [order.key[0]]
     request = MemoryCommand(
         account=account,
@@ -91,19 +95,19 @@ async def _ask_memory(order: Order, *, as_owner: bool) -> Step:
     answer = await _ask_patiently(order, request)
     asked = PERSONAL_COMMAND.fullmatch(order.line.text)
 
-    def step(tx: Tx) -> Said:
+    def step(tx: Tx) -> FixedReply:
         if asked and asked["forget"]:
             summaries.start_afresh(tx, order.key, order.line.id)
-        return Said(answer.text, dict(answer.people))
+        return FixedReply(answer.text, dict(answer.people))
 
     return step
 
 
-async def _decide_action(order: Order) -> Step:
+async def _decide_action(order: CommandContext) -> Step:
     accounts, number = tuple(order.accounts), order.found["number"]
     word = DecideAction(accounts=accounts, number=number, confirm=bool(order.found["yes"]))
     answer = await _ask_patiently(order, word)
-    return lambda _: Said(answer.text)
+    return lambda _: FixedReply(answer.text)
 
 
 _ANYONE = Place.GROUP | Place.PRIVATE

@@ -3,24 +3,24 @@
 from datetime import date, datetime
 from math import ceil
 
-from yanshi_judge.commands import Order, command
+from yanshi_judge.commands import CommandContext, command
 from yanshi_judge.schedules.calendar import DAY, WORK_ENDS, WORK_STARTS, Break, Calendar
 
 _SOON = {1: "明天", 2: "后天"}
 
 
 @command("下班倒计时", help="下班倒计时")
-async def off_work(order: Order) -> str:
+async def off_work(order: CommandContext) -> str:
     return until_off_work(await order.calendar(), order.now)
 
 
 @command("放假倒计时", help="放假倒计时")
-async def holiday(order: Order) -> str:
+async def holiday(order: CommandContext) -> str:
     return until_holiday(await order.calendar(), order.now.date())
 
 
 @command("过节倒计时", help="过节倒计时")
-async def festival(order: Order) -> str:
+async def festival(order: CommandContext) -> str:
     return until_festival(await order.calendar(), order.now.date())
 
 

@@ -9,12 +9,12 @@ from yanshi_contracts.memory.recall import Recollection
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.kinds import is_group
 from yanshi_judge.chats.store import ChatKey
-from yanshi_judge.commands import Briefing, Order, Place, Said, Step, command
+from yanshi_judge.commands import CommandContext, FixedReply, ModelReply, Place, Step, command
 from yanshi_judge.messages import store as lines
 from yanshi_judge.personas import store as personas
 from yanshi_judge.snapshots import building
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 _SPAN = timedelta(days=1)
 _FEWEST_LINES = 5
@@ -34,17 +34,19 @@ _SECRETARY = Persona(name="digest", version=0, prompt="你替主人整理聊天�
     help="我错过了什么",
     places=Place.GROUP,
 )
-async def missed(order: Order) -> Step:
-    return partial(brief, order.node, order.key, order=order)
+async def missed(order: CommandContext) -> Step:
+    return partial(brief, order.context, order.key, order=order)
 
 
-def brief(node: Node, key: ChatKey, tx: Tx, order: Order | None = None) -> Said | Briefing | None:
+def brief(
+    context: ServiceContext, key: ChatKey, tx: Tx, order: CommandContext | None = None
+) -> FixedReply | ModelReply | None:
     """Of the last day, or of what came after the asker last spoke there."""
-    now, in_group = node.clock.now(), is_group(tx, node.settings, *key)
+    now, in_group = context.clock.now(), is_group(tx, context.settings, *key)
     chat = chats.state_of(tx, key, now)
     settings, is_elsewhere = chat.settings, order is not None and order.key != key
     if settings.mode is Mode.OFF:
-        return Said("那个聊天是关闭的，不会给任何模型看。先把模式设成「旁听」。")
+        return FixedReply("那个聊天是关闭的，不会给任何模型看。先把模式设成「旁听」。")
     # In private, a cut may be where someone asked to be forgotten.
     after = 0 if in_group else chat.cut_at
     stored = lines.around(tx, key, (), after=after, context=_MOST_LINES)
@@ -56,7 +58,7 @@ def brief(node: Node, key: ChatKey, tx: Tx, order: Order | None = None) -> Said 
         ]
         rows = rows[theirs[-1] + 1 :] if theirs else rows
     if sum(bool(row.sender) for row in rows) < (1 if is_elsewhere else _FEWEST_LINES):
-        return Said("最近一天没聊几句，什么都没错过。") if order else None
+        return FixedReply("最近一天没聊几句，什么都没错过。") if order else None
 
     room, first = settings.context_tokens, len(rows)
     while first and (room := room - building.tokens_of(rows[first - 1], _LINE_CHARS)) >= 0:
@@ -65,8 +67,8 @@ def brief(node: Node, key: ChatKey, tx: Tx, order: Order | None = None) -> Said 
     persona = _SECRETARY if is_elsewhere else personas.named(tx, settings.persona or "")
     snapshot = Snapshot(
         at=now,
-        timezone=node.settings.accounts[key[0]].timezone,
-        endpoint=node.settings.accounts[key[0]].endpoint,
+        timezone=context.settings.accounts[key[0]].timezone,
+        endpoint=context.settings.accounts[key[0]].endpoint,
         in_group=in_group,
         settings=settings.model_copy(update=own | {"tools": ()}),
         # The owner's habit of short lines would cut a digest short.
@@ -78,4 +80,4 @@ def brief(node: Node, key: ChatKey, tx: Tx, order: Order | None = None) -> Said 
         recalled=Recollection(),
         task=_TASK,
     )
-    return Briefing(snapshot, building.people_in(key[1], rows[first:], in_group=in_group))
+    return ModelReply(snapshot, building.people_in(key[1], rows[first:], in_group=in_group))

@@ -3,7 +3,7 @@
 from yanshi_contracts.ingest.messages import Joined, Kind
 from yanshi_contracts.judge.personas import ChatChange
 from yanshi_judge.chats import store as chats
-from yanshi_judge.commands import Order, Place, Said, Step, command
+from yanshi_judge.commands import CommandContext, FixedReply, Place, Step, command
 from yanshi_prompts.transcript import MAX_NAME_CHARS, as_data
 from yanshi_runtime.database.transaction import Tx
 
@@ -13,29 +13,29 @@ from yanshi_runtime.database.transaction import Tx
     help="启用偷偷赚大钱、禁用偷偷赚大钱",
     places=Place.GROUP,
 )
-async def switch_nudge(order: Order) -> Step:
-    def step(tx: Tx) -> Said:
+async def switch_nudge(order: CommandContext) -> Step:
+    def step(tx: Tx) -> FixedReply:
         is_on = bool(order.found["on"])
         order.timetable.change_chat(tx, order.key, ChatChange(nudge=is_on))
         if is_on:
-            return Said("已启用。上班时间要是两个小时没人说话，我就来问问。")
-        return Said("已禁用。你们安心赚，我不问了。")
+            return FixedReply("已启用。上班时间要是两个小时没人说话，我就来问问。")
+        return FixedReply("已禁用。你们安心赚，我不问了。")
 
     return step
 
 
 @command(".*", places=Place.GROUP, kind=Kind.JOIN)
-async def welcome(order: Order) -> Step:
-    def step(tx: Tx) -> Said | None:
+async def welcome(order: CommandContext) -> Step:
+    def step(tx: Tx) -> FixedReply | None:
         words = chats.settings_of(tx, [order.key])[order.key].welcome
         joined = order.line.joined or Joined()
         name = as_data("、".join(joined.names)[:MAX_NAME_CHARS]) or "新朋友"
         is_wanted = words and not joined.includes_me
-        return Said(words.replace("{name}", name)) if is_wanted else None
+        return FixedReply(words.replace("{name}", name)) if is_wanted else None
 
     return step
 
 
 @command("#?(?:帮助|菜单|help)", places=Place.GROUP | Place.PRIVATE | Place.OWNER_CHAT)
-async def show_help(order: Order) -> str:
+async def show_help(order: CommandContext) -> str:
     return "\n".join(["可以对我说：", *order.helps])

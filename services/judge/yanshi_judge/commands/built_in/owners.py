@@ -8,7 +8,7 @@ from yanshi_contracts.judge.personas import ACCOUNT_DEFAULTS, ChatChange, Mode
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats import usage_store
 from yanshi_judge.chats.store import ChatKey
-from yanshi_judge.commands import Briefing, Order, Place, Said, Step, command
+from yanshi_judge.commands import CommandContext, FixedReply, ModelReply, Place, Step, command
 from yanshi_judge.commands.built_in.digest import brief
 from yanshi_judge.verdicts.guards import Guard
 from yanshi_prompts.transcript import MAX_NAME_CHARS, as_data
@@ -32,25 +32,25 @@ _CHAT = " (?P<chat>.{1,200})"
 _ANY_MODE = "|".join([*_MODES, *_MODES.values()])
 
 _owners = partial(command, places=Place.OWNER_CHAT)
-Act = Callable[[Tx, ChatKey, str], Said | Briefing | None]
+Act = Callable[[Tx, ChatKey, str], FixedReply | ModelReply | None]
 """It is given a chat, and what to call it."""
 
 
 @_owners(f"(?:暂停|pause){_CHAT}", help="暂停 聊天名、恢复 聊天名（不带名字就是全部）")
-async def pause(order: Order) -> Step:
-    def act(tx: Tx, key: ChatKey, name: str) -> Said:
+async def pause(order: CommandContext) -> Step:
+    def act(tx: Tx, key: ChatKey, name: str) -> FixedReply:
         chats.pause(tx, key, Guard.CHAT_PAUSED, chats.FOR_EVER)
-        return Said(f"{name}已暂停。")
+        return FixedReply(f"{name}已暂停。")
 
     return await _in_named_chat(order, act)
 
 
 @_owners(f"(?:恢复|resume){_CHAT}")
-async def resume(order: Order) -> Step:
-    def act(tx: Tx, key: ChatKey, name: str) -> Said:
+async def resume(order: CommandContext) -> Step:
+    def act(tx: Tx, key: ChatKey, name: str) -> FixedReply:
         chats.resume(tx, key)
         is_stopped = chats.state_of(tx, key, order.now).pause is not None
-        return Said(f"{name}已恢复。{'但现在全部暂停着，回「恢复」才会说话。' * is_stopped}")
+        return FixedReply(f"{name}已恢复。{'但现在全部暂停着，回「恢复」才会说话。' * is_stopped}")
 
     return await _in_named_chat(order, act)
 
@@ -58,22 +58,24 @@ async def resume(order: Order) -> Step:
 @_owners(
     f"(?:模式|mode){_CHAT} (?P<mode>{_ANY_MODE})", help=f"模式 聊天名 {'/'.join(_MODES.values())}"
 )
-async def set_mode(order: Order) -> Step:
+async def set_mode(order: CommandContext) -> Step:
     asked = order.found["mode"].lower()
     mode = next(mode for mode, word in _MODES.items() if asked in (mode, word))
 
-    def act(tx: Tx, key: ChatKey, name: str) -> Said:
+    def act(tx: Tx, key: ChatKey, name: str) -> FixedReply:
         order.timetable.change_chat(tx, key, ChatChange(mode=mode))
         settings = chats.settings_of(tx, [key])[key]
         is_mute = settings.may_draft and not settings.persona
-        return Said(f"{name}的模式改成了{_MODES[mode]}。{'它还没有人设，不会说话。' * is_mute}")
+        return FixedReply(
+            f"{name}的模式改成了{_MODES[mode]}。{'它还没有人设，不会说话。' * is_mute}"
+        )
 
     return await _in_named_chat(order, act)
 
 
 @_owners(f"(?:状态|status)(?:{_CHAT})?", help="状态 [聊天名]")
-async def status(order: Order) -> Step:
-    def act(tx: Tx, key: ChatKey, name: str) -> Said:
+async def status(order: CommandContext) -> Step:
+    def act(tx: Tx, key: ChatKey, name: str) -> FixedReply:
         chat = chats.state_of(tx, key, order.now)
         own = chat.settings
         facts = (
@@ -84,78 +86,82 @@ async def status(order: Order) -> Step:
             _spending(order, tx, key),
         )
         state = _PAUSES[chat.pause] if chat.pause else "没有暂停"
-        return Said("\n".join([f"{name}：{state}", *facts]))
+        return FixedReply("\n".join([f"{name}：{state}", *facts]))
 
     return await _in_named_chat(order, act)
 
 
 @_owners(f"(?:(?:今日|今天)?(?:花费|费用|用量)|cost)(?:{_CHAT})?", help="今日花费 [聊天名]")
-async def cost(order: Order) -> Step:
-    return await _in_named_chat(order, lambda tx, key, name: Said(name + _spending(order, tx, key)))
+async def cost(order: CommandContext) -> Step:
+    return await _in_named_chat(
+        order, lambda tx, key, name: FixedReply(name + _spending(order, tx, key))
+    )
 
 
 @_owners(f"(?:摘要|digest){_CHAT}", help="摘要 聊天名")
-async def digest(order: Order) -> Step:
-    return await _in_named_chat(order, lambda tx, key, _: brief(order.node, key, tx, order))
+async def digest(order: CommandContext) -> Step:
+    return await _in_named_chat(order, lambda tx, key, _: brief(order.context, key, tx, order))
 
 
 @_owners(
     rf"(?:(?P<off>取消关注|unwatch)|关注|watch)(?:{_CHAT})? (?P<word>\S{{1,50}})",
     help="关注 [聊天名] 关键词、取消关注 [聊天名] 关键词",
 )
-async def watch(order: Order) -> Step:
+async def watch(order: CommandContext) -> Step:
     word = order.found["word"]
 
-    def act(tx: Tx, key: ChatKey, name: str) -> Said:
+    def act(tx: Tx, key: ChatKey, name: str) -> FixedReply:
         chats.lock_chats(tx, [key])
         before = chats.own_settings(tx, key).get("keywords", [])
         others = [each for each in before if each.lower() != word.lower()]
         if order.found["off"] and others == before:
-            return Said(f"{name}没有单独关注「{word}」。")
+            return FixedReply(f"{name}没有单独关注「{word}」。")
         if len(others) >= _MAX_KEYWORDS:
-            return Said(f"没有加上：最多关注 {_MAX_KEYWORDS} 个词。")
+            return FixedReply(f"没有加上：最多关注 {_MAX_KEYWORDS} 个词。")
         words = others if order.found["off"] else [*others, word]
         order.timetable.change_chat(tx, key, ChatChange(keywords=tuple(words)))
         if order.found["off"]:
-            return Said(f"{name}不再关注「{word}」。")
-        return Said(f"好，{name}里有人提到「{word}」就告诉你。")
+            return FixedReply(f"{name}不再关注「{word}」。")
+        return FixedReply(f"好，{name}里有人提到「{word}」就告诉你。")
 
     return await _in_named_chat(order, act)
 
 
-async def _in_named_chat(order: Order, act: Act) -> Step:
+async def _in_named_chat(order: CommandContext, act: Act) -> Step:
     """With no name, it is each account's defaults. It never guesses between two chats."""
     name, accounts = order.found["chat"], tuple(order.accounts)
     if name is None:
 
-        def everywhere(tx: Tx) -> Said:
+        def everywhere(tx: Tx) -> FixedReply:
             done = [act(tx, (each, ACCOUNT_DEFAULTS), f"账号 {each} ") for each in accounts]
-            return Said("\n".join(each.text for each in done if isinstance(each, Said)))
+            return FixedReply("\n".join(each.text for each in done if isinstance(each, FixedReply)))
 
         return everywhere
     through, _, rest = name.partition("/")
     if through in accounts and rest:
         accounts, name = (through,), rest
-    found = (await order.node.bus.ask(FindChats(accounts=accounts, name=name), timeout_s=10)).items
+    found = (
+        await order.context.bus.ask(FindChats(accounts=accounts, name=name), timeout_s=10)
+    ).items
     if not found:
-        return lambda _: Said(f"没找到叫「{name}」的聊天。可以用它的 id。")
+        return lambda _: FixedReply(f"没找到叫「{name}」的聊天。可以用它的 id。")
     called = [f"「{as_data((c.remark or c.name or c.id)[:MAX_NAME_CHARS])}」" for c in found]
     people = dict.fromkeys((each.id for each in found), order.heard_at)
     if len(found) > 1:
         choices = (f"{label}{c.account}/{c.id}" for label, c in zip(called, found, strict=True))
         text = "\n".join(["是哪一个？请用全名，或者后面的 id：", *choices])
-        return lambda _: Said(text, people)
+        return lambda _: FixedReply(text, people)
 
-    def step(tx: Tx) -> Said | Briefing | None:
+    def step(tx: Tx) -> FixedReply | ModelReply | None:
         done = act(tx, (found[0].account, found[0].id), called[0])
-        return Said(done.text, people) if isinstance(done, Said) else done
+        return FixedReply(done.text, people) if isinstance(done, FixedReply) else done
 
     return step
 
 
-def _spending(order: Order, tx: Tx, key: ChatKey) -> str:
+def _spending(order: CommandContext, tx: Tx, key: ChatKey) -> str:
     account, chat = key
-    today = usage_store.day_of(order.node.settings, account, order.now)
+    today = usage_store.day_of(order.context.settings, account, order.now)
     spent = usage_store.on_day(tx, account, today, None if chat == ACCOUNT_DEFAULTS else chat)
     tokens = sum(each.prompt_tokens + each.completion_tokens for each in spent)
     money = sum(each.cost for each in spent)

@@ -7,12 +7,12 @@ from sqlalchemy import bindparam, delete, select
 
 from yanshi_contracts.ingest.lookups import CountTalk, Talker
 from yanshi_judge.chats.store import ChatKey, place
-from yanshi_judge.commands import Order, Place, Said, Step, command
+from yanshi_judge.commands import CommandContext, FixedReply, Place, Step, command
 from yanshi_judge.tables import unranked
 from yanshi_prompts.transcript import as_data
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 
 PERIODS = {"daily": "昨日", "weekly": "上周", "monthly": "上月"}
 
@@ -34,38 +34,38 @@ _UNRANKED = select(unranked.c.person).where(
     help="#昨日水群榜、#上周水群榜、#上月水群榜",
     places=Place.GROUP,
 )
-async def ranking(order: Order) -> Step:
+async def ranking(order: CommandContext) -> Step:
     period = _ASKED_AS.get(order.found["span"] or order.found["kind"], "daily")
-    return await prepare(order.node, order.key, period, asked=True)
+    return await prepare(order.context, order.key, period, asked=True)
 
 
 @command("#?(?P<verb>退出|加入)水群榜", help="退出水群榜、加入水群榜", places=Place.GROUP)
-async def opt(order: Order) -> Step:
+async def opt(order: CommandContext) -> Step:
     member = place(order.key) | {"person": order.line.sender}
 
-    def step(tx: Tx) -> Said:
+    def step(tx: Tx) -> FixedReply:
         if order.found["verb"] == "加入":
             tx.execute(delete(unranked).filter_by(**member))
-            return Said("好，你又回到水群榜的赛道上了。")
+            return FixedReply("好，你又回到水群榜的赛道上了。")
         if not Tombstones.load(tx).covers(order.key[0], [order.line.sender], order.heard_at):
             tx.insert_new(unranked, [member])
-        return Said("好，这个群的水群榜以后不算你。想回来就说「加入水群榜」。")
+        return FixedReply("好，这个群的水群榜以后不算你。想回来就说「加入水群榜」。")
 
     return step
 
 
-async def prepare(node: Node, key: ChatKey, period: str, *, asked: bool) -> Step:
+async def prepare(context: ServiceContext, key: ChatKey, period: str, *, asked: bool) -> Step:
     """Unasked, it says nothing of a period in which nobody spoke."""
-    now = node.settings.local_time(key[0], node.clock.now())
+    now = context.settings.local_time(key[0], context.clock.now())
     first, after = span(period, now.date())
     since, before = (datetime.combine(day, time(), now.tzinfo) for day in (first, after))
-    tally = await node.bus.ask(CountTalk(**place(key), since=since, before=before), timeout_s=25)
+    tally = await context.bus.ask(CountTalk(**place(key), since=since, before=before), timeout_s=25)
 
-    def step(tx: Tx) -> Said | None:
+    def step(tx: Tx) -> FixedReply | None:
         out = {person for (person,) in tx.rows(_UNRANKED, **place(key))}
         talkers = [each for each in tally.talkers if each.id not in out]
         text, named = board(f"{PERIODS[period]}水群榜（{_dates(first, after)}）", talkers)
-        return Said(text, dict.fromkeys(named, now)) if talkers or asked else None
+        return FixedReply(text, dict.fromkeys(named, now)) if talkers or asked else None
 
     return step
 

@@ -30,7 +30,7 @@ async def _look_up(call: Call, *, messages: bool) -> Result:
         search=call.arguments.search,
         exclude=asking,
     )
-    found = await call.node.bus.ask(request, timeout_s=8)
+    found = await call.context.bus.ask(request, timeout_s=8)
 
     def is_wanted(item: Recalled) -> bool:
         return (item.type == "message" and item.chat == turn.chat) == messages

@@ -34,8 +34,8 @@ class Which(Arguments):
 
 
 async def _add(call: Call, when: str = "", **values: Any) -> Result:
-    add = partial(entries.add, call.turn, call.node.clock.now(), values)
-    if (number := await call.node.database.write(add)) is None:
+    add = partial(entries.add, call.turn, call.context.clock.now(), values)
+    if (number := await call.context.database.write(add)) is None:
         raise Refused(f"nothing was saved: a chat keeps {entries.MAX_PER_CHAT} at most")
     receipt = call.worded("（已记下 #{}{}）", "(Saved as #{}{})").format(number, when)
     return Result(receipt, receipt)
@@ -53,8 +53,8 @@ async def _add_event(call: Call) -> Result:
 
 
 async def _list(kinds: tuple[str, ...], call: Call) -> Result:
-    query = entries.current(call.turn.account, call.turn.chat, kinds, call.node.clock.now())
-    rows = await call.node.database.read(lambda tx: tx.rows(query))
+    query = entries.current(call.turn.account, call.turn.chat, kinds, call.context.clock.now())
+    rows = await call.context.database.read(lambda tx: tx.rows(query))
     found = [row for row in rows if call.arguments.containing.casefold() in row.text.casefold()]
 
     def line(entry: Entry) -> str:
@@ -68,7 +68,7 @@ async def _list(kinds: tuple[str, ...], call: Call) -> Result:
 
 async def _remove(kinds: tuple[str, ...], call: Call) -> Result:
     number = call.arguments.number
-    if not await call.node.database.write(partial(entries.remove, call.turn, kinds, number)):
+    if not await call.context.database.write(partial(entries.remove, call.turn, kinds, number)):
         raise Refused("this chat has none with that number")
     receipt = call.worded("（已划掉 #{}）", "(Crossed off #{})").format(number)
     return Result(receipt, receipt)

@@ -41,7 +41,7 @@ class WhichReminder(Arguments):
 
 
 async def _ask(call: Call, request: Request[Schedules]) -> tuple[Schedule, ...]:
-    answer = await call.node.bus.ask(request, timeout_s=8)
+    answer = await call.context.bus.ask(request, timeout_s=8)
     if answer.refusal:
         raise Refused(answer.refusal)
     return answer.items
@@ -60,10 +60,10 @@ def _when(call: Call, reminder: Schedule) -> str:
 
 async def _delay(call: Call, at: datetime) -> str:
     """What a receipt adds if the guards against a ban hold a reminder that is due at `at`."""
-    if not call.node.settings.is_guarded(call.turn.account, call.turn.chat):
+    if not call.context.settings.is_guarded(call.turn.account, call.turn.chat):
         return ""
     try:
-        [end] = (await call.node.bus.ask(FindHolds(account=call.turn.account, times=(at,)))).ends
+        [end] = (await call.context.bus.ask(FindHolds(account=call.turn.account, times=(at,)))).ends
     except Outage:
         # The reminder is set, and the receipt must say so.
         return call.worded(

@@ -11,7 +11,7 @@ _MAX_YEARS_AHEAD = 10
 
 def future_time(call: Call, written: str) -> datetime:
     """In the account's time zone."""
-    zone, now = ZoneInfo(call.turn.snapshot.timezone), call.node.clock.now()
+    zone, now = ZoneInfo(call.turn.snapshot.timezone), call.context.clock.now()
     try:
         at = datetime.fromisoformat(written)
     except ValueError:

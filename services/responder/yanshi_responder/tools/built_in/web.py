@@ -37,7 +37,7 @@ async def _read_page(call: Call) -> Result:
 
 
 async def _search(call: Call) -> Result:
-    settings = call.node.settings.tools
+    settings = call.context.settings.tools
     assert settings.search_url is not None, "it is offered only then"
     is_brave = settings.search_api == "brave"
     params = {"q": call.arguments.query} | ({} if is_brave else {"format": "json"})

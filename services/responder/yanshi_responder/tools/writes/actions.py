@@ -11,7 +11,7 @@ from sqlalchemy import select, update
 
 from yanshi_contracts.judge.personas import Language
 from yanshi_contracts.judge.turns import TurnGranted
-from yanshi_contracts.responder.tools import ActionState, WordsCued
+from yanshi_contracts.responder.tools import ActionState, MessageRequested
 from yanshi_prompts.transcript import as_data
 from yanshi_responder.tables import actions
 from yanshi_responder.tools import policy
@@ -21,7 +21,7 @@ from yanshi_responder.tools.wording import WORDS
 from yanshi_runtime.database.jobs import Job, Jobs
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
-from yanshi_runtime.service.context import Node
+from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.text.incoming import cut
 
 MAX_WAITING_PER_CHAT = 3
@@ -55,8 +55,10 @@ class Ended:
 
 
 class Actions:
-    def __init__(self, node: Node, toolbox: Toolbox, turns: Jobs, waiting: Jobs) -> None:
-        self._node = node
+    def __init__(
+        self, context: ServiceContext, toolbox: Toolbox, turns: Jobs, waiting: Jobs
+    ) -> None:
+        self._context = context
         self._toolbox = toolbox
         self._turns = turns
         self._waiting = waiting
@@ -66,17 +68,17 @@ class Actions:
     ) -> Ended:
         named = "\n".join((turn.run, tool.name, policy.shown(arguments)))
         key = hashlib.blake2s(named.encode(), digest_size=12).hexdigest()
-        write = self._node.database.write_when_up
+        write = self._context.database.write_when_up
         if ended := await write(partial(self._record, job, turn, key, tool, arguments, tier)):
             return ended
-        ended = await self.attempt(tool, Call(self._node, turn, tool.checked(arguments), key))
+        ended = await self.attempt(tool, Call(self._context, turn, tool.checked(arguments), key))
         # Whoever took the turn over has called it `unknown`, and that is final.
         running = update(actions).where(_a.id == key, _a.state == ActionState.RUNNING)
         await write(lambda tx: tx.execute(running.values(ended.values)))
         return ended
 
     async def attempt(self, tool: Tool, call: Call) -> Ended:
-        max_chars = self._node.settings.tools.max_result_chars
+        max_chars = self._context.settings.tools.max_result_chars
         try:
             result = await self._toolbox.run(tool, call)
         except Refused as refusal:
@@ -87,7 +89,7 @@ class Actions:
 
     def decide(self, accounts: Collection[str], number: int, tx: Tx, *, confirm: bool) -> bool:
         """False unless it was still waiting."""
-        now = self._node.clock.now()
+        now = self._context.clock.now()
         state = ActionState.CONFIRMED if confirm else ActionState.DENIED
         waits = (_a.state == ActionState.WAITING, _a.due_at > now, _a.account.in_(accounts))
         decided = update(actions).where(_a.seq == number, *waits).values(state=state, due_at=now)
@@ -121,7 +123,7 @@ class Actions:
             return Ended(ActionState.EXPIRED, Result(""))
         if earlier := tx.row(select(actions).where(_a.id == key)):
             return Ended.of(earlier)
-        now = self._node.clock.now()
+        now = self._context.clock.now()
         row = {
             **{name: getattr(turn, name) for name in ("run", "account", "chat")},
             "id": key,
@@ -138,11 +140,11 @@ class Actions:
         here = (_a.account == turn.account, _a.chat == turn.chat, _a.due_at.is_not(None))
         if tx.count(actions, *here, _a.state == ActionState.WAITING) >= MAX_WAITING_PER_CHAT:
             return Ended(ActionState.FAILED, Result("too many calls already wait for the owner"))
-        due_at = now + timedelta(seconds=self._node.settings.tools.confirm_within_s)
+        due_at = now + timedelta(seconds=self._context.settings.tools.confirm_within_s)
         row |= {"state": ActionState.WAITING, "granted": turn.model_dump_json(), "due_at": due_at}
         [(number,)] = tx.insert_new(actions, [row], "seq")
         self._waiting.wake(tx, due_at)
-        self._node.journal.emit(tx, [_question(turn, number, tool, arguments, now)])
+        self._context.journal.emit(tx, [_question(turn, number, tool, arguments, now)])
         return Ended(ActionState.WAITING, Result(""))
 
 
@@ -155,8 +157,8 @@ def left_behind(run: str, tx: Tx) -> list[Ended]:
 
 def _question(
     turn: TurnGranted, number: int, tool: Tool, arguments: dict[str, Any], now: datetime
-) -> WordsCued:
-    return WordsCued(
+) -> MessageRequested:
+    return MessageRequested(
         account=turn.account,
         occasion=f"confirm:{number}",
         at=now,
