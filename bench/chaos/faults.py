@@ -15,7 +15,7 @@ from bench.chaos.deployment import NATS, POSTGRES, SUPERVISOR, Deployment, Place
 from bench.chaos.evidence import Strike
 from bench.chaos.load import Load
 from yanshi_contracts.common.base import Service
-from yanshi_testkit.fakes.endpoint import Fault
+from yanshi_testkit.fakes import endpoint
 from yanshi_testkit.models import scripted
 from yanshi_testkit.running.product import START_TIMEOUT_S
 from yanshi_testkit.servers.program import is_alive
@@ -127,10 +127,10 @@ class Faults:
 
     async def spoil_sends(self, rng: random.Random) -> None:
         # These two rightly halt the account until its owner has seen to it.
-        halting = (Fault.BAD_TOKEN, Fault.UNAUTHORIZED)
-        fault = rng.choice([fault for fault in Fault if fault not in halting])
+        halting = (endpoint.Fault.BAD_TOKEN, endpoint.Fault.UNAUTHORIZED)
+        fault = rng.choice([fault for fault in endpoint.Fault if fault not in halting])
         with self._strike("spoil sends", fault):
-            self._gewe.misbehave(fault, 1 if fault is Fault.HANG else rng.randint(1, 3))
+            self._gewe.misbehave(fault, 1 if fault is endpoint.Fault.HANG else rng.randint(1, 3))
 
     async def refuse_sends(self, rng: random.Random) -> None:
         async with self._refusing:

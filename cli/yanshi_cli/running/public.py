@@ -6,6 +6,7 @@ from functools import partial
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from yanshi_cli.running.process import listen
+from yanshi_contracts.common.words import phrase
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.http.auth import problem
 from yanshi_runtime.settings.root import Settings
@@ -28,4 +29,6 @@ def public_part(app: ASGIApp) -> ASGIApp:
 
 async def _route(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
     is_public = scope["path"].startswith(_PREFIXES)
-    await (app if is_public else problem(404, "There is nothing here."))(scope, receive, send)
+    await (app if is_public else problem(404, phrase("cli.running.not_public")))(
+        scope, receive, send
+    )

@@ -10,8 +10,8 @@ from datetime import datetime
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
+from yanshi_contracts.common.words import Language
 from yanshi_contracts.ingest.messages import Origin
-from yanshi_contracts.judge.personas import Language
 from yanshi_contracts.judge.turns import Line, Snapshot
 from yanshi_contracts.memory.recall import Recalled, Relationship
 from yanshi_prompts.wording import WORDING

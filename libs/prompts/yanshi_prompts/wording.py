@@ -1,6 +1,6 @@
 """A transcript's headings and marks. Scaffolding in another language pulls replies into it."""
 
-from yanshi_contracts.judge.personas import Language
+from yanshi_contracts.common.words import Language
 
 
 class Chinese:

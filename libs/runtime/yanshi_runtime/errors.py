@@ -1,15 +1,25 @@
 """Failures, sorted by what the caller does next. No message here holds chat text or a secret."""
 
+from yanshi_contracts.common.words import Phrase, phrase
 
-class SetupError(Exception):
+
+class WordedError(Exception):
+    """Carries a code of the catalogue with its arguments. As a string, it is their English."""
+
+    def __init__(self, cause: str | Phrase, /, **arguments: object) -> None:
+        self.phrase = cause if isinstance(cause, Phrase) else phrase(cause, **arguments)
+        super().__init__(self.phrase)
+
+
+class SetupError(WordedError):
     """Yanshi cannot start as it is set up. The message gives the cause and the cure in a line."""
 
 
-class Outage(Exception):
+class Outage(WordedError):
     """Something that Yanshi depends on is down. The same work will succeed later."""
 
 
-class BadInput(Exception):
+class BadInput(WordedError):
     """The caller sent something wrong. The message names what."""
 
 

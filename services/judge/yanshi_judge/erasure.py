@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from sqlalchemy import and_, case, or_, select, update
 
@@ -117,7 +118,7 @@ class Withdrawals:
     """What an act of privacy does to chats and turns, beyond what the tables declare."""
 
     context: ServiceContext
-    jobs: Jobs
+    jobs: Jobs[Any]
     scheduler: TurnScheduler
     timetable: ScheduleStore
 

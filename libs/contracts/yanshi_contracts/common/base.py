@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Annotated, ClassVar, Generic, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
@@ -76,3 +76,7 @@ class Problem(Contract):
     """The body of every error answer."""
 
     detail: str
+    """The cause, in English."""
+    code: str = ""
+    """Names the kind of cause. Unlike `detail`, it is not reworded."""
+    arguments: dict[str, Any] = {}

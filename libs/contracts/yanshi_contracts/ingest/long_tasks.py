@@ -5,7 +5,7 @@ from typing import Annotated, Generic, Literal, TypeVar
 from pydantic import Field
 
 from yanshi_contracts.common.base import Body, Contract, Id
-from yanshi_contracts.judge.personas import Language
+from yanshi_contracts.common.words import Language
 
 MAX_UPLOAD_BYTES = 4 * 2**30
 MAX_UPLOAD_FILES = 5000

@@ -7,12 +7,12 @@ from pydantic import AwareDatetime, Field, StringConstraints, field_validator
 
 from yanshi_contracts.common.base import Body, Contract, Id
 from yanshi_contracts.common.forms import Hours, TimeOfDay, split_at_commas
+from yanshi_contracts.common.words import Language
 from yanshi_contracts.judge.habits import Habits
 
 ACCOUNT_DEFAULTS = "*"
 """The chat whose settings every other chat of the account falls back to."""
 
-Language = Literal["zh", "en"]
 _Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=50)]
 _Name = Annotated[Id, StringConstraints(strip_whitespace=True)]
 Period = Literal["daily", "weekly", "monthly"]

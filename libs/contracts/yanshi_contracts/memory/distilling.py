@@ -6,7 +6,8 @@ from pydantic import Field
 
 from yanshi_contracts.common.base import Body, Contract, Id
 from yanshi_contracts.common.model_calls import Usage
-from yanshi_contracts.judge.personas import Character, Language, Persona
+from yanshi_contracts.common.words import Language
+from yanshi_contracts.judge.personas import Character, Persona
 
 _Answer = Annotated[str, Field(max_length=2000)]
 

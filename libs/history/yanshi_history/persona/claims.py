@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
-from yanshi_contracts.judge.personas import Language
+from yanshi_contracts.common.words import Language
 from yanshi_history import phrases
 from yanshi_history.persona.corpus import Turn
 from yanshi_history.persona.privacy import looks_private

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from yanshi_contracts.common.words import Language
 from yanshi_contracts.judge.habits import RARELY, Habits
-from yanshi_contracts.judge.personas import Character, Language
+from yanshi_contracts.judge.personas import Character
 from yanshi_history import phrases
 from yanshi_history.persona.claims import Claim
 from yanshi_history.persona.habits import Quirks

@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 from statistics import fmean
 from typing import NamedTuple
 
+from yanshi_contracts.common.words import Language
 from yanshi_contracts.ingest.history import StoredLine
 from yanshi_contracts.ingest.messages import Origin
-from yanshi_contracts.judge.personas import ChatSettings, Language, Persona
+from yanshi_contracts.judge.personas import ChatSettings, Persona
 from yanshi_contracts.judge.turns import Line, Snapshot
 from yanshi_contracts.memory.distilling import StyleScore
 from yanshi_contracts.memory.recall import Recollection

@@ -3,8 +3,8 @@
 from collections.abc import Container, Iterable, Mapping
 from datetime import tzinfo
 
+from yanshi_contracts.common.words import Language
 from yanshi_contracts.ingest.history import StoredLine
-from yanshi_contracts.judge.personas import Language
 from yanshi_history.pages import render
 from yanshi_history.report.figures import Names, figures
 from yanshi_history.report.tally import Tally

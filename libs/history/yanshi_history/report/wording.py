@@ -1,6 +1,6 @@
 """The report's words."""
 
-from yanshi_contracts.judge.personas import Language
+from yanshi_contracts.common.words import Language
 
 
 class Chinese:

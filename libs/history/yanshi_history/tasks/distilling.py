@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from yanshi_contracts.common.words import Language
 from yanshi_contracts.ingest.history import LATEST_SECOND
 from yanshi_contracts.ingest.messages import Origin
-from yanshi_contracts.judge.personas import Character, Language
+from yanshi_contracts.judge.personas import Character
 from yanshi_contracts.memory.distilling import DistilAsk, DistilOffer, Groundwork, Material
 from yanshi_contracts.memory.memories import Kind, Memory, Source, Subject
 from yanshi_history import phrases

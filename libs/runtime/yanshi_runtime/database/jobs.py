@@ -5,21 +5,32 @@ import contextlib
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime, timedelta
 from functools import partial
-from typing import Any
+from typing import Any, Generic, Protocol, TypeVar
 
 from prometheus_client import Gauge
 from sqlalchemy import Table, Text, bindparam, cast, func, or_, select, update
 
 from yanshi_runtime.clock import Alarm, Clock
 from yanshi_runtime.database.base import LEASE, Database
-from yanshi_runtime.database.transaction import AnyRow, Tx
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage, describe
 from yanshi_runtime.messaging.set_aside import set_aside_item
 from yanshi_runtime.service.tasks import cancel_all
 from yanshi_runtime.telemetry.logs import Log
 
-Job = AnyRow
-"""A row of a `Leased` table, as it was when it was claimed."""
+
+class Claimed(Protocol):
+    """A row of a `Leased` table, as it was when it was claimed."""
+
+    @property
+    def id(self) -> str | int | None: ...
+
+    @property
+    def fence(self) -> int: ...
+
+
+JobT = TypeVar("JobT", bound=Claimed)
+Job = Any
 
 _RENEW_AFTER = LEASE / 4
 
@@ -27,7 +38,7 @@ log = Log("yanshi.jobs")
 running = Gauge("yanshi_jobs_running", "Jobs that this process holds a lease on.", ["table"])
 
 
-class Jobs:
+class Jobs(Generic[JobT]):
     """The jobs of one `Leased` table. A row is a job for as long as it has a `due_at`."""
 
     def __init__(
@@ -52,9 +63,9 @@ class Jobs:
         self._longest_wait = longest_wait
         self._swept_at = clock.now()
         self._alarm = Alarm(clock)
-        self._running: dict[asyncio.Task[None], Job] = {}
+        self._running: dict[asyncio.Task[None], JobT] = {}
         self._saturated = False
-        self._start_job: Callable[[Job], asyncio.Task[None]] | None = None
+        self._start_job: Callable[[JobT], asyncio.Task[None]] | None = None
         running.labels(table.name).set_function(lambda: len(self._running))
 
         c = table.c
@@ -88,12 +99,12 @@ class Jobs:
         else:
             tx.after_commit(lambda: self._alarm.set(due_at))
 
-    def write(self, tx: Tx, job: Job, **values: Any) -> bool:
+    def write(self, tx: Tx, job: JobT, **values: Any) -> bool:
         """Change the job's row. False means the lease was lost: change nothing else."""
         result = tx.execute(self._fenced, {**values, "held_id": job.id, "held_fence": job.fence})
         return result.rowcount == 1
 
-    def release(self, tx: Tx, job: Job, *, due_at: datetime | None = None, **values: Any) -> bool:
+    def release(self, tx: Tx, job: JobT, *, due_at: datetime | None = None, **values: Any) -> bool:
         """A last `write`, which gives up the lease. With a `due_at`, the job runs again then."""
         held = self.write(tx, job, **values, due_at=due_at, lease_until_ms=0, fence=job.fence + 1)
         if held and due_at is not None:
@@ -114,7 +125,7 @@ class Jobs:
         return {"due_at": None, "lease_until_ms": 0, "fence": self._table.c.fence + 1}
 
     async def run(
-        self, work: Callable[[Job], Awaitable[None]], abandon: Callable[[Tx, Job, str], None]
+        self, work: Callable[[JobT], Awaitable[None]], abandon: Callable[[Tx, JobT, str], None]
     ) -> None:
         """`work` ends in `release`. If it has a bug, `abandon` gives the job an outcome."""
         if not self._database.has_replicas:
@@ -145,7 +156,7 @@ class Jobs:
                     ]
                 )
 
-    def _sweep(self, held: list[Job], tx: Tx) -> bool:
+    def _sweep(self, held: list[JobT], tx: Tx) -> bool:
         """True if no job is due or running."""
         # Renewing comes first, so that after an outage a process does not take over from itself.
         self._renew_leases(tx, held)
@@ -159,7 +170,7 @@ class Jobs:
         self.wake(tx)
         return not held and tx.row(self._any_due, now=self._clock.now()) is None
 
-    def _renew_leases(self, tx: Tx, held: list[Job]) -> None:
+    def _renew_leases(self, tx: Tx, held: list[JobT]) -> None:
         if held:
             tx.execute(self._renew, [{"held_id": j.id, "held_fence": j.fence} for j in held])
 
@@ -169,10 +180,11 @@ class Jobs:
                 # The clock may have stepped, and a process must not take over from itself.
                 self._renew_leases(tx, list(self._running.values()))
             room = max(0, self._limit - len(self._running))
-            jobs = tx.rows(self._claim_due, now=self._clock.now(), room=room) if room else ()
+            now = self._clock.now()
+            jobs: Sequence[Any] = tx.rows(self._claim_due, now=now, room=room) if room else ()
             tx.after_commit(lambda: self._start(jobs, saturated=len(jobs) == room))
 
-    def _start(self, jobs: Sequence[Job], *, saturated: bool) -> None:
+    def _start(self, jobs: Sequence[JobT], *, saturated: bool) -> None:
         self._saturated = saturated
         if jobs and self._start_job is not None:
             for job in jobs:
@@ -188,9 +200,9 @@ class Jobs:
 
     async def _do(
         self,
-        job: Job,
-        work: Callable[[Job], Awaitable[None]],
-        abandon: Callable[[Tx, Job, str], None],
+        job: JobT,
+        work: Callable[[JobT], Awaitable[None]],
+        abandon: Callable[[Tx, JobT, str], None],
     ) -> None:
         def give_up(error: Exception, tx: Tx) -> None:
             set_aside_item(tx, self._table.name, str(job.id), error, self._clock.now())

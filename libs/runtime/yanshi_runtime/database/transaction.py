@@ -3,7 +3,7 @@
 import importlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from pydantic_core import to_json
 from sqlalchemy import (
@@ -39,6 +39,13 @@ log = Log("yanshi.database")
 
 def dump_json(value: object) -> str:
     return to_json(value).decode()
+
+
+@cache
+def _require_columns(kind: type, columns: tuple[str, ...]) -> None:
+    fields = getattr(kind, "model_fields", None) or kind.__annotations__
+    if missing := set(fields).difference(columns):
+        raise TypeError(f"The query for {kind.__name__} does not select {sorted(missing)}")
 
 
 class Result(NamedTuple):
@@ -83,6 +90,19 @@ class Tx:
 
     def row(self, statement: Executable, **values: Any) -> AnyRow | None:
         return next(iter(self.execute(statement, values).rows), None)
+
+    def rows_as(self, kind: type[T], statement: Executable, **values: Any) -> Sequence[T]:
+        """Returns the rows, typed as `kind`: a table's model, or a protocol for some columns.
+
+        The rows are not converted, which would cost more than the query. Read them by name.
+        """
+        rows = self.execute(statement, values).rows
+        if rows:
+            _require_columns(cast(type, kind), rows[0]._fields)
+        return cast(Sequence[T], rows)
+
+    def row_as(self, kind: type[T], statement: Executable, **values: Any) -> T | None:
+        return next(iter(self.rows_as(kind, statement, **values)), None)
 
     def scalar(self, statement: Executable, **values: Any) -> Any:
         rows = self.execute(statement, values).rows

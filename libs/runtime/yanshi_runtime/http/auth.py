@@ -12,7 +12,8 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from yanshi_contracts.common.base import Problem
-from yanshi_runtime.errors import BadInput, NotFound, Outage, TooLarge
+from yanshi_contracts.common.words import Phrase, phrase
+from yanshi_runtime.errors import BadInput, NotFound, Outage, TooLarge, WordedError
 from yanshi_runtime.telemetry.metrics import metrics_page
 from yanshi_runtime.text.incoming import parse_json
 
@@ -44,14 +45,15 @@ def is_upload(scope: Scope) -> bool:
     return bool(_UPLOADS.match(scope["path"]))
 
 
-def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
-    return Response(to_json(Problem(detail=detail)), status, headers, "application/json")
+def problem(status: int, cause: Phrase, headers: Mapping[str, str] | None = None) -> Response:
+    body = Problem(detail=str(cause), code=cause.code, arguments=cause.arguments)
+    return Response(to_json(body), status, headers, "application/json")
 
 
-def problem_for(error: Exception) -> Response:
+def problem_for(error: WordedError) -> Response:
     statuses = {TooLarge: 413, NotFound: 404, BadInput: 400, Outage: 503}
     status = next(code for kind, code in statuses.items() if isinstance(error, kind))
-    return problem(status, str(error))
+    return problem(status, error.phrase)
 
 
 class OnFirstUse:
@@ -115,9 +117,8 @@ class AuthMiddleware:
         if path in ("/readyz", "/healthz"):
             return Response("ok\n", media_type="text/plain")
         if path.startswith(f"{API}/"):
-            detail = "Send the header `Authorization: Bearer <admin_token>`, as in yanshi.toml."
-            return problem(401, detail, {"WWW-Authenticate": "Bearer"})
-        return problem(404, f"There is nothing here. The API is under {API}.")
+            return problem(401, phrase("runtime.http.no_token"), {"WWW-Authenticate": "Bearer"})
+        return problem(404, phrase("runtime.http.no_route", api=API))
 
     async def _call_api(self, scope: Scope, receive: Receive, send: Send) -> None:
         if "\x00" in scope["path"] or b"%00" in scope["query_string"]:

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, cast
 
 from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response, params
 from fastapi.exceptions import RequestValidationError
 from sqlalchemy import Select
 
 from yanshi_contracts.common.base import Page, Problem
+from yanshi_contracts.common.words import verbatim
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.errors import BadInput, Outage
+from yanshi_runtime.errors import BadInput, Outage, WordedError
 from yanshi_runtime.http.auth import API, problem, problem_for
 from yanshi_runtime.settings.root import Settings
 
@@ -31,10 +32,11 @@ def create_api(settings: Settings, routes: APIRouter, *checks: params.Depends) -
     app.include_router(routes, prefix=API, dependencies=dependencies, responses=errors)
 
     async def refuse(_: Request, error: Exception) -> Response:
-        if not isinstance(error, RequestValidationError):
+        if isinstance(error, WordedError):
             return problem_for(error)
-        causes = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
-        return problem(422, "; ".join(causes) + ".")
+        faults = cast(RequestValidationError, error).errors()[:5]
+        causes = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in faults)
+        return problem(422, verbatim("; ".join(causes) + "."))
 
     for kind in (RequestValidationError, BadInput, Outage):
         app.add_exception_handler(kind, refuse)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol
 
 from pydantic import ValidationError
 from sqlalchemy import ColumnElement, delete, func, select
@@ -32,7 +32,7 @@ class SetAsideItems:
         service: Service,
         database: Database,
         journal: Journal,
-        jobs: Mapping[str, Jobs],
+        jobs: Mapping[str, Jobs[Any]],
         wait_for_journal: WaitForJournal,
     ) -> None:
         self._service = service

@@ -18,7 +18,7 @@ from yanshi_contracts.common.base import Service
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
 from yanshi_runtime.clock import LONG_AGO, Alarm, Clock
 from yanshi_runtime.database.base import Database
-from yanshi_runtime.database.jobs import Job, Jobs
+from yanshi_runtime.database.jobs import Jobs, JobT
 from yanshi_runtime.database.tables import journal
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.eraser import Eraser, Privacy
@@ -84,7 +84,7 @@ class ServiceContext:
         self.bus = bus
         self.database = database
         self.journal = Journal(database, bus, clock)
-        self._jobs: dict[str, Jobs] = {}
+        self._jobs: dict[str, Jobs[Any]] = {}
         self.retries = SetAsideItems(service, database, self.journal, self._jobs, self.handled)
         self._restored_at = LONG_AGO
         self._loops: list[Callable[[], Awaitable[None]]] = [self.journal.run]
@@ -132,8 +132,8 @@ class ServiceContext:
         limit: int,
         longest_wait: timedelta | None = None,
         may_reopen: bool = False,
-    ) -> Jobs:
-        jobs = self._jobs[table.name] = Jobs(
+    ) -> Jobs[Any]:
+        self._jobs[table.name] = Jobs(
             self.database,
             self.clock,
             table,
@@ -141,13 +141,13 @@ class ServiceContext:
             longest_wait=longest_wait,
             may_reopen=may_reopen,
         )
-        return jobs
+        return self._jobs[table.name]
 
     def work(
         self,
-        jobs: Jobs,
-        work: Callable[[Job], Awaitable[None]],
-        abandon: Callable[[Tx, Job, str], None],
+        jobs: Jobs[JobT],
+        work: Callable[[JobT], Awaitable[None]],
+        abandon: Callable[[Tx, JobT, str], None],
         *,
         grace_s: float = 3,
     ) -> None:

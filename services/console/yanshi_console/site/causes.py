@@ -7,7 +7,7 @@ from functools import cache
 from pydantic import ValidationError
 
 from yanshi_console.site.words import PAGES
-from yanshi_contracts.judge.personas import Language
+from yanshi_contracts.common.words import Language
 
 
 def faults_in(error: ValidationError) -> str:

@@ -13,7 +13,7 @@ from yanshi_console.auth import guard
 from yanshi_console.site.causes import faults_in
 from yanshi_console.site.dependencies import AnyVisit
 from yanshi_console.site.visit import Refusal, Visit
-from yanshi_runtime.errors import BadInput, Outage
+from yanshi_runtime.errors import BadInput, Outage, WordedError
 from yanshi_runtime.http.auth import problem_for
 from yanshi_runtime.telemetry.logs import Log
 
@@ -42,6 +42,7 @@ async def answer_failure(request: Request, error: Exception) -> Response:
         if error.status_code == 303:
             return Response(status_code=303, headers=error.headers)
         return await _error_page(visit, error.status_code, error.detail)
+    assert isinstance(error, WordedError)
     status = problem_for(error).status_code
     if request.method == "POST" and visit.accounts and visit.text("_page"):
         here = guard.local_address(visit.text("_page"))

@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from yanshi_console.site.words import catalogue, preferred
-from yanshi_contracts.judge.personas import Language
+from yanshi_contracts.common.words import Language
 
 _CHOICES = {"lang": get_args(Language), "theme": ("auto", "light", "dark")}
 _NOTICE = "yanshi_done"

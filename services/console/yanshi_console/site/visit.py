@@ -16,8 +16,8 @@ from yanshi_console.site.client import Api, Names, path
 from yanshi_console.site.parts import gathered
 from yanshi_console.site.rendering import templates
 from yanshi_console.site.words import say
+from yanshi_contracts.common.words import Language
 from yanshi_contracts.ingest.browsing import ListedAccount
-from yanshi_contracts.judge.personas import Language
 from yanshi_runtime.errors import NotFound
 
 _WRITING = ("text", "prompt")

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from yanshi_contracts.judge.personas import Language
+from yanshi_contracts.common.words import Language
 
 PAGES = Path(__file__).parents[1] / "pages"
 _SHARED = "shared"

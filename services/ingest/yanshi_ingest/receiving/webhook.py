@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from yanshi_contracts.common.words import phrase
 from yanshi_ingest.receiving.logins import Logins
 from yanshi_ingest.receiving.payloads import NOT_JSON, STRANGER, Reader, Reading
 from yanshi_runtime.errors import BadInput, TooLarge
@@ -40,9 +41,9 @@ class Webhook:
         if name not in self._secrets or not hmac.compare_digest(
             secret.encode(), self._secrets[name]
         ):
-            response = problem(403, "The account or the hook secret is wrong.")
+            response = problem(403, phrase("ingest.receiving.wrong_secret"))
         elif scope["method"] != "POST":
-            response = problem(405, "A callback is a POST.", {"Allow": "POST"})
+            response = problem(405, phrase("ingest.receiving.not_a_post"), {"Allow": "POST"})
         else:
             await self._accept(name, await read_body(scope, receive))
             response = _ON_DISK

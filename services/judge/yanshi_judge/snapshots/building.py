@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
+from yanshi_contracts.common.words import Language
 from yanshi_contracts.ingest.messages import Kind, Origin
-from yanshi_contracts.judge.personas import Language
 from yanshi_contracts.judge.turns import Line, Sticker
 from yanshi_contracts.memory.recall import Recalled, Recollection
 from yanshi_judge.messages.store import Stored, people_quoted

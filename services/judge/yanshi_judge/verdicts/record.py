@@ -51,7 +51,7 @@ class RunResult:
 
 class Recorder:
     def __init__(
-        self, context: ServiceContext, jobs: Jobs, scheduler: TurnScheduler, owner: Owner
+        self, context: ServiceContext, jobs: Jobs[Any], scheduler: TurnScheduler, owner: Owner
     ) -> None:
         self._context = context
         self._jobs = jobs

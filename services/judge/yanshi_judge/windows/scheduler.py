@@ -73,7 +73,7 @@ class QueuedTurn(Contract):
 
 class TurnScheduler:
     def __init__(
-        self, context: ServiceContext, jobs: Jobs, rewind: Callable[[Tx, datetime], None]
+        self, context: ServiceContext, jobs: Jobs[Any], rewind: Callable[[Tx, datetime], None]
     ) -> None:
         """`rewind` is called when the clock is seen to have stepped back."""
         self._context = context

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
 from functools import partial
+from typing import Any
 
 from sqlalchemy import select, update
 
@@ -105,7 +106,7 @@ class Sockets:
 
 class _Line:
     def __init__(
-        self, context: ServiceContext, jobs: Jobs, job: Job, session: Session, health: Health
+        self, context: ServiceContext, jobs: Jobs[Any], job: Job, session: Session, health: Health
     ) -> None:
         self._context = context
         self._jobs = jobs

@@ -33,7 +33,9 @@ reply_seconds = Histogram(
 
 
 class SendStore:
-    def __init__(self, context: ServiceContext, jobs: Jobs, drivers: Mapping[str, Driver]) -> None:
+    def __init__(
+        self, context: ServiceContext, jobs: Jobs[Any], drivers: Mapping[str, Driver]
+    ) -> None:
         self._context = context
         self._jobs = jobs
         self._drivers = drivers

@@ -1,6 +1,6 @@
 """What the coach is told, and what code says in its place."""
 
-from yanshi_contracts.judge.personas import Language
+from yanshi_contracts.common.words import Language
 
 
 class Chinese:

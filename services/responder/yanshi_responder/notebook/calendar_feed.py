@@ -10,6 +10,7 @@ from starlette.datastructures import QueryParams
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from yanshi_contracts.common.words import phrase
 from yanshi_responder.notebook import store as entries
 from yanshi_runtime.database.transaction import AnyRow
 from yanshi_runtime.http.auth import problem
@@ -31,7 +32,7 @@ def feed_path(settings: Settings, account: str, chat: str) -> str:
 async def serve(context: ServiceContext, scope: Scope, receive: Receive, send: Send) -> None:
     query = QueryParams(scope["query_string"])
     account, chat, key = (query.get(name, "") for name in ("account", "chat", "key"))
-    response = problem(404, "There is no such calendar.")
+    response = problem(404, phrase("responder.notebook.no_calendar"))
     if hmac.compare_digest(key.encode(), _key(context.settings, account, chat).encode()):
         events = entries.current(account, chat, ["event"], context.clock.now() - _KEEP_PAST)
         rows = await context.database.read(lambda tx: tx.rows(events))

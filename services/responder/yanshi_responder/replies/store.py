@@ -26,7 +26,7 @@ gated = Counter("yanshi_gate_actions", "Flaws in drafts, mended or refused.", ["
 
 
 class TurnStore:
-    def __init__(self, context: ServiceContext, jobs: Jobs) -> None:
+    def __init__(self, context: ServiceContext, jobs: Jobs[Any]) -> None:
         self._context = context
         self._jobs = jobs
         from_zero(gated, context.settings.accounts, ("mended", "refused"))

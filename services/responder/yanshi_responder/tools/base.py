@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ConfigDict
 
 from yanshi_contracts.common.base import Contract
-from yanshi_contracts.judge.personas import Language
+from yanshi_contracts.common.words import Language
 from yanshi_contracts.judge.turns import TurnGranted
 from yanshi_runtime.service.context import ServiceContext
 

@@ -1,6 +1,6 @@
 """What code says about tools, in a chat or to the model."""
 
-from yanshi_contracts.judge.personas import Language
+from yanshi_contracts.common.words import Language
 
 
 class Chinese:

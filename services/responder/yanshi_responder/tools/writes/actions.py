@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import select, update
 
-from yanshi_contracts.judge.personas import Language
+from yanshi_contracts.common.words import Language
 from yanshi_contracts.judge.turns import TurnGranted
 from yanshi_contracts.responder.tools import ActionState, MessageRequested
 from yanshi_prompts.transcript import as_data
@@ -56,7 +56,7 @@ class Ended:
 
 class Actions:
     def __init__(
-        self, context: ServiceContext, toolbox: Toolbox, turns: Jobs, waiting: Jobs
+        self, context: ServiceContext, toolbox: Toolbox, turns: Jobs[Any], waiting: Jobs[Any]
     ) -> None:
         self._context = context
         self._toolbox = toolbox

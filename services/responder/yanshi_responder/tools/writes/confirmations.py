@@ -33,7 +33,7 @@ _FOR_THE_OWNER = {
 @dataclass(frozen=True)
 class Confirmations:
     context: ServiceContext
-    jobs: Jobs
+    jobs: Jobs[Any]
     actions: Actions
     toolbox: Toolbox
     composer: Composer

@@ -1,0 +1,91 @@
+"""The catalogue: what Yanshi says in words of its own, in Chinese and English.
+
+A folder's `words.toml` gives `key = ["中文", "English"]`, with `{name}` for an argument. A third
+text is the English for any `n` but 1. A code is the folder's place and the key:
+`judge.chats.no_persona` is `no_persona` in `yanshi_judge/chats/words.toml`.
+
+`yanshi --help` imports this module, so it uses the standard library alone.
+"""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Literal
+
+Language = Literal["zh", "en"]
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """A code and its arguments: words that can be stored or sent, and said in either language."""
+
+    code: str
+    arguments: dict[str, Any] = field(default_factory=dict)
+    """Each is a number, a text, another phrase, or a list of those."""
+
+    def say(self, language: Language) -> str:
+        return say(language, self.code, **self.arguments)
+
+    def __str__(self) -> str:
+        return self.say("en")
+
+
+def phrase(code: str, /, **arguments: object) -> Phrase:
+    return Phrase(code, {name: _storable(value) for name, value in arguments.items()})
+
+
+def verbatim(text: str) -> Phrase:
+    """Wraps words that are not Yanshi's own, such as a provider's error."""
+    return phrase("contracts.common.verbatim", text=text)
+
+
+def say(language: Language, code: str, /, **arguments: object) -> str:
+    """Returns the code's text. An unknown code, as from a newer service, stands for itself."""
+    if not is_known(code):
+        return code
+    chinese, *english = texts_of(code.partition(".")[0])[code]
+    text = chinese if language == "zh" else english[0 if arguments.get("n") == 1 else -1]
+    return text.format(**{name: _said(language, value) for name, value in arguments.items()})
+
+
+def is_known(code: str) -> bool:
+    package = code.partition(".")[0]
+    return package.isidentifier() and code in texts_of(package)
+
+
+@cache
+def texts_of(package: str) -> Mapping[str, list[str]]:
+    """Reads every text of `yanshi_PACKAGE` by its code, without importing the package."""
+    spec = find_spec(f"yanshi_{package}")
+    if spec is None or spec.origin is None:
+        return {}
+    root, texts = Path(spec.origin).parent, dict[str, list[str]]()
+    for file in sorted(root.rglob("words.toml")):
+        place = ".".join((package, *file.parent.relative_to(root).parts))
+        texts.update(_flattened(place, tomllib.loads(file.read_text(encoding="utf-8"))))
+    return texts
+
+
+def _flattened(place: str, table: dict[str, Any]) -> Iterator[tuple[str, list[str]]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _flattened(f"{place}.{key}", value)
+        else:
+            yield f"{place}.{key}", value
+
+
+def _storable(value: object) -> object:
+    if isinstance(value, list | tuple):
+        return [_storable(each) for each in value]
+    return value if isinstance(value, int | float | Phrase) else str(value)
+
+
+def _said(language: Language, value: object) -> object:
+    if isinstance(value, dict):  # A phrase inside a phrase, after a trip through JSON.
+        value = Phrase(**value)
+    if isinstance(value, list | tuple):
+        return ("、" if language == "zh" else ", ").join(str(_said(language, v)) for v in value)
+    return value.say(language) if isinstance(value, Phrase) else value
