@@ -8,13 +8,13 @@ from yanshi_contracts.ingest.messages import MessageArchived, MessageDescribed
 from yanshi_contracts.judge.schedules import CancelSchedule, ListSchedules, MakeSchedule
 from yanshi_contracts.judge.turns import MaySend, Permission, TurnFinished
 from yanshi_contracts.outbox.sends import SendSettled
-from yanshi_judge import erasure, gauges
+from yanshi_judge import erasure
 from yanshi_judge.chats import usage_store
 from yanshi_judge.commands.registry import Registry
 from yanshi_judge.messages import descriptions
 from yanshi_judge.messages.consumer import MessageConsumer
 from yanshi_judge.messages.urgent import Urgent
-from yanshi_judge.notices.owner import Owner
+from yanshi_judge.notices.notifier import OwnerNotifier
 from yanshi_judge.schedules.calendar import Calendars
 from yanshi_judge.schedules.retries import Retries
 from yanshi_judge.schedules.runner import ScheduleRunner
@@ -27,7 +27,7 @@ from yanshi_judge.verdicts.guards import Guard
 from yanshi_judge.verdicts.judge import Judge
 from yanshi_judge.verdicts.record import Recorder
 from yanshi_judge.verdicts.scripted import Scripted
-from yanshi_judge.windows import clock_steps
+from yanshi_judge.windows import clock_steps, gauges
 from yanshi_judge.windows.scheduler import TurnScheduler
 from yanshi_runtime.database.batcher import Batcher
 from yanshi_runtime.models.client import ModelClient
@@ -42,7 +42,7 @@ MAX_TURNS_AT_ONCE = 1000
 def wire(context: ServiceContext) -> Wiring:
     jobs = context.jobs(runs, limit=MAX_TURNS_AT_ONCE)
     scheduler = TurnScheduler(context, jobs, partial(clock_steps.rewind, context))
-    owner = Owner(context, scheduler)
+    owner = OwnerNotifier(context, scheduler)
     drafts = Drafts(context, scheduler, owner)
     timetable, calendars = ScheduleStore(context), Calendars(context.settings)
     retries = Retries(context, owner, timetable.alarm)

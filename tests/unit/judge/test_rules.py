@@ -5,7 +5,7 @@ import pytest
 from yanshi_contracts.judge.personas import ChatSettings
 from yanshi_contracts.judge.turns import Verdict
 from yanshi_judge.commands.registry import Registry
-from yanshi_judge.messages.store import Stored
+from yanshi_judge.messages.store import StoredLine
 from yanshi_judge.verdicts import throttle
 from yanshi_judge.verdicts.guards import Guard
 from yanshi_judge.verdicts.model import read_opinion
@@ -15,7 +15,7 @@ from yanshi_testkit.fakes.gewe import GROUP
 
 def said(text="周末去哪玩", *, sender="a", addressed=False, kind="text", in_group=True):
     at = datetime.now(UTC)
-    return Stored(
+    return StoredLine(
         1,
         "1",
         sender,

@@ -19,7 +19,7 @@ from typing import Any, cast
 from yanshi_contracts.ingest.messages import Kind
 from yanshi_contracts.judge.turns import MAX_REPLY_CHARS, Line, Snapshot
 from yanshi_judge.chats.store import ChatKey
-from yanshi_judge.notices.owner import Owner
+from yanshi_judge.notices.notifier import OwnerNotifier
 from yanshi_judge.schedules.calendar import Calendar, Calendars
 from yanshi_judge.schedules.store import ScheduleStore
 from yanshi_judge.turns.drafts import Drafts
@@ -57,7 +57,7 @@ class CommandContext:
     """A command's line, and what may be used to carry it out."""
 
     context: ServiceContext
-    owner: Owner
+    owner: OwnerNotifier
     drafts: Drafts
     timetable: ScheduleStore
     calendars: Calendars

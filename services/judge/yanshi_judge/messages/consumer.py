@@ -17,9 +17,9 @@ from yanshi_judge.commands.built_in.core import HUSH
 from yanshi_judge.commands.registry import Registry
 from yanshi_judge.messages import descriptions
 from yanshi_judge.messages import store as lines
-from yanshi_judge.messages.store import Heard
+from yanshi_judge.messages.store import HeardMessage
 from yanshi_judge.messages.urgent import Urgent
-from yanshi_judge.notices.owner import Owner, quoted, who
+from yanshi_judge.notices.notifier import OwnerNotifier, quoted, who
 from yanshi_judge.personas import store as personas
 from yanshi_judge.schedules.store import ScheduleStore
 from yanshi_judge.verdicts.guards import MAX_AGE, Guard
@@ -40,7 +40,7 @@ _FROM_PEOPLE = (Origin.OTHER, Origin.OWNER)
 class MessageConsumer:
     context: ServiceContext
     scheduler: TurnScheduler
-    owner: Owner
+    owner: OwnerNotifier
     timetable: ScheduleStore
     registry: Registry
     urgent: Urgent
@@ -87,7 +87,7 @@ class MessageConsumer:
 
     def _understand(
         self, message: MessageArchived, settings: ChatSettings, aliases: tuple[str, ...]
-    ) -> Heard:
+    ) -> HeardMessage:
         from_owner = message.owner_chat and message.origin is Origin.OWNER
         is_heard = from_owner or not message.from_me
         addressed = (
@@ -108,7 +108,7 @@ class MessageConsumer:
                 message, aliases, from_owner=from_owner, switched_on=settings.commands
             )
         needs_cover = is_heard and (settings.mode is not Mode.OFF or command is not None)
-        return Heard(message, addressed, needs_cover, command)
+        return HeardMessage(message, addressed, needs_cover, command)
 
     def _alert(
         self, tx: Tx, message: MessageArchived, settings: ChatSettings, now: datetime
@@ -135,7 +135,7 @@ def _revoking(notice: MessageArchived, message: str) -> WordsWithdrawn:
     return WordsWithdrawn(kind=Act.REVOKE, **scope, at=notice.archived_at)
 
 
-def _bar(heard: Heard, settings: ChatSettings, tombstones: Tombstones) -> Guard | None:
+def _bar(heard: HeardMessage, settings: ChatSettings, tombstones: Tombstones) -> Guard | None:
     message = heard.message
     if tombstones.covers_message(message):
         return Guard.ERASED
@@ -160,7 +160,7 @@ def _pause(
     return None
 
 
-def _arrival(heard: Heard, barred: Guard | None, now: datetime) -> Waiting:
+def _arrival(heard: HeardMessage, barred: Guard | None, now: datetime) -> Waiting:
     message = heard.message
     return Waiting(
         message.id,

@@ -21,7 +21,7 @@ _QUOTED_CHARS = 100
 _LINES_FOR_A_STICKER = 300
 
 
-class Stored(NamedTuple):
+class StoredLine(NamedTuple):
     seq: int
     id: str
     sender: str
@@ -43,7 +43,7 @@ class Stored(NamedTuple):
 
 
 @dataclass(slots=True)
-class Heard:
+class HeardMessage:
     """A message, and what it is to the twin."""
 
     message: MessageArchived
@@ -67,7 +67,7 @@ IS_REVOKED = is_withdrawn(lines.c.account, lines.c.chat, lines.c.id) | (
 )
 _IN_CHAT = (lines.c.chat == bindparam("chat"), lines.c.account == bindparam("account"))
 _ORIGINS_OF_SENDS = {SendState.SENT: Origin.TWIN, SendState.UNKNOWN: Origin.UNSURE}
-_STORED = select(*(lines.c[name] for name in Stored._fields[:-1]), IS_REVOKED).where(*_IN_CHAT)
+_STORED = select(*(lines.c[name] for name in StoredLine._fields[:-1]), IS_REVOKED).where(*_IN_CHAT)
 _LATEST = (
     _STORED.where(lines.c.seq > bindparam("after"), ~IS_WAITING)
     .order_by(lines.c.seq.desc())
@@ -96,7 +96,7 @@ _LATER = (
 )
 
 
-def add_heard(tx: Tx, heard: Sequence[Heard], tombstones: Tombstones) -> list[Heard]:
+def add_heard(tx: Tx, heard: Sequence[HeardMessage], tombstones: Tombstones) -> list[HeardMessage]:
     """Returns those that are new."""
     by_key = {(each.message.account, each.message.chat, each.message.id): each for each in heard}
     rows = [_heard_row(each, tombstones) for each in by_key.values()]
@@ -131,25 +131,27 @@ def add_said(tx: Tx, sends: Sequence[SendSettled]) -> None:
 
 def around(
     tx: Tx, key: ChatKey, window: Sequence[str], *, after: int, context: int
-) -> list[Stored]:
+) -> list[StoredLine]:
     """A window's lines and up to `context` others, oldest first. None of the next window's."""
     limit = len(window) + context
     while True:
-        rows = list(map(Stored._make, tx.rows(_LATEST, **place(key), after=after, limit=limit)))
+        rows = list(map(StoredLine._make, tx.rows(_LATEST, **place(key), after=after, limit=limit)))
         if len(rows) < limit or {row.id for row in rows}.issuperset(window):
             return _without_revoked_quotes(tx, key, rows[::-1])
         # A flood of replayed messages came in after the window's.
         limit *= 4
 
 
-def one(tx: Tx, key: ChatKey, message: str) -> Stored | None:
+def one(tx: Tx, key: ChatKey, message: str) -> StoredLine | None:
     row = tx.row(_ONE, **place(key), id=message)
-    return None if row is None else Stored._make(row)
+    return None if row is None else StoredLine._make(row)
 
 
-def some(tx: Tx, key: ChatKey, messages: Sequence[str]) -> list[Stored]:
+def some(tx: Tx, key: ChatKey, messages: Sequence[str]) -> list[StoredLine]:
     query = _STORED.where(lines.c.id.in_(messages)).order_by(lines.c.seq)
-    return _without_revoked_quotes(tx, key, list(map(Stored._make, tx.rows(query, **place(key)))))
+    return _without_revoked_quotes(
+        tx, key, list(map(StoredLine._make, tx.rows(query, **place(key))))
+    )
 
 
 def quote_if_moved_on(tx: Tx, key: ChatKey, message: str) -> Quote | None:
@@ -181,7 +183,7 @@ def mark_declined(tx: Tx, key: ChatKey, messages: Collection[str]) -> None:
     tx.execute(marking.values(declined=True))
 
 
-def _without_revoked_quotes(tx: Tx, key: ChatKey, rows: list[Stored]) -> list[Stored]:
+def _without_revoked_quotes(tx: Tx, key: ChatKey, rows: list[StoredLine]) -> list[StoredLine]:
     quoting = [row.extra for row in rows if row.extra and "quoted" in row.extra]
     if quoting:
         ids = list({extra["quoted"]["id"] or "" for extra in quoting})
@@ -198,7 +200,7 @@ def people_quoted(extra: dict[str, Any] | None) -> list[str]:
     return [quoted["sender"], *quoted.get("sources", ())] if quoted else []
 
 
-def _heard_row(heard: Heard, tombstones: Tombstones) -> dict[str, Any]:
+def _heard_row(heard: HeardMessage, tombstones: Tombstones) -> dict[str, Any]:
     message = heard.message
     erased = tombstones.covers_message(message)
     return {

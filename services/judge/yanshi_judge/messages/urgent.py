@@ -17,7 +17,7 @@ from yanshi_contracts.memory.recall import PERSONAL_COMMAND
 from yanshi_contracts.responder.coaching import CRISIS, CrisisHeard
 from yanshi_judge.commands import bare
 from yanshi_judge.commands.built_in.core import CALL_OWNER
-from yanshi_judge.notices.owner import Owner, who
+from yanshi_judge.notices.notifier import OwnerNotifier, who
 from yanshi_judge.personas import store as personas
 from yanshi_judge.tables import callers
 from yanshi_runtime.database.transaction import Tx
@@ -51,7 +51,7 @@ def _asks_to_be_forgotten(text: str) -> bool:
 @dataclass(frozen=True)
 class Urgent:
     context: ServiceContext
-    owner: Owner
+    owner: OwnerNotifier
 
     def hear(
         self, tx: Tx, message: MessageArchived, settings: ChatSettings, aliases: tuple[str, ...]

@@ -10,7 +10,7 @@ from yanshi_contracts.judge.turns import TurnFinished
 from yanshi_contracts.outbox.sends import SendSettled, SendState, send_id
 from yanshi_contracts.responder.coaching import ROUTINE_TAGS
 from yanshi_judge.chats.kinds import is_group
-from yanshi_judge.notices.owner import Owner
+from yanshi_judge.notices.notifier import OwnerNotifier
 from yanshi_judge.schedules import times
 from yanshi_judge.schedules.store import ENDED
 from yanshi_judge.tables import runs, schedules
@@ -39,7 +39,7 @@ _OVER = (
 
 
 class Retries:
-    def __init__(self, context: ServiceContext, owner: Owner, alarm: Alarm) -> None:
+    def __init__(self, context: ServiceContext, owner: OwnerNotifier, alarm: Alarm) -> None:
         self._context = context
         self._owner = owner
         self._alarm = alarm

@@ -20,7 +20,12 @@ from yanshi_judge.schedules.retries import Retries
 from yanshi_judge.schedules.routines import LastActivity, ProactiveTurn
 from yanshi_judge.schedules.store import ScheduleStore
 from yanshi_judge.verdicts.guards import Guard
-from yanshi_judge.windows.scheduler import QueuedTurn, TurnScheduler, cued_chats, was_cued
+from yanshi_judge.windows.scheduler import (
+    QueuedTurn,
+    TurnScheduler,
+    chats_with_queued_turn,
+    was_queued,
+)
 from yanshi_runtime.channels import app_of
 from yanshi_runtime.database.transaction import AnyRow, Tx
 from yanshi_runtime.erasure.owner_chat import accounts_of
@@ -109,7 +114,7 @@ class ScheduleRunner:
                 continue
             look_again.append(due_at if due_at > now else now + _WHEN_BUSY)
             if due_at <= now:
-                busy = cued_chats(tx, account)
+                busy = chats_with_queued_turn(tx, account)
                 room = max(0, TURNS_AT_ONCE - len(busy))
                 if rows := schedules.due(tx, account, now, but_for=busy, limit=room):
                     batches.append(_Batch(account, rows))
@@ -149,7 +154,10 @@ class ScheduleRunner:
         kept = [p for p in batch.promises if not tombstones.covers_any(batch.account, p.people)]
         batch, keys = replace(batch, promises=kept), {(batch.account, r.chat) for r in batch.rows}
         chats.lock_chats(tx, keys)
-        states, busy = chats.states_of(tx, keys, now), set(cued_chats(tx, batch.account))
+        states, busy = (
+            chats.states_of(tx, keys, now),
+            set(chats_with_queued_turn(tx, batch.account)),
+        )
         for row in batch.rows:
             if row.chat not in busy and self._fire_one(tx, row, states[_key(row)], batch, now):
                 busy.add(row.chat)
@@ -231,7 +239,7 @@ class ScheduleRunner:
             promises = [each for each in batch.promises if each.chat == row.chat]
             openings = routines.reasons_to_speak(settings, silence, promises, now)
         for each in openings:
-            if not was_cued(tx, key, each.occasion, each.at):
+            if not was_queued(tx, key, each.occasion, each.at):
                 self._scheduler.enqueue_turn(tx, key, each.cue, occasion=each.occasion, at=each.at)
                 schedules.note_fired(tx, row, now, today + 1)
                 return True

@@ -10,7 +10,7 @@ from yanshi_contracts.common.words import Language
 from yanshi_contracts.ingest.messages import Kind, Origin
 from yanshi_contracts.judge.turns import Line, Sticker
 from yanshi_contracts.memory.recall import Recalled, Recollection
-from yanshi_judge.messages.store import Stored, people_quoted
+from yanshi_judge.messages.store import StoredLine, people_quoted
 from yanshi_runtime.erasure.tombstones import People, people_behind, together
 from yanshi_runtime.models.tokens import cut_to_tokens, estimate_tokens
 from yanshi_runtime.text.incoming import cut
@@ -56,13 +56,13 @@ class Budget:
 @dataclass(frozen=True)
 class Scene:
     in_group: bool
-    context: Sequence[Stored]
-    window: Sequence[Stored]
+    context: Sequence[StoredLine]
+    window: Sequence[StoredLine]
     """All of it. Prompts get `shown`."""
     shown: tuple[Line, ...]
-    overflow: Sequence[Stored]
+    overflow: Sequence[StoredLine]
     """The window's lines that are not shown whole."""
-    dropped: Sequence[Stored]
+    dropped: Sequence[StoredLine]
     """Earlier lines that leave the prompt with this turn."""
     is_flood: bool
     """They leave only because so many came so quickly, and are not worth a summary."""
@@ -87,7 +87,7 @@ class Scene:
         }
 
 
-def readable(rows: Sequence[Stored], blocked: Collection[str] = ()) -> list[Stored]:
+def readable(rows: Sequence[StoredLine], blocked: Collection[str] = ()) -> list[StoredLine]:
     """Returns the lines that a model may see, less what they carry of blocked people's words."""
     kept = [row for row in rows if row.text is not None and not row.revoked]
     if not blocked:
@@ -107,7 +107,9 @@ def _without_quote_of(
     return {name: value for name, value in extra.items() if name != "quoted"}
 
 
-def unanswered(rows: Sequence[Stored], window: Collection[str], not_before: datetime) -> set[str]:
+def unanswered(
+    rows: Sequence[StoredLine], window: Collection[str], not_before: datetime
+) -> set[str]:
     """What a dropped draft was for, which the next reply answers too."""
     waiting: set[str] = set()
     for row in rows:
@@ -119,7 +121,7 @@ def unanswered(rows: Sequence[Stored], window: Collection[str], not_before: date
 
 
 def frame(
-    rows: Sequence[Stored], window_ids: Collection[str], budget: Budget, *, is_all: bool
+    rows: Sequence[StoredLine], window_ids: Collection[str], budget: Budget, *, is_all: bool
 ) -> Scene:
     """`rows` are the readable lines since the last cut, or the latest of them, oldest first.
 
@@ -150,7 +152,7 @@ def frame(
     )
 
 
-def as_line(row: Stored, max_chars: int) -> Line:
+def as_line(row: StoredLine, max_chars: int) -> Line:
     return Line(
         id=row.id,
         sender=row.sender,
@@ -164,7 +166,7 @@ def as_line(row: Stored, max_chars: int) -> Line:
     )
 
 
-def tokens_of(row: Stored, max_chars: int) -> int:
+def tokens_of(row: StoredLine, max_chars: int) -> int:
     quoted = row.extra["quoted"]["text"] if row.extra and "quoted" in row.extra else ""
     words = f"{row.sender_name or row.sender}{quoted}{(row.text or '')[:max_chars]}"
     return estimate_tokens(words) + _TOKENS_OF_A_LABEL
@@ -193,7 +195,7 @@ def fitting(items: Sequence[Recalled], budget: int) -> tuple[Recalled, ...]:
     return tuple(kept)
 
 
-def people_in(chat: str, rows: Iterable[Stored], *, in_group: bool) -> People:
+def people_in(chat: str, rows: Iterable[StoredLine], *, in_group: bool) -> People:
     people: People = {}
     for row in rows:
         quoted = people_quoted(row.extra)
@@ -208,7 +210,7 @@ def people_recalled(found: Recollection) -> People:
     return together(*map(people_behind, (*found.items, *examples)))
 
 
-def _fit_window(window: Sequence[Stored], budget: int) -> tuple[dict[str, Line], int]:
+def _fit_window(window: Sequence[StoredLine], budget: int) -> tuple[dict[str, Line], int]:
     shown: dict[str, Line] = {}
     used = 0
     # What was said to the twin is the last thing to be left out.

@@ -11,7 +11,7 @@ from yanshi_contracts.common.model_calls import ModelCall
 from yanshi_contracts.judge.turns import Snapshot
 from yanshi_judge.chats.store import ChatKey, place, put_state
 from yanshi_judge.messages import store as lines
-from yanshi_judge.messages.store import Stored
+from yanshi_judge.messages.store import StoredLine
 from yanshi_judge.snapshots.building import Budget, as_line, tokens_of
 from yanshi_judge.tables import chats, summaries
 from yanshi_prompts.transcript import Transcript, as_data, sections
@@ -49,7 +49,11 @@ class Written:
 
 
 async def summarise(
-    model: ModelClient, account: str, snapshot: Snapshot, rows: Sequence[Stored], earlier: str = ""
+    model: ModelClient,
+    account: str,
+    snapshot: Snapshot,
+    rows: Sequence[StoredLine],
+    earlier: str = "",
 ) -> Written:
     """A call for each segment, side by side. What is beyond the latest few segments is left out."""
     if not rows:
@@ -103,8 +107,8 @@ def start_afresh(tx: Tx, key: ChatKey, message: str) -> None:
         put_state(tx, key, cut_at=line.seq)
 
 
-def _segments(rows: Sequence[Stored], budget: int) -> list[list[Stored]]:
-    segments: list[list[Stored]] = []
+def _segments(rows: Sequence[StoredLine], budget: int) -> list[list[StoredLine]]:
+    segments: list[list[StoredLine]] = []
     room = 0
     for row in reversed(rows):
         cost = tokens_of(row, budget)

@@ -11,7 +11,7 @@ from yanshi_contracts.judge.personas import Mode
 from yanshi_contracts.judge.turns import Script, Snapshot, TurnFinished
 from yanshi_contracts.outbox.sends import Bubble
 from yanshi_judge.chats import store as chats
-from yanshi_judge.notices.owner import Owner, asker, quoted
+from yanshi_judge.notices.notifier import OwnerNotifier, asker, quoted
 from yanshi_judge.tables import drafts
 from yanshi_judge.verdicts.guards import MAX_AGE, REASONS
 from yanshi_judge.windows.scheduler import QueuedTurn, TurnScheduler
@@ -24,7 +24,9 @@ ALL: Select[*tuple[Any, ...]] = select(drafts)
 
 
 class Drafts:
-    def __init__(self, context: ServiceContext, scheduler: TurnScheduler, owner: Owner) -> None:
+    def __init__(
+        self, context: ServiceContext, scheduler: TurnScheduler, owner: OwnerNotifier
+    ) -> None:
         self._context = context
         self._scheduler = scheduler
         self._owner = owner

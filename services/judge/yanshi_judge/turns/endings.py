@@ -14,7 +14,7 @@ from yanshi_judge.chats import store as chats
 from yanshi_judge.chats import usage_store
 from yanshi_judge.messages import store as lines
 from yanshi_judge.messages import withdrawn
-from yanshi_judge.notices.owner import Owner, asker, quoted
+from yanshi_judge.notices.notifier import OwnerNotifier, asker, quoted
 from yanshi_judge.schedules.retries import Retries
 from yanshi_judge.tables import runs, waiting
 from yanshi_judge.turns import requests as errands
@@ -98,7 +98,7 @@ def _refusal(run: AnyRow, chat: chats.Chat, now: datetime) -> str | None:
 class Endings:
     context: ServiceContext
     scheduler: TurnScheduler
-    owner: Owner
+    owner: OwnerNotifier
     drafts: Drafts
     retries: Retries
 

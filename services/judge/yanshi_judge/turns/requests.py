@@ -16,7 +16,7 @@ from yanshi_contracts.responder.tools import LookUp, MessageRequested
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.usage_store import day_of
 from yanshi_judge.notices.diary_items import items_of
-from yanshi_judge.notices.owner import Owner
+from yanshi_judge.notices.notifier import OwnerNotifier
 from yanshi_judge.snapshots.recalling import fit_for_a_model
 from yanshi_judge.tables import runs
 from yanshi_judge.verdicts.guards import REASONS, Guard
@@ -29,7 +29,7 @@ from yanshi_runtime.text.incoming import cut
 _CANDIDATES = 40
 
 
-def serve(context: ServiceContext, scheduler: TurnScheduler, owner: Owner) -> None:
+def serve(context: ServiceContext, scheduler: TurnScheduler, owner: OwnerNotifier) -> None:
     context.consume(MessageRequested, partial(_say, context, scheduler, owner))
     context.bus.answer(MayDescribe, partial(_may_describe, context))
     context.bus.answer(LookUp, partial(_look_up, context))
@@ -71,7 +71,7 @@ def reroute(context: ServiceContext, tx: Tx, send: SendSettled) -> None:
 def _say(
     context: ServiceContext,
     scheduler: TurnScheduler,
-    owner: Owner,
+    owner: OwnerNotifier,
     tx: Tx,
     batch: Sequence[MessageRequested],
 ) -> None:

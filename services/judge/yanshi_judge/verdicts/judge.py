@@ -14,9 +14,9 @@ from yanshi_contracts.memory.recall import Recollection
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.usage_store import day_of
 from yanshi_judge.messages import store as lines
-from yanshi_judge.messages.store import Stored
+from yanshi_judge.messages.store import StoredLine
 from yanshi_judge.messages.urgent import is_crisis
-from yanshi_judge.notices.owner import Owner
+from yanshi_judge.notices.notifier import OwnerNotifier
 from yanshi_judge.personas import store as personas
 from yanshi_judge.snapshots import building, summaries
 from yanshi_judge.snapshots.building import Budget, Scene, people_in
@@ -45,7 +45,7 @@ class _Facts:
     chat: chats.Chat
     persona: Persona | None
     summary: Summary
-    rows: list[Stored]
+    rows: list[StoredLine]
     pulse: ChatActivity
     dropped: Collection[str]
     """The window of the last reply, if that was never sent."""
@@ -56,7 +56,7 @@ class Judge:
     context: ServiceContext
     recorder: Recorder
     scripted: Scripted
-    owner: Owner
+    owner: OwnerNotifier
     judge_model: ModelClient
     summary_model: ModelClient
 
@@ -117,7 +117,7 @@ class Judge:
         ruling.state["pulse"] = dump_json(pulse)
         return ruling
 
-    async def _answer_crisis(self, run: Job, facts: _Facts, rows: list[Stored]) -> RunResult:
+    async def _answer_crisis(self, run: Job, facts: _Facts, rows: list[StoredLine]) -> RunResult:
         """The answer is fixed words that cost nothing, so only the mode or a pause holds it."""
         settings = facts.chat.settings
         if guard := guard_against(settings, addressed=True) or facts.chat.pause:
@@ -129,7 +129,7 @@ class Judge:
         snapshot = ruling.snapshot and ruling.snapshot.model_copy(update={"crisis": True})
         return replace(ruling, snapshot=snapshot)
 
-    def _guard_against(self, run: Job, facts: _Facts, new: list[Stored]) -> Guard | None:
+    def _guard_against(self, run: Job, facts: _Facts, new: list[StoredLine]) -> Guard | None:
         if not new:
             is_revoked = any(row.revoked and row.id in run.messages for row in facts.rows)
             return Guard.REVOKED if is_revoked else Guard.ERASED

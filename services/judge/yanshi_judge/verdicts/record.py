@@ -14,7 +14,7 @@ from yanshi_contracts.common.model_calls import (
 from yanshi_contracts.judge.turns import Snapshot, TurnGranted, Verdict
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats import usage_store
-from yanshi_judge.notices.owner import Owner
+from yanshi_judge.notices.notifier import OwnerNotifier
 from yanshi_judge.verdicts.guards import Guard
 from yanshi_judge.verdicts.outcomes import count_verdict, silence
 from yanshi_judge.windows.scheduler import TurnScheduler
@@ -51,7 +51,11 @@ class RunResult:
 
 class Recorder:
     def __init__(
-        self, context: ServiceContext, jobs: Jobs[Any], scheduler: TurnScheduler, owner: Owner
+        self,
+        context: ServiceContext,
+        jobs: Jobs[Any],
+        scheduler: TurnScheduler,
+        owner: OwnerNotifier,
     ) -> None:
         self._context = context
         self._jobs = jobs

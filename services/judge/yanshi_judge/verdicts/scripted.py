@@ -17,8 +17,8 @@ from yanshi_judge.commands import CommandContext, CommandFailed, FixedReply, Pla
 from yanshi_judge.commands.built_in import digest, ranking
 from yanshi_judge.commands.registry import Registry
 from yanshi_judge.messages import store as lines
-from yanshi_judge.messages.store import Stored
-from yanshi_judge.notices.owner import Owner
+from yanshi_judge.messages.store import StoredLine
+from yanshi_judge.notices.notifier import OwnerNotifier
 from yanshi_judge.personas import store as personas
 from yanshi_judge.schedules.calendar import Calendars
 from yanshi_judge.schedules.store import ScheduleStore
@@ -47,7 +47,7 @@ Rule = Callable[[Tx], RunResult]
 @dataclass(frozen=True)
 class Scripted:
     context: ServiceContext
-    owner: Owner
+    owner: OwnerNotifier
     drafts: Drafts
     timetable: ScheduleStore
     calendars: Calendars
@@ -168,7 +168,9 @@ def _granted(cause: str, licence: str | None, snapshot: Snapshot, people: People
     return RunResult(values, snapshot, people, list(people))
 
 
-def _read_line(run: Job, now: datetime, tx: Tx) -> tuple[Stored, chats.Chat, ChatActivity] | None:
+def _read_line(
+    run: Job, now: datetime, tx: Tx
+) -> tuple[StoredLine, chats.Chat, ChatActivity] | None:
     """The command's own words, without what calls the twin."""
     key = (run.account, run.chat)
     row = lines.one(tx, key, run.messages[0])

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from yanshi_contracts.ingest.messages import Kind, Origin
 from yanshi_contracts.judge.personas import ChatSettings
 from yanshi_contracts.judge.turns import Verdict
-from yanshi_judge.messages.store import Stored
+from yanshi_judge.messages.store import StoredLine
 from yanshi_judge.verdicts.guards import Guard
 
 NOTICES = frozenset((Kind.REVOKE, Kind.JOIN, Kind.LEAVE, Kind.SYSTEM))
@@ -67,7 +67,7 @@ class ChatActivity:
 
 
 def after_hearing(
-    pulse: ChatActivity, window: Sequence[Stored], talkativeness: float, now: float
+    pulse: ChatActivity, window: Sequence[StoredLine], talkativeness: float, now: float
 ) -> ChatActivity:
     pulse = _after_time(pulse, now)
     minute = Counter(pulse.minute if now // 60 == pulse.at // 60 else {})
@@ -83,7 +83,7 @@ def after_hearing(
 
 
 def reason_to_skip(
-    pulse: ChatActivity, window: Sequence[Stored], settings: ChatSettings, talkativeness: float
+    pulse: ChatActivity, window: Sequence[StoredLine], settings: ChatSettings, talkativeness: float
 ) -> Guard | None:
     """`pulse` has heard this window already."""
     partners = _partners(window)
@@ -107,7 +107,7 @@ def reason_to_skip(
     return Guard.BACK_OFF if _is_backing_off(pulse, talkativeness) else None
 
 
-def after_skip(pulse: ChatActivity, window: Sequence[Stored]) -> ChatActivity:
+def after_skip(pulse: ChatActivity, window: Sequence[StoredLine]) -> ChatActivity:
     """A guard has skipped this window."""
     begins_rest = pulse.rests_since is None and _has_had_its_rounds(pulse, window)
     return replace(pulse, rests_since=pulse.at) if begins_rest else pulse
@@ -119,7 +119,7 @@ def after_joining(pulse: ChatActivity) -> ChatActivity:
 
 
 def after_verdict(
-    pulse: ChatActivity, window: Sequence[Stored], verdict: Verdict, talkativeness: float
+    pulse: ChatActivity, window: Sequence[StoredLine], verdict: Verdict, talkativeness: float
 ) -> ChatActivity:
     silences = pulse.silences + 1 if verdict is Verdict.SILENCE else 0
     lead = pulse.lead
@@ -132,7 +132,7 @@ def after_verdict(
     )
 
 
-def after_round(pulse: ChatActivity, window: Sequence[Stored]) -> ChatActivity:
+def after_round(pulse: ChatActivity, window: Sequence[StoredLine]) -> ChatActivity:
     """The twin answers this window."""
     partners = _partners(window)
     goes_on, alone_with = _goes_on(pulse, partners), _lone_sender(window)
@@ -168,18 +168,18 @@ def _after_time(pulse: ChatActivity, now: float) -> ChatActivity:
     return pulse
 
 
-def _lone_sender(window: Sequence[Stored]) -> str | None:
+def _lone_sender(window: Sequence[StoredLine]) -> str | None:
     """In a group, who said all of this window, if one person did."""
     senders = {line.sender for line in window if line.in_group and line.kind not in NOTICES}
     return senders.pop() if len(senders) == 1 and _partners(window) else None
 
 
-def _has_had_its_rounds(pulse: ChatActivity, window: Sequence[Stored]) -> bool:
+def _has_had_its_rounds(pulse: ChatActivity, window: Sequence[StoredLine]) -> bool:
     is_alone = pulse.alone_with is not None and pulse.alone_with == _lone_sender(window)
     return is_alone and pulse.rounds_alone >= _ROUNDS_ALONE
 
 
-def _partners(window: Sequence[Stored]) -> set[str]:
+def _partners(window: Sequence[StoredLine]) -> set[str]:
     answered = [line for line in window if line.addressed] or window
     return {line.sender for line in answered if line.origin == Origin.OTHER}
 
@@ -189,7 +189,7 @@ def _goes_on(pulse: ChatActivity, partners: set[str]) -> bool:
     return is_unbroken and len(partners.union(pulse.partners)) <= _MAX_PARTNERS
 
 
-def _is_reaction(line: Stored) -> bool:
+def _is_reaction(line: StoredLine) -> bool:
     if line.kind in NOTICES or line.kind in (Kind.STICKER, Kind.PAT):
         return True
     return _REACTION.fullmatch(line.text or "") is not None

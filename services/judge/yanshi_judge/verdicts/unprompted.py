@@ -13,7 +13,7 @@ from yanshi_judge.chats.kinds import is_group
 from yanshi_judge.chats.store import Chat, ChatKey
 from yanshi_judge.chats.usage_store import day_of
 from yanshi_judge.messages import store as lines
-from yanshi_judge.messages.store import Stored
+from yanshi_judge.messages.store import StoredLine
 from yanshi_judge.personas import store as personas
 from yanshi_judge.snapshots import building, summaries
 from yanshi_judge.snapshots.building import Budget, as_line, people_in
@@ -102,7 +102,7 @@ async def rule(
 
 def _read(
     key: ChatKey, now: datetime, tx: Tx
-) -> tuple[Chat, Persona | None, Summary, list[Stored]]:
+) -> tuple[Chat, Persona | None, Summary, list[StoredLine]]:
     chat = chats.state_of(tx, key, now)
     return (
         chat,

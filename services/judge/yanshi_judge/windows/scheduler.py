@@ -223,11 +223,11 @@ class TurnScheduler:
         self._alarm.set(min(look_again.values()))
 
 
-def was_cued(tx: Tx, key: ChatKey, occasion: str, at: datetime) -> bool:
+def was_queued(tx: Tx, key: ChatKey, occasion: str, at: datetime) -> bool:
     return bool(tx.count(runs, runs.c.id == run_id(key, occasion, at)))
 
 
-def cued_chats(tx: Tx, account: str) -> list[str]:
+def chats_with_queued_turn(tx: Tx, account: str) -> list[str]:
     """Those in which a cue waits for the floor, or has it."""
     return [chat for (chat,) in tx.rows(_CUED, account=account)]
 

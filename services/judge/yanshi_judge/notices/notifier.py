@@ -23,7 +23,7 @@ _TROUBLES = {
 }
 
 
-class Owner:
+class OwnerNotifier:
     def __init__(self, context: ServiceContext, scheduler: TurnScheduler) -> None:
         self._context = context
         self._scheduler = scheduler
