@@ -13,6 +13,7 @@ from yanshi_contracts.judge.habits import Habit
 from yanshi_contracts.judge.personas import ChatSettings, Persona
 from yanshi_contracts.memory.recall import Recollection
 from yanshi_contracts.outbox.sends import Bubble
+from yanshi_contracts.responder.check import NeedsOwner, Stopped
 
 MAX_BUBBLES = 3
 MAX_REPLY_CHARS = 2000
@@ -146,7 +147,15 @@ class TurnFinished(TurnEvent):
     held: tuple[Bubble, ...] = ()
     """A draft that waits for the owner."""
     for_owner: bool = False
-    """The window holds an invitation, a plan or money, which only the owner can settle."""
+    """The chat is live, and `needs_owner` is not `no`."""
+    needs_owner: NeedsOwner = Field(
+        default_factory=lambda turn: "soon" if turn.get("for_owner") else "no"
+    )
+    """How soon the owner must see the window, by the reply's mark and the check, in any mode."""
+    promises_later: bool = False
+    """The reply, in `bubbles` or `held`, says that something will be done later."""
+    stopped: Stopped | None = None
+    """Set if the gate or the check let no draft through."""
     usage: tuple[Usage, ...] = ()
     trouble: ModelFailure | None = None
     """A failure of the model that only the owner can mend."""
