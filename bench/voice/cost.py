@@ -23,7 +23,7 @@ import httpx2
 
 from yanshi_console.wiring import console
 from yanshi_contracts.common.base import STATEFUL_SERVICES
-from yanshi_contracts.judge.personas import ChatSettings
+from yanshi_contracts.judge.chats import ChatSettings
 from yanshi_runtime.service.hosting import host
 from yanshi_runtime.settings.root import Settings
 from yanshi_testkit.fakes.gewe import APP_ID, FakeGewe, callback

@@ -9,7 +9,7 @@ from typing import get_args
 import pytest
 
 from yanshi_contracts.common.base import STATEFUL_SERVICES
-from yanshi_contracts.judge.personas import ChatChange, ChatSettings
+from yanshi_contracts.judge.chats import ChatSettings
 from yanshi_runtime.channels import Endpoint, channel
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.settings.section import Section
@@ -46,7 +46,6 @@ def test_every_setting_is_read_and_documented():
     of_chats = "".join(pages[name] for name in ("speaking", "groups", "tools"))
 
     assert len(settings()) > 100 and {key for _, key in settings()} - read == set()
-    assert ChatChange.model_fields.keys() == ChatSettings.model_fields.keys()
     for section, key in settings():
         page = of_chats if section == "ChatSettings" else pages["settings"]
         assert re.search(rf"`{key}`|`\[[\w.]*\b{key}[.\]]", page), (section, key)

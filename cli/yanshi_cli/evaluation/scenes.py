@@ -10,7 +10,8 @@ import yaml
 from pydantic import BaseModel
 
 from yanshi_contracts.ingest.messages import Origin
-from yanshi_contracts.judge.personas import ChatSettings, Mode, Persona
+from yanshi_contracts.judge.chats import ChatSettings, Mode
+from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import Line, Snapshot, Verdict
 from yanshi_contracts.memory.recall import Recollection
 from yanshi_responder.gate.commitments import says_it_will_ask

@@ -6,7 +6,8 @@ from urllib.parse import quote
 import typer
 
 from yanshi_cli.terminal import show, show_table
-from yanshi_contracts.judge.personas import Introduction, Persona
+from yanshi_contracts.judge.chats import Introduction
+from yanshi_contracts.judge.personas import Persona
 from yanshi_history.persona.files import as_yaml, character_of, persona_from_file, shipped
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.http.api_client import ApiClient

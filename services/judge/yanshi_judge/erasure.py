@@ -8,7 +8,7 @@ from sqlalchemy import and_, case, or_, select, update
 
 from yanshi_contracts.common.audit import BacklogReport
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
-from yanshi_contracts.judge.personas import ACCOUNT_DEFAULTS, ChatChange, Mode
+from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatChange, Mode
 from yanshi_judge import tables
 from yanshi_judge.chats import store as chats
 from yanshi_judge.messages import withdrawn

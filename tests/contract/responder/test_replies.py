@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from yanshi_contracts.common.erasure import WordsWithdrawn
-from yanshi_contracts.judge.personas import ChatSettings, Mode
+from yanshi_contracts.judge.chats import ChatSettings, Mode
 from yanshi_contracts.judge.turns import TurnFinished
 from yanshi_testkit.data.samples import granted, line, snapshot
 from yanshi_testkit.fakes.gewe import FRIEND

@@ -9,7 +9,7 @@ from jinja2 import nodes
 from yanshi_console.pages.audit.changes import DEEDS
 from yanshi_console.site.rendering import templates
 from yanshi_console.site.words import PAGES, catalogue, preferred, say
-from yanshi_contracts.judge.personas import Mode
+from yanshi_contracts.judge.chats import Mode
 from yanshi_contracts.judge.turns import Verdict
 from yanshi_contracts.memory import memories
 from yanshi_contracts.outbox.sends import SendState

@@ -157,5 +157,5 @@ def test_a_broken_command_file_is_named_at_the_start(tmp_path, source):
 
 
 def test_every_built_in_module_is_listed_in_the_registry():
-    listed = {name.partition(".")[0] for name in Registry().named}
+    listed = {name.partition(".")[0] if "." in name else "core" for name in Registry().named}
     assert {each.name for each in pkgutil.iter_modules(built_in.__path__)} <= listed

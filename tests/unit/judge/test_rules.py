@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from yanshi_contracts.judge.personas import ChatSettings
+from yanshi_contracts.judge.chats import ChatSettings
 from yanshi_contracts.judge.turns import Verdict
 from yanshi_judge.commands.registry import Registry
 from yanshi_judge.messages.store import StoredLine

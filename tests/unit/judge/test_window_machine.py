@@ -6,7 +6,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from yanshi_contracts.judge.personas import ChatSettings, Mode, Speak
+from yanshi_contracts.judge.chats import ChatSettings, Mode, Speak
 from yanshi_judge.verdicts.guards import MAX_AGE, Guard
 from yanshi_judge.windows.planning import Waiting, plan
 from yanshi_runtime.clock import LONG_AGO

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from yanshi_contracts.ingest.messages import Origin
-from yanshi_contracts.judge.personas import ChatSettings, Persona
+from yanshi_contracts.judge.chats import ChatSettings
+from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import Sticker
 from yanshi_responder.gate.checks import Flaw, check
 from yanshi_responder.replies.bubbles import labelled, split_bubbles

@@ -3,7 +3,8 @@ import re
 import pytest
 
 from yanshi_contracts.ingest.messages import Origin, Quote
-from yanshi_contracts.judge.personas import ChatSettings, Persona
+from yanshi_contracts.judge.chats import ChatSettings
+from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.memory.recall import Recalled, Recollection, Relationship
 from yanshi_judge.verdicts.model import judge_prompt
 from yanshi_responder.replies.prompt import reply_prompt

@@ -2,7 +2,7 @@ import json
 import re
 from pathlib import Path
 
-from yanshi_contracts.judge.personas import ChatChange
+from yanshi_contracts.judge.chats import ChatChange
 from yanshi_judge.chats.tool_names import check_tools
 from yanshi_responder.tools.skills.folders import find_skills
 from yanshi_runtime.settings.root import Settings

@@ -1,6 +1,6 @@
 import pytest
 
-from yanshi_contracts.judge.personas import ChatChange
+from yanshi_contracts.judge.chats import ChatChange
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.settings.loading import load_settings
 from yanshi_runtime.text.files import decoded

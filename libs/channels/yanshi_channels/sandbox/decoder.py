@@ -9,7 +9,7 @@ from yanshi_channels.sandbox import group_by_id
 from yanshi_channels.wechat.ids import is_automated
 from yanshi_contracts.ingest.browsing import Saying
 from yanshi_contracts.ingest.messages import Joined, Kind, Message, short_form
-from yanshi_contracts.judge.personas import ACCOUNT_DEFAULTS
+from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS
 from yanshi_runtime.errors import BadInput
 
 

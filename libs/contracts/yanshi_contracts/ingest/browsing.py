@@ -7,7 +7,7 @@ from pydantic import Field
 from yanshi_contracts.common.base import Body, Contract, Id, Page
 from yanshi_contracts.ingest.contacts import MAX_NAME_CHARS
 from yanshi_contracts.ingest.messages import MAX_EVENT_TEXT_CHARS, ListedMessage
-from yanshi_contracts.judge.personas import ChatChange, ChatInForce
+from yanshi_contracts.judge.chats import ChatChange, ChatInForce
 from yanshi_contracts.judge.turns import Verdict
 
 MAX_IDS = 500

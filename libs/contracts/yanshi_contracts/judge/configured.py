@@ -5,7 +5,7 @@ from typing import ClassVar
 from pydantic import AwareDatetime
 
 from yanshi_contracts.common.base import Event, Service
-from yanshi_contracts.judge.personas import Mode
+from yanshi_contracts.judge.chats import Mode
 
 
 class ChatConfigured(Event):

@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, Field
 from yanshi_contracts.common.base import Body, Contract, Id, Request, SaidAt, Service
 
 MAX_ASKED_PER_CHAT = 100
-"""Of those that other services make. The API has no limit."""
+"""The most schedules that other services may make in a chat. The API has no limit."""
 
 
 class Plan(Contract):
@@ -28,7 +28,7 @@ class Plan(Contract):
     """`say` suits a reminder: for up to a day it still goes out, and says that it is late. `skip`
     suits a greeting: after half an hour it is dropped."""
     max_unanswered: int = Field(default=0, ge=0, le=1000)
-    """After this many with no word from anyone, it rests until somebody speaks. 0 never rests."""
+    """After this many unanswered turns, the schedule rests until somebody speaks. 0 never rests."""
     tag: str = Field(default="", max_length=100)
     """The maker's own label. A composed turn has it in `Snapshot.task`."""
 
@@ -69,7 +69,7 @@ class MakeSchedule(Request[Schedules]):
 
 
 class ListSchedules(Request[Schedules]):
-    """Those of one chat that still wait. The chat's own routines are not among them."""
+    """Lists a chat's schedules that still wait. The chat's own routines are not among them."""
 
     subject: ClassVar[str] = "yanshi.request.list_schedules.v1"
     answered_by: ClassVar[Service] = Service.JUDGE

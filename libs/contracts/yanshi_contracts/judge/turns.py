@@ -9,8 +9,9 @@ from yanshi_contracts.common.base import Contract, Event, Request, Service
 from yanshi_contracts.common.model_calls import ModelCall, ModelFailure, Usage
 from yanshi_contracts.common.words import Language
 from yanshi_contracts.ingest.messages import Joined, Origin, Quote
+from yanshi_contracts.judge.chats import ChatSettings
 from yanshi_contracts.judge.habits import Habit
-from yanshi_contracts.judge.personas import ChatSettings, Persona
+from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.memory.recall import Recollection
 from yanshi_contracts.outbox.sends import Bubble
 from yanshi_contracts.responder.check import NeedsOwner, Stopped

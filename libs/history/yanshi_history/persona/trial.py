@@ -9,7 +9,8 @@ from typing import NamedTuple
 from yanshi_contracts.common.words import Language
 from yanshi_contracts.ingest.history import StoredLine
 from yanshi_contracts.ingest.messages import Origin
-from yanshi_contracts.judge.personas import ChatSettings, Persona
+from yanshi_contracts.judge.chats import ChatSettings
+from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import Line, Snapshot
 from yanshi_contracts.memory.distilling import StyleScore
 from yanshi_contracts.memory.recall import Recollection

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from yanshi_channels.wechat.ids import NOTES_TO_SELF
 from yanshi_contracts.ingest.history import StoredLine
-from yanshi_contracts.judge.personas import Mode
+from yanshi_contracts.judge.chats import Mode
 from yanshi_contracts.memory.distilling import Offer
 from yanshi_history.tasks.given import Progress
 from yanshi_runtime.errors import NotFound, SetupError

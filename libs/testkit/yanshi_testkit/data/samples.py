@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from yanshi_contracts.ingest.messages import MessageArchived, Origin
-from yanshi_contracts.judge.personas import ChatSettings, Mode, Persona
+from yanshi_contracts.judge.chats import ChatSettings, Mode
+from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import Line, Snapshot, TurnFinished, TurnGranted
 from yanshi_contracts.memory.recall import Recollection
 from yanshi_contracts.outbox.sends import SendSettled, SendState, send_id

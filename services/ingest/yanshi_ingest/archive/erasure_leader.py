@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlalchemy import select
 
 from yanshi_contracts.common.erasure import WordsWithdrawn
-from yanshi_contracts.judge.personas import ACCOUNT_DEFAULTS
+from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS
 from yanshi_ingest.archive import notices
 from yanshi_ingest.imports import names
 from yanshi_runtime.database.tables import journal, tombstones

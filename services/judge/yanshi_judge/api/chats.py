@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query
 from yanshi_contracts.common.base import Id, Page
 from yanshi_contracts.ingest.browsing import MAX_IDS, BulkChange, SetChat
 from yanshi_contracts.judge.approvals import Opened
-from yanshi_contracts.judge.personas import (
+from yanshi_contracts.judge.chats import (
     ACCOUNT_DEFAULTS,
     ChatChange,
     ChatInForce,

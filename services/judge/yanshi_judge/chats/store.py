@@ -10,8 +10,8 @@ from typing import Any
 from sqlalchemy import bindparam, or_, select, update
 
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
+from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatChange, ChatSettings, Mode
 from yanshi_contracts.judge.configured import ChatConfigured
-from yanshi_contracts.judge.personas import ACCOUNT_DEFAULTS, ChatChange, ChatSettings, Mode
 from yanshi_judge.personas import store as personas
 from yanshi_judge.tables import chats
 from yanshi_judge.verdicts.guards import Guard

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from sqlalchemy import BigInteger, bindparam, case, func, select, update
 
 from yanshi_contracts.common.model_calls import ChatUsage, TokensSpent, Usage
-from yanshi_contracts.judge.personas import ACCOUNT_DEFAULTS
+from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS
 from yanshi_judge.tables import chats, usage
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.declarations import anonymous_chat

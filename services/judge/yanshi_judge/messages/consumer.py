@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
 from yanshi_contracts.ingest.messages import Kind, MessageArchived, Origin
-from yanshi_contracts.judge.personas import ChatSettings, Mode
+from yanshi_contracts.judge.chats import ChatSettings, Mode
 from yanshi_contracts.judge.turns import Line
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.store import ChatKey

@@ -11,7 +11,8 @@ from sqlalchemy import select
 
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
 from yanshi_contracts.ingest.messages import MessageArchived, Origin
-from yanshi_contracts.judge.personas import ChatSettings, Persona
+from yanshi_contracts.judge.chats import ChatSettings
+from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import Line
 from yanshi_contracts.memory.recall import PERSONAL_COMMAND
 from yanshi_contracts.responder.coaching import CRISIS, CrisisHeard

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from yanshi_contracts.ingest.lookups import Promise
-from yanshi_contracts.judge.personas import ChatSettings
+from yanshi_contracts.judge.chats import ChatSettings
 from yanshi_contracts.judge.turns import Script, Task
 from yanshi_contracts.outbox.sends import Bubble
 from yanshi_judge.schedules.calendar import (

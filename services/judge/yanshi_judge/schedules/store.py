@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Select, bindparam, delete, func, select, update
 
-from yanshi_contracts.judge.personas import ACCOUNT_DEFAULTS, ChatChange, ChatSettings
+from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatChange, ChatSettings
 from yanshi_contracts.judge.schedules import (
     MAX_ASKED_PER_CHAT,
     CancelSchedule,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from yanshi_contracts.judge.personas import ChatSettings, Mode
+from yanshi_contracts.judge.chats import ChatSettings, Mode
 from yanshi_contracts.memory.recall import Example, Recall, Recalled, Recollection
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.store import ChatKey

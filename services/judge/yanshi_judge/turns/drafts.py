@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Select, select, update
 
 from yanshi_contracts.judge.approvals import Decision, HeldDraft
-from yanshi_contracts.judge.personas import Mode
+from yanshi_contracts.judge.chats import Mode
 from yanshi_contracts.judge.turns import Script, Snapshot, TurnFinished
 from yanshi_contracts.outbox.sends import Bubble
 from yanshi_judge.chats import store as chats

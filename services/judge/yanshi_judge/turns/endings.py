@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import bindparam, select, update
 
 from yanshi_contracts.common.model_calls import TokensSpent
-from yanshi_contracts.judge.personas import Mode
+from yanshi_contracts.judge.chats import Mode
 from yanshi_contracts.judge.turns import MaySend, Permission, Snapshot, TurnFinished
 from yanshi_contracts.outbox.sends import SendSettled, SendState
 from yanshi_judge.chats import store as chats

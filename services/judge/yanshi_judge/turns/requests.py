@@ -5,7 +5,7 @@ from functools import partial
 
 from sqlalchemy import select
 
-from yanshi_contracts.judge.personas import Mode
+from yanshi_contracts.judge.chats import Mode
 from yanshi_contracts.judge.turns import MayDescribe, Permission, Script, Snapshot
 from yanshi_contracts.memory.recall import Recall, Recollection
 from yanshi_contracts.outbox.alerts import OwnerAlerted

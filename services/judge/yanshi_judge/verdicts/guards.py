@@ -3,7 +3,7 @@
 from datetime import timedelta
 from enum import StrEnum
 
-from yanshi_contracts.judge.personas import ChatSettings, Speak
+from yanshi_contracts.judge.chats import ChatSettings, Speak
 from yanshi_runtime.settings.root import Settings
 
 MAX_AGE = timedelta(minutes=5)

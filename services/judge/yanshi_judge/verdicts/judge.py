@@ -8,7 +8,8 @@ from functools import partial
 from typing import Any
 
 from yanshi_contracts.common.model_calls import ModelCall
-from yanshi_contracts.judge.personas import Mode, Persona, Speak
+from yanshi_contracts.judge.chats import Mode, Speak
+from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import Snapshot, Verdict
 from yanshi_contracts.memory.recall import Recollection
 from yanshi_judge.chats import store as chats

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from yanshi_contracts.judge.personas import ChatSettings
+from yanshi_contracts.judge.chats import ChatSettings
 from yanshi_judge.verdicts.guards import MAX_AGE, Guard, guard_against
 
 MAX_SKEW = timedelta(seconds=5)

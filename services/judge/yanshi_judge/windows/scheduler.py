@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import bindparam, func, insert, select, update
 
 from yanshi_contracts.common.base import Contract
-from yanshi_contracts.judge.personas import ChatSettings
+from yanshi_contracts.judge.chats import ChatSettings
 from yanshi_contracts.judge.turns import Script, Task
 from yanshi_judge.chats.store import ChatKey, lock_chats, settings_of
 from yanshi_judge.tables import lines, runs

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from uuid import uuid4
 
 from yanshi_contracts.common.model_calls import TokensSpent, usage_of
-from yanshi_contracts.judge.personas import ACCOUNT_DEFAULTS
+from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS
 from yanshi_memory.learning import budget_store
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.base import Database

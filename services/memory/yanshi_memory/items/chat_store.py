@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, bindparam, func, or_, select, update
 
+from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, Mode
 from yanshi_contracts.judge.configured import ChatConfigured
-from yanshi_contracts.judge.personas import ACCOUNT_DEFAULTS, Mode
 from yanshi_memory.recall.audience import PUBLIC, room
 from yanshi_memory.tables import chats
 from yanshi_runtime.database.transaction import Tx

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Select, bindparam, func, literal_column, or_, select, update
 
-from yanshi_contracts.judge.personas import ACCOUNT_DEFAULTS, Mode
+from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, Mode
 from yanshi_contracts.memory.memories import ChatLearning, Kind, State
 from yanshi_memory.items.chat_store import IS_ON, blocked_in, in_force
 from yanshi_memory.items.times import to_ms

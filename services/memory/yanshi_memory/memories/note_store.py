@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Select, delete, insert, select
 
-from yanshi_contracts.judge.personas import ACCOUNT_DEFAULTS
+from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS
 from yanshi_contracts.memory.memories import Note, NoteBody
 from yanshi_memory.items import store as item_store
 from yanshi_memory.items.times import to_ms

@@ -9,7 +9,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from yanshi_contracts.common.model_calls import ModelCall
-from yanshi_contracts.judge.personas import Mode
+from yanshi_contracts.judge.chats import Mode
 from yanshi_contracts.judge.turns import Snapshot, TurnGranted
 from yanshi_contracts.outbox.sends import Bubble
 from yanshi_contracts.responder.coaching import CRISIS, EVENING, MORNING, Coaching, Review

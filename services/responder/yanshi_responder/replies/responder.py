@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
-from yanshi_contracts.judge.personas import Mode
+from yanshi_contracts.judge.chats import Mode
 from yanshi_contracts.judge.turns import Snapshot, TurnGranted
 from yanshi_responder.coach.routine import is_coached
 from yanshi_responder.replies.bubbles import with_footnote

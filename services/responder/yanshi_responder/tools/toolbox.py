@@ -8,7 +8,7 @@ from typing import Self
 from prometheus_client import Counter
 
 from yanshi_contracts.ingest.messages import Origin
-from yanshi_contracts.judge.personas import Mode
+from yanshi_contracts.judge.chats import Mode, ToolSet
 from yanshi_contracts.judge.turns import TurnGranted
 from yanshi_responder.tools.base import Broke, Call, Refused, Result, Tier, Tool
 from yanshi_responder.tools.built_in.history import RECALL, SEARCH_HISTORY
@@ -20,7 +20,7 @@ from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.telemetry.counting import from_zero
 from yanshi_runtime.telemetry.logs import Log
 
-HARMLESS = ("history", "recall", "reminders")
+HARMLESS = (ToolSet.HISTORY, ToolSet.RECALL, ToolSet.REMINDERS)
 """They reach nothing but the chat itself."""
 _WAIT_FOR_LOCK_S = 120
 
@@ -36,12 +36,12 @@ class Toolbox:
         self._missed: set[str] = set()
         self._stops: list[Callable[[], Awaitable[None]]] = []
         self.sets: dict[str, tuple[Tool, ...]] = {
-            "history": (SEARCH_HISTORY,),
-            "recall": (RECALL,),
-            "reminders": REMINDERS,
-            "notes": NOTES,
-            "events": EVENTS,
-            "web": (READ_PAGE, WEB_SEARCH) if tools.search_url else (READ_PAGE,),
+            ToolSet.HISTORY: (SEARCH_HISTORY,),
+            ToolSet.RECALL: (RECALL,),
+            ToolSet.REMINDERS: REMINDERS,
+            ToolSet.NOTES: NOTES,
+            ToolSet.EVENTS: EVENTS,
+            ToolSet.WEB: (READ_PAGE, WEB_SEARCH) if tools.search_url else (READ_PAGE,),
         }
         for name in tools.mcp:
             from yanshi_responder.tools.mcp.server import McpTools

@@ -8,7 +8,8 @@ from typing import Any
 from yanshi_console.site.client import Api, path
 from yanshi_console.site.visit import Visit
 from yanshi_contracts.ingest.browsing import SetChat
-from yanshi_contracts.judge.personas import ACCOUNT_DEFAULTS, ChatChange, ChatSettings, Persona
+from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatChange, ChatSettings
+from yanshi_contracts.judge.personas import Persona
 
 NOTHING = "-"
 """Typed for an empty text or list, since an empty field means the default."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from yanshi_console.site.parts import Down, part
 from yanshi_console.site.visit import Visit
 from yanshi_contracts.ingest.browsing import ChatList, ListedChat, SetChat
-from yanshi_contracts.judge.personas import ACCOUNT_DEFAULTS
+from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS
 
 _PAGE = 40
 

@@ -12,7 +12,7 @@ from yanshi_console.pages.talk import sandbox
 from yanshi_console.site.dependencies import FormVisit, PageVisit
 from yanshi_console.site.parts import part, rows_of
 from yanshi_console.site.visit import Visit
-from yanshi_contracts.judge.personas import ChatChange, Speak
+from yanshi_contracts.judge.chats import ChatChange, Speak
 from yanshi_runtime.errors import BadInput
 
 router = APIRouter()

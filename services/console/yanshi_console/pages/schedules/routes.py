@@ -12,7 +12,7 @@ from yanshi_console.site.dependencies import FormVisit, PageVisit
 from yanshi_console.site.parts import part, rows_of
 from yanshi_console.site.visit import Visit
 from yanshi_contracts.ingest.browsing import ListedChat, SetChat
-from yanshi_contracts.judge.personas import Mode
+from yanshi_contracts.judge.chats import Mode
 from yanshi_contracts.judge.schedules import PlanBody, Schedule
 from yanshi_runtime.errors import BadInput
 

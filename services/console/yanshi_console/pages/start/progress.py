@@ -10,7 +10,7 @@ from yanshi_console.site.parts import Down, gathered
 from yanshi_console.site.visit import Visit
 from yanshi_contracts.ingest.browsing import SetChat
 from yanshi_contracts.ingest.history import HistoryHeld
-from yanshi_contracts.judge.personas import Mode
+from yanshi_contracts.judge.chats import Mode
 from yanshi_contracts.judge.trials import ModelsInUse, Provider, SettingsFile
 from yanshi_contracts.outbox.endpoints import AccountStatus, ReceiveStatus
 from yanshi_runtime.channels import channel

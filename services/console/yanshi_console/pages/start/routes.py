@@ -13,7 +13,7 @@ from yanshi_console.site.dependencies import FormVisit, PageVisit
 from yanshi_console.site.visit import Visit
 from yanshi_console.site.working import outcome
 from yanshi_contracts.ingest.browsing import BulkChange
-from yanshi_contracts.judge.personas import ChatChange, Mode
+from yanshi_contracts.judge.chats import ChatChange, Mode
 from yanshi_contracts.judge.trials import ModelCheck, ModelsInUse, Reload, SettingsFile
 from yanshi_runtime.channels import Endpoint, channel
 from yanshi_runtime.errors import BadInput

@@ -6,7 +6,7 @@ from fastapi.responses import Response
 from yanshi_console.pages.talk import sandbox
 from yanshi_console.site.dependencies import FormVisit, PageVisit
 from yanshi_console.site.visit import Visit
-from yanshi_contracts.judge.personas import ChatChange, Speak
+from yanshi_contracts.judge.chats import ChatChange, Speak
 from yanshi_runtime.settings.accounts import SANDBOX
 
 router = APIRouter()

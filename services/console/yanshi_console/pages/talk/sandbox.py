@@ -9,7 +9,7 @@ from yanshi_console.pages.personas import choosing
 from yanshi_console.site.client import path
 from yanshi_console.site.visit import Visit
 from yanshi_contracts.ingest.browsing import Saying
-from yanshi_contracts.judge.personas import ChatChange, Mode
+from yanshi_contracts.judge.chats import ChatChange, Mode
 from yanshi_runtime.settings.accounts import SANDBOX
 
 _FIRST = "laoyou"

@@ -15,7 +15,7 @@ from yanshi_contracts.common.model_calls import ChatUsage
 from yanshi_contracts.ingest.browsing import ListedChat, VerdictCount
 from yanshi_contracts.ingest.messages import ListedMessage
 from yanshi_contracts.judge.approvals import Decision, HeldDraft
-from yanshi_contracts.judge.personas import Pause
+from yanshi_contracts.judge.chats import Pause
 from yanshi_contracts.judge.turns import Run, Verdict
 from yanshi_contracts.memory.memories import Memory
 from yanshi_contracts.outbox.alerts import ListedAlert

@@ -3,7 +3,8 @@
 from datetime import timedelta
 from functools import partial
 
-from yanshi_contracts.judge.personas import Mode, Persona
+from yanshi_contracts.judge.chats import Mode
+from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import Snapshot, Task
 from yanshi_contracts.memory.recall import Recollection
 from yanshi_judge.chats import store as chats

@@ -1,7 +1,7 @@
 """A group's small things: the nudge's switch, the welcome, and 帮助."""
 
 from yanshi_contracts.ingest.messages import Joined, Kind
-from yanshi_contracts.judge.personas import ChatChange
+from yanshi_contracts.judge.chats import ChatChange
 from yanshi_judge.chats import store as chats
 from yanshi_judge.commands import CommandContext, FixedReply, Place, Step, command
 from yanshi_prompts.transcript import MAX_NAME_CHARS, as_data

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from yanshi_contracts.ingest.lookups import FindChats
-from yanshi_contracts.judge.personas import ACCOUNT_DEFAULTS, ChatChange, Mode
+from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatChange, Mode
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats import usage_store
 from yanshi_judge.chats.store import ChatKey
