@@ -46,7 +46,7 @@ def workers(product):
     found = []
     for each in product.processes():
         with contextlib.suppress(psutil.NoSuchProcess):
-            found += [each] * ("long_work_child" in str(each.cmdline()))
+            found += [each] * ("streamed_task_child" in str(each.cmdline()))
     return found
 
 

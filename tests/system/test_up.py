@@ -10,16 +10,11 @@ from yanshi_testkit.running.product import YANSHI, Product, running
 from yanshi_testkit.servers.program import Program
 from yanshi_testkit.waiting import eventually
 
-OPTIONAL_LIBRARIES = (
-    "alembic",
-    "asyncpg",
-    "grpc",
-    "jinja2",
-    "numpy",
-    "openai",
-    "qdrant_client",
-    "rich",
-)
+NOT_NEEDED_FOR_A_REPLY = ("alembic", "asyncpg", "grpc", "jinja2", "numpy", "qdrant_client", "rich")
+
+
+def imported_modules(product):
+    return {line.rpartition("|")[2].strip() for line in product.log().splitlines()}
 
 
 async def test_with_no_settings_the_sandbox_answers_through_a_stand_in(tmp_path, gewe, model):
@@ -60,6 +55,7 @@ async def test_a_wrong_start_gets_one_line_and_a_missing_secret_is_made(tmp_path
 async def test_after_a_kill_every_waiting_reply_is_delivered_once(tmp_path):
     chats = [f"wxid_{number}" for number in range(100)]
     async with running(tmp_path, env={"PYTHONPROFILEIMPORTTIME": "1"}) as product:
+        assert "openai" not in imported_modules(product), "/readyz does not wait for it"
         await product.go_live("*")
         product.model.hold()
         for chat in chats:
@@ -71,8 +67,8 @@ async def test_after_a_kill_every_waiting_reply_is_delivered_once(tmp_path):
 
         assert (await product.settled())["violations"] == []
         assert sorted(sent.chat for sent in product.gewe.sent) == sorted(chats)
-        imported = {line.rpartition("|")[2].strip() for line in product.log().splitlines()}
-        assert "fastapi" in imported and imported.isdisjoint(OPTIONAL_LIBRARIES)
+        assert "openai" in imported_modules(product)
+        assert not imported_modules(product).intersection(NOT_NEEDED_FOR_A_REPLY)
 
 
 async def test_split_restarts_a_dead_child_and_outlives_a_dead_supervisor(tmp_path):

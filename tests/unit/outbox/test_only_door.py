@@ -7,8 +7,8 @@ from pathlib import Path
 ROOT = Path(__file__).parents[3]
 ENDPOINT_CALLS = re.compile(r"X-GEWE-TOKEN|/message/(post|Send)|ilink/bot|send_(group|private)_msg")
 CREDENTIALS = {"token", "admin_key", "proxy"}
-# These compare a token, blank it out, or carry it over a restore. None sends it anywhere.
-MAY_READ = {"reading.py", "logins.py", "root.py", "settings/accounts.py", "present.py"}
+# These compare a token or blank it out. None sends it anywhere.
+MAY_READ = {"receiving/payloads.py", "logins.py", "settings/root.py", "settings/accounts.py"}
 
 
 def test_no_other_code_knows_an_endpoints_calls_or_reads_its_credentials():

@@ -1,6 +1,6 @@
 """The `openai` package's client, set up for any compatible provider.
 
-Importing this takes half a second, so `model_endpoint.py` does it in a thread, at the first call.
+Importing this takes half a second, so `endpoint.py` does it in a thread, at the first call.
 """
 
 import logging

@@ -31,5 +31,5 @@ def decoded(data: bytes) -> str:
 
 def loses_backslashes(quoted: str, *, is_path: bool = False) -> bool:
     """Whether what stands between double quotes is a path whose backslashes would be escapes."""
-    rest = _HARMLESS_ESCAPE.sub("/", quoted)
+    rest = _HARMLESS_ESCAPE.sub(lambda escape: "/" if escape[0] == r"\\" else "字", quoted)
     return "\\" in rest and (is_path or _PATH.search(rest) is not None)
