@@ -8,6 +8,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from yanshi_contracts.common.docstrings import describe_fields
 from yanshi_contracts.common.forms import HandWritten
+from yanshi_contracts.common.words import Phrase, is_known, verbatim
 
 MAX_ID_CHARS = 200
 
@@ -80,3 +81,8 @@ class Problem(Contract):
     code: str = ""
     """Names the kind of cause. Unlike `detail`, it is not reworded."""
     arguments: dict[str, Any] = {}
+
+    @property
+    def phrase(self) -> Phrase:
+        """The cause in either language, or `detail` alone where the code is unknown here."""
+        return Phrase(self.code, self.arguments) if is_known(self.code) else verbatim(self.detail)

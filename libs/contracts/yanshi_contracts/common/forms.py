@@ -17,6 +17,8 @@ _COMMAS = re.compile("[,，、;；]")
 _DASHES = re.compile("[-~–—〜到至]+")
 _TYPED_TIME = re.compile(r"([0-9]{1,2})(?:[:.]([0-9]{2})(?::00)?|点)")
 _TIME = "(?:[01][0-9]|2[0-3]):[0-5][0-9]"
+TIME_OF_DAY_PATTERN = f"^(?:{_TIME})?$"
+HOURS_PATTERN = f"^(?:{_TIME}-{_TIME})?$"
 
 
 class HandWritten(BaseModel):
@@ -97,5 +99,5 @@ def _padded_times(value: object) -> object:
 
 Names = Annotated[tuple[T, ...], BeforeValidator(split_at_commas)]
 """A list of names, ids or words, none of which holds a comma."""
-TimeOfDay = Annotated[str, Field(pattern=f"^(?:{_TIME})?$"), BeforeValidator(_padded_times)]
-Hours = Annotated[str, Field(pattern=f"^(?:{_TIME}-{_TIME})?$"), BeforeValidator(_padded_times)]
+TimeOfDay = Annotated[str, Field(pattern=TIME_OF_DAY_PATTERN), BeforeValidator(_padded_times)]
+Hours = Annotated[str, Field(pattern=HOURS_PATTERN), BeforeValidator(_padded_times)]

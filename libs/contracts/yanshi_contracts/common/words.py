@@ -87,5 +87,12 @@ def _said(language: Language, value: object) -> object:
     if isinstance(value, dict):  # A phrase inside a phrase, after a trip through JSON.
         value = Phrase(**value)
     if isinstance(value, list | tuple):
-        return ("、" if language == "zh" else ", ").join(str(_said(language, v)) for v in value)
+        return _joined(language, [str(_said(language, each)) for each in value])
     return value.say(language) if isinstance(value, Phrase) else value
+
+
+def _joined(language: Language, texts: list[str]) -> str:
+    """Joins sentences into a paragraph, and anything else into a list."""
+    if all(text.endswith((".", "。", "?", "？")) for text in texts):
+        return ("" if language == "zh" else " ").join(texts)
+    return ("、" if language == "zh" else ", ").join(texts)

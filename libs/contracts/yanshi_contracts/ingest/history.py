@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Self
 from pydantic import AwareDatetime, Field, model_validator
 
 from yanshi_contracts.common.base import MAX_ID_CHARS, Body, Contract, Event, Id, Service
+from yanshi_contracts.common.faults import Invalid
 from yanshi_contracts.ingest.messages import Kind
 
 MAX_IMPORT_LINES = 10_000
@@ -52,7 +53,7 @@ class ImportBatch(Body):
     @model_validator(mode="after")
     def _speakers_exist(self) -> Self:
         if max(line[1] for line in self.lines) >= len(self.speakers):
-            raise ValueError("a line names a speaker that is not in the list")
+            raise Invalid("contracts.common.cause.unknown_speaker")
         return self
 
 

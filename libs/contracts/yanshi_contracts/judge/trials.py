@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, field_validator
 
 from yanshi_contracts.common.base import Body, Contract, Id
+from yanshi_contracts.common.faults import Invalid
 from yanshi_contracts.common.model_calls import ModelFailure, Usage
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.runs import RunInFull
@@ -23,11 +24,11 @@ class Trial(Body):
     @classmethod
     def _can_be_answered(cls, snapshot: Snapshot) -> Snapshot:
         if snapshot.persona is None or not (snapshot.window or snapshot.task):
-            raise ValueError("it needs a persona, and a window or a task")
+            raise Invalid("contracts.common.cause.nothing_to_answer")
         try:
             ZoneInfo(snapshot.timezone)
         except (LookupError, OSError, ValueError):
-            raise ValueError("its timezone is not one, such as Asia/Shanghai") from None
+            raise Invalid("contracts.common.cause.time_zone") from None
         return snapshot
 
 

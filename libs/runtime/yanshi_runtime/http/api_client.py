@@ -1,62 +1,85 @@
-"""The API of a running Yanshi, for a command or a child process. It blocks."""
+"""A blocking client of a running Yanshi's API, for a command or a child process."""
 
+import json
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
 import httpx2
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
-from yanshi_contracts.common.base import Service
+from yanshi_contracts.common.base import Problem, Service
+from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.settings.root import Settings
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
+MAX_ANSWER_BYTES = 256 * 2**20
+
 
 def local_url(settings: Settings) -> str:
+    """Returns the address at which this machine reaches its own listener."""
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
-    return f"http://{f'[{host}]' if ':' in host else host}:{settings.port}"
+    return f"http://[{host}]:{settings.port}" if ":" in host else f"http://{host}:{settings.port}"
+
+
+def refusal_in(status: int, body: bytes) -> Phrase:
+    """Returns the cause that an error answer gives, with its code, or else the bare status."""
+    try:
+        return Problem.model_validate_json(body).phrase
+    except ValidationError:
+        return phrase("runtime.http.bare_status", status=status)
 
 
 class ApiClient:
-    """A failure is a `SetupError`, which is shown as one line."""
+    """Calls paths below `/api/v1`. A failure is a `SetupError` that keeps the service's code."""
 
     def __init__(self, settings: Settings) -> None:
         self._url = settings.services.get(Service.CONSOLE, local_url(settings)).rstrip("/")
-        headers = {b"Authorization": f"Bearer {settings.required_admin_token()}".encode()}
+        headers = {
+            b"Authorization": f"Bearer {settings.required_admin_token()}".encode(),
+            b"Accept-Encoding": b"identity",
+        }
         self._http = httpx2.Client(
             headers=headers, timeout=httpx2.Timeout(900, connect=10), trust_env=False
         )
 
     def call(self, method: str, path: str, body: object = None, **params: Any) -> Any:
-        """`path` is below `/api/v1`."""
-        return self._request(method, f"/api/v1{path}", json=body, params=params).json()
+        return self._request(method, path, json=body, params=params)
 
     def ask(self, path: str, body: BaseModel, kind: type[ModelT]) -> ModelT:
-        """A POST that waits for a model, whose own deadline bounds it."""
-        given = body.model_dump(mode="json")
-        answer = self._request("POST", f"/api/v1{path}", json=given, timeout=None)
-        return kind.model_validate_json(answer.content)
+        """Posts work that waits for a model, whose own deadline bounds the wait."""
+        answer = self._request("POST", path, json=body.model_dump(mode="json"), timeout=None)
+        return kind.model_validate(answer)
 
     def items(self, path: str, **params: Any) -> Iterator[dict[str, Any]]:
+        """Yields the items of every page."""
         cursor: str | None = ""
         while cursor is not None:
             page = self.call("GET", path, limit=1000, cursor=cursor, **params)
             yield from page["items"]
             cursor = page["next"]
 
-    def _request(self, method: str, path: str, **options: Any) -> httpx2.Response:
+    def _request(self, method: str, path: str, **options: Any) -> Any:
         try:
-            response = self._http.request(method, self._url + path, **options)
+            with self._http.stream(method, f"{self._url}/api/v1{path}", **options) as response:
+                body = self._read(response)
         except httpx2.HTTPError:
-            raise SetupError(
-                f"No Yanshi answers at {self._url}. Start it with `yanshi up`, or check --port "
-                "and services.console."
-            ) from None
-        if response.is_success:
-            return response
+            raise SetupError("runtime.http.not_running", url=self._url) from None
         if response.status_code == httpx2.codes.UNAUTHORIZED:
-            raise SetupError(f"The Yanshi at {self._url} has another admin_token. Check --config.")
-        is_json = response.headers.get("content-type") == "application/json"
-        detail = response.json().get("detail") if is_json else None
-        raise SetupError(detail or f"{self._url} answered HTTP {response.status_code}.")
+            raise SetupError("runtime.http.other_token", url=self._url)
+        if not response.is_success:
+            raise SetupError(refusal_in(response.status_code, body))
+        try:
+            return json.loads(body)
+        except (ValueError, RecursionError):
+            raise SetupError("runtime.http.not_yanshi", url=self._url) from None
+
+    def _read(self, response: httpx2.Response) -> bytes:
+        body = bytearray()
+        for chunk in response.iter_raw():
+            body += chunk
+            if len(body) > MAX_ANSWER_BYTES:
+                mib = MAX_ANSWER_BYTES // 2**20
+                raise SetupError("runtime.http.answer_too_large", url=self._url, mib=mib)
+        return bytes(body)

@@ -9,7 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from sqlalchemy import Select
 
 from yanshi_contracts.common.base import Page, Problem
-from yanshi_contracts.common.words import verbatim
+from yanshi_contracts.common.faults import faults_phrase
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput, Outage, WordedError
 from yanshi_runtime.http.auth import API, problem, problem_for
@@ -34,9 +34,7 @@ def create_api(settings: Settings, routes: APIRouter, *checks: params.Depends) -
     async def refuse(_: Request, error: Exception) -> Response:
         if isinstance(error, WordedError):
             return problem_for(error)
-        faults = cast(RequestValidationError, error).errors()[:5]
-        causes = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in faults)
-        return problem(422, verbatim("; ".join(causes) + "."))
+        return problem(422, faults_phrase(cast(RequestValidationError, error).errors()))
 
     for kind in (RequestValidationError, BadInput, Outage):
         app.add_exception_handler(kind, refuse)
