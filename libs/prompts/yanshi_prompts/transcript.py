@@ -6,15 +6,14 @@ speaker, the owner or the system.
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
-from yanshi_contracts.common.words import Language
+from yanshi_contracts.common.words import Language, say
 from yanshi_contracts.ingest.messages import Origin
 from yanshi_contracts.judge.turns import Line, Snapshot
 from yanshi_contracts.memory.recall import Recalled, Relationship
-from yanshi_prompts.wording import WORDING
 from yanshi_runtime.channels import channel
 
 MAX_NAME_CHARS = 40
@@ -24,7 +23,7 @@ _SAFE = {"「": "“", "」": "”", "<|": "<¦", "<｜": "<¦"}
 
 
 def as_data(text: str) -> str:
-    """On one line, without the brackets that mark a speaker, or a chat template's tokens."""
+    """Returns the text on one line, without a speaker's brackets or a chat template's tokens."""
     return _UNSAFE.sub(lambda found: _SAFE.get(found[0], " ⏎ "), text)
 
 
@@ -33,11 +32,11 @@ class Transcript:
 
     def __init__(self, timezone: str, language: Language) -> None:
         self._timezone = timezone
-        self._words = WORDING[language]
+        self._language = language
         self._ours = {
-            Origin.TWIN: self._words.twin,
-            Origin.UNSURE: self._words.twin_unsure,
-            Origin.OWNER: self._words.owner,
+            Origin.TWIN: say(language, "prompts.twin"),
+            Origin.UNSURE: say(language, "prompts.twin_unsure"),
+            Origin.OWNER: say(language, "prompts.owner"),
         }
         self.names: dict[str, str] = {}
 
@@ -54,7 +53,7 @@ class Transcript:
     def lines(
         self, lines: Iterable[Line], *, numbered: bool = False, declined: Collection[str] = ()
     ) -> list[str]:
-        words, written, last_day = self._words, [], None
+        language, written, last_day = self._language, [], None
         for number, line in enumerate(lines, 1):
             day, time = self.local(line.at)
             if day != last_day:
@@ -62,12 +61,12 @@ class Transcript:
                 last_day = day
             who = self._speaker(line)
             if line.id in declined:
-                who += words.declined
+                who += say(language, "prompts.declined")
             elif line.addressed:
-                who += words.addressed
+                who += say(language, "prompts.addressed")
             if quoted := line.quoted:
                 name = self.names.get(quoted.sender) or as_data(quoted.sender_name[:MAX_NAME_CHARS])
-                who += words.quoting.format(name=name, text=as_data(quoted.text))
+                who += say(language, "prompts.quoting", name=name, text=as_data(quoted.text))
             written.append(
                 f"{f'#{number} ' if numbered else ''}[{time}] {who}: {as_data(line.text)}"
             )
@@ -75,16 +74,22 @@ class Transcript:
 
     def recalled(self, item: Recalled) -> str:
         if item.type == "memory":
-            source = self._words.memory.format(id=as_data(item.id))
+            source = say(self._language, "prompts.memory", id=as_data(item.id))
         else:
             source = self._speaker(item)
         return f"[{' '.join(self.local(item.at))}] {source}: {as_data(item.text)}"
 
     def relationship(self, bond: Relationship) -> str:
-        details = (bond.closeness, bond.calls_them, bond.calls_twin, bond.mood)
-        said = zip(self._words.bond, map(str, details), strict=True)
+        details = {
+            "prompts.bond.closeness": str(bond.closeness),
+            "prompts.bond.calls_them": bond.calls_them,
+            "prompts.bond.calls_twin": bond.calls_twin,
+            "prompts.bond.mood": bond.mood,
+        }
         return f"「{self.name(bond.person)}」 " + "; ".join(
-            form.format(as_data(detail)) for form, detail in said if detail
+            say(self._language, code, value=as_data(value))
+            for code, value in details.items()
+            if value
         )
 
     def local(self, at: datetime) -> tuple[str, str]:
@@ -95,53 +100,83 @@ class Transcript:
 
 
 def describe_persona(snapshot: Snapshot) -> str:
-    words, persona = WORDING[snapshot.language], snapshot.persona
+    language, persona = snapshot.language, snapshot.persona
     assert persona is not None, "only a script is said without a persona"
     parts = {
-        words.aliases: [" / ".join(persona.aliases)],
-        words.voice: [persona.voice],
-        words.examples: [f"- {example}" for example in persona.examples],
-        words.this_chat: [snapshot.settings.extra_prompt],
-        words.limits: [f"- {limit}" for limit in persona.limits],
+        say(language, "prompts.aliases"): [" / ".join(persona.aliases)],
+        say(language, "prompts.voice"): [persona.voice],
+        say(language, "prompts.examples"): [f"- {example}" for example in persona.examples],
+        say(language, "prompts.about_owner"): told_lines(snapshot),
+        say(language, "prompts.this_chat"): [snapshot.settings.extra_prompt],
+        say(language, "prompts.limits"): [f"- {limit}" for limit in persona.limits],
     }
     return f"{persona.prompt}\n\n{sections(parts)}".strip()
 
 
+def told_lines(snapshot: Snapshot) -> list[str]:
+    """Returns what the owner has told this audience, a statement on each line."""
+    lines = []
+    for told in snapshot.about:
+        text = as_data(told.text)
+        if told.until is not None:
+            last_minute = int(told.until.timestamp() - 1) // 60
+            day, _ = _local(last_minute, snapshot.timezone)
+            text = say(snapshot.language, "prompts.until", text=text, day=day)
+        lines.append(f"- {text}")
+    return lines
+
+
+def weekday_name(language: Language, day: date) -> str:
+    return say(language, f"prompts.weekday.{day.weekday()}")
+
+
 def describe_scene(snapshot: Snapshot, transcript: Transcript | None = None) -> str:
-    """What changes least comes first, so that a provider's prefix cache can match."""
-    words = WORDING[snapshot.language]
+    """Returns the chat and its moment. What changes least is first, for a prefix cache."""
+    language = snapshot.language
     transcript = transcript or Transcript(snapshot.timezone, snapshot.language)
     context = transcript.lines(snapshot.context, declined=snapshot.declined)
     window = transcript.lines(snapshot.window, numbered=True)
     found = snapshot.recalled
     recalled = [transcript.recalled(item) for item in sorted(found.items, key=lambda item: item.at)]
-    weekday = words.weekdays[snapshot.at.astimezone(ZoneInfo(snapshot.timezone)).weekday()]
-    omitted = words.omitted.format(count=snapshot.omitted) if snapshot.omitted else ""
-    place = words.group if snapshot.in_group else words.private
+    weekday = weekday_name(language, snapshot.at.astimezone(ZoneInfo(snapshot.timezone)))
+    omitted = say(language, "prompts.omitted", count=snapshot.omitted) if snapshot.omitted else ""
+    place = "prompts.group" if snapshot.in_group else "prompts.private"
     return sections(
         {
-            words.place: [place.format(app=channel(snapshot.endpoint).app.name)],
-            words.summary: [as_data(snapshot.summary)],
-            words.context: [words.cut if snapshot.is_cut else "", *context],
-            words.relationships: [transcript.relationship(each) for each in found.relationships],
-            words.recalled: [*recalled, words.partial if found.partial else ""],
-            words.now: [" ".join((*transcript.local(snapshot.at), weekday))],
-            words.omitted_summary: [as_data(snapshot.omitted_summary)],
-            words.window: [omitted, *window],
-            words.task: [as_data(snapshot.task.instruction) if snapshot.task else ""],
+            say(language, "prompts.place"): [
+                say(language, place, app=channel(snapshot.endpoint).app.name)
+            ],
+            say(language, "prompts.summary"): [as_data(snapshot.summary)],
+            say(language, "prompts.context"): [
+                say(language, "prompts.cut") if snapshot.is_cut else "",
+                *context,
+            ],
+            say(language, "prompts.relationships"): [
+                transcript.relationship(each) for each in found.relationships
+            ],
+            say(language, "prompts.recalled"): [
+                *recalled,
+                say(language, "prompts.partial") if found.partial else "",
+            ],
+            say(language, "prompts.now"): [" ".join((*transcript.local(snapshot.at), weekday))],
+            say(language, "prompts.omitted_summary"): [as_data(snapshot.omitted_summary)],
+            say(language, "prompts.window"): [omitted, *window],
+            say(language, "prompts.task"): [
+                as_data(snapshot.task.instruction) if snapshot.task else ""
+            ],
         }
     )
 
 
 def sections(bodies: Mapping[str, Sequence[str]]) -> str:
-    """Empty lines and empty sections are left out."""
+    """Returns each body under its heading, less empty lines and empty sections."""
     return "\n\n".join(
         "\n".join([f"## {name}", *filter(None, body)]) for name, body in bodies.items() if any(body)
     )
 
 
 def without_history(snapshot: Snapshot) -> Snapshot:
-    """For a second try: whatever tripped a provider's filter or limit is most likely in there."""
+    """Returns the snapshot less its earlier talk, which most likely tripped a filter or limit."""
     found = snapshot.recalled
     if not (snapshot.context or snapshot.summary or found.items or found.examples):
         return snapshot

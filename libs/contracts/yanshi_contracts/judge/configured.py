@@ -23,3 +23,5 @@ class ChatConfigured(Event):
     persona: str | None
     blocked: tuple[str, ...] | None = None
     """These add to those of the chat `*`."""
+    circle: str | None = None
+    """It never falls back: a chat is in a circle only by its own setting."""

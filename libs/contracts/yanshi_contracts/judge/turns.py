@@ -9,6 +9,7 @@ from yanshi_contracts.common.base import Contract, Event, Request, Service
 from yanshi_contracts.common.model_calls import ModelCall, ModelFailure, Usage
 from yanshi_contracts.common.words import Language
 from yanshi_contracts.ingest.messages import Joined, Origin, Quote
+from yanshi_contracts.judge.about import Told
 from yanshi_contracts.judge.chats import ChatSettings
 from yanshi_contracts.judge.habits import Habit
 from yanshi_contracts.judge.personas import Persona
@@ -80,6 +81,8 @@ class Snapshot(Contract):
     persona: Persona | None
     """Null only with a script."""
     language: Language = "zh"
+    about: tuple[Told, ...] = ()
+    """What the owner has told this chat's audience of their life."""
     summary: str = ""
     is_cut: bool = False
     """There were lines before those of `context`."""

@@ -101,6 +101,8 @@ def change_chat(context: ServiceContext, tx: Tx, key: ChatKey, change: ChatChang
         raise BadInput(f"There is no persona {change.persona!r}. Make it with PUT /personas/NAME.")
     if change.account_daily_tokens is not None and key[1] != ACCOUNT_DEFAULTS:
         raise BadInput("account_daily_tokens belongs to the chat `*`. A chat has daily_tokens.")
+    if change.circle is not None and key[1] == ACCOUNT_DEFAULTS:
+        raise BadInput("judge.chats.circle_for_all")
     lock_chats(tx, [key])
     earlier = tx.row(select(chats.c.own, chats.c.version).filter_by(**place(key)))
     own, version = earlier or (None, None)
@@ -108,7 +110,7 @@ def change_chat(context: ServiceContext, tx: Tx, key: ChatKey, change: ChatChang
     kept = {name: value for name, value in merged.items() if value is not None}
     version = (version or 0) + 1
     put_state(tx, key, own=dump_json(kept), version=version)
-    told = {name: kept.get(name) for name in ("mode", "persona", "blocked")} | place(key)
+    told = {name: kept.get(name) for name in ("mode", "persona", "blocked", "circle")} | place(key)
     told |= {"version": version, "at": context.clock.now()}
     context.journal.emit(tx, [ChatConfigured.model_validate(told)])
     newly = set(kept.get("blocked", ())) - set(json.loads(own or "{}").get("blocked", ()))

@@ -8,6 +8,7 @@ from datetime import datetime
 from sqlalchemy import bindparam, delete, select
 
 from yanshi_contracts.common.model_calls import ModelCall
+from yanshi_contracts.common.words import say
 from yanshi_contracts.judge.turns import Snapshot
 from yanshi_judge.chats.store import ChatKey, place, put_state
 from yanshi_judge.messages import store as lines
@@ -15,7 +16,6 @@ from yanshi_judge.messages.store import StoredLine
 from yanshi_judge.snapshots.building import Budget, as_line, tokens_of
 from yanshi_judge.tables import chats, summaries
 from yanshi_prompts.transcript import Transcript, as_data, sections
-from yanshi_prompts.wording import WORDING
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import People
 from yanshi_runtime.models.client import ModelClient
@@ -58,7 +58,7 @@ async def summarise(
     """A call for each segment, side by side. What is beyond the latest few segments is left out."""
     if not rows:
         return Written("", ())
-    budget, words = Budget(snapshot.settings.context_tokens), WORDING[snapshot.language]
+    budget, language = Budget(snapshot.settings.context_tokens), snapshot.language
     every = _segments(rows, budget.total)
     segments = every[-MAX_SEGMENTS:]
     size = budget.summary // len(segments)
@@ -67,8 +67,12 @@ async def summarise(
     prompts = [
         sections(
             {
-                words.summary: [as_data(earlier) if segment is segments[0] else ""],
-                words.context: transcript.lines(as_line(row, budget.total) for row in segment),
+                say(language, "prompts.summary"): [
+                    as_data(earlier) if segment is segments[0] else ""
+                ],
+                say(language, "prompts.context"): transcript.lines(
+                    as_line(row, budget.total) for row in segment
+                ),
             }
         )
         for segment in segments
@@ -76,8 +80,11 @@ async def summarise(
     answers = await asyncio.gather(
         *(model.ask(account, [task, {"role": "user", "content": each}]) for each in prompts)
     )
-    parts = [cut_to_tokens(answer.text, size) if answer.text else words.gap for answer in answers]
-    text = " ".join([words.gap] * (len(every) > len(segments)) + parts)
+    parts = [
+        cut_to_tokens(answer.text, size) if answer.text else say(language, "prompts.gap")
+        for answer in answers
+    ]
+    text = " ".join([say(language, "prompts.gap")] * (len(every) > len(segments)) + parts)
     calls = tuple(call for answer in answers for call in answer.calls)
     return Written(text if any(answer.text for answer in answers) else "", calls)
 

@@ -11,8 +11,13 @@ from yanshi_contracts.common.base import Contract
 from yanshi_contracts.ingest.messages import Origin
 from yanshi_contracts.judge.turns import Snapshot
 from yanshi_contracts.responder.coaching import Coaching, Review
-from yanshi_prompts.transcript import as_data, describe_persona, describe_scene, sections
-from yanshi_prompts.wording import WORDING
+from yanshi_prompts.transcript import (
+    as_data,
+    describe_persona,
+    describe_scene,
+    sections,
+    weekday_name,
+)
 from yanshi_responder.coach.wording import WORDS
 from yanshi_runtime.models.json_in_text import object_with
 from yanshi_runtime.text.incoming import clean
@@ -151,7 +156,7 @@ def mood_chart(snapshot: Snapshot, reviews: Sequence[Review], today: date) -> st
     for day in (today - timedelta(days=ago) for ago in range(7, 0, -1)):
         mood = moods.get(day) or 0
         bar = "■" * mood + "□" * (TOP_MOOD - mood)
-        name = WORDING[snapshot.language].weekdays[day.weekday()][:3]
+        name = weekday_name(snapshot.language, day)[:3]
         lines.append(f"{bar} {name} {mood or words.no_review}")
     return "\n".join(lines)
 

@@ -4,10 +4,10 @@ from functools import partial
 
 from pydantic import Field
 
+from yanshi_contracts.common.words import say
 from yanshi_contracts.memory.recall import Recalled, SearchWords
 from yanshi_contracts.responder.tools import LookUp
 from yanshi_prompts.transcript import Transcript
-from yanshi_prompts.wording import WORDING
 from yanshi_responder.tools.base import Arguments, Call, Result, Tool
 from yanshi_runtime.erasure.tombstones import people_behind, together
 from yanshi_runtime.text.incoming import cut
@@ -40,7 +40,7 @@ async def _look_up(call: Call, *, messages: bool) -> Result:
     lines = [f"{cut(transcript.recalled(item), 400)} (id {item.id})" for item in items]
     people = together(*map(people_behind, items))
     if found.partial:
-        warning = WORDING[snapshot.language].partial
+        warning = say(snapshot.language, "prompts.partial")
         return Result("\n".join([warning, *lines]), warning, people)
     return Result("\n".join(lines) or call.worded("没有找到。", "Nothing was found."), "", people)
 

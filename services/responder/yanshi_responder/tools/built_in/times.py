@@ -3,7 +3,7 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from yanshi_prompts.wording import WORDING
+from yanshi_prompts.transcript import weekday_name
 from yanshi_responder.tools.base import Call, Refused
 
 _MAX_YEARS_AHEAD = 10
@@ -25,4 +25,4 @@ def future_time(call: Call, written: str) -> datetime:
 def read_back(call: Call, at: datetime) -> str:
     snapshot = call.turn.snapshot
     at = at.astimezone(ZoneInfo(snapshot.timezone))
-    return f"{at:%Y-%m-%d} {WORDING[snapshot.language].weekdays[at.weekday()]} {at:%H:%M}"
+    return f"{at:%Y-%m-%d} {weekday_name(snapshot.language, at)} {at:%H:%M}"
