@@ -15,9 +15,13 @@ def command(
     port: Port = None,
 ) -> None:
     """Print a link that signs in to the web console, once and within 30 minutes."""
-    from yanshi_console.auth.signed_tokens import Passes
+    from yanshi_console.auth.signed_tokens import SignedTokens
     from yanshi_runtime.clock import Clock
     from yanshi_runtime.http.api_client import local_url
 
     settings = settings_from(config, data, port)
-    print(Passes(settings.required_admin_token()).link(url or local_url(settings), Clock().now()))
+    print(
+        SignedTokens(settings.required_admin_token()).link(
+            url or local_url(settings), Clock().now()
+        )
+    )

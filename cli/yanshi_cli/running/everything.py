@@ -16,7 +16,7 @@ from yanshi_cli.running.children import own_nats
 from yanshi_cli.running.process import listen, run_until_stopped
 from yanshi_cli.running.reloading import Reloading
 from yanshi_cli.setup.settings_file import add_missing_secrets
-from yanshi_console.auth.signed_tokens import Passes
+from yanshi_console.auth.signed_tokens import SignedTokens
 from yanshi_contracts.common.base import Service
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.http.api_client import local_url
@@ -92,7 +92,7 @@ def _greeting(config: Path, settings: Settings, given_port: int | None) -> str:
         for name, account in settings.accounts.items()
         if account.channel.callbacks
     ]
-    link = Passes(settings.required_admin_token()).link(url, Clock().now())
+    link = SignedTokens(settings.required_admin_token()).link(url, Clock().now())
     lines.append(f"  Open the console: {link}")
     lines.append(f"    That link signs in once. For another: {command('console')}")
     lines.append(f"  Or talk to it in another terminal: {command('chat')}")

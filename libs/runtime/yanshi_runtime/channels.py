@@ -1,8 +1,8 @@
 """What the services know of an endpoint. Each states it in its folder of `yanshi_channels`."""
 
 import importlib
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -31,6 +31,8 @@ class ChatApp:
     """Whether a chat is a group, or None if only its messages can say."""
     is_automated: Callable[[str], bool]
     """Whether an id is a service's. Imported history has no decoder to say so."""
+    built_in_names: Mapping[str, str] = field(default_factory=dict)
+    """What the app calls the chats that it has of its own, by id."""
 
     def written(self, bubble: Bubble) -> str:
         """The bubble's text as the chat shows it."""

@@ -1,1 +1,1 @@
-"""Console: the front door."""
+"""Console: the front api_app."""

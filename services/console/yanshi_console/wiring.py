@@ -6,7 +6,7 @@ from functools import partial
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from yanshi_console.gateway.front_door import pass_on
+from yanshi_console.gateway.proxy import forward
 from yanshi_console.gateway.upstreams import Upstreams
 from yanshi_contracts.common.base import Service
 from yanshi_runtime.clock import Clock
@@ -21,12 +21,12 @@ _NOT_PAGES = ("/api/", "/healthz", "/readyz", "/metrics")
 async def console(
     settings: Settings, local: Mapping[Service, Hosted], *, gather_metrics: bool = False
 ) -> AsyncIterator[ASGIApp]:
-    """`local` holds the services that run in this process. The rest are found by `services`."""
+    """Yields the console's app. The services that are not `local` are found by their settings."""
     upstreams = Upstreams(settings, {service: hosted.app for service, hosted in local.items()})
     open_routes: dict[str, ASGIApp] = {
-        "/hooks/": partial(pass_on, upstreams, Service.INGEST),
-        "/media/": partial(pass_on, upstreams, Service.OUTBOX),
-        "/calendar/": partial(pass_on, upstreams, Service.RESPONDER),
+        "/hooks/": partial(forward, upstreams, Service.INGEST),
+        "/media/": partial(forward, upstreams, Service.OUTBOX),
+        "/calendar/": partial(forward, upstreams, Service.RESPONDER),
     }
     for hosted in local.values():
         open_routes |= hosted.open_routes
@@ -36,27 +36,27 @@ async def console(
         open_routes["/metrics"] = partial(all_metrics, upstreams)
 
     def own_api() -> ASGIApp:
-        from yanshi_console.api import spanning
+        from yanshi_console.api.routes import routes
         from yanshi_runtime.http.routing import create_api
 
-        app = create_api(settings, spanning.routes(settings, upstreams))
-        app.router.default = partial(pass_on, upstreams, None)
+        app = create_api(settings, routes(settings, upstreams))
+        app.router.default = partial(forward, upstreams, None)
         return app
 
     token = settings.required_admin_token()
-    door = AuthMiddleware(
+    api_app = AuthMiddleware(
         OnFirstUse(own_api), admin_token=token, ready=upstreams.ready, open_routes=open_routes
     )
 
     def own_site() -> ASGIApp:
         from yanshi_console.site.app import create_site
 
-        return create_site(settings, door, Clock())
+        return create_site(settings, api_app, Clock())
 
     site, not_pages = OnFirstUse(own_site), (*open_routes, *_NOT_PAGES)
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
-        await (door if scope["path"].startswith(not_pages) else site)(scope, receive, send)
+        await (api_app if scope["path"].startswith(not_pages) else site)(scope, receive, send)
 
     try:
         yield app

@@ -8,7 +8,7 @@ import pytest_asyncio
 from fastapi.routing import iter_route_contexts
 
 from yanshi_console.auth.sessions import Sessions
-from yanshi_console.auth.signed_tokens import SIGN_IN, Pass, Passes
+from yanshi_console.auth.signed_tokens import SIGN_IN, SignedTokens, TokenKind
 from yanshi_console.site.app import page_routes
 from yanshi_console.site.client import Api
 from yanshi_runtime.clock import Clock
@@ -18,7 +18,7 @@ from yanshi_testkit.running.product import ADMIN_TOKEN, running
 from yanshi_testkit.waiting import eventually
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
-PASSES = Passes(ADMIN_TOKEN)
+TOKENS = SignedTokens(ADMIN_TOKEN)
 ROUTES = [(each.path, *each.methods) for each in iter_route_contexts(page_routes().routes)]
 
 
@@ -48,9 +48,11 @@ async def test_every_route_needs_the_token_or_a_session(product):
     strangers = [
         {},
         {"Authorization": "Bearer wrong"},
-        session(product, Passes("the token before it was changed").issue(Pass.SESSION, now)),
-        session(product, PASSES.issue(Pass.SESSION, now - timedelta(days=15))),
-        session(product, PASSES.issue(Pass.LINK, now)),
+        session(
+            product, SignedTokens("the token before it was changed").issue(TokenKind.SESSION, now)
+        ),
+        session(product, TOKENS.issue(TokenKind.SESSION, now - timedelta(days=15))),
+        session(product, TOKENS.issue(TokenKind.LINK, now)),
     ]
     assert len(ROUTES) > 20
     for path, method in ROUTES:
@@ -62,7 +64,7 @@ async def test_every_route_needs_the_token_or_a_session(product):
     paths = (await product.get("/openapi.json"))["paths"]
     assert len(paths) > 50
     # A session is for pages alone, so that no other site can borrow it for an API call.
-    with_session = session(product, PASSES.issue(Pass.SESSION, now))
+    with_session = session(product, TOKENS.issue(TokenKind.SESSION, now))
     for path, operations in paths.items():
         for method in operations:
             answer = await product.http.request(method, filled(path), headers=with_session)
@@ -70,11 +72,11 @@ async def test_every_route_needs_the_token_or_a_session(product):
 
 
 async def test_every_form_needs_its_own_sessions_token(product):
-    own, other = (PASSES.issue(Pass.SESSION, datetime.now(UTC)) for _ in range(2))
+    own, other = (TOKENS.issue(TokenKind.SESSION, datetime.now(UTC)) for _ in range(2))
     forgeries = [
         ({}, {}),
-        ({"_csrf": PASSES.csrf_token(other)}, {}),
-        ({"_csrf": PASSES.csrf_token(own)}, {"Sec-Fetch-Site": "same-site"}),
+        ({"_csrf": TOKENS.csrf_token(other)}, {}),
+        ({"_csrf": TOKENS.csrf_token(own)}, {"Sec-Fetch-Site": "same-site"}),
     ]
     for path, method in ROUTES:
         for fields, headers in forgeries * (method == "POST"):
@@ -87,7 +89,7 @@ async def test_every_form_needs_its_own_sessions_token(product):
 async def test_a_link_signs_in_once_with_a_cookie_that_scripts_cannot_read(product):
     printed = re.search(r"http\S+code=\S+", product.log())[0]
     fresh = (await product.run("console")).stdout.strip()
-    old = PASSES.link(product.url, datetime.now(UTC) - timedelta(minutes=31))
+    old = TOKENS.link(product.url, datetime.now(UTC) - timedelta(minutes=31))
 
     for link, headers in ((printed, {}), (fresh, {"X-Forwarded-Proto": "https"})):
         cookie = (await product.http.get(link, headers=headers)).headers["set-cookie"]
@@ -127,9 +129,9 @@ async def test_a_sign_in_leads_only_to_this_console_and_signing_out_ends_it(prod
     [copy] = copied.values()
     api = Api(None, ADMIN_TOKEN)
     api._http = product.api
-    another_replica = Sessions(PASSES, api, Clock())
-    assert not await another_replica.holds(copy)
-    assert await another_replica.holds(PASSES.issue(Pass.SESSION, Clock().now()))
+    another_replica = Sessions(TOKENS, api, Clock())
+    assert not await another_replica.is_active(copy)
+    assert await another_replica.is_active(TOKENS.issue(TokenKind.SESSION, Clock().now()))
 
 
 async def test_stored_media_cannot_run_a_script(product):
@@ -177,4 +179,4 @@ async def test_wrong_tokens_are_throttled_and_never_logged(tmp_path):
         assert 0 < int(answers[-1].headers["retry-after"]) <= 61
         assert not any(each in product.log() + answers[0].text for each in guesses)
         # Whoever guesses cannot lock the owner out.
-        assert (await product.http.get(PASSES.link(product.url, Clock().now()))).is_redirect
+        assert (await product.http.get(TOKENS.link(product.url, Clock().now()))).is_redirect

@@ -6,9 +6,10 @@ from string import Formatter
 import pytest
 from jinja2 import nodes
 
-from yanshi_console.pages.audit.changes import DEEDS
+from yanshi_console.pages.audit.changes import KNOWN_CALLS
 from yanshi_console.site.rendering import templates
-from yanshi_console.site.words import PAGES, catalogue, preferred, say
+from yanshi_console.site.words import PAGES, code_of, preferred, say
+from yanshi_contracts.common.words import texts_of
 from yanshi_contracts.judge.chats import Mode
 from yanshi_contracts.judge.turns import Verdict
 from yanshi_contracts.memory import memories
@@ -25,7 +26,7 @@ SOURCES = {
 
 
 def test_every_text_has_both_languages_with_the_same_blanks():
-    for key, texts in catalogue().items():
+    for key, texts in texts_of("console").items():
         assert isinstance(texts, list) and len(texts) in (2, 3) and all(texts), key
         blanks = [
             {name.partition(".")[0] for _, name, _, _ in Formatter().parse(text) if name}
@@ -52,11 +53,11 @@ def test_every_key_that_is_used_exists():
         "people.state": memories.State,
         "people.subject": memories.Subject,
         "diary.topic": Topic,
-        "audit.deed": DEEDS,
+        "audit.call": KNOWN_CALLS,
     }
     used |= {f"{prefix}.{value}" for prefix, values in named.items() for value in values}
 
-    assert used - catalogue().keys() == set()
+    assert {key for key in used if not code_of(key)} == set()
 
 
 def test_templates_hold_no_words_of_their_own_and_nothing_inline():

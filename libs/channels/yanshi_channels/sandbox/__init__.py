@@ -3,10 +3,15 @@
 from dataclasses import replace
 
 from yanshi_channels.wechat import WECHAT
-from yanshi_channels.wechat.ids import is_group
+from yanshi_channels.wechat.ids import GROUP_SUFFIX, is_group
 from yanshi_contracts.outbox.endpoints import LoginKind
 from yanshi_runtime.channels import Channel
 from yanshi_runtime.settings.accounts import Account
+
+
+def group_id(name: str) -> str:
+    """Returns an id that makes a chat of the sandbox a group."""
+    return name + GROUP_SUFFIX
 
 
 def group_by_id(chat: str) -> bool | None:

@@ -1,6 +1,6 @@
 """WeChat itself: what every endpoint that reaches it has in common."""
 
-from yanshi_channels.wechat.ids import is_automated, is_group
+from yanshi_channels.wechat.ids import DISPLAY_NAMES, is_automated, is_group
 from yanshi_runtime.channels import ChatApp
 
 WECHAT = ChatApp(
@@ -9,4 +9,5 @@ WECHAT = ChatApp(
     sticker_stand_in="[旺柴]",
     group_by_id=is_group,
     is_automated=is_automated,
+    built_in_names=DISPLAY_NAMES,
 )

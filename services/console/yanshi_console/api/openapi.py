@@ -23,7 +23,7 @@ def merged(own: Document, others: Mapping[str, Document]) -> Document:
 
 
 def _apart_from(taken: Document, document: Document, prefix: str) -> Document:
-    """A name that means something else already, as `Kind` does, gets the service's in front."""
+    """Prefixes the name of each schema that means something else in `taken`, as `Kind` does."""
     for name, schema in _schemas(document).items():
         if taken.get(name, schema) != schema:
             old, new = (f'"#/components/schemas/{each}"' for each in (name, prefix + name))

@@ -24,7 +24,7 @@ HEADERS = {
 
 
 def is_known_host(host_header: str, others: Iterable[str]) -> bool:
-    """Another site's name that resolves to this machine must not count as the console's."""
+    """Says whether a host is the console's. Another site's name may resolve to this machine."""
     try:
         name = urlsplit(f"//{host_header}").hostname
     except ValueError:
@@ -37,13 +37,13 @@ def is_from_another_site(request: Request) -> bool:
 
 
 def session_cookie(request: Request) -> str:
-    """Cookies ignore ports, and one machine may run two consoles."""
+    """Returns the session cookie's name, with the port, as one machine may run two consoles."""
     port = request.headers.get("host", "").rpartition(":")[2]
     return f"yanshi_session_{port}" if port.isascii() and port.isdigit() else "yanshi_session"
 
 
 def local_address(given: str) -> str:
-    """Where a form or a sign-in may lead: this console, and nowhere else."""
+    """Returns the address if it is on this console, and otherwise the first page."""
     is_local = given.startswith("/") and not given.startswith(("//", "/\\"))
     return given if is_local and given.isprintable() else "/"
 
@@ -56,7 +56,7 @@ def address_of(request: Request) -> str:
 
 
 class Throttle:
-    """A few wrong tokens a minute, from anywhere: behind a proxy, all have one address."""
+    """Allows a few wrong tokens a minute, from anywhere: behind a proxy, all have one address."""
 
     _TRIES = 5
     _WITHIN = timedelta(minutes=1)

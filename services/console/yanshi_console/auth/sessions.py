@@ -1,9 +1,9 @@
-"""Which sessions hold: those that are signed, in date, and not signed out."""
+"""The sessions. One is active while it is signed, in date, and not signed out."""
 
 from contextlib import suppress
 from datetime import timedelta
 
-from yanshi_console.auth.signed_tokens import Pass, Passes, serial_of
+from yanshi_console.auth.signed_tokens import SignedTokens, TokenKind, serial_of
 from yanshi_console.site.client import Api, path
 from yanshi_runtime.clock import LONG_AGO, Clock
 from yanshi_runtime.errors import Outage
@@ -12,15 +12,15 @@ _ASK_EVERY = timedelta(seconds=5)
 
 
 class Sessions:
-    """A service remembers sign-outs, so that they hold for every replica and after a restart."""
+    """Checks and ends sessions. The outbox keeps the sign-outs, for every replica and restart."""
 
-    def __init__(self, passes: Passes, api: Api, clock: Clock) -> None:
-        self._passes, self._api, self._clock = passes, api, clock
+    def __init__(self, tokens: SignedTokens, api: Api, clock: Clock) -> None:
+        self._tokens, self._api, self._clock = tokens, api, clock
         self._ended: set[str] = set()
         self._asked_at = LONG_AGO
 
-    async def holds(self, session: str) -> bool:
-        if not self._passes.admits(Pass.SESSION, session, self._clock.now()):
+    async def is_active(self, session: str) -> bool:
+        if not self._tokens.is_valid(TokenKind.SESSION, session, self._clock.now()):
             return False
         if self._clock.now() - self._asked_at > _ASK_EVERY:
             # While that service is down, the owner must still reach the pause switch.
@@ -30,7 +30,7 @@ class Sessions:
         return serial_of(session) not in self._ended
 
     async def end(self, session: str) -> None:
-        """An `Outage` means that only this process knows of it."""
-        if await self.holds(session):
+        """Signs a session out. After an `Outage`, only this process knows of the sign-out."""
+        if await self.is_active(session):
             self._ended.add(serial_of(session))
             await self._api.call("PUT", path("sign-outs", serial_of(session)))

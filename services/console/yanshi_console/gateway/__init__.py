@@ -1,1 +1,1 @@
-"""Passes API calls on to the services."""
+"""SignedTokens API calls on to the services."""

@@ -11,7 +11,7 @@ is_for_a_page = ContextVar("is_for_a_page", default=False)
 """Set while a page reads. A script's call, and any write, waits its full time."""
 
 
-class Hangs:
+class HangDetector:
     suspect_after_s = 1.0
     probe_s = 2.0
     probe_again_s = 0.3
@@ -22,9 +22,11 @@ class Hangs:
 
     @asynccontextmanager
     async def deadline(self, service: Service, timeout_s: float) -> AsyncIterator[None]:
-        """`asyncio.timeout`, which for a page ends early if a probe gets no answer either."""
+        """Times a call out, and for a page does so early if a probe gets no answer either."""
         async with asyncio.timeout(timeout_s) as deadline:
-            watch = is_for_a_page.get() and asyncio.create_task(self._watch(service, deadline))
+            watch = None
+            if is_for_a_page.get():
+                watch = asyncio.create_task(self._watch(service, deadline))
             try:
                 yield
             finally:

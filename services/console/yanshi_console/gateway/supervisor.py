@@ -1,4 +1,4 @@
-"""The line from the console to `yanshi up`, which can start the services again on new settings."""
+"""Asks `yanshi up` to start the services again on new settings."""
 
 import asyncio
 import json
@@ -17,9 +17,9 @@ def settings_file() -> str | None:
 
 
 async def ask_to_reload(admin_token: str) -> bool:
-    """True if the file has changed, and the services are about to start again."""
+    """Returns whether the file has changed, so that the services are about to start again."""
     if PORT_VARIABLE not in os.environ:
-        raise BadInput("`yanshi up` does not run these services. Restart them as you started them.")
+        raise BadInput("console.gateway.not_supervised")
     try:
         async with asyncio.timeout(_TIMEOUT_S):
             port = int(os.environ[PORT_VARIABLE])
@@ -29,7 +29,7 @@ async def ask_to_reload(admin_token: str) -> bool:
             answer = json.loads(await reader.read())
             writer.close()
     except (OSError, TimeoutError, ValueError):
-        raise Outage("`yanshi up` does not answer.") from None
+        raise Outage("console.gateway.supervisor_down") from None
     if answer["problem"]:
         raise BadInput(answer["problem"])
     return bool(answer["restarting"])

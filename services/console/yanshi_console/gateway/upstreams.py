@@ -12,15 +12,20 @@ from pydantic_core import to_json
 from starlette.routing import compile_path
 from starlette.types import ASGIApp
 
-from yanshi_console.gateway.hang_detection import Hangs
+from yanshi_console.gateway.hang_detection import HangDetector
 from yanshi_console.gateway.streaming import StreamingTransport
 from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
+from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_runtime.errors import BadInput, NotFound, Outage, SetupError
+from yanshi_runtime.http.api_client import refusal_in
 from yanshi_runtime.http.auth import API
 from yanshi_runtime.http.client import http_client
 from yanshi_runtime.settings.root import Settings
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
+
+OUTCOME_UNKNOWN = "console.gateway.outcome_unknown"
+"""The code for a write that may have reached its service, and got no answer."""
 
 _TIMEOUT_S = 60
 _PROBE_TIMEOUT_S = 2
@@ -42,7 +47,7 @@ class Upstreams:
             for service, app in local.items()
         }
         self._paths: dict[Service, list[tuple[str, re.Pattern[str]]]] = {}
-        self._hangs = Hangs(self._probe)
+        self._hang_detector = HangDetector(self._probe)
         for service in STATEFUL_SERVICES:
             if service in local:
                 transport = httpx2.ASGITransport(local[service])
@@ -51,7 +56,7 @@ class Upstreams:
                 client = http_client(max_bytes=_MAX_ANSWER_BYTES, within_s=_LONGEST_WORK_S)
                 client.base_url = httpx2.URL(settings.services[service])
             else:
-                raise SetupError(f"services.{service} is not set. Give that service's URL.")
+                raise SetupError("console.gateway.no_service_url", service=service)
             self._clients[service] = client
 
     async def close(self) -> None:
@@ -69,14 +74,16 @@ class Upstreams:
         timeout_s: float = _TIMEOUT_S,
     ) -> httpx2.Response:
         try:
-            async with self._hangs.deadline(service, timeout_s):
+            async with self._hang_detector.deadline(service, timeout_s):
                 return await self._clients[service].request(
                     method, url, content=body, headers={b"Authorization": authorization}
                 )
         except httpx2.InvalidURL:
-            raise BadInput("The address is not a valid URL.") from None
-        except (httpx2.HTTPError, TimeoutError):
-            raise Outage(f"The {service} service cannot be reached.") from None
+            raise BadInput("console.gateway.bad_address") from None
+        except (httpx2.HTTPError, TimeoutError) as error:
+            if method == "GET" or isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
+                raise Outage("console.gateway.unreachable", service=name_of(service)) from None
+            raise Outage(OUTCOME_UNKNOWN, service=name_of(service)) from None
 
     @asynccontextmanager
     async def stream(
@@ -86,15 +93,15 @@ class Upstreams:
         body: bytes | AsyncIterable[bytes],
         headers: dict[bytes, bytes],
     ) -> AsyncIterator[httpx2.Response]:
-        """A POST for long work, or for a model, which has a deadline of its own."""
+        """Posts with no deadline, for long work or a model call, which have their own."""
         client = self._streaming.get(service, self._clients[service])
         try:
             async with client.stream("POST", url, content=body, headers=headers) as answer:
                 yield answer
         except httpx2.InvalidURL:
-            raise BadInput("The address is not a valid URL.") from None
+            raise BadInput("console.gateway.bad_address") from None
         except httpx2.HTTPError:
-            raise Outage(f"The {service} service cannot be reached.") from None
+            raise Outage("console.gateway.unreachable", service=name_of(service)) from None
 
     async def ask(self, service: Service, path: str, body: BaseModel, kind: type[ModelT]) -> ModelT:
         headers = {b"Authorization": self._authorization}
@@ -103,8 +110,8 @@ class Upstreams:
         if response.is_success:
             return kind.model_validate_json(response.content)
         if response.status_code in (400, 413, 422):
-            raise BadInput(detail_of(response))
-        raise Outage(f"The {service} service cannot answer: {detail_of(response)}")
+            raise BadInput(cause_of(response))
+        raise _cannot_answer(service, response)
 
     async def get(
         self, service: Service, url: str, *, timeout_s: float = _TIMEOUT_S
@@ -114,10 +121,9 @@ class Upstreams:
         )
         if response.is_success:
             return response
-        detail = detail_of(response)
         if response.status_code == httpx2.codes.NOT_FOUND:
-            raise NotFound(detail)
-        raise Outage(f"The {service} service cannot answer: {detail}")
+            raise NotFound(cause_of(response))
+        raise _cannot_answer(service, response)
 
     async def read(self, service: Service, path: str, kind: type[ModelT]) -> ModelT:
         return kind.model_validate_json((await self.get(service, API + path)).content)
@@ -131,7 +137,7 @@ class Upstreams:
         await self.from_each("/readyz", timeout_s=_PROBE_TIMEOUT_S)
 
     async def owner_of(self, method: str, path: str) -> Service:
-        """Each service says which paths are its own. A miss asks again, in case of an upgrade."""
+        """Returns the service that owns a path. A miss asks each again, in case of an upgrade."""
         if (owner := self._known_owner(method, path)) is not None:
             return owner
         # Asking a service in this process builds its API, so only as many as needed are asked.
@@ -141,7 +147,7 @@ class Upstreams:
                 return owner
         # A service that hangs must delay no other.
         asking = [asyncio.create_task(self._learn_paths(each)) for each in STATEFUL_SERVICES]
-        failure: Exception = NotFound(f"There is no {method} {path}. See {API}/openapi.json.")
+        failure: Exception = NotFound("console.gateway.no_call", method=method, path=path, api=API)
         try:
             for answer in asyncio.as_completed(asking):
                 failure = await answer or failure
@@ -173,6 +179,14 @@ class Upstreams:
         return None
 
 
-def detail_of(response: httpx2.Response) -> str:
-    is_ours = response.headers.get("content-type") == "application/json"
-    return str(response.json()["detail"]) if is_ours else f"HTTP {response.status_code}"
+def name_of(service: Service) -> Phrase:
+    return phrase(f"console.gateway.service.{service}")
+
+
+def cause_of(response: httpx2.Response) -> Phrase:
+    return refusal_in(response.status_code, response.content)
+
+
+def _cannot_answer(service: Service, response: httpx2.Response) -> Outage:
+    cause = cause_of(response)
+    return Outage("console.gateway.cannot_answer", service=name_of(service), cause=cause)

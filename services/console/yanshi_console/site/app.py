@@ -10,12 +10,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from yanshi_console import pages
 from yanshi_console.auth import guard
 from yanshi_console.auth.sessions import Sessions
-from yanshi_console.auth.signed_tokens import Passes
+from yanshi_console.auth.signed_tokens import SignedTokens
 from yanshi_console.pages.sign_in.routes import open_router
 from yanshi_console.site import preferences
 from yanshi_console.site.assets import STATIC, asset
 from yanshi_console.site.client import Api
-from yanshi_console.site.dependencies import Access, PageVisit, signed_in
+from yanshi_console.site.dependencies import Access, SignedInRequest, signed_in
 from yanshi_console.site.failures import answer_failure, explain_failures
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.errors import BadInput, NotFound, Outage
@@ -34,12 +34,12 @@ def page_routes() -> APIRouter:
     return routes
 
 
-def create_site(settings: Settings, door: ASGIApp, clock: Clock) -> ASGIApp:
+def create_site(settings: Settings, api_app: ASGIApp, clock: Clock) -> ASGIApp:
     token = settings.required_admin_token()
-    api, passes = Api(door, token), Passes(token)
+    api, tokens = Api(api_app, token), SignedTokens(token)
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.state.access = Access(
-        settings.console_hosts, passes, Sessions(passes, api, clock), api, clock
+        settings.console_hosts, tokens, Sessions(tokens, api, clock), api, clock
     )
     explained = Depends(explain_failures, scope="function")
     app.add_api_route(STATIC + "{file:path}", asset)
@@ -51,8 +51,8 @@ def create_site(settings: Settings, door: ASGIApp, clock: Clock) -> ASGIApp:
     return _WithHeaders(app)
 
 
-async def _no_page(visit: PageVisit) -> Response:
-    raise NotFound(visit.t("error.no_page"))
+async def _no_page(request: SignedInRequest) -> Response:
+    raise NotFound("console.pages.shared.error.no_page")
 
 
 class _WithHeaders:

@@ -1,7 +1,7 @@
 """The public API, which is all that a page may read or write."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Iterable
+from collections.abc import AsyncGenerator, AsyncIterator
 from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -12,10 +12,9 @@ from pydantic_core import to_json
 from starlette.requests import Request
 from starlette.types import ASGIApp
 
-from yanshi_channels.wechat.ids import DISPLAY_NAMES
 from yanshi_console.gateway.hang_detection import is_for_a_page
 from yanshi_console.gateway.streaming import StreamingTransport
-from yanshi_console.gateway.upstreams import detail_of
+from yanshi_console.gateway.upstreams import cause_of
 from yanshi_contracts.common.base import Page
 from yanshi_contracts.ingest.long_tasks import Step
 from yanshi_runtime.errors import BadInput, NotFound, Outage
@@ -24,26 +23,16 @@ from yanshi_runtime.http.auth import API
 T = TypeVar("T")
 
 _READ_TIMEOUT_S = 10
-_NAMES_AT_ONCE = 200
 
 
 def path(*segments: object) -> str:
-    """Strangers choose some ids, and none may lead a call to another address."""
+    """Joins segments into a path, escaped so that no id can lead to another address."""
     parts = (quote(str(segment), safe="") for segment in segments)
     return "".join(f"/{part if part.strip('.') else '%2E' * len(part)}" for part in parts)
 
 
-class Names(dict[str, str]):
-    """An id stands for itself where no name is known."""
-
-    is_down = False
-
-    def __missing__(self, id: str) -> str:
-        return DISPLAY_NAMES.get(id, id)
-
-
 class Api:
-    """Addresses are below `/api/v1`. A refusal is a `BadInput`, and a dead service an `Outage`."""
+    """Calls addresses below `/api/v1`. A refusal raises `BadInput`, and a dead service `Outage`."""
 
     def __init__(self, app: ASGIApp, admin_token: str) -> None:
         self._http = httpx2.AsyncClient(
@@ -63,7 +52,7 @@ class Api:
             async with asyncio.timeout(_READ_TIMEOUT_S):
                 return parsed(await self.call("GET", address, **query), kind)
         except TimeoutError:
-            raise Outage(f"No answer came within {_READ_TIMEOUT_S} seconds.") from None
+            raise Outage("console.site.no_answer", n=_READ_TIMEOUT_S) from None
         finally:
             is_for_a_page.reset(reading)
 
@@ -71,34 +60,16 @@ class Api:
         return await self.get(address, Page[item], **query)  # type: ignore[valid-type]
 
     async def items(self, address: str, item: type[T], /, **query: Any) -> list[T]:
-        """Those of the first page."""
+        """Returns the items of the first page."""
         return (await self.page(address, item, **query)).items
-
-    async def names(
-        self, account: str, ids: Iterable[str | None], chat: str | None = None
-    ) -> Names:
-        """What these people and chats are called, in `chat` if given. A page can do without."""
-        wanted, names = sorted({each for each in ids if each}), Names()
-        for start in range(0, len(wanted), _NAMES_AT_ONCE):
-            some = wanted[start : start + _NAMES_AT_ONCE]
-            try:
-                names |= await self.get(
-                    path("accounts", account, "names"), dict[str, str], id=some, chat=chat
-                )
-            except Outage:
-                names.is_down = True
-                break
-        return names
 
     async def call(
         self, method: str, address: str, body: object = None, /, **query: Any
     ) -> httpx2.Response:
-        """A query value of None or "" is left out, and so is a field that a model never set."""
+        """Makes a call, leaving out empty query values and the fields that a model never set."""
         if method != "GET" and ("%2F" in address or "%2E" in address):
             # A server decodes a slash before it picks the route, and a browser drops the dots.
-            raise BadInput(
-                "This cannot be done to a name or an id that holds a `/`, or is only dots."
-            )
+            raise BadInput("console.site.slash_in_name")
         if isinstance(body, BaseModel):
             body = body.model_dump(mode="json", exclude_unset=True)
         try:
@@ -109,7 +80,7 @@ class Api:
                 params={name: value for name, value in query.items() if value not in (None, "")},
             )
         except httpx2.InvalidURL:
-            raise BadInput("The address is too long, or is not a valid URL.") from None
+            raise BadInput("console.gateway.bad_address") from None
         if answer.is_success:
             return answer
         raise _failure(answer)
@@ -117,7 +88,7 @@ class Api:
     async def steps(
         self, address: str, body: object, result: type[T], query: dict[str, Any] | None = None
     ) -> AsyncGenerator[Step[T]]:
-        """Long work. A `Request` as the body is an upload, which is passed on as it comes."""
+        """Yields the steps of long work. A `Request` as the body is an upload, sent as it comes."""
         content: bytes | AsyncIterator[bytes]
         if isinstance(body, Request):
             content = body.stream()
@@ -140,10 +111,12 @@ class Api:
 
 
 def _failure(answer: httpx2.Response) -> Exception:
-    detail = detail_of(answer)
+    cause = cause_of(answer)
     if answer.is_server_error or answer.status_code == httpx2.codes.UNAUTHORIZED:
-        return Outage(detail)
-    return (NotFound if answer.status_code == httpx2.codes.NOT_FOUND else BadInput)(detail)
+        return Outage(cause)
+    if answer.status_code == httpx2.codes.NOT_FOUND:
+        return NotFound(cause)
+    return BadInput(cause)
 
 
 def parsed(answer: httpx2.Response, kind: type[T]) -> T:

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from dataclasses import replace
+from typing import cast
 from urllib.parse import unquote
 
 from fastapi import HTTPException, Request, Response
@@ -10,9 +11,10 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
 from yanshi_console.auth import guard
-from yanshi_console.site.causes import faults_in
-from yanshi_console.site.dependencies import AnyVisit
-from yanshi_console.site.visit import Refusal, Visit
+from yanshi_console.site.dependencies import AnyRequest
+from yanshi_console.site.page_request import PageRequest, Refusal
+from yanshi_contracts.common.faults import faults_phrase
+from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_runtime.errors import BadInput, Outage, WordedError
 from yanshi_runtime.http.auth import problem_for
 from yanshi_runtime.telemetry.logs import Log
@@ -21,48 +23,48 @@ _log = Log("yanshi.console")
 _CONNECTION = ("type", "asgi", "http_version", "scheme", "server", "client", "headers")
 
 
-async def explain_failures(visit: AnyVisit) -> AsyncIterator[None]:
+async def explain_failures(request: AnyRequest) -> AsyncIterator[None]:
     """Turns whatever a route raises into one of the errors that `answer_failure` shows."""
     try:
         yield
     except (BadInput, Outage, HTTPException):
         raise
     except ValidationError as error:
-        raise BadInput(faults_in(error)) from None
+        raise BadInput(faults_phrase(error.errors())) from None
     except ClientDisconnect:
-        raise HTTPException(400, visit.t("error.form")) from None
+        raise HTTPException(400, phrase("console.pages.shared.error.form")) from None
     except Exception as error:
         _log.bug("console.page_failed", error)
-        raise HTTPException(500, visit.t("error.bug")) from None
+        raise HTTPException(500, phrase("console.pages.shared.error.bug")) from None
 
 
-async def answer_failure(request: Request, error: Exception) -> Response:
-    visit: Visit = request.state.visit
+async def answer_failure(http: Request, error: Exception) -> Response:
+    request: PageRequest = http.state.page_request
     if isinstance(error, HTTPException):
         if error.status_code == 303:
             return Response(status_code=303, headers=error.headers)
-        return await _error_page(visit, error.status_code, error.detail)
+        return await _error_page(request, error.status_code, cast(Phrase, error.detail))
     assert isinstance(error, WordedError)
     status = problem_for(error).status_code
-    if request.method == "POST" and visit.accounts and visit.text("_page"):
-        here = guard.local_address(visit.text("_page"))
-        refusal = Refusal(guard.address_of(request), visit.form, str(error), status)
-        return _PageOfForm(replace(visit, here=here, refusal=refusal))
-    return await _error_page(visit, status, str(error))
+    if http.method == "POST" and request.accounts and request.text("_page"):
+        here = guard.local_address(request.text("_page"))
+        refusal = Refusal(guard.address_of(http), request.form, error.phrase, status)
+        return _PageOfForm(replace(request, here=here, refusal=refusal))
+    return await _error_page(request, status, error.phrase)
 
 
-async def _error_page(visit: Visit, status: int, cause: str) -> Response:
-    if visit.named_account not in (None, *(each.name for each in visit.accounts)):
+async def _error_page(request: PageRequest, status: int, cause: Phrase) -> Response:
+    if request.named_account not in (None, *(each.name for each in request.accounts)):
         # The page's frame needs an account that exists.
-        scope = {**visit.request.scope, "query_string": b"", "path_params": {}}
-        visit = replace(visit, request=Request(scope))
-    return await visit.render("shared/error.html", status=status, code=status, cause=cause)
+        scope = {**request.http.scope, "query_string": b"", "path_params": {}}
+        request = replace(request, http=Request(scope))
+    return await request.render("shared/error.html", status=status, code=status, cause=cause)
 
 
 class _PageOfForm(Response):
     """Answers with a GET of the page on which a refused form stood."""
 
-    def __init__(self, refused: Visit) -> None:
+    def __init__(self, refused: PageRequest) -> None:
         super().__init__()
         self._refused = refused
 

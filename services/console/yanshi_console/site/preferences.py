@@ -7,8 +7,8 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import Response
 
-from yanshi_console.site.words import catalogue, preferred
-from yanshi_contracts.common.words import Language
+from yanshi_console.site.words import code_of, preferred
+from yanshi_contracts.common.words import Language, texts_of
 
 _CHOICES = {"lang": get_args(Language), "theme": ("auto", "light", "dark")}
 _NOTICE = "yanshi_done"
@@ -29,8 +29,10 @@ def _chosen(request: Request, name: str) -> str | None:
 
 
 def notice(request: Request) -> str | None:
-    key = request.cookies.get(_NOTICE)
-    return key if key in catalogue() and "{" not in catalogue()[key][0] else None
+    """Returns the key of the notice that the last form left, which can take no arguments."""
+    key = request.cookies.get(_NOTICE, "")
+    code = code_of(key)
+    return key if code and "{" not in texts_of("console")[code][0] else None
 
 
 def leave_notice(request: Request, response: Response, key: str) -> None:

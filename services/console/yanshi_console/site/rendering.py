@@ -8,11 +8,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup
 
-from yanshi_console.site.causes import in_language
-from yanshi_console.site.client import Names, path
+from yanshi_console.site.client import path
 from yanshi_console.site.parts import Down, rows_of
 from yanshi_console.site.words import PAGES
 from yanshi_contracts.common.erasure import is_anonymous
+from yanshi_contracts.common.words import Phrase
 from yanshi_contracts.ingest.long_tasks import MAX_UPLOAD_BYTES
 from yanshi_runtime.channels import channel
 
@@ -30,9 +30,9 @@ def templates() -> Environment:
     environment.filters |= {
         "when": _when,
         "is_anonymous": is_anonymous,
-        "called": lambda id: Names()[id],
+        "called": _called,
         "channel": channel,
-        "cause": _cause,
+        "say": _say,
         "rows": rows_of,
         "number": "{:,}".format,
         "cost": _cost,
@@ -46,22 +46,33 @@ def templates() -> Environment:
 
 @pass_context
 def _when(context: Context, at: datetime, *, seconds: bool = False) -> Markup:
-    """In the account's zone, and no longer than it need be."""
-    now: datetime = context["visit"].now
+    """Shows a time in the account's zone, with only as much of the date as is needed."""
+    now: datetime = context["request"].now
     local = at.astimezone(now.tzinfo)
-    day = "" if local.date() == now.date() else "%m-%d " if local.year == now.year else "%Y-%m-%d "
+    pattern = "%H:%M:%S" if seconds else "%H:%M"
+    if local.year != now.year:
+        pattern = f"%Y-%m-%d {pattern}"
+    elif local.date() != now.date():
+        pattern = f"%m-%d {pattern}"
     return Markup('<time datetime="{}" title="{:%Y-%m-%d %H:%M:%S %Z}">{}</time>').format(
-        local.isoformat(timespec="seconds"), local, local.strftime(f"{day}%H:%M{':%S' * seconds}")
+        local.isoformat(timespec="seconds"), local, local.strftime(pattern)
     )
 
 
 @pass_context
-def _cause(context: Context, cause: str) -> str:
-    return in_language(context["visit"].language, cause)
+def _say(context: Context, words: Phrase | str) -> str:
+    """Says a phrase in the page's language. A text stays as it is."""
+    return words.say(context["request"].language) if isinstance(words, Phrase) else words
+
+
+@pass_context
+def _called(context: Context, id: str) -> str:
+    """Returns what to call a chat that has no name in the archive."""
+    return channel(context["request"].chosen.endpoint).app.built_in_names.get(id, id)
 
 
 def _spelt_out(value: object) -> str:
-    """As JSON in which nothing is invisible, for the owner must see all that they confirm."""
+    """Returns JSON in which nothing is invisible, so that the owner sees all that they confirm."""
     text = json.dumps(value, ensure_ascii=False, indent=2)
     return "".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text)
 

@@ -1,48 +1,37 @@
-"""The console's words. Each page's `words.toml` gives `key = ["中文", "English"]`.
+"""The short keys by which pages name the catalogue's words, and the choice of a language."""
 
-A third text is the English for any `n` but 1.
-"""
-
-import tomllib
-from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
-from typing import Any
 
+from yanshi_contracts.common import words
 from yanshi_contracts.common.words import Language
 
 PAGES = Path(__file__).parents[1] / "pages"
-_SHARED = "shared"
 
 
-@cache
-def catalogue() -> dict[str, list[str]]:
-    """A page's keys start with its folder's name. The shared ones stand alone."""
-    found: dict[str, list[str]] = {}
-    for file in sorted(PAGES.glob("*/words.toml")):
-        prefix = "" if file.parent.name == _SHARED else f"{file.parent.name}."
-        found.update(_flattened(prefix, tomllib.loads(file.read_text(encoding="utf-8"))))
-    return found
+def code_of(key: str) -> str | None:
+    """Returns the catalogue's code for a key. The keys of `shared/` leave out their folder."""
+    codes = (f"console.pages.{key}", f"console.pages.shared.{key}")
+    return next(filter(words.is_known, codes), None)
 
 
-def _flattened(prefix: str, table: dict[str, Any]) -> Iterator[tuple[str, list[str]]]:
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from _flattened(f"{prefix}{key}.", value)
-        else:
-            yield prefix + key, value
+def keys_under(table: str) -> list[str]:
+    """Returns the keys in a table of `shared/words.toml`."""
+    prefix = f"console.pages.shared.{table}."
+    codes = words.texts_of("console")
+    return [code.removeprefix(prefix) for code in codes if code.startswith(prefix)]
 
 
 def say(language: Language, key: str, /, *, otherwise: str | None = None, **values: object) -> str:
-    """`otherwise` serves a key that is built from data, such as a newer service's state."""
-    if otherwise is not None and key not in catalogue():
-        return otherwise
-    chinese, *english = catalogue()[key]
-    text = chinese if language == "zh" else english[0 if values.get("n") == 1 else -1]
-    return text.format(**values)
+    """Returns a key's words. `otherwise` serves a key that is built from data, such as a state."""
+    if code := code_of(key):
+        return words.say(language, code, **values)
+    if otherwise is None:
+        raise KeyError(key)
+    return otherwise
 
 
 def preferred(accept_language: str) -> Language:
-    """Browsers list their languages best first."""
+    """Returns the first of the browser's languages that the console speaks, or else English."""
     tags = (each.strip().lower()[:2] for each in accept_language.split(","))
-    return "en" if next((tag for tag in tags if tag in ("zh", "en")), "en") == "en" else "zh"
+    first = next((tag for tag in tags if tag in ("zh", "en")), None)
+    return "zh" if first == "zh" else "en"

@@ -9,8 +9,9 @@ from pydantic_core import to_json
 from starlette.responses import RedirectResponse, Response, StreamingResponse
 
 from yanshi_console.auth import guard
-from yanshi_console.site.causes import faults_in
-from yanshi_console.site.visit import Visit
+from yanshi_console.site.page_request import PageRequest
+from yanshi_contracts.common.faults import faults_phrase
+from yanshi_contracts.common.words import Phrase
 from yanshi_contracts.ingest.long_tasks import Step
 from yanshi_runtime.errors import BadInput, Outage
 from yanshi_runtime.processes.streamed_task import STEPS
@@ -19,32 +20,32 @@ T = TypeVar("T")
 
 
 async def long_work(
-    visit: Visit,
+    request: PageRequest,
     address: str,
     body: object,
     result: type[T],
     show: Callable[[T], Awaitable[Response]],
     query: dict[str, Any] | None = None,
 ) -> Response:
-    """`show` makes the part of the page that tells of the result."""
-    steps = visit.api.steps(address, body, result, query)
+    """Streams the steps of an API call. `show` makes the part of the page for its result."""
+    steps = request.api.steps(address, body, result, query)
     try:
         # An upload has all been read by then, so the answer can begin.
         first = await anext(steps)
     except (BadInput, Outage) as error:
-        return _ending(await _failed(visit, str(error)))
+        return _ending(await _failed(request, error.phrase))
 
     async def told(step: Step[T]) -> Response:
         if step.error is not None:
-            return _ending(await _failed(visit, step.error))
+            return _ending(await _failed(request, step.error))
         if step.result is not None:
-            return await outcome(visit, show(step.result))
+            return await outcome(request, show(step.result))
         if step.stage is None:
             return _line()
         if step.stage == "gathering":
-            label = visit.t("work.stage.gathering")
+            label = request.t("work.stage.gathering")
             return _line(label=f"{label} {step.done:,.0f}" if step.done else label)
-        return _line(label=visit.t(f"work.stage.{step.stage}", file=step.file), done=step.done)
+        return _line(label=request.t(f"work.stage.{step.stage}", file=step.file), done=step.done)
 
     async def lines() -> AsyncIterator[bytes | memoryview]:
         async with aclosing(steps):
@@ -55,14 +56,14 @@ async def long_work(
     return StreamingResponse(lines(), headers={"X-Accel-Buffering": "no"}, media_type=STEPS)
 
 
-async def outcome(visit: Visit, work: Awaitable[Response]) -> Response:
-    """For work with no steps, which gives a part of the page, or `visit.done`."""
+async def outcome(request: PageRequest, work: Awaitable[Response]) -> Response:
+    """Answers for work with no steps, which gives a part of the page, or `request.done`."""
     try:
         return _ending(await work)
     except (BadInput, Outage) as error:
-        return _ending(await _failed(visit, str(error)))
+        return _ending(await _failed(request, error.phrase))
     except ValidationError as error:
-        return _ending(await _failed(visit, faults_in(error)))
+        return _ending(await _failed(request, faults_phrase(error.errors())))
 
 
 def allowing(page: Response, name: str) -> Response:
@@ -76,8 +77,8 @@ def allowing(page: Response, name: str) -> Response:
     return page
 
 
-async def _failed(visit: Visit, cause: str) -> Response:
-    return await visit.render("work/failed.html", cause=cause)
+async def _failed(request: PageRequest, cause: Phrase | str) -> Response:
+    return await request.render("work/failed.html", cause=cause)
 
 
 def _ending(response: Response) -> Response:

@@ -7,7 +7,7 @@ from starlette.routing import compile_path
 from yanshi_contracts.common.changes import Change
 
 _A = "/accounts/{account}"
-DEEDS = {
+KNOWN_CALLS = {
     "pause": ("PUT", "/pause"),
     "persona": ("PUT", "/personas/{name}"),
     "rollback": ("POST", "/personas/{name}/rollback"),
@@ -44,11 +44,11 @@ DEEDS = {
     "callback": ("POST", _A + "/callback"),
     "resume": ("POST", _A + "/resume"),
 }
-_PATTERNS = {key: (method, compile_path(path)[0]) for key, (method, path) in DEEDS.items()}
+_PATTERNS = {key: (method, compile_path(path)[0]) for key, (method, path) in KNOWN_CALLS.items()}
 
 
 @dataclass(frozen=True)
-class Deed:
+class DescribedChange:
     change: Change
     key: str | None = None
     """None for a call that has no words of its own."""
@@ -58,9 +58,9 @@ class Deed:
     name: str = ""
 
 
-def deed_of(change: Change) -> Deed:
+def described(change: Change) -> DescribedChange:
     for key, (method, pattern) in _PATTERNS.items():
         if method == change.method and (found := pattern.match(change.path)):
             named = (found.groupdict().get(part, "") for part in ("account", "who", "name"))
-            return Deed(change, key, *named)
-    return Deed(change)
+            return DescribedChange(change, key, *named)
+    return DescribedChange(change)

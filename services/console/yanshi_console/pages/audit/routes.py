@@ -3,9 +3,9 @@
 from fastapi import APIRouter
 from fastapi.responses import Response
 
-from yanshi_console.pages.audit.changes import deed_of
+from yanshi_console.pages.audit.changes import described
 from yanshi_console.site.client import parsed, path
-from yanshi_console.site.dependencies import FormVisit, PageVisit
+from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.parts import part, rows_of
 from yanshi_contracts.common.audit import Audit
 from yanshi_contracts.common.changes import Change
@@ -16,38 +16,38 @@ router = APIRouter()
 
 
 @router.get("/audit")
-async def show(visit: PageVisit) -> Response:
-    query = {"order": "newest", "limit": 40, "cursor": visit.query.get("cursor")}
-    changes = await part(visit.api.page("/changes", Change, **query))
-    deeds = [deed_of(change) for change in rows_of(changes)]
+async def show(request: SignedInRequest) -> Response:
+    query = {"order": "newest", "limit": 40, "cursor": request.query.get("cursor")}
+    changes = await part(request.api.page("/changes", Change, **query))
+    descriptions = [described(change) for change in rows_of(changes)]
     names = {
-        each.name: await visit.api.names(
-            each.name, (d.who for d in deeds if d.account == each.name)
+        each.name: await request.names(
+            (d.who for d in descriptions if d.account == each.name), account=each.name
         )
-        for each in visit.accounts
+        for each in request.accounts
     }
-    audit = visit.api.get("/audit", Audit)
+    audit = request.api.get("/audit", Audit)
     # Where a service is down, the audit's own card says so.
-    set_aside = rows_of(await part(visit.api.items("/set-aside", SetAside)))
-    return await visit.render(
+    set_aside = rows_of(await part(request.api.items("/set-aside", SetAside)))
+    return await request.render(
         "audit/page.html",
         audit=audit,
         set_aside=set_aside,
         changes=changes,
-        deeds=deeds,
+        descriptions=descriptions,
         names=names,
     )
 
 
 @router.post("/set-aside/{id}/retry")
-async def retry(visit: FormVisit, id: str) -> Response:
-    retried = parsed(await visit.api.call("POST", path("set-aside", id, "retry")), Retried)
+async def retry(request: FormRequest, id: str) -> Response:
+    retried = parsed(await request.api.call("POST", path("set-aside", id, "retry")), Retried)
     if retried.outcome == "failed":
-        raise BadInput(visit.t("audit.retried.failed"))
-    return visit.done(f"audit.retried.{retried.outcome}")
+        raise BadInput("console.pages.audit.retried.failed")
+    return request.done(f"audit.retried.{retried.outcome}")
 
 
 @router.post("/set-aside/{id}/discard")
-async def discard(visit: FormVisit, id: str) -> Response:
-    await visit.api.call("DELETE", path("set-aside", id))
-    return visit.done("audit.discarded")
+async def discard(request: FormRequest, id: str) -> Response:
+    await request.api.call("DELETE", path("set-aside", id))
+    return request.done("audit.discarded")

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from yanshi_console.pages.chats.weaving import Entry, weave
+from yanshi_console.pages.chats.entries import Entry, arrange_entries
 from yanshi_console.site.client import Api, path
 from yanshi_console.site.parts import Down, part
 from yanshi_contracts.ingest.browsing import Conversation
@@ -15,11 +15,11 @@ from yanshi_contracts.outbox.sends import Send
 _LINES = 60
 _MAX_RUNS = 200
 _TURN = timedelta(minutes=5)
-_LIVELY_FOR = timedelta(seconds=30)
+_ACTIVE_FOR = timedelta(seconds=30)
 
 
 @dataclass(frozen=True)
-class _Doings:
+class _TwinActivity:
     """What the twin made of the messages."""
 
     runs: list[Run] = field(default_factory=list)
@@ -37,20 +37,21 @@ class Thread:
     """Why the twin's part is not shown."""
 
     @property
-    def is_lively(self) -> bool:
-        """Worth watching closely."""
+    def is_active(self) -> bool:
+        """Whether a message came just now, so that the page should update more often."""
         lines = self.conversation.items
-        return bool(lines) and datetime.now(UTC) - lines[-1].at < _LIVELY_FOR
+        return bool(lines) and datetime.now(UTC) - lines[-1].at < _ACTIVE_FOR
 
 
 async def read_thread(api: Api, account: str, chat: str, **where: str | None) -> Thread:
     address = path("accounts", account, "chats", chat, "conversation")
     conversation = await api.get(address, Conversation, limit=_LINES, **where)
-    quotable, doings = await asyncio.gather(
-        _quotable(api, account, conversation.items), part(_doings(api, account, conversation))
+    quotable, activity = await asyncio.gather(
+        _quotable(api, account, conversation.items),
+        part(_read_activity(api, account, conversation)),
     )
-    missing, known = (doings, _Doings()) if isinstance(doings, Down) else (None, doings)
-    entries = weave(conversation, known.runs, known.sends, known.drafts)
+    missing, known = (activity, _TwinActivity()) if isinstance(activity, Down) else (None, activity)
+    entries = arrange_entries(conversation, known.runs, known.sends, known.drafts)
     return Thread(account, conversation, entries, quotable, missing)
 
 
@@ -63,10 +64,10 @@ async def _quotable(api: Api, account: str, lines: list[ListedMessage]) -> dict[
     return known
 
 
-async def _doings(api: Api, account: str, conversation: Conversation) -> _Doings:
+async def _read_activity(api: Api, account: str, conversation: Conversation) -> _TwinActivity:
     live = [line for line in conversation.items if not line.imported]
     if not live:
-        return _Doings()
+        return _TwinActivity()
     base, first = path("accounts", account), live[0]
     # Loose, since what is said once a day is dated from midnight.
     since = first.at - timedelta(days=2)
@@ -91,4 +92,4 @@ async def _doings(api: Api, account: str, conversation: Conversation) -> _Doings
     spoken = [run.id for run in replying if run.outcome != "drafted"]
     sends = await api.items(f"{base}/sends", Send, run=spoken, limit=1000) if spoken else []
     drafts = await api.get(f"{base}/replies", dict[str, list[str]], run=drafted) if drafted else {}
-    return _Doings(runs[::-1], sends, drafts)
+    return _TwinActivity(runs[::-1], sends, drafts)

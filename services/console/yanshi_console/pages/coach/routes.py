@@ -7,8 +7,8 @@ from fastapi.responses import Response
 
 from yanshi_console.pages.coach.chart import DAYS, chart
 from yanshi_console.site.client import path
-from yanshi_console.site.dependencies import PageVisit
-from yanshi_console.site.visit import Visit
+from yanshi_console.site.dependencies import SignedInRequest
+from yanshi_console.site.page_request import PageRequest
 from yanshi_contracts.responder.coaching import CoachedChat, Review
 from yanshi_runtime.errors import NotFound
 
@@ -16,38 +16,38 @@ router = APIRouter()
 
 
 @router.get("/coach")
-async def first(visit: PageVisit) -> Response:
-    """The coach often lives in the sandbox, so other accounts are looked in too."""
-    coached = sorted(await _coached(visit), key=lambda key: key[0] != visit.account)
+async def first(request: SignedInRequest) -> Response:
+    """Goes to the first coached chat of any account, since the coach often lives in the sandbox."""
+    coached = sorted(await _coached(request), key=lambda key: key[0] != request.account)
     if not coached:
-        return await visit.render("coach/none.html")
-    return visit.done(None, to=visit.url(path("coach", *coached[0])))
+        return await request.render("coach/none.html")
+    return request.done(None, to=request.url(path("coach", *coached[0])))
 
 
 @router.get("/coach/{home}/{chat}")
-async def show(visit: PageVisit, home: str, chat: str) -> Response:
-    """`home` is the chat's account. The other pages stay on the one that was chosen."""
+async def show(request: SignedInRequest, home: str, chat: str) -> Response:
+    """Shows a coached chat of the account `home`. Links stay on the chosen account."""
     address = path("accounts", home, "chats", chat, "reviews")
-    query = {"order": "newest", "limit": DAYS, "cursor": visit.query.get("cursor")}
+    query = {"order": "newest", "limit": DAYS, "cursor": request.query.get("cursor")}
     coached, reviews = await asyncio.gather(
-        _coached(visit), visit.api.page(address, Review, **query)
+        _coached(request), request.api.page(address, Review, **query)
     )
     if (home, chat) not in coached:
-        raise NotFound(visit.t("coach.not_here"))
+        raise NotFound("console.pages.coach.not_here")
     names = {
-        name: await visit.api.names(name, (id for owner, id in coached if owner == name))
+        name: await request.names((id for owner, id in coached if owner == name), account=name)
         for name in {owner for owner, _ in coached}
     }
-    return await visit.render(
+    return await request.render(
         "coach/page.html",
-        tabs=[(visit.url(path("coach", owner, id)), names[owner][id]) for owner, id in coached],
+        tabs=[(request.url(path("coach", owner, id)), names[owner][id]) for owner, id in coached],
         notes=coached[home, chat],
-        current=visit.url(path("coach", home, chat)),
+        current=request.url(path("coach", home, chat)),
         reviews=reviews,
         chart=chart(reviews.items) if reviews.items else None,
     )
 
 
-async def _coached(visit: Visit) -> dict[tuple[str, str], CoachedChat]:
-    found = await visit.api.items("/coached", CoachedChat, limit=1000)
+async def _coached(request: PageRequest) -> dict[tuple[str, str], CoachedChat]:
+    found = await request.api.items("/coached", CoachedChat, limit=1000)
     return {(each.account, each.chat): each for each in found}

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from fastapi.responses import Response
 
-from yanshi_console.site.dependencies import PageVisit
+from yanshi_console.site.dependencies import SignedInRequest
 
 router = APIRouter()
 
@@ -15,7 +15,7 @@ _INERT = {
 
 
 @router.get("/files/{media}")
-async def file(visit: PageVisit, media: str) -> Response:
-    """The outbox names a type only for what cannot hold a script."""
-    answer = await visit.api.call("GET", visit.at("media", media))
+async def file(request: SignedInRequest, media: str) -> Response:
+    """Serves a file. The outbox names a type only for what cannot hold a script."""
+    answer = await request.api.call("GET", request.at("media", media))
     return Response(answer.content, headers=_INERT, media_type=answer.headers["content-type"])

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from fastapi.responses import Response
 
 from yanshi_console.site.client import parsed, path
-from yanshi_console.site.dependencies import FormVisit, PageVisit
+from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.parts import part, rows_of
 from yanshi_contracts.memory.memories import CORRECTED, Kind, Memory, MemoryChange, State
 
@@ -12,29 +12,29 @@ router = APIRouter()
 
 
 @router.get("/memories")
-async def listed(visit: PageVisit) -> Response:
-    query = {name: visit.query.get(name) for name in ("q", "kind", "state", "chat", "cursor")}
+async def listed(request: SignedInRequest) -> Response:
+    query = {name: request.query.get(name) for name in ("q", "kind", "state", "chat", "cursor")}
     found = await part(
-        visit.api.page(visit.at("memories"), Memory, order="newest", limit=30, **query)
+        request.api.page(request.at("memories"), Memory, order="newest", limit=30, **query)
     )
     ids = (id for each in rows_of(found) for id in (each.chat, each.person))
-    return await visit.render(
+    return await request.render(
         "people/memories.html",
         memories=found,
-        names=visit.api.names(visit.account, ids),
+        names=request.names(ids),
         kinds=Kind,
         states=State,
     )
 
 
 @router.get("/memories/{id}")
-async def one(visit: PageVisit, id: str) -> Response:
-    history = await visit.api.items(visit.at("memories", id, "history"), Memory)
+async def one(request: SignedInRequest, id: str) -> Response:
+    history = await request.api.items(request.at("memories", id, "history"), Memory)
     memory = next(each for each in history if each.id == id)
     is_standing = memory.state not in (State.SUPERSEDED, State.REJECTED)
     ids = (memory.chat, memory.person, *(source.sender for source in memory.sources))
-    names = visit.api.names(visit.account, ids, memory.chat)
-    return await visit.render(
+    names = request.names(ids, memory.chat)
+    return await request.render(
         "people/memory.html",
         memory=memory,
         history=history,
@@ -45,20 +45,20 @@ async def one(visit: PageVisit, id: str) -> Response:
 
 
 @router.post("/memories/{id}/correct")
-async def correct(visit: FormVisit, id: str) -> Response:
-    change = MemoryChange(text=visit.text("text"), public=bool(visit.text("public")))
-    standing = parsed(await visit.api.call("PATCH", visit.at("memories", id), change), Memory)
+async def correct(request: FormRequest, id: str) -> Response:
+    change = MemoryChange(text=request.text("text"), public=bool(request.text("public")))
+    standing = parsed(await request.api.call("PATCH", request.at("memories", id), change), Memory)
     notice = "done.saved" if standing.id == id else "people.corrected"
-    return visit.done(notice, to=visit.url(path("memories", standing.id)))
+    return request.done(notice, to=request.url(path("memories", standing.id)))
 
 
 @router.post("/memories/{id}/settle")
-async def settle(visit: FormVisit, id: str) -> Response:
-    await visit.api.call("PATCH", visit.at("memories", id), {"state": visit.text("state")})
-    return visit.done()
+async def settle(request: FormRequest, id: str) -> Response:
+    await request.api.call("PATCH", request.at("memories", id), {"state": request.text("state")})
+    return request.done()
 
 
 @router.post("/memories/{id}/delete")
-async def delete(visit: FormVisit, id: str) -> Response:
-    await visit.api.call("DELETE", visit.at("memories", id))
-    return visit.done("done.deleted", to=visit.url("/memories"))
+async def delete(request: FormRequest, id: str) -> Response:
+    await request.api.call("DELETE", request.at("memories", id))
+    return request.done("done.deleted", to=request.url("/memories"))

@@ -5,9 +5,9 @@ import asyncio
 from fastapi import APIRouter
 from fastapi.responses import Response
 
-from yanshi_console.site.dependencies import FormVisit, PageVisit
+from yanshi_console.site.dependencies import FormRequest, SignedInRequest
+from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.parts import part, rows_of
-from yanshi_console.site.visit import Visit
 from yanshi_contracts.common.base import Page
 from yanshi_contracts.ingest.browsing import ListedChat
 from yanshi_contracts.ingest.contacts import Contact
@@ -26,68 +26,71 @@ _MANNER = ("calls_them", "calls_twin", "mood")
 
 
 @router.get("/people")
-async def everyone(visit: PageVisit) -> Response:
-    api, query = visit.api, {"limit": 60, "cursor": visit.query.get("cursor")}
-    if q := visit.query.get("q", "").strip():
-        return await visit.render("people/found.html", found=_found(visit, q))
-    known = await part(api.page(visit.at("people"), KnownPerson, **query))
-    names = api.names(visit.account, (each.person for each in rows_of(known)))
-    return await visit.render("people/known.html", known=known, names=names)
+async def everyone(request: SignedInRequest) -> Response:
+    api, query = request.api, {"limit": 60, "cursor": request.query.get("cursor")}
+    if q := request.query.get("q", "").strip():
+        return await request.render("people/found.html", found=_found(request, q))
+    known = await part(api.page(request.at("people"), KnownPerson, **query))
+    names = request.names(each.person for each in rows_of(known))
+    return await request.render("people/known.html", known=known, names=names)
 
 
-async def _found(visit: Visit, q: str) -> Page[tuple[str, str, bool]]:
+async def _found(request: PageRequest, q: str) -> Page[tuple[str, str, bool]]:
     """Ids, names, and which are groups. Someone only in imports has a chat, and is no contact."""
     contacts, chats = await asyncio.gather(
-        visit.api.page(visit.at("contacts"), Contact, q=q, limit=60),
-        visit.api.page(visit.at("chats"), ListedChat, q=q, limit=60),
+        request.api.page(request.at("contacts"), Contact, q=q, limit=60),
+        request.api.page(request.at("chats"), ListedChat, q=q, limit=60),
     )
     names = {each.id: each.remark or each.name for each in contacts.items}
     names |= {each.id: each.name for each in chats.items}
-    group_by_id = channel(visit.chosen.endpoint).app.group_by_id
+    group_by_id = channel(request.chosen.endpoint).app.group_by_id
     groups = {each.id for each in chats.items if each.in_group} | set(filter(group_by_id, names))
     found = [(id, name, id in groups) for id, name in names.items()]
     return Page(items=found, next=contacts.next or chats.next)
 
 
 @router.get("/people/{person}")
-async def one(visit: PageVisit, person: str) -> Response:
-    api, query = visit.api, {"order": "newest", "limit": 30, "cursor": visit.query.get("cursor")}
+async def one(request: SignedInRequest, person: str) -> Response:
+    api, query = (
+        request.api,
+        {"order": "newest", "limit": 30, "cursor": request.query.get("cursor")},
+    )
     relationships, memories = await asyncio.gather(
-        part(api.items(visit.at("relationships"), RelationshipInFull, person=person)),
-        part(api.page(visit.at("memories"), Memory, person=person, **query)),
+        part(api.items(request.at("relationships"), RelationshipInFull, person=person)),
+        part(api.page(request.at("memories"), Memory, person=person, **query)),
     )
     chats = [manner.chat for each in rows_of(relationships) for manner in each.chats]
     chats += [each.chat for each in rows_of(memories)]
-    return await visit.render(
+    return await request.render(
         "people/person.html",
         person=person,
         relationships=relationships,
         memories=memories,
-        names=api.names(visit.account, [person, *chats]),
+        names=request.names([person, *chats]),
     )
 
 
 @router.post("/people/{person}/relationships/{persona}")
-async def pin(visit: FormVisit, person: str, persona: str) -> Response:
+async def pin(request: FormRequest, person: str, persona: str) -> Response:
     pinned = [
-        {name: visit.text(f"{name}.{row}") for name in ("chat", *_MANNER)}
-        for row in visit.form.getlist("pinned")
+        {name: request.text(f"{name}.{row}") for name in ("chat", *_MANNER)}
+        for row in request.form.getlist("pinned")
     ]
-    closeness = visit.text("closeness") if visit.text("pin_closeness") else None
+    closeness = request.text("closeness") if request.text("pin_closeness") else None
     pins = RelationshipPin.model_validate({"closeness": closeness, "chats": pinned})
-    await visit.api.call("PUT", visit.at("relationships", persona, person), pins)
-    return visit.done()
+    await request.api.call("PUT", request.at("relationships", persona, person), pins)
+    return request.done()
 
 
 @router.get("/people/{person}/erase")
-async def ask_to_erase(visit: PageVisit, person: str) -> Response:
-    names = visit.api.names(visit.account, [person])
-    return await visit.render("people/erase.html", person=person, names=names)
+async def ask_to_erase(request: SignedInRequest, person: str) -> Response:
+    names = request.names([person])
+    return await request.render("people/erase.html", person=person, names=names)
 
 
 @router.post("/people/{person}/erase")
-async def erase(visit: FormVisit, person: str) -> Response:
-    if not visit.text("sure"):
-        raise BadInput(visit.t("people.erase.not_sure"))
-    await visit.api.call("DELETE", visit.at("people", person))
-    return visit.done("people.erase.done", to=visit.url("/people"))
+async def erase(request: FormRequest, person: str) -> Response:
+    if not request.text("sure"):
+        raise BadInput("console.pages.people.erase.not_sure")
+    await request.api.call("DELETE", request.at("people", person))
+    return request.done("people.erase.done", to=request.url("/people"))

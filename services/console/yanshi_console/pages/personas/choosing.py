@@ -3,43 +3,43 @@
 import asyncio
 
 from yanshi_console.site.client import path
-from yanshi_console.site.visit import Visit
+from yanshi_console.site.page_request import PageRequest
 from yanshi_contracts.judge.personas import Character, Persona
 from yanshi_runtime.errors import NotFound
 
 _MAX_OFFERED = 200
 
 
-async def offered(visit: Visit) -> list[Persona]:
-    """The latest changed first. A starter has version 0, and yields to one of its name."""
+async def offered(request: PageRequest) -> list[Persona]:
+    """Returns the stored personas, latest first, and the other starters, whose version is 0."""
     stored, starters = await asyncio.gather(
-        visit.api.items("/personas", Persona, order="newest", limit=_MAX_OFFERED),
-        visit.api.items("/starters", Persona),
+        request.api.items("/personas", Persona, order="newest", limit=_MAX_OFFERED),
+        request.api.items("/starters", Persona),
     )
     taken = {each.name for each in stored}
     return [*stored, *(each for each in starters if each.name not in taken)]
 
 
-async def stored(visit: Visit, name: str) -> Persona | None:
+async def stored(request: PageRequest, name: str) -> Persona | None:
     try:
-        return await visit.api.get(path("personas", name), Persona)
+        return await request.api.get(path("personas", name), Persona)
     except NotFound:
         return None
 
 
-async def starter(visit: Visit, name: str) -> Persona:
-    for each in await visit.api.items("/starters", Persona):
+async def starter(request: PageRequest, name: str) -> Persona:
+    for each in await request.api.items("/starters", Persona):
         if each.name == name:
             return each
-    raise NotFound(visit.t("personas.none_named", name=name))
+    raise NotFound("console.pages.personas.none_named", name=name)
 
 
-async def chosen(visit: Visit, name: str) -> Persona:
-    return await stored(visit, name) or await starter(visit, name)
+async def chosen(request: PageRequest, name: str) -> Persona:
+    return await stored(request, name) or await starter(request, name)
 
 
-async def ensure_stored(visit: Visit, name: str) -> None:
-    """A chat can only be given a stored persona, so a starter is stored on its first use."""
-    if not (persona := await chosen(visit, name)).version:
+async def ensure_stored(request: PageRequest, name: str) -> None:
+    """Stores a starter on its first use, since a chat can only be given a stored persona."""
+    if not (persona := await chosen(request, name)).version:
         character = persona.model_dump(mode="json", include=set(Character.model_fields))
-        await visit.api.call("PUT", path("personas", name), character)
+        await request.api.call("PUT", path("personas", name), character)

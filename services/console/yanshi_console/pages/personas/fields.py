@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from yanshi_console.site.visit import Visit
+from yanshi_console.site.page_request import PageRequest
 from yanshi_contracts.judge.habits import Habits
 from yanshi_contracts.judge.personas import Character, PersonaBody
 
@@ -18,14 +18,16 @@ class Difference(NamedTuple):
     """Each with `+`, `-`, a space, or `@` for lines that are left out."""
 
 
-def from_form(visit: Visit) -> PersonaBody:
-    lists = {key: list(filter(None, map(str.strip, visit.text(key).split("\n")))) for key in _LISTS}
-    habits = visit.text("habits")
+def from_form(request: PageRequest) -> PersonaBody:
+    lists = {
+        key: list(filter(None, map(str.strip, request.text(key).split("\n")))) for key in _LISTS
+    }
+    habits = request.text("habits")
     return PersonaBody.model_validate(
         {
-            **{key: visit.text(key) for key in ("prompt", "voice", "talkativeness")},
+            **{key: request.text(key) for key in ("prompt", "voice", "talkativeness")},
             **lists,
-            "routine": visit.text("routine") or None,
+            "routine": request.text("routine") or None,
             "habits": Habits.model_validate_json(habits) if habits else None,
         }
     )

@@ -6,8 +6,8 @@ from fastapi.responses import Response
 from yanshi_console.pages.personas import choosing
 from yanshi_console.pages.personas.fields import as_text, differences, from_form
 from yanshi_console.site.client import path
-from yanshi_console.site.dependencies import FormVisit, PageVisit
-from yanshi_console.site.visit import Visit
+from yanshi_console.site.dependencies import FormRequest, SignedInRequest
+from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.working import allowing, long_work
 from yanshi_contracts.judge.personas import Character, Persona, PersonaVersion, Rollback
 from yanshi_contracts.memory.distilling import BlindOffers, BlindTested
@@ -17,9 +17,9 @@ router = APIRouter()
 
 
 @router.get("/personas")
-async def show_all(visit: PageVisit) -> Response:
-    api, cursor = visit.api, visit.query.get("cursor")
-    return await visit.render(
+async def show_all(request: SignedInRequest) -> Response:
+    api, cursor = request.api, request.query.get("cursor")
+    return await request.render(
         "personas/list.html",
         stored=api.page("/personas", PersonaVersion, order="newest", limit=50, cursor=cursor),
         starters=api.items("/starters", Persona),
@@ -27,80 +27,80 @@ async def show_all(visit: PageVisit) -> Response:
 
 
 @router.get("/new-persona")
-async def show_new(visit: PageVisit) -> Response:
-    name = visit.query.get("from", "")
-    start = await choosing.starter(visit, name) if name else Character.model_construct(prompt="")
-    return await visit.render("personas/new.html", name=name, fields=as_text(start))
+async def show_new(request: SignedInRequest) -> Response:
+    name = request.query.get("from", "")
+    start = await choosing.starter(request, name) if name else Character.model_construct(prompt="")
+    return await request.render("personas/new.html", name=name, fields=as_text(start))
 
 
 @router.post("/new-persona")
-async def create(visit: FormVisit) -> Response:
-    name = visit.text("name")
-    if not name or await choosing.stored(visit, name):
-        raise BadInput(visit.t("personas.name_taken"))
-    await visit.api.call("PUT", path("personas", name), from_form(visit))
-    return visit.done(to=visit.url(path("personas", name)))
+async def create(request: FormRequest) -> Response:
+    name = request.text("name")
+    if not name or await choosing.stored(request, name):
+        raise BadInput("console.pages.personas.name_taken")
+    await request.api.call("PUT", path("personas", name), from_form(request))
+    return request.done(to=request.url(path("personas", name)))
 
 
 @router.get("/personas/{name}")
-async def show(visit: PageVisit, name: str) -> Response:
+async def show(request: SignedInRequest, name: str) -> Response:
     address = path("personas", name)
-    latest = await visit.api.get(address, Persona)
-    if version := visit.query.get("version"):
-        return await _show_version(visit, latest, version)
-    return await visit.render("personas/edit.html", persona=latest, fields=as_text(latest))
+    latest = await request.api.get(address, Persona)
+    if version := request.query.get("version"):
+        return await _show_version(request, latest, version)
+    return await request.render("personas/edit.html", persona=latest, fields=as_text(latest))
 
 
 @router.post("/personas/{name}")
-async def save(visit: FormVisit, name: str) -> Response:
-    await visit.api.call("PUT", path("personas", name), from_form(visit))
-    return visit.done()
+async def save(request: FormRequest, name: str) -> Response:
+    await request.api.call("PUT", path("personas", name), from_form(request))
+    return request.done()
 
 
-async def _show_version(visit: Visit, latest: Persona, version: str) -> Response:
+async def _show_version(request: PageRequest, latest: Persona, version: str) -> Response:
     address = path("personas", latest.name)
-    shown = await visit.api.get(address, Persona, version=version)
-    against = visit.query.get("against", str(shown.version - 1))
-    other = None if against == "0" else await visit.api.get(address, Persona, version=against)
-    cursor = visit.query.get("cursor")
-    return await visit.render(
+    shown = await request.api.get(address, Persona, version=version)
+    against = request.query.get("against", str(shown.version - 1))
+    other = None if against == "0" else await request.api.get(address, Persona, version=against)
+    cursor = request.query.get("cursor")
+    return await request.render(
         "personas/version.html",
         persona=latest,
         shown=shown,
         against=against,
         differences=list(differences(other, shown)),
-        versions=visit.api.page(
+        versions=request.api.page(
             f"{address}/versions", PersonaVersion, order="newest", limit=20, cursor=cursor
         ),
     )
 
 
 @router.post("/personas/{name}/rollback")
-async def roll_back(visit: FormVisit, name: str) -> Response:
-    to = Rollback.model_validate({"version": visit.text("version")})
-    await visit.api.call("POST", path("personas", name, "rollback"), to)
-    return visit.done("personas.rolled_back", to=visit.url(path("personas", name)))
+async def roll_back(request: FormRequest, name: str) -> Response:
+    to = Rollback.model_validate({"version": request.text("version")})
+    await request.api.call("POST", path("personas", name, "rollback"), to)
+    return request.done("personas.rolled_back", to=request.url(path("personas", name)))
 
 
 @router.get("/personas/{name}/test")
-async def show_test(visit: PageVisit, name: str) -> Response:
-    persona = await visit.api.get(path("personas", name), Persona)
-    return allowing(await visit.render("personas/test.html", persona=persona), "blind")
+async def show_test(request: SignedInRequest, name: str) -> Response:
+    persona = await request.api.get(path("personas", name), Persona)
+    return allowing(await request.render("personas/test.html", persona=persona), "blind")
 
 
 @router.post("/personas/{name}/test")
-async def test(visit: FormVisit, name: str) -> Response:
-    """It calls the model only by a button that says what will be sent."""
-    persona = await visit.api.get(path("personas", name), Persona)
-    count, agreed = visit.text("count"), visit.text("agreed")
+async def test(request: FormRequest, name: str) -> Response:
+    """Runs the blind test, but only after a button that says what the model will be sent."""
+    persona = await request.api.get(path("personas", name), Persona)
+    count, agreed = request.text("count"), request.text("agreed")
     ask = {"persona": persona, "count": count, "off_chats": agreed == "with_off"}
 
     async def offer(offered: BlindOffers) -> Response:
-        return await visit.render("personas/offers.html", name=name, offered=offered, count=count)
+        return await request.render("personas/offers.html", name=name, offered=offered, count=count)
 
     async def tell(tested: BlindTested) -> Response:
-        return await visit.render("personas/tested.html", tested=tested)
+        return await request.render("personas/tested.html", tested=tested)
 
     if agreed:
-        return await long_work(visit, visit.at("blind-test"), ask, BlindTested, tell)
-    return await long_work(visit, visit.at("blind-test", "offers"), ask, BlindOffers, offer)
+        return await long_work(request, request.at("blind-test"), ask, BlindTested, tell)
+    return await long_work(request, request.at("blind-test", "offers"), ask, BlindOffers, offer)

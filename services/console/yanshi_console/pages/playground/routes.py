@@ -6,12 +6,11 @@ import secrets
 from fastapi import APIRouter
 from fastapi.responses import Response
 
-from yanshi_channels.wechat import WECHAT
-from yanshi_channels.wechat.ids import GROUP_SUFFIX
+from yanshi_channels.sandbox import CHANNEL, group_id
 from yanshi_console.pages.talk import sandbox
-from yanshi_console.site.dependencies import FormVisit, PageVisit
+from yanshi_console.site.dependencies import FormRequest, SignedInRequest
+from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.parts import part, rows_of
-from yanshi_console.site.visit import Visit
 from yanshi_contracts.judge.chats import ChatChange, Speak
 from yanshi_runtime.errors import BadInput
 
@@ -23,36 +22,40 @@ OWNER = "owner"
 _LIKE_A_GROUP = ChatChange(speak=Speak.JUDGED, quiet_ms=500, step_back_s=30, commands=True)
 
 
-def _chat(visit: Visit, persona: str) -> str:
-    """Each persona has a group of its own, and another for each fresh start."""
-    scene = f"{persona}\n{visit.query.get('scene', '')}".encode()
-    return f"playground-{hashlib.blake2s(scene, digest_size=4).hexdigest()}{GROUP_SUFFIX}"
+def _chat(request: PageRequest, persona: str) -> str:
+    """Returns the id of a persona's group, which is another for each fresh start."""
+    scene = f"{persona}\n{request.query.get('scene', '')}".encode()
+    return group_id(f"playground-{hashlib.blake2s(scene, digest_size=4).hexdigest()}")
 
 
 @router.get("/playground")
-async def show(visit: PageVisit) -> Response:
-    persona = visit.query.get("persona", "")
+async def show(request: SignedInRequest) -> Response:
+    persona = request.query.get("persona", "")
     if not persona:
-        persona = next(iter(rows_of(await part(sandbox.read_cast(visit, coaches=False)))), "")
-    return await visit.render(
+        persona = next(iter(rows_of(await part(sandbox.read_personas(request, coaches=False)))), "")
+    return await request.render(
         "playground/page.html",
         persona=persona,
         speakers=(*PEOPLE, OWNER),
         fresh_scene=secrets.token_hex(3),
-        **sandbox.shown(visit, _chat(visit, persona)),
+        **sandbox.shown(request, _chat(request, persona)),
     )
 
 
 @router.post("/playground")
-async def say(visit: FormVisit) -> Response:
-    persona, speaker = visit.text("persona"), visit.text("speaker")
+async def say(request: FormRequest) -> Response:
+    persona, speaker = request.text("persona"), request.text("speaker")
     if speaker not in (*PEOPLE, OWNER):
-        raise BadInput(visit.t("playground.who"))
+        raise BadInput("console.pages.playground.who")
     line: dict[str, object] = {"from_me": True}
     if speaker != OWNER:
-        line = {"sender": f"playground-{speaker}", "sender_name": visit.t(f"playground.{speaker}")}
-        if visit.text("mention"):
-            text = f"@{visit.t('chats.twin')}{WECHAT.after_mention}{visit.text('text')}"
+        line = {
+            "sender": f"playground-{speaker}",
+            "sender_name": request.t(f"playground.{speaker}"),
+        }
+        if request.text("mention"):
+            mention = f"@{request.t('chats.twin')}{CHANNEL.app.after_mention}"
+            text = mention + request.text("text")
             line |= {"mentions_me": True, "text": text}
-    await sandbox.say(visit, _chat(visit, persona), _LIKE_A_GROUP, **line)
-    return visit.done(None)
+    await sandbox.say(request, _chat(request, persona), _LIKE_A_GROUP, **line)
+    return request.done(None)

@@ -6,8 +6,8 @@ from typing import Any
 
 from yanshi_console.pages.imports.choices import live_chats
 from yanshi_console.pages.personas import choosing
+from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.parts import Down, gathered
-from yanshi_console.site.visit import Visit
 from yanshi_contracts.ingest.browsing import SetChat
 from yanshi_contracts.ingest.history import HistoryHeld
 from yanshi_contracts.judge.chats import Mode
@@ -30,19 +30,19 @@ class Step:
     down: Down | None
 
 
-async def read(visit: Visit) -> dict[str, Any]:
-    api, at = visit.api, visit.at
+async def read(request: PageRequest) -> dict[str, Any]:
+    api, at = request.api, request.at
     return await gathered(
         {
             "file": api.get("/settings", SettingsFile),
             "providers": api.items("/models/providers", Provider),
             "models": api.get("/models", ModelsInUse),
             "login": api.get(at("status"), AccountStatus),
-            "hearing": api.get(at("hearing"), ReceiveStatus),
+            "receiving": api.get(at("hearing"), ReceiveStatus),
             "history": api.get(at("imports"), HistoryHeld),
-            "personas": choosing.offered(visit),
-            "chats": live_chats(visit, _CHATS_OFFERED),
-            "drafting": _drafting(visit),
+            "personas": choosing.offered(request),
+            "chats": live_chats(request, _CHATS_OFFERED),
+            "drafting": _drafting(request),
         }
     )
 
@@ -69,10 +69,12 @@ _TESTS: dict[str, tuple[str, Any]] = {
 }
 
 
-async def _drafting(visit: Visit) -> list[SetChat]:
+async def _drafting(request: PageRequest) -> list[SetChat]:
     """A few of the chats in which the twin writes. Talk's and the playground's do not count."""
-    if channel(visit.chosen.endpoint).is_sandbox:
+    if channel(request.chosen.endpoint).is_sandbox:
         return []
     modes = (Mode.SHADOW, Mode.APPROVE, Mode.LIVE)
-    reads = (visit.api.items(visit.at("settings"), SetChat, mode=mode, limit=5) for mode in modes)
+    reads = (
+        request.api.items(request.at("settings"), SetChat, mode=mode, limit=5) for mode in modes
+    )
     return [chat for some in await asyncio.gather(*reads) for chat in some if chat.persona]

@@ -4,8 +4,8 @@ from fastapi import APIRouter
 from fastapi.responses import Response
 
 from yanshi_console.pages.talk import sandbox
-from yanshi_console.site.dependencies import FormVisit, PageVisit
-from yanshi_console.site.visit import Visit
+from yanshi_console.site.dependencies import FormRequest, SignedInRequest
+from yanshi_console.site.page_request import PageRequest
 from yanshi_contracts.judge.chats import ChatChange, Speak
 from yanshi_runtime.settings.accounts import SANDBOX
 
@@ -15,24 +15,24 @@ TWIN, COACH = "web", "coach"
 _AT_ONCE = ChatChange(speak=Speak.ADDRESSED, quiet_ms=0)
 
 
-def _chat(visit: Visit) -> str:
-    return COACH if visit.query.get("with") == COACH else TWIN
+def _chat(request: PageRequest) -> str:
+    return COACH if request.query.get("with") == COACH else TWIN
 
 
 @router.get("/talk")
-async def show(visit: PageVisit) -> Response:
-    chat = _chat(visit)
+async def show(request: SignedInRequest) -> Response:
+    chat = _chat(request)
     place = f"{SANDBOX}/{chat}"
-    return await visit.render(
+    return await request.render(
         "talk/page.html",
         is_coach=chat == COACH,
         place=place,
-        owned=[each.name for each in visit.accounts if each.owner_chat == place],
-        **sandbox.shown(visit, chat, coaches=chat == COACH),
+        owned=[each.name for each in request.accounts if each.owner_chat == place],
+        **sandbox.shown(request, chat, coaches=chat == COACH),
     )
 
 
 @router.post("/talk")
-async def say(visit: FormVisit) -> Response:
-    await sandbox.say(visit, _chat(visit), _AT_ONCE, sender_name=visit.t("talk.me"))
-    return visit.done(None)
+async def say(request: FormRequest) -> Response:
+    await sandbox.say(request, _chat(request), _AT_ONCE, sender_name=request.t("talk.me"))
+    return request.done(None)

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from fastapi.responses import Response
 
-from yanshi_console.site.dependencies import FormVisit, PageVisit
+from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.parts import part, rows_of
 from yanshi_contracts.responder.tools import Action, Confirmation
 
@@ -11,21 +11,21 @@ router = APIRouter()
 
 
 @router.get("/tools")
-async def show(visit: PageVisit) -> Response:
-    api, cursor = visit.api, visit.query.get("cursor")
+async def show(request: SignedInRequest) -> Response:
+    api, cursor = request.api, request.query.get("cursor")
     actions = await part(
-        api.page(visit.at("actions"), Action, order="newest", limit=30, cursor=cursor)
+        api.page(request.at("actions"), Action, order="newest", limit=30, cursor=cursor)
     )
-    return await visit.render(
+    return await request.render(
         "tools/page.html",
         sets=api.get("/tools", dict[str, list[str]]),
         actions=actions,
-        names=api.names(visit.account, (each.chat for each in rows_of(actions))),
+        names=request.names(each.chat for each in rows_of(actions)),
     )
 
 
 @router.post("/tools/actions/{number}")
-async def decide(visit: FormVisit, number: str) -> Response:
-    word = Confirmation(confirm=visit.text("confirm") == "yes")
-    await visit.api.call("POST", visit.at("actions", number), word)
-    return visit.done("tools.confirmed" if word.confirm else "tools.denied")
+async def decide(request: FormRequest, number: str) -> Response:
+    word = Confirmation(confirm=request.text("confirm") == "yes")
+    await request.api.call("POST", request.at("actions", number), word)
+    return request.done("tools.confirmed" if word.confirm else "tools.denied")

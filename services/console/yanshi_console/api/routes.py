@@ -8,7 +8,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Query, Request
 from pydantic import RootModel
 
-from yanshi_console.api import replay, set_aside
+from yanshi_console.api import replay, set_aside, setup
 from yanshi_console.api.changes import CURSOR, merged_changes
 from yanshi_console.api.openapi import merged
 from yanshi_console.gateway.upstreams import Upstreams
@@ -36,7 +36,7 @@ def routes(settings: Settings, upstreams: Upstreams) -> APIRouter:
         named = sorted(settings.accounts.items(), key=lambda pair: pair[0] == SANDBOX)
         return Page(items=[ListedAccount(name=name, **vars(each)) for name, each in named])
 
-    async def standings() -> dict[Service, BacklogReport]:
+    async def backlog_reports() -> dict[Service, BacklogReport]:
         # In the order that work flows, so that none slips past between two reads.
         return {
             each: await upstreams.read(each, "/standing", BacklogReport)
@@ -46,16 +46,16 @@ def routes(settings: Settings, upstreams: Upstreams) -> APIRouter:
     @router.get("/audit")
     async def audit() -> Audit:
         """What is unsettled or overdue now. `yanshi audit` also checks every stored row."""
-        found = await standings()
-        if not any(standing.backlog for standing in found.values()):
+        found = await backlog_reports()
+        if not any(report.backlog for report in found.values()):
             # A settled send flows back to ingest and on to memory, which were read before it.
-            found = await standings()
+            found = await backlog_reports()
         ingest = found[Service.INGEST]
         return Audit(
             archived=ingest.archived,
-            backlog=sum(standing.backlog for standing in found.values()),
-            backlogs={service: standing.backlog for service, standing in found.items()},
-            violations=tuple(each for standing in found.values() for each in standing.violations),
+            backlog=sum(report.backlog for report in found.values()),
+            backlogs={service: report.backlog for service, report in found.items()},
+            violations=tuple(each for report in found.values() for each in report.violations),
             undecoded=ingest.undecoded,
             gaps=ingest.gaps,
         )
@@ -91,7 +91,8 @@ def routes(settings: Settings, upstreams: Upstreams) -> APIRouter:
         )
 
     set_aside.add_routes(router, upstreams)
-    replay.add_routes(router, settings, upstreams, get_run)
+    replay.add_routes(router, upstreams, get_run)
+    setup.add_routes(router, settings, upstreams)
 
     @router.get("/openapi.json")
     async def openapi(request: Request) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from yanshi_console.pages.chats.weaving import weave
+from yanshi_console.pages.chats.entries import arrange_entries
 from yanshi_contracts.ingest.browsing import Conversation
 from yanshi_contracts.ingest.messages import ListedMessage
 from yanshi_contracts.judge.turns import Run
@@ -14,7 +14,7 @@ START = datetime(2026, 1, 1, tzinfo=UTC)
 ORIGINS = {"f": "other", "o": "owner", "t": "twin"}
 
 
-def woven(script):
+def arranged(script):
     """`f1*` is a friend's line at hour 1, drafted for. `?` marks one whose reply is unknown."""
     lines, runs, sends = [], [], []
     for word in script.split():
@@ -30,11 +30,13 @@ def woven(script):
     conversation = Conversation(items=lines, has_earlier=False, has_later=False, mark="0")
     drafts = {run.id: ["草稿"] for run in runs if run.id.endswith("*")}
     told = {
-        "line": lambda entry: entry.message.id,
-        "quiet": lambda entry: entry.sends[0].state,
-        "drafted": lambda entry: f"[{' '.join([entry.run.id, *(m.id for m in entry.answers)])}]",
+        "message": lambda entry: entry.message.id,
+        "run": lambda entry: entry.sends[0].state,
+        "draft": lambda entry: f"[{' '.join([entry.run.id, *(m.id for m in entry.answers)])}]",
     }
-    return " ".join(told[entry.kind](entry) for entry in weave(conversation, runs, sends, drafts))
+    return " ".join(
+        told[entry.kind](entry) for entry in arrange_entries(conversation, runs, sends, drafts)
+    )
 
 
 CASES = {
@@ -49,4 +51,4 @@ CASES = {
 
 @pytest.mark.parametrize(("script", "expected"), CASES.values(), ids=CASES)
 def test_each_thing_stands_where_it_happened(script, expected):
-    assert woven(script) == expected
+    assert arranged(script) == expected

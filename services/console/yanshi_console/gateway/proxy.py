@@ -1,4 +1,4 @@
-"""Passes each call on to the service that owns it."""
+"""SignedTokens each call on to the service that owns it."""
 
 import re
 from collections.abc import AsyncIterator
@@ -9,8 +9,9 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from yanshi_console.gateway.upstreams import Upstreams
+from yanshi_console.gateway.upstreams import Upstreams, name_of
 from yanshi_contracts.common.base import Service
+from yanshi_contracts.common.words import phrase
 from yanshi_runtime.http.auth import API, header, is_upload, read_body
 
 _PASSED_BACK = ("allow", "content-type", "content-disposition", "x-content-type-options")
@@ -19,14 +20,14 @@ _LONG = re.compile(f"{API}/accounts/[^/]+/(uploads/|report$|distil/|blind-test|t
 _UNDOING = re.compile(f"{API}/accounts/[^/]+/chats/[^/]+/imports$")
 
 
-async def pass_on(
+async def forward(
     upstreams: Upstreams, owner: Service | None, scope: Scope, receive: Receive, send: Send
 ) -> None:
-    """With no `owner` given, the path decides."""
+    """Forwards a call to `owner`, or with none given, to the service that owns its path."""
     owner = owner or await upstreams.owner_of(scope["method"], scope["path"])
     url = (scope["raw_path"] + b"?" + scope["query_string"]).decode("latin-1")
     if scope["method"] == "POST" and _LONG.match(scope["path"]):
-        return await _stream_on(upstreams, owner, url, Request(scope, receive), send)
+        return await _forward_stream(upstreams, owner, url, Request(scope, receive), send)
     body = await read_body(scope, receive)
     # The caller's own credentials, so that no path through here can borrow the console's.
     given = header(scope, b"authorization").strip()
@@ -38,12 +39,14 @@ async def pass_on(
     return await Response(answer.content, answer.status_code, headers)(scope, receive, send)
 
 
-async def _stream_on(
+async def _forward_stream(
     upstreams: Upstreams, owner: Service, url: str, request: Request, send: Send
 ) -> None:
     scope, receive = request.scope, request.receive
     body = request.stream() if is_upload(scope) else await read_body(scope, receive)
-    names = [b"authorization", *(b"content-type", b"content-length") * is_upload(scope)]
+    names = [b"authorization"]
+    if is_upload(scope):
+        names += [b"content-type", b"content-length"]
     given = {name: value for name in names if (value := header(scope, name).strip())}
     async with upstreams.stream(owner, url, body, given) as answer:
         headers = {name: answer.headers[name] for name in _PASSED_BACK if name in answer.headers}
@@ -57,5 +60,5 @@ async def _to_the_end(owner: Service, answer: httpx2.Response) -> AsyncIterator[
         async for chunk in answer.aiter_bytes():
             yield chunk
     except httpx2.HTTPError:
-        error = f"The {owner} service stopped before the work was done. Try again."
+        error = str(phrase("console.gateway.stopped", service=name_of(owner)))
         yield to_json({"error": error}) + b"\n"

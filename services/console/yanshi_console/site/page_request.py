@@ -12,12 +12,14 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from yanshi_console.site import preferences
-from yanshi_console.site.client import Api, Names, path
+from yanshi_console.site.client import Api, path
+from yanshi_console.site.names import Names, read_names
 from yanshi_console.site.parts import gathered
 from yanshi_console.site.rendering import templates
 from yanshi_console.site.words import say
-from yanshi_contracts.common.words import Language
+from yanshi_contracts.common.words import Language, Phrase
 from yanshi_contracts.ingest.browsing import ListedAccount
+from yanshi_runtime.channels import channel
 from yanshi_runtime.errors import NotFound
 
 _WRITING = ("text", "prompt")
@@ -25,23 +27,23 @@ _WRITING = ("text", "prompt")
 
 @dataclass(frozen=True)
 class Refusal:
-    """A form that was sent back."""
+    """A form that failed, with what was typed into it."""
 
     action: str
     typed: FormData
-    cause: str
+    cause: Phrase
     status: int
 
     @property
     def written(self) -> list[str]:
-        """What would be lost if the form is no longer on its page."""
+        """The texts that would be lost if the form is no longer on its page."""
         fields = self.typed.multi_items()
         return [v for name, v in fields if name in _WRITING and isinstance(v, str) and v.strip()]
 
 
 @dataclass
-class Visit:
-    request: Request
+class PageRequest:
+    http: Request
     api: Api
     accounts: Sequence[ListedAccount]
     """Empty until the visitor has signed in."""
@@ -53,22 +55,22 @@ class Visit:
 
     @property
     def query(self) -> QueryParams:
-        return self.request.query_params
+        return self.http.query_params
 
     @cached_property
     def language(self) -> Language:
-        return preferences.language(self.request)
+        return preferences.language(self.http)
 
     @property
     def named_account(self) -> str | None:
-        return self.request.path_params.get("account") or self.query.get("account")
+        return self.http.path_params.get("account") or self.query.get("account")
 
     @cached_property
     def chosen(self) -> ListedAccount:
         name = self.named_account or self.accounts[0].name
         if found := next((each for each in self.accounts if each.name == name), None):
             return found
-        raise NotFound(self.t("error.no_account", name=name))
+        raise NotFound("console.pages.shared.error.no_account", name=name)
 
     @property
     def account(self) -> str:
@@ -76,27 +78,39 @@ class Visit:
 
     @cached_property
     def now(self) -> datetime:
-        """In the account's zone."""
+        """The time in the account's zone."""
         return datetime.now(UTC).astimezone(ZoneInfo(self.chosen.timezone))
 
     def t(self, key: str, /, *, otherwise: str | None = None, **values: object) -> str:
+        """Returns the words of a page's key, in the reader's language."""
         return say(self.language, key, otherwise=otherwise, **values)
 
     def options(self, prefix: str, values: Iterable[str]) -> list[tuple[str, str]]:
-        """For `ui.select`: each value with the words of `prefix.value`."""
+        """Returns each value with the words of `prefix.value`, for `ui.select`."""
         return [(value, self.t(f"{prefix}.{value}")) for value in values]
 
     def text(self, name: str) -> str:
-        """A field of the form, trimmed, and empty where it is absent."""
+        """Returns a field of the form, trimmed, or "" where the field is absent."""
         value = self.form.get(name)
         return value.replace("\r\n", "\n").strip() if isinstance(value, str) else ""
 
     def at(self, *segments: object) -> str:
-        """An API address below this account."""
+        """Returns an API address below this account."""
         return path("accounts", self.account, *segments)
 
+    async def names(
+        self, ids: Iterable[str | None], chat: str | None = None, *, account: str | None = None
+    ) -> Names:
+        """Returns what these people and chats are called, in `chat` if one is given."""
+        account = account or self.account
+        names = await read_names(self.api, account, ids, chat)
+        for each in self.accounts:
+            if each.name == account:
+                names |= channel(each.endpoint).app.built_in_names
+        return names
+
     def url(self, address: str, /, **query: object) -> str:
-        """A page's address, on this account unless told another. An empty value is left out."""
+        """Returns a page's address, on this account by default. Empty values are left out."""
         base, _, given = address.partition("?")
         values = {"account": self.named_account, **dict(parse_qsl(given)), **query}
         if self.accounts and values["account"] == self.accounts[0].name:
@@ -105,27 +119,29 @@ class Visit:
         return f"{base}?{urlencode(kept)}" if kept else base
 
     def typed(self, action: str) -> FormData | None:
-        """What was typed into the form with this action, if it was just refused."""
+        """Returns what was typed into the form with this action, if that form just failed."""
         refusal = self.refusal
         return refusal.typed if refusal is not None and refusal.action == action else None
 
     async def render(self, template: str, /, *, status: int = 200, **values: object) -> Response:
-        """Awaitable values are read together, and one whose service is down becomes a `Down`."""
+        """Renders a page. Awaitable values are read together, and an outage becomes a `Down`."""
         values = await gathered(values)
         shared = {
             "nameless": any(isinstance(each, Names) and each.is_down for each in values.values()),
-            "visit": self,
+            "request": self,
             "t": self.t,
             "url": self.url,
-            "theme": preferences.theme(self.request),
-            "done": preferences.notice(self.request),
+            "theme": preferences.theme(self.http),
+            "done": preferences.notice(self.http),
         }
         html = templates().get_template(template).render(shared | values)
-        return HTMLResponse(html, self.refusal.status if self.refusal and status == 200 else status)
+        if self.refusal and status == 200:
+            status = self.refusal.status
+        return HTMLResponse(html, status)
 
     def done(self, notice: str | None = "done.saved", *, to: str | None = None) -> Response:
         """Ends a form: back to its page, or `to` another, which shows the words of that key."""
         response = RedirectResponse(to or self.here, 303)
         if notice is not None:
-            preferences.leave_notice(self.request, response, notice)
+            preferences.leave_notice(self.http, response, notice)
         return response

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from yanshi_console.site.client import Api, path
-from yanshi_console.site.visit import Visit
+from yanshi_console.site.page_request import PageRequest
 from yanshi_contracts.ingest.browsing import SetChat
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatChange, ChatSettings
 from yanshi_contracts.judge.personas import Persona
@@ -27,7 +27,7 @@ class Offered:
 
 
 @dataclass(frozen=True)
-class Form:
+class SettingsForm:
     settings: SetChat
     own: dict[str, str]
     inherited: dict[str, str]
@@ -44,14 +44,16 @@ async def read_settings(api: Api, account: str, chat: str) -> SetChat:
     return (await api.items(path("accounts", account, "settings"), SetChat, chat=chat))[0]
 
 
-async def read_form(api: Api, account: str, chat: str) -> Form:
+async def read_form(api: Api, account: str, chat: str) -> SettingsForm:
     own, defaults = await asyncio.gather(
         read_settings(api, account, chat), read_settings(api, account, ACCOUNT_DEFAULTS)
     )
     under = (ChatSettings() if chat == ACCOUNT_DEFAULTS else defaults).model_dump(mode="json")
     fields = ChatChange.model_fields
     given = {name: _as_typed(value) or NOTHING for name, value in own.own.items()}
-    return Form(own, dict.fromkeys(fields, "") | given, {n: _as_typed(under[n]) for n in fields})
+    return SettingsForm(
+        own, dict.fromkeys(fields, "") | given, {n: _as_typed(under[n]) for n in fields}
+    )
 
 
 def _as_typed(value: Any) -> str:
@@ -62,35 +64,35 @@ def _as_typed(value: Any) -> str:
     return ", ".join(value) if isinstance(value, list) else str(value)
 
 
-def edits(visit: Visit) -> ChatChange:
-    """Only what was edited, so that a form left open cannot undo a change made meanwhile."""
-    shown = ChatChange.model_validate_json(visit.text("shown") or "{}")
-    given = [name for name in ChatChange.model_fields if name in visit.form]
-    typed = ChatChange.model_validate({name: _value(visit, name) for name in given})
+def edits(request: PageRequest) -> ChatChange:
+    """Returns only what was edited, so that a form left open cannot undo a later change."""
+    shown = ChatChange.model_validate_json(request.text("shown") or "{}")
+    given = [name for name in ChatChange.model_fields if name in request.form]
+    typed = ChatChange.model_validate({name: _value(request, name) for name in given})
     edited = {name for name in given if getattr(typed, name) != getattr(shown, name)}
     return ChatChange.model_validate(typed.model_dump(include=edited))
 
 
-def bulk_change(visit: Visit) -> ChatChange:
-    given = {name: visit.text(name) for name in ("mode", "persona", "model", "tools")}
+def bulk_change(request: PageRequest) -> ChatChange:
+    given = {name: request.text(name) for name in ("mode", "persona", "model", "tools")}
     return ChatChange.model_validate(
         {
-            name: None if text == DEFAULT else _value(visit, name)
+            name: None if text == DEFAULT else _value(request, name)
             for name, text in given.items()
             if text
         }
     )
 
 
-def _value(visit: Visit, name: str) -> object:
-    if not (text := visit.text(name)):
+def _value(request: PageRequest, name: str) -> object:
+    if not (text := request.text(name)):
         return None
     if name == "tools":
-        return visit.form.getlist("tool")
+        return request.form.getlist("tool")
     if name in _LISTS:
         items = map(str.strip, _BETWEEN_ITEMS.split(text))
         return [] if text == NOTHING else list(filter(None, items))
     if name == "label" and text != NOTHING:
         # Its last space parts it from the reply.
-        return visit.form[name]
+        return request.form[name]
     return "" if text == NOTHING else text

@@ -1,4 +1,4 @@
-"""Puts what the twin made of a conversation in its places between the lines. No I/O."""
+"""Arranges the twin's runs and drafts between the messages of a conversation. No I/O."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -17,27 +17,27 @@ ANSWERED_WITHIN = timedelta(hours=12)
 
 
 @dataclass(frozen=True)
-class Line:
-    kind: ClassVar[str] = "line"
+class MessageEntry:
+    kind: ClassVar[str] = "message"
 
     message: ListedMessage
     run: Run | None
-    """The one in which the twin said it."""
+    """The run in which the twin said the message."""
 
 
 @dataclass(frozen=True)
-class Quiet:
+class RunEntry:
     """A run that has nothing in the archive to show, or has bubbles that never got there."""
 
-    kind: ClassVar[str] = "quiet"
+    kind: ClassVar[str] = "run"
 
     run: Run
     sends: Sequence[Send]
 
 
 @dataclass(frozen=True)
-class Drafted:
-    kind: ClassVar[str] = "drafted"
+class DraftEntry:
+    kind: ClassVar[str] = "draft"
 
     run: Run
     draft: Sequence[str]
@@ -45,38 +45,38 @@ class Drafted:
     """What the owner really said."""
 
 
-Entry = Line | Quiet | Drafted
+Entry = MessageEntry | RunEntry | DraftEntry
 
 
-def weave(
+def arrange_entries(
     conversation: Conversation,
     runs: Sequence[Run],
     sends: Sequence[Send],
     drafts: Mapping[str, Sequence[str]],
 ) -> list[Entry]:
-    """`runs` are oldest first."""
+    """Returns the messages with each run and draft in its place. `runs` are oldest first."""
     by_id = {run.id: run for run in runs}
     said_in = {send.message or send.id: by_id[send.run] for send in sends}
     following = _following(conversation, runs, sends, drafts)
     entries: list[Entry] = []
-    unanswered: Drafted | None = None
+    unanswered: DraftEntry | None = None
     for place, message in enumerate(conversation.items):
         if unanswered and _answers(message, unanswered):
             # It moves down to where the owner spoke.
             entries = [each for each in entries if each is not unanswered] + [unanswered]
             unanswered.answers.append(message)
         else:
-            entries.append(Line(message, said_in.get(message.id)))
+            entries.append(MessageEntry(message, said_in.get(message.id)))
             if message.origin is Origin.TWIN or (unanswered and unanswered.answers):
                 unanswered = None
         for entry in following[place]:
             entries.append(entry)
-            if isinstance(entry, Drafted):
+            if isinstance(entry, DraftEntry):
                 unanswered = entry
     return entries
 
 
-def _answers(message: ListedMessage, drafted: Drafted) -> bool:
+def _answers(message: ListedMessage, drafted: DraftEntry) -> bool:
     is_in_time = message.at - drafted.run.opened_at < ANSWERED_WITHIN
     return message.origin is Origin.OWNER and message.kind != Kind.REVOKE and is_in_time
 
@@ -86,21 +86,22 @@ def _following(
     runs: Sequence[Run],
     sends: Sequence[Send],
     drafts: Mapping[str, Sequence[str]],
-) -> Mapping[int, list[Quiet | Drafted]]:
-    """What stands after the line in each place."""
+) -> Mapping[int, list[RunEntry | DraftEntry]]:
+    """Returns the entries that stand after each message, by the message's place."""
     lines = conversation.items
     places, times = {line.id: place for place, line in enumerate(lines)}, [m.at for m in lines]
-    following: dict[int, list[Quiet | Drafted]] = defaultdict(list)
+    following: dict[int, list[RunEntry | DraftEntry]] = defaultdict(list)
     for run in runs:
         if run.messages:
             place = places.get(run.messages[-1], -1)
         else:
             place = bisect_right(times, run.opened_at) - 1
-            place = -1 if conversation.has_later and place == len(lines) - 1 else place
+            if conversation.has_later and place == len(lines) - 1:
+                continue
         own = [send for send in sends if send.run == run.id]
         unsent = [send for send in own if send.state is not SendState.SENT]
         if drafts.get(run.id):
-            following[place].append(Drafted(run, drafts[run.id]))
+            following[place].append(DraftEntry(run, drafts[run.id]))
         elif unsent or not own:
-            following[place].append(Quiet(run, unsent))
+            following[place].append(RunEntry(run, unsent))
     return following

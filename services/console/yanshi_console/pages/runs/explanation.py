@@ -35,7 +35,7 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Story:
+class Explanation:
     run: JudgedRun
     written: Draft
     sends: Sequence[Send]
@@ -50,7 +50,7 @@ class Story:
 
     @property
     def words(self) -> str:
-        """What it said, or would have."""
+        """What the twin said, or would have."""
         return "\n".join([send.text for send in self.sends] or self.written.draft)
 
     @property
@@ -67,7 +67,7 @@ class Story:
 
     @cached_property
     def tool_uses(self) -> dict[int, list[ToolUse]]:
-        """By the place of the reply's call that asked for them."""
+        """The tools used, by the place of the model call that asked for them."""
         calls = self.written.model_calls
         return {
             place: list(_uses(proposed, calls[place + 1 : place + 2]))
@@ -135,12 +135,12 @@ class Story:
 
 
 def _between(start: datetime, end: datetime) -> float:
-    """Services' clocks may differ a little."""
+    """Returns the seconds between two times, never below 0: services' clocks may differ."""
     return max(0, (end - start).total_seconds())
 
 
 def _proposed(call: ModelCall) -> list[dict[str, Any]]:
-    """The functions that an answer calls. A model may write anything, so nothing is assumed."""
+    """Returns the functions that an answer calls, or none if the answer has another shape."""
     try:
         functions = [each["function"] for each in json.loads(call.answer or "")["tool_calls"]]
         return [{"name": str(f["name"]), "arguments": f["arguments"]} for f in functions]

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from yanshi_console.gateway.hang_detection import Hangs, is_for_a_page
+from yanshi_console.gateway.hang_detection import HangDetector, is_for_a_page
 from yanshi_contracts.common.base import Service
 
 
@@ -15,7 +15,7 @@ async def read(hangs, takes_s):
 
 async def test_only_a_page_gives_up_and_only_while_the_probe_hangs_too():
     awake = asyncio.Event()
-    hangs = Hangs(lambda _: awake.wait())
+    hangs = HangDetector(lambda _: awake.wait())
     hangs.suspect_after_s = hangs.probe_s = hangs.probe_again_s = 0.001
     await read(hangs, 0.05)
 
