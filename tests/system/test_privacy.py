@@ -7,7 +7,7 @@ import time
 import pytest
 
 from yanshi_contracts.common.base import Service
-from yanshi_ingest.archive import erasure_leader
+from yanshi_ingest import wiring as ingest_wiring
 from yanshi_memory import erasure
 from yanshi_memory.index.qdrant_edge import EmbeddedIndex
 from yanshi_runtime.erasure import eraser
@@ -267,7 +267,7 @@ async def test_an_erasure_writes_a_chunk_at_a_time_and_answers_only_when_the_ind
     monkeypatch.setattr(Words, "clear", counting)
     monkeypatch.setattr(EmbeddedIndex, "purge", failing)
     monkeypatch.setattr(erasure, "_PURGE_WITHIN_S", 0.1)
-    monkeypatch.setattr(erasure_leader, "_TIMEOUT_S", 1.5)
+    monkeypatch.setattr(ingest_wiring, "_HANDLED_WITHIN_S", 1.5)
     assert (await twin.api.delete(f"{A}/people/{FRIEND}")).status_code == 503
     assert chunks == [3, 3, 1]
 

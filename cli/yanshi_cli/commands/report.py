@@ -36,7 +36,7 @@ def command(
     """See yourself in one page. It uses no model, and with a FILE it needs no set-up."""
     from zoneinfo import ZoneInfo
 
-    from yanshi_cli.history.loading import complain, given, progress, save, show_flaws
+    from yanshi_cli.history.loading import complain, input_files, progress, save, show_flaws
     from yanshi_contracts.ingest.long_tasks import FileReportAsk
     from yanshi_history.tasks import reporting
     from yanshi_history.tasks.archive import Archive
@@ -55,7 +55,7 @@ def command(
         date_order=date_order,
     )
     if files:
-        report = reporting.of_files(given(files), ask, zone, progress)
+        report = reporting.of_files(input_files(files), ask, zone, progress)
     else:
         archive = Archive(settings_from(config, data, port), account, progress)
         report = reporting.of_archive(archive, ask, zone if timezone else archive.zone)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from yanshi_cli.history.loading import complain, given, show_flaws
+from yanshi_cli.history.loading import complain, input_files, show_flaws
 from yanshi_cli.terminal import show
 from yanshi_contracts.ingest.history import NO_LIVE_CHAT
 from yanshi_contracts.ingest.long_tasks import FileImported, ImportAsk
@@ -14,7 +14,7 @@ from yanshi_history.tasks.importing import Importing
 def import_files(archive: Archive, paths: Sequence[Path], ask: ImportAsk) -> bool:
     """False if a file was refused, or none was an export."""
     imported, is_whole = [], True
-    for each in Importing(archive, ask).run(given(paths)):
+    for each in Importing(archive, ask).run(input_files(paths)):
         if each.refusal:
             complain(f"{each.file}: nothing was imported", each.refusal)
             is_whole &= each.refusal.is_harmless

@@ -13,9 +13,9 @@ from yanshi_cli.terminal import show
 from yanshi_cli.writing import writing
 from yanshi_contracts.ingest.history import MAX_IMPORT_TEXT_CHARS
 from yanshi_contracts.ingest.long_tasks import FileRead, FileRefusal, Stage
-from yanshi_history.exports.reading import files_in
 from yanshi_history.exports.source import Source
-from yanshi_history.tasks.given import Given
+from yanshi_history.formats.detection import files_in
+from yanshi_history.tasks.input_files import InputFile
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.text.incoming import clean
 
@@ -23,10 +23,10 @@ PASTED = Path("-")
 _STEPS = 200
 
 
-def given(paths: Sequence[Path]) -> Iterator[Given]:
+def input_files(paths: Sequence[Path]) -> Iterator[InputFile]:
     for path, is_optional in files_in(paths):
         if path != PASTED:
-            yield Given(clean(str(path)), Source(path), is_optional)
+            yield InputFile(clean(str(path)), Source(path), is_optional)
             continue
         if sys.stdin.isatty():
             show("Paste the messages, then press Ctrl-D (on Windows, Ctrl-Z and Enter).")
@@ -34,7 +34,7 @@ def given(paths: Sequence[Path]) -> Iterator[Given]:
             pasted = Path(folder) / "pasted.txt"
             with pasted.open("wb") as file:
                 shutil.copyfileobj(sys.stdin.buffer, file)
-            yield Given("pasted text", Source(pasted), False)
+            yield InputFile("pasted text", Source(pasted), False)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """`yanshi import --learn`: memories and relationships from a chat's imported history."""
 
 from yanshi_cli.terminal import show
-from yanshi_contracts.ingest.history import Study
+from yanshi_contracts.memory.studies import Study
 from yanshi_history.tasks.archive import Archive
 
 

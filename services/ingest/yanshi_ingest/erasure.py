@@ -1,25 +1,15 @@
-"""Ingest's part in erasure, retention and the audit."""
-
-from datetime import datetime, timedelta
+"""Whose words each of ingest's tables holds, from which erasure and retention follow."""
 
 from sqlalchemy import func, select, update
 
-from yanshi_contracts.common.audit import BacklogReport, Gap
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
 from yanshi_contracts.ingest.messages import Kind, Origin
 from yanshi_ingest import tables
 from yanshi_ingest.archive import size_store
-from yanshi_ingest.imports import announcer
 from yanshi_ingest.tables import contacts, expected, gaps, messages, undecoded
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.declarations import Declaration, Exempt, Words
 from yanshi_runtime.erasure.eraser import Privacy
-from yanshi_runtime.service.marks import get_mark, set_mark
-
-HEARTBEAT = timedelta(seconds=20)
-_SHORTEST_GAP = 3 * HEARTBEAT
-_AWAKE = "awake"
-
 
 _ARCHIVE = Words(
     messages,
@@ -53,7 +43,7 @@ def begin(tx: Tx, act: WordsWithdrawn) -> None:
 
 
 def _mark_revoked(tx: Tx, act: WordsWithdrawn) -> None:
-    """A restored archive lacks the notice of a later revoke, so a hidden one takes its place."""
+    """Adds a hidden notice of a revoke, which a restored archive may lack."""
     m = messages.c
     here = (m.account == act.account, m.chat == act.chat)
     original = tx.row(select(messages).where(*here, m.id == act.message))
@@ -67,20 +57,3 @@ def _mark_revoked(tx: Tx, act: WordsWithdrawn) -> None:
 
 
 PRIVACY = Privacy(tables=TABLES, begin=begin)
-
-
-def note_awake(tx: Tx, now: datetime) -> None:
-    last = get_mark(tx, _AWAKE)
-    if last is not None and now - last > _SHORTEST_GAP:
-        tx.insert_new(gaps, [{"start": last, "end": now}])
-    set_mark(tx, _AWAKE, now)
-
-
-def standing(tx: Tx) -> BacklogReport:
-    latest_gaps = tx.rows(select(gaps).order_by(gaps.c.start.desc()).limit(10))
-    return BacklogReport(
-        backlog=announcer.backlog(tx),
-        archived=size_store.count_archived(tx),
-        undecoded=tx.count(undecoded),
-        gaps=tuple(Gap(**gap._mapping) for gap in latest_gaps),
-    )

@@ -2,7 +2,8 @@
 
 from sqlalchemy import func, select
 
-from yanshi_ingest.tables import logins, messages
+from yanshi_ingest.receiving import login_store
+from yanshi_ingest.tables import messages
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.service.restore import MAX_HORIZON_LEAD, ReadReplaced, Restore
 
@@ -15,5 +16,4 @@ def on_restore(tx: Tx, read_replaced: ReadReplaced, restore: Restore) -> None:
         restore.horizon = max(restore.horizon, newest_at)
     # Not through the journal: the first callback is already routed by its app id.
     for login in restore.newer_logins:
-        if len(known := login.model_dump(exclude_none=True)) > 1:
-            tx.upsert(logins, [known])
+        login_store.note_identified(tx, login)

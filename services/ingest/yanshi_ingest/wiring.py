@@ -2,10 +2,12 @@
 
 import asyncio
 import contextlib
+from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING
 
+from yanshi_contracts.common.base import Event
 from yanshi_contracts.ingest.contacts import NamesLearnt
 from yanshi_contracts.ingest.lookups import CountTalk, FindChats
 from yanshi_contracts.ingest.messages import MessageDescribed
@@ -13,18 +15,21 @@ from yanshi_contracts.judge.turns import TurnFinished
 from yanshi_contracts.outbox.endpoints import AccountIdentified, FrameHeard
 from yanshi_contracts.outbox.media import MediaStored
 from yanshi_contracts.outbox.sends import SendSettled
-from yanshi_ingest import erasure
-from yanshi_ingest.archive import amendments, echoes, size_store
-from yanshi_ingest.archive.groups import Groups
-from yanshi_ingest.archive.store import Archive
-from yanshi_ingest.browsing.tallies import Tallies
+from yanshi_ingest import audit, erasure
+from yanshi_ingest.archive import amendment_store, echo_store, size_store
+from yanshi_ingest.archive.erasure_leader import ErasureLeader
+from yanshi_ingest.archive.group_store import Groups
+from yanshi_ingest.archive.writer import Archive
+from yanshi_ingest.browsing.tally_store import Tallies
 from yanshi_ingest.contacts import store as contacts
+from yanshi_ingest.contacts.name_requests import NameRequests
 from yanshi_ingest.imports.announcer import Announcer
 from yanshi_ingest.receiving import webhook
 from yanshi_ingest.receiving.intake import Intake, wait_for_turns
 from yanshi_ingest.receiving.logins import Logins
-from yanshi_ingest.receiving.payloads import Reader, Reading
+from yanshi_ingest.receiving.payloads import DecodedPayload, PayloadDecoder
 from yanshi_runtime.database.batcher import Batcher
+from yanshi_runtime.database.tables import journal as journal_table
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.service.context import ServiceContext, Wiring
@@ -33,65 +38,85 @@ if TYPE_CHECKING:
     from fastapi import APIRouter
 
 _CALLBACK_WAITS_S = 2
+_HANDLED_WITHIN_S = 30
 
 
 def wire(context: ServiceContext) -> Wiring:
-    archive, logins, curiosity = Archive(context), Logins(context), contacts.Curiosity(context)
-    reader = Reader(context.settings, logins)
-    intake = Intake(context, archive, logins, reader, curiosity)
+    settings, database, clock = context.settings, context.database, context.clock
+    journal = context.journal
+    archive = Archive(settings, clock, journal)
+    logins = Logins(settings, database, journal)
+    name_requests = NameRequests(database, clock, journal)
+    decoder = PayloadDecoder(settings, logins)
+    intake = Intake(settings, clock, journal, archive, logins, decoder, name_requests)
+
+    async def wait_until_handled(kinds: Sequence[type[Event]]) -> None:
+        of_these_kinds = journal_table.c.subject.in_([kind.subject for kind in kinds])
+        await context.handled(of_these_kinds, timeout_s=_HANDLED_WITHIN_S)
+
+    def alert_of_silence(tx: Tx) -> None:
+        logins.alert_of_silence(tx, clock.now(), context.restored_at)
 
     async def wait_for_turns_before_frames(frames: list[FrameHeard]) -> None:
         await wait_for_turns(context.bus, intake.read_frames(frames))
 
-    async def store_callback(reading: Reading) -> None:
+    async def store_callback(decoded: DecodedPayload) -> None:
         # An endpoint does not wait long for its answer, and nothing may keep a callback off disk.
         with contextlib.suppress(Outage, TimeoutError):
             async with asyncio.timeout(_CALLBACK_WAITS_S):
-                await wait_for_turns(context.bus, [reading])
-        await batcher.submit(reading)
+                await wait_for_turns(context.bus, [decoded])
+        await batcher.submit(decoded)
 
-    async def store(readings: list[Reading]) -> list[None]:
-        await context.database.write(lambda tx: intake.add(tx, readings))
-        return [None] * len(readings)
+    async def store(payloads: list[DecodedPayload]) -> list[None]:
+        await database.write(lambda tx: intake.add(tx, payloads))
+        return [None] * len(payloads)
 
     def heartbeat(tx: Tx) -> None:
-        erasure.note_awake(tx, context.clock.now())
+        audit.note_awake(tx, clock.now())
         size_store.fold_changes(tx)
-        echoes.forget_overdue(tx, context.clock.now())
+        echo_store.forget_overdue(tx, clock.now())
 
     context.hold(logins)
     context.consume(FrameHeard, intake.add_frames, before=wait_for_turns_before_frames)
-    context.consume(TurnFinished, echoes.expect)
+    context.consume(TurnFinished, echo_store.expect)
     context.consume(SendSettled, archive.add_sends, linger_s=0.05)
     context.consume(AccountIdentified, logins.note_identified)
     context.consume(NamesLearnt, contacts.learn)
-    context.consume(MediaStored, amendments.add_media, linger_s=0.05)
+    context.consume(MediaStored, amendment_store.add_media, linger_s=0.05)
     context.consume(
         MessageDescribed,
-        partial(amendments.add_descriptions, context.journal, Groups(context.settings)),
+        partial(amendment_store.add_descriptions, journal, Groups(settings)),
         linger_s=0.05,
     )
-    tallies = Tallies(context)
+    tallies = Tallies(database, clock)
     context.bus.answer(CountTalk, tallies.count)
     context.bus.answer(FindChats, tallies.find)
-    context.background(curiosity.run)
-    context.every(timedelta(hours=1), lambda: context.database.write(logins.alert_of_silence))
-    if context.database.has_replicas:
-        context.every(erasure.HEARTBEAT, logins.refresh)
-    context.every(erasure.HEARTBEAT, lambda: context.database.write(heartbeat))
+    context.background(name_requests.run)
+    context.every(timedelta(hours=1), lambda: database.write(alert_of_silence))
+    if database.has_replicas:
+        context.every(audit.HEARTBEAT, logins.refresh)
+    context.every(audit.HEARTBEAT, lambda: database.write(heartbeat))
     batcher = Batcher(store)
-    hook = webhook.Webhook(context.settings, logins, reader, store_callback)
+    hook = webhook.Webhook(settings, logins, decoder, store_callback)
     announcer = Announcer(context)
     context.background(announcer.run)
 
     def routes() -> "APIRouter":
         from yanshi_ingest import api
 
-        return api.routes(context, archive, intake, logins, announcer)
+        leader = ErasureLeader(
+            database,
+            clock,
+            journal,
+            context.withdraw,
+            lambda people: context.eraser.sweep(people),
+            wait_until_handled,
+        )
+        return api.routes(context, archive, intake, logins, leader, announcer)
 
     return Wiring(
         routes=routes,
         open_routes={webhook.PREFIX: hook},
-        standing=erasure.standing,
+        standing=audit.backlog_report,
         privacy=erasure.PRIVACY,
     )

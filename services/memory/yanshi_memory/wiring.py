@@ -4,9 +4,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from yanshi_contracts.ingest.history import ImportUndone, NameLinked
-from yanshi_contracts.ingest.lookups import PromisesDue
 from yanshi_contracts.ingest.messages import HistoryArchived, MessageArchived
 from yanshi_contracts.judge.configured import ChatConfigured
+from yanshi_contracts.memory.promises import PromisesDue
 from yanshi_contracts.memory.recall import CommandAnswer, MemoryCommand, Recall
 from yanshi_contracts.responder.diary import DayPromises
 from yanshi_memory import erasure

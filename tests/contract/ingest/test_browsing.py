@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 from yanshi_contracts.ingest.contacts import Contact, NamesLearnt
 from yanshi_contracts.ingest.messages import MessageArchived
-from yanshi_ingest.browsing import search
+from yanshi_ingest.browsing import search_store
 
 A = "/accounts/main"
 GROUP = "1@chatroom"
@@ -89,8 +89,8 @@ async def test_a_search_says_how_far_it_got_and_misses_nothing(ingest, monkeypat
     assert await found("%") == ["2"]
     assert await found("h_t") == []
 
-    monkeypatch.setattr(search, "ROWS_AT_ONCE", 3)
-    monkeypatch.setattr(search, "BUDGET_S", 0)
+    monkeypatch.setattr(search_store, "ROWS_AT_ONCE", 3)
+    monkeypatch.setattr(search_store, "BUDGET_S", 0)
     pages = [await ingest.get(f"{A}/search", q="锅", limit=1)]
     while cursor := pages[-1]["next"]:
         pages.append(await ingest.get(f"{A}/search", q="锅", limit=1, cursor=cursor))

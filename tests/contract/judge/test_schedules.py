@@ -9,9 +9,10 @@ import pytest
 
 from yanshi_contracts.common.base import Service
 from yanshi_contracts.common.erasure import WordsWithdrawn
-from yanshi_contracts.ingest.lookups import CountTalk, Promise, Promises, PromisesDue, Talker, Tally
+from yanshi_contracts.ingest.lookups import CountTalk, Talker, Tally
 from yanshi_contracts.judge.schedules import CancelSchedule, ListSchedules, MakeSchedule, Plan
 from yanshi_contracts.judge.turns import MaySend, TurnFinished, TurnGranted
+from yanshi_contracts.memory.promises import Promise, Promises, PromisesDue
 from yanshi_contracts.memory.recall import Recall, Recollection
 from yanshi_contracts.outbox.alerts import OwnerAlerted
 from yanshi_contracts.outbox.sends import SendState, send_id

@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from yanshi_contracts.common.model_calls import TokensSpent
-from yanshi_contracts.ingest.lookups import PromisesDue
 from yanshi_contracts.ingest.messages import HistoryArchived
+from yanshi_contracts.memory.promises import PromisesDue
 from yanshi_contracts.memory.recall import MemoryCommand
 from yanshi_contracts.responder.diary import DayPromises
 from yanshi_testkit.data.samples import message

@@ -64,13 +64,9 @@ def test_the_newer_login_wins_and_the_caps_go_on(opened, backed_up, replaced, ke
 def test_the_age_of_a_backup_is_not_a_silent_login(opened, restored_ago, alerts):
     tx, emitted = opened("ingest", Service.INGEST), []
     tx.upsert(logins, [{"account": "main", "heard_at": NOW - 7 * DAY}])
-    context = Mock(
-        settings=Settings(accounts={"main": {"endpoint": "gewe"}}),
-        clock=SimpleNamespace(now=lambda: NOW),
-        journal=SimpleNamespace(emit=lambda _, events: emitted.extend(events)),
-        restored_at=NOW - restored_ago,
-    )
+    settings = Settings(accounts={"main": {"endpoint": "gewe"}})
+    journal = SimpleNamespace(emit=lambda _, events: emitted.extend(events))
 
-    Logins(context).alert_of_silence(tx)
+    Logins(settings, Mock(), journal).alert_of_silence(tx, NOW, NOW - restored_ago)
 
     assert len(emitted) == alerts

@@ -11,13 +11,14 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from yanshi_contracts.ingest.history import NOTICES
-from yanshi_history.exports import json_stream, source
+from yanshi_history.exports import source
 from yanshi_history.exports.batches import batches
-from yanshi_history.exports.cast import Told
+from yanshi_history.exports.participants import ImportHints
 from yanshi_history.exports.records import Unreadable
 from yanshi_history.exports.source import Source
 from yanshi_history.exports.spool import Spool
 from yanshi_history.exports.times import Times
+from yanshi_history.formats import json_stream
 
 CASES = Path(__file__).parents[2] / "cases" / "exports"
 EXPECTED = json.loads((CASES / "expected.json").read_text(encoding="utf-8"))
@@ -33,7 +34,7 @@ def read(tmp_path):
         path.write_bytes(data.encode() if isinstance(data, str) else data)
         with closing(Spool()) as spool:
             loaded = spool.load(Source(path), Times(ZONE, order), lambda share: None)
-            spool.place(loaded, Told(me))
+            spool.place(loaded, ImportHints(me))
             read.bad_rows = loaded.export.first_bad_rows
             return [
                 {"chat": batch["chat"], "at": at, "kind": kind, "text": text, "key": id}
@@ -119,13 +120,13 @@ def test_a_line_with_no_sender_is_named_and_left_out(read):
     assert read.bad_rows == ["line 58: it has no sender"]
 
 
-def told(lines):
+def hints(lines):
     return [(x["chat"], x["id"], x["mine"], x["kind"], x["text"]) for x in lines]
 
 
 def test_telegram_has_the_bot_apis_ids_and_no_login_codes(read):
     lines = read(text_of("telegram_account.json").replace("\\u0007", "\\x07"))
-    assert told(lines) == [
+    assert hints(lines) == [
         ("5002", "5002", False, "text", "看这个 https://example.com\a"),
         ("5002", "5001", True, "image", "[图片] 到了"),
         ("5002", "5001", True, "forward", "[聊天记录]"),
@@ -144,7 +145,7 @@ def test_in_one_telegram_chat_the_owner_is_whoever_is_not_the_chat(read):
 
 
 def test_qq_has_onebots_ids_and_no_quoted_or_recalled_words(read):
-    assert told(read(case("qq_group.json"), me=[])) == [
+    assert hints(read(case("qq_group.json"), me=[])) == [
         ("7001@group", "10002", False, "text", "周六去吗[微笑]"),
         ("7001@group", "10001", True, "text", "去"),
         ("7001@group", "10002", False, "image", "[图片] 这条路"),

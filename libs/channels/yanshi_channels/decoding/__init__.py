@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, cast
 
-from yanshi_channels.decoding.decoded import MALFORMED, Finding, Me, Unreadable, misread
+from yanshi_channels.decoding.decoded import MALFORMED, DecodedItem, Me, Unreadable, misread
 
-Decoder = Callable[[Any, Me], Sequence[Finding]]
+Decoder = Callable[[Any, Me], Sequence[DecodedItem]]
 
 
-def decode(endpoint: str, payload: Any, me: Me) -> Sequence[Finding]:
+def decode(endpoint: str, payload: Any, me: Me) -> Sequence[DecodedItem]:
     """No payload raises. Noise, such as a ping, gives nothing."""
     try:
         return _decoder(endpoint)(payload, me)

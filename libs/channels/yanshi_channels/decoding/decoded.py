@@ -73,7 +73,7 @@ class Unreadable(Exception):
         super().__init__(reason)
 
 
-Finding = Decoded | Contact | Signal | Unreadable
+DecodedItem = Decoded | Contact | Signal | Unreadable
 Fields = dict[str, Any]
 """Some of the fields of a `Decoded`."""
 
@@ -113,7 +113,7 @@ def media(size: object, /, **handle: object) -> Media:
     return Media(number(size), kept)
 
 
-def with_raw_if_unknown(message: Decoded) -> list[Finding]:
+def with_raw_if_unknown(message: Decoded) -> list[DecodedItem]:
     return [message, Unreadable(UNKNOWN_KIND)] if message.kind == Kind.OTHER else [message]
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from yanshi_channels.decoding.decoded import Finding, Me, Unreadable
+from yanshi_channels.decoding.decoded import DecodedItem, Me, Unreadable
 from yanshi_channels.wechat import messages as wechat
 from yanshi_channels.wechat.ids import is_group
 from yanshi_contracts.ingest.contacts import Contact
@@ -30,7 +30,7 @@ _ONLINE = ("LOGIN_SUCCESS", "RECONNECT_SUCCESS", "LONG_SUCCESS", "Long_Serve_Sta
 _NOISE = ("DelContacts", "MOD_CONTACTS", "DEL_CONTACTS", "FRIEND_CONFIRM")
 
 
-def decode(payload: Any, me: Me) -> list[Finding]:
+def decode(payload: Any, me: Me) -> list[DecodedItem]:
     if "testMsg" in payload or "callBackUrl" in payload:
         return []
     if (self_id := payload.get("Wxid") or payload.get("wxid")) and self_id != me.id:
@@ -71,7 +71,7 @@ def _nested(data: Any) -> wechat.Wire:
     )
 
 
-def _flat(payload: Any, me: Me) -> list[Finding]:
+def _flat(payload: Any, me: Me) -> list[DecodedItem]:
     sender, sent_to = payload["fromUser"], payload.get("toUser") or ""
     content = payload.get("content") or ""
     if str(payload.get("isSelf")).lower() == "true" and not is_group(sender):

@@ -6,8 +6,8 @@ from typing import Any
 from yanshi_channels.decoding.decoded import (
     MALFORMED,
     Decoded,
+    DecodedItem,
     Fields,
-    Finding,
     Me,
     Unreadable,
     exact_id,
@@ -27,8 +27,8 @@ _TEXT = 1
 _MEDIA = {2: Kind.IMAGE, 3: Kind.VOICE, 4: Kind.FILE, 5: Kind.VIDEO}
 
 
-def decode(payload: Any, me: Me) -> list[Finding]:
-    findings: list[Finding] = []
+def decode(payload: Any, me: Me) -> list[DecodedItem]:
+    findings: list[DecodedItem] = []
     for message in payload.get("msgs") or ():
         try:
             if message.get("message_state") != _BEING_GENERATED:

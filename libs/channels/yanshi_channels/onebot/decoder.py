@@ -7,8 +7,8 @@ from typing import Any
 
 from yanshi_channels.decoding.decoded import (
     Decoded,
+    DecodedItem,
     Fields,
-    Finding,
     Me,
     Unreadable,
     exact_id,
@@ -61,7 +61,7 @@ _NOT_MESSAGES = {
 }
 
 
-def decode(payload: Any, me: Me) -> list[Finding]:
+def decode(payload: Any, me: Me) -> list[DecodedItem]:
     notice = payload.get("notice_type")
     if payload["post_type"] == "meta_event" or {notice, payload.get("sub_type")} & _NOT_MESSAGES:
         return []

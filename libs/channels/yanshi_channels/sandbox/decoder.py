@@ -4,16 +4,16 @@ import secrets
 from datetime import datetime
 from typing import Any
 
-from yanshi_channels.decoding.decoded import Decoded, Finding, Me, quoting
+from yanshi_channels.decoding.decoded import Decoded, DecodedItem, Me, quoting
 from yanshi_channels.sandbox import group_by_id
 from yanshi_channels.wechat.ids import is_automated
-from yanshi_contracts.ingest.browsing import Saying
+from yanshi_contracts.ingest.browsing import SandboxLine
 from yanshi_contracts.ingest.messages import Joined, Kind, Message, short_form
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS
 from yanshi_runtime.errors import BadInput
 
 
-def decode(payload: Any, me: Me) -> list[Finding]:
+def decode(payload: Any, me: Me) -> list[DecodedItem]:
     message = Message.model_validate(payload)
     decoded = Decoded(
         **message.model_dump(),
@@ -31,7 +31,7 @@ def _who_joined(text: str) -> Joined:
     return who_joined(text.removeprefix(short_form(Kind.JOIN)))
 
 
-def said(saying: Saying, chat: str, *, in_group: bool, me: str, at: datetime) -> Decoded:
+def said(saying: SandboxLine, chat: str, *, in_group: bool, me: str, at: datetime) -> Decoded:
     if chat == ACCOUNT_DEFAULTS:
         raise BadInput("`*` holds the account's defaults, and is not a chat.")
     if in_group and not (saying.sender or saying.from_me):

@@ -6,8 +6,8 @@ from typing import Any
 
 from yanshi_channels.decoding.decoded import (
     Decoded,
+    DecodedItem,
     Fields,
-    Finding,
     Me,
     Unreadable,
     exact_id,
@@ -47,7 +47,7 @@ class Wire:
     """A voice message's audio, in base64."""
 
 
-def read(wire: Wire, me: Me) -> list[Finding]:
+def read(wire: Wire, me: Me) -> list[DecodedItem]:
     if wire.type == DEVICE_SYNC:
         return []
     self_id = me.id or _recipient(wire)

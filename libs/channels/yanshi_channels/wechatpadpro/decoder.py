@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from yanshi_channels.decoding.decoded import Finding, Me, Unreadable
+from yanshi_channels.decoding.decoded import DecodedItem, Me, Unreadable
 from yanshi_channels.wechat import messages as wechat
 
 
-def decode(payload: Any, me: Me) -> list[Finding]:
+def decode(payload: Any, me: Me) -> list[DecodedItem]:
     inner = payload["data"] if isinstance(payload.get("data"), dict) else payload
     frame = {key.replace("_", "").lower(): value for key, value in inner.items()}
     if not _inside(frame, "fromusername"):

@@ -11,6 +11,8 @@ from yanshi_contracts.common.forms import HandWritten
 from yanshi_contracts.common.words import Phrase, is_known, verbatim
 
 MAX_ID_CHARS = 200
+MAX_IDS = 500
+"""How many ids one call may name."""
 
 Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_CHARS, pattern=r"^[^\x00]+$")]
 SaidAt = Annotated[

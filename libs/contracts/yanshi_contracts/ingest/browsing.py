@@ -1,25 +1,10 @@
-"""The archive, the chats' settings and the runs, as someone who reads through them asks."""
-
-from typing import Any
+"""The archive's chats and conversations, and lines for the sandbox."""
 
 from pydantic import Field
 
 from yanshi_contracts.common.base import Body, Contract, Id, Page
 from yanshi_contracts.ingest.contacts import MAX_NAME_CHARS
 from yanshi_contracts.ingest.messages import MAX_EVENT_TEXT_CHARS, ListedMessage
-from yanshi_contracts.judge.chats import ChatChange, ChatInForce
-from yanshi_contracts.judge.turns import Verdict
-
-MAX_IDS = 500
-"""How many ids one call may name."""
-
-
-class ListedAccount(Contract):
-    name: str
-    endpoint: str
-    timezone: str
-    owner_chat: str | None
-    """`ACCOUNT/CHAT`."""
 
 
 class ListedChat(Contract):
@@ -54,7 +39,7 @@ class Found(Page[ListedMessage]):
     """The share of the archive that has been searched, up to 1."""
 
 
-class Saying(Body):
+class SandboxLine(Body):
     """A line for a chat of a sandbox account. An id like a WeChat group's makes it a group."""
 
     text: str = Field(pattern=r"\S", max_length=MAX_EVENT_TEXT_CHARS)
@@ -69,25 +54,5 @@ class Saying(Body):
     quotes: Id | None = None
 
 
-class Said(Contract):
+class SandboxLineAdded(Contract):
     id: str
-
-
-class SetChat(ChatInForce):
-    chat: str
-    pause: str | None
-    """The guard behind `paused`."""
-    own: dict[str, Any]
-    """The settings that were given for this very chat."""
-
-
-class BulkChange(Body):
-    chats: list[Id] = Field(min_length=1, max_length=MAX_IDS)
-    change: ChatChange
-
-
-class VerdictCount(Contract):
-    verdict: Verdict | None
-    guard: str | None
-    """Null where the judge model chose."""
-    runs: int

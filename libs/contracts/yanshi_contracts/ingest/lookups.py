@@ -1,4 +1,4 @@
-"""What the judge asks of others for rankings, the owner's commands and speaking first."""
+"""What the judge asks of ingest for rankings and the owner's commands."""
 
 from typing import ClassVar
 
@@ -50,29 +50,3 @@ class FindChats(Request[FoundChats]):
 
     accounts: tuple[str, ...]
     name: str
-
-
-class Promise(Contract):
-    id: str
-    chat: str
-    text: str
-    due_at: AwareDatetime
-    people: dict[str, AwareDatetime]
-    """Whose words it rests on, and when they were heard."""
-
-
-class Promises(Contract):
-    items: tuple[Promise, ...] = ()
-
-
-class PromisesDue(Request[Promises]):
-    """Which open promises, made in these very chats, fell due in this span?"""
-
-    subject: ClassVar[str] = "yanshi.request.promises_due.v1"
-    answered_by: ClassVar[Service] = Service.MEMORY
-    answer: ClassVar[type[Contract]] = Promises
-
-    account: str
-    chats: tuple[str, ...]
-    after: AwareDatetime
-    until: AwareDatetime

@@ -61,7 +61,7 @@ class Place(Protocol):
         """Asked only of a bad record, since in JSON it must be counted."""
 
 
-class Line(NamedTuple):
+class LineNumber(NamedTuple):
     line: int
 
 

@@ -13,11 +13,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from yanshi_contracts.ingest.history import MADE_UP_ID, MAX_IMPORT_TEXT_CHARS, NOTICES, Speaker
-from yanshi_history.exports import reading
-from yanshi_history.exports.cast import Told, Voice, cast
+from yanshi_history.exports.participants import ImportHints, Sender, identify
 from yanshi_history.exports.records import Chat, Export, Record, Unreadable
 from yanshi_history.exports.source import Source
 from yanshi_history.exports.times import Times
+from yanshi_history.formats import detection
 from yanshi_runtime.text.incoming import clean
 
 _ROWS_AT_ONCE = 200
@@ -45,7 +45,7 @@ class Part(NamedTuple):
 @dataclass
 class Loaded:
     export: Export
-    voices: Counter[Voice] = field(default_factory=Counter)
+    voices: Counter[Sender] = field(default_factory=Counter)
     firsts: dict[str, str] = field(default_factory=dict)
     numbers: dict[tuple[str, str, str, bool], int] = field(default_factory=dict)
 
@@ -63,7 +63,7 @@ class Spool:
     def load(self, source: Source, times: Times, progress: Callable[[float], None]) -> Loaded:
         """Its lines count only once `place` has said whose they are."""
         loaded = Loaded(Export())
-        rows = self._rows(reading.read(source, loaded.export, times), loaded)
+        rows = self._rows(detection.read(source, loaded.export, times), loaded)
         try:
             while chunk := list(islice(rows, _ROWS_AT_ONCE)):
                 self._database.executemany("INSERT INTO lines VALUES (?,?,?,?,?,?,?)", chunk)
@@ -79,9 +79,9 @@ class Spool:
             raise Unreadable(f"It names no sender but you.{causes} Export it again.")
         return loaded
 
-    def place(self, loaded: Loaded, told: Told) -> list[Chat]:
+    def place(self, loaded: Loaded, hints: ImportHints) -> list[Chat]:
         """Returns the file's chats. It may be called again, with better answers."""
-        found = cast(loaded.export, loaded.voices, loaded.firsts, told)
+        found = identify(loaded.export, loaded.voices, loaded.firsts, hints)
         self._files += 1
         for voice, speaker in found.speakers.items():
             self.parts[loaded.numbers[voice]] = Part(self._files, found.chats[voice.chat], speaker)
@@ -143,4 +143,4 @@ class Spool:
                 quotes,
                 sticker,
             )
-        loaded.voices.update({Voice(*voice): counts[number] for voice, number in numbers.items()})
+        loaded.voices.update({Sender(*voice): counts[number] for voice, number in numbers.items()})

@@ -6,11 +6,10 @@ from typing import Any
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
-from yanshi_channels.wechat.ids import NOTES_TO_SELF
 from yanshi_contracts.ingest.history import StoredLine
 from yanshi_contracts.judge.chats import Mode
 from yanshi_contracts.memory.distilling import Offer
-from yanshi_history.tasks.given import Progress
+from yanshi_history.tasks.input_files import Progress
 from yanshi_runtime.errors import NotFound, SetupError
 from yanshi_runtime.http.api_client import ApiClient
 from yanshi_runtime.settings.accounts import SANDBOX
@@ -58,8 +57,10 @@ class Archive:
             yield from self.lines(chat=chat)
         if not chats:
             own = {chat for account, chat in self.settings.owner_chats() if account == self.account}
-            own.add(NOTES_TO_SELF)
-            yield from (line for line in self.lines() if line[0] not in own)
+            is_automated = self.setup.channel.app.is_automated
+            yield from (
+                line for line in self.lines() if not (line[0] in own or is_automated(line[0]))
+            )
 
     def names(self) -> dict[str, str]:
         """Of people and groups, as they call themselves."""

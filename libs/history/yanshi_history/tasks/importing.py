@@ -12,12 +12,12 @@ from yanshi_contracts.ingest.history import MAX_SHOWN_TEXT_CHARS, UNKNOWN_CHAT
 from yanshi_contracts.ingest.long_tasks import FileImported, ImportAsk
 from yanshi_contracts.ingest.messages import Kind
 from yanshi_history.exports.batches import batches
-from yanshi_history.exports.cast import Told
+from yanshi_history.exports.participants import ImportHints
 from yanshi_history.exports.records import Chat, Unreadable
 from yanshi_history.exports.spool import Spool
 from yanshi_history.exports.times import Times
 from yanshi_history.tasks.archive import Archive
-from yanshi_history.tasks.given import Given
+from yanshi_history.tasks.input_files import InputFile
 
 _PROBE_LINES = 200
 
@@ -26,10 +26,10 @@ class Importing:
     def __init__(self, archive: Archive, ask: ImportAsk) -> None:
         self._archive = archive
         owner_ids = archive.setup.owner_ids or (archive.setup.self_id or "",)
-        self._told = Told(ask.me, ask.chat, owner_ids)
+        self._hints = ImportHints(ask.me, ask.chat, owner_ids)
         self._order = ask.date_order
 
-    def run(self, files: Iterable[Given]) -> Iterator[FileImported]:
+    def run(self, files: Iterable[InputFile]) -> Iterator[FileImported]:
         # Before the wait for a large file, find out that nothing is running.
         self._archive.page(limit=1)
         for file in files:
@@ -39,15 +39,15 @@ class Importing:
             except Unreadable as error:
                 yield FileImported(**vars(file.refused(error)))
 
-    def _import(self, file: Given, spool: Spool) -> FileImported:
+    def _import(self, file: InputFile, spool: Spool) -> FileImported:
         name, progress = file.source.path.name, self._archive.progress
         with progress("reading", name) as advance:
             loaded = spool.load(file.source, Times(self._archive.zone, self._order), advance)
-        chats, warning = spool.place(loaded, self._told), ""
-        if self._told.chat:
+        chats, warning = spool.place(loaded, self._hints), ""
+        if self._hints.chat:
             warning = self._check_audience(chats[0])
         elif len(chats) == 1 and (earlier := self._imported_before(spool, chats[0])):
-            chats = spool.place(loaded, replace(self._told, chat=earlier))
+            chats = spool.place(loaded, replace(self._hints, chat=earlier))
         counts, total = Counter[str](), loaded.voices.total()
         with progress("archiving", name) as advance:
             for answer in self._send(spool):

@@ -7,13 +7,13 @@ from datetime import datetime, timedelta, tzinfo
 from yanshi_channels.wechat.ids import is_group
 from yanshi_contracts.ingest.history import LATEST_SECOND, MAX_SHOWN_TEXT_CHARS, StoredLine
 from yanshi_contracts.ingest.long_tasks import ChatReport, FileRead, FileReportAsk, ReportAsk
-from yanshi_history.exports.cast import Told
+from yanshi_history.exports.participants import ImportHints
 from yanshi_history.exports.records import Unreadable
 from yanshi_history.exports.spool import Spool
 from yanshi_history.exports.times import Times
 from yanshi_history.report.page import report_page
 from yanshi_history.tasks.archive import Archive
-from yanshi_history.tasks.given import Given, Progress
+from yanshi_history.tasks.input_files import InputFile, Progress
 from yanshi_runtime.errors import SetupError
 
 
@@ -26,17 +26,17 @@ def of_archive(archive: Archive, ask: ReportAsk, zone: tzinfo) -> ChatReport:
 
 
 def of_files(
-    files: Iterable[Given], ask: FileReportAsk, zone: tzinfo, progress: Progress
+    files: Iterable[InputFile], ask: FileReportAsk, zone: tzinfo, progress: Progress
 ) -> ChatReport:
-    span, told, times = (
+    span, hints, times = (
         period(ask.since, ask.until, zone),
-        Told(ask.me),
+        ImportHints(ask.me),
         Times(zone, ask.date_order),
     )
     with closing(Spool()) as spool:
         exports, read = _Exports(spool), []
         for file in files:
-            read.append(added := exports.add(file, told, times, progress))
+            read.append(added := exports.add(file, hints, times, progress))
             if added.refusal and not added.refusal.is_harmless:
                 return ChatReport(html=None, files=tuple(read))
         if not exports.names:
@@ -74,11 +74,13 @@ class _Exports:
         self._files = 0
         self.names: dict[str, str] = {}
 
-    def add(self, file: Given, told: Told, times: Times, progress: Progress) -> FileRead:
+    def add(
+        self, file: InputFile, hints: ImportHints, times: Times, progress: Progress
+    ) -> FileRead:
         try:
             with progress("reading", file.source.path.name) as advance:
                 loaded = self._spool.load(file.source, times, advance)
-            chats = self._spool.place(loaded, told)
+            chats = self._spool.place(loaded, hints)
         except Unreadable as error:
             return file.refused(error)
         self.names |= {chat.id: chat.name for chat in chats}

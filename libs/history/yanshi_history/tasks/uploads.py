@@ -11,10 +11,10 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 
 from yanshi_contracts.ingest.long_tasks import MAX_UPLOAD_FILES
-from yanshi_history.exports.csv_formats import NAMES_FILE
-from yanshi_history.exports.reading import in_counting_order
 from yanshi_history.exports.source import Source
-from yanshi_history.tasks.given import Given
+from yanshi_history.formats.detection import in_counting_order
+from yanshi_history.formats.wechat.csv_exports import NAMES_FILE
+from yanshi_history.tasks.input_files import InputFile
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.text.incoming import clean
 
@@ -23,7 +23,7 @@ _MAX_HEADER_BYTES = 4096
 
 
 @contextmanager
-def uploaded(body: IO[bytes], content_type: str) -> Iterator[list[Given]]:
+def uploaded(body: IO[bytes], content_type: str) -> Iterator[list[InputFile]]:
     """Several files are taken as a folder is."""
     try:
         store = tempfile.TemporaryFile()  # noqa: SIM115
@@ -35,7 +35,7 @@ def uploaded(body: IO[bytes], content_type: str) -> Iterator[list[Given]]:
         if not exports:
             raise SetupError("No export was sent. Choose a file, or paste some messages.")
         exports.sort(key=lambda part: in_counting_order(part.path))
-        yield [Given(part.path.as_posix(), part, len(exports) > 1) for part in exports]
+        yield [InputFile(part.path.as_posix(), part, len(exports) > 1) for part in exports]
 
 
 class _Part(Source):

@@ -15,9 +15,9 @@ from nats.aio.msg import Msg
 from pydantic_core import from_json
 
 from yanshi_contracts.common.base import Service
-from yanshi_contracts.ingest.lookups import Promise, Promises, PromisesDue
 from yanshi_contracts.ingest.messages import MessageArchived
 from yanshi_contracts.judge.turns import TurnFinished, TurnGranted
+from yanshi_contracts.memory.promises import Promise, Promises, PromisesDue
 from yanshi_contracts.outbox.sends import SendSettled
 from yanshi_runtime.messaging.consumer import EventT
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP, FakeGewe, callback

@@ -12,8 +12,8 @@ from yanshi_console.auth.sessions import Sessions
 from yanshi_console.auth.signed_tokens import SIGN_IN, SignedTokens, is_same_secret
 from yanshi_console.site.client import Api
 from yanshi_console.site.page_request import PageRequest
+from yanshi_contracts.common.accounts import ListedAccount
 from yanshi_contracts.common.words import phrase
-from yanshi_contracts.ingest.browsing import ListedAccount
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.errors import BadInput, TooLarge
 from yanshi_runtime.http.auth import MAX_BODY_BYTES

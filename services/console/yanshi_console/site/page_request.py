@@ -17,8 +17,8 @@ from yanshi_console.site.names import Names, read_names
 from yanshi_console.site.parts import gathered
 from yanshi_console.site.rendering import templates
 from yanshi_console.site.words import say
+from yanshi_contracts.common.accounts import ListedAccount
 from yanshi_contracts.common.words import Language, Phrase
-from yanshi_contracts.ingest.browsing import ListedAccount
 from yanshi_runtime.channels import channel
 from yanshi_runtime.errors import NotFound
 

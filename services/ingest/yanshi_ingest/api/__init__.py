@@ -3,7 +3,9 @@
 from fastapi import APIRouter
 
 from yanshi_ingest.api import archive, browsing, history, unread
-from yanshi_ingest.archive.store import Archive
+from yanshi_ingest.archive.erasure_leader import ErasureLeader
+from yanshi_ingest.archive.group_store import Groups
+from yanshi_ingest.archive.writer import Archive
 from yanshi_ingest.imports.announcer import Announcer
 from yanshi_ingest.receiving.intake import Intake
 from yanshi_ingest.receiving.logins import Logins
@@ -11,11 +13,17 @@ from yanshi_runtime.service.context import ServiceContext
 
 
 def routes(
-    context: ServiceContext, writer: Archive, intake: Intake, logins: Logins, announcer: Announcer
+    context: ServiceContext,
+    writer: Archive,
+    intake: Intake,
+    logins: Logins,
+    erasure: ErasureLeader,
+    announcer: Announcer,
 ) -> APIRouter:
     router = APIRouter()
-    browsing.add_routes(router, context)
-    archive.add_routes(router, context, writer, intake, logins)
+    settings, database = context.settings, context.database
+    browsing.add_routes(router, database, Groups(settings))
+    archive.add_routes(router, settings, database, context.clock, writer, intake, logins, erasure)
     history.add_routes(router, context, announcer)
-    unread.add_routes(router, context)
+    unread.add_routes(router, database)
     return router

@@ -3,22 +3,19 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from sqlalchemy import select
 
-from yanshi_contracts.common.base import Id, Page
-from yanshi_contracts.ingest.browsing import MAX_IDS, ChatList, Conversation, Found
+from yanshi_contracts.common.base import MAX_IDS, Id, Page
+from yanshi_contracts.ingest.browsing import ChatList, Conversation, Found
 from yanshi_contracts.ingest.messages import ListedMessage
-from yanshi_ingest.archive.groups import Groups
-from yanshi_ingest.browsing.chat_list import chat_list
-from yanshi_ingest.browsing.conversation import Side, stretch
-from yanshi_ingest.browsing.names import names_of
-from yanshi_ingest.browsing.search import search
-from yanshi_ingest.browsing.shown import SHOWN, in_scope
-from yanshi_ingest.tables import messages
-from yanshi_runtime.database.transaction import Tx
+from yanshi_ingest.archive.group_store import Groups
+from yanshi_ingest.browsing.chat_store import chat_list
+from yanshi_ingest.browsing.conversation_store import Side, read_conversation
+from yanshi_ingest.browsing.name_store import names_of
+from yanshi_ingest.browsing.search_store import search
+from yanshi_ingest.browsing.store import listing
+from yanshi_runtime.database.base import Database
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.http.routing import Paging
-from yanshi_runtime.service.context import ServiceContext
 
 A = "/accounts/{account}"
 _MAX_WORDS = 8
@@ -28,8 +25,8 @@ Limit = Annotated[int, Query(ge=1, le=1000)]
 Cursor = Annotated[str, Query(pattern=r"^[0-9]{0,18}$")]
 
 
-def add_routes(router: APIRouter, context: ServiceContext) -> None:
-    read, groups = context.database.read, Groups(context.settings)
+def add_routes(router: APIRouter, database: Database, groups: Groups) -> None:
+    read = database.read
 
     @router.get(f"{A}/messages")
     async def list_messages(
@@ -37,17 +34,8 @@ def add_routes(router: APIRouter, context: ServiceContext) -> None:
     ) -> Page[ListedMessage]:
         """The archive, in the order that it was written. `id` picks some of a chat's."""
         if id and not chat:
-            raise BadInput("Give `chat` with `id`: an id names a message only within its chat.")
-
-        def page(tx: Tx) -> Page[ListedMessage]:
-            query = SHOWN.where(*in_scope(tx, account, chat))
-            if id:
-                named = select(messages.c.seq).filter_by(account=account, chat=chat)
-                named = named.where(messages.c.id.in_(id)).correlate(None)
-                query = SHOWN.where(messages.c.seq.in_(named))
-            return paging.page(tx, query, ListedMessage)
-
-        return await read(page)
+            raise BadInput("ingest.api.id_needs_chat")
+        return await read(lambda tx: paging.page(tx, listing(tx, account, chat, id), ListedMessage))
 
     @router.get(f"{A}/chats")
     async def list_chats(
@@ -83,9 +71,9 @@ def add_routes(router: APIRouter, context: ServiceContext) -> None:
         sides: dict[Side, str | None] = {"before": before, "after": after, "around": around}
         given = [side for side, anchor in sides.items() if anchor]
         if len(given) > 1:
-            raise BadInput("Give only one of `before`, `after` and `around`.")
+            raise BadInput("ingest.api.one_side")
         side = given[0] if given else "before"
-        return await read(lambda tx: stretch(tx, account, chat, side, sides[side], limit))
+        return await read(lambda tx: read_conversation(tx, account, chat, side, sides[side], limit))
 
     @router.get(f"{A}/search")
     async def search_messages(
@@ -97,6 +85,6 @@ def add_routes(router: APIRouter, context: ServiceContext) -> None:
     ) -> Found:
         """Messages that hold every word of `q`. Follow `next`, even from an empty page."""
         if not 0 < len(words := q.split()) <= _MAX_WORDS:
-            raise BadInput(f"A search takes from 1 to {_MAX_WORDS} words.")
+            raise BadInput("ingest.api.search_words", most=_MAX_WORDS)
         below = int(cursor) if cursor else None
         return await read(lambda tx: search(tx, account, chat, words, below=below, limit=limit))

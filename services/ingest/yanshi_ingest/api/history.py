@@ -27,7 +27,7 @@ from yanshi_contracts.ingest.long_tasks import (
     ReportAsk,
 )
 from yanshi_contracts.ingest.messages import HistoryArchived
-from yanshi_ingest.imports import names
+from yanshi_ingest.imports import link_store
 from yanshi_ingest.imports.announcer import Announcer
 from yanshi_runtime.database.tables import journal
 from yanshi_runtime.database.transaction import Tx
@@ -50,19 +50,23 @@ def add_routes(router: APIRouter, context: ServiceContext, announcer: Announcer)
         account: str, ask: Annotated[ImportAsk, Query()], request: Request
     ) -> Response:
         """Import exports, as `yanshi import` does. Sending them again adds nothing twice."""
-        return apart.run("yanshi_history.tasks.orders:import_upload", account, ask, upload=request)
+        return apart.run(
+            "yanshi_history.tasks.entry_points:import_upload", account, ask, upload=request
+        )
 
     @router.post(f"{A}/uploads/report", openapi_extra=UPLOAD | NO_CHANGE, **steps_of(ChatReport))
     async def report_on_files(
         account: str, ask: Annotated[FileReportAsk, Query()], request: Request
     ) -> Response:
         """The chat report of exports, of which nothing is kept."""
-        return apart.run("yanshi_history.tasks.orders:report_upload", account, ask, upload=request)
+        return apart.run(
+            "yanshi_history.tasks.entry_points:report_upload", account, ask, upload=request
+        )
 
     @router.post(f"{A}/report", openapi_extra=NO_CHANGE, **steps_of(ChatReport))
     async def report_on_archive(account: str, ask: ReportAsk) -> Response:
         """The chat report of the archive. It calls no model."""
-        return apart.run("yanshi_history.tasks.orders:report", account, ask)
+        return apart.run("yanshi_history.tasks.entry_points:report", account, ask)
 
     @router.get(f"{A}/imports")
     async def get_history_held(account: str) -> HistoryHeld:
@@ -118,7 +122,9 @@ def add_routes(router: APIRouter, context: ServiceContext, announcer: Announcer)
     @router.get(f"{A}/chats/{{chat}}/names")
     async def list_names(account: str, chat: Id) -> Page[ExportedName]:
         """Those in this chat's imported history who are known only by name."""
-        return Page(items=await context.database.read(lambda tx: names.unlinked(tx, account, chat)))
+        return Page(
+            items=await context.database.read(lambda tx: link_store.unlinked(tx, account, chat))
+        )
 
     @router.put(f"{A}/chats/{{chat}}/names/{{name}}")
     async def link_name(account: str, chat: Id, name: Id, link: NameLink) -> NameLink:
@@ -131,8 +137,8 @@ def add_routes(router: APIRouter, context: ServiceContext, announcer: Announcer)
             was_erased = (account, link.person) in Tombstones.load(tx).erased_at
             if was_erased:
                 context.withdraw(tx, [WordsWithdrawn(account=account, person=name, at=now)])
-                names.blank_lines(tx, account, chat, name, now)
-            names.link(tx, account, chat, name, link.person)
+                link_store.blank_lines(tx, account, chat, name, now)
+            link_store.link(tx, account, chat, name, link.person)
             if not was_erased:
                 linked = NameLinked(account=account, chat=chat, name=name, **vars(link), at=now)
                 context.journal.emit(tx, [linked])

@@ -6,18 +6,20 @@ from fastapi import APIRouter
 
 from yanshi_contracts.common.base import Page
 from yanshi_contracts.ingest.unread import UnreadPayload
+from yanshi_ingest.receiving import unread_store
 from yanshi_ingest.receiving.payload_shapes import shape_of
-from yanshi_ingest.receiving.unread_store import latest_unread
-from yanshi_runtime.service.context import ServiceContext
+from yanshi_runtime.database.base import Database
 from yanshi_runtime.telemetry.own_literals import literals_in, only_own_words
 
 
-def add_routes(router: APIRouter, context: ServiceContext) -> None:
+def add_routes(router: APIRouter, database: Database) -> None:
     @router.get("/accounts/{account}/unread-payloads")
     async def list_unread_payloads(account: str) -> Page[UnreadPayload]:
         """The shapes of the latest payloads that were kept raw, with no name, id or word."""
-        kept = await context.database.read(lambda tx: latest_unread(tx, account))
-        return Page(items=[await asyncio.to_thread(_reduced, *each) for each in kept])
+        kept = await database.read(lambda tx: unread_store.latest(tx, account))
+        return Page(
+            items=[await asyncio.to_thread(_reduced, each.reason, each.payload) for each in kept]
+        )
 
 
 def _reduced(reason: str, payload: str) -> UnreadPayload:

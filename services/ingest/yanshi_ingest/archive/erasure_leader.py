@@ -1,57 +1,65 @@
 """Leads an erasure, and sees it through every service."""
 
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
-from sqlalchemy import select
-
+from yanshi_contracts.common.base import Event
 from yanshi_contracts.common.erasure import WordsWithdrawn
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS
-from yanshi_ingest.archive import notices
-from yanshi_ingest.imports import names
-from yanshi_runtime.database.tables import journal, tombstones
+from yanshi_ingest.archive import notice_store
+from yanshi_ingest.archive.erasure_store import tombstones_of
+from yanshi_ingest.imports import link_store
+from yanshi_runtime.clock import Clock
+from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure.eraser import Withdraw
 from yanshi_runtime.errors import BadInput
-from yanshi_runtime.service.context import ServiceContext
+from yanshi_runtime.messaging.journal import Journal
 
-_TIMEOUT_S = 30
+WaitUntilHandled = Callable[[Sequence[type[Event]]], Awaitable[None]]
+"""Waits until every consumer has handled the events of these kinds that were emitted so far."""
 
 
-async def erase_everywhere(context: ServiceContext, account: str, person: str) -> datetime:
-    """Returns the time up to which their words are gone."""
+@dataclass(frozen=True)
+class ErasureLeader:
+    database: Database
+    clock: Clock
+    journal: Journal
+    withdraw: Withdraw
+    sweep: Callable[[Collection[str]], Awaitable[None]]
+    wait_until_handled: WaitUntilHandled
 
-    if person == ACCOUNT_DEFAULTS:
-        raise BadInput(f"{person} is not a person. Name one by their id.")
+    async def erase(self, account: str, person: str) -> datetime:
+        """Erases a person everywhere, and returns the time up to which their words are gone."""
+        if person == ACCOUNT_DEFAULTS:
+            raise BadInput("ingest.archive.not_a_person", id=person)
 
-    def buried(tx: Tx) -> set[object]:
-        query = select(tombstones.c.account, tombstones.c.chat, tombstones.c.at)
-        return set(map(tuple, tx.rows(query.filter_by(message="", person=person))))
+        def find_notices(tx: Tx) -> list[tuple[str, str]]:
+            ids = [person, *link_store.linked_to(tx, account, person)]
+            return notice_store.naming(tx, account, ids)
 
-    def find_notices(tx: Tx) -> list[tuple[str, str]]:
-        return notices.naming(tx, account, [person, *names.linked_to(tx, account, person)])
+        def begin(tx: Tx) -> tuple[WordsWithdrawn, set[tuple[str, str, datetime]]]:
+            erased = WordsWithdrawn(account=account, person=person, at=self.clock.now())
+            aliases = link_store.linked_to(tx, account, person)
+            by_name = [erased.model_copy(update={"person": alias}) for alias in aliases]
+            of_notices = [
+                WordsWithdrawn(account=account, chat=chat, message=id, at=erased.at)
+                for chat, id in notices
+            ]
+            self.withdraw(tx, [erased, *by_name, *of_notices])
+            return erased, tombstones_of(tx, person)
 
-    def begin(tx: Tx) -> tuple[WordsWithdrawn, set[object]]:
-        erased = WordsWithdrawn(account=account, person=person, at=context.clock.now())
-        aliases = names.linked_to(tx, account, person)
-        by_name = [erased.model_copy(update={"person": alias}) for alias in aliases]
-        of_them = [
-            WordsWithdrawn(account=account, chat=chat, message=id, at=erased.at)
-            for chat, id in named
-        ]
-        context.withdraw(tx, [erased, *by_name, *of_them])
-        return erased, buried(tx)
-
-    async def handled() -> None:
-        await context.handled(journal.c.subject == WordsWithdrawn.subject, timeout_s=_TIMEOUT_S)
-
-    named = await context.database.read(find_notices)
-    erased, known = await context.database.write(begin)
-    await context.eraser.sweep([person])
-    await handled()
-    # The judge may have answered with erasures of its own, for notices on their way. A repeat
-    # changes nothing, but is behind those in the stream, so it is handled only once they are.
-    while True:
-        await context.database.write(lambda tx: context.journal.emit(tx, [erased]))
-        await handled()
-        before, known = known, await context.database.read(buried)
-        if known == before:
-            return erased.at
+        notices = await self.database.read(find_notices)
+        erased, known = await self.database.write(begin)
+        await self.sweep([person])
+        await self.wait_until_handled([WordsWithdrawn])
+        # The judge may have answered with erasures of its own, for notices on their way. A repeat
+        # changes nothing, but is behind those in the stream, so it is handled only once they are.
+        while True:
+            await self.database.write(lambda tx: self.journal.emit(tx, [erased]))
+            await self.wait_until_handled([WordsWithdrawn])
+            before, known = known, await self.database.read(partial(tombstones_of, person=person))
+            if known == before:
+                return erased.at

@@ -1,22 +1,19 @@
-"""Names of people, groups and members. A chat is looked up only once it has spoken."""
+"""Stores and finds the names of people, groups and members."""
 
 from collections.abc import Collection, Iterable, Sequence
-from datetime import timedelta
+from typing import Any
 
-from sqlalchemy import bindparam, delete, select
+from sqlalchemy import Select, bindparam, delete, func, literal_column, or_, select
 
-from yanshi_contracts.ingest.contacts import MAX_NAME_CHARS, Contact, NamesLearnt, NamesWanted
+from yanshi_contracts.ingest.contacts import MAX_NAME_CHARS, Contact, NamesLearnt
+from yanshi_ingest.browsing.store import containing
 from yanshi_ingest.tables import contacts
-from yanshi_runtime.clock import Alarm
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
-from yanshi_runtime.service.context import ServiceContext
 
 ITSELF = ""
 """The `chat` of a row that names a person or a group, not a member."""
 
-_GATHER_FOR = timedelta(seconds=1)
-_ASK_AGAIN_AFTER = timedelta(hours=6)
 _NAMES = select(contacts.c.chat, contacts.c.id, contacts.c.name).where(
     contacts.c.account == bindparam("account"),
     contacts.c.chat.in_(bindparam("chats", expanding=True)),
@@ -28,7 +25,7 @@ _NAMES = select(contacts.c.chat, contacts.c.id, contacts.c.name).where(
 def names(
     tx: Tx, account: str, speakers: Collection[tuple[str, str]]
 ) -> dict[tuple[str, str], str]:
-    """For each chat and person, what they are called there, or else anywhere."""
+    """Returns what each person is called in that chat, or else anywhere."""
     chats, people = {ITSELF, *(chat for chat, _ in speakers)}, {id for _, id in speakers}
     rows = tx.rows(_NAMES, account=account, chats=list(chats), people=list(people))
     known = {(chat, id): name for chat, id, name in rows}
@@ -64,37 +61,16 @@ def _replace(
     tx.insert_new(contacts, rows)
 
 
-class Curiosity:
-    """Asks for the names of chats a moment after they speak, off the path of any message."""
-
-    def __init__(self, context: ServiceContext) -> None:
-        self._context = context
-        self._alarm = Alarm(context.clock)
-        self._asked: set[tuple[str, str]] = set()
-        self._wanted: dict[tuple[str, str], bool] = {}
-
-    def heard(self, chats: set[tuple[str, str]]) -> None:
-        if new := chats - self._asked:
-            self._asked |= new
-            self._wanted = dict.fromkeys(new, False) | self._wanted
-            self._alarm.set_in(_GATHER_FOR)
-
-    def changed(self, account: str, chat: str) -> None:
-        self._wanted[account, chat] = True
-        self._alarm.set_in(_GATHER_FOR)
-
-    async def run(self) -> None:
-        forgot_at = self._context.clock.now()
-        while True:
-            await self._alarm.wait(at_most=_ASK_AGAIN_AFTER)
-            if abs(self._context.clock.now() - forgot_at) >= _ASK_AGAIN_AFTER:
-                self._asked.clear()
-                forgot_at = self._context.clock.now()
-            await self._ask()
-
-    async def _ask(self) -> None:
-        wanted, self._wanted = self._wanted, {}
-        events = [NamesWanted(account=a, chat=c, changed=new) for (a, c), new in wanted.items()]
-        await self._context.database.write_when_up(
-            lambda tx: self._context.journal.emit(tx, events)
-        )
+def listing(tx: Tx, account: str, chat: str, word: str) -> Select[*tuple[Any, ...]]:
+    """Returns the query for a chat's members, or for the contacts that `word` finds."""
+    c = contacts.c
+    if not word:
+        return select(contacts).filter_by(account=account, chat=chat)
+    tx.expect_slow()
+    # Not bare: reading the table through is quicker than by way of an index.
+    where = [c.account == account, c.chat == chat] if chat else [c.account + "" == account]
+    called = or_(*(containing(tx, each, word) for each in (c.name, c.remark, c.id)))
+    firsts = (
+        select(func.min(c.seq)).where(called, *where).group_by(c.id.concat(literal_column("''")))
+    )
+    return select(contacts).where(c.seq.in_(firsts))

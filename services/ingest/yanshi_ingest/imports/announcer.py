@@ -7,11 +7,11 @@ import asyncio
 import time
 from datetime import timedelta
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import delete, select, update
 
 from yanshi_contracts.ingest.history import NOTICES
 from yanshi_contracts.ingest.messages import MAX_EVENT_TEXT_CHARS, HistoryArchived
-from yanshi_ingest.archive.groups import Groups
+from yanshi_ingest.archive.group_store import Groups
 from yanshi_ingest.tables import messages, unannounced
 from yanshi_runtime.channels import app_of
 from yanshi_runtime.clock import Alarm
@@ -29,10 +29,6 @@ _POLL_S = 0.05
 _SWEEP = timedelta(minutes=1)
 
 _m, _u = messages.c, unannounced.c
-
-
-def backlog(tx: Tx) -> int:
-    return int(tx.scalar(select(func.sum(_u.last_seq - _u.after_seq))) or 0)
 
 
 class Announcer:

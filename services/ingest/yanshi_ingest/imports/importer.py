@@ -7,9 +7,9 @@ from sqlalchemy import select
 
 from yanshi_contracts.ingest.history import BatchImported, ImportBatch, ImportedLine, Speaker
 from yanshi_contracts.ingest.messages import Origin
-from yanshi_ingest.archive.store import archived
+from yanshi_ingest.archive.writer import archived
 from yanshi_ingest.contacts.store import ITSELF
-from yanshi_ingest.imports import names, overlap, store
+from yanshi_ingest.imports import link_store, overlap, store
 from yanshi_ingest.tables import contacts, logins
 from yanshi_runtime.database.transaction import Tx, dump_json
 from yanshi_runtime.erasure.tombstones import Tombstones
@@ -42,7 +42,7 @@ def _add(
     if len(lines) > _QUICK_LINES:
         tx.expect_slow()
     erased_at = Tombstones.load(tx).erased_at
-    tx.lock([names.lock_of(account, batch.chat)])
+    tx.lock([link_store.lock_of(account, batch.chat)])
     speakers = _speakers(context, tx, account, batch)
 
     def buried_until(*people: str) -> float:
@@ -65,7 +65,7 @@ def _add(
 
 def _speakers(context: ServiceContext, tx: Tx, account: str, batch: ImportBatch) -> list[Speaker]:
     """With the ids that the owner has linked, and the owner's own."""
-    settings, linked = context.settings.account(account), names.linked(tx, account, batch.chat)
+    settings, linked = context.settings.account(account), link_store.linked(tx, account, batch.chat)
     logged_in = tx.scalar(select(logins.c.self_id).where(logins.c.account == account))
     owner = next(iter(settings.owner_ids), None) or logged_in or settings.self_id or account
     speakers = []

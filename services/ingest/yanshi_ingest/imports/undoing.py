@@ -7,7 +7,7 @@ from sqlalchemy import delete, select
 from yanshi_contracts.ingest.history import ImportUndone, NameLinked
 from yanshi_contracts.ingest.messages import HistoryArchived
 from yanshi_ingest.archive import size_store
-from yanshi_ingest.imports import names
+from yanshi_ingest.imports import link_store
 from yanshi_ingest.tables import links, messages, unannounced
 from yanshi_runtime.database.tables import journal
 from yanshi_runtime.database.transaction import Tx
@@ -41,7 +41,7 @@ def _stop_announcing(account: str, chat: str, tx: Tx) -> None:
 
 def _remove_some(context: ServiceContext, account: str, chat: str, tx: Tx) -> int:
     tx.expect_slow()
-    tx.lock([names.lock_of(account, chat)])
+    tx.lock([link_store.lock_of(account, chat)])
     # An erased line keeps its key, so that it cannot come back.
     imported = (_m.account == account, _m.chat == chat, _m.imported, _m.erased_at.is_(None))
     some = select(_m.seq).where(*imported).limit(_LINES_AT_ONCE).correlate(None)

@@ -3,26 +3,29 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import select
-
 from yanshi_channels.decoding.decoded import Me
+from yanshi_contracts.common.words import say
 from yanshi_contracts.outbox.alerts import OwnerAlerted
 from yanshi_contracts.outbox.endpoints import AccountIdentified
-from yanshi_ingest.tables import logins
-from yanshi_runtime.database.transaction import AnyRow, Tx
-from yanshi_runtime.service.context import ServiceContext
+from yanshi_ingest.receiving import login_store
+from yanshi_ingest.tables import LoginRow
+from yanshi_runtime.database.base import Database
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.messaging.journal import Journal
+from yanshi_runtime.settings.root import Settings
 
 _NOTE_EVERY = timedelta(minutes=1)
 _SUSPECT_SILENCE = timedelta(hours=24)
-_ALL = select(logins)
+_NOTHING_KNOWN = LoginRow(account="", app_id=None, self_id=None, self_name=None, heard_at=None)
 
 
 class Logins:
     """A copy of the table in memory, since every callback needs it."""
 
-    def __init__(self, context: ServiceContext) -> None:
-        self._context = context
-        self._accounts = context.settings.accounts
+    def __init__(self, settings: Settings, database: Database, journal: Journal) -> None:
+        self._database = database
+        self._journal = journal
+        self._accounts = settings.accounts
         self._heard_at: dict[str, datetime | None] = {}
         self._me: dict[str, Me] = {}
         self._by_app_id: dict[str, list[str]] = {}
@@ -35,11 +38,11 @@ class Logins:
         pass
 
     def _reload(self, tx: Tx) -> None:
-        rows = tx.rows(_ALL)
+        rows = login_store.all_logins(tx)
         tx.after_commit(lambda: self._remember(rows))
 
     async def refresh(self) -> None:
-        self._remember(await self._context.database.read(lambda tx: tx.rows(_ALL)))
+        self._remember(await self._database.read(login_store.all_logins))
 
     def me(self, account: str) -> Me:
         return self._me[account]
@@ -48,15 +51,15 @@ class Logins:
         return self._heard_at.get(account)
 
     def account_for(self, hooked: str, app_id: str | None) -> str | None:
-        """Accounts that share a hook secret or a token share a URL. The app id picks among them."""
+        """Returns the account with this app id, among those that share the hook's URL."""
         named = self._by_app_id.get(app_id or "", [])
         if app_id is None or hooked in named:
             return hooked
-        door = self._accounts[hooked]
+        addressed = self._accounts[hooked]
         for name in named:
             account = self._accounts[name]
-            if account.hook_secret == door.hook_secret or (
-                door.token and account.token == door.token
+            if account.hook_secret == addressed.hook_secret or (
+                addressed.token and account.token == addressed.token
             ):
                 return name
         return None
@@ -71,48 +74,46 @@ class Logins:
         }
 
         def remember() -> None:
-            """These alone: a reload for each would grow with the square of the accounts."""
+            """Updates only the due accounts: reloading all would be quadratic."""
             for account, self_id in due.items():
                 self._me[account] = self._me[account]._replace(id=self_id)
                 self._heard_at[account] = now
 
         if due:
-            rows = [{"account": name, "self_id": id, "heard_at": now} for name, id in due.items()]
-            tx.upsert(logins, rows)
+            login_store.note_heard(tx, due, now)
             tx.after_commit(remember)
 
     def note_identified(self, tx: Tx, events: Sequence[AccountIdentified]) -> None:
         for event in events:
-            if len(known := event.model_dump(exclude_none=True)) > 1:
-                tx.upsert(logins, [known])
+            login_store.note_identified(tx, event)
         self._reload(tx)
 
-    def alert_of_silence(self, tx: Tx) -> None:
-        """An endpoint can call a login online while nothing comes through it."""
-        now = self._context.clock.now()
-        if now - self._context.restored_at < _SUSPECT_SILENCE:
+    def alert_of_silence(self, tx: Tx, now: datetime, restored_at: datetime) -> None:
+        """Alerts the owners of silent accounts, which an endpoint may still call online."""
+        if now - restored_at < _SUSPECT_SILENCE:
             # What was heard since the backup is not in it.
             return
         alerts = [
             OwnerAlerted(
                 account=row.account,
                 cause=f"silence:{row.heard_at.isoformat()}",
-                title=f"{row.account} 已经一天没有收到消息",
-                body="登录可能已经失效。请运行 yanshi doctor。",
+                title=say("zh", "ingest.receiving.silent_title", account=row.account),
+                body=say("zh", "ingest.receiving.silent_body"),
                 at=now,
             )
-            for row in tx.rows(_ALL.where(logins.c.heard_at < now - _SUSPECT_SILENCE))
+            for row in login_store.all_logins(tx)
+            if row.heard_at and now - row.heard_at > _SUSPECT_SILENCE
             if (account := self._accounts.get(row.account)) and account.channel.silence_is_suspect
         ]
-        self._context.journal.emit(tx, alerts)
+        self._journal.emit(tx, alerts)
 
-    def _remember(self, rows: Sequence[AnyRow]) -> None:
+    def _remember(self, rows: Sequence[LoginRow]) -> None:
         known = {row.account: row for row in rows}
         by_app_id: dict[str, list[str]] = {}
         for name, account in self._accounts.items():
-            stored = dict(known[name]._mapping) if name in known else {}
-            self._me[name] = Me(stored.get("self_id") or account.self_id, stored.get("self_name"))
-            for app_id in filter(None, {account.app_id, stored.get("app_id")}):
+            stored = known.get(name) or _NOTHING_KNOWN
+            self._me[name] = Me(stored.self_id or account.self_id, stored.self_name)
+            for app_id in filter(None, {account.app_id, stored.app_id}):
                 by_app_id.setdefault(app_id, []).append(name)
         self._heard_at = {row.account: row.heard_at for row in rows}
         self._by_app_id = by_app_id

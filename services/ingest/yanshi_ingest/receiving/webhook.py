@@ -8,7 +8,7 @@ from starlette.types import Receive, Scope, Send
 
 from yanshi_contracts.common.words import phrase
 from yanshi_ingest.receiving.logins import Logins
-from yanshi_ingest.receiving.payloads import NOT_JSON, STRANGER, Reader, Reading
+from yanshi_ingest.receiving.payloads import NOT_JSON, STRANGER, DecodedPayload, PayloadDecoder
 from yanshi_runtime.errors import BadInput, TooLarge
 from yanshi_runtime.http.auth import problem, read_body
 from yanshi_runtime.settings.root import Settings
@@ -24,11 +24,11 @@ class Webhook:
         self,
         settings: Settings,
         logins: Logins,
-        reader: Reader,
-        store: Callable[[Reading], Awaitable[None]],
+        decoder: PayloadDecoder,
+        store: Callable[[DecodedPayload], Awaitable[None]],
     ) -> None:
         self._logins = logins
-        self._reader = reader
+        self._decoder = decoder
         self._store = store
         self._secrets = {
             name: account.hook_secret.get_secret_value().encode()
@@ -55,12 +55,12 @@ class Webhook:
         except TooLarge:
             raise
         except BadInput:
-            await self._store(self._reader.unread(name, body, NOT_JSON))
+            await self._store(self._decoder.unread(name, body, NOT_JSON))
             raise
-        reading = self._reader.read(name, body, payload)
-        if reading.reason == STRANGER:
+        decoded = self._decoder.read(name, body, payload)
+        if decoded.reason == STRANGER:
             # Another replica may have heard of a new login.
             await self._logins.refresh()
-            reading = self._reader.read(name, body, payload)
-        if reading.findings or reading.reason:
-            await self._store(reading)
+            decoded = self._decoder.read(name, body, payload)
+        if decoded.items or decoded.reason:
+            await self._store(decoded)

@@ -5,8 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from yanshi_contracts.common.base import Id, Page
-from yanshi_contracts.ingest.browsing import MAX_IDS, BulkChange, SetChat
+from yanshi_contracts.common.base import MAX_IDS, Id, Page
 from yanshi_contracts.judge.approvals import Opened
 from yanshi_contracts.judge.chats import (
     ACCOUNT_DEFAULTS,
@@ -16,6 +15,7 @@ from yanshi_contracts.judge.chats import (
     Mode,
     Pause,
 )
+from yanshi_contracts.judge.listings import BulkChange, SetChat
 from yanshi_contracts.judge.turns import Script
 from yanshi_contracts.outbox.sends import Bubble
 from yanshi_judge.chats import store as chats

@@ -10,9 +10,9 @@ from sqlalchemy import ColumnElement, bindparam, func, select
 
 from yanshi_contracts.common.base import Page, SaidAt
 from yanshi_contracts.common.model_calls import ChatUsage
-from yanshi_contracts.ingest.browsing import VerdictCount
 from yanshi_contracts.ingest.messages import MAX_EVENT_TEXT_CHARS
 from yanshi_contracts.judge.approvals import Decision, HeldDraft
+from yanshi_contracts.judge.listings import VerdictCount
 from yanshi_contracts.judge.turns import Coverage, JudgedRun, Run, Verdict
 from yanshi_judge.chats import usage_store
 from yanshi_judge.messages.store import IS_WAITING, some

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from yanshi_contracts.ingest.lookups import Promise
 from yanshi_contracts.judge.chats import ChatSettings
 from yanshi_contracts.judge.turns import Script, Task
+from yanshi_contracts.memory.promises import Promise
 from yanshi_contracts.outbox.sends import Bubble
 from yanshi_judge.schedules.calendar import (
     LUNCH_ENDS,

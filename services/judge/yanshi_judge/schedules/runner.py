@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
-from yanshi_contracts.ingest.lookups import Promise, PromisesDue
 from yanshi_contracts.judge.schedules import Plan
 from yanshi_contracts.judge.turns import Script, Task
+from yanshi_contracts.memory.promises import Promise, PromisesDue
 from yanshi_contracts.outbox.sends import Bubble, FindHolds
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.store import Chat, ChatKey

@@ -28,7 +28,7 @@ def add_routes(router: APIRouter, context: ServiceContext) -> None:
     @router.post(f"{A}/distil/groundwork", openapi_extra=NO_CHANGE, **steps_of(Groundwork))
     async def lay_groundwork(account: str, ask: DistilAsk) -> Response:
         """Measure the owner's lines, and say what a model could be shown. It calls none."""
-        return work.run("yanshi_history.tasks.orders:groundwork", account, ask)
+        return work.run("yanshi_history.tasks.entry_points:groundwork", account, ask)
 
     @router.post(f"{A}/distil/character")
     async def write_character(account: str, ask: CharacterAsk) -> Distilled:

@@ -3,8 +3,8 @@
 from fastapi import APIRouter
 
 from yanshi_contracts.common.base import Id
-from yanshi_contracts.ingest.history import Study, StudyBudget
 from yanshi_contracts.memory.memories import Learning, LearnNow, Reindexing
+from yanshi_contracts.memory.studies import Study, StudyBudget
 from yanshi_memory.index.indexes import Indexes
 from yanshi_memory.items import chat_store
 from yanshi_memory.items.times import local_now

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Select, func, select, update
 
-from yanshi_contracts.ingest.history import Study
+from yanshi_contracts.memory.studies import Study
 from yanshi_memory.learning.batch import Line
 from yanshi_memory.recall.audience import MESSAGE, room
 from yanshi_memory.tables import evidence, items, studies

@@ -2,8 +2,8 @@
 
 from sqlalchemy import select
 
-from yanshi_contracts.ingest.lookups import Promise, Promises, PromisesDue
 from yanshi_contracts.memory.memories import Kind, State, Subject
+from yanshi_contracts.memory.promises import Promise, Promises, PromisesDue
 from yanshi_contracts.responder.diary import (
     MAX_ITEM_CHARS,
     MAX_ITEMS,

@@ -3,7 +3,7 @@
 from yanshi_contracts.memory.distilling import BlindOffers, BlindTestAsk, BlindTested
 from yanshi_history.tasks.archive import Archive
 from yanshi_history.tasks.blind_test import BlindTest
-from yanshi_history.tasks.given import Progress
+from yanshi_history.tasks.input_files import Progress
 from yanshi_responder.replies.prompt import reply_prompt
 from yanshi_runtime.settings.root import Settings
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.parts import Down, part
-from yanshi_contracts.ingest.browsing import ChatList, ListedChat, SetChat
+from yanshi_contracts.ingest.browsing import ChatList, ListedChat
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS
+from yanshi_contracts.judge.listings import SetChat
 
 _PAGE = 40
 

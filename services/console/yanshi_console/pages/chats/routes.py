@@ -7,8 +7,8 @@ from yanshi_console.pages.chats import listing, search, settings_form
 from yanshi_console.pages.chats.thread import read_thread
 from yanshi_console.site.client import path
 from yanshi_console.site.dependencies import FormRequest, SignedInRequest
-from yanshi_contracts.ingest.browsing import BulkChange
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, Introduction, Mode
+from yanshi_contracts.judge.listings import BulkChange
 from yanshi_runtime.errors import BadInput
 
 router = APIRouter()

@@ -7,8 +7,8 @@ from typing import Any
 
 from yanshi_console.site.client import Api, path
 from yanshi_console.site.page_request import PageRequest
-from yanshi_contracts.ingest.browsing import SetChat
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatChange, ChatSettings
+from yanshi_contracts.judge.listings import SetChat
 from yanshi_contracts.judge.personas import Persona
 
 NOTHING = "-"

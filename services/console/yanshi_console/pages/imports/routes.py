@@ -6,8 +6,9 @@ from fastapi.responses import Response
 from yanshi_console.pages.imports.choices import answers, live_chats
 from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.working import long_work, outcome
-from yanshi_contracts.ingest.history import NO_LIVE_CHAT, ExportedName, NameLink, Study, StudyBudget
+from yanshi_contracts.ingest.history import NO_LIVE_CHAT, ExportedName, NameLink
 from yanshi_contracts.ingest.long_tasks import FilesImported
+from yanshi_contracts.memory.studies import Study, StudyBudget
 
 router = APIRouter()
 

@@ -11,8 +11,9 @@ from yanshi_console.pages.schedules.timing import REPEATS, cron_for, in_words
 from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.parts import part, rows_of
-from yanshi_contracts.ingest.browsing import ListedChat, SetChat
+from yanshi_contracts.ingest.browsing import ListedChat
 from yanshi_contracts.judge.chats import Mode
+from yanshi_contracts.judge.listings import SetChat
 from yanshi_contracts.judge.schedules import PlanBody, Schedule
 from yanshi_runtime.errors import BadInput
 

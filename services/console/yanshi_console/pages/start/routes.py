@@ -12,8 +12,8 @@ from yanshi_console.site.client import parsed
 from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.working import outcome
-from yanshi_contracts.ingest.browsing import BulkChange
 from yanshi_contracts.judge.chats import ChatChange, Mode
+from yanshi_contracts.judge.listings import BulkChange
 from yanshi_contracts.judge.trials import ModelCheck, ModelsInUse, Reload, SettingsFile
 from yanshi_runtime.channels import Endpoint, channel
 from yanshi_runtime.errors import BadInput

@@ -8,7 +8,7 @@ from yanshi_console.pages.chats.thread import read_thread
 from yanshi_console.pages.personas import choosing
 from yanshi_console.site.client import path
 from yanshi_console.site.page_request import PageRequest
-from yanshi_contracts.ingest.browsing import Saying
+from yanshi_contracts.ingest.browsing import SandboxLine
 from yanshi_contracts.judge.chats import ChatChange, Mode
 from yanshi_runtime.settings.accounts import SANDBOX
 
@@ -37,7 +37,7 @@ async def say(request: PageRequest, chat: str, first_settings: ChatChange, **spe
     """Says the form's line to the form's persona. Settings that the owner made later stay."""
     api, persona = request.api, request.text("persona")
     typed = {"text": request.text("text"), "id": request.text("line") or None}
-    saying = Saying.model_validate(typed | speaker)
+    saying = SandboxLine.model_validate(typed | speaker)
     address = path("accounts", SANDBOX, "chats", chat)
     settings = await read_settings(api, SANDBOX, chat)
     change = {"persona": persona} if persona != settings.persona else {}

@@ -12,10 +12,11 @@ from yanshi_console.site.parts import part, rows_of
 from yanshi_contracts.common.audit import WORTH_A_LOOK
 from yanshi_contracts.common.base import Page
 from yanshi_contracts.common.model_calls import ChatUsage
-from yanshi_contracts.ingest.browsing import ListedChat, VerdictCount
+from yanshi_contracts.ingest.browsing import ListedChat
 from yanshi_contracts.ingest.messages import ListedMessage
 from yanshi_contracts.judge.approvals import Decision, HeldDraft
 from yanshi_contracts.judge.chats import Pause
+from yanshi_contracts.judge.listings import VerdictCount
 from yanshi_contracts.judge.turns import Run, Verdict
 from yanshi_contracts.memory.memories import Memory
 from yanshi_contracts.outbox.alerts import ListedAlert

@@ -82,7 +82,7 @@ def _entries(source: Source) -> Iterator[_Entry]:
         yield _Entry(start, head, "".join(body))
 
 
-def _date_order(source: Source, told: DateOrder | None) -> DateOrder:
+def _date_order(source: Source, hints: DateOrder | None) -> DateOrder:
     """Returns the reading under which the most dates exist, and then the fewest go backwards."""
     orders: tuple[DateOrder, ...] = ("dmy", "mdy")
     impossible, backwards = dict.fromkeys(orders, 0), dict.fromkeys(orders, 0)
@@ -91,8 +91,8 @@ def _date_order(source: Source, told: DateOrder | None) -> DateOrder:
     for entry in _entries(source):
         if len(entry.head[1]) == 4:
             return "ymd"
-        if told:
-            return told
+        if hints:
+            return hints
         if doubt is None and int(entry.head[1]) != int(entry.head[2]):
             doubt = entry
         for order in orders:

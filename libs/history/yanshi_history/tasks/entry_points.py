@@ -12,7 +12,7 @@ from yanshi_contracts.ingest.long_tasks import (
 from yanshi_contracts.memory.distilling import DistilAsk, Groundwork
 from yanshi_history.tasks import distilling, importing, reporting
 from yanshi_history.tasks.archive import Archive
-from yanshi_history.tasks.given import Progress
+from yanshi_history.tasks.input_files import Progress
 from yanshi_history.tasks.uploads import uploaded
 from yanshi_runtime.settings.root import Settings
 

@@ -20,7 +20,7 @@ _ITSELF_AND_ITS_REVOKE = union_all(
 
 
 def resolve(tx: Tx, account: str, chat: str, quoted: Quote) -> Fields:
-    """The archive's own copy wins over what the quoting message claims."""
+    """Returns a quote's fields. The archive's copy wins over what the quoting message claims."""
     rows = tx.rows(_ITSELF_AND_ITS_REVOKE, account=account, chat=chat, id=quoted.id or "")
     if any(row.id != quoted.id or row.erased_at for row in rows):
         return {"quoted": None}

@@ -5,17 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from yanshi_history.exports import (
-    csv_formats,
-    csv_rows,
-    json_formats,
-    telegram_format,
-    text_format,
-    whatsapp_format,
-)
 from yanshi_history.exports.records import Export, Record, UnknownFormat, Unreadable
 from yanshi_history.exports.source import SUFFIXES, Source, lines_of
 from yanshi_history.exports.times import Times
+from yanshi_history.formats import csv_rows, telegram, whatsapp
+from yanshi_history.formats.wechat import copied_text, csv_exports, json_exports
 from yanshi_runtime.text.files import NOT_TEXT
 
 _START_CHARS = 2**16
@@ -35,7 +29,7 @@ def files_in(paths: Iterable[Path]) -> Iterator[tuple[Path, bool]]:
             if file.suffix.lower() in (*SUFFIXES, ".zip")
             and file.is_file()
             and not file.name.startswith(".")
-            and file.name != csv_formats.NAMES_FILE
+            and file.name != csv_exports.NAMES_FILE
         ]
         if not found:
             raise Unreadable(f"The folder {path} holds no .txt, .zip, .csv, .json or .jsonl file.")
@@ -49,27 +43,27 @@ def read(source: Source, export: Export, times: Times) -> Iterator[Record]:
         raise UnknownFormat("it is empty")
     if "\0" in start[:4]:
         raise Unreadable(f"It {NOT_TEXT}", "encoding")
-    if header := csv_rows.find_header(io.StringIO(start), csv_formats.is_header):
-        yield from csv_formats.read(source, header, export, times)
+    if header := csv_rows.find_header(io.StringIO(start), csv_exports.is_header):
+        yield from csv_exports.read(source, header, export, times)
     elif _JSON_LINES.search(start) and (start.lstrip()[0] != "[" or not _JSON.match(start)):
-        yield from json_formats.read_lines(source, export, times)
-    elif _JSON.match(start) and telegram_format.MARK.search(start):
-        yield from telegram_format.read(source, export, times)
+        yield from json_exports.read_lines(source, export, times)
+    elif _JSON.match(start) and telegram.MARK.search(start):
+        yield from telegram.read(source, export, times)
     elif _JSON.match(start):
-        yield from json_formats.read_document(source, export, times)
+        yield from json_exports.read_document(source, export, times)
     elif _is_whatsapp(start):
-        yield from whatsapp_format.read(source, export, times)
+        yield from whatsapp.read(source, export, times)
     else:
         with source.text() as stream:
-            yield from text_format.read(lines_of(stream), export, times)
+            yield from copied_text.read(lines_of(stream), export, times)
 
 
 def _is_whatsapp(start: str) -> bool:
     """Either format's messages can quote the other's, so the first head decides."""
     for line in start.split("\n")[: csv_rows.MAX_TITLE_LINES]:
-        if text_format.is_head(line):
+        if copied_text.is_head(line):
             return False
-        if whatsapp_format.is_start(line):
+        if whatsapp.is_start(line):
             return True
     return False
 

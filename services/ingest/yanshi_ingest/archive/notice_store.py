@@ -15,12 +15,12 @@ _m, _c = messages.c, contacts.c
 def naming(tx: Tx, account: str, ids: list[str]) -> list[tuple[str, str]]:
     """Returns the chat and id of each notice that holds one of these ids, or a name of theirs."""
     tx.expect_slow()
-    borne = union(
+    names_in_use = union(
         select(_m.sender, _m.sender_name).where(_m.account == account),
         select(_c.id, _c.name).where(_c.account == account),
         select(_c.id, _c.remark).where(_c.account == account),
     )
-    everyone = [(id, name) for id, name in tx.rows(borne) if name]
+    everyone = [(id, name) for id, name in tx.rows(names_in_use) if name]
     theirs = {*ids, *(name for id, name in everyone if id in ids)}
     # 小王 is not meant where 小王子 is.
     longer = {name for _, name in everyone if any(own in name for own in theirs)} - theirs

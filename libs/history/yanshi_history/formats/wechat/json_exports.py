@@ -6,12 +6,21 @@ from typing import Any
 
 from yanshi_channels.wechat.ids import is_group
 from yanshi_contracts.ingest.messages import Kind
-from yanshi_history.exports import bodies, qq_format
-from yanshi_history.exports.fields import Fields, flag, number, server_id, table, words
-from yanshi_history.exports.json_stream import DECODER, JsonStream
-from yanshi_history.exports.records import BadRow, Chat, CutOff, Export, Line, Record, UnknownFormat
+from yanshi_history.exports.records import (
+    BadRow,
+    Chat,
+    CutOff,
+    Export,
+    LineNumber,
+    Record,
+    UnknownFormat,
+)
 from yanshi_history.exports.source import Source, lines_of
 from yanshi_history.exports.times import Times
+from yanshi_history.formats import qq
+from yanshi_history.formats.fields import Fields, flag, number, server_id, table, words
+from yanshi_history.formats.json_stream import DECODER, JsonStream
+from yanshi_history.formats.wechat import bodies
 
 _CHATLAB_KINDS: dict[int, str] = {
     0: Kind.TEXT,
@@ -55,7 +64,7 @@ def read_lines(source: Source, export: Export, times: Times) -> Iterator[Record]
                     raise CutOff(line) from None
                 export.skip(line, "it is not JSON")
                 continue
-            yield from export.row(Line(line), reader.record, value)
+            yield from export.row(LineNumber(line), reader.record, value)
 
 
 def _messages(walk: JsonStream, reader: "_Reader") -> Iterator[Any]:
@@ -208,9 +217,9 @@ class _Reader:
         if not (info := self._headers.qq_chat):
             raise UnknownFormat("its messages are like QQ Chat Exporter's, but it has no chatInfo")
         if not self._export.chats:
-            self._export.chats[""] = qq_format.chat(info)
+            self._export.chats[""] = qq.chat(info)
             self._export.marks_own = bool(info.get("selfUin") or info.get("selfUid"))
-        return qq_format.record(message, info, self._times)
+        return qq.record(message, info, self._times)
 
     def _chatlog(self, message: Fields) -> Record:
         get = message.get

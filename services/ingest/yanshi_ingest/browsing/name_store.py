@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from sqlalchemy import ColumnElement, ScalarSelect, select
 
-from yanshi_ingest.archive.groups import Groups
-from yanshi_ingest.browsing.shown import each_of
+from yanshi_ingest.archive.group_store import Groups
+from yanshi_ingest.browsing.store import each_of
 from yanshi_ingest.contacts.store import ITSELF
 from yanshi_ingest.tables import contacts, messages
 from yanshi_runtime.database.transaction import Tx
@@ -18,7 +18,7 @@ _m, _c = messages.c, contacts.c
 def names_of(
     tx: Tx, groups: Groups, account: str, ids: Collection[str], chat: str | None = None
 ) -> dict[str, str]:
-    """Those that are known. In `chat`, a member has the name that the group sees."""
+    """Returns the known names by id. In `chat`, a member has the name that the group sees."""
     listed = select(_c.id, _c.chat, _c.name, _c.remark).where(_c.account == account)
     places = [ITSELF, chat] if chat else [ITSELF]
 
@@ -50,7 +50,7 @@ def _as_signed_lately(tx: Tx, account: str, chat: str, ids: list[str]) -> dict[s
     theirs = select(lines.sender, lines.sender_name).where(
         lines.sender.in_(ids), lines.sender_name != ""
     )
-    return {sender: name for sender, name in tx.rows(theirs.order_by(lines.at))}  # noqa: C416
+    return {row.sender: row.sender_name for row in tx.rows(theirs.order_by(lines.at))}
 
 
 def _as_signed_in_private(tx: Tx, account: str, ids: list[str]) -> dict[str, str]:

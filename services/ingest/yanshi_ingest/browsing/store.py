@@ -1,6 +1,6 @@
 """SQL that the ways of reading the archive share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import (
@@ -18,7 +18,7 @@ from sqlalchemy import (
 
 from yanshi_contracts.ingest.messages import ListedMessage
 from yanshi_ingest.tables import messages
-from yanshi_runtime.database.transaction import AnyRow, Tx, dump_json
+from yanshi_runtime.database.transaction import Tx, dump_json
 
 _FEW_MESSAGES = 5000
 
@@ -41,29 +41,38 @@ def is_small(tx: Tx, account: str) -> bool:
 
 
 def in_scope(tx: Tx, account: str, chat: str | None) -> list[ColumnElement[bool]]:
-    """For a query in the order of `seq`, which no index has for a whole account."""
+    """Returns the conditions for a query in `seq` order, which no index has for an account."""
     if chat:
         return [messages.c.account == account, messages.c.chat == chat]
     # Not bare, or SQLite takes the account's index and sorts every row, for each page.
     return [(messages.c.account if is_small(tx, account) else messages.c.account + "") == account]
 
 
-def listed(rows: Iterable[AnyRow]) -> list[ListedMessage]:
-    return [ListedMessage(**row._mapping) for row in rows]
+def listing(tx: Tx, account: str, chat: str | None, ids: Sequence[str]) -> Select[*tuple[Any, ...]]:
+    """Returns the query for an account's messages, a chat's, or those of a chat with these ids."""
+    if not ids:
+        return SHOWN.where(*in_scope(tx, account, chat))
+    named = select(messages.c.seq).filter_by(account=account, chat=chat)
+    return SHOWN.where(messages.c.seq.in_(named.where(messages.c.id.in_(ids)).correlate(None)))
+
+
+def listed(tx: Tx, query: Select[*tuple[Any, ...]]) -> list[ListedMessage]:
+    """Runs a query that narrows `SHOWN`."""
+    return [ListedMessage(**row._mapping) for row in tx.rows(query)]
 
 
 def each_of(tx: Tx, values: Sequence[str]) -> ColumnElement[str]:
-    """A column with a row for each value, against which a subquery seeks once for each."""
-    given = literal(dump_json(values), String)
+    """Returns a column with a row for each value, for a subquery to seek by."""
+    as_json = literal(dump_json(values), String)
     if tx.connection.dialect.name == "sqlite":
-        rows = func.json_each(given)
+        rows = func.json_each(as_json)
     else:
-        rows = func.json_array_elements_text(cast(given, JSON))
+        rows = func.json_array_elements_text(cast(as_json, JSON))
     return rows.table_valued(column("value", String)).c.value
 
 
-def holding(tx: Tx, text: ColumnElement[str], word: str) -> ColumnElement[bool]:
-    """Case is ignored, which costs more, only where the word has any."""
+def containing(tx: Tx, text: ColumnElement[str], word: str) -> ColumnElement[bool]:
+    """Returns the condition that `text` contains `word`, in either case."""
     is_sqlite = tx.connection.dialect.name == "sqlite"
     if word.lower() == word.upper():
         if is_sqlite:

@@ -7,12 +7,13 @@ from operator import itemgetter
 from typing import Any
 
 from yanshi_contracts.ingest.messages import Kind
-from yanshi_history.exports import bodies, csv_rows
-from yanshi_history.exports.csv_rows import Header, plain
-from yanshi_history.exports.fields import flag, number, server_id
-from yanshi_history.exports.records import Chat, Export, Line, Record, UnknownFormat
+from yanshi_history.exports.records import Chat, Export, LineNumber, Record, UnknownFormat
 from yanshi_history.exports.source import Source, lines_of
 from yanshi_history.exports.times import Times
+from yanshi_history.formats import csv_rows
+from yanshi_history.formats.csv_rows import Header, plain
+from yanshi_history.formats.fields import flag, number, server_id
+from yanshi_history.formats.wechat import bodies
 from yanshi_runtime.text.files import decoded
 
 NAMES_FILE = "users.json"
@@ -36,7 +37,7 @@ def read(source: Source, header: Header, export: Export, times: Times) -> Iterat
     with source.text() as stream:
         for line, row in csv_rows.rows(lines_of(stream), header, export):
             row.append("")
-            yield from export.row(Line(line), record, row)
+            yield from export.row(LineNumber(line), record, row)
 
 
 def _columns(header: Header, needed: str, optional: str = "") -> Callable[[Row], Any]:

@@ -10,9 +10,9 @@ from sqlalchemy import bindparam, delete, select
 from yanshi_contracts.ingest.messages import ArchivedMessage, Kind
 from yanshi_contracts.judge.turns import TurnFinished
 from yanshi_contracts.outbox.sends import SendSettled, SendState, send_id
-from yanshi_ingest.tables import expected
+from yanshi_ingest.tables import ExpectedRow, expected
 from yanshi_runtime.channels import ChatApp
-from yanshi_runtime.database.transaction import AnyRow, Tx
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
 
 _ECHO_LAG = timedelta(minutes=3)
@@ -38,17 +38,19 @@ def expect(tx: Tx, turns: Sequence[TurnFinished]) -> None:
 
 
 def settle(tx: Tx, sends: Sequence[SendSettled]) -> None:
-    """A send with an id is known by it from now on. The others are still known by their text."""
+    """Stops expecting the sends that have an id or failed. The rest are known by their text."""
     lags = {SendState.SENT: _ECHO_LAG, SendState.UNKNOWN: _ECHO_LAG_OF_UNKNOWN}
-    open = {send.send: send for send in sends if send.state in lags and not send.message}
-    tx.execute(_FORGET, {"sends": [send.send for send in sends if send.send not in open]})
-    rows = [_row(s.send, s, s.kind, s.text, s.at + lags[s.state]) for s in open.values()]
+    without_id = {send.send: send for send in sends if send.state in lags and not send.message}
+    tx.execute(_FORGET, {"sends": [send.send for send in sends if send.send not in without_id]})
+    rows = [_row(s.send, s, s.kind, s.text, s.at + lags[s.state]) for s in without_id.values()]
     tx.upsert(expected, rows)
 
 
-def take_match(tx: Tx, app: ChatApp, message: ArchivedMessage, now: datetime) -> AnyRow | None:
-    """The send that this line of the account's may be. A send is matched once."""
-    candidates = tx.rows(_MATCH, account=message.account, chat=message.chat, now=now)
+def take_match(tx: Tx, app: ChatApp, message: ArchivedMessage, now: datetime) -> ExpectedRow | None:
+    """Returns the send that a line of the account's may echo. A send is matched once."""
+    candidates = tx.rows_as(
+        ExpectedRow, _MATCH, account=message.account, chat=message.chat, now=now
+    )
     match = next((row for row in candidates if _reads_as(app, row, message)), None)
     if match is not None:
         tx.execute(_FORGET, {"sends": [match.send]})
@@ -59,9 +61,9 @@ def forget_overdue(tx: Tx, now: datetime) -> None:
     tx.execute(delete(expected).where(expected.c.until <= now))
 
 
-def _reads_as(app: ChatApp, send: AnyRow, message: ArchivedMessage) -> bool:
+def _reads_as(app: ChatApp, send: ExpectedRow, message: ArchivedMessage) -> bool:
     if message.kind != Kind.TEXT:
-        return bool(send.kind == message.kind)
+        return send.kind == message.kind
     # An endpoint may write an @ with another name or another space.
     return _after_mentions(app, send.text) == _after_mentions(app, message.text)
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
+from typing import NamedTuple
 
 from sqlalchemy import bindparam, case, func, or_, select
 
@@ -18,9 +19,10 @@ from yanshi_contracts.ingest.lookups import (
 from yanshi_contracts.ingest.messages import Kind, Origin
 from yanshi_ingest.contacts.store import ITSELF, names
 from yanshi_ingest.tables import contacts, messages
-from yanshi_runtime.database.transaction import AnyRow, Tx
+from yanshi_runtime.clock import Clock
+from yanshi_runtime.database.base import Database
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
-from yanshi_runtime.service.context import ServiceContext
 
 _MAX_TALKERS = 2000
 _MAX_CHATS = 6
@@ -56,30 +58,38 @@ _ADDED = (
 )
 
 
+class _TalkerRow(NamedTuple):
+    sender: str
+    sender_name: str | None
+    messages: int
+    stickers: int
+
+
 @dataclass(frozen=True)
 class _Counted:
-    rows: Sequence[AnyRow]
+    rows: Sequence[_TalkerRow]
     at: datetime
     newest: int
     erasures: Mapping[tuple[str, str], datetime]
 
 
 class Tallies:
-    """A count is kept while nothing changes it, so a group that asks and asks costs one."""
+    """Answers the judge's look-ups. A count is kept until something changes it."""
 
-    def __init__(self, context: ServiceContext) -> None:
-        self._context = context
+    def __init__(self, database: Database, clock: Clock) -> None:
+        self._database = database
+        self._clock = clock
         self._kept: dict[CountTalk, _Counted] = {}
 
     async def count(self, asked: CountTalk) -> Tally:
-        now = self._context.clock.now()
+        now = self._clock.now()
         self._kept = {k: each for k, each in self._kept.items() if now - each.at < _KEPT_FOR}
         work = partial(_count, asked, self._kept.get(asked), now)
-        tally, self._kept[asked] = await self._context.database.read(work)
+        tally, self._kept[asked] = await self._database.read(work)
         return tally
 
     async def find(self, asked: FindChats) -> FoundChats:
-        return await self._context.database.read(partial(_find, asked))
+        return await self._database.read(partial(_find, asked))
 
 
 def _count(
@@ -91,12 +101,17 @@ def _count(
     is_changed = len(added) == _MAX_ADDED or any(row.at < asked.before for row in added)
     if kept is None or is_changed or kept.erasures != erasures:
         tx.expect_slow()
-        kept = _Counted(tx.rows(_TALKERS, **vars(asked)), now, newest, erasures)
+        kept = _Counted(tx.rows_as(_TalkerRow, _TALKERS, **vars(asked)), now, newest, erasures)
     rows = kept.rows
     known = names(tx, asked.account, [(asked.chat, row.sender) for row in rows])
     talkers = (
-        Talker(id=id, name=known[asked.chat, id] or name or "", messages=said, stickers=stickers)
-        for id, name, said, stickers in rows
+        Talker(
+            id=row.sender,
+            name=known[asked.chat, row.sender] or row.sender_name or "",
+            messages=row.messages,
+            stickers=row.stickers,
+        )
+        for row in rows
     )
     return Tally(talkers=tuple(talkers)), replace(kept, newest=newest)
 
@@ -106,12 +121,12 @@ def _find(asked: FindChats, tx: Tx) -> FoundChats:
     named = select(c.account, c.id, c.name, c.remark).limit(_MAX_CHATS)
     named = named.where(c.account.in_(asked.accounts), c.chat == ITSELF).order_by(c.seq)
     by_id = select(_m.account, _m.chat.label("id"), _m.chat.label("name")).where(_m.chat == name)
-    holding = (
+    containing = (
         func.lower(each).contains(name.lower(), autoescape=True) for each in (c.name, c.remark)
     )
     rows = (
         tx.rows(named.where(or_(c.id == name, c.name == name, c.remark == name)))
         or [row for a in asked.accounts for row in tx.rows(by_id.where(_m.account == a).limit(1))]
-        or tx.rows(named.where(or_(*holding)))
+        or tx.rows(named.where(or_(*containing)))
     )
     return FoundChats(items=tuple(FoundChat(**row._mapping) for row in rows))

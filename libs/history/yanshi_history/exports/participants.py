@@ -18,7 +18,7 @@ _MAX_LISTED = 30
 _UNNAMED = ("私聊", "群聊")
 
 
-class Voice(NamedTuple):
+class Sender(NamedTuple):
     """A sender as the file has them. A notice's has no id and no name."""
 
     chat: str
@@ -32,32 +32,32 @@ class Voice(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Told:
+class ImportHints:
     me: Sequence[str] = ()
     chat: str | None = None
     owner_ids: Collection[str] = ()
 
 
 @dataclass(frozen=True)
-class Cast:
+class Participants:
     chats: dict[str, Chat]
-    speakers: dict[Voice, Speaker]
+    speakers: dict[Sender, Speaker]
 
 
-def cast(
-    export: Export, voices: Mapping[Voice, int], firsts: Mapping[str, str], told: Told
-) -> Cast:
+def identify(
+    export: Export, voices: Mapping[Sender, int], firsts: Mapping[str, str], hints: ImportHints
+) -> Participants:
     """`voices` has each one's count of lines, and `firsts` each chat's first line."""
-    if told.chat and len(firsts) > 1:
+    if hints.chat and len(firsts) > 1:
         raise Unreadable(f"It holds {len(firsts)} chats, and --chat names one. Leave --chat out.")
-    owners = _owners(export, voices, told)
+    owners = _owners(export, voices, hints)
     own_id = next(iter(owners), "") if export.marks_own else ""
-    others: dict[str, dict[str, Voice]] = {key: {} for key in firsts}
+    others: dict[str, dict[str, Sender]] = {key: {} for key in firsts}
     for voice in voices:
         if voice.person and not _is_mine(voice, export, owners):
             others[voice.chat][voice.person] = voice
     chats = {
-        key: _chat(export.chats.get(key, Chat()), list(others[key].values()), first, told.chat)
+        key: _chat(export.chats.get(key, Chat()), list(others[key].values()), first, hints.chat)
         for key, first in firsts.items()
     }
     speakers = {}
@@ -69,36 +69,36 @@ def cast(
             is_the_chat = not (chat.is_group or is_group(chat.id))
             id = chat.id if is_the_chat else ONLY_A_NAME + _digest(chat.id, voice.name)
         speakers[voice] = Speaker(id=_short(id), name=_short(voice.name), mine=mine)
-    return Cast(chats, speakers)
+    return Participants(chats, speakers)
 
 
-def _is_mine(voice: Voice, export: Export, owners: Collection[str]) -> bool:
+def _is_mine(voice: Sender, export: Export, owners: Collection[str]) -> bool:
     return voice.mine if export.marks_own else voice.person in owners
 
 
-def _owners(export: Export, voices: Mapping[Voice, int], told: Told) -> list[str]:
+def _owners(export: Export, voices: Mapping[Sender, int], hints: ImportHints) -> list[str]:
     if export.marks_own:
         own = sorted((v for v in voices if v.mine and v.id), key=lambda v: -voices[v])
         return [voice.id for voice in own[:1]]
     if export.owner:
         return [export.owner]
     people = [voice for voice in voices if voice.person]
-    if by_id := [v.id for v in people if v.id and v.id in (*told.me, *told.owner_ids)]:
+    if by_id := [v.id for v in people if v.id and v.id in (*hints.me, *hints.owner_ids)]:
         return by_id
     found: list[str] = []
-    for name in told.me:
+    for name in hints.me:
         named = {voice.person for voice in people if voice.name == name.strip()}
         if len(named) > 1:
             raise _who(f"{len(named)} senders are called {name!r}. Give --me your id", voices)
         found += named
-    if found or not people or NOBODY in told.me:
+    if found or not people or NOBODY in hints.me:
         return found
-    if told.me:
-        raise _who(f"No sender is {told.me[0]!r}. Give --me one of these", voices)
+    if hints.me:
+        raise _who(f"No sender is {hints.me[0]!r}. Give --me one of these", voices)
     raise _who("It does not mark your own messages. Say who you are with --me", voices)
 
 
-def _who(problem: str, voices: Mapping[Voice, int]) -> Unreadable:
+def _who(problem: str, voices: Mapping[Sender, int]) -> Unreadable:
     counts: dict[str, int] = {}
     known = {voice.person: voice for voice in voices}
     for voice, count in voices.items():
@@ -116,7 +116,7 @@ def _who(problem: str, voices: Mapping[Voice, int]) -> Unreadable:
     return Unreadable("\n".join(lines), "who", senders)
 
 
-def _chat(said: Chat, others: Sequence[Voice], first: str, chosen: str | None) -> Chat:
+def _chat(said: Chat, others: Sequence[Sender], first: str, chosen: str | None) -> Chat:
     """Its `is_group` is what the file shows, which the id that the owner chose may contradict."""
     in_group = said.is_group
     if said.id:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from sqlalchemy import ColumnElement, func, select
 
 from yanshi_contracts.ingest.browsing import ChatList, ListedChat
-from yanshi_ingest.archive.groups import Groups
-from yanshi_ingest.browsing.names import names_of
-from yanshi_ingest.browsing.shown import SHOWN, each_of, listed
+from yanshi_ingest.archive.group_store import Groups
+from yanshi_ingest.browsing.name_store import names_of
+from yanshi_ingest.browsing.store import SHOWN, each_of, listed
 from yanshi_ingest.tables import messages
 from yanshi_runtime.database.transaction import Tx
 
@@ -19,7 +19,7 @@ _m = messages.c
 def chat_list(
     tx: Tx, groups: Groups, account: str, *, name: str, ids: Sequence[str], skip: int, limit: int
 ) -> ChatList:
-    """`name` and `ids`, where given, narrow it."""
+    """Returns a page of chats, the latest active first. `name` and `ids` narrow the list."""
     tx.expect_slow()
     chats = _by_activity(tx, account, each_of(tx, sorted(set(ids))) if ids else _every(account))
     if name:
@@ -27,7 +27,7 @@ def chat_list(
     shown = list(chats.items())[skip : skip + limit]
     chosen = [chat for chat, _ in shown]
     names, counts = names_of(tx, groups, account, chosen), _counts(tx, account, chosen)
-    last = {m.chat: m for m in listed(tx.rows(SHOWN.where(_m.seq.in_([seq for _, seq in shown]))))}
+    last = {m.chat: m for m in listed(tx, SHOWN.where(_m.seq.in_([seq for _, seq in shown])))}
     group_ids = groups.among(tx, account, chosen)
     items = [
         ListedChat(
@@ -45,7 +45,7 @@ def chat_list(
 
 
 def _every(account: str) -> ColumnElement[str]:
-    """One seek for each chat, where DISTINCT would read every message."""
+    """Returns a column of the chats, by one seek for each, where DISTINCT would read all."""
     first = select(func.min(_m.chat).label("chat")).where(_m.account == account)
     walk = first.cte("walk", recursive=True)
     following = first.where(_m.chat > walk.c.chat).correlate(walk).scalar_subquery()
@@ -53,7 +53,7 @@ def _every(account: str) -> ColumnElement[str]:
 
 
 def _by_activity(tx: Tx, account: str, chat: ColumnElement[str]) -> dict[str, int]:
-    """Each chat's last message. One that has been erased whole is left out."""
+    """Returns the `seq` of each chat's last message, leaving out chats that were erased whole."""
     last = messages.alias("last").c
     newest = select(_m.seq).where(_m.account == account, _m.chat == chat, _m.erased_at.is_(None))
     newest = newest.order_by(_m.at.desc(), _m.seq.desc()).limit(1)
@@ -61,7 +61,7 @@ def _by_activity(tx: Tx, account: str, chat: ColumnElement[str]) -> dict[str, in
     # Otherwise PostgreSQL seeks each of them twice.
     seqs = select(seq).where(chat.is_not(None)).cte("seqs").prefix_with("MATERIALIZED")
     query = select(last.chat, last.seq).where(last.seq.in_(select(seqs)))
-    return {chat: seq for chat, seq in tx.rows(query.order_by(last.at.desc(), last.seq.desc()))}  # noqa: C416
+    return {row.chat: row.seq for row in tx.rows(query.order_by(last.at.desc(), last.seq.desc()))}
 
 
 def _called(
@@ -72,7 +72,7 @@ def _called(
 
 
 def _counts(tx: Tx, account: str, chats: Sequence[str]) -> dict[str, int]:
-    """All less the erased, since each of those is counted in an index alone."""
+    """Counts each chat's messages as all less the erased, since an index alone gives both."""
     chat = each_of(tx, chats)
     every = select(func.count()).where(_m.account == account, _m.chat == chat)
     counts = dict(

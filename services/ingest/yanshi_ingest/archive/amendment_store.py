@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, update
 from yanshi_channels.decoding.decoded import Decoded
 from yanshi_contracts.ingest.messages import HistoryArchived, Kind, MessageDescribed
 from yanshi_contracts.outbox.media import MediaStored
-from yanshi_ingest.archive.groups import Groups
+from yanshi_ingest.archive.group_store import Groups
 from yanshi_ingest.tables import messages
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.messaging.journal import Journal
@@ -27,7 +27,7 @@ def add_media(tx: Tx, events: Sequence[MediaStored]) -> None:
 def add_descriptions(
     journal: Journal, groups: Groups, tx: Tx, events: Sequence[MessageDescribed]
 ) -> None:
-    """Memory hears of the message again, now that it has words to index."""
+    """Stores the words for images and voice messages, and has memory index them."""
     for event in events:
         keys = {"a": event.account, "c": event.chat, "i": event.id}
         if event.text and (row := tx.row(_AMEND.returning(messages), **keys, text=event.text)):
@@ -38,7 +38,7 @@ def add_descriptions(
 
 
 def reread(tx: Tx, account: str, message: Decoded) -> None:
-    """A message that was archived as `other` takes the kind that a newer decoder gives it."""
+    """Gives a message that was archived as `other` the kind that a newer decoder finds."""
     read = message.model_dump(include={"kind", "text", "quotes", "sticker"})
     keys = {"a": account, "c": message.chat, "i": message.id}
     tx.execute(_AMEND.where(messages.c.kind == Kind.OTHER.value), keys | read)

@@ -17,7 +17,7 @@ class Progress(Protocol):
         """Gives a function that takes a `Step.done`."""
 
 
-class Given(NamedTuple):
+class InputFile(NamedTuple):
     label: str
     source: Source
     is_optional: bool

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice, pairwise
 
 from yanshi_contracts.ingest.messages import Kind
-from yanshi_history.exports import bodies
-from yanshi_history.exports.records import CutOff, Export, Line, Record, UnknownFormat
+from yanshi_history.exports.records import CutOff, Export, LineNumber, Record, UnknownFormat
 from yanshi_history.exports.source import MAX_RECORD_CHARS, too_long
 from yanshi_history.exports.times import WRITTEN, Times
+from yanshi_history.formats.wechat import bodies
 
 _BULLET = "·"
 _MAX_TITLE_LINES = 50
@@ -24,9 +24,9 @@ def read(lines: Iterable[str], export: Export, times: Times) -> Iterator[Record]
         text, notices = _without_last_notices(body)
         if text or not notices:
             kind = bodies.by_placeholder(text) if text.startswith("[") else Kind.TEXT
-            yield from export.row(Line(line), _record, name, date, kind, text, times)
+            yield from export.row(LineNumber(line), _record, name, date, kind, text, times)
         for notice in notices:
-            yield from export.row(Line(line), _record, "", date, Kind.SYSTEM, notice, times)
+            yield from export.row(LineNumber(line), _record, "", date, Kind.SYSTEM, notice, times)
 
 
 def is_head(line: str) -> bool:

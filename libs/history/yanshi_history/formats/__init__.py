@@ -1,0 +1,1 @@
+"""The readers of export formats. Each turns its format into records."""

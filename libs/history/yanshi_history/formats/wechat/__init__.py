@@ -1,0 +1,1 @@
+"""The formats of WeChat itself and of its exporters."""
