@@ -21,5 +21,5 @@ def settings_from(config: Path, data: Path | None, port: int | None) -> "Setting
     from yanshi_runtime.settings.loading import load_settings
 
     if config != DEFAULT_CONFIG and not config.exists():
-        raise SetupError(f"There is no settings file {config}. Check --config.")
+        raise SetupError("cli.no_settings_file", file=config)
     return load_settings(config, data_dir=data, port=port)

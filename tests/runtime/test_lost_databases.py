@@ -149,7 +149,7 @@ async def test_a_loss_that_is_met_while_running_ends_readiness(settings):
             await judge.read(lambda tx: tx.count(journal))
         with pytest.raises(Outage, match=r"judge\.sqlite3 .* damaged.*yanshi restore"):
             await judge.ready()
-        assert "damaged" in await judge.next_fault()
+        assert "damaged" in str(await judge.next_fault())
         for call in (ingest.ready, lambda: ingest.write(lambda tx: set_mark(tx, "lost", NOW))):
             with pytest.raises(Outage, match=r"ingest\.sqlite3 is missing"):
                 await call()

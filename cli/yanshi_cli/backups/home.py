@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar
 
 from yanshi_cli.backups.sqlite_home import SqliteHome
 from yanshi_contracts.common.base import Service
+from yanshi_contracts.common.words import Phrase
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.settings.root import Settings
 
@@ -17,8 +18,8 @@ class Home(Protocol):
     def has_data(self) -> bool:
         """Return whether any service has anything here, sound or not."""
 
-    def faults(self) -> dict[str, str]:
-        """Return what is wrong with each database that cannot be backed up, by its name."""
+    def faults(self) -> list[Phrase]:
+        """Return what is wrong with each database that cannot be backed up."""
 
     def copy_to(self, folder: Path) -> None:
         """Write one cut across all services, a SQLite file each, while they run."""

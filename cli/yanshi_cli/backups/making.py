@@ -27,10 +27,10 @@ def make_backup(settings: Settings, file: Path) -> None:
     """Write a backup, unless a database is missing, empty or damaged."""
     home = home_of(settings)
     if not home.has_data():
-        where = "the database" if settings.database_url else settings.data_dir
-        raise SetupError(f"There is nothing to back up in {where}. Check --config and --data.")
+        where = "PostgreSQL" if settings.database_url else settings.data_dir
+        raise SetupError("cli.backups.no_data", where=where)
     if faults := home.faults():
-        raise SetupError(f"No backup was made. {describe_losses(faults)}")
+        raise SetupError("cli.backups.not_made", cause=describe_losses(faults))
     write_zip(settings, file, home.copy_to)
 
 
@@ -51,9 +51,9 @@ def write_zip(settings: Settings, file: Path, copy_databases_to: Callable[[Path]
             _refuse_to_replace(file)
             draft.replace(file)
     except OSError as error:
-        raise SetupError(f"{file} cannot be written: {error.strerror}.") from None
+        raise SetupError("cli.not_written", file=file, cause=error.strerror) from None
     except Outage as error:
-        raise SetupError(f"{error} No backup was made.") from None
+        raise SetupError("cli.backups.not_made", cause=error.phrase) from None
 
 
 def keep_newest(folder: Path, count: int) -> None:
@@ -67,7 +67,7 @@ def keep_newest(folder: Path, count: int) -> None:
 
 def _refuse_to_replace(file: Path) -> None:
     if file.exists():
-        raise SetupError(f"{file} exists, and a backup never replaces a file. Pick another name.")
+        raise SetupError("cli.backups.file_exists", file=file)
 
 
 def _fill(archive: zipfile.ZipFile, databases: Path, settings: Settings) -> None:

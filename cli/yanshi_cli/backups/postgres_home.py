@@ -12,6 +12,7 @@ from sqlalchemy.exc import ProgrammingError
 
 from yanshi_cli.backups.rows import copy_rows
 from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
+from yanshi_contracts.common.words import Phrase
 from yanshi_runtime.database.integrity import sqlite_path
 from yanshi_runtime.database.migrate import upgrade, upgrade_sqlite
 from yanshi_runtime.database.postgres import DRIVER_ERRORS, explain, postgres_engine, schema_of
@@ -40,7 +41,7 @@ class PostgresHome:
     def has_data(self) -> bool:
         return len(self.faults()) < len(STATEFUL_SERVICES)
 
-    def faults(self) -> dict[str, str]:
+    def faults(self) -> list[Phrase]:
         return self._transact(absent_schemas)
 
     def copy_to(self, folder: Path) -> None:
@@ -50,9 +51,7 @@ class PostgresHome:
             for service in STATEFUL_SERVICES:
                 _enter(source, service)
                 if not is_current(service, stored_revisions(source)):
-                    raise SetupError(
-                        "The database is from an older release. Start Yanshi once first."
-                    )
+                    raise SetupError("cli.backups.older_release")
                 _copy_out(service, tables_of(service), source, folder)
 
         self._transact(copy)
@@ -78,7 +77,7 @@ class PostgresHome:
     def stopped(self) -> Iterator[None]:
         names = [schema_of(service) for service in STATEFUL_SERVICES]
         if self._transact(lambda connection: connection.scalar(_RUNNING, {"names": names})):
-            raise SetupError("Yanshi is running on this database. Stop every service first.")
+            raise SetupError("cli.backups.still_running")
         yield
 
     def replace_with(self, folder: Path) -> None:
@@ -107,7 +106,7 @@ class PostgresHome:
         try:
             return asyncio.run(run())
         except DRIVER_ERRORS as error:
-            raise SetupError(f"PostgreSQL: {explain(error)}. Nothing was changed.") from None
+            raise SetupError("cli.backups.postgres_failed", cause=explain(error)) from None
 
 
 def _copy_out(service: Service, tables: list[Table], source: Connection, folder: Path) -> None:

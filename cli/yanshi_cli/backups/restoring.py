@@ -22,6 +22,7 @@ from yanshi_cli.backups.making import write_zip
 from yanshi_cli.backups.withdrawals import acts_in, journal_missing
 from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
 from yanshi_contracts.common.erasure import WordsWithdrawn
+from yanshi_contracts.common.words import phrase
 from yanshi_runtime.database.integrity import INDEX_FOLDER, file_fault, sqlite_path
 from yanshi_runtime.database.migrate import upgrade
 from yanshi_runtime.database.sqlite import sqlite_engine
@@ -79,9 +80,7 @@ def _save_present(settings: Settings, home: Home, backup: Path, target: Path) ->
             return False
         write_zip(settings, target, home.salvage_to)
     except (SetupError, Outage) as error:
-        raise SetupError(
-            f"The present data cannot be saved: {error} To restore without that, add --discard."
-        ) from None
+        raise SetupError("cli.backups.replaced_not_saved", cause=error.phrase) from None
     return True
 
 
@@ -98,7 +97,7 @@ def _replace(settings: Settings, home: Home, file: Path, staged: Path) -> None:
             home.replace_with(staged)
             asyncio.run(media.remove_others(archive, store))
         except Outage as error:
-            raise SetupError(f"{error} Mend that, and run the restore again.") from None
+            raise SetupError("cli.backups.interrupted", cause=error.phrase) from None
 
 
 def _unpack(file: Path, folder: Path) -> None:
@@ -111,15 +110,12 @@ def _unpack(file: Path, folder: Path) -> None:
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError):
         raise _not_a_backup(file) from None
     except OSError as error:
-        raise SetupError(
-            f"{file} cannot be unpacked: {error.strerror}. Nothing was changed."
-        ) from None
+        raise SetupError("cli.backups.not_unpacked", file=file, cause=error.strerror) from None
     for service in STATEFUL_SERVICES:
         path = sqlite_path(folder, service)
         if fault := file_fault(path):
-            raise SetupError(
-                f"{path.name} in {file} {fault}. Nothing was changed. Restore another backup."
-            )
+            member = phrase("cli.backups.member", name=path.name, file=file)
+            raise SetupError("cli.backups.faulty_member", fault=phrase(fault.code, name=member))
 
 
 @contextmanager
@@ -139,4 +135,4 @@ def _prepare(tx: Tx, horizon: datetime, erasures: set[WordsWithdrawn]) -> None:
 
 
 def _not_a_backup(file: Path) -> SetupError:
-    return SetupError(f"{file} is not a Yanshi backup, or is damaged. Nothing was changed.")
+    return SetupError("cli.backups.not_a_backup", file=file)

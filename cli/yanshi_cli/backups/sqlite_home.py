@@ -11,6 +11,7 @@ from typing import TypeVar
 from sqlalchemy.exc import DBAPIError
 
 from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
+from yanshi_contracts.common.words import Phrase
 from yanshi_runtime.database.integrity import file_fault, sqlite_path
 from yanshi_runtime.database.migrate import upgrade
 from yanshi_runtime.database.opening import UNFINISHED_RESTORE, refuse_unfinished_restore
@@ -32,10 +33,9 @@ class SqliteHome:
     def has_data(self) -> bool:
         return bool(self._files())
 
-    def faults(self) -> dict[str, str]:
+    def faults(self) -> list[Phrase]:
         refuse_unfinished_restore(self._data_dir)
-        faults = {str(path): file_fault(path) for path in self._paths.values()}
-        return {path: fault for path, fault in faults.items() if fault}
+        return [fault for path in self._paths.values() if (fault := file_fault(path))]
 
     def copy_to(self, folder: Path) -> None:
         try:
@@ -51,9 +51,7 @@ class SqliteHome:
                     with closing(sqlite3.connect(sqlite_path(folder, service))) as copy:
                         reader.backup(copy)
         except sqlite3.Error as error:
-            raise SetupError(
-                f"The databases in {self._data_dir} cannot be copied: {error}."
-            ) from None
+            raise SetupError("cli.backups.not_copied", folder=self._data_dir, cause=error) from None
 
     def salvage_to(self, folder: Path) -> None:
         # Opening and closing a database folds its log in, so sound ones are a file each.

@@ -45,7 +45,7 @@ def command(
     from yanshi_history.tasks.archive import Archive
 
     if not (chat or files) or (not chat and (link or link_matches or undo or learn is not None)):
-        raise SetupError("Give a FILE to import. --link, --learn and --undo need --chat.")
+        raise SetupError("cli.commands.no_file")
     archive = Archive(settings_from(config, data, port), account, progress)
     if chat and undo:
         removed = archive.client.call("DELETE", archive.path("chats", chat, "imports"))["removed"]

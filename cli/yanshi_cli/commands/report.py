@@ -44,7 +44,7 @@ def command(
     try:
         zone = ZoneInfo(timezone or "Asia/Shanghai")
     except (LookupError, OSError, ValueError):
-        raise SetupError(f"{timezone!r} is not a time zone, such as Asia/Shanghai.") from None
+        raise SetupError("cli.commands.not_a_zone", name=timezone) from None
     ask = FileReportAsk.model_construct(
         chat=chat,
         since=since,
@@ -64,6 +64,6 @@ def command(
         if each.refusal:
             complain(each.file + ": left out" * each.refusal.is_harmless, each.refusal)
     if report.html is None:
-        raise SetupError("No report was made.")
+        raise SetupError("cli.commands.no_report")
     save(out, report.html)
     print(f"Saved {out}. Open it in a browser; its last button saves it as one long image.")

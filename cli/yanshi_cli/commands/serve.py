@@ -24,6 +24,6 @@ def command(
     if service == "outbox" and not supervised:
         check_shared_callbacks(settings.accounts)
     configure_logs(settings.log_level)
-    with listen(settings) as listener:
+    with listen(settings.host, settings.port) as listener:
         main = partial(serve, [Service(service)], settings, listener, gather_metrics=supervised)
         run_until_stopped(main, supervised=supervised)

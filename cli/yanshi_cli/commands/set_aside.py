@@ -28,12 +28,12 @@ def command(
     from yanshi_runtime.http.api_client import ApiClient
 
     if discard and (retry or not ids):
-        raise SetupError("--discard needs the ids, and does not go with --retry.")
+        raise SetupError("cli.commands.discard_needs_ids")
     client = ApiClient(settings_from(config, data, port))
     listed = {item["id"]: item for item in client.items("/set-aside")}
     chosen = list(dict.fromkeys(ids or listed))
     if unknown := [id for id in chosen if id not in listed]:
-        raise SetupError(f"Nothing is set aside as {unknown[0]!r}. `yanshi set-aside` lists all.")
+        raise SetupError("cli.commands.not_set_aside", id=unknown[0])
     if not chosen:
         print("Nothing is set aside.")
     elif discard:

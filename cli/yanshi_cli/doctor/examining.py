@@ -14,10 +14,7 @@ from yanshi_runtime.telemetry.logs import configure_logs
 def examine(settings: Settings, *, alert: bool, bundle: bool = False) -> bool:
     """Whether nothing failed."""
     if settings.services and settings.nats_url is None:
-        raise SetupError(
-            "The services run apart, and this one is not given what there is to check. Run "
-            "`yanshi doctor` where the responder runs."
-        )
+        raise SetupError("cli.doctor.services_apart")
     configure_logs("error")
     findings = asyncio.run(_findings(settings, alert=alert))
     show_table(findings)

@@ -60,7 +60,7 @@ async def _databases(settings: Settings) -> Finding:
     try:
         refuse_unfinished_restore(data_dir)
         if lost := await asyncio.to_thread(lost_files, data_dir, STATEFUL_SERVICES):
-            return Finding("FAIL", "databases", describe_losses(lost))
+            return Finding("FAIL", "databases", str(describe_losses(lost)))
         require_room(data_dir)
     except (SetupError, Outage) as error:
         return Finding("FAIL", "databases", str(error))
@@ -75,7 +75,7 @@ async def _postgres(url: str) -> Finding:
     try:
         async with engine.connect() as connection:
             if lost := await connection.run_sync(lost_schemas):
-                return Finding("FAIL", "databases", describe_losses(lost))
+                return Finding("FAIL", "databases", str(describe_losses(lost)))
             return Finding("ok", "databases", "PostgreSQL answers.")
     except DRIVER_ERRORS as error:
         return Finding("FAIL", "databases", f"{explain(error)}. Check database_url.")

@@ -30,7 +30,7 @@ class _Result:
 async def evaluate(trials: Trials, persona: Persona, only: str | None, at_once: int) -> None:
     kinds = scenes_by_kind()
     if only is not None and only not in kinds:
-        raise SetupError(f"There are no scenes of kind {only!r}. Kinds: {', '.join(kinds)}.")
+        raise SetupError("cli.evaluation.no_scenes", kind=only, kinds=list(kinds))
     chosen = [(kind, each) for kind in kinds if only in (None, kind) for each in kinds[kind]]
     slots = asyncio.Semaphore(at_once)
 
@@ -44,7 +44,7 @@ async def evaluate(trials: Trials, persona: Persona, only: str | None, at_once: 
         # One first, so that a wrong key is one line and not a table of zeros.
         first = await play(*chosen[0])
         if not any(call.answer is not None for call in first.calls):
-            raise SetupError(f"The model does not answer: {first.calls[-1].error}.")
+            raise SetupError("cli.evaluation.no_answer", cause=first.calls[-1].error_phrase)
         results = [first, *await asyncio.gather(*(play(*each) for each in chosen[1:]))]
     print(file=sys.stderr)
     _report(results)

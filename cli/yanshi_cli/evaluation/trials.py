@@ -23,7 +23,7 @@ class Trials:
         self, settings: Settings, *, model: str | None = None, judge_model: str | None = None
     ) -> None:
         if settings.models.resolve("reply") is None or settings.models.resolve("judge") is None:
-            raise SetupError("No model is set. Set one with `yanshi init`.")
+            raise SetupError("runtime.models.no_model")
         self._reply_name, self._judge_name = model, judge_model
         self._judge = ModelClient(settings, "judge", Clock())
         self._voice = ModelClient(settings, "reply", Clock())

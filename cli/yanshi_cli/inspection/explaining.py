@@ -30,7 +30,7 @@ def fetch_run(client: ApiClient, settings: Settings, run: str) -> tuple[str, Run
         if client.call("GET", f"/accounts/{account}/runs", id=run)["items"]:
             path = f"/accounts/{account}/runs/{quote(run, safe='')}"
             return account, RunInFull.model_validate(client.call("GET", path))
-    raise SetupError(f"There is no run {run!r}. `yanshi why` alone lists the latest.")
+    raise SetupError("cli.inspection.no_run", run=run)
 
 
 def latest_runs(client: ApiClient, settings: Settings, count: int, **filters: Any) -> list[Any]:

@@ -29,7 +29,7 @@ def export(
         with writing(file, mode=0o600) as output:
             count = _write(output, messages, as_csv=as_csv)
     except OSError as error:
-        raise SetupError(f"{file} cannot be written: {error.strerror}.") from None
+        raise SetupError("cli.not_written", file=file, cause=error.strerror) from None
     print(f"Wrote {count} messages to {file}.")
 
 

@@ -81,7 +81,7 @@ async def own_nats(data_dir: Path) -> AsyncIterator[str]:
         server = NatsServer(data_dir / "run")
     except OSError as error:
         raise SetupError(
-            f"The data folder {data_dir} cannot be written: {error.strerror}. Check its disk."
+            "cli.running.folder_unwritable", folder=data_dir, cause=error.strerror
         ) from None
     # Where Linux offers it, the server ends even when we are killed outright.
     tie = ["setpriv", "--pdeathsig", "KILL"] if shutil.which("setpriv") else []

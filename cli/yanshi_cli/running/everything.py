@@ -32,7 +32,10 @@ def run_everything(config: Path, data: Path | None, port: int | None, *, split: 
 
     read = partial(load_settings, config, data_dir=data, port=port)
     settings = read()
-    with sole_user(settings.data_dir, "up", wait_s=0.5), listen(settings) as listener:
+    with (
+        sole_user(settings.data_dir, "up", wait_s=0.5),
+        listen(settings.host, settings.port) as listener,
+    ):
         settings = completed(settings)
         reloading = Reloading(config, settings, lambda: completed(read()))
         run_until_stopped(partial(_run, config, settings, reloading, listener, port, split=split))

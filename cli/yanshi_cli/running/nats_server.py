@@ -25,16 +25,13 @@ def find_binary() -> str:
     if not (cache / "nats-server").exists():
         if not (shutil.which("apt-get") and shutil.which("dpkg-deb")):
             how = _INSTALL_LINES.get(sys.platform, _OTHER_SYSTEMS)
-            raise SetupError(f"nats-server is not on PATH. Set nats_url, or install it with {how}")
+            raise SetupError("cli.running.no_nats", how=how)
         try:
             print("Fetching nats-server from this system's packages (once).", file=sys.stderr)
             unpack_debian_packages(["nats-server"], cache, "usr/sbin/nats-server")
         except (OSError, subprocess.CalledProcessError) as error:
             cause = (getattr(error, "stderr", "") or str(error)).strip().splitlines()[-1]
-            raise SetupError(
-                f"nats-server could not be fetched ({cause}). Set nats_url, or install it with "
-                "sudo apt-get install nats-server"
-            ) from None
+            raise SetupError("cli.running.nats_not_fetched", cause=cause) from None
     return str(cache / "nats-server")
 
 

@@ -11,7 +11,6 @@ import time
 from collections.abc import Awaitable, Callable
 
 from yanshi_runtime.errors import Outage, SetupError
-from yanshi_runtime.settings.root import Settings
 
 _PORT_WAIT_S = 2
 
@@ -48,23 +47,24 @@ def run_until_stopped(
 
             uvloop.run(with_signals())
     except Outage as error:
-        raise SetupError(f"{error} Start again once that is mended.") from None
+        raise SetupError("cli.running.start_again", cause=error.phrase) from None
 
 
-def listen(settings: Settings, port: int | None = None) -> socket.socket:
-    """Waits a moment for a port that a killed run is still letting go of."""
-    address = (settings.host, port or settings.port)
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+def listen(host: str, port: int, *, option: str = "--port") -> socket.socket:
+    """Opens the port, and waits a moment if a killed run is still letting go of it.
+
+    `option` is what a refusal tells the user to change.
+    """
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     deadline = time.monotonic() + _PORT_WAIT_S
     while True:
         try:
-            return socket.create_server(address, family=family, backlog=2048)
+            return socket.create_server((host, port), family=family, backlog=2048)
         except OSError as error:
             if time.monotonic() > deadline:
                 cause = str(error.strerror).partition(" (")[0]
                 raise SetupError(
-                    f"Cannot listen on {address[0]} port {address[1]}: {cause}. Stop what is using "
-                    "it, or pick another with --port."
+                    "cli.running.cannot_listen", host=host, port=port, cause=cause, option=option
                 ) from None
             time.sleep(0.1)
 

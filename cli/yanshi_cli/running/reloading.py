@@ -3,12 +3,14 @@
 import asyncio
 import contextlib
 import hmac
-import json
 import os
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
+from pydantic_core import to_json
+
 from yanshi_console.gateway.supervisor import FILE_VARIABLE, PORT_VARIABLE
+from yanshi_contracts.common.words import Phrase
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.service.tasks import cancel_all
 from yanshi_runtime.settings.root import Settings
@@ -27,7 +29,7 @@ class Reloading:
         self._settings = settings
         self._load = load
         self._round = asyncio.Event()
-        self._failed: tuple[Settings, str] | None = None
+        self._failed: tuple[Settings, Phrase] | None = None
 
     async def run(
         self, serve: Callable[[Settings, asyncio.Event], Awaitable[None]], stop: asyncio.Event
@@ -50,7 +52,7 @@ class Reloading:
                     if worked in (None, settings):
                         raise
                     log.warning("settings.refused", error=str(error))
-                    self._failed, self._settings = (settings, str(error)), worked or settings
+                    self._failed, self._settings = (settings, error.phrase), worked or settings
                 else:
                     worked = settings
         await cancel_all([passing])
@@ -61,20 +63,20 @@ class Reloading:
             given = await asyncio.wait_for(reader.readexactly(len(token)), _TIMEOUT_S)
             if hmac.compare_digest(given, token):
                 try:
-                    answer = {"restarting": self._take_up(), "problem": ""}
+                    answer: dict[str, object] = {"restarting": self._take_up(), "problem": None}
                 except SetupError as error:
-                    answer = {"restarting": False, "problem": str(error)}
-                writer.write(json.dumps(answer).encode())
+                    answer = {"restarting": False, "problem": error.phrase}
+                writer.write(to_json(answer))
                 await reader.read(1)
 
     def _take_up(self) -> bool:
         fresh = self._load()
         if self._failed and self._failed[0] == fresh:
-            raise SetupError(f"{self._failed[1]} The earlier settings are still in force.")
+            raise SetupError("cli.running.earlier_settings", cause=self._failed[1])
         if fresh == self._settings:
             return self._round.is_set()
         if moved := [key for key in _FIXED if getattr(fresh, key) != getattr(self._settings, key)]:
-            raise SetupError(f"{moved[0]} has changed. Stop `yanshi up` and start it again.")
+            raise SetupError("cli.running.fixed_setting", key=moved[0])
         log.info("settings.reloading")
         self._settings = fresh
         self._round.set()

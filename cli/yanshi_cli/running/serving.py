@@ -10,7 +10,8 @@ from collections.abc import Callable, Generator, Sequence
 import uvicorn
 from starlette.types import ASGIApp
 
-from yanshi_cli.running.public import listen_publicly, public_part
+from yanshi_cli.running.process import listen
+from yanshi_cli.running.public import public_part
 from yanshi_contracts.common.base import Service
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.http.slow_bodies import BodyDeadline
@@ -72,7 +73,8 @@ async def serve(
             app = hosted[services[0]].app
         servers = [(_Server(app, stop), listener)]
         if Service.CONSOLE in services and settings.public_port is not None:
-            public = stack.enter_context(listen_publicly(settings))
+            public = listen(settings.public_host, settings.public_port, option="public_port")
+            stack.enter_context(public)
             servers.append((_Server(public_part(app), stop), public))
         # What start-up made lives for good, so the collector need not walk it again and again.
         gc.freeze()

@@ -26,9 +26,11 @@ def send_through(settings: Settings) -> str:
         client.call("PUT", chat, {"mode": "off"})
     if run is None:
         backlogs = client.call("GET", "/audit")["backlogs"]
-        raise SetupError(f"No answer came within {_PATIENCE_S} s. Work is waiting in {backlogs}.")
+        raise SetupError("cli.sandbox.no_answer", seconds=_PATIENCE_S, backlogs=backlogs)
     if run["outcome"] != "sent":
-        raise SetupError(f"The run {run['id']} ended as {run['outcome']}. {run['reason']}")
+        raise SetupError(
+            "cli.sandbox.not_sent", run=run["id"], outcome=run["outcome"], reason=run["reason"]
+        )
     # Memory is the one service that a reply can do without.
     client.call("GET", f"{ACCOUNT}/recall", chat=_CHAT, q="在吗")
     return f"A sandbox message was answered in {took_s:.1f} s."

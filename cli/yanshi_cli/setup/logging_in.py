@@ -28,7 +28,7 @@ class Login:
         try:
             self._account = settings.account(name)
         except NotFound as error:
-            raise SetupError(str(error)) from None
+            raise SetupError(error.phrase) from None
         self._settings = settings
         self._name = name
         self._client = ApiClient(settings)
@@ -40,7 +40,7 @@ class Login:
             if step.state is LoginState.DONE:
                 return self._finish(step)
             again = False
-        raise SetupError("The code was not scanned in time. Run the command again.")
+        raise SetupError("cli.setup.not_scanned")
 
     def register_callback(self) -> None:
         self._client.call("POST", f"{self._path}/callback")
@@ -96,7 +96,7 @@ def _ask_for_code() -> str:
     try:
         return input("The digits on the phone: ").strip()
     except EOFError:
-        raise SetupError("The phone shows a code to type. Run this in a terminal.") from None
+        raise SetupError("cli.setup.needs_terminal") from None
 
 
 def _typed_within(seconds: float) -> str | None:

@@ -34,7 +34,7 @@ def set_up(
     presets = providers.presets()
     provider = (provider or typer.prompt(f"Provider ({', '.join(presets)})")).strip().lower()
     if provider not in presets:
-        raise SetupError(f"There is no provider {provider!r}. Pick one of: {', '.join(presets)}.")
+        raise SetupError("cli.setup.no_provider", name=provider, known=list(presets))
     preset = presets[provider]
     if "note" in preset:
         print(preset["note"])
@@ -47,9 +47,9 @@ def set_up(
     try:
         Settings.model_validate({"models": tables})
     except ValidationError as error:
-        raise SetupError(f"{describe(error)}. A base URL starts with https://.") from None
+        raise SetupError("cli.setup.bad_address", cause=describe(error)) from None
     if not key.isascii():
-        raise SetupError("The key holds characters that no key has. Copy it again.")
+        raise SetupError("cli.setup.bad_key")
     if test:
         tables = asyncio.run(_with_working_switches(preset, tables["default"]))
         asyncio.run(_try(Settings.model_validate({"models": tables})))
@@ -80,10 +80,7 @@ async def _with_working_switches(preset: dict[str, Any], default: dict[str, Any]
 
 
 def _failed(role: str, failure: str) -> SetupError:
-    return SetupError(
-        f"The {role} model failed its test: {failure}. Nothing was written; "
-        "--no-test writes it anyway."
-    )
+    return SetupError("cli.setup.model_failed", role=role, cause=failure)
 
 
 async def _try(settings: Settings) -> None:
@@ -111,12 +108,12 @@ def _write(config: Path, tables: dict[str, Any]) -> None:
     try:
         tomllib.loads(text)
     except tomllib.TOMLDecodeError:
-        raise SetupError(f"{config} sets models inline. Take that out, and try again.") from None
+        raise SetupError("cli.setup.inline_models", file=config) from None
     if replaced and config.exists():
         try:
             keep_copy(config)
         except OSError as error:
-            raise SetupError(f"{config} cannot be copied first: {error.strerror}.") from None
+            raise SetupError("cli.setup.not_copied", file=config, cause=error.strerror) from None
     write_privately(config, text.lstrip())
 
 

@@ -42,7 +42,4 @@ def write_privately(path: Path, text: str) -> None:
             os.fsync(draft.fileno())
         Path(draft.name).replace(path)
     except OSError as error:
-        raise SetupError(
-            f"{path} cannot be written: {error.strerror}. Make it writable, or set admin_token and "
-            "each account's hook_secret yourself."
-        ) from None
+        raise SetupError("cli.setup.settings_unwritable", file=path, cause=error.strerror) from None

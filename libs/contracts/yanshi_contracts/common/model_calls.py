@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from pydantic import AwareDatetime
 
 from yanshi_contracts.common.base import Contract, Event, Service
+from yanshi_contracts.common.words import Phrase
 
 
 class ModelFailure(StrEnum):
@@ -37,6 +38,8 @@ class ModelCall(Contract):
     answer: str | None = None
     """As it came, with any reasoning."""
     error: str | None = None
+    error_phrase: Phrase | None = None
+    """`error`, to be said in either language."""
     trouble: ModelFailure | None = None
     status: int | None = None
     """The HTTP status of a refusal."""

@@ -1,8 +1,9 @@
-"""A service's word that its storage fails."""
+"""A service's report that its storage fails."""
 
 from typing import ClassVar
 
 from yanshi_contracts.common.base import Contract, Request, Service
+from yanshi_contracts.common.words import Phrase
 
 
 class StorageFaultNoted(Contract):
@@ -18,4 +19,5 @@ class ReportStorageFault(Request[StorageFaultNoted]):
 
     service: Service
     problem: str
-    """The cause and the cure."""
+    """The cause and the cure, in English."""
+    problem_phrase: Phrase | None = None

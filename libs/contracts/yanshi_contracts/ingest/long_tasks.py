@@ -5,7 +5,7 @@ from typing import Annotated, Generic, Literal, TypeVar
 from pydantic import Field
 
 from yanshi_contracts.common.base import Body, Contract, Id
-from yanshi_contracts.common.words import Language
+from yanshi_contracts.common.words import Language, Phrase
 
 MAX_UPLOAD_BYTES = 4 * 2**30
 MAX_UPLOAD_FILES = 5000
@@ -26,6 +26,8 @@ class Step(Contract, Generic[ResultT]):
     """The share of this stage that is done. While `gathering`, the count of lines."""
     result: ResultT | None = None
     error: str | None = None
+    error_phrase: Phrase | None = None
+    """`error`, to be said in either language."""
 
 
 class ReadingAsk(Body):

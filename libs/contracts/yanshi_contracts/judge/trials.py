@@ -8,6 +8,7 @@ from pydantic import Field, field_validator
 from yanshi_contracts.common.base import Body, Contract, Id
 from yanshi_contracts.common.faults import Invalid
 from yanshi_contracts.common.model_calls import ModelFailure, Usage
+from yanshi_contracts.common.words import Phrase
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.runs import RunInFull
 from yanshi_contracts.judge.turns import Snapshot, Verdict
@@ -85,6 +86,7 @@ class RoleCheck(Contract):
     roles: tuple[str, ...]
     model: str
     failure: str = ""
+    failure_phrase: Phrase | None = None
     trouble: ModelFailure | None = None
     refused_a_parameter: bool = False
     thinks: bool = False

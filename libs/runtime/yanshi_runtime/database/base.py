@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from pydantic_core import from_json
 from sqlalchemy import ColumnElement
 
+from yanshi_contracts.common.words import Phrase
 from yanshi_runtime.database.transaction import Tx, dump_json
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.service.marks import get_mark, set_mark
@@ -29,7 +30,11 @@ ENGINE_OPTIONS: dict[str, Any] = {
 
 
 class Database(ABC):
-    """Each call is a whole transaction. It raises `Outage` when the database is down or full."""
+    """A service's database. Every call raises `Outage` while the database is down or full.
+
+    A write is one transaction. So is a read on SQLite; on PostgreSQL each statement of a read sees
+    the newest commits.
+    """
 
     has_replicas: bool
     """Whether other processes may be writing to the same tables."""
@@ -39,13 +44,13 @@ class Database(ABC):
     def __init__(self) -> None:
         self._has_faulted = False
         """Whether a fault was met, and no check of readiness has passed since."""
-        self._unreported_fault = asyncio.Queue[str](maxsize=1)
+        self._unreported_fault = asyncio.Queue[Phrase](maxsize=1)
 
-    async def next_fault(self) -> str:
+    async def next_fault(self) -> Phrase:
         """Wait for what only the owner can mend: a full disk, or a lost or damaged database."""
         return await self._unreported_fault.get()
 
-    def _fault(self, problem: str) -> Outage:
+    def _fault(self, problem: Phrase) -> Outage:
         """Note such a fault, and return the error to raise."""
         self._has_faulted = True
         if self._unreported_fault.empty():

@@ -29,7 +29,7 @@ class Batcher(Generic[ItemT, ResultT]):
     def submit(self, item: ItemT) -> asyncio.Future[ResultT]:
         """The item is handled even if its future is cancelled."""
         if len(self._waiting) >= self._max_waiting:
-            raise Outage("Too much work is waiting for the database.")
+            raise Outage("runtime.database.overloaded")
         future: asyncio.Future[ResultT] = asyncio.get_running_loop().create_future()
         self._waiting.append((item, future))
         if self._drainer is None:

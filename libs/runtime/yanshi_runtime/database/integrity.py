@@ -6,11 +6,12 @@ database is told from one that a killed first start never came to.
 
 import sqlite3
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
 from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
+from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_runtime.database.sqlite import DAMAGED, absence, error_code
 from yanshi_runtime.errors import SetupError
 
@@ -22,47 +23,41 @@ def sqlite_path(folder: Path, service: Service) -> Path:
     return folder.absolute() / f"{service}.sqlite3"
 
 
-def file_fault(path: Path, *, check_indexes: bool = True) -> str | None:
-    """Return what is wrong with the database, such as "is missing", after reading every page."""
+def file_fault(path: Path, *, check_indexes: bool = True) -> Phrase | None:
+    """Reads every page of the database. Returns how the file is lost, or None if it is sound."""
     # Before connecting, since SQLite deletes the log of an empty file.
     if fault := absence(path):
         return fault
+    damaged = phrase("runtime.database.damaged", name=path)
     check = "integrity_check" if check_indexes else "quick_check"
     try:
         with closing(sqlite3.connect(path)) as database:
             if database.execute(f"PRAGMA {check}(1)").fetchall() != [("ok",)]:
-                return "is damaged"
+                return damaged
             if not database.execute("PRAGMA table_info(alembic_version)").fetchall():
-                return "is empty"
+                return phrase("runtime.database.empty", name=path)
     except UnicodeDecodeError:
-        return "is damaged"
+        return damaged
     except sqlite3.Error as error:
         # A header that makes no sense gives the general code.
         if error_code(error) in (*DAMAGED, sqlite3.SQLITE_ERROR):
-            return "is damaged"
-        raise SetupError(
-            f"{path} cannot be used: {error}. Check that its disk has room, and can be written."
-        ) from None
+            return damaged
+        raise SetupError("runtime.database.unwritable", path=path, cause=str(error)) from None
     return None
 
 
 def lost_files(
     data_dir: Path, services: Iterable[Service], *, check_indexes: bool = True
-) -> dict[str, str]:
-    """Return the fault of each database that was made and cannot be used, by its path."""
+) -> list[Phrase]:
+    """Returns the fault of each database that was made and cannot be used."""
     made = _made_databases(data_dir)
     paths = [sqlite_path(data_dir, service) for service in services if service in made]
-    faults = {str(path): file_fault(path, check_indexes=check_indexes) for path in paths}
-    return {path: fault for path, fault in faults.items() if fault}
+    return [fault for path in paths if (fault := file_fault(path, check_indexes=check_indexes))]
 
 
-def describe_losses(faults: Mapping[str, str]) -> str:
-    """Return one line with each database's name, its fault, and the cure."""
-    losses = "; ".join(f"{name} {fault}" for name, fault in faults.items())
-    return (
-        f"{losses}. Put it back, or run `yanshi restore` with a backup, which first saves what "
-        "is left. With neither, see docs/reliability.md."
-    )
+def describe_losses(faults: Sequence[Phrase]) -> Phrase:
+    """Returns one line with each database's fault, and the cure."""
+    return phrase("runtime.database.losses", losses=faults)
 
 
 def begin_record(data_dir: Path) -> None:

@@ -25,7 +25,7 @@ _MIGRATE = "yanshi_runtime.database.migrate"
 
 def refuse_unfinished_restore(data_dir: Path) -> None:
     if (data_dir / UNFINISHED_RESTORE).exists():
-        raise SetupError(f"A restore into {data_dir} was cut short. Run it again.")
+        raise SetupError("runtime.database.restore_unfinished", folder=data_dir)
 
 
 @asynccontextmanager
@@ -41,11 +41,12 @@ async def open_databases(
                 url = settings.database_url.get_secret_value()
                 databases = await _open_postgres(stack, url, services)
         except Outage as error:
-            cure = "database_url" if settings.database_url else "the data folder and its disk"
-            raise SetupError(f"{error} Check {cure}.") from None
+            if settings.database_url:
+                raise SetupError("runtime.database.check_url", failure=error.phrase) from None
+            raise SetupError("runtime.database.check_folder", failure=error.phrase) from None
         except OSError as error:
             raise SetupError(
-                f"The data folder {settings.data_dir} cannot be used: {error.strerror}."
+                "runtime.service.folder_unusable", folder=settings.data_dir, cause=error.strerror
             ) from None
         yield databases
 
@@ -108,4 +109,4 @@ async def _migrate(places: dict[Service, str]) -> None:
         await child.exchange(json.dumps(places).encode())
     if child.process.returncode:
         cause = child.errors.strip().rpartition("\n")[2]
-        raise SetupError(f"A database could not be migrated, and keeps its old schema: {cause}")
+        raise SetupError("runtime.database.not_migrated", cause=cause)

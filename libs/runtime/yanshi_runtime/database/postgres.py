@@ -13,6 +13,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
 from yanshi_contracts.common.base import Service
+from yanshi_contracts.common.words import phrase
 from yanshi_runtime.database.base import ENGINE_OPTIONS, LEASE, Database
 from yanshi_runtime.database.batcher import Batcher
 from yanshi_runtime.database.transaction import NotQuick, Tx, Work
@@ -167,12 +168,13 @@ class PostgresDatabase(Database):
         except DRIVER_ERRORS as error:
             if _state(error).startswith(_BAD_DATA):
                 raise
-            failure = f"PostgreSQL cannot be used: {explain(error)}."
+            failure = phrase("runtime.database.unusable", name="PostgreSQL", cause=explain(error))
             if _state(error) == _DISK_FULL:
-                raise self._fault(f"{failure} Check that its disk has room.") from None
+                full = phrase("runtime.database.disk_full", failure=failure)
+                raise self._fault(full) from None
             if _state(error) in _LOST_OR_DAMAGED:
-                cure = f"The schema {self._schema} is lost or damaged: run `yanshi restore`."
-                raise self._fault(f"{failure} {cure}") from None
+                lost = phrase("runtime.database.schema_lost", failure=failure, schema=self._schema)
+                raise self._fault(lost) from None
             raise Outage(failure) from None
 
 

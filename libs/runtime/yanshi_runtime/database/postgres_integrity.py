@@ -7,6 +7,7 @@ schema says so in a comment on its own `alembic_version`, which any role can rea
 from sqlalchemy import Connection, text
 
 from yanshi_contracts.common.base import STATEFUL_SERVICES
+from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_runtime.database.postgres import schema_of
 from yanshi_runtime.database.transaction import Tx
 
@@ -21,20 +22,23 @@ WHERE nspname = ANY(:names)
 _OWN_COMMENT = text("SELECT obj_description('alembic_version'::regclass, 'pg_class')")
 
 
-def absent_schemas(connection: Connection) -> dict[str, str]:
-    """Return the fault of each schema that has no tables, by its name in words."""
+def absent_schemas(connection: Connection) -> list[Phrase]:
+    """Returns the fault of each schema that has no tables."""
     has_tables = {row.nspname: row.has_tables for row in connection.execute(_SCHEMAS)}
-    return {
-        f"The PostgreSQL schema {schema}": "is empty" if schema in has_tables else "is missing"
-        for schema in map(schema_of, STATEFUL_SERVICES)
-        if not has_tables.get(schema)
-    }
+    faults = []
+    for schema in map(schema_of, STATEFUL_SERVICES):
+        name = phrase("runtime.database.schema", schema=schema)
+        if schema not in has_tables:
+            faults.append(phrase("runtime.database.missing", name=name))
+        elif not has_tables[schema]:
+            faults.append(phrase("runtime.database.empty", name=name))
+    return faults
 
 
-def lost_schemas(connection: Connection) -> dict[str, str]:
+def lost_schemas(connection: Connection) -> list[Phrase]:
     """Return the absent schemas, unless the first start is still to make them."""
     was_complete = any(row.comment == _COMPLETE for row in connection.execute(_SCHEMAS))
-    return absent_schemas(connection) if was_complete else {}
+    return absent_schemas(connection) if was_complete else []
 
 
 def record_if_complete(tx: Tx) -> None:

@@ -40,10 +40,7 @@ def is_current(service: Service, stored: Collection[str]) -> bool:
     """False if it needs migrating. Raises if a later release wrote it."""
     lines = _lines(service)
     if unknown := set(stored).difference(*lines):
-        raise SetupError(
-            f"The {service} database is from a newer release (schema {min(unknown)}), and was not "
-            "changed. Upgrade Yanshi, or restore a backup made by this release."
-        )
+        raise SetupError("runtime.database.newer_release", service=service, revision=min(unknown))
     return set(stored) == {line[-1] for line in lines}
 
 

@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 from sqlalchemy import BigInteger, Connection, Engine, NullPool, create_engine, literal_column
 from sqlalchemy.exc import DBAPIError
 
+from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_runtime.database.base import ENGINE_OPTIONS, Database
 from yanshi_runtime.database.batcher import Batcher
 from yanshi_runtime.database.transaction import NotQuick, Tx, Work
@@ -35,7 +36,6 @@ PRAGMA journal_size_limit = 16777216;
 """
 DAMAGED = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
 _DISK_FAULTS = {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR}
-_RESTORE = "Stop Yanshi, and put the file back or run `yanshi restore`."
 _OUTAGES = {
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_CANTOPEN,
@@ -46,12 +46,12 @@ _OUTAGES = {
 }
 
 
-def absence(path: Path) -> str | None:
-    """Return "is missing" or "is empty", or None for a file that has content."""
+def absence(path: Path) -> Phrase | None:
+    """Says that the file is missing or empty. None for a file that has content."""
     try:
-        return None if path.stat().st_size else "is empty"
+        return None if path.stat().st_size else phrase("runtime.database.empty", name=path)
     except FileNotFoundError:
-        return "is missing"
+        return phrase("runtime.database.missing", name=path)
 
 
 def connect(path: Path) -> sqlite3.Connection:
@@ -153,7 +153,7 @@ class SqliteDatabase(Database):
         super().__init__()
         self.name = path.name
         self._path = path
-        self._damage = ""
+        self._damage: Phrase | None = None
         engine = sqlite_engine(path)
         self._writer, self._reader, self._slow_reader = (_Link(engine, path.stem) for _ in range(3))
         self._writes = Batcher[Work, Any](self._commit)
@@ -188,7 +188,7 @@ class SqliteDatabase(Database):
             with self._outages():
                 [(busy, _, _)] = await self._writer.patiently(truncate_log)
         if busy:
-            raise Outage(f"{self.name} is being read, so its log cannot be emptied yet.")
+            raise Outage("runtime.database.being_read", name=self.name)
 
     async def close(self) -> None:
         await self._writes.idle()
@@ -227,13 +227,15 @@ class SqliteDatabase(Database):
         try:
             yield
         except (DBAPIError, sqlite3.Error) as error:
-            failure = f"{self.name} cannot be used: {_cause(error)}."
+            failure = phrase("runtime.database.unusable", name=self.name, cause=_cause(error))
             if error_code(error) in DAMAGED:
                 # Most statements never touch the damaged page, so their success proves nothing.
-                self._damage = f"{failure} It is damaged. {_RESTORE}"
+                loss = phrase("runtime.database.damaged", name=self._path)
+                self._damage = phrase("runtime.database.lost_while_running", loss=loss)
                 raise self._fault(self._damage) from None
             if error_code(error) in _DISK_FAULTS:
-                raise self._fault(f"{failure} Check that its disk has room.") from None
+                full = phrase("runtime.database.disk_full", failure=failure)
+                raise self._fault(full) from None
             if error_code(error) in _OUTAGES:
                 raise Outage(failure) from None
             raise
@@ -241,7 +243,7 @@ class SqliteDatabase(Database):
     def _check_file(self) -> None:
         """SQLite would go on writing to a deleted file, and all of it would be gone at the stop."""
         if fault := absence(self._path):
-            raise self._fault(f"{self.name} {fault}. {_RESTORE}")
+            raise self._fault(phrase("runtime.database.lost_while_running", loss=fault))
 
 
 def _cause(error: Exception) -> BaseException | None:

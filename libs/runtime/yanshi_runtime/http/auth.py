@@ -33,7 +33,7 @@ async def read_body(scope: Scope, receive: Receive) -> bytes:
         size += len(chunks[-1])
         if not message.get("more_body") and size <= MAX_BODY_BYTES:
             return b"".join(chunks)
-    raise TooLarge(f"The body is over the limit of {MAX_BODY_BYTES // 2**20} MiB.")
+    raise TooLarge("runtime.http.body_too_large", mib=MAX_BODY_BYTES // 2**20)
 
 
 def header(scope: Scope, name: bytes) -> bytes:
@@ -97,7 +97,7 @@ class AuthMiddleware:
     async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
         path: str = scope["path"]
         if ".." in path.split("/"):
-            raise BadInput("The address holds a `..` segment.")
+            raise BadInput("runtime.http.dots_in_address")
         for prefix, app in self._open_routes.items():
             if path.startswith(prefix):
                 return await app(scope, receive, send)
@@ -122,7 +122,7 @@ class AuthMiddleware:
 
     async def _call_api(self, scope: Scope, receive: Receive, send: Send) -> None:
         if "\x00" in scope["path"] or b"%00" in scope["query_string"]:
-            raise BadInput("The address holds a NUL character.")
+            raise BadInput("runtime.http.nul_in_address")
         if is_upload(scope):
             await self._api(scope, receive, send)
             return

@@ -7,6 +7,7 @@ from collections.abc import Collection
 
 import httpx2
 
+from yanshi_runtime.errors import WordedError
 from yanshi_runtime.http.client import CONNECT_TIMEOUT_S, AnswerTooLarge, http_client
 from yanshi_runtime.http.proxies import no_proxy, proxy_beyond_local_network
 
@@ -17,7 +18,7 @@ _MAX_REDIRECTS = 3
 _FAKE_IPS = tuple(map(ipaddress.ip_network, ("198.18.0.0/15", "fdfe:dcba:9876::/48", "fc00::/18")))
 
 
-class NotFetched(Exception):
+class NotFetched(WordedError):
     """The message says why, and never holds the address."""
 
 
@@ -54,15 +55,15 @@ async def fetch(
                     if response.is_success:
                         return await response.aread(), response.headers
                     if upload is not None or not response.has_redirect_location:
-                        raise NotFetched(f"HTTP {response.status_code}")
+                        raise NotFetched("runtime.http.fetch_refused", status=response.status_code)
                     url = url.join(response.headers["location"])
                 finally:
                     await response.aclose()
     except AnswerTooLarge:
-        raise NotFetched("it is over the size limit") from None
+        raise NotFetched("runtime.http.fetch_too_large") from None
     except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError) as error:
-        raise NotFetched(f"the request failed ({type(error).__name__})") from None
-    raise NotFetched("it was redirected too often")
+        raise NotFetched("runtime.http.fetch_failed", kind=type(error).__name__) from None
+    raise NotFetched("runtime.http.fetch_redirected")
 
 
 async def resolve(name: str) -> list[_Address]:
@@ -80,7 +81,7 @@ def _origin(url: httpx2.URL) -> tuple[str, int]:
 
 def _request(url: httpx2.URL, upload: bytes | None) -> httpx2.Request:
     if url.scheme not in ("http", "https") or not url.host or url.userinfo:
-        raise NotFetched("its address is not a plain web address")
+        raise NotFetched("runtime.http.fetch_odd_address")
     name = url.raw_host.decode()
     return httpx2.Request(
         "GET" if upload is None else "POST",
@@ -94,9 +95,9 @@ def _request(url: httpx2.URL, upload: bytes | None) -> httpx2.Request:
 async def _public_address(url: httpx2.URL, *, may_be_fake: bool) -> _Address:
     addresses = await resolve(url.raw_host.decode())
     if not may_be_fake and any(map(is_fake_ip, addresses)):
-        raise NotFetched("its address is not a public one, but a proxy's fake IP")
+        raise NotFetched("runtime.http.fetch_fake_ip")
     if not all(_is_public(each) or is_fake_ip(each) for each in addresses):
-        raise NotFetched("its address is not a public one")
+        raise NotFetched("runtime.http.fetch_private_address")
     return min(addresses, key=lambda each: each.version)
 
 

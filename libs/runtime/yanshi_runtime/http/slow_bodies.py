@@ -29,7 +29,7 @@ class BodyDeadline:
                 async with asyncio.timeout(left_s):
                     message = await receive()
             except TimeoutError:
-                raise BadInput("The body came too slowly.") from None
+                raise BadInput("runtime.http.slow_body") from None
             earned_s = len(message.get("body", b"")) / _SLOWEST_BYTES_A_SECOND
             left_s = min(_FIRST_WAIT_S, left_s + earned_s - (time.monotonic() - started))
             is_whole = not message.get("more_body")

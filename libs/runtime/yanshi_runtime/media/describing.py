@@ -3,6 +3,7 @@
 import base64
 from typing import Any
 
+from yanshi_runtime.errors import WordedError
 from yanshi_runtime.media.store import image_type
 from yanshi_runtime.models.client import Answer, ModelClient
 from yanshi_runtime.processes.run import run_in_subprocess
@@ -14,7 +15,7 @@ _MAX_SILK_BYTES = 2**20
 _EXTENSIONS = {b"RIFF": "wav", b"#!AM": "amr", b"OggS": "ogg"}
 
 
-class TranscriptionFailed(Exception):
+class TranscriptionFailed(WordedError):
     """The message says why, in our own words."""
 
 
@@ -38,5 +39,5 @@ async def _unpacked(silk: bytes) -> bytes:
         not fits
         or (wav := await run_in_subprocess("yanshi_runtime.media.silk", silk, timeout_s=20)) is None
     ):
-        raise TranscriptionFailed("the recording could not be decoded")
+        raise TranscriptionFailed("runtime.media.undecodable_recording")
     return wav

@@ -56,7 +56,7 @@ def image_type(data: bytes) -> str | None:
 
 def _key(media: str) -> str:
     if not re.fullmatch(MEDIA_HASH, media):
-        raise BadInput("Media is named by its SHA-256, in lower-case hexadecimal.")
+        raise BadInput("runtime.media.bad_name")
     return f"{media[:2]}/{media}"
 
 
@@ -71,7 +71,7 @@ def _outages(kind: type[Exception] = OSError) -> Iterator[None]:
     try:
         yield
     except (OSError, kind) as error:
-        raise Outage(f"The media store cannot be used: {type(error).__name__}.") from None
+        raise Outage("runtime.media.store_unusable", kind=type(error).__name__) from None
 
 
 class _Folder:
@@ -178,7 +178,7 @@ class _S3:
             except FileNotFoundError:
                 return None
             if found.meta["size"] > LARGEST_MIB * 2**20:
-                raise Outage("The media store holds a file that is larger than any of Yanshi's.")
+                raise Outage("runtime.media.oversized_file")
             return bytes(await found.bytes_async())
 
     async def delete(self, media: str) -> None:

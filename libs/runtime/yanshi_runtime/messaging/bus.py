@@ -49,7 +49,7 @@ class Bus:
 
     def __init__(self, settings: Settings) -> None:
         if settings.nats_url is None:
-            raise SetupError("nats_url is not set. Set it, or let `yanshi up` start NATS for you.")
+            raise SetupError("runtime.messaging.no_nats_url")
         url = settings.nats_url.get_secret_value()
         self._servers = [server.strip() for server in url.split(",")]
         self._stream = api.StreamConfig(
@@ -117,7 +117,7 @@ class Bus:
             # A consumer that was made anew starts above events that it never saw.
             if info is None or info.created != session.consumers_created[name]:
                 self._drop(session)
-                raise Outage(f"The NATS consumer {name} was lost.")
+                raise Outage("runtime.messaging.consumer_lost", name=name)
             floors.append(_floor(info))
         return floors
 
@@ -137,7 +137,7 @@ class Bus:
 
     def connected(self) -> NatsConnection:
         if self.session is None or self.session.client.is_closed:
-            raise Outage("NATS is not connected.")
+            raise Outage("runtime.messaging.not_connected")
         return self.session
 
     async def run(self) -> None:
@@ -173,7 +173,7 @@ class Bus:
         try:
             await client.connect(self._servers, allow_reconnect=False, error_cb=_ignore)
         except _NATS_ERRORS as error:
-            raise Outage(f"NATS cannot be reached: {type(error).__name__}.") from None
+            raise Outage("runtime.messaging.unreachable", kind=type(error).__name__) from None
         with _outages("JetStream"), contextlib.suppress(NotFoundError):
             await client.jetstream().delete_stream(STREAM)
         await client.close()
@@ -260,6 +260,8 @@ def _outages(asked: str) -> Iterator[None]:
     try:
         yield
     except APIError as error:
-        raise Outage(f"JetStream refused: {error.description or 'it is unavailable'}.") from None
+        raise Outage("runtime.messaging.refused", cause=error.description or error.code) from None
     except _NATS_ERRORS as error:
-        raise Outage(f"No answer to {asked}: {type(error).__name__}.") from None
+        raise Outage(
+            "runtime.messaging.no_answer", asked=asked, kind=type(error).__name__
+        ) from None

@@ -68,7 +68,7 @@ class SetAsideItems:
         def discard(tx: Tx) -> SetAside:
             row = _existing(tx, id)
             if row.retrying:
-                raise BadInput("An act of privacy is never discarded. It is being tried again.")
+                raise BadInput("runtime.messaging.never_discarded")
             _remove(tx, row)
             return self._item(row)
 
@@ -112,7 +112,7 @@ def _find(tx: Tx, id: str) -> AnyRow | None:
 
 def _existing(tx: Tx, id: str) -> AnyRow:
     if (row := _find(tx, id)) is None:
-        raise NotFound("Nothing is set aside under this id. It may have been tried again already.")
+        raise NotFound("runtime.messaging.not_set_aside")
     return row
 
 

@@ -14,6 +14,7 @@ from typing import Any, Self
 from prometheus_client import Counter, Histogram
 
 from yanshi_contracts.common.model_calls import ModelCall, ModelFailure
+from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.models.completions import Completion
@@ -57,7 +58,11 @@ class Answer:
 
     @property
     def error(self) -> str:
-        return self.calls[-1].error or "" if self.calls else "no model is set"
+        return str(self.error_phrase or "")
+
+    @property
+    def error_phrase(self) -> Phrase | None:
+        return self.calls[-1].error_phrase if self.calls else phrase("runtime.models.unset")
 
     @property
     def trouble(self) -> ModelFailure | None:
@@ -123,7 +128,7 @@ class ModelClient:
                 started = time.monotonic()
                 result = await endpoint.complete(name, messages, offered)
                 if offered and result.blames_tools:
-                    error = f"the provider refused the tools (HTTP {result.status})"
+                    error = phrase("runtime.models.no_tools", status=result.status)
                     result = replace(result, trouble=ModelFailure.NO_TOOLS, error=error)
                 call = self._record(account, name, messages, result, started)
                 if tools and not offered:
@@ -190,7 +195,8 @@ class ModelClient:
             took_ms=round(took.total_seconds() * 1000),
             messages=tuple(messages),
             answer=result.answer,
-            error=result.error,
+            error=str(result.error) if result.error else None,
+            error_phrase=result.error,
             trouble=result.trouble,
             status=result.status,
             has_reasoned=result.has_reasoned,
@@ -207,12 +213,12 @@ async def dry_run_client(
 ) -> AsyncIterator[ModelClient]:
     """For a snapshot that a caller of the API made. The stand-in is not worth trying."""
     if settings.models.resolve(role) is None:
-        raise BadInput("No model is set. Set one with `yanshi init`.")
+        raise BadInput("runtime.models.no_model")
     try:
         async with ModelClient(settings, role, clock) as model:
             yield model
     except OverflowError:
-        raise BadInput("The snapshot holds a time or a number that is out of range.") from None
+        raise BadInput("runtime.models.out_of_range") from None
 
 
 def _wait_before_retry(result: Completion) -> float | None:

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from yanshi_contracts.common.model_calls import ModelFailure
+from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.models.provider_errors import read_error, trouble_named_in
 from yanshi_runtime.models.tokens import estimate_tokens
@@ -31,12 +32,12 @@ _HEARD_PER_WRITTEN = 3
 """A guess at the tokens of sound behind each token of its transcript."""
 
 _EXPLANATIONS = {
-    ModelFailure.NO_MONEY: "the provider's account is out of money",
-    ModelFailure.BAD_SETTINGS: "the provider refused the key, the model's name or a parameter",
-    ModelFailure.FILTERED: "the provider's content filter refused it",
-    ModelFailure.TOO_LONG: "the prompt was too long for the model",
-    ModelFailure.BUSY: "the provider is busy or failing",
-    ModelFailure.NO_ANSWER: "the answer was cut off",
+    ModelFailure.NO_MONEY: phrase("runtime.models.no_money"),
+    ModelFailure.BAD_SETTINGS: phrase("runtime.models.bad_settings"),
+    ModelFailure.FILTERED: phrase("runtime.models.filtered"),
+    ModelFailure.TOO_LONG: phrase("runtime.models.too_long"),
+    ModelFailure.BUSY: phrase("runtime.models.busy"),
+    ModelFailure.NO_ANSWER: phrase("runtime.models.cut_off"),
 }
 
 
@@ -47,7 +48,7 @@ class Completion:
     answer: str | None = None
     """As it came."""
     trouble: ModelFailure | None = None
-    error: str | None = None
+    error: Phrase | None = None
     """In our own words: a provider's may quote the chat or the key."""
     prompt_tokens: int | None = None
     cached_tokens: int | None = None
@@ -67,7 +68,9 @@ def read_failure(status: int, body: bytes, retry_after_s: float | None = None) -
     found = read_error(status, body, may_retry=retry_after_s is not None)
     return Completion(
         trouble=found.trouble,
-        error=f"{_EXPLANATIONS[found.trouble]} (HTTP {status})",
+        error=phrase(
+            "runtime.models.with_status", cause=_EXPLANATIONS[found.trouble], status=status
+        ),
         retry_after_s=retry_after_s,
         status=status,
         blames_tools=found.blames_tools,
@@ -77,7 +80,7 @@ def read_failure(status: int, body: bytes, retry_after_s: float | None = None) -
 
 def read_completion(body: bytes, *, may_call: bool = False) -> Completion:
     if body.lstrip().startswith(b"<"):
-        error = "the endpoint answered with a web page, so base_url may be wrong"
+        error = phrase("runtime.models.web_page")
         return Completion(trouble=ModelFailure.BAD_SETTINGS, error=error)
     try:
         whole = _joined(body) if body.lstrip().startswith((b"data:", b":")) else parse_json(body)
@@ -87,7 +90,7 @@ def read_completion(body: bytes, *, may_call: bool = False) -> Completion:
             return read_failure(200, json.dumps(whole).encode())
         return _read_choice(whole["choices"][0], _usage(whole.get("usage")), may_call)
     except (BadInput, AttributeError, LookupError, TypeError):
-        return Completion(trouble=ModelFailure.BUSY, error="the answer was not a chat completion")
+        return Completion(trouble=ModelFailure.BUSY, error=phrase("runtime.models.not_completion"))
 
 
 def read_embeddings(body: bytes, texts: Sequence[str]) -> Completion:
@@ -101,7 +104,7 @@ def read_embeddings(body: bytes, texts: Sequence[str]) -> Completion:
         vectors = []
     sizes = {len(vector) for vector in vectors} - {0}
     if len(vectors) != len(texts) or len(sizes) != 1 or not math.isfinite(sum(map(sum, vectors))):
-        error = "the answer was not one vector for each text"
+        error = phrase("runtime.models.not_vectors")
         return Completion(trouble=ModelFailure.NO_ANSWER, error=error)
     read = _usage(whole.get("usage")).prompt_tokens or sum(map(estimate_tokens, texts))
     return Completion(answer="", vectors=vectors, prompt_tokens=read, completion_tokens=0)
@@ -112,7 +115,9 @@ def read_transcript(body: bytes) -> Completion:
         whole = parse_json(body)
         words = cut(whole["text"].strip(), MAX_ANSWER_CHARS)
     except (BadInput, AttributeError, LookupError, TypeError):
-        return Completion(trouble=ModelFailure.NO_ANSWER, error="the answer was not a transcript")
+        return Completion(
+            trouble=ModelFailure.NO_ANSWER, error=phrase("runtime.models.not_transcript")
+        )
     # Many count seconds, or nothing. A budget must hold all the same.
     usage = whole["usage"] if isinstance(whole.get("usage"), dict) else {}
     written = _count(usage.get("output_tokens")) or estimate_tokens(words)
@@ -142,9 +147,9 @@ def _read_choice(choice: dict[str, Any], counted: Completion, may_call: bool) ->
         proposal = message | {"role": "assistant", "content": answer, "tool_calls": calls}
         if len(written := json.dumps(proposal, ensure_ascii=False)) <= MAX_ANSWER_CHARS:
             return replace(counted, answer=written, proposal=proposal)
-        trouble, error = ModelFailure.NO_ANSWER, "the model's tool calls were endless"
+        trouble, error = ModelFailure.NO_ANSWER, phrase("runtime.models.endless_calls")
     elif message.get("tool_calls") and not may_call:
-        trouble, error = ModelFailure.NO_ANSWER, "the model called a tool that it was not offered"
+        trouble, error = ModelFailure.NO_ANSWER, phrase("runtime.models.unoffered_tool")
     elif ending not in _WHOLE_ENDINGS:
         is_busy = ending in ("error", "network_error", "insufficient_system_resource")
         trouble = trouble_named_in(ending, []) or (
@@ -154,7 +159,7 @@ def _read_choice(choice: dict[str, Any], counted: Completion, may_call: bool) ->
     elif len(content) <= MAX_ANSWER_CHARS and (text := without_reasoning(answer)):
         return replace(counted, text=text, answer=answer)
     else:
-        trouble, error = ModelFailure.NO_ANSWER, "the answer was empty, endless, or only reasoning"
+        trouble, error = ModelFailure.NO_ANSWER, phrase("runtime.models.empty")
     return replace(counted, answer=answer, trouble=trouble, error=error)
 
 

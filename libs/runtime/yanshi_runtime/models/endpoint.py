@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import httpx2
 
 from yanshi_contracts.common.model_calls import ModelFailure
+from yanshi_contracts.common.words import phrase
 from yanshi_runtime.http.client import MAX_ANSWER_BYTES, AnswerTooLarge
 from yanshi_runtime.models.completions import (
     Completion,
@@ -92,16 +93,19 @@ class ModelEndpoint:
                 response = await client.call(path, self._model.extra_body | body, recording)
         except TimeoutError:
             return Completion(
-                trouble=ModelFailure.NO_ANSWER, error=f"no answer within {timeout_s:g} s"
+                trouble=ModelFailure.NO_ANSWER,
+                error=phrase("runtime.models.timed_out", seconds=timeout_s),
             )
         except AnswerTooLarge:
-            error = f"the answer was over {MAX_ANSWER_BYTES // 2**20} MiB"
+            error = phrase("runtime.models.too_large", mib=MAX_ANSWER_BYTES // 2**20)
             return Completion(trouble=ModelFailure.NO_ANSWER, error=error)
         except (UnicodeError, httpx2.InvalidURL):
-            error = "the key or the address holds characters that cannot be sent"
+            error = phrase("runtime.models.unsendable")
             return Completion(trouble=ModelFailure.BAD_SETTINGS, error=error)
         except httpx2.HTTPError:
-            return Completion(trouble=ModelFailure.BUSY, error="the connection failed")
+            return Completion(
+                trouble=ModelFailure.BUSY, error=phrase("runtime.models.no_connection")
+            )
         if response.is_success:
             return read(response.content)
         seconds = response.headers.get("retry-after", "")

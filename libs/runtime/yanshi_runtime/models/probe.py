@@ -95,7 +95,11 @@ async def _try(settings: Settings, role: Role, model: Model) -> RoleCheck:
             last.trouble is ModelFailure.BAD_SETTINGS and last.status in _PARAMETER_REFUSALS
         )
         return RoleCheck(
-            **found, failure=answer.error, trouble=last.trouble, refused_a_parameter=is_refusal
+            **found,
+            failure=answer.error,
+            failure_phrase=answer.error_phrase,
+            trouble=last.trouble,
+            refused_a_parameter=is_refusal,
         )
     if role != "reply":
         return RoleCheck(**found)

@@ -15,6 +15,7 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from yanshi_contracts.common.words import phrase
 from yanshi_contracts.ingest.long_tasks import MAX_UPLOAD_BYTES, Step
 from yanshi_runtime.errors import BadInput, TooLarge
 from yanshi_runtime.processes.launcher import launched, python_module
@@ -43,10 +44,7 @@ _CHILD = "yanshi_runtime.processes.streamed_task_child"
 _AT_ONCE = 2
 _QUIET_S = 10
 _LONGEST_LINE_BYTES = 2**26
-_TOO_LARGE = (
-    f"The upload is over the limit of {MAX_UPLOAD_BYTES // 2**30} GiB. "
-    "Send fewer files at a time, or unpack the ZIP and send its transcript."
-)
+_TOO_LARGE = phrase("runtime.processes.upload_too_large", gib=MAX_UPLOAD_BYTES // 2**30)
 
 
 def steps_of(result: type) -> dict[str, Any]:
@@ -74,7 +72,7 @@ class StreamedTask:
                 raise TooLarge(_TOO_LARGE)
             kind = upload.headers.get("content-type", "")
             if not kind.lower().startswith("multipart/form-data"):
-                raise BadInput("Send the files as multipart/form-data, as `curl -F file=@…` does.")
+                raise BadInput("runtime.processes.not_multipart")
             arguments = (*arguments, kind)
         return _Running(self._slots, pickle.dumps((function, self._settings, arguments)), upload)
 
@@ -122,5 +120,5 @@ async def _lines(child: Process) -> AsyncIterator[bytes]:
             break
         yield line
     if code := await child.wait():
-        error = f"Its process ended with code {code}, perhaps for lack of memory. Try again."
-        yield to_json({"error": error}) + b"\n"
+        error = phrase("runtime.processes.child_ended", exit_code=code)
+        yield to_json({"error": str(error), "error_phrase": error}) + b"\n"

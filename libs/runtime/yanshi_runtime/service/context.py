@@ -194,9 +194,7 @@ class ServiceContext:
                     self.journal.hurry()
                     await asyncio.sleep(0.05)
         except TimeoutError:
-            raise Outage(
-                "Not every service has caught up yet. It is on record, and will finish."
-            ) from None
+            raise Outage("runtime.service.not_caught_up") from None
 
     @asynccontextmanager
     async def running(self, wiring: Wiring) -> AsyncIterator[None]:

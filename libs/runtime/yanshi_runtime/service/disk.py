@@ -13,4 +13,4 @@ def require_room(folder: Path, needed_bytes: int = 0) -> None:
     existing = next(each for each in (folder, *folder.parents) if each.exists())
     free = shutil.disk_usage(existing).free
     if free < needed_bytes + _RESERVE_BYTES:
-        raise Outage(f"The disk of {folder} has only {free // 2**20} MiB left. Make room on it.")
+        raise Outage("runtime.service.disk_low", folder=folder, mib=free // 2**20)

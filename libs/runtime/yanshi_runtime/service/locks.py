@@ -18,13 +18,10 @@ def sole_user(data_dir: Path, name: str, *, wait_s: float = 2) -> Iterator[None]
         (data_dir / "run").mkdir(mode=0o700, exist_ok=True)
         lock.acquire(timeout=wait_s)
     except Timeout:
-        raise SetupError(
-            f"Another Yanshi is already running on {data_dir}. Stop it, or give this one "
-            "another data folder with --data."
-        ) from None
+        raise SetupError("runtime.service.already_running", folder=data_dir) from None
     except OSError as error:
         raise SetupError(
-            f"The data folder {data_dir} cannot be used: {error.strerror}. Try another --data."
+            "runtime.service.folder_unusable", folder=data_dir, cause=error.strerror
         ) from None
     try:
         yield

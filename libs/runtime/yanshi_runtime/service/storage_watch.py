@@ -19,8 +19,9 @@ log = Log("yanshi.database")
 async def watch_storage(service: Service, database: Database, bus: Bus) -> None:
     while True:
         problem = await database.next_fault()
-        log.warning("storage.failing", service=service, error=problem)
-        await _report(bus, ReportStorageFault(service=service, problem=problem))
+        log.warning("storage.failing", service=service, error=str(problem))
+        report = ReportStorageFault(service=service, problem=str(problem), problem_phrase=problem)
+        await _report(bus, report)
         await asyncio.sleep(_REPORT_EVERY_S)
 
 

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import Field, ModelWrapValidatorHandler, SecretStr, field_validator, model_validator
 
+from yanshi_contracts.common.faults import Invalid
 from yanshi_contracts.common.forms import Hours, Names
 from yanshi_runtime.channels import Channel, Endpoint, channel
 from yanshi_runtime.errors import SetupError
@@ -91,7 +92,7 @@ class Account(Section):
             for known in available_timezones():
                 if known.lower() == name.lower():
                     return known
-            raise ValueError("it is not a time zone, such as Asia/Shanghai") from None
+            raise Invalid("contracts.common.cause.time_zone") from None
 
     @field_validator("owner_chat")
     @classmethod
@@ -106,7 +107,4 @@ def check_shared_callbacks(accounts: Mapping[str, Account]) -> None:
         if account.channel.callbacks and account.token is not None:
             first = firsts.setdefault(account.token, name)
             if account.hook_secret != accounts[first].hook_secret:
-                raise SetupError(
-                    f"The accounts {first} and {name} share a token, and so a callback URL. Give "
-                    "both the hook_secret in that URL."
-                )
+                raise SetupError("runtime.settings.shared_token", first=first, second=name)

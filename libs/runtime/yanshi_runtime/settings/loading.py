@@ -10,6 +10,8 @@ from typing import Any, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from yanshi_contracts.common.faults import cause_of
+from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_runtime.channels import Endpoint, channel
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.settings.root import Settings
@@ -43,7 +45,7 @@ def load_settings(
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
         keys = tuple(str(key).lower() for key in first["loc"])
         source = next((name for at, name in variables.items() if at[: len(keys)] == keys), path)
-        raise SetupError(f"{source}: {_explain(first)}") from None
+        raise SetupError("runtime.settings.refused", source=source, cause=_explain(first)) from None
 
 
 def _beside(path: Path, folder: object) -> Path:
@@ -56,7 +58,7 @@ def _from_environment(name: str, value: str) -> object:
     try:
         return json.loads(value)
     except ValueError:
-        raise SetupError(f'{name}: write a list or a table as JSON, such as ["a", "b"].') from None
+        raise SetupError("runtime.settings.variable_not_json", name=name) from None
 
 
 def _assign(table: dict[str, Any], keys: tuple[str, ...], value: object) -> None:
@@ -70,16 +72,18 @@ def _assign(table: dict[str, Any], keys: tuple[str, ...], value: object) -> None
     _assign(table[key], keys[1:], value)
 
 
-def _explain(error: ErrorDetails) -> str:
+def _explain(error: ErrorDetails) -> Phrase:
     key = ".".join(str(part) for part in error["loc"] if part != "[key]")
     if error["type"] == "extra_forbidden":
         near = difflib.get_close_matches(str(error["loc"][-1]).lower(), _known_keys(), n=1)
         if near == [error["loc"][-1]]:
-            return f"unknown key {key}. It belongs in another table: see docs/settings.md."
-        return f"unknown key {key}. " + (f"Did you mean {near[0]}?" if near else "Remove it.")
+            return phrase("runtime.settings.misplaced_key", key=key)
+        if near:
+            return phrase("runtime.settings.misspelt_key", key=key, near=near[0])
+        return phrase("runtime.settings.unknown_key", key=key)
     if error["type"] == "missing":
-        return f"{key} is missing. Add it."
-    return f"{key}: {error['msg'].removeprefix('Value error, ')}. See docs/settings.md."
+        return phrase("runtime.settings.missing_key", key=key)
+    return phrase("runtime.settings.bad_value", key=key, cause=cause_of(error))
 
 
 def _known_keys() -> set[str]:

@@ -4,6 +4,7 @@ from typing import Self
 
 from pydantic import Field, SecretStr, model_validator
 
+from yanshi_contracts.common.faults import Invalid
 from yanshi_runtime.settings.section import HttpAddress, Section
 
 LARGEST_MIB = 200
@@ -30,5 +31,5 @@ class Media(Section):
     @model_validator(mode="after")
     def _s3_has_keys(self) -> Self:
         if self.s3_url and not (self.s3_access_key and self.s3_secret_key):
-            raise ValueError("s3_url needs s3_access_key and s3_secret_key")
+            raise Invalid("runtime.settings.no_s3_keys")
         return self

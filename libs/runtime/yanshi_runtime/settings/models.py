@@ -4,6 +4,7 @@ from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, SecretStr, model_validator
 
+from yanshi_contracts.common.faults import Invalid
 from yanshi_runtime.settings.section import ModelAddress, Section
 
 Role = Literal["reply", "judge", "memory", "review", "summary", "embedding", "vision", "speech"]
@@ -77,5 +78,5 @@ class Models(Section):
             for key in ("base_url", "model"):
                 if model is not None and getattr(model, key) is None:
                     table = role if getattr(self, role) else "default"
-                    raise ValueError(f"[models.{table}] has no {key}")
+                    raise Invalid("runtime.settings.incomplete_model", table=table, key=key)
         return self

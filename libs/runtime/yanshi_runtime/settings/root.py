@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, SecretStr, ValidationInfo, field_validator
 
 from yanshi_contracts.common.base import Service
+from yanshi_contracts.common.faults import Invalid
 from yanshi_contracts.common.forms import Names
 from yanshi_runtime.errors import NotFound, SetupError
 from yanshi_runtime.settings.accounts import SANDBOX, Account
@@ -92,12 +93,12 @@ class Settings(Section):
     def _is_postgresql(cls, url: SecretStr | None) -> SecretStr | None:
         schemes = ("postgresql://", "postgres://", "postgresql+asyncpg://")
         if url is not None and not url.get_secret_value().startswith(schemes):
-            raise ValueError("it must start with postgresql://, or be left out for SQLite")
+            raise Invalid("runtime.settings.not_postgresql")
         return url
 
     def account(self, name: str) -> Account:
         if name not in self.accounts:
-            raise NotFound(f"There is no account {name!r}. Accounts: {', '.join(self.accounts)}.")
+            raise NotFound("runtime.settings.no_account", name=name, accounts=list(self.accounts))
         return self.accounts[name]
 
     def local_time(self, account: str, at: datetime) -> datetime:
@@ -134,5 +135,5 @@ class Settings(Section):
 
     def required_admin_token(self) -> str:
         if self.admin_token is None:
-            raise SetupError("admin_token is not set. Set it, or let `yanshi up` make one.")
+            raise SetupError("runtime.settings.no_admin_token")
         return self.admin_token.get_secret_value()

@@ -5,8 +5,9 @@ import tomllib
 from importlib.resources.abc import Traversable
 from typing import Any
 
+from yanshi_contracts.common.words import phrase
 from yanshi_runtime.errors import SetupError
-from yanshi_runtime.text.files import NOT_TEXT, WINDOWS_PATH, decoded, loses_backslashes
+from yanshi_runtime.text.files import decoded, loses_backslashes
 
 _PLAIN = {"，": ",", "、": ",", "＝": "=", "＃": "#", "\u3000": " ", "\xa0": " "}
 # Strings and comments are matched so that the punctuation inside them is passed over.
@@ -27,14 +28,15 @@ def read_text(path: Traversable) -> str:
     try:
         text = decoded(path.read_bytes())
     except UnicodeError:
-        raise SetupError(f"{path} {NOT_TEXT}") from None
+        raise SetupError("runtime.text.not_text", file=path) from None
     except OSError as error:
-        raise SetupError(f"{path} cannot be read: {error.strerror}. Check --config.") from None
+        raise SetupError("runtime.settings.unreadable", path=path, cause=error.strerror) from None
 
     def plain(token: re.Match[str]) -> str:
         if token["quoted"] and loses_backslashes(token["quoted"], is_path=bool(token["folder"])):
             line = text.count("\n", 0, token.start()) + 1
-            raise SetupError(f"{path}, line {line}: {WINDOWS_PATH}")
+            cause = phrase("runtime.text.windows_path")
+            raise SetupError("runtime.settings.bad_line", path=path, line=line, cause=cause)
         return _PLAIN.get(token[0][0], token[0][0]) + token[0][1:]
 
     return _TOKEN.sub(plain, text)
@@ -49,8 +51,9 @@ def read_values(path: Traversable) -> dict[str, Any]:
         if twice := _TWICE.match(str(error)):
             key = _KEY.match(text.split("\n")[int(twice[1]) - 1])
             raise SetupError(
-                f"{path}, line {twice[1]}: {key[1] if key else 'a key'} is set twice. Keep one."
+                "runtime.settings.set_twice",
+                path=path,
+                line=twice[1],
+                key=key[1] if key else phrase("runtime.settings.a_key"),
             ) from None
-        raise SetupError(
-            f"{path} is not valid TOML: {error}. Mend that line; text needs plain quotes."
-        ) from None
+        raise SetupError("runtime.settings.not_toml", path=path, cause=error) from None

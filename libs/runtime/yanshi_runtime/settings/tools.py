@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, SecretStr, model_validator
 
+from yanshi_contracts.common.faults import Invalid
 from yanshi_contracts.common.forms import Names
 from yanshi_runtime.settings.section import HttpAddress, Section
 
@@ -33,13 +34,13 @@ class McpServer(Section):
         """A space in one text could part two arguments, or belong to a path."""
         command = given.get("command") if isinstance(given, dict) else None
         if isinstance(command, str) and len(command.split()) > 1:
-            raise ValueError('write command as a list, such as ["npx", "-y", "server"]')
+            raise Invalid("runtime.settings.command_line")
         return given
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
         if bool(self.command) == bool(self.url):
-            raise ValueError("it needs either command or url")
+            raise Invalid("runtime.settings.command_or_url")
         return self
 
 

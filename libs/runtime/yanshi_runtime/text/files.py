@@ -5,10 +5,9 @@ import re
 
 from charset_normalizer import from_bytes
 
+from yanshi_contracts.common.words import phrase
+
 NOT_TEXT = "is not text in UTF-8, UTF-16 or GBK. Save it again as UTF-8."
-WINDOWS_PATH = (
-    "a Windows path in double quotes loses its backslashes. Put it in single quotes, or write /."
-)
 
 _CODECS = ["utf_8", "utf_16", "gb18030"]
 _HARMLESS_ESCAPE = re.compile(r'\\(?:[\\"]|u[0-9a-fA-F]{4})')
@@ -25,7 +24,7 @@ def encoding_of(data: bytes) -> str | None:
 def decoded(data: bytes) -> str:
     """Returns the text with no BOM and plain line ends. Raises `UnicodeError` if it is not text."""
     if (encoding := encoding_of(data)) is None:
-        raise UnicodeError(f"It {NOT_TEXT}")
+        raise UnicodeError(phrase("runtime.text.not_text", file="It"))
     return data.decode(encoding).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 

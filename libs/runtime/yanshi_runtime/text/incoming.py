@@ -39,9 +39,9 @@ def parse_json(body: bytes) -> Any:
         is_plain = body.count(b"{") + body.count(b"[") <= MAX_DEPTH and not _SUSPECT.search(body)
         return value if is_plain else _cleaned(value, MAX_DEPTH)
     except RecursionError:
-        raise TooLarge(f"The JSON is nested more than {MAX_DEPTH} levels deep.") from None
+        raise TooLarge("runtime.text.deep_json", depth=MAX_DEPTH) from None
     except ValueError as error:
-        raise BadInput(f"The body is not JSON: {error}.") from None
+        raise BadInput("runtime.text.not_json", cause=error) from None
 
 
 def _cleaned(value: Any, depth_left: int) -> Any:

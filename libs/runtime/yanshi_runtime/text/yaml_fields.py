@@ -13,7 +13,9 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from yanshi_runtime.text.files import WINDOWS_PATH, loses_backslashes
+from yanshi_contracts.common.words import Phrase, phrase
+from yanshi_runtime.errors import WordedError
+from yanshi_runtime.text.files import loses_backslashes
 
 _KEY = re.compile(r"([A-Za-z_][\w-]*+)[ \t]*+[:：][^\S\n]*+", re.ASCII)
 _ITEM = re.compile(r"(\s*+)[-•](?!--)\s*+")
@@ -24,11 +26,11 @@ _CHINESE_COMMA = re.compile(r"""(?<=["'])[，、] ?(?=["'])""")
 _NOTHING = ("", "~", "null")
 
 
-class BadLine(Exception):
-    """The message names the line and the cause."""
+class BadLine(WordedError):
+    """Names a line of a file, and what is wrong with that line."""
 
-    def __init__(self, line: int, cause: str) -> None:
-        super().__init__(f"line {line}: {cause}")
+    def __init__(self, line: int, cause: Phrase) -> None:
+        super().__init__("runtime.text.bad_line", line=line, cause=cause)
 
 
 class Fields(NamedTuple):
@@ -45,19 +47,19 @@ def read_fields(text: str, *, lists: Collection[str] = (), plain: Collection[str
         loader = _Loader(source)
         root = loader.get_single_node()
         if not isinstance(root, yaml.MappingNode):
-            raise BadLine(root.start_mark.line + 1 if root else 1, "it has no `key: value` lines.")
+            raise BadLine(root.start_mark.line + 1 if root else 1, phrase("runtime.text.no_keys"))
         values = loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark if "scanning" in str(error.context) else error.problem_mark
         raise BadLine(
             mark.line + 1 if mark else 1,
-            f"it is not valid YAML ({error.problem}). Check its indent, or put its text in quotes.",
+            phrase("runtime.text.not_yaml", problem=error.problem),
         ) from None
     except yaml.reader.ReaderError as error:
         line = source.count("\n", 0, error.position) + 1
-        raise BadLine(line, "it holds a control character. Take that out.") from None
+        raise BadLine(line, phrase("runtime.text.control_character")) from None
     except RecursionError:
-        raise BadLine(1, "its lists are nested too deeply.") from None
+        raise BadLine(1, phrase("runtime.text.deep_lists")) from None
     return Fields(values, {key.value: key.start_mark.line + 1 for key, _ in root.value})
 
 
@@ -101,7 +103,7 @@ def _is_next_item(entry: _Entry, spaces: str, indent: int) -> bool:
 def _as_yaml(entry: _Entry, lists: Collection[str], plain: Collection[str]) -> str:
     value = "\n".join(entry.value)
     if (quoted := _QUOTED.fullmatch(value.strip())) and loses_backslashes(quoted[1] or ""):
-        raise BadLine(entry.line, WINDOWS_PATH)
+        raise BadLine(entry.line, phrase("runtime.text.windows_path"))
     if entry.key in lists and not entry.is_item and value.lstrip().startswith("["):
         return entry.lead + _CHINESE_COMMA.sub(", ", value)
     is_yaml = (
@@ -133,7 +135,7 @@ class _Loader(yaml.BaseLoader):
         for key, _ in node.value:
             name, line = str(key.value)[:100], key.start_mark.line + 1
             if name in lines:
-                raise BadLine(line, f"{name} is set twice, first at line {lines[name]}. Keep one.")
+                raise BadLine(line, phrase("runtime.text.set_twice", key=name, first=lines[name]))
             lines[name] = line
         return {
             str(key.value): self.construct_object(value, deep)

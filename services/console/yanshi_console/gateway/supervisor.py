@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 
+from yanshi_contracts.common.words import Phrase
 from yanshi_runtime.errors import BadInput, Outage
 
 # With the underscore, they are not taken for settings.
@@ -31,5 +32,5 @@ async def ask_to_reload(admin_token: str) -> bool:
     except (OSError, TimeoutError, ValueError):
         raise Outage("console.gateway.supervisor_down") from None
     if answer["problem"]:
-        raise BadInput(answer["problem"])
+        raise BadInput(Phrase(**answer["problem"]))
     return bool(answer["restarting"])

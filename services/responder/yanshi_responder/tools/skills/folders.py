@@ -8,6 +8,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from yanshi_contracts.common.words import phrase
 from yanshi_responder.tools.base import Arguments, Call, Refused, Result, Tool
 from yanshi_responder.tools.skills.jail import Sandbox
 from yanshi_runtime.errors import SetupError
@@ -47,11 +48,11 @@ def find_skills(folder: Path, settings: Settings) -> dict[str, Tool]:
 def _description_and_body(text: str) -> tuple[str, str]:
     parts = _FENCE.split(text, maxsplit=2)
     if len(parts) < 3 or parts[0].strip():
-        raise BadLine(1, "it must start with a description between two lines of ---.")
+        raise BadLine(1, phrase("responder.tools.skills.no_front_matter"))
     blank_lines, head, body = parts
     description = read_fields(blank_lines + head).values.get("description")
     if not isinstance(description, str) or not description.strip():
-        raise BadLine(blank_lines.count("\n") + 2, "it has no description.")
+        raise BadLine(blank_lines.count("\n") + 2, phrase("responder.tools.skills.no_description"))
     return cut(description.strip(), 1024), body.lstrip("\n")
 
 
