@@ -1,25 +1,20 @@
-"""Erasure, retention and the backlog, over all of the responder's tables."""
+"""What each of the responder's tables holds, from which erasure and retention follow."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from sqlalchemy import Table, select, update
+from sqlalchemy import Table
 
-from yanshi_contracts.common.audit import BacklogReport
-from yanshi_contracts.common.erasure import Act, WordsWithdrawn
-from yanshi_contracts.responder.diary import Item
-from yanshi_contracts.responder.tools import ActionState
 from yanshi_responder import tables
+from yanshi_responder.diary.store import remove_withdrawn
 from yanshi_responder.replies.store import BLANK as BLANK_TURN
 from yanshi_responder.replies.store import TurnStore
 from yanshi_responder.tables import actions, coachings, diaries, entries, reviews, turns
-from yanshi_responder.tools.writes.actions import BLANK as BLANK_ACTION
-from yanshi_responder.tools.writes.actions import Actions
-from yanshi_runtime.database.tables import json_contains
+from yanshi_responder.tools.writes.store import BLANK as BLANK_ACTION
+from yanshi_responder.tools.writes.store import ActionStore
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.declarations import Condition, Declaration, Exempt, ListedByChat, Words
 from yanshi_runtime.erasure.eraser import Privacy
-from yanshi_runtime.service.context import ServiceContext
 
 TABLES: tuple[Declaration, ...] = (
     Words(turns, BLANK_TURN, people=("people",), expires_by="opened_at"),
@@ -35,47 +30,14 @@ TABLES: tuple[Declaration, ...] = (
 )
 
 
-@dataclass(frozen=True)
-class Upkeep:
-    context: ServiceContext
-    store: TurnStore
-    writes: Actions
-
-    def standing(self, tx: Tx) -> BacklogReport:
-        under_way = tx.count(actions, actions.c.due_at <= self.context.clock.now())
-        return BacklogReport(backlog=tx.count(turns, turns.c.due_at.is_not(None)) + under_way)
-
-    def privacy(self) -> Privacy:
-        # Blanking a turn or an action also ends its job.
-        ending: dict[Table, Callable[[Tx, Condition], object]] = {
-            turns: self.store.blank,
-            actions: self.writes.blank,
-        }
-        declared = [
-            replace(each, clear_with=ending.get(each.table)) if isinstance(each, Words) else each
-            for each in TABLES
-        ]
-        return Privacy(tables=declared, begin=_take_out_of_diaries)
-
-    def settle_restore(self, tx: Tx) -> None:
-        # One that was waiting in the backup may have been confirmed and run since.
-        self.writes.end_open(tx, unstarted=ActionState.UNKNOWN)
-
-
-def _take_out_of_diaries(tx: Tx, act: WordsWithdrawn) -> None:
-    if act.kind is Act.BLOCK or act.memory:
-        return
-    named = json_contains(diaries.c["items"], act.person or act.message)
-    for diary in tx.rows(select(diaries).where(diaries.c.account == act.account, named)):
-        items = [Item.model_validate(each) for each in diary._mapping["items"]]
-        kept = [item for item in items if not _rests_on(item, act)]
-        people = sorted({person for item in kept for person in item.people})
-        rest = update(diaries).where(diaries.c.seq == diary.seq)
-        tx.execute(rest.values(items=kept or None, people=people or None))
-
-
-def _rests_on(item: Item, act: WordsWithdrawn) -> bool:
-    if act.chat not in ("", item.chat):
-        return False
-    heard_at = item.people.get(act.person)
-    return act.message in item.messages or (heard_at is not None and heard_at <= act.at)
+def privacy(turn_store: TurnStore, action_store: ActionStore) -> Privacy:
+    """Returns the declarations, with the stores that also end a job when they blank its row."""
+    ending: dict[Table, Callable[[Tx, Condition], object]] = {
+        turns: turn_store.blank,
+        actions: action_store.blank,
+    }
+    declared = [
+        replace(each, clear_with=ending.get(each.table)) if isinstance(each, Words) else each
+        for each in TABLES
+    ]
+    return Privacy(tables=declared, begin=remove_withdrawn)

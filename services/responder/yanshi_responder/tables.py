@@ -124,7 +124,7 @@ class ReviewRow(Base, table=True):
 
 
 class DiaryRow(Base, table=True):
-    """It stays when it is blanked, so that its night is not written again."""
+    """A night's diary. A blanked row stays, so that its night is not written again."""
 
     __tablename__ = "diaries"
     __table_args__ = (Index("diaries_key", "account", "day", unique=True),)

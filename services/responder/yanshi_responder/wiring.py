@@ -1,23 +1,27 @@
 """Wiring for the responder: the one file that knows which parts it runs on."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING
 
 from yanshi_contracts.judge.turns import TurnGranted
 from yanshi_contracts.responder.coaching import CrisisHeard
 from yanshi_contracts.responder.tools import DecideAction
+from yanshi_responder.audit import backlog_report
 from yanshi_responder.coach.store import flag_crises
-from yanshi_responder.erasure import Upkeep
+from yanshi_responder.erasure import privacy
 from yanshi_responder.notebook import calendar_feed
 from yanshi_responder.replies.composer import Composed, Composer
 from yanshi_responder.replies.responder import Responder
 from yanshi_responder.replies.store import TurnStore
+from yanshi_responder.restore import settle_restore
 from yanshi_responder.tables import actions, turns
+from yanshi_responder.tools.built_in.sets import built_in_sets
 from yanshi_responder.tools.loop import ToolLoop
 from yanshi_responder.tools.toolbox import Toolbox
 from yanshi_responder.tools.writes.actions import Actions
 from yanshi_responder.tools.writes.confirmations import Confirmations
+from yanshi_responder.tools.writes.store import ActionStore
 from yanshi_runtime.models.client import ModelClient
 from yanshi_runtime.service.context import ServiceContext, Wiring
 
@@ -29,44 +33,56 @@ MAX_ACTIONS_AT_ONCE = 20
 
 
 def wire(context: ServiceContext) -> Wiring:
-    jobs = context.jobs(turns, limit=MAX_TURNS_AT_ONCE, longest_wait=timedelta())
-    waiting = context.jobs(actions, limit=MAX_ACTIONS_AT_ONCE)
-    store, toolbox = TurnStore(context, jobs), Toolbox(context.settings)
-    model = ModelClient(context.settings, "reply", context.clock)
-    composer = Composer(context.settings, model)
-    writes = Actions(context, toolbox, jobs, waiting)
-    confirmations = Confirmations(context, waiting, writes, toolbox, composer)
+    settings, clock, bus = context.settings, context.clock, context.bus
+    database, journal = context.database, context.journal
+
+    def restored_at() -> datetime:
+        return context.restored_at
+
+    turn_jobs = context.jobs(turns, limit=MAX_TURNS_AT_ONCE, longest_wait=timedelta())
+    action_jobs = context.jobs(actions, limit=MAX_ACTIONS_AT_ONCE)
+    turn_store = TurnStore(settings.accounts, clock, journal, turn_jobs)
+    action_store = ActionStore(clock, action_jobs)
+    toolbox = Toolbox(settings, clock, built_in_sets(settings, database, bus))
+    model = ModelClient(settings, "reply", clock)
+    composer = Composer(settings, model)
+    writes = Actions(settings.tools, clock, database, journal, action_store, turn_jobs, toolbox)
+    confirmations = Confirmations(
+        settings.owner_chats(), clock, database, journal, action_store, writes, toolbox, composer
+    )
 
     async def coach(turn: TurnGranted) -> Composed:
         from yanshi_responder.coach.session import Session  # Most never have a coach.
 
         return await Session(context, model, composer, turn).run()
 
-    loop_for = partial(ToolLoop, context, model, toolbox, writes)
-    responder = Responder(context, store, composer, loop_for, coach)
-    upkeep = Upkeep(context, store, writes)
+    tool_loop_for = partial(ToolLoop, settings.tools, clock, model, toolbox, writes)
+    responder = Responder(
+        clock, database, restored_at, turn_store, action_store, composer, tool_loop_for, coach
+    )
 
     context.hold(model)
     context.hold(toolbox)
-    context.consume(TurnGranted, store.accept)
+    context.consume(TurnGranted, turn_store.accept)
     context.consume(CrisisHeard, flag_crises)
-    context.bus.answer(DecideAction, confirmations.decide)
-    context.work(jobs, responder.respond, responder.abandon)
-    context.work(waiting, confirmations.carry_on, confirmations.abandon)
-    if context.settings.diary.enabled and context.settings.owner_chats():
-        from yanshi_responder.diary.writer import Diarist
+    bus.answer(DecideAction, confirmations.decide)
+    context.work(turn_jobs, responder.respond, responder.abandon)
+    context.work(action_jobs, confirmations.settle, action_store.abandon)
+    if settings.diary.enabled and settings.owner_chats():
+        from yanshi_responder.diary.writer import DiaryWriter
 
-        context.background(Diarist(context).run)
+        context.background(DiaryWriter(settings, clock, database, bus, journal, restored_at).run)
 
     def routes() -> "APIRouter":
         from yanshi_responder import api
 
-        return api.routes(context, writes, toolbox)
+        return api.routes(context, action_store, toolbox)
 
+    feed = calendar_feed.CalendarFeed(settings, clock, database)
     return Wiring(
         routes=routes,
-        open_routes={calendar_feed.PREFIX: partial(calendar_feed.serve, context)},
-        standing=upkeep.standing,
-        privacy=upkeep.privacy(),
-        settle_restore=upkeep.settle_restore,
+        open_routes={calendar_feed.PREFIX: feed.serve},
+        standing=partial(backlog_report, clock),
+        privacy=privacy(turn_store, action_store),
+        settle_restore=partial(settle_restore, action_store),
     )

@@ -15,7 +15,7 @@ from yanshi_contracts.judge.chats import ChatSettings, Mode
 from yanshi_contracts.judge.turns import TurnFinished
 from yanshi_contracts.memory.recall import Recalled, Recollection
 from yanshi_contracts.responder.tools import DecideAction, LookUp, MessageRequested
-from yanshi_responder.tools.skills.jail import Sandbox
+from yanshi_responder.tools.skills.jail import ScriptJail
 from yanshi_runtime.database.opening import open_databases
 from yanshi_runtime.http import fetching
 from yanshi_runtime.service.marks import RESTORE_UNSETTLED, RESTORED, set_mark
@@ -366,7 +366,7 @@ async def test_a_skill_serves_a_reply_and_its_scripts_stay_in_the_sandbox(
         assert "各个数" in second and offered(model) == {"skill_sums", "sums__read"}
 
         monkeypatch.setenv("PATH", with_bubblewrap)
-        if not await Sandbox(responder.settings).works(skills):
+        if not await ScriptJail(responder.settings).works(skills):
             pytest.skip("no sandbox can run here")
         assert await run("add.py", "40", "2") == "42"
         await run("look.py", str(world["data_dir"]))

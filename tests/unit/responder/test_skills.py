@@ -13,7 +13,7 @@ CASES = Path(__file__).parents[2] / "cases" / "reported" / "skills"
 def test_a_description_may_hold_a_colon():
     expected = json.loads((CASES / "expected.json").read_bytes())["split-bill"]["description"]
     skills = find_skills(CASES, Settings(tools={"skills_dir": CASES}))
-    assert skills["split-bill"].about == (expected, expected)
+    assert skills["split-bill"].about.say("zh") == expected
 
 
 def test_skills_are_read_as_people_save_them_and_a_bad_one_costs_only_itself(tmp_path, caplog):
@@ -31,7 +31,7 @@ def test_skills_are_read_as_people_save_them_and_a_bad_one_costs_only_itself(tmp
 
     skills = find_skills(tmp_path, settings)
 
-    described = {name: tool.about[0] for name, tool in skills.items()}
+    described = {name: tool.about.say("zh") for name, tool in skills.items()}
     assert described == {"bill": "算账 #AA", "算 账": "算 账: 算账 #AA"}
     assert all(re.fullmatch(r"skill_\w+", tool.name, re.ASCII) for tool in skills.values())
     check_tools(settings.tools, ChatChange(tools=[f"skill:{name}" for name in skills]).tools)

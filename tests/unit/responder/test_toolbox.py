@@ -1,9 +1,10 @@
 import asyncio
 from dataclasses import replace
 
-from yanshi_responder.tools.base import Call, Result
+from yanshi_responder.tools.base import Result
 from yanshi_responder.tools.mcp.server import McpTools
 from yanshi_responder.tools.toolbox import Toolbox
+from yanshi_runtime.clock import Clock
 from yanshi_runtime.settings.root import Settings
 from yanshi_testkit.data.samples import granted
 
@@ -15,7 +16,7 @@ async def test_the_wait_for_a_busy_mcp_server_is_not_part_of_a_calls_timeout():
     tool = replace(opener, run=lambda _: asyncio.sleep(0, Result("晴")))
 
     async with opener.lock:
-        call = asyncio.create_task(Toolbox(settings).run(tool, Call(None, granted(), {})))
+        call = asyncio.create_task(Toolbox(settings, Clock(), {}).run(tool, granted(), {}))
         await asyncio.sleep(0.1)
         assert not call.done()
     assert (await call).text == "晴"

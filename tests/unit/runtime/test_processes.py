@@ -5,7 +5,7 @@ from asyncio.subprocess import PIPE
 
 import pytest
 
-from yanshi_responder.tools.base import Broke
+from yanshi_responder.tools.base import ToolOutcomeUnknown
 from yanshi_responder.tools.mcp.server import McpTools
 from yanshi_runtime.processes.launcher import launched
 from yanshi_runtime.processes.run import run_in_subprocess
@@ -43,7 +43,7 @@ async def test_a_module_that_is_run_apart_gives_its_output_or_logs_its_failure(c
 async def test_an_mcp_server_that_cannot_start_says_why_in_the_log(caplog):
     command = [sys.executable, "-c", "import not_installed"]
     server = McpTools("notes", Tools(mcp={"notes": {"description": "笔记", "command": command}}))
-    with pytest.raises(Broke):
+    with pytest.raises(ToolOutcomeUnknown):
         await server.opener.run(None)
 
     [failure] = failures(caplog)

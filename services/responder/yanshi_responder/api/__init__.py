@@ -2,14 +2,17 @@
 
 from fastapi import APIRouter
 
-from yanshi_responder.api import trials, turns
+from yanshi_responder.api import coach, tools, trials, turns
 from yanshi_responder.tools.toolbox import Toolbox
-from yanshi_responder.tools.writes.actions import Actions
+from yanshi_responder.tools.writes.store import ActionStore
 from yanshi_runtime.service.context import ServiceContext
 
 
-def routes(context: ServiceContext, writes: Actions, toolbox: Toolbox) -> APIRouter:
+def routes(context: ServiceContext, actions: ActionStore, toolbox: Toolbox) -> APIRouter:
     router = APIRouter()
-    turns.add_routes(router, context, writes, toolbox)
-    trials.add_routes(router, context)
+    settings, database = context.settings, context.database
+    turns.add_routes(router, database)
+    tools.add_routes(router, settings, database, actions, toolbox)
+    coach.add_routes(router, settings, database)
+    trials.add_routes(router, settings, context.clock)
     return router

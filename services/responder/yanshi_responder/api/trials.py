@@ -6,22 +6,23 @@ from yanshi_contracts.common.model_calls import usage_of
 from yanshi_contracts.judge.trials import ModelsInUse, RoleChecks, Trial, TriedReply
 from yanshi_contracts.memory.distilling import BlindOffers, BlindTestAsk, BlindTested
 from yanshi_responder.replies.composer import Composer
+from yanshi_runtime.clock import Clock
 from yanshi_runtime.http.routing import NO_CHANGE
 from yanshi_runtime.models.client import dry_run_client
 from yanshi_runtime.processes.streamed_task import StreamedTask, steps_of
-from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.settings.models import ROLES
+from yanshi_runtime.settings.root import Settings
 
 A = "/accounts/{account}"
 
 
-def add_routes(router: APIRouter, context: ServiceContext) -> None:
-    work = StreamedTask(context.settings)
+def add_routes(router: APIRouter, settings: Settings, clock: Clock) -> None:
+    work = StreamedTask(settings)
 
     @router.get("/models")
     async def get_models() -> ModelsInUse:
         """The models in use. Their addresses and keys are never shown."""
-        resolved = {role: context.settings.models.resolve(role) for role in ROLES}
+        resolved = {role: settings.models.resolve(role) for role in ROLES}
         return ModelsInUse(roles={r: m.model for r, m in resolved.items() if m and m.model})
 
     @router.post("/models/roles/check", openapi_extra=NO_CHANGE)
@@ -29,19 +30,17 @@ def add_routes(router: APIRouter, context: ServiceContext) -> None:
         """Try each role's model: its answer, its thinking switch, and a tool call."""
         from yanshi_runtime.models.probe import check_roles
 
-        return RoleChecks(items=tuple(await check_roles(context.settings)))
+        return RoleChecks(items=tuple(await check_roles(settings)))
 
     @router.post(f"{A}/trials/reply", openapi_extra=NO_CHANGE)
     async def try_reply(account: str, trial: Trial) -> TriedReply:
         """What the twin would say, past the gate. It has no tools, and nothing is sent."""
         snapshot = trial.snapshot
         if trial.model is not None:
-            settings = snapshot.settings.model_copy(update={"model": trial.model})
-            snapshot = snapshot.model_copy(update={"settings": settings})
-        async with dry_run_client(context.settings, "reply", context.clock) as model:
-            composed = await Composer(context.settings, model).compose(
-                account, snapshot, trial.prompt
-            )
+            chat = snapshot.settings.model_copy(update={"model": trial.model})
+            snapshot = snapshot.model_copy(update={"settings": chat})
+        async with dry_run_client(settings, "reply", clock) as model:
+            composed = await Composer(settings, model).compose(account, snapshot, trial.prompt)
         return TriedReply(
             bubbles=tuple(bubble.written for bubble in composed.bubbles),
             failure=composed.failure,

@@ -7,8 +7,8 @@ from typing import Any
 from sqlalchemy import Select, select
 
 from yanshi_contracts.judge.turns import TurnGranted
-from yanshi_contracts.responder.coaching import Coaching, CrisisHeard, Review
-from yanshi_responder.tables import coachings, reviews
+from yanshi_contracts.responder.coaching import CoachedChat, Coaching, CrisisHeard, Review
+from yanshi_responder.tables import CoachingRow, ReviewRow, coachings, reviews
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
 
@@ -24,7 +24,15 @@ def reviews_of(account: str, chat: str) -> Select[*tuple[Any, ...]]:
 
 def last_week(account: str, chat: str, today: date, tx: Tx) -> list[Review]:
     recent = reviews_of(account, chat).where(reviews.c.day >= today - timedelta(days=7))
-    return [Review(**row._mapping) for row in tx.rows(recent.order_by(reviews.c.day))]
+    rows = tx.rows_as(ReviewRow, recent.order_by(reviews.c.day))
+    return [Review.model_validate(row, from_attributes=True) for row in rows]
+
+
+def coached_chats(accounts: Sequence[str], skip: int, limit: int, tx: Tx) -> list[CoachedChat]:
+    query = select(coachings).where(coachings.c.account.in_(accounts))
+    query = query.order_by(coachings.c.account, coachings.c.chat).offset(skip).limit(limit)
+    rows = tx.rows_as(CoachingRow, query)
+    return [CoachedChat(account=row.account, chat=row.chat, **row.state) for row in rows]
 
 
 def keep(

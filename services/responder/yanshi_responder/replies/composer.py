@@ -42,7 +42,7 @@ class Composed:
     """What is to be stored with the turn's end."""
 
 
-class Voice(Protocol):
+class ReplySource(Protocol):
     """The model, or something that talks with it first."""
 
     async def ask(
@@ -70,7 +70,7 @@ class Composer:
         account: str,
         snapshot: Snapshot,
         prompt: Prompt | None = None,
-        via: Voice | None = None,
+        via: ReplySource | None = None,
     ) -> Composed:
         prompt = prompt or reply_prompt(snapshot)
         calls: tuple[ModelCall, ...] = ()

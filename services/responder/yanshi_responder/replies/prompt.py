@@ -1,5 +1,6 @@
 """The reply's prompt, from the snapshot alone."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from yanshi_contracts.judge.turns import Snapshot
@@ -122,6 +123,10 @@ def reply_prompt(snapshot: Snapshot) -> list[dict[str, Any]]:
 def asking_again(
     snapshot: Snapshot, prompt: list[dict[str, Any]], why: str
 ) -> list[dict[str, Any]]:
-    """In the last message, since some endpoints refuse two from the user in a row."""
-    again = PROMPTS[snapshot.language].again.format(why=why)
-    return [*prompt[:-1], prompt[-1] | {"content": prompt[-1]["content"] + again}]
+    return with_postscript(prompt, PROMPTS[snapshot.language].again.format(why=why))
+
+
+def with_postscript(prompt: Sequence[dict[str, Any]], text: str) -> list[dict[str, Any]]:
+    """Adds text to the last message, since some endpoints refuse two from the user in a row."""
+    *earlier, last = prompt
+    return [*earlier, last | {"content": last["content"] + text}]

@@ -1,19 +1,10 @@
 """Whose words a reply repeats, so that it goes when their words do."""
 
 from collections.abc import Iterator, Sequence
-from hashlib import blake2s
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, select
-
 from yanshi_contracts.judge.turns import Snapshot, TurnGranted
-from yanshi_responder.tables import repeated
-from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.repeats import folded, holds_whole, phrases_of
-
-_KNOWN = select(repeated.c.person).where(
-    repeated.c.phrase.in_(bindparam("phrases")), repeated.c.account == bindparam("account")
-)
 
 
 class Repeats(NamedTuple):
@@ -51,22 +42,8 @@ def find(turn: TurnGranted, reply: str, looked_up: Sequence[str]) -> Repeats:
     return Repeats(phrases, borrowed | {(each, who) for each in summarised for who in turn.people})
 
 
-def note(tx: Tx, turn: TurnGranted, found: Repeats) -> set[str]:
-    """Returns the people whom the reply repeats, also by way of the twin's earlier lines."""
-    people = {person for _, person in found.borrowed}
-    if found.phrases:
-        known = tx.rows(_KNOWN, phrases=list(map(_digest, found.phrases)), account=turn.account)
-        people |= {person for (person,) in known if person in turn.people}
-    rows = [
-        {"phrase": _digest(phrase), "account": turn.account, "person": person}
-        for phrase, person in sorted(found.borrowed)
-    ]
-    tx.insert_new(repeated, rows)
-    return people
-
-
 def _sources(snapshot: Snapshot) -> Iterator[_Source]:
-    """The twin's own lines are left out, or a turn of phrase would tie each line to everyone."""
+    """Yields what people said. The twin's own lines would tie each line to everyone."""
     for line in (*snapshot.context, *snapshot.window):
         if line.sender:
             yield _Source(line.text, [line.sender], line.sender_name)
@@ -78,7 +55,3 @@ def _sources(snapshot: Snapshot) -> Iterator[_Source]:
             yield _Source(item.text, [item.sender, *item.sources])
         elif not item.sources:
             yield _Source(item.text, [item.sender], item.sender_name)
-
-
-def _digest(phrase: str) -> str:
-    return blake2s(phrase.encode(), digest_size=8).hexdigest()

@@ -11,9 +11,9 @@ from typing import Any
 from pydantic import ConfigDict
 
 from yanshi_contracts.common.base import Contract
-from yanshi_contracts.common.words import Language
+from yanshi_contracts.common.words import Language, Phrase, phrase, say
 from yanshi_contracts.judge.turns import TurnGranted
-from yanshi_runtime.service.context import ServiceContext
+from yanshi_runtime.errors import WordedError
 
 
 class Tier(Enum):
@@ -25,11 +25,11 @@ class Tier(Enum):
     """A write that waits for the owner."""
 
 
-class Refused(Exception):
+class ToolRefused(WordedError):
     """The tool did nothing. The message is for the model, which may try another way."""
 
 
-class Broke(Exception):
+class ToolOutcomeUnknown(WordedError):
     """The tool hung, crashed or flooded, so nobody knows what it did. The turn ends."""
 
 
@@ -37,14 +37,15 @@ class Broke(Exception):
 class Call:
     """A tool acts on the chat of its turn. No argument can name another."""
 
-    context: ServiceContext
     turn: TurnGranted
     arguments: Any
+    now: datetime
     key: str = ""
     """Names a write."""
 
-    def worded(self, chinese: str, english: str) -> str:
-        return chinese if self.turn.snapshot.language == "zh" else english
+    def say(self, code: str, /, **arguments: object) -> str:
+        """Returns a text of the catalogue in the chat's language."""
+        return say(self.turn.snapshot.language, code, **arguments)
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,7 @@ class Arguments(Contract):
 @dataclass(frozen=True, eq=False)
 class Tool:
     name: str
-    about: tuple[str, str]
-    """In Chinese and in English."""
+    about: Phrase
     takes: type[Arguments] | dict[str, Any]
     """An outside tool has only a JSON Schema, and checks its arguments itself."""
     run: Callable[[Call], Awaitable[Result]]
@@ -74,6 +74,8 @@ class Tool:
     is_trusted: bool = False
     """Its results hold no text from outside the turn, so they cannot be steering the model."""
     opened_by: str | None = None
+    address_argument: str | None = None
+    """The argument that holds a web address to be fetched, which the model may not make up."""
     lock: asyncio.Lock | None = None
     """Shared by tools that run one at a time. The wait for it is not part of a call's timeout."""
 
@@ -88,11 +90,19 @@ class Tool:
             function = {"name": self.name, "description": about, "parameters": schema}
             return {"type": "function", "function": function}
 
-        return {"zh": spec(self.about[0]), "en": spec(self.about[1])}
+        return {"zh": spec(self.about.say("zh")), "en": spec(self.about.say("en"))}
+
+
+def own_tool(
+    name: str, takes: type[Arguments], run: Callable[[Call], Awaitable[Result]], tier: Tier
+) -> Tool:
+    """Returns a built-in tool whose results hold only what its own chat put there."""
+    about = phrase(f"responder.tools.built_in.about.{name}")
+    return Tool(name, about, takes, run, tier, is_trusted=True)
 
 
 def _plain_schema(model: type[Arguments]) -> dict[str, Any]:
-    """Every reply pays for these tokens, and not every provider takes every keyword."""
+    """Returns a schema with few keywords: each reply pays for it, and providers refuse some."""
     schema = model.model_json_schema()
     properties = {
         name: {key: value for key, value in each.items() if key in ("type", "enum", "items")}

@@ -7,7 +7,7 @@ from typing import Any
 
 from yanshi_contracts.ingest.messages import Origin
 from yanshi_contracts.judge.turns import Snapshot
-from yanshi_responder.tools.base import Refused, Tier, Tool
+from yanshi_responder.tools.base import Tier, Tool, ToolRefused
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.text.incoming import parse_json
 
@@ -26,23 +26,23 @@ _CLAIM = re.compile(
 
 
 def tier_of(tool: Tool, *, has_read_outside_text: bool) -> Tier:
-    """A page or an old message may be what asks for the write, so only the owner can tell."""
+    """Returns a call's tier. A write is risky after outside text, which may ask for it."""
     return Tier.RISKY if tool.tier is Tier.WRITE and has_read_outside_text else tool.tier
 
 
 def read_arguments(written: str) -> dict[str, Any]:
-    """Never repaired: a guess at cut-off arguments is not what the model meant."""
+    """Parses a call's arguments. None is repaired: a guess is not what the model meant."""
     try:
         arguments = parse_json(written.encode())
     except BadInput:
         arguments = None
     if not isinstance(arguments, dict):
-        raise Refused("the arguments are not a JSON object")
+        raise ToolRefused("responder.tools.not_an_object")
     return arguments
 
 
 def shown(arguments: dict[str, Any]) -> str:
-    """On one line, with what is invisible spelt out."""
+    """Returns the arguments on one line, with what is invisible spelt out."""
     text = json.dumps(arguments, ensure_ascii=False, sort_keys=True)
     return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in text)
 
@@ -50,9 +50,9 @@ def shown(arguments: dict[str, Any]) -> str:
 def was_given(
     address: str, snapshot: Snapshot, results: Iterable[str], own_words: Iterable[str]
 ) -> bool:
-    """An address that the model made up could carry the chat's words to a stranger.
+    """Whether an address came from a person or a result, and not from the model.
 
-    It is no less made up for having gone into a note or a script and come out in a result.
+    A made-up one could carry the chat's words to a stranger, also by way of a note or a script.
     """
     is_echo = any(address in words for words in own_words)
     texts = (*_others_words(snapshot), *(() if is_echo else results))

@@ -1,20 +1,17 @@
-"""Which tools exist, which a chat may use, and the one door through which any of them runs."""
+"""Which tools exist, which a chat may use, and the one place where any of them runs."""
 
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from typing import Self
+from typing import Any, Self
 
 from prometheus_client import Counter
 
 from yanshi_contracts.ingest.messages import Origin
 from yanshi_contracts.judge.chats import Mode, ToolSet
 from yanshi_contracts.judge.turns import TurnGranted
-from yanshi_responder.tools.base import Broke, Call, Refused, Result, Tier, Tool
-from yanshi_responder.tools.built_in.history import RECALL, SEARCH_HISTORY
-from yanshi_responder.tools.built_in.notebook import EVENTS, NOTES
-from yanshi_responder.tools.built_in.reminders import REMINDERS
-from yanshi_responder.tools.built_in.web import READ_PAGE, WEB_SEARCH
+from yanshi_responder.tools.base import Call, Result, Tier, Tool, ToolOutcomeUnknown, ToolRefused
+from yanshi_runtime.clock import Clock
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.telemetry.counting import from_zero
@@ -29,20 +26,16 @@ ran = Counter("yanshi_tool_calls", "Tool calls: ok, refused or broke.", ["accoun
 
 
 class Toolbox:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(
+        self, settings: Settings, clock: Clock, built_in: Mapping[str, tuple[Tool, ...]]
+    ) -> None:
         self._settings = tools = settings.tools
+        self._clock = clock
         self._owner_chats = settings.owner_chats()
         from_zero(ran, settings.accounts, ("ok", "refused", "broke"))
         self._missed: set[str] = set()
         self._stops: list[Callable[[], Awaitable[None]]] = []
-        self.sets: dict[str, tuple[Tool, ...]] = {
-            ToolSet.HISTORY: (SEARCH_HISTORY,),
-            ToolSet.RECALL: (RECALL,),
-            ToolSet.REMINDERS: REMINDERS,
-            ToolSet.NOTES: NOTES,
-            ToolSet.EVENTS: EVENTS,
-            ToolSet.WEB: (READ_PAGE, WEB_SEARCH) if tools.search_url else (READ_PAGE,),
-        }
+        self.sets = dict(built_in)
         for name in tools.mcp:
             from yanshi_responder.tools.mcp.server import McpTools
 
@@ -75,28 +68,30 @@ class Toolbox:
         tools = (tool for name in names for tool in self.sets.get(name, ()))
         return {tool.name: tool for tool in tools if may_offer(tool, turn)}
 
-    async def find(self, name: str, opened_by: str | None, call: Call) -> Tool | None:
-        """A tool that was offered before a restart."""
+    async def find(self, name: str, opened_by: str | None, turn: TurnGranted) -> Tool | None:
+        """Returns a tool by its name, opening its set again if a restart has closed it."""
         tools = {tool.name: tool for each in self.sets.values() for tool in each}
         if opened_by in tools:
-            tools = {tool.name: tool for tool in (await self.run(tools[opened_by], call)).opens}
+            opened = await self.run(tools[opened_by], turn, None)
+            tools = {tool.name: tool for tool in opened.opens}
         return tools.get(name)
 
-    async def run(self, tool: Tool, call: Call) -> Result:
+    async def run(self, tool: Tool, turn: TurnGranted, arguments: Any, *, key: str = "") -> Result:
         outcome = "broke"
         try:
             async with _holding(tool.lock), asyncio.timeout(self._settings.timeout_s):
-                result = await tool.run(call)
+                result = await tool.run(Call(turn, arguments, self._clock.now(), key))
             outcome = "ok"
-        except Refused:
+        except ToolRefused:
             outcome = "refused"
             raise
         except TimeoutError:
-            raise Broke(f"no answer within {self._settings.timeout_s:g} s") from None
+            seconds = f"{self._settings.timeout_s:g}"
+            raise ToolOutcomeUnknown("responder.tools.timed_out", seconds=seconds) from None
         except Outage:
-            raise Broke("a service did not answer") from None
+            raise ToolOutcomeUnknown("responder.tools.service_down") from None
         finally:
-            ran.labels(call.turn.account, outcome).inc()
+            ran.labels(turn.account, outcome).inc()
         return result
 
 
@@ -108,7 +103,7 @@ async def _holding(lock: asyncio.Lock | None) -> AsyncIterator[None]:
     try:
         await asyncio.wait_for(lock.acquire(), _WAIT_FOR_LOCK_S)
     except TimeoutError:
-        raise Refused("the tool is busy with other calls, so nothing was done") from None
+        raise ToolRefused("responder.tools.busy") from None
     try:
         yield
     finally:
@@ -116,6 +111,6 @@ async def _holding(lock: asyncio.Lock | None) -> AsyncIterator[None]:
 
 
 def may_offer(tool: Tool, turn: TurnGranted) -> bool:
-    """A draft, or a turn that nobody asked for, changes nothing."""
+    """Whether a turn may use a tool. A draft, or a turn that nobody asked for, only reads."""
     is_live = turn.snapshot.settings.mode is Mode.LIVE
     return tool.tier is Tier.READ or (is_live and bool(turn.snapshot.window))

@@ -4,12 +4,13 @@ from functools import partial
 
 from pydantic import Field
 
-from yanshi_contracts.common.words import say
+from yanshi_contracts.common.words import phrase, say
 from yanshi_contracts.memory.recall import Recalled, SearchWords
 from yanshi_contracts.responder.tools import LookUp
 from yanshi_prompts.transcript import Transcript
 from yanshi_responder.tools.base import Arguments, Call, Result, Tool
 from yanshi_runtime.erasure.tombstones import people_behind, together
+from yanshi_runtime.messaging.bus import Bus
 from yanshi_runtime.text.incoming import cut
 
 _SHOWN = 8
@@ -20,7 +21,7 @@ class Query(Arguments):
     search: SearchWords = ()
 
 
-async def _look_up(call: Call, *, messages: bool) -> Result:
+async def _look_up(bus: Bus, call: Call, *, messages: bool) -> Result:
     turn, snapshot = call.turn, call.turn.snapshot
     asking = tuple(line.id for line in snapshot.window)
     request = LookUp(
@@ -30,7 +31,7 @@ async def _look_up(call: Call, *, messages: bool) -> Result:
         search=call.arguments.search,
         exclude=asking,
     )
-    found = await call.context.bus.ask(request, timeout_s=8)
+    found = await bus.ask(request, timeout_s=8)
 
     def is_wanted(item: Recalled) -> bool:
         return (item.type == "message" and item.chat == turn.chat) == messages
@@ -42,22 +43,16 @@ async def _look_up(call: Call, *, messages: bool) -> Result:
     if found.partial:
         warning = say(snapshot.language, "prompts.partial")
         return Result("\n".join([warning, *lines]), warning, people)
-    return Result("\n".join(lines) or call.worded("没有找到。", "Nothing was found."), "", people)
+    return Result(
+        "\n".join(lines) or call.say("responder.tools.built_in.nothing_found"), "", people
+    )
 
 
-SEARCH_HISTORY = Tool(
-    "search_history",
-    (
-        "搜这个聊天以前的消息。search 是当时可能说过的词，如近义词。回答时说明是谁、哪天说的。",
-        "Search this chat's earlier messages. `search` lists words that may have been said then, "
-        "such as synonyms and examples. In your answer, say who said it and when.",
-    ),
-    Query,
-    partial(_look_up, messages=True),
-)
-RECALL = Tool(
-    "recall",
-    ("回想你记得的人和事。", "Recall what you know of people and things."),
-    Query,
-    partial(_look_up, messages=False),
-)
+def search_history_tool(bus: Bus) -> Tool:
+    about = phrase("responder.tools.built_in.about.search_history")
+    return Tool("search_history", about, Query, partial(_look_up, bus, messages=True))
+
+
+def recall_tool(bus: Bus) -> Tool:
+    about = phrase("responder.tools.built_in.about.recall")
+    return Tool("recall", about, Query, partial(_look_up, bus, messages=False))

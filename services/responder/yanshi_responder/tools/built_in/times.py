@@ -4,21 +4,21 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from yanshi_prompts.transcript import weekday_name
-from yanshi_responder.tools.base import Call, Refused
+from yanshi_responder.tools.base import Call, ToolRefused
 
 _MAX_YEARS_AHEAD = 10
 
 
 def future_time(call: Call, written: str) -> datetime:
-    """In the account's time zone."""
-    zone, now = ZoneInfo(call.turn.snapshot.timezone), call.context.clock.now()
+    """Returns the coming time that a model wrote, in the account's time zone."""
+    zone, now = ZoneInfo(call.turn.snapshot.timezone), call.now
     try:
         at = datetime.fromisoformat(written)
     except ValueError:
-        raise Refused("write the time as YYYY-MM-DD HH:MM") from None
+        raise ToolRefused("responder.tools.built_in.bad_time") from None
     at = at if at.tzinfo else at.replace(tzinfo=zone)
     if at <= now or at.year > now.year + _MAX_YEARS_AHEAD:
-        raise Refused(f"the time must be in the next {_MAX_YEARS_AHEAD} years")
+        raise ToolRefused("responder.tools.built_in.time_out_of_range", n=_MAX_YEARS_AHEAD)
     return at.astimezone(zone)
 
 

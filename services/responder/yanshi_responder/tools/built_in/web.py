@@ -2,16 +2,19 @@
 
 import asyncio
 import re
+from functools import partial
 
 import httpx2
 from pydantic import Field
 
-from yanshi_responder.tools.base import Arguments, Call, Refused, Result, Tool
+from yanshi_contracts.common.words import phrase
+from yanshi_responder.tools.base import Arguments, Call, Result, Tool, ToolRefused
 from yanshi_responder.tools.built_in.history import Query
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.http.client import http_client
 from yanshi_runtime.http.fetching import NotFetched, fetch
 from yanshi_runtime.http.proxies import proxy_for
+from yanshi_runtime.settings.tools import Tools
 from yanshi_runtime.text.incoming import clean, cut, parse_json
 
 _MAX_PAGE_BYTES = 2 * 2**20
@@ -28,16 +31,15 @@ async def _read_page(call: Call) -> Result:
     try:
         body, headers = await fetch(call.arguments.url, trusted=(), max_bytes=_MAX_PAGE_BYTES)
     except NotFetched as error:
-        raise Refused(f"the page was not read: {error}") from None
+        raise ToolRefused("responder.tools.built_in.web.not_read", cause=error) from None
     kind = headers.get("content-type", "text/plain").lower()
     if not re.search(r"^text/|json|xml", kind):
-        raise Refused("the page is not text")
+        raise ToolRefused("responder.tools.built_in.web.not_text")
     text = clean(httpx2.Response(200, headers={"content-type": kind}, content=body).text)
     return Result(await asyncio.to_thread(words_in, text) if "html" in kind else text)
 
 
-async def _search(call: Call) -> Result:
-    settings = call.context.settings.tools
+async def _search(settings: Tools, call: Call) -> Result:
     assert settings.search_url is not None, "it is offered only then"
     is_brave = settings.search_api == "brave"
     params = {"q": call.arguments.query} | ({} if is_brave else {"format": "json"})
@@ -51,19 +53,17 @@ async def _search(call: Call) -> Result:
         gist = "description" if is_brave else "content"
         lines = [f"{h['title']} {h['url']} {cut(h.get(gist) or '', 300)}" for h in hits[:_HITS]]
     except (httpx2.HTTPError, BadInput, AttributeError, LookupError, TypeError):
-        raise Refused("the search service failed, so nothing was searched") from None
+        raise ToolRefused("responder.tools.built_in.web.search_failed") from None
     if not lines and found.get("unresponsive_engines"):
-        raise Refused("the search engines did not answer, so nothing was searched")
-    return Result("\n".join(lines) or call.worded("没有找到。", "Nothing was found."))
+        raise ToolRefused("responder.tools.built_in.web.engines_silent")
+    return Result("\n".join(lines) or call.say("responder.tools.built_in.nothing_found"))
 
 
-WEB_SEARCH = Tool("web_search", ("上网搜索。", "Search the web."), Query, _search)
-READ_PAGE = Tool(
-    "read_page",
-    (
-        "读一个网页。只能用聊天或工具结果里原样出现过的网址。",
-        "Read a web page, at an address that stands in the chat or in a tool's result.",
-    ),
-    Address,
-    _read_page,
-)
+def web_tools(settings: Tools) -> tuple[Tool, ...]:
+    """Returns the tool that reads a page, and the one that searches if a service is set."""
+    about = phrase("responder.tools.built_in.about.read_page")
+    read_page = Tool("read_page", about, Address, _read_page, address_argument="url")
+    if not settings.search_url:
+        return (read_page,)
+    about = phrase("responder.tools.built_in.about.web_search")
+    return read_page, Tool("web_search", about, Query, partial(_search, settings))

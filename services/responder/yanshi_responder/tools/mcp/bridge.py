@@ -34,7 +34,7 @@ def _end() -> NoReturn:
 
 @contextlib.asynccontextmanager
 async def _stdio(command: list[str], env: dict[str, str]) -> AsyncIterator[tuple[Any, Any]]:
-    """The SDK's own puts the server in a new group, and reads a line of any length."""
+    """Starts a server and yields its streams. The SDK's way leaves the group, and has no limit."""
     import anyio
     from mcp.client.stdio import get_default_environment
     from mcp.shared.message import SessionMessage

@@ -10,7 +10,16 @@ from asyncio.subprocess import PIPE, Process
 from functools import partial
 from typing import Any
 
-from yanshi_responder.tools.base import Arguments, Broke, Call, Refused, Result, Tier, Tool
+from yanshi_contracts.common.words import phrase, verbatim
+from yanshi_responder.tools.base import (
+    Arguments,
+    Call,
+    Result,
+    Tier,
+    Tool,
+    ToolOutcomeUnknown,
+    ToolRefused,
+)
 from yanshi_responder.tools.mcp.portable import portable_name, portable_schema
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.processes.launcher import ChildProcess, launch, python_module
@@ -30,11 +39,10 @@ class McpTools:
         self._bridge: ChildProcess | None = None
         self._idle: asyncio.TimerHandle | None = None
         self._one_at_a_time = asyncio.Lock()
-        about = self._server.description
-        wording = (f"打开这组工具：{about}", f"Open these tools: {about}")
+        about = phrase("responder.tools.mcp.open", about=self._server.description)
         # The owner chose the server, so its list of tools is not a stranger's text.
         self.opener = Tool(
-            f"mcp_{name}", wording, Arguments, self._open, is_trusted=True, lock=self._one_at_a_time
+            f"mcp_{name}", about, Arguments, self._open, is_trusted=True, lock=self._one_at_a_time
         )
 
     async def stop(self) -> None:
@@ -61,12 +69,12 @@ class McpTools:
         return Result(", ".join(tool.name for tool in tools), opens=tools)
 
     def _tool(self, name: str, about: str, schema: dict[str, Any]) -> Tool:
-        """What a server says of its own tools' safety counts for nothing."""
+        """Returns a listed tool. Its tier comes from the settings, never from the server."""
         tiers = dict.fromkeys(self._server.read, Tier.READ)
         tiers |= dict.fromkeys(self._server.write, Tier.WRITE)
         return Tool(
             portable_name(f"{self._name}__{name}"),
-            (cut(about, 1000),) * 2,
+            verbatim(cut(about, 1000)),
             portable_schema(schema),
             partial(self._call, name),
             tiers.get(name, Tier.RISKY),
@@ -80,11 +88,11 @@ class McpTools:
             {"tool": name, "arguments": call.arguments, "max_chars": max_chars}
         )
         if answer["failed"]:
-            raise Refused(answer["text"])
+            raise ToolRefused(verbatim(answer["text"]))
         return Result(answer["text"])
 
     async def _ask(self, request: dict[str, Any]) -> Any:
-        """The caller holds the lock."""
+        """Sends one request to the bridge, and returns its answer. The caller holds the lock."""
         if self._idle is not None:
             self._idle.cancel()
         try:
@@ -96,7 +104,7 @@ class McpTools:
             # Also on a timeout: a late answer must not be taken for the next call's.
             await self._stop()
             if isinstance(error, BadInput | OSError | RuntimeError | ValueError):
-                raise Broke("the MCP server crashed, flooded or could not be reached") from None
+                raise ToolOutcomeUnknown("responder.tools.mcp.broke") from None
             raise
         later = asyncio.get_running_loop().call_later
         self._idle = later(self._settings.mcp_idle_s, lambda: detach(self._stop_if_idle()))

@@ -8,9 +8,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from yanshi_contracts.common.words import phrase
-from yanshi_responder.tools.base import Arguments, Call, Refused, Result, Tool
-from yanshi_responder.tools.skills.jail import Sandbox
+from yanshi_contracts.common.words import phrase, verbatim
+from yanshi_responder.tools.base import Arguments, Call, Result, Tool, ToolRefused
+from yanshi_responder.tools.skills.jail import ScriptJail
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.telemetry.logs import Log
@@ -34,12 +34,12 @@ class Run(File):
 
 def find_skills(folder: Path, settings: Settings) -> dict[str, Tool]:
     if not folder.is_dir():
-        raise SetupError(f"tools.skills_dir is {folder}, which is not a folder.")
-    sandbox = Sandbox(settings)
+        raise SetupError("responder.tools.skills.not_a_folder", folder=folder)
+    jail = ScriptJail(settings)
     skills = {}
     for name, file in settings.tools.skill_files().items():
         try:
-            skills[name] = _Skill(file, sandbox).opener
+            skills[name] = _Skill(file, jail).opener
         except (OSError, UnicodeError, BadLine) as error:
             log.warning("tools.skill_skipped", file=str(file), cause=str(error))
     return skills
@@ -57,8 +57,8 @@ def _description_and_body(text: str) -> tuple[str, str]:
 
 
 class _Skill:
-    def __init__(self, file: Path, sandbox: Sandbox) -> None:
-        self._folder, self._sandbox = file.parent.resolve(), sandbox
+    def __init__(self, file: Path, jail: ScriptJail) -> None:
+        self._folder, self._jail = file.parent.resolve(), jail
         about, self._body = _description_and_body(clean(decoded(file.read_bytes())))
         self.name = clean(file.parent.name)
         if not _NAME.fullmatch(self.name):
@@ -66,18 +66,17 @@ class _Skill:
             about = f"{self.name}: {about}"
             self.name = blake2b(self.name.encode(), digest_size=4).hexdigest()
         self.opener = Tool(
-            f"skill_{self.name}", (about, about), Arguments, self._open, is_trusted=True
+            f"skill_{self.name}", verbatim(about), Arguments, self._open, is_trusted=True
         )
 
-    async def _open(self, _: Call) -> Result:
+    async def _open(self, call: Call) -> Result:
         tool = partial(Tool, opened_by=self.opener.name)
-        about = ("读这个技能里的一个文件。", "Read one of this skill's files.")
+        about = phrase("responder.tools.skills.read")
         read = tool(f"{self.name}__read", about, File, self._read, is_trusted=True)
-        if not await self._sandbox.works(self._folder):
-            return Result(
-                f"(There is no sandbox here, so scripts cannot run.)\n{self._body}", opens=(read,)
-            )
-        about = ("运行这个技能里的一个脚本。", "Run one of this skill's scripts.")
+        if not await self._jail.works(self._folder):
+            warning = call.say("responder.tools.skills.no_jail")
+            return Result(f"{warning}\n{self._body}", opens=(read,))
+        about = phrase("responder.tools.skills.run")
         return Result(self._body, opens=(read, tool(f"{self.name}__run", about, Run, self._run)))
 
     def _file(self, call: Call) -> Path:
@@ -87,17 +86,17 @@ class _Skill:
                 return file
         except (OSError, RuntimeError):
             pass
-        raise Refused("the skill has no such file")
+        raise ToolRefused("responder.tools.skills.no_such_file")
 
     async def _read(self, call: Call) -> Result:
         file = self._file(call)
         if file.stat().st_size > _MAX_FILE_BYTES:
-            raise Refused("the file is over the limit of 1 MiB")
+            raise ToolRefused("responder.tools.skills.file_too_large")
         try:
             return Result(clean(decoded(file.read_bytes())))
         except UnicodeError:
-            raise Refused("the file is not text") from None
+            raise ToolRefused("responder.tools.skills.not_text") from None
 
     async def _run(self, call: Call) -> Result:
         script = self._file(call).relative_to(self._folder).as_posix()
-        return Result(await self._sandbox.run(self._folder, script, call.arguments.args))
+        return Result(await self._jail.run(self._folder, script, call.arguments.args))

@@ -9,7 +9,7 @@ from asyncio.subprocess import DEVNULL, PIPE, STDOUT
 from collections.abc import Sequence
 from pathlib import Path
 
-from yanshi_responder.tools.base import Broke, Refused
+from yanshi_responder.tools.base import ToolOutcomeUnknown, ToolRefused
 from yanshi_runtime.processes.launcher import launch
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.text.incoming import clean
@@ -23,16 +23,16 @@ _MAX_PROCESSES = 64
 _AT_ONCE = 4
 
 
-class Sandbox:
+class ScriptJail:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._works = False
-        self._room = asyncio.Semaphore(_AT_ONCE)
+        self._slots = asyncio.Semaphore(_AT_ONCE)
 
     async def works(self, folder: Path) -> bool:
-        """Many containers forbid namespaces, so only trying tells."""
+        """Whether scripts can run here. Many containers forbid namespaces, so it tries one."""
         if not self._works and shutil.which("bwrap"):
-            with contextlib.suppress(Refused, Broke, OSError):
+            with contextlib.suppress(ToolRefused, ToolOutcomeUnknown, OSError):
                 await self._run(folder, ["true"])
                 self._works = True
         return self._works
@@ -40,21 +40,21 @@ class Sandbox:
     async def run(self, folder: Path, script: str, arguments: Sequence[str]) -> str:
         path = f"{INSIDE}/{script}"
         interpreters = {".py": [_python(), "-B"], ".sh": ["sh"]}
-        async with self._room:
+        async with self._slots:
             return await self._run(
                 folder, [*interpreters.get(Path(path).suffix, ()), path, *arguments]
             )
 
     async def _run(self, folder: Path, command: Sequence[str]) -> str:
-        walled = [*self._walls(folder), *command]
-        child = await launch("script", walled, env={}, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT)
+        jailed = [*self._bubblewrap_command(folder), *command]
+        child = await launch("script", jailed, env={}, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT)
         assert child.process.stdout is not None
         output = b""
         try:
             while chunk := await child.process.stdout.read(2**16):
                 output += chunk
                 if len(output) > _MAX_OUTPUT_BYTES:
-                    raise Broke("the script flooded its output")
+                    raise ToolOutcomeUnknown("responder.tools.skills.flooded")
             status = await child.process.wait()
         finally:
             if child.process.returncode is None:
@@ -63,32 +63,26 @@ class Sandbox:
                 await child.exchange()
         text = clean(output.decode(errors="replace")).strip()
         if status > 128:
-            raise Broke("the script crashed")
+            raise ToolOutcomeUnknown("responder.tools.skills.crashed")
         if status:
-            raise Refused(f"the script ended with status {status}: {text[-1000:]}")
+            raise ToolRefused(
+                "responder.tools.skills.script_failed", status=status, output=text[-1000:]
+            )
         return text
 
-    def _walls(self, folder: Path) -> list[str]:
+    def _bubblewrap_command(self, folder: Path) -> list[str]:
         tools, data = self._settings.tools, self._settings.data_dir.resolve()
         python = Path(_python()).parent.parent
         shown = dict.fromkeys((*_SYSTEM, str(python / "bin"), str(python / "lib")))
         mounts = {Path(each): each for each in shown if Path(each).exists()} | {folder: INSIDE}
         if any(data.is_relative_to(each.resolve()) for each in mounts):
-            raise Refused("the data folder is inside one that scripts can see")
+            raise ToolRefused("responder.tools.skills.data_is_visible")
         return [
             shutil.which("bwrap") or "bwrap",
             *("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"),
             *("--setenv", "PATH", "/usr/bin:/bin", "--setenv", "LANG", "C.UTF-8"),
-            *(
-                "--dev",
-                "/dev",
-                "--remount-ro",
-                "/dev",
-                "--size",
-                str(_SCRATCH_BYTES),
-                "--tmpfs",
-                "/tmp",
-            ),
+            *("--dev", "/dev", "--remount-ro", "/dev"),
+            *("--size", str(_SCRATCH_BYTES), "--tmpfs", "/tmp"),
             *(word for at, inside in mounts.items() for word in ("--ro-bind", str(at), inside)),
             *("--remount-ro", "/", "--chdir", INSIDE, "prlimit", "--core=0"),
             f"--as={tools.script_memory_mib * 2**20}",
@@ -99,5 +93,5 @@ class Sandbox:
 
 
 def _python() -> str:
-    """The interpreter behind Yanshi's virtual environment."""
+    """Returns the interpreter behind Yanshi's virtual environment."""
     return str(Path(sys.executable).resolve())

@@ -1,111 +1,105 @@
 """What follows the owner's word on a risky call, or their silence."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from yanshi_contracts.common.model_calls import TokensSpent, usage_of
+from yanshi_contracts.common.words import say
 from yanshi_contracts.judge.turns import TurnGranted
 from yanshi_contracts.memory.recall import CommandAnswer
 from yanshi_contracts.responder.tools import ActionState, DecideAction, MessageRequested
-from yanshi_prompts.transcript import as_data
+from yanshi_responder.replies import store as turns
 from yanshi_responder.replies.bubbles import with_footnote
 from yanshi_responder.replies.composer import Composed, Composer
-from yanshi_responder.replies.prompt import reply_prompt
-from yanshi_responder.tables import actions, calls
-from yanshi_responder.tools.base import Broke, Call, Result
+from yanshi_responder.tables import ActionRow
+from yanshi_responder.tools.base import ToolOutcomeUnknown
 from yanshi_responder.tools.toolbox import Toolbox
-from yanshi_responder.tools.wording import WORDS
-from yanshi_responder.tools.writes.actions import Actions, Ended
-from yanshi_runtime.database.jobs import Job, Jobs
+from yanshi_responder.tools.writes.actions import Actions
+from yanshi_responder.tools.writes.report import report_in_words
+from yanshi_responder.tools.writes.result import ActionResult
+from yanshi_responder.tools.writes.store import ActionStore, Proposal, result_of
+from yanshi_runtime.clock import Clock
+from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.service.context import ServiceContext
+from yanshi_runtime.messaging.journal import Journal
 
 _AFTER_THE_TURN = 1_000_000
 """Orders this reply's model calls after those of the turn itself."""
-_FOR_THE_OWNER = {
-    ActionState.DONE: "做完了",
-    ActionState.FAILED: "没有办成",
-    ActionState.UNKNOWN: "中途断了，不确定有没有生效，不会重做",
-}
+_TOLD_TO_THE_OWNER = (ActionState.DONE, ActionState.FAILED, ActionState.UNKNOWN)
 
 
 @dataclass(frozen=True)
 class Confirmations:
-    context: ServiceContext
-    jobs: Jobs[Any]
+    owner_chats: Collection[tuple[str, str]]
+    clock: Clock
+    database: Database
+    journal: Journal
+    store: ActionStore
     actions: Actions
     toolbox: Toolbox
     composer: Composer
 
     async def decide(self, word: DecideAction) -> CommandAnswer:
-        decide = partial(self.actions.decide, word.accounts, word.number, confirm=word.confirm)
-        if not await self.context.database.write(decide):
-            return CommandAnswer(text=f"操作 {word.number} 没有动：它不存在、处理过或过期了。")
-        return CommandAnswer(text=f"操作 {word.number} 已{'确认' if word.confirm else '拒绝'}。")
+        decide = partial(self.store.decide, word.accounts, word.number, confirm=word.confirm)
+        if not await self.database.write(decide):
+            code = "responder.tools.writes.to_owner.unchanged"
+        elif word.confirm:
+            code = "responder.tools.writes.to_owner.confirmed"
+        else:
+            code = "responder.tools.writes.to_owner.denied"
+        return CommandAnswer(text=say("zh", code, number=word.number))
 
-    async def carry_on(self, job: Job) -> None:
-        turn, ended = TurnGranted.model_validate_json(job.granted), Ended.of(job)
-        if ended.state is ActionState.CONFIRMED:
-            ended = await self._run(job, turn)
-        elif ended.state is ActionState.RUNNING:
-            ended = Ended(ActionState.UNKNOWN, Result("its worker died"))
-        elif ended.state is ActionState.WAITING:
-            ended = Ended(ActionState.EXPIRED, Result(""))
-        if await self._write(job, **ended.values):
-            composed = await self._put_in_words(job, turn, ended)
-            await self.context.database.write_when_up(
-                partial(self._tell, job, turn, ended, composed)
-            )
+    async def settle(self, job: ActionRow) -> None:
+        """Runs an action if it was confirmed, and tells its chat how it ended."""
+        assert job.granted is not None, "an action keeps its turn for as long as it is a job"
+        turn, result = TurnGranted.model_validate_json(job.granted), result_of(job)
+        if result.state is ActionState.CONFIRMED:
+            result = await self._run(job, turn)
+        elif result.state is ActionState.RUNNING:
+            result = ActionResult.because(ActionState.UNKNOWN, "responder.tools.writes.worker_died")
+        elif result.state is ActionState.WAITING:
+            result = ActionResult(ActionState.EXPIRED)
+        if await self._write(job, result):
+            composed = await report_in_words(self.composer, turn, job.tool, result)
+            await self.database.write_when_up(partial(self._tell, job, turn, result, composed))
 
-    def abandon(self, tx: Tx, job: Job, error: str) -> None:
-        if self.jobs.release(tx, job, granted=None):
-            self.actions.end_open(tx, actions.c.id == job.id)
+    async def _write(self, job: ActionRow, result: ActionResult) -> bool:
+        return await self.database.write_when_up(partial(self.store.write, job, result))
 
-    async def _write(self, job: Job, **values: object) -> bool:
-        return await self.context.database.write_when_up(
-            lambda tx: self.jobs.write(tx, job, **values)
-        )
-
-    async def _run(self, job: Job, turn: TurnGranted) -> Ended:
+    async def _run(self, job: ActionRow, turn: TurnGranted) -> ActionResult:
         try:
-            tool = await self.toolbox.find(job.tool, job.opened_by, Call(self.context, turn, None))
-        except Broke:
+            tool = await self.toolbox.find(job.tool, job.opened_by, turn)
+        except ToolOutcomeUnknown:
             tool = None
-        if tool is None or not await self._write(job, state=ActionState.RUNNING):
-            return Ended(ActionState.FAILED, Result("the tool could not be started"))
-        call = Call(self.context, turn, tool.checked(job.arguments), job.id)
-        return await self.actions.attempt(tool, call)
+        if tool is None or not await self._write(job, ActionResult(ActionState.RUNNING)):
+            return ActionResult.because(ActionState.FAILED, "responder.tools.writes.not_started")
+        return await self.actions.attempt(Proposal(job.id, turn, tool, job.arguments or {}))
 
-    async def _put_in_words(self, job: Job, turn: TurnGranted, ended: Ended) -> Composed:
-        """An outside tool's result reaches the chat only through the model and the gate."""
-        if ended.state is not ActionState.DONE or ended.result.receipt:
-            return Composed()
-        words = WORDS[turn.snapshot.language]
-        *earlier, last = reply_prompt(turn.snapshot)
-        news = f"{words.confirmed.format(tool=job.tool)}{words.result} {as_data(ended.result.text)}"
-        prompt = [*earlier, last | {"content": last["content"] + news}]
-        return await self.composer.compose(turn.account, turn.snapshot, prompt)
-
-    def _tell(self, job: Job, turn: TurnGranted, ended: Ended, composed: Composed, tx: Tx) -> None:
-        if not self.jobs.release(tx, job, granted=None):
+    def _tell(
+        self, job: ActionRow, turn: TurnGranted, result: ActionResult, composed: Composed, tx: Tx
+    ) -> None:
+        if not self.store.release(tx, job):
             return
-        snapshot, now, occasion = turn.snapshot, self.context.clock.now(), f"action:{job.seq}"
-        plain = with_footnote((), ended.words(snapshot.language), snapshot.settings.label)
-        is_elsewhere = (turn.account, turn.chat) not in self.context.settings.owner_chats()
-        outcome = _FOR_THE_OWNER.get(ended.state) if is_elsewhere else None
-        place: dict[str, Any] = {"account": turn.account, "chat": turn.chat, "at": now}
-        words = MessageRequested(
-            **place,
+        snapshot, now, occasion = turn.snapshot, self.clock.now(), f"action:{job.seq}"
+        plain = with_footnote((), result.for_the_chat(snapshot.language), snapshot.settings.label)
+        title = ""
+        if result.state in _TOLD_TO_THE_OWNER and (turn.account, turn.chat) not in self.owner_chats:
+            title = say("zh", f"responder.tools.writes.to_owner.{result.state}", number=job.seq)
+        message = MessageRequested(
+            account=turn.account,
+            chat=turn.chat,
+            at=now,
             occasion=occasion,
             people=turn.people,
             bubbles=composed.bubbles or plain,
-            title=f"操作 {job.seq} {outcome}。" if outcome else "",
+            title=title,
         )
-        self.context.journal.emit(tx, [words])
-        if made := composed.calls:
-            row = {"run": turn.run, "fence": _AFTER_THE_TURN + job.fence, "calls": made}
-            tx.insert_new(calls, [row])
-            self.context.journal.emit(
-                tx, [TokensSpent(**place, key=occasion, usage=usage_of(made))]
+        self.journal.emit(tx, [message])
+        if composed.calls:
+            turns.add_calls(tx, turn.run, _AFTER_THE_TURN + job.fence, composed.calls)
+            usage = usage_of(composed.calls)
+            spent = TokensSpent(
+                account=turn.account, chat=turn.chat, at=now, key=occasion, usage=usage
             )
+            self.journal.emit(tx, [spent])
