@@ -11,9 +11,10 @@ from yanshi_contracts.common.erasure import Act, WordsWithdrawn
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatChange, Mode
 from yanshi_judge import tables
 from yanshi_judge.chats import store as chats
+from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.messages import withdrawn
 from yanshi_judge.messages.store import IS_WAITING
-from yanshi_judge.schedules.store import ENDED, ScheduleStore
+from yanshi_judge.schedules.store import ENDED
 from yanshi_judge.snapshots.summaries import drop_if_it_holds
 from yanshi_judge.tables import (
     descriptions,
@@ -120,7 +121,7 @@ class Withdrawals:
     context: ServiceContext
     jobs: Jobs[Any]
     scheduler: TurnScheduler
-    timetable: ScheduleStore
+    chat_editor: ChatEditor
 
     def privacy(self) -> Privacy:
         return Privacy(tables=TABLES, begin=self._begin, finish=self._finish)
@@ -195,14 +196,14 @@ class Withdrawals:
     def _switch_off(self, tx: Tx, key: chats.ChatKey) -> None:
         """The chat's other settings go too, since its `extra_prompt` may tell of the person."""
         unset = {name: None for name in chats.own_settings(tx, key) if name != "blocked"}
-        self.timetable.change_chat(tx, key, ChatChange.model_validate(unset | {"mode": Mode.OFF}))
+        self.chat_editor.change(tx, key, ChatChange.model_validate(unset | {"mode": Mode.OFF}))
 
     def _keep_blocked(self, tx: Tx, act: WordsWithdrawn) -> None:
         """The setting has the block already, unless it came from a backup."""
         key = (act.account, act.chat or ACCOUNT_DEFAULTS)
         blocked = chats.own_settings(tx, key).get("blocked", [])
         if act.person not in blocked:
-            chats.change_chat(self.context, tx, key, ChatChange(blocked=(*blocked, act.person)))
+            self.chat_editor.change(tx, key, ChatChange(blocked=(*blocked, act.person)))
 
 
 def standing(tx: Tx, settings: Settings, now: datetime) -> BacklogReport:

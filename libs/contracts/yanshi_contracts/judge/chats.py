@@ -1,7 +1,7 @@
 """How each chat is set. A setting is declared once, as a field of `ChatSettings`."""
 
 from enum import StrEnum
-from typing import Annotated, Any, Literal, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_origin
 
 from pydantic import Field, StringConstraints, create_model, field_validator
 from pydantic.fields import FieldInfo
@@ -140,7 +140,13 @@ def _optional_settings() -> Any:
     return create_model("Settings", __base__=Body, __validators__={"_split": split}, **fields)
 
 
-class ChatChange(_optional_settings()):  # type: ignore[misc]
+if TYPE_CHECKING:
+    _OptionalSettings = ChatSettings  # The nearest that a type checker can follow.
+else:
+    _OptionalSettings = _optional_settings()
+
+
+class ChatChange(_OptionalSettings):
     """A field left out keeps its value. A null returns it to the account's default."""
 
 

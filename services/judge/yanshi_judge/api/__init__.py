@@ -3,18 +3,24 @@
 from fastapi import APIRouter
 
 from yanshi_judge.api import chats, personas, runs, schedules
-from yanshi_judge.schedules.store import ScheduleStore
+from yanshi_judge.chats.editor import ChatEditor
+from yanshi_judge.schedules.requests import ScheduleRequests
 from yanshi_judge.turns.drafts import Drafts
 from yanshi_judge.windows.scheduler import TurnScheduler
 from yanshi_runtime.service.context import ServiceContext
 
 
 def routes(
-    context: ServiceContext, scheduler: TurnScheduler, timetable: ScheduleStore, drafts: Drafts
+    context: ServiceContext,
+    scheduler: TurnScheduler,
+    editor: ChatEditor,
+    schedule_requests: ScheduleRequests,
+    drafts: Drafts,
 ) -> APIRouter:
     router = APIRouter()
-    personas.add_routes(router, context)
-    chats.add_routes(router, context, scheduler, timetable)
-    schedules.add_routes(router, context, timetable)
+    settings, clock, database = context.settings, context.clock, context.database
+    personas.add_routes(router, settings, clock, database)
+    chats.add_routes(router, settings, clock, database, scheduler, editor)
+    schedules.add_routes(router, database, schedule_requests)
     runs.add_routes(router, context, drafts)
     return router

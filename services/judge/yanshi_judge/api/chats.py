@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from yanshi_contracts.common.base import MAX_IDS, Id, Page
+from yanshi_contracts.common.words import say
 from yanshi_contracts.judge.approvals import Opened
 from yanshi_contracts.judge.chats import (
     ACCOUNT_DEFAULTS,
@@ -19,34 +20,35 @@ from yanshi_contracts.judge.listings import BulkChange, SetChat
 from yanshi_contracts.judge.turns import Script
 from yanshi_contracts.outbox.sends import Bubble
 from yanshi_judge.chats import store as chats
+from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.chats.store import ChatKey
 from yanshi_judge.chats.usage_store import day_of
-from yanshi_judge.schedules.store import ScheduleStore
 from yanshi_judge.verdicts.guards import REASONS, guard_against
 from yanshi_judge.windows.scheduler import QueuedTurn, TurnScheduler
+from yanshi_runtime.clock import Clock
+from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.http.routing import Paging
-from yanshi_runtime.service.context import ServiceContext
+from yanshi_runtime.settings.root import Settings
 
 _HEARD_BY_FRIENDS = (Mode.APPROVE, Mode.LIVE)
-_OFFER = (
-    "Friends may not know that a twin is talking. POST {} to the chat's /introduction to have it "
-    'say so, or set a label such as "[分身] " for each reply.'
-)
 
 
 def add_routes(
-    router: APIRouter, context: ServiceContext, scheduler: TurnScheduler, timetable: ScheduleStore
+    router: APIRouter,
+    settings: Settings,
+    clock: Clock,
+    database: Database,
+    scheduler: TurnScheduler,
+    editor: ChatEditor,
 ) -> None:
-    database = context.database
-
     def in_force(tx: Tx, key: ChatKey) -> ChatInForce:
-        chat = chats.state_of(tx, key, context.clock.now())
+        chat = chats.state_of(tx, key, clock.now())
         return ChatInForce(**vars(chat.settings), paused=chat.pause and REASONS[chat.pause])
 
     def set_chats(tx: Tx, account: str, ids: list[str]) -> list[SetChat]:
-        states = chats.states_of(tx, [(account, id) for id in ids], context.clock.now())
+        states = chats.states_of(tx, [(account, id) for id in ids], clock.now())
         own = chats.given_settings(tx, account, ids) if ids else {}
         return [
             SetChat(
@@ -86,7 +88,7 @@ def add_routes(
         def write(tx: Tx) -> Page[SetChat]:
             chats.lock_chats(tx, [(account, chat) for chat in bulk.chats])
             for chat in dict.fromkeys(bulk.chats):
-                timetable.change_chat(tx, (account, chat), bulk.change)
+                editor.change(tx, (account, chat), bulk.change)
             return Page(items=set_chats(tx, account, bulk.chats))
 
         return await database.write(write)
@@ -101,10 +103,14 @@ def add_routes(
 
         def write(tx: Tx) -> ChatInForce:
             before = in_force(tx, (account, chat))
-            timetable.change_chat(tx, (account, chat), change)
+            editor.change(tx, (account, chat), change)
             after = in_force(tx, (account, chat))
             goes_live = after.mode is Mode.LIVE and before.mode is not Mode.LIVE
-            return after.model_copy(update={"offer": _OFFER}) if goes_live else after
+            return (
+                after.model_copy(update={"offer": say("en", "judge.chats.offer")})
+                if goes_live
+                else after
+            )
 
         return await database.write(write)
 
@@ -119,10 +125,10 @@ def add_routes(
         """The twin tells a chat what it is. Asking twice in a day says it once."""
 
         def write(tx: Tx) -> Opened:
-            now = context.clock.now()
+            now = clock.now()
             state = chats.state_of(tx, (account, chat), now)
             if chat == ACCOUNT_DEFAULTS or state.settings.mode not in _HEARD_BY_FRIENDS:
-                raise BadInput("Name one chat whose mode is live or approve.")
+                raise BadInput("judge.chats.cannot_introduce")
             if guard := state.pause or guard_against(state.settings, addressed=True):
                 raise BadInput(REASONS[guard])
             script = Script(
@@ -130,7 +136,7 @@ def add_routes(
                 bubbles=(Bubble(text=introduction.text),),
                 licence="approved",
             )
-            today = datetime.combine(day_of(context.settings, account, now), time(), UTC)
+            today = datetime.combine(day_of(settings, account, now), time(), UTC)
             queued = QueuedTurn(script=script)
             return Opened(
                 run=scheduler.enqueue_turn(

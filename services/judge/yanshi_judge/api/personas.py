@@ -3,24 +3,22 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from sqlalchemy import select
 
 from yanshi_contracts.common.base import Id, Page
 from yanshi_contracts.common.model_calls import usage_of
 from yanshi_contracts.judge.personas import Persona, PersonaBody, PersonaVersion, Rollback
 from yanshi_contracts.judge.trials import Trial, TriedVerdict
-from yanshi_judge import tables
 from yanshi_judge.personas import store as personas
 from yanshi_judge.verdicts.model import ask_judge
+from yanshi_runtime.clock import Clock
+from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.http.routing import NO_CHANGE, Paging
 from yanshi_runtime.models.client import dry_run_client
-from yanshi_runtime.service.context import ServiceContext
+from yanshi_runtime.settings.root import Settings
 
 
-def add_routes(router: APIRouter, context: ServiceContext) -> None:
-    database = context.database
-
+def add_routes(router: APIRouter, settings: Settings, clock: Clock, database: Database) -> None:
     @router.get("/personas")
     async def list_personas(paging: Paging) -> Page[PersonaVersion]:
         return await database.read(lambda tx: paging.page(tx, personas.LATEST, personas.from_row))
@@ -38,21 +36,20 @@ def add_routes(router: APIRouter, context: ServiceContext) -> None:
     @router.put("/personas/{name}")
     async def put_persona(name: Id, body: PersonaBody) -> Persona:
         """Replaces the whole persona, as a new version. Earlier runs keep the one that they had."""
-        return await database.write(lambda tx: personas.put(tx, name, body, context.clock.now()))
+        return await database.write(lambda tx: personas.put(tx, name, body, clock.now()))
 
     @router.get("/personas/{name}/versions")
     async def list_versions(name: Id, paging: Paging) -> Page[PersonaVersion]:
         def read(tx: Tx) -> Page[PersonaVersion]:
             personas.required(tx, name)
-            query = select(tables.personas).filter_by(name=name)
-            return paging.page(tx, query, personas.from_row)
+            return paging.page(tx, personas.versions_of(name), personas.from_row)
 
         return await database.read(read)
 
     @router.post("/personas/{name}/rollback")
     async def roll_back(name: Id, to: Rollback) -> Persona:
         """Makes a new version with the words of an old one."""
-        now = context.clock.now()
+        now = clock.now()
         return await database.write(lambda tx: personas.roll_back(tx, name, to.version, now))
 
     @router.get("/starters")
@@ -65,7 +62,7 @@ def add_routes(router: APIRouter, context: ServiceContext) -> None:
     @router.post("/accounts/{account}/trials/verdict", openapi_extra=NO_CHANGE)
     async def try_verdict(account: str, trial: Trial) -> TriedVerdict:
         """What the judge model makes of a snapshot. Nothing is stored."""
-        async with dry_run_client(context.settings, "judge", context.clock) as model:
+        async with dry_run_client(settings, "judge", clock) as model:
             judged = await ask_judge(model, account, trial.snapshot, trial.prompt, name=trial.model)
         opinion = judged.opinion
         return TriedVerdict(

@@ -10,21 +10,17 @@ from typing import Any
 from sqlalchemy import bindparam, or_, select, update
 
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
-from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatChange, ChatSettings, Mode
-from yanshi_contracts.judge.configured import ChatConfigured
-from yanshi_judge.personas import store as personas
-from yanshi_judge.tables import chats
+from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatSettings, Mode
+from yanshi_judge.tables import ChatRow, chats, lines
 from yanshi_judge.verdicts.guards import Guard
-from yanshi_runtime.database.transaction import AnyRow, Tx, dump_json
+from yanshi_runtime.database.transaction import Tx, dump_json
 from yanshi_runtime.erasure.tombstones import Tombstones
-from yanshi_runtime.errors import BadInput
-from yanshi_runtime.service.context import ServiceContext
 
 ChatKey = tuple[str, str]
 """An account, and a chat of it."""
 
 EVERYWHERE: ChatKey = ("*", ACCOUNT_DEFAULTS)
-"""Its pause is the switch for everything. No account can have this name."""
+"""This key's pause is the switch for everything. No account can have this name."""
 
 FOR_EVER = datetime(3000, 1, 1, tzinfo=UTC)
 _LISTS_THAT_ADD_UP = ("blocked", "banned_words", "keywords")
@@ -35,12 +31,14 @@ _ROWS = select(chats).where(*_WANTED)
 
 @dataclass(frozen=True, slots=True)
 class Chat:
+    """A chat's settings in force, and its state."""
+
     settings: ChatSettings
     pause: Guard | None
     pulse: str | None
     cut_at: int
-    _own: AnyRow | None
-    _defaults: AnyRow | None
+    _own: ChatRow | None
+    _defaults: ChatRow | None
 
     def is_over_budget(self, today: date) -> bool:
         budgets = (
@@ -48,7 +46,7 @@ class Chat:
             (self._defaults, self.settings.account_daily_tokens),
         )
         return any(
-            row is not None and row.spent_on == today and 0 < budget <= row.spent
+            row is not None and row.spent_on == today and 0 < budget <= (row.spent or 0)
             for row, budget in budgets
         )
 
@@ -59,7 +57,8 @@ def settings_of(tx: Tx, keys: Collection[ChatKey]) -> dict[ChatKey, ChatSettings
 
 
 def states_of(tx: Tx, keys: Collection[ChatKey], now: datetime) -> dict[ChatKey, Chat]:
-    rows = {(row.account, row.chat): row for row in tx.rows(_ROWS, **_wanted([*keys, EVERYWHERE]))}
+    found = tx.rows_as(ChatRow, _ROWS, **_wanted([*keys, EVERYWHERE]))
+    rows = {(row.account, row.chat): row for row in found}
     states = {}
     for key in keys:
         own, defaults = rows.get(key), rows.get((key[0], ACCOUNT_DEFAULTS))
@@ -79,12 +78,12 @@ def state_of(tx: Tx, key: ChatKey, now: datetime) -> Chat:
 
 
 def own_settings(tx: Tx, key: ChatKey) -> dict[str, Any]:
-    """Those that were given for this very chat."""
+    """Returns the settings that were given for this very chat."""
     return dict(json.loads(tx.scalar(select(chats.c.own).filter_by(**place(key))) or "{}"))
 
 
 def given_settings(tx: Tx, account: str, among: Collection[str] = ()) -> dict[str, dict[str, Any]]:
-    """`own_settings` of each chat that has any, by id, less those that an erasure switched off."""
+    """Returns each chat's own settings by its id, less chats that an erasure switched off."""
     query = select(chats.c.chat, chats.c.own).filter_by(account=account).where(chats.c.own != "{}")
     rows = tx.rows((query.where(chats.c.chat.in_(among)) if among else query).order_by("chat"))
     given = {chat: json.loads(own) for chat, own in rows}
@@ -96,25 +95,27 @@ def given_settings(tx: Tx, account: str, among: Collection[str] = ()) -> dict[st
     }
 
 
-def change_chat(context: ServiceContext, tx: Tx, key: ChatKey, change: ChatChange) -> None:
-    if change.persona is not None and personas.named(tx, change.persona) is None:
-        raise BadInput(f"There is no persona {change.persona!r}. Make it with PUT /personas/NAME.")
-    if change.account_daily_tokens is not None and key[1] != ACCOUNT_DEFAULTS:
-        raise BadInput("account_daily_tokens belongs to the chat `*`. A chat has daily_tokens.")
-    if change.circle is not None and key[1] == ACCOUNT_DEFAULTS:
-        raise BadInput("judge.chats.circle_for_all")
-    lock_chats(tx, [key])
-    earlier = tx.row(select(chats.c.own, chats.c.version).filter_by(**place(key)))
-    own, version = earlier or (None, None)
-    merged = json.loads(own or "{}") | change.model_dump(exclude_unset=True)
-    kept = {name: value for name, value in merged.items() if value is not None}
-    version = (version or 0) + 1
-    put_state(tx, key, own=dump_json(kept), version=version)
-    told = {name: kept.get(name) for name in ("mode", "persona", "blocked", "circle")} | place(key)
-    told |= {"version": version, "at": context.clock.now()}
-    context.journal.emit(tx, [ChatConfigured.model_validate(told)])
-    newly = set(kept.get("blocked", ())) - set(json.loads(own or "{}").get("blocked", ()))
-    context.withdraw(tx, blocking(key, sorted(newly), context.clock.now()))
+def save_settings(tx: Tx, key: ChatKey, own: dict[str, Any]) -> int:
+    """Replaces a chat's own settings, and returns their new version. Lock the chat first."""
+    version = int(tx.scalar(select(chats.c.version).filter_by(**place(key))) or 0) + 1
+    put_state(tx, key, own=dump_json(own), version=version)
+    return version
+
+
+def known_chats(tx: Tx, account: str) -> list[ChatKey]:
+    """Returns the account's chats that have settings or state."""
+    known = select(chats.c.chat).filter_by(account=account).where(chats.c.chat != ACCOUNT_DEFAULTS)
+    return [(account, chat) for (chat,) in tx.rows(known)]
+
+
+def make_known(tx: Tx, keys: Collection[ChatKey]) -> None:
+    tx.insert_new(chats, [place(key) for key in keys])
+
+
+def stated_as_group(tx: Tx, key: ChatKey) -> bool:
+    """Returns whether the chat's latest message was stated to be in a group."""
+    stated = select(lines.c.in_group).filter_by(**place(key)).where(lines.c.in_group.is_not(None))
+    return bool(tx.scalar(stated.order_by(lines.c.seq.desc()).limit(1)))
 
 
 def blocking(key: ChatKey, people: Collection[str], at: datetime) -> list[WordsWithdrawn]:
@@ -131,7 +132,7 @@ def put_state(tx: Tx, key: ChatKey, **values: Any) -> None:
 
 
 def pause(tx: Tx, key: ChatKey, why: Guard, until: datetime) -> None:
-    """A longer pause that is already in force stays."""
+    """Pauses a chat, unless a longer pause is already in force."""
     tx.insert_new(chats, [place(key)])
     is_shorter = or_(chats.c.paused_until.is_(None), chats.c.paused_until < until)
     longer = update(chats).filter_by(**place(key)).where(is_shorter)
@@ -143,6 +144,7 @@ def resume(tx: Tx, key: ChatKey) -> None:
 
 
 def set_switch(tx: Tx, *, paused: bool) -> None:
+    """Pauses or resumes every chat of every account."""
     if paused:
         pause(tx, EVERYWHERE, Guard.PAUSED, FOR_EVER)
     else:
@@ -154,6 +156,7 @@ def lock_chats(tx: Tx, keys: Collection[ChatKey]) -> None:
 
 
 def place(key: ChatKey) -> dict[str, Any]:
+    """Returns the key as columns."""
     return {"account": key[0], "chat": key[1]}
 
 
@@ -164,8 +167,10 @@ def _wanted(keys: Collection[ChatKey]) -> dict[str, list[str]]:
     }
 
 
-def _pause(row: AnyRow | None, now: datetime) -> Guard | None:
-    return Guard(row.pause) if row and row.pause and now < row.paused_until else None
+def _pause(row: ChatRow | None, now: datetime) -> Guard | None:
+    if row is None or row.pause is None or row.paused_until is None:
+        return None
+    return Guard(row.pause) if now < row.paused_until else None
 
 
 @lru_cache(maxsize=1024)

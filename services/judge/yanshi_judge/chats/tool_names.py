@@ -10,9 +10,9 @@ def check_tools(settings: Tools, names: Iterable[str]) -> None:
     for each in names:
         kind, _, name = each.partition(":")
         if kind == "mcp" and name not in settings.mcp:
-            raise BadInput(f"tools names {each}, but the settings have no [tools.mcp.{name}].")
+            raise BadInput("judge.chats.no_mcp_server", name=name)
         if kind == "skill" and not _may_have_skill(settings, name):
-            raise BadInput(f"tools names {each}, but tools.skills_dir has no {name}/SKILL.md.")
+            raise BadInput("judge.chats.no_skill", name=name)
 
 
 def _may_have_skill(settings: Tools, name: str) -> bool:

@@ -30,7 +30,7 @@ def day_of(settings: Settings, account: str, at: datetime) -> date:
 
 
 def record(settings: Settings, tx: Tx, spendings: Sequence[TokensSpent]) -> None:
-    """Call it last: it locks the account's own row, which every chat shares."""
+    """Adds up what was spent. Call it last: it locks the account's row, which all chats share."""
     tombstones = Tombstones.load(tx)
     rows = [
         {"day": day_of(settings, each.account, each.at), "account": each.account}
@@ -47,17 +47,17 @@ def record(settings: Settings, tx: Tx, spendings: Sequence[TokensSpent]) -> None
             totals[account, spender, day] += read + written
     if totals:
         # In one order everywhere, so that replicas do not deadlock.
-        order = sorted(totals, key=lambda key: (key[1] == ACCOUNT_DEFAULTS, key))
-        tx.insert_new(chats, [{"account": account, "chat": chat} for account, chat, _ in order])
+        spenders = sorted(totals, key=lambda key: (key[1] == ACCOUNT_DEFAULTS, key))
+        tx.insert_new(chats, [{"account": account, "chat": chat} for account, chat, _ in spenders])
         changes = [
             {"of_account": key[0], "of_chat": key[1], "day": key[2], "tokens": totals[key]}
-            for key in order
+            for key in spenders
         ]
         tx.execute(_SPEND, changes)
 
 
 def _listed_chat(spending: TokensSpent, tombstones: Tombstones) -> str:
-    """What was spent on a person before their erasure may be reported after it."""
+    """Returns the chat to list a spending under, which may be reported after an erasure."""
     erased_at = tombstones.erased_at.get((spending.account, spending.chat))
     if erased_at is None or erased_at < spending.at:
         return spending.chat

@@ -1,4 +1,4 @@
-"""The one door for lines that a rule answers, with no model call.
+"""Commands: lines that a rule answers, with no model call.
 
 A command is a pattern and a function. Its line gets a turn to itself, with a snapshot. The function
 may ask other services, and returns a step. That runs in the transaction that records the verdict,
@@ -18,16 +18,17 @@ from typing import Any, cast
 
 from yanshi_contracts.ingest.messages import Kind
 from yanshi_contracts.judge.turns import MAX_REPLY_CHARS, Line, Snapshot
+from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.chats.store import ChatKey
-from yanshi_judge.notices.notifier import OwnerNotifier
 from yanshi_judge.schedules.calendar import Calendar, Calendars
-from yanshi_judge.schedules.store import ScheduleStore
 from yanshi_judge.turns.drafts import Drafts
+from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.owner_chat import accounts_of
 from yanshi_runtime.erasure.tombstones import People
 from yanshi_runtime.errors import describe
-from yanshi_runtime.service.context import ServiceContext
+from yanshi_runtime.messaging.bus import Bus
+from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.text.incoming import clean, cut, normalised
 
 _LONGEST_LINE = 500
@@ -49,18 +50,26 @@ class Place(Flag):
 
 
 class CommandFailed(Exception):
-    """Its message is fit for a log."""
+    """A command raised or timed out. The message is fit for a log."""
+
+
+@dataclass(frozen=True)
+class CommandParts:
+    """The parts of the judge that commands use."""
+
+    settings: Settings
+    clock: Clock
+    bus: Bus
+    drafts: Drafts
+    chat_editor: ChatEditor
+    calendars: Calendars
 
 
 @dataclass(frozen=True)
 class CommandContext:
     """A command's line, and what may be used to carry it out."""
 
-    context: ServiceContext
-    owner: OwnerNotifier
-    drafts: Drafts
-    timetable: ScheduleStore
-    calendars: Calendars
+    parts: CommandParts
     key: ChatKey
     line: Line
     heard_at: datetime
@@ -72,23 +81,23 @@ class CommandContext:
 
     @property
     def now(self) -> datetime:
-        """In the account's time zone."""
-        return self.context.settings.local_time(self.key[0], self.context.clock.now())
+        """The time, in the account's zone."""
+        return self.parts.settings.local_time(self.key[0], self.parts.clock.now())
 
     async def calendar(self) -> Calendar:
-        return await self.calendars.around(self.now.year)
+        return await self.parts.calendars.around(self.now.year)
 
     @property
     def accounts(self) -> list[str]:
         """In the owner's chat, the accounts that it speaks for."""
-        return accounts_of(self.context.settings, self.key)
+        return accounts_of(self.parts.settings, self.key)
 
 
 @dataclass(frozen=True)
 class FixedReply:
     text: str
     people: People = field(default_factory=dict)
-    """Others whose words it carries."""
+    """Others whose words the text carries."""
 
 
 @dataclass(frozen=True)
@@ -120,7 +129,7 @@ def command(
     places: Place = Place.GROUP | Place.PRIVATE,
     kind: Kind = Kind.TEXT,
 ) -> Callable[[Callable[[CommandContext], Any]], Command]:
-    """Make a command of a function that returns its words, a step, or None for silence.
+    """Makes a command of a function that returns its words, a step, or None for silence.
 
     `pattern` is a regular expression for the whole line. Case, full-width forms, a leading @, stray
     spaces and closing marks do not matter. A plain `def` runs on a thread, so it may block.
@@ -133,12 +142,10 @@ def command(
     def make(function: Callable[[CommandContext], Any]) -> Command:
         is_async = iscoroutinefunction(function)
 
-        async def prepare(order: CommandContext) -> Step:
+        async def prepare(call: CommandContext) -> Step:
             try:
                 async with asyncio.timeout(_TIMEOUT_S):
-                    made = await (
-                        function(order) if is_async else asyncio.to_thread(function, order)
-                    )
+                    made = await (function(call) if is_async else asyncio.to_thread(function, call))
             except (Exception, SystemExit) as error:
                 raise CommandFailed(describe(error)) from error
             if callable(made):
@@ -163,7 +170,7 @@ def _readings(text: str) -> tuple[str, ...]:
 
 
 def bare(text: str, aliases: tuple[str, ...], *, to_twin: bool) -> str:
-    """Without the @ or the name that calls the twin. An @ to someone else stays."""
+    """Returns the text less the @ or the name that calls the twin. An @ to someone else stays."""
     if to_twin and "@" in text:
         led = _LEADING_MENTION.match(text)
         text = text[led.end() :] if led else _TRAILING_MENTION.sub("", text)

@@ -21,7 +21,7 @@ from yanshi_judge.messages.store import HeardMessage
 from yanshi_judge.messages.urgent import Urgent
 from yanshi_judge.notices.notifier import OwnerNotifier, quoted, who
 from yanshi_judge.personas import store as personas
-from yanshi_judge.schedules.store import ScheduleStore
+from yanshi_judge.schedules.arming import RoutineArmer
 from yanshi_judge.verdicts.guards import MAX_AGE, Guard
 from yanshi_judge.verdicts.throttle import NOTICES
 from yanshi_judge.windows.planning import Waiting
@@ -41,7 +41,7 @@ class MessageConsumer:
     context: ServiceContext
     scheduler: TurnScheduler
     owner: OwnerNotifier
-    timetable: ScheduleStore
+    armer: RoutineArmer
     registry: Registry
     urgent: Urgent
 
@@ -58,7 +58,7 @@ class MessageConsumer:
         settings = chats.settings_of(tx, keys)
         in_groups = {settings[m.account, m.chat].persona or "" for m in messages if m.in_group}
         aliases = personas.aliases_of(tx, in_groups - {""})
-        self.timetable.heard(tx, settings)
+        self.armer.heard(tx, settings)
         heard = []
         for message in messages:
             own = settings[message.account, message.chat]

@@ -29,6 +29,10 @@ _NAMED = (
 )
 
 
+def versions_of(name: str) -> Select[*tuple[Any, ...]]:
+    return select(personas).filter_by(name=name)
+
+
 def named(tx: Tx, name: str) -> Persona | None:
     row = tx.row(_NAMED, name=name)
     return None if row is None else _parsed(*row)
@@ -36,7 +40,7 @@ def named(tx: Tx, name: str) -> Persona | None:
 
 def required(tx: Tx, name: str) -> Persona:
     if (persona := named(tx, name)) is None:
-        raise NotFound(f"There is no persona {name!r}.")
+        raise NotFound("judge.personas.unknown", name=name)
     return persona
 
 
@@ -45,6 +49,7 @@ def aliases_of(tx: Tx, names: Collection[str]) -> dict[str, tuple[str, ...]]:
 
 
 def put(tx: Tx, name: str, character: Character, now: datetime) -> Persona:
+    """Stores a new version, unless the latest is the same."""
     tx.lock([name])
     earlier = named(tx, name)
     text = character.model_dump_json(include=set(Character.model_fields))
@@ -58,7 +63,7 @@ def put(tx: Tx, name: str, character: Character, now: datetime) -> Persona:
 def at_version(tx: Tx, name: str, version: int) -> Persona:
     text = tx.scalar(select(personas.c.character).filter_by(name=name, version=version))
     if text is None:
-        raise NotFound(f"The persona {name!r} has no version {version}.")
+        raise NotFound("judge.personas.no_version", name=name, version=version)
     return _parsed(name, version, text)
 
 

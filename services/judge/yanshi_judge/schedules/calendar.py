@@ -36,14 +36,14 @@ class Calendar:
     make_up_days: frozenset[date]
 
     def is_published(self, year: int) -> bool:
-        """For a later year the library gives the legal holidays, and no make-up days."""
+        """Returns whether the year's schedule is out. Until then it has no make-up days."""
         return any(day.year == year for day in self.make_up_days)
 
     def is_workday(self, day: date) -> bool:
         return day in self.make_up_days or (day.weekday() < 5 and day not in self.holidays)
 
     def festivals(self, year: int) -> dict[str, date]:
-        """The day itself of each, in order."""
+        """Returns the day of each festival, in order."""
         found: dict[str, date] = {}
         for day in sorted(day for day in self.holidays if day.year == year):
             for name in self.holidays[day]:
@@ -66,7 +66,7 @@ class Calendar:
 
     @cached_property
     def _gained_by(self) -> dict[str, date]:
-        """The library names a day off after the day that is worked for it."""
+        """The day off that each make-up day earns, which the library names after that day."""
         named = self.holidays.items()
         return {worked: day for day, names in named for worked in _DATE.findall(" ".join(names))}
 
@@ -83,7 +83,7 @@ class Calendars:
         self._loading = asyncio.Lock()
 
     async def around(self, year: int) -> Calendar:
-        """It knows the years before and after too."""
+        """Returns the calendar of this year and of the years on either side."""
         async with self._loading:
             if year not in self._around:
                 self._around[year] = await self._load(year)
@@ -93,7 +93,7 @@ class Calendars:
         source = "yanshi_judge.schedules.holiday_source"
         printed = await run_in_subprocess(source, str(year).encode(), timeout_s=30)
         if printed is None:
-            raise Outage("The holidays could not be read.")
+            raise Outage("judge.schedules.no_holidays")
         named, make_up_days = json.loads(printed)
         holidays = dict.fromkeys(self._settings.days_off, ())
         workdays = {*map(date.fromisoformat, make_up_days), *self._settings.make_up_workdays}

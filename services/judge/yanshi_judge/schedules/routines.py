@@ -34,7 +34,7 @@ _PROMISE = "有个约定到期了，你可以主动问一句或提一句，不�
 
 @dataclass(frozen=True)
 class LastActivity:
-    """How a chat stands."""
+    """When a chat last had a line."""
 
     heard_at: datetime
     """When a person last spoke."""
@@ -44,15 +44,15 @@ class LastActivity:
 
 @dataclass(frozen=True)
 class ProactiveTurn:
-    """It is taken once for each `occasion` and `at`."""
+    """A turn that nobody asked for. It is queued once for each `occasion` and `at`."""
 
-    cue: QueuedTurn
+    turn: QueuedTurn
     occasion: str
     at: datetime
 
 
 def wanted(settings: ChatSettings, *, in_group: bool) -> dict[str, str]:
-    """Each routine with its cron."""
+    """Returns each routine that the settings ask for, with its cron."""
     crons: dict[str, str] = {}
     if not (settings.commands or settings.speak_first or settings.digest_at):
         return crons
@@ -68,34 +68,34 @@ def wanted(settings: ChatSettings, *, in_group: bool) -> dict[str, str]:
     return crons if settings.may_draft and settings.persona else {}
 
 
-def is_time_to_nudge(calendar: Calendar, silence: LastActivity, now: datetime) -> bool:
-    """`now` is local. The night's silence does not count."""
-    began = max(silence.since, datetime.combine(now.date(), WORK_STARTS, now.tzinfo))
+def is_time_to_nudge(calendar: Calendar, last: LastActivity, now: datetime) -> bool:
+    """Returns whether a group has been silent for two working hours. `now` is local."""
+    began = max(last.since, datetime.combine(now.date(), WORK_STARTS, now.tzinfo))
     at_work = now.time() < LUNCH_STARTS or LUNCH_ENDS <= now.time() < WORK_ENDS
     return at_work and now - began >= _NUDGE_AFTER and calendar.is_workday(now.date())
 
 
-def nudge(silence: LastActivity, sticker: str | None, stand_in: str) -> ProactiveTurn:
+def nudge(last: LastActivity, sticker: str | None, stand_in: str) -> ProactiveTurn:
     bubbles = (
         Bubble(text="两个小时没人吭声了，你们是不是都在偷偷赚大钱？"),
         Bubble(text=stand_in, sticker=sticker),
     )
     script = Script(cause="The group was silent for two working hours.", bubbles=bubbles)
-    return ProactiveTurn(QueuedTurn(script=script), NUDGE, silence.heard_at)
+    return ProactiveTurn(QueuedTurn(script=script), NUDGE, last.heard_at)
 
 
 def reasons_to_speak(
-    settings: ChatSettings, silence: LastActivity, promises: Sequence[Promise], now: datetime
+    settings: ChatSettings, last: LastActivity, promises: Sequence[Promise], now: datetime
 ) -> list[ProactiveTurn]:
-    """The best first. The judge model still decides."""
-    openings, quiet = [], now - silence.since
+    """Returns the reasons to speak first, best first. The judge model still decides."""
+    turns, quiet = [], now - last.since
     for promise in promises if quiet >= _PROMISE_AFTER else ():
         words = _PROMISE.format(text=as_data(promise.text))
         task = Task(cause="A promise fell due.", instruction=words)
-        cue = QueuedTurn(task=task, judged=True, people=tuple(promise.people))
-        openings.append(ProactiveTurn(cue, f"promise:{promise.id}", promise.due_at))
+        turn = QueuedTurn(task=task, judged=True, people=tuple(promise.people))
+        turns.append(ProactiveTurn(turn, f"promise:{promise.id}", promise.due_at))
     if quiet >= timedelta(hours=settings.lull_hours):
         words = _LULL.format(hours=quiet // timedelta(hours=1))
         task = Task(cause="The chat had gone quiet.", instruction=words)
-        openings.append(ProactiveTurn(QueuedTurn(task=task, judged=True), "lull", silence.heard_at))
-    return openings
+        turns.append(ProactiveTurn(QueuedTurn(task=task, judged=True), "lull", last.heard_at))
+    return turns

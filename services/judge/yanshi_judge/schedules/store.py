@@ -2,149 +2,95 @@
 
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
-from datetime import datetime, timedelta
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
-from sqlalchemy import Select, bindparam, delete, func, select, update
+from sqlalchemy import Select, bindparam, delete, func, or_, select, update
 
-from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatChange, ChatSettings
-from yanshi_contracts.judge.schedules import (
-    MAX_ASKED_PER_CHAT,
-    CancelSchedule,
-    ListSchedules,
-    MakeSchedule,
-    Plan,
-    Schedule,
-    Schedules,
-)
-from yanshi_judge import tables
-from yanshi_judge.chats import store as chats
-from yanshi_judge.chats.kinds import is_group
+from yanshi_contracts.judge.schedules import Plan, Schedule
+from yanshi_contracts.outbox.sends import SendState
 from yanshi_judge.chats.store import ChatKey, place
-from yanshi_judge.chats.tool_names import check_tools
-from yanshi_judge.schedules import routines, times
-from yanshi_judge.tables import schedules
-from yanshi_runtime.clock import Alarm
-from yanshi_runtime.database.transaction import AnyRow, Tx
-from yanshi_runtime.erasure.tombstones import Tombstones
-from yanshi_runtime.errors import BadInput, NotFound
-from yanshi_runtime.service.context import ServiceContext
+from yanshi_judge.schedules import times
+from yanshi_judge.tables import ScheduleRow, runs, schedules
+from yanshi_runtime.database.transaction import Tx
+
+ENDED = {"plan": None, "people": None, "due_at": None, "run": None}
+"""The columns of a schedule that has ended."""
 
 _s = schedules.c
 _PENDING = (_s.account == bindparam("account"), _s.due_at.is_not(None))
+_ASKED_FOR = (_s.routine.is_(None), _s.due_at.is_not(None))
 _EARLIEST = select(func.min(_s.due_at)).where(*_PENDING)
 _AS_READ = update(schedules).where(_s.id == bindparam("of"), _s.due_at == bindparam("was_due"))
+_OPENERS = select(schedules).where(_s.run.is_not(None), _s.run.in_(bindparam("runs")))
+# These two outcomes do not say whether a first bubble went out. Only its own event does.
+_IS_KNOWN = runs.c.outcome.not_in((SendState.FAILED.value, "expired"))
+_ENDED_TURNS = (
+    select(runs.c.id, runs.c.guard)
+    .join(schedules, runs.c.id == _s.run)
+    .where(_s.run.is_not(None), or_(_IS_KNOWN, runs.c.expires_at < bindparam("before")))
+)
 
-ENDED = {"plan": None, "people": None, "due_at": None, "run": None}
+
+class EndedTurn(NamedTuple):
+    id: str
+    guard: str | None
 
 
-class ScheduleStore:
-    def __init__(self, context: ServiceContext) -> None:
-        self._context = context
-        self.alarm = Alarm(context.clock)
-        self.has_commands = False
-        """Some chat has them on, so the calendar is worth having at hand."""
-        self._armed: dict[ChatKey, dict[str, str]] = {}
+def id_of(key: ChatKey, name: str) -> str:
+    return hashlib.blake2s("\n".join((*key, name)).encode(), digest_size=8).hexdigest()
 
-    def make(self, tx: Tx, asked: MakeSchedule) -> Schedule:
-        """It raises before it changes anything."""
-        self._context.settings.account(asked.account)
-        key, now = (asked.account, asked.chat), self._context.clock.now()
-        is_erased = Tombstones.load(tx).covers_any(asked.account, asked.people, chat=asked.chat)
-        id = _id(key, f"asked/{asked.key}")
-        if earlier := tx.row(select(schedules).where(_s.id == id)):
-            return shown(**earlier._mapping)
-        if is_erased:
-            raise BadInput("Someone whose words it rests on was erased.")
-        if asked.chat == ACCOUNT_DEFAULTS:
-            raise BadInput("A schedule belongs to one chat.")
-        due_at = _first_time(asked.plan, self._context.settings.local_time(asked.account, now))
-        row = _row(id, key, None, asked.plan, due_at) | {"people": list(asked.people)}
-        self._add(tx, [row])
-        return shown(**row)
 
-    def cancel(self, tx: Tx, key: ChatKey, id: str) -> Schedule:
-        row = tx.row(asked_for(*key).where(_s.id == id).with_for_update())
-        if row is None:
-            raise NotFound("No such schedule waits in this chat.")
-        tx.execute(update(schedules).where(_s.id == id).values(ENDED))
-        return shown(**row._mapping)
+def add(
+    tx: Tx, id: str, key: ChatKey, plan: Plan, at: datetime, people: Collection[str]
+) -> Schedule:
+    """Stores a schedule that someone asked for."""
+    row = _new_row(id, key, plan, at) | {"people": list(people)}
+    tx.insert_new(schedules, [row])
+    return shown(**row)
 
-    async def serve(self, asked: MakeSchedule | ListSchedules | CancelSchedule) -> Schedules:
-        def work(tx: Tx) -> Schedules:
-            key = (asked.account, asked.chat)
-            try:
-                if isinstance(asked, CancelSchedule):
-                    return Schedules(items=(self.cancel(tx, key, asked.id),))
-                rows = tx.rows(asked_for(*key).order_by(_s.next_at).limit(MAX_ASKED_PER_CHAT))
-                if isinstance(asked, ListSchedules):
-                    return Schedules(items=tuple(shown(**row._mapping) for row in rows))
-                is_new = not tx.count(schedules, _s.id == _id(key, f"asked/{asked.key}"))
-                if is_new and len(rows) == MAX_ASKED_PER_CHAT:
-                    raise BadInput(f"This chat has {MAX_ASKED_PER_CHAT} schedules already.")
-                return Schedules(items=(self.make(tx, asked),))
-            except BadInput as error:
-                return Schedules(refusal=str(error))
 
-        return await self._context.database.write(work)
+def set_routines(tx: Tx, key: ChatKey, crons: Mapping[str, str], now: datetime) -> datetime | None:
+    """Gives a chat these routines and no others. Returns the next time of any. `now` is local."""
+    rows, due_times = [], []
+    for name, cron in crons.items():
+        plan = Plan(cron=cron, if_late="skip")
+        due_times.append(times.next_time(plan, now))
+        row = _new_row(id_of(key, f"{name}/{cron}"), key, plan, due_times[-1])
+        rows.append(row | {"routine": name})
+    unwanted = (_s.routine.is_not(None), _s.id.not_in([row["id"] for row in rows]))
+    tx.execute(delete(schedules).filter_by(**place(key)).where(*unwanted))
+    tx.insert_new(schedules, rows)
+    return min(due_times, default=None)
 
-    def change_chat(self, tx: Tx, key: ChatKey, change: ChatChange) -> None:
-        """Change a chat's settings, and its routines with them."""
-        check_tools(self._context.settings.tools, change.tools or ())
-        chats.change_chat(self._context, tx, key, change)
-        if change.commands:
-            tx.after_commit(self._expect_commands)
-        keys = [key]
-        if key[1] == ACCOUNT_DEFAULTS:
-            known = select(tables.chats.c.chat).where(tables.chats.c.account == key[0])
-            keys = [(key[0], chat) for (chat,) in tx.rows(known) if chat != ACCOUNT_DEFAULTS]
-        self._arm(tx, chats.settings_of(tx, keys))
 
-    def heard(self, tx: Tx, settings: Mapping[ChatKey, ChatSettings]) -> None:
-        """A chat that has only the account's settings gets its routines when it first speaks."""
-        if not self.has_commands and any(own.commands for own in settings.values()):
-            tx.after_commit(self._expect_commands)
-        unarmed = {
-            key: own
-            for key, own in settings.items()
-            if (wanted := self.wanted(tx, key, own)) and wanted != self._armed.get(key)
-        }
-        if unarmed:
-            tx.insert_new(tables.chats, [place(key) for key in unarmed])
-            self._arm(tx, unarmed)
+def find(tx: Tx, id: str) -> Schedule | None:
+    row = tx.row(select(schedules).where(_s.id == id))
+    return None if row is None else shown(**row._mapping)
 
-    def wanted(self, tx: Tx, key: ChatKey, settings: ChatSettings) -> dict[str, str]:
-        """The chat's routines, each with its cron."""
-        return routines.wanted(settings, in_group=is_group(tx, self._context.settings, *key))
 
-    def _expect_commands(self) -> None:
-        self.has_commands = True
-        self.alarm.set(self._context.clock.now())
-
-    def _arm(self, tx: Tx, settings: Mapping[ChatKey, ChatSettings]) -> None:
-        wanted = {key: self.wanted(tx, key, own) for key, own in settings.items()}
-        for key, crons in wanted.items():
-            now = self._context.settings.local_time(key[0], self._context.clock.now())
-            plans = {name: Plan(cron=cron, if_late="skip") for name, cron in crons.items()}
-            rows = [
-                _row(_id(key, f"{name}/{crons[name]}"), key, name, plan, _next_time(plan, now))
-                for name, plan in plans.items()
-            ]
-            unwanted = (_s.routine.is_not(None), _s.id.not_in([row["id"] for row in rows]))
-            tx.execute(delete(schedules).filter_by(**place(key)).where(*unwanted))
-            self._add(tx, rows)
-        armed = {key: crons for key, crons in wanted.items() if crons or key in self._armed}
-        tx.after_commit(lambda: self._armed.update(armed))
-
-    def _add(self, tx: Tx, rows: Sequence[dict[str, Any]]) -> None:
-        if rows:
-            tx.insert_new(schedules, rows)
-            tx.after_commit(lambda: self.alarm.set(min(row["due_at"] for row in rows)))
+def cancel(tx: Tx, key: ChatKey, id: str) -> Schedule | None:
+    """Ends a schedule that waits in this chat, and returns it as it was."""
+    row = tx.row(asked_for(*key).where(_s.id == id).with_for_update())
+    if row is None:
+        return None
+    tx.execute(update(schedules).where(_s.id == id).values(ENDED))
+    return shown(**row._mapping)
 
 
 def asked_for(account: str, chat: str) -> Select[*tuple[Any, ...]]:
-    waits = (_s.routine.is_(None), _s.due_at.is_not(None))
-    return select(schedules).filter_by(account=account, chat=chat).where(*waits)
+    """Returns the query for a chat's waiting schedules, less its routines."""
+    return select(schedules).filter_by(account=account, chat=chat).where(*_ASKED_FOR)
+
+
+def soonest_in_chat(tx: Tx, key: ChatKey, limit: int) -> list[Schedule]:
+    rows = tx.rows(asked_for(*key).order_by(_s.next_at).limit(limit))
+    return [shown(**row._mapping) for row in rows]
+
+
+def soonest_in_account(tx: Tx, account: str, *, skip: int, limit: int) -> list[Schedule]:
+    query = select(schedules).where(_s.account == account, *_ASKED_FOR).order_by(_s.due_at, _s.seq)
+    return [shown(**row._mapping) for row in tx.rows(query.offset(skip).limit(limit))]
 
 
 def shown(**row: Any) -> Schedule:
@@ -160,57 +106,59 @@ def earliest(tx: Tx, account: str) -> datetime | None:
 
 def due(
     tx: Tx, account: str, now: datetime, *, but_for: Collection[str], limit: int
-) -> Sequence[AnyRow]:
+) -> Sequence[ScheduleRow]:
     query = select(schedules).where(*_PENDING, _s.due_at <= now, _s.chat.not_in(but_for))
-    return tx.rows(query.order_by(_s.due_at).limit(limit), account=account)
+    return tx.rows_as(ScheduleRow, query.order_by(_s.due_at).limit(limit), account=account)
 
 
-def move_on(tx: Tx, row: AnyRow, **values: Any) -> bool:
-    """False if another replica, a cancellation or an erasure came first."""
+def move_on(tx: Tx, row: ScheduleRow, **values: Any) -> bool:
+    """Changes a due schedule. False if a replica, a cancellation or an erasure came first."""
     return tx.execute(_AS_READ, {"of": row.id, "was_due": row.due_at, **values}).rowcount == 1
 
 
-def note_fired(tx: Tx, row: AnyRow, now: datetime, turns: int) -> None:
+def note_fired(tx: Tx, row: ScheduleRow, now: datetime, turns: int) -> None:
     tx.execute(update(schedules).where(_s.id == row.id).values(fired_at=now, turns=turns))
 
 
-def note_turn(tx: Tx, row: AnyRow, run: str, at: datetime, failures: int) -> None:
-    """Keep what another try would need, even of a schedule that has no time left to come."""
+def note_turn(tx: Tx, row: ScheduleRow, run: str, at: datetime, failures: int) -> None:
+    """Keeps what another try would need, even of a schedule that has no time left to come."""
     kept = {"plan": row.plan, "people": row.people, "failures": failures}
     tx.execute(update(schedules).where(_s.id == row.id).values(run=run, run_for=at, **kept))
 
 
 def rewind(tx: Tx, account: str, now: datetime) -> None:
-    """Bring back what was put off by a clock that was ahead. `now` is local."""
-    for row in tx.rows(select(schedules).where(*_PENDING, _s.due_at > now), account=account):
-        next_at = min(row.next_at, _next_time(Plan.model_validate(row.plan), now))
+    """Brings back what was put off by a clock that was ahead. `now` is local."""
+    for row in tx.rows_as(
+        ScheduleRow, select(schedules).where(*_PENDING, _s.due_at > now), account=account
+    ):
+        next_at = min(row.next_at, times.next_time(Plan.model_validate(row.plan), now))
         if next_at != row.due_at:
             move_on(tx, row, next_at=next_at, due_at=next_at)
 
 
-def _first_time(plan: Plan, now: datetime) -> datetime:
-    if (plan.at is None) == (plan.cron is None) or (plan.say is None) == (plan.compose is None):
-        raise BadInput("Give one of at and cron, and one of say and compose.")
-    if plan.starts_at is not None and plan.cron is None:
-        raise BadInput("starts_at goes with cron.")
-    if plan.at is not None and plan.at < now - times.ON_TIME:
-        raise BadInput("That time has passed.")
-    return _next_time(plan, now)
+def openers_of(tx: Tx, run_ids: Sequence[str]) -> Sequence[ScheduleRow]:
+    """Returns the schedules that opened these runs."""
+    return tx.rows_as(ScheduleRow, _OPENERS, runs=run_ids) if run_ids else ()
 
 
-def _next_time(plan: Plan, now: datetime) -> datetime:
-    if plan.starts_at is not None and plan.starts_at > now:
-        now = (plan.starts_at - timedelta(microseconds=1)).astimezone(now.tzinfo)
-    due_at = plan.at or times.next_after(plan.cron or "", now)
-    if due_at is None:
-        raise BadInput("That cron never comes.")
-    return due_at
+def ended_turns(tx: Tx, expired_before: datetime) -> Sequence[EndedTurn]:
+    """Returns the runs that schedules wait on, and whose end is known or will never be."""
+    return tx.rows_as(EndedTurn, _ENDED_TURNS, before=expired_before)
 
 
-def _id(key: ChatKey, name: str) -> str:
-    return hashlib.blake2s("\n".join((*key, name)).encode(), digest_size=8).hexdigest()
+def try_again(tx: Tx, row: ScheduleRow, due_at: datetime) -> None:
+    _after_turn(tx, row, run=None, failures=row.failures + 1, next_at=row.run_for, due_at=due_at)
 
 
-def _row(id: str, key: ChatKey, routine: str | None, plan: Plan, at: datetime) -> dict[str, Any]:
-    what = {"routine": routine, "plan": plan.model_dump(mode="json"), "people": None}
+def stop_trying(tx: Tx, row: ScheduleRow) -> None:
+    _after_turn(tx, row, **(ENDED if row.due_at is None else {"run": None}), failures=0)
+
+
+def _after_turn(tx: Tx, row: ScheduleRow, **values: object) -> None:
+    """Changes the schedule, unless a replica, a cancellation or an erasure came first."""
+    tx.execute(update(schedules).where(_s.id == row.id, _s.run == row.run).values(values))
+
+
+def _new_row(id: str, key: ChatKey, plan: Plan, at: datetime) -> dict[str, Any]:
+    what = {"routine": None, "plan": plan.model_dump(mode="json"), "people": None}
     return {"id": id, **place(key), **what, "next_at": at, "due_at": at, "turns": 0}

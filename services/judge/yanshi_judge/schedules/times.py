@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, datetime, timedelta
 
+from yanshi_contracts.judge.schedules import Plan
 from yanshi_runtime.errors import BadInput
 
 ON_TIME = timedelta(minutes=2)
@@ -14,23 +15,43 @@ _LONGEST_RETRY_AFTER = timedelta(minutes=30)
 _LATE_IN_EVERY_MONTH = re.compile(r"(?P<time>\S+ \S+) (?P<day>29|30|31) \* \*")
 
 
+def first_time(plan: Plan, now: datetime) -> datetime:
+    """Checks a new plan, and returns when it is first due. `now` is local."""
+    if (plan.at is None) == (plan.cron is None) or (plan.say is None) == (plan.compose is None):
+        raise BadInput("judge.schedules.one_of_each")
+    if plan.starts_at is not None and plan.cron is None:
+        raise BadInput("judge.schedules.start_needs_cron")
+    if plan.at is not None and plan.at < now - ON_TIME:
+        raise BadInput("judge.schedules.past")
+    return next_time(plan, now)
+
+
+def next_time(plan: Plan, now: datetime) -> datetime:
+    if plan.starts_at is not None and plan.starts_at > now:
+        now = (plan.starts_at - timedelta(microseconds=1)).astimezone(now.tzinfo)
+    due_at = plan.at or next_after(plan.cron or "", now)
+    if due_at is None:
+        raise BadInput("judge.schedules.never")
+    return due_at
+
+
 def next_after(cron: str, now: datetime) -> datetime | None:
-    """`now` is in the zone that `cron` is meant in."""
+    """Returns the cron's next time. `now` is in the zone that `cron` is meant in."""
     from cronsim import CronSim, CronSimError
 
     if len(cron.split()) != 5:
-        raise BadInput("cron takes five fields: minute, hour, day, month and weekday.")
+        raise BadInput("judge.schedules.five_fields")
     try:
         series = [CronSim(each, now) for each in _with_short_months(cron)]
     except CronSimError as error:
-        raise BadInput(f"cron cannot be read: {error}.") from None
+        raise BadInput("judge.schedules.bad_cron", error=error) from None
     # In an hour that the zone repeats, the next time by the wall clock may have passed.
     firsts = (next((at for at in map(_in_utc, each) if at > now), None) for each in series)
     return min(filter(None, firsts), default=None)
 
 
 def latest(cron: str, missed: datetime, now: datetime) -> datetime:
-    """After an outage, only the latest of the occurrences that were missed is of any use."""
+    """Returns the latest missed occurrence: after an outage, no earlier one is of any use."""
     from cronsim import CronSim
 
     just_after = (_in_utc(now).replace(microsecond=0) + timedelta(seconds=1)).astimezone(now.tzinfo)
@@ -40,26 +61,26 @@ def latest(cron: str, missed: datetime, now: datetime) -> datetime:
 
 
 def give_up_at(if_late: str, due: datetime, held_until: datetime) -> datetime:
-    """The last time at which an occurrence goes out. A reminder's day starts when it is let go."""
+    """Returns an occurrence's last chance. A reminder's day starts when its guard ends."""
     start = min(held_until, due + _LONGEST_HOLD) if if_late == "say" else due
     return start + GIVE_UP_AFTER[if_late]
 
 
 def retry_after(failures: int) -> timedelta:
-    """How long an occurrence waits after this many tries that did not go out."""
+    """Returns how long an occurrence waits after this many tries that did not go out."""
     doubled: timedelta = _FIRST_RETRY_AFTER * 2 ** min(failures - 1, 10)
     return min(doubled, _LONGEST_RETRY_AFTER)
 
 
 def is_within(hours: str, now: datetime) -> bool:
-    """`hours` is such as `23:00-08:00`, or empty."""
+    """Returns whether `now` is in `hours`, which is such as `23:00-08:00`, or empty."""
     start, _, end = hours.partition("-")
     time = f"{now:%H:%M}"
     return start <= time < end if start <= end else time >= start or time < end
 
 
 def apology(due: datetime, now: datetime) -> str:
-    """Empty for what is on time. Both are local."""
+    """Returns the words for being late, or none if on time. Both times are local."""
     if _in_utc(now) - _in_utc(due) <= ON_TIME:
         return ""
     day = "" if due.date() == now.date() else f"{due.month}月{due.day}日 "
@@ -67,7 +88,7 @@ def apology(due: datetime, now: datetime) -> str:
 
 
 def _with_short_months(cron: str) -> list[str]:
-    """The plain crons that together make this one fall on the last day of a short month."""
+    """Returns the plain crons that make this cron fall on the last day of a short month."""
     found = _LATE_IN_EVERY_MONTH.fullmatch(" ".join(cron.split()))
     if found is None:
         return [cron]
@@ -75,5 +96,5 @@ def _with_short_months(cron: str) -> list[str]:
 
 
 def _in_utc(at: datetime) -> datetime:
-    """Python adds and compares the times of one zone by the wall clock, which can repeat."""
+    # Python adds and compares the times of one zone by the wall clock, which can repeat.
     return at.astimezone(UTC)

@@ -13,17 +13,21 @@ from yanshi_contracts.outbox.sends import Bubble
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.kinds import is_group
 from yanshi_judge.chats.store import ChatKey
-from yanshi_judge.commands import CommandContext, CommandFailed, FixedReply, Place, Step, bare
+from yanshi_judge.commands import (
+    CommandContext,
+    CommandFailed,
+    CommandParts,
+    FixedReply,
+    Place,
+    Step,
+    bare,
+)
 from yanshi_judge.commands.built_in import digest, ranking
 from yanshi_judge.commands.registry import Registry
 from yanshi_judge.messages import store as lines
 from yanshi_judge.messages.store import StoredLine
-from yanshi_judge.notices.notifier import OwnerNotifier
 from yanshi_judge.personas import store as personas
-from yanshi_judge.schedules.calendar import Calendars
-from yanshi_judge.schedules.store import ScheduleStore
 from yanshi_judge.snapshots import building
-from yanshi_judge.turns.drafts import Drafts
 from yanshi_judge.verdicts import activity_store, throttle, unprompted
 from yanshi_judge.verdicts.guards import Guard, guard_against
 from yanshi_judge.verdicts.outcomes import silence
@@ -47,10 +51,7 @@ Rule = Callable[[Tx], RunResult]
 @dataclass(frozen=True)
 class Scripted:
     context: ServiceContext
-    owner: OwnerNotifier
-    drafts: Drafts
-    timetable: ScheduleStore
-    calendars: Calendars
+    parts: CommandParts
     registry: Registry
     judge_model: ModelClient
 
@@ -76,9 +77,9 @@ class Scripted:
         if queued.task is not None:
             ruling = await unprompted.rule(self.context, self.judge_model, run, queued, queued.task)
             return lambda _: ruling
-        step: Step = partial(digest.brief, self.context, key)
+        step: Step = partial(digest.brief, self.parts, key)
         if queued.report in ranking.PERIODS:
-            step = await ranking.prepare(self.context, key, queued.report, asked=False)
+            step = await ranking.prepare(self.parts, key, queued.report, asked=False)
         return partial(self._carry_out, run, None, step, queued.cause)
 
     async def _commanded(self, run: Job) -> Rule:
@@ -100,8 +101,11 @@ class Scripted:
         state = {"pulse": dump_json(throttle.after_round(pulse, [row]))}
         line, in_group = building.as_line(row, len(row.text or "")), bool(row.in_group)
         order = CommandContext(
-            *(self.context, self.owner, self.drafts, self.timetable, self.calendars),
-            *(key, line, row.archived_at, in_group),
+            self.parts,
+            key,
+            line,
+            row.archived_at,
+            in_group,
             found=command.matches(line.text),
             helps=self.registry.helps(Place.of(in_group=in_group, from_owner=is_owner)),
         )

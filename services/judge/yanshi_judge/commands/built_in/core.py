@@ -22,7 +22,7 @@ from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput, Outage
 
 HUSH = "hush"
-"""It has no turn, since it must also stop the one that is under way."""
+"""This command has no turn, since it must also stop the turn that is under way."""
 
 _PATIENCE = timedelta(seconds=15)
 """The chat's next line waits meanwhile, and may be 暂停."""
@@ -34,26 +34,26 @@ _NUMBER = r"\s*#?(?P<number>[0-9]{1,9})"
 def _at_once(
     step: Callable[[CommandContext, Tx], FixedReply],
 ) -> Callable[[CommandContext], Awaitable[Step]]:
-    async def prepare(order: CommandContext) -> Step:
-        return partial(step, order)
+    async def prepare(call: CommandContext) -> Step:
+        return partial(step, call)
 
     return prepare
 
 
-def _call_owner(order: CommandContext, tx: Tx) -> FixedReply:
+def _call_owner(call: CommandContext, tx: Tx) -> FixedReply:
     """The owner was told when the line was heard."""
     return FixedReply("好，我去叫本人，不一定马上能看到。")
 
 
-def _switch(order: CommandContext, tx: Tx, *, paused: bool) -> FixedReply:
+def _switch(call: CommandContext, tx: Tx, *, paused: bool) -> FixedReply:
     chats.set_switch(tx, paused=paused)
     return FixedReply("已全部暂停。回「恢复」继续。" if paused else "已恢复。")
 
 
-def _decide(order: CommandContext, tx: Tx, *, send: bool) -> FixedReply:
-    number, text = order.found["number"], order.found.groupdict().get("text")
+def _decide(call: CommandContext, tx: Tx, *, send: bool) -> FixedReply:
+    number, text = call.found["number"], call.found.groupdict().get("text")
     if number is None:
-        waiting = [row.seq for row in order.drafts.lately(tx, order.accounts, order.heard_at)]
+        waiting = [row.seq for row in call.parts.drafts.lately(tx, call.accounts, call.heard_at)]
         if len(waiting) != 1:
             listed = "、".join(map(str, waiting))
             return FixedReply(
@@ -63,8 +63,8 @@ def _decide(order: CommandContext, tx: Tx, *, send: bool) -> FixedReply:
     if len(text or "") > MAX_REPLY_CHARS:
         return FixedReply(f"没有发：一条最多 {MAX_REPLY_CHARS} 字。")
     try:
-        order.drafts.decide(
-            tx, order.accounts, int(number), Decision(send=send, text=text), order.heard_at
+        call.parts.drafts.decide(
+            tx, call.accounts, int(number), Decision(send=send, text=text), call.heard_at
         )
     except BadInput:
         return FixedReply(
@@ -73,40 +73,40 @@ def _decide(order: CommandContext, tx: Tx, *, send: bool) -> FixedReply:
     return FixedReply(f"草稿 {number} 已交去发送。" if send else f"草稿 {number} 已作废。")
 
 
-async def _ask_patiently(order: CommandContext, request: Request[CommandAnswer]) -> CommandAnswer:
-    """A restart of that service must not swallow 忘记我 or 确认. Asking twice does no harm."""
+async def _ask_patiently(call: CommandContext, request: Request[CommandAnswer]) -> CommandAnswer:
+    """Asks until the service answers: its restart must not swallow 忘记我 or 确认."""
     while True:
         try:
-            return await order.context.bus.ask(request, timeout_s=10)
+            return await call.parts.bus.ask(request, timeout_s=10)
         except Outage:
-            if order.context.clock.now() - order.heard_at > _PATIENCE:
+            if call.parts.clock.now() - call.heard_at > _PATIENCE:
                 raise
         await asyncio.sleep(0.5)
 
 
-async def _ask_memory(order: CommandContext, *, as_owner: bool) -> Step:
-    account, *also = (as_owner and order.accounts) or [order.key[0]]
+async def _ask_memory(call: CommandContext, *, as_owner: bool) -> Step:
+    account, *also = (as_owner and call.accounts) or [call.key[0]]
     request = MemoryCommand(
         account=account,
         also=tuple(also),
-        text=order.line.text,
-        person=None if as_owner else order.line.sender,
+        text=call.line.text,
+        person=None if as_owner else call.line.sender,
     )
-    answer = await _ask_patiently(order, request)
-    asked = PERSONAL_COMMAND.fullmatch(order.line.text)
+    answer = await _ask_patiently(call, request)
+    asked = PERSONAL_COMMAND.fullmatch(call.line.text)
 
     def step(tx: Tx) -> FixedReply:
         if asked and asked["forget"]:
-            summaries.start_afresh(tx, order.key, order.line.id)
+            summaries.start_afresh(tx, call.key, call.line.id)
         return FixedReply(answer.text, dict(answer.people))
 
     return step
 
 
-async def _decide_action(order: CommandContext) -> Step:
-    accounts, number = tuple(order.accounts), order.found["number"]
-    word = DecideAction(accounts=accounts, number=number, confirm=bool(order.found["yes"]))
-    answer = await _ask_patiently(order, word)
+async def _decide_action(call: CommandContext) -> Step:
+    accounts, number = tuple(call.accounts), call.found["number"]
+    word = DecideAction(accounts=accounts, number=number, confirm=bool(call.found["yes"]))
+    answer = await _ask_patiently(call, word)
     return lambda _: FixedReply(answer.text)
 
 

@@ -10,18 +10,18 @@ _SOON = {1: "明天", 2: "后天"}
 
 
 @command("下班倒计时", help="下班倒计时")
-async def off_work(order: CommandContext) -> str:
-    return until_off_work(await order.calendar(), order.now)
+async def off_work(call: CommandContext) -> str:
+    return until_off_work(await call.calendar(), call.now)
 
 
 @command("放假倒计时", help="放假倒计时")
-async def holiday(order: CommandContext) -> str:
-    return until_holiday(await order.calendar(), order.now.date())
+async def holiday(call: CommandContext) -> str:
+    return until_holiday(await call.calendar(), call.now.date())
 
 
 @command("过节倒计时", help="过节倒计时")
-async def festival(order: CommandContext) -> str:
-    return until_festival(await order.calendar(), order.now.date())
+async def festival(call: CommandContext) -> str:
+    return until_festival(await call.calendar(), call.now.date())
 
 
 def until_off_work(calendar: Calendar, now: datetime) -> str:

@@ -10,12 +10,19 @@ from yanshi_contracts.memory.recall import Recollection
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.kinds import is_group
 from yanshi_judge.chats.store import ChatKey
-from yanshi_judge.commands import CommandContext, FixedReply, ModelReply, Place, Step, command
+from yanshi_judge.commands import (
+    CommandContext,
+    CommandParts,
+    FixedReply,
+    ModelReply,
+    Place,
+    Step,
+    command,
+)
 from yanshi_judge.messages import store as lines
 from yanshi_judge.personas import store as personas
 from yanshi_judge.snapshots import building
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.service.context import ServiceContext
 
 _SPAN = timedelta(days=1)
 _FEWEST_LINES = 5
@@ -35,31 +42,31 @@ _SECRETARY = Persona(name="digest", version=0, prompt="你替主人整理聊天�
     help="我错过了什么",
     places=Place.GROUP,
 )
-async def missed(order: CommandContext) -> Step:
-    return partial(brief, order.context, order.key, order=order)
+async def missed(call: CommandContext) -> Step:
+    return partial(brief, call.parts, call.key, call=call)
 
 
 def brief(
-    context: ServiceContext, key: ChatKey, tx: Tx, order: CommandContext | None = None
+    parts: CommandParts, key: ChatKey, tx: Tx, call: CommandContext | None = None
 ) -> FixedReply | ModelReply | None:
-    """Of the last day, or of what came after the asker last spoke there."""
-    now, in_group = context.clock.now(), is_group(tx, context.settings, *key)
+    """Prepares a digest of the last day, or of what came after the asker last spoke."""
+    now, in_group = parts.clock.now(), is_group(tx, parts.settings, *key)
     chat = chats.state_of(tx, key, now)
-    settings, is_elsewhere = chat.settings, order is not None and order.key != key
+    settings, is_elsewhere = chat.settings, call is not None and call.key != key
     if settings.mode is Mode.OFF:
         return FixedReply("那个聊天是关闭的，不会给任何模型看。先把模式设成「旁听」。")
     # In private, a cut may be where someone asked to be forgotten.
     after = 0 if in_group else chat.cut_at
     stored = lines.around(tx, key, (), after=after, context=_MOST_LINES)
     rows = [row for row in building.readable(stored, settings.blocked) if row.at > now - _SPAN]
-    if order is not None:
-        rows = [row for row in rows if row.id != order.line.id]
+    if call is not None:
+        rows = [row for row in rows if row.id != call.line.id]
         theirs = [
-            n for n, row in enumerate(rows[:-_FEWEST_LINES]) if row.sender == order.line.sender
+            n for n, row in enumerate(rows[:-_FEWEST_LINES]) if row.sender == call.line.sender
         ]
         rows = rows[theirs[-1] + 1 :] if theirs else rows
     if sum(bool(row.sender) for row in rows) < (1 if is_elsewhere else _FEWEST_LINES):
-        return FixedReply("最近一天没聊几句，什么都没错过。") if order else None
+        return FixedReply("最近一天没聊几句，什么都没错过。") if call else None
 
     room, first = settings.context_tokens, len(rows)
     while first and (room := room - building.tokens_of(rows[first - 1], _LINE_CHARS)) >= 0:
@@ -68,8 +75,8 @@ def brief(
     persona = _SECRETARY if is_elsewhere else personas.named(tx, settings.persona or "")
     snapshot = Snapshot(
         at=now,
-        timezone=context.settings.accounts[key[0]].timezone,
-        endpoint=context.settings.accounts[key[0]].endpoint,
+        timezone=parts.settings.accounts[key[0]].timezone,
+        endpoint=parts.settings.accounts[key[0]].endpoint,
         in_group=in_group,
         settings=settings.model_copy(update=own | {"tools": ()}),
         # The owner's habit of short lines would cut a digest short.

@@ -13,10 +13,10 @@ from yanshi_runtime.database.transaction import Tx
     help="启用偷偷赚大钱、禁用偷偷赚大钱",
     places=Place.GROUP,
 )
-async def switch_nudge(order: CommandContext) -> Step:
+async def switch_nudge(call: CommandContext) -> Step:
     def step(tx: Tx) -> FixedReply:
-        is_on = bool(order.found["on"])
-        order.timetable.change_chat(tx, order.key, ChatChange(nudge=is_on))
+        is_on = bool(call.found["on"])
+        call.parts.chat_editor.change(tx, call.key, ChatChange(nudge=is_on))
         if is_on:
             return FixedReply("已启用。上班时间要是两个小时没人说话，我就来问问。")
         return FixedReply("已禁用。你们安心赚，我不问了。")
@@ -25,10 +25,10 @@ async def switch_nudge(order: CommandContext) -> Step:
 
 
 @command(".*", places=Place.GROUP, kind=Kind.JOIN)
-async def welcome(order: CommandContext) -> Step:
+async def welcome(call: CommandContext) -> Step:
     def step(tx: Tx) -> FixedReply | None:
-        words = chats.settings_of(tx, [order.key])[order.key].welcome
-        joined = order.line.joined or Joined()
+        words = chats.settings_of(tx, [call.key])[call.key].welcome
+        joined = call.line.joined or Joined()
         name = as_data("、".join(joined.names)[:MAX_NAME_CHARS]) or "新朋友"
         is_wanted = words and not joined.includes_me
         return FixedReply(words.replace("{name}", name)) if is_wanted else None
@@ -37,5 +37,5 @@ async def welcome(order: CommandContext) -> Step:
 
 
 @command("#?(?:帮助|菜单|help)", places=Place.GROUP | Place.PRIVATE | Place.OWNER_CHAT)
-async def show_help(order: CommandContext) -> str:
-    return "\n".join(["可以对我说：", *order.helps])
+async def show_help(call: CommandContext) -> str:
+    return "\n".join(["可以对我说：", *call.helps])

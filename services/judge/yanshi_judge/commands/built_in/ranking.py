@@ -3,16 +3,20 @@
 from collections.abc import Collection, Sequence
 from datetime import date, datetime, time, timedelta
 
-from sqlalchemy import bindparam, delete, select
-
 from yanshi_contracts.ingest.lookups import CountTalk, Talker
 from yanshi_judge.chats.store import ChatKey, place
-from yanshi_judge.commands import CommandContext, FixedReply, Place, Step, command
-from yanshi_judge.tables import unranked
+from yanshi_judge.commands import (
+    CommandContext,
+    CommandParts,
+    FixedReply,
+    Place,
+    Step,
+    command,
+    ranking_store,
+)
 from yanshi_prompts.transcript import as_data
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
-from yanshi_runtime.service.context import ServiceContext
 
 PERIODS = {"daily": "昨日", "weekly": "上周", "monthly": "上月"}
 
@@ -24,9 +28,6 @@ _TITLES = (
 )
 _NAMES_A_LINE = 3
 _NAME_CHARS = 20
-_UNRANKED = select(unranked.c.person).where(
-    unranked.c.account == bindparam("account"), unranked.c.chat == bindparam("chat")
-)
 
 
 @command(
@@ -34,35 +35,33 @@ _UNRANKED = select(unranked.c.person).where(
     help="#昨日水群榜、#上周水群榜、#上月水群榜",
     places=Place.GROUP,
 )
-async def ranking(order: CommandContext) -> Step:
-    period = _ASKED_AS.get(order.found["span"] or order.found["kind"], "daily")
-    return await prepare(order.context, order.key, period, asked=True)
+async def ranking(call: CommandContext) -> Step:
+    period = _ASKED_AS.get(call.found["span"] or call.found["kind"], "daily")
+    return await prepare(call.parts, call.key, period, asked=True)
 
 
 @command("#?(?P<verb>退出|加入)水群榜", help="退出水群榜、加入水群榜", places=Place.GROUP)
-async def opt(order: CommandContext) -> Step:
-    member = place(order.key) | {"person": order.line.sender}
-
+async def opt(call: CommandContext) -> Step:
     def step(tx: Tx) -> FixedReply:
-        if order.found["verb"] == "加入":
-            tx.execute(delete(unranked).filter_by(**member))
+        if call.found["verb"] == "加入":
+            ranking_store.opt_in(tx, call.key, call.line.sender)
             return FixedReply("好，你又回到水群榜的赛道上了。")
-        if not Tombstones.load(tx).covers(order.key[0], [order.line.sender], order.heard_at):
-            tx.insert_new(unranked, [member])
+        if not Tombstones.load(tx).covers(call.key[0], [call.line.sender], call.heard_at):
+            ranking_store.opt_out(tx, call.key, call.line.sender)
         return FixedReply("好，这个群的水群榜以后不算你。想回来就说「加入水群榜」。")
 
     return step
 
 
-async def prepare(context: ServiceContext, key: ChatKey, period: str, *, asked: bool) -> Step:
-    """Unasked, it says nothing of a period in which nobody spoke."""
-    now = context.settings.local_time(key[0], context.clock.now())
+async def prepare(parts: CommandParts, key: ChatKey, period: str, *, asked: bool) -> Step:
+    """Counts a period's talk. Unasked, the step says nothing if nobody spoke."""
+    now = parts.settings.local_time(key[0], parts.clock.now())
     first, after = span(period, now.date())
     since, before = (datetime.combine(day, time(), now.tzinfo) for day in (first, after))
-    tally = await context.bus.ask(CountTalk(**place(key), since=since, before=before), timeout_s=25)
+    tally = await parts.bus.ask(CountTalk(**place(key), since=since, before=before), timeout_s=25)
 
     def step(tx: Tx) -> FixedReply | None:
-        out = {person for (person,) in tx.rows(_UNRANKED, **place(key))}
+        out = ranking_store.opted_out(tx, key)
         talkers = [each for each in tally.talkers if each.id not in out]
         text, named = board(f"{PERIODS[period]}水群榜（{_dates(first, after)}）", talkers)
         return FixedReply(text, dict.fromkeys(named, now)) if talkers or asked else None
@@ -71,7 +70,7 @@ async def prepare(context: ServiceContext, key: ChatKey, period: str, *, asked: 
 
 
 def span(period: str, today: date) -> tuple[date, date]:
-    """Its first day, and the day after its last."""
+    """Returns the period's first day, and the day after its last."""
     if period == "monthly":
         after = today.replace(day=1)
         return (after - timedelta(days=1)).replace(day=1), after
@@ -82,7 +81,7 @@ def span(period: str, today: date) -> tuple[date, date]:
 
 
 def board(heading: str, talkers: Sequence[Talker]) -> tuple[str, Collection[str]]:
-    """The words, and whom they name. Those who tie share a title."""
+    """Returns the words, and whom they name. People who tie share a title."""
     if not talkers:
         return f"{heading}\n一条消息都没有，王位空悬。大家居然都在认真干活。", ()
     named: set[str] = set()
