@@ -15,7 +15,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from yanshi_contracts.common.base import Service
-from yanshi_runtime.database.integrity import sqlite_path
+from yanshi_runtime.database.sqlite.integrity import sqlite_path
 from yanshi_testkit.fakes.gewe import GROUP, callback
 from yanshi_testkit.running.product import Product, running
 from yanshi_testkit.waiting import eventually

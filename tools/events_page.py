@@ -3,7 +3,7 @@
 from generated import row, write_page
 
 from yanshi_contracts.common.base import Contract, Request
-from yanshi_contracts.common.catalog import contracts, events
+from yanshi_contracts.common.registry import contracts, events
 
 INTRODUCTION = """\
 # Events and requests

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from yanshi_contracts.common.base import Contract
-from yanshi_contracts.common.catalog import contracts
+from yanshi_contracts.common.registry import contracts
 
 FOLDER = Path(__file__).parent.parent / "libs" / "contracts" / "schemas"
 

@@ -11,7 +11,7 @@ from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
 from yanshi_runtime.database.migrate import upgrade_sqlite
 from yanshi_runtime.database.opening import open_databases, sqlite_path
 from yanshi_runtime.database.revisions import stored_revisions
-from yanshi_runtime.database.sqlite import sqlite_engine
+from yanshi_runtime.database.sqlite.database import sqlite_engine
 from yanshi_runtime.database.tables import RuntimeRow, journal, marks
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import SetupError

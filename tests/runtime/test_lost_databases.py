@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 import asyncpg
 import pytest
 
-from yanshi_cli.backups.making import make_backup
-from yanshi_cli.backups.restoring import restore_backup
+from yanshi_cli.backups.backup import make_backup
+from yanshi_cli.backups.restore import restore_backup
 from yanshi_cli.doctor import foundations
 from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
 from yanshi_runtime.database.opening import open_databases
@@ -54,7 +54,7 @@ async def start(settings, services=STATEFUL_SERVICES, *, mark=None):
 async def restore(settings, backup):
     saved = backup.with_name("replaced.zip")
     saved.unlink(missing_ok=True)
-    await asyncio.to_thread(restore_backup, settings, backup, save_present_to=saved, paused=False)
+    await asyncio.to_thread(restore_backup, settings, backup, save_replaced_to=saved, paused=False)
     return saved
 
 

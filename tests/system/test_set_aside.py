@@ -8,8 +8,8 @@ from yanshi_contracts.common.base import Service
 from yanshi_contracts.common.erasure import WordsWithdrawn
 from yanshi_contracts.outbox.alerts import OwnerAlerted
 from yanshi_outbox.tables import alerts
-from yanshi_runtime.database.integrity import sqlite_path
-from yanshi_runtime.database.sqlite import sqlite_engine
+from yanshi_runtime.database.sqlite.database import sqlite_engine
+from yanshi_runtime.database.sqlite.integrity import sqlite_path
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.messaging.set_aside import set_aside_item
 from yanshi_testkit.fakes.gewe import FRIEND, callback

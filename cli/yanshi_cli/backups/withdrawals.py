@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pydantic_core import to_json
 from sqlalchemy import select
 
-from yanshi_cli.backups.home import Home
+from yanshi_cli.backups.location import DataLocation
 from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
 from yanshi_ingest.tables import messages
@@ -19,14 +19,18 @@ from yanshi_runtime.erasure.tombstones import was_carried_out
 _ACTS_PER_ROW = 500
 
 
-def acts_in(home: Home) -> set[WordsWithdrawn]:
+def acts_in(location: DataLocation) -> set[WordsWithdrawn]:
     """Every service has every tombstone, so one damaged file loses none."""
-    buried = {act for service in STATEFUL_SERVICES for act in home.look(service, _buried) or ()}
-    blocks = home.look(Service.JUDGE, _blocks)
+    acts = {
+        act
+        for service in STATEFUL_SERVICES
+        for act in location.read_stopped(service, _tombstones) or ()
+    }
+    blocks = location.read_stopped(Service.JUDGE, _blocks)
     if blocks is not None:
         # The settings know which blocks still hold.
-        buried = {act for act in buried if act.kind is not Act.BLOCK} | blocks
-    return buried | (home.look(Service.INGEST, _revokes) or set())
+        acts = {act for act in acts if act.kind is not Act.BLOCK} | blocks
+    return acts | (location.read_stopped(Service.INGEST, _revokes) or set())
 
 
 def journal_missing(tx: Tx, acts: set[WordsWithdrawn]) -> None:
@@ -37,7 +41,7 @@ def journal_missing(tx: Tx, acts: set[WordsWithdrawn]) -> None:
         tx.execute(journal.insert(), {"subject": WordsWithdrawn.subject, "payload": payload})
 
 
-def _buried(tx: Tx) -> set[WordsWithdrawn]:
+def _tombstones(tx: Tx) -> set[WordsWithdrawn]:
     rows = tx.connection.execute(select(tombstones)).mappings()
     return {WordsWithdrawn.model_validate(dict(row)) for row in rows}
 

@@ -20,7 +20,7 @@ def command(
     port: Port = None,
 ) -> None:
     """Save everything in one file. Yanshi may go on running."""
-    from yanshi_cli.backups.making import DATED_NAME, keep_newest, make_backup
+    from yanshi_cli.backups.backup import DATED_NAME, keep_newest, make_backup
 
     file = target / time.strftime(DATED_NAME) if target.is_dir() else target
     make_backup(settings_from(config, data, port), file)

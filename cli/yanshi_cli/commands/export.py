@@ -20,7 +20,7 @@ def command(
     port: Port = None,
 ) -> None:
     """Write the archive as JSON Lines or CSV."""
-    from yanshi_cli.inspection.exporting import export
+    from yanshi_cli.inspection.export import export
 
     as_csv = format == "csv" if format else bool(file and file.suffix.lower() == ".csv")
     export(settings_from(config, data, port), file, account, chat, as_csv=as_csv)

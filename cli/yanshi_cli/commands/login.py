@@ -21,7 +21,7 @@ def command(
     port: Port = None,
 ) -> None:
     """Log an account in to WeChat with a QR code."""
-    from yanshi_cli.setup.logging_in import Login
+    from yanshi_cli.setup.login import Login
 
     login = Login(settings_from(config, data, port), account)
     if resume:

@@ -19,7 +19,7 @@ def command(
     """Try stored runs with another persona or model. It sends nothing."""
     from yanshi_cli.evaluation.replaying import replay
     from yanshi_cli.evaluation.trials import find_persona
-    from yanshi_cli.inspection.explaining import fetch_run, latest_runs
+    from yanshi_cli.inspection.runs import fetch_run, latest_runs
     from yanshi_contracts.judge.trials import ReplayAsk
     from yanshi_runtime.http.api_client import ApiClient
 

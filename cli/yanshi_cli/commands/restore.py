@@ -18,12 +18,12 @@ def command(
     port: Port = None,
 ) -> None:
     """Replace all data with a backup. Stop Yanshi first."""
-    from yanshi_cli.backups.restoring import restore_backup
+    from yanshi_cli.backups.restore import restore_backup
 
-    present = file.with_name(time.strftime("yanshi-%Y%m%d-%H%M%S-replaced.zip"))
+    replaced = file.with_name(time.strftime("yanshi-%Y%m%d-%H%M%S-replaced.zip"))
     settings = settings_from(config, data, port)
-    if restore_backup(settings, file, save_present_to=None if discard else present, paused=pause):
-        print(f"The data that it replaced is in {present}.")
+    if restore_backup(settings, file, save_replaced_to=None if discard else replaced, paused=pause):
+        print(f"The data that it replaced is in {replaced}.")
     print(f"Restored {file}. Start Yanshi again: it answers nothing that was said before now.")
     if pause:
         print(

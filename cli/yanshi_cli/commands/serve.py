@@ -15,7 +15,7 @@ def command(
 ) -> None:
     """Run one service. It needs nats_url and admin_token."""
     from yanshi_cli.running.process import listen, run_until_stopped
-    from yanshi_cli.running.serving import serve
+    from yanshi_cli.running.server import serve
     from yanshi_contracts.common.base import Service
     from yanshi_runtime.settings.accounts import check_shared_callbacks
     from yanshi_runtime.telemetry.logs import configure_logs

@@ -12,6 +12,6 @@ def command(
     split: Annotated[bool, typer.Option("--split", help="A process for each service.")] = False,
 ) -> None:
     """Run everything in the foreground."""
-    from yanshi_cli.running.everything import run_everything
+    from yanshi_cli.running.up import run_everything
 
     run_everything(config, data, port, split=split)

@@ -14,6 +14,6 @@ def command(
     port: Port = None,
 ) -> None:
     """Tell what a run saw, recalled, decided and sent."""
-    from yanshi_cli.inspection.explaining import why
+    from yanshi_cli.inspection.runs import why
 
     why(settings_from(config, data, port), run, chat, prompts=prompts)

@@ -7,8 +7,8 @@ from yanshi_cli.doctor.finding import Finding
 from yanshi_cli.running.nats_server import find_binary
 from yanshi_contracts.common.base import STATEFUL_SERVICES
 from yanshi_outbox.alerts.dispatcher import notify
-from yanshi_runtime.database.integrity import describe_losses, lost_files
 from yanshi_runtime.database.opening import refuse_unfinished_restore
+from yanshi_runtime.database.sqlite.integrity import describe_losses, lost_files
 from yanshi_runtime.errors import Outage, SetupError
 from yanshi_runtime.media.store import media_hash, open_media_store
 from yanshi_runtime.messaging.bus import Bus
@@ -68,8 +68,8 @@ async def _databases(settings: Settings) -> Finding:
 
 
 async def _postgres(url: str) -> Finding:
-    from yanshi_runtime.database.postgres import DRIVER_ERRORS, explain, postgres_engine
-    from yanshi_runtime.database.postgres_integrity import lost_schemas
+    from yanshi_runtime.database.postgres.database import DRIVER_ERRORS, explain, postgres_engine
+    from yanshi_runtime.database.postgres.integrity import lost_schemas
 
     engine = postgres_engine(url, name="yanshi_doctor")
     try:

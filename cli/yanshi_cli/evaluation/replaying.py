@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from yanshi_cli.inspection.spending import spent
+from yanshi_cli.inspection.costs import spent
 from yanshi_cli.terminal import show, show_table
 from yanshi_contracts.common.model_calls import Usage, added_up
 from yanshi_contracts.judge.runs import RunInFull

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from yanshi_cli.evaluation.scenes import Scene, scenes_by_kind
 from yanshi_cli.evaluation.trials import Trials
-from yanshi_cli.inspection.spending import spent
+from yanshi_cli.inspection.costs import spent
 from yanshi_cli.terminal import show, show_table
 from yanshi_contracts.common.model_calls import ModelCall, usage_of
 from yanshi_contracts.judge.personas import Persona

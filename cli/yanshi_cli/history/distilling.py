@@ -8,7 +8,7 @@ from urllib.parse import quote
 from yanshi_cli.history import interview
 from yanshi_cli.history.consent import Consent, ask
 from yanshi_cli.history.loading import save
-from yanshi_cli.inspection.spending import spent
+from yanshi_cli.inspection.costs import spent
 from yanshi_cli.terminal import show, show_table
 from yanshi_contracts.judge.habits import Habits
 from yanshi_contracts.judge.personas import Character, Persona

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from yanshi_cli.history.consent import Consent
 from yanshi_cli.history.loading import save
-from yanshi_cli.inspection.spending import spent
+from yanshi_cli.inspection.costs import spent
 from yanshi_cli.terminal import show, show_table
 from yanshi_contracts.memory.distilling import BlindTestAsk, StyleScore
 from yanshi_history.tasks.archive import Archive

@@ -4,7 +4,6 @@ from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING
 
-from yanshi_contracts.common.storage import ReportStorageFault
 from yanshi_contracts.ingest.contacts import NamesWanted
 from yanshi_contracts.ingest.messages import SendEchoed
 from yanshi_contracts.judge.configured import ChatConfigured
@@ -13,6 +12,7 @@ from yanshi_contracts.outbox.alerts import OwnerAlerted
 from yanshi_contracts.outbox.endpoints import EndpointSignalled
 from yanshi_contracts.outbox.media import MediaHeard
 from yanshi_contracts.outbox.sends import FindHolds
+from yanshi_contracts.outbox.storage import ReportStorageFault
 from yanshi_outbox import erasure
 from yanshi_outbox.accounts.drivers import driver_for
 from yanshi_outbox.accounts.health import Health

@@ -17,7 +17,7 @@ from yanshi_contracts.judge.configured import ChatConfigured
 from yanshi_contracts.judge.turns import Permission
 from yanshi_contracts.outbox.media import MediaHeard, MediaStored
 from yanshi_runtime.database.opening import sqlite_path
-from yanshi_runtime.database.sqlite import sqlite_engine
+from yanshi_runtime.database.sqlite.database import sqlite_engine
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.http import fetching
 from yanshi_runtime.http.proxies import no_proxy

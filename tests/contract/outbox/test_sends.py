@@ -8,7 +8,7 @@ from yanshi_contracts.ingest.messages import SendEchoed
 from yanshi_contracts.judge.turns import Permission
 from yanshi_contracts.outbox.sends import SendSettled
 from yanshi_runtime.database.opening import sqlite_path
-from yanshi_runtime.database.sqlite import sqlite_engine
+from yanshi_runtime.database.sqlite.database import sqlite_engine
 from yanshi_testkit.fakes.endpoint import Fault
 from yanshi_testkit.fakes.gewe import APP_ID, DOUBTS, GROUP
 from yanshi_testkit.waiting import eventually

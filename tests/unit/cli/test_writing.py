@@ -3,7 +3,7 @@
 import pytest
 
 from yanshi_cli.history.loading import save
-from yanshi_cli.inspection import exporting
+from yanshi_cli.inspection import export
 from yanshi_cli.setup import providers
 from yanshi_runtime.settings.root import Settings
 
@@ -30,13 +30,13 @@ def test_an_export_keeps_the_earlier_one_whether_it_fails_or_not(tmp_path, monke
 
     file, settings = tmp_path / "all.jsonl", Settings(admin_token="a-token-0123456789")
     file.write_text("earlier")
-    monkeypatch.setattr(exporting, "_messages", failing)
+    monkeypatch.setattr(export, "_messages", failing)
     with pytest.raises(KeyError):
-        exporting.export(settings, file, None, None, as_csv=False)
+        export.export(settings, file, None, None, as_csv=False)
     assert contents(tmp_path) == {"all.jsonl": "earlier"}
 
-    monkeypatch.setattr(exporting, "_messages", lambda *_: [{}])
-    exporting.export(settings, file, None, None, as_csv=False)
+    monkeypatch.setattr(export, "_messages", lambda *_: [{}])
+    export.export(settings, file, None, None, as_csv=False)
     assert contents(tmp_path) == {"all.jsonl": "{}\n", "all.replaced-1.jsonl": "earlier"}
 
 

@@ -16,7 +16,7 @@ from sqlalchemy import Connection, text
 
 from yanshi_contracts.common.base import Service
 from yanshi_runtime.database.revisions import is_current, revision_folders, stored_revisions
-from yanshi_runtime.database.sqlite import sqlite_engine
+from yanshi_runtime.database.sqlite.database import sqlite_engine
 
 
 def alembic_config(service: Service, connection: Connection) -> Config:
@@ -43,7 +43,7 @@ def upgrade_sqlite(path: Path, service: Service) -> None:
 
 
 async def upgrade_postgres(url: str, service: Service) -> None:
-    from yanshi_runtime.database.postgres import postgres_engine, schema_of
+    from yanshi_runtime.database.postgres.database import postgres_engine, schema_of
 
     schema = schema_of(service)
     engine = postgres_engine(url, name="yanshi_migrate", schema=schema)

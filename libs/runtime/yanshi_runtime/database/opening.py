@@ -8,11 +8,11 @@ from functools import partial
 from pathlib import Path
 
 from yanshi_contracts.common.base import Service
-from yanshi_runtime.database import integrity
 from yanshi_runtime.database.base import Database
-from yanshi_runtime.database.integrity import sqlite_path
 from yanshi_runtime.database.revisions import create_current, is_current, stored_revisions
-from yanshi_runtime.database.sqlite import SqliteDatabase
+from yanshi_runtime.database.sqlite import integrity
+from yanshi_runtime.database.sqlite.database import SqliteDatabase
+from yanshi_runtime.database.sqlite.integrity import sqlite_path
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage, SetupError
 from yanshi_runtime.processes.launcher import launched, python_module
@@ -78,8 +78,8 @@ async def _open_sqlite(
 async def _open_postgres(
     stack: AsyncExitStack, url: str, services: Sequence[Service]
 ) -> dict[Service, Database]:
-    from yanshi_runtime.database.postgres import PostgresDatabase
-    from yanshi_runtime.database.postgres_integrity import lost_schemas, record_if_complete
+    from yanshi_runtime.database.postgres.database import PostgresDatabase
+    from yanshi_runtime.database.postgres.integrity import lost_schemas, record_if_complete
 
     databases: dict[Service, Database] = {}
     outdated = {}

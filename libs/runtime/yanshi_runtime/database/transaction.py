@@ -18,7 +18,7 @@ from sqlalchemy import (
     text,
 )
 
-from yanshi_runtime.database.prepared import prepared
+from yanshi_runtime.database.sqlite.prepared import prepared
 from yanshi_runtime.telemetry.logs import Log
 
 T = TypeVar("T")

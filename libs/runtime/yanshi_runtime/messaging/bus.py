@@ -14,7 +14,7 @@ from nats.js import JetStreamContext, api
 from nats.js.errors import APIError, NotFoundError
 
 from yanshi_contracts.common.base import AnswerT, Contract, Event, Request, Service
-from yanshi_contracts.common.catalog import events
+from yanshi_contracts.common.registry import events
 from yanshi_runtime.database.base import LEASE
 from yanshi_runtime.errors import Outage, SetupError
 from yanshi_runtime.service.tasks import detach

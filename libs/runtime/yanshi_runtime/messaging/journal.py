@@ -15,7 +15,7 @@ from pydantic_core import to_json
 from sqlalchemy import bindparam, delete, func, insert, select
 
 from yanshi_contracts.common.base import Event
-from yanshi_contracts.common.catalog import events
+from yanshi_contracts.common.registry import events
 from yanshi_runtime.clock import LONG_AGO, Alarm, Clock
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.tables import journal

@@ -9,8 +9,8 @@ from pydantic import ValidationError
 from sqlalchemy import ColumnElement, delete, func, select
 
 from yanshi_contracts.common.base import Service
-from yanshi_contracts.common.catalog import events
 from yanshi_contracts.common.erasure import WordsWithdrawn
+from yanshi_contracts.common.registry import events
 from yanshi_contracts.common.set_aside import KEY_CHARS, RetryOutcome, SetAside
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.jobs import Jobs

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from yanshi_contracts.common.base import Service
-from yanshi_contracts.common.storage import ReportStorageFault
+from yanshi_contracts.outbox.storage import ReportStorageFault
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.messaging.bus import Bus

@@ -9,7 +9,7 @@ from sqlalchemy import create_engine, delete, insert
 
 from yanshi_contracts.common.base import Service
 from yanshi_responder.tables import diaries, reviews
-from yanshi_runtime.database.integrity import sqlite_path
+from yanshi_runtime.database.sqlite.integrity import sqlite_path
 from yanshi_testkit.fakes.endpoint import Fault
 from yanshi_testkit.fakes.gewe import GROUP, SELF_ID, callback
 from yanshi_testkit.models.scripted import Asked, Script

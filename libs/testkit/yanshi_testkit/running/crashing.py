@@ -14,7 +14,7 @@ from typing import Any
 
 from yanshi_cli.main import main
 from yanshi_contracts.common.base import Service
-from yanshi_runtime.database.sqlite import SqliteDatabase
+from yanshi_runtime.database.sqlite.database import SqliteDatabase
 from yanshi_runtime.messaging.bus import Bus
 
 FUSE, POINTS = "fuse", "points"
@@ -46,7 +46,7 @@ if __name__ == "__main__":
     _wrap(SqliteDatabase, "_sync", lambda database: f"commit {database.name}", before=True)
     # Just before a publish is just after its commit.
     _wrap(Bus, "publish", lambda bus, session, subject, payload: f"publish {subject}", before=False)
-    for module in ("yanshi_cli.running.serving", *(f"yanshi_{s}.wiring" for s in Service)):
+    for module in ("yanshi_cli.running.server", *(f"yanshi_{s}.wiring" for s in Service)):
         importlib.import_module(module)
     while life := os.fork():
         if os.waitstatus_to_exitcode(os.waitpid(life, 0)[1]) != -signal.SIGKILL:

@@ -18,10 +18,10 @@ from pydantic_core import from_json, to_json
 
 from yanshi_cli.running.nats_server import NatsServer
 from yanshi_contracts.common.base import AnswerT, Contract, Event, Request, Service
-from yanshi_contracts.common.catalog import events
+from yanshi_contracts.common.registry import events
 from yanshi_runtime.clock import Clock
-from yanshi_runtime.database.integrity import sqlite_path
 from yanshi_runtime.database.migrate import upgrade_postgres, upgrade_sqlite
+from yanshi_runtime.database.sqlite.integrity import sqlite_path
 from yanshi_runtime.messaging.bus import Bus, RequestT
 from yanshi_runtime.messaging.consumer import EventT
 from yanshi_runtime.service.hosting import host

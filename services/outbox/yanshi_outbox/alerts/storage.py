@@ -3,7 +3,7 @@
 import asyncio
 from datetime import timedelta
 
-from yanshi_contracts.common.storage import ReportStorageFault, StorageFaultNoted
+from yanshi_contracts.outbox.storage import ReportStorageFault, StorageFaultNoted
 from yanshi_outbox.alerts.dispatcher import notify
 from yanshi_outbox.tables import alerts
 from yanshi_runtime.clock import Clock

@@ -12,10 +12,10 @@ from sqlalchemy.exc import DBAPIError
 
 from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
 from yanshi_contracts.common.words import Phrase
-from yanshi_runtime.database.integrity import file_fault, sqlite_path
 from yanshi_runtime.database.migrate import upgrade
 from yanshi_runtime.database.opening import UNFINISHED_RESTORE, refuse_unfinished_restore
-from yanshi_runtime.database.sqlite import absence, connect, sqlite_engine
+from yanshi_runtime.database.sqlite.database import absence, connect, sqlite_engine
+from yanshi_runtime.database.sqlite.integrity import file_fault, sqlite_path
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.service.locks import sole_user
@@ -25,7 +25,7 @@ T = TypeVar("T")
 _PATIENCE_S = 60
 
 
-class SqliteHome:
+class SqliteFolder:
     def __init__(self, data_dir: Path) -> None:
         self._data_dir = data_dir
         self._paths = {service: sqlite_path(data_dir, service) for service in STATEFUL_SERVICES}
@@ -62,7 +62,7 @@ class SqliteHome:
         for file in self._files():
             shutil.copyfile(file, folder / file.name)
 
-    def look(self, service: Service, query: Callable[[Tx], T]) -> T | None:
+    def read_stopped(self, service: Service, query: Callable[[Tx], T]) -> T | None:
         if absence(self._paths[service]):
             return None
         try:

@@ -1,5 +1,5 @@
 from yanshi_contracts.common.base import Event
-from yanshi_contracts.common.catalog import contracts, events
+from yanshi_contracts.common.registry import contracts, events
 
 
 def test_no_event_hides_in_a_module_that_the_bus_skips():

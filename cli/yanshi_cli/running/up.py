@@ -14,7 +14,7 @@ from pydantic import SecretStr
 from yanshi_cli.options import DEFAULT_CONFIG
 from yanshi_cli.running.children import own_nats
 from yanshi_cli.running.process import listen, run_until_stopped
-from yanshi_cli.running.reloading import Reloading
+from yanshi_cli.running.reloader import Reloader
 from yanshi_cli.setup.settings_file import add_missing_secrets
 from yanshi_console.auth.signed_tokens import SignedTokens
 from yanshi_contracts.common.base import Service
@@ -37,14 +37,14 @@ def run_everything(config: Path, data: Path | None, port: int | None, *, split: 
         listen(settings.host, settings.port) as listener,
     ):
         settings = completed(settings)
-        reloading = Reloading(config, settings, lambda: completed(read()))
-        run_until_stopped(partial(_run, config, settings, reloading, listener, port, split=split))
+        reloader = Reloader(config, settings, lambda: completed(read()))
+        run_until_stopped(partial(_run, config, settings, reloader, listener, port, split=split))
 
 
 async def _run(
     config: Path,
     first: Settings,
-    reloading: Reloading,
+    reloader: Reloader,
     listener: socket.socket,
     given_port: int | None,
     stop: asyncio.Event,
@@ -61,7 +61,7 @@ async def _run(
             listener.close()
             await supervise(config, settings, until, greet)
         else:
-            from yanshi_cli.running.serving import serve
+            from yanshi_cli.running.server import serve
 
             # The port stays open through a reload, so that callbacks wait and are not refused.
             with listener.dup() as own:
@@ -73,7 +73,7 @@ async def _run(
         if first.nats_url is None:
             url = await stack.enter_async_context(own_nats(first.data_dir))
             nats = {"nats_url": SecretStr(url), "nats_storage": "memory"}
-        await reloading.run(run_services, stop)
+        await reloader.run(run_services, stop)
 
 
 def _greeting(config: Path, settings: Settings, given_port: int | None) -> str:

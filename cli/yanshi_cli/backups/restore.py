@@ -17,15 +17,15 @@ import yanshi_ingest.restore
 import yanshi_judge.restore
 import yanshi_outbox.restore
 from yanshi_cli.backups import media
-from yanshi_cli.backups.home import Home, home_of
-from yanshi_cli.backups.making import write_zip
+from yanshi_cli.backups.backup import write_zip
+from yanshi_cli.backups.location import DataLocation, data_location
 from yanshi_cli.backups.withdrawals import acts_in, journal_missing
 from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
 from yanshi_contracts.common.erasure import WordsWithdrawn
 from yanshi_contracts.common.words import phrase
-from yanshi_runtime.database.integrity import INDEX_FOLDER, file_fault, sqlite_path
 from yanshi_runtime.database.migrate import upgrade
-from yanshi_runtime.database.sqlite import sqlite_engine
+from yanshi_runtime.database.sqlite.database import sqlite_engine
+from yanshi_runtime.database.sqlite.integrity import INDEX_FOLDER, file_fault, sqlite_path
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage, SetupError
 from yanshi_runtime.media.store import open_media_store
@@ -44,13 +44,13 @@ _HOOKS: dict[Service, RestoreHook] = {
 
 
 def restore_backup(
-    settings: Settings, file: Path, *, save_present_to: Path | None, paused: bool
+    settings: Settings, file: Path, *, save_replaced_to: Path | None, paused: bool
 ) -> bool:
     """Replace all data with the backup's. Return whether there was data that was saved first."""
-    home, data_dir = home_of(settings), settings.data_dir
+    location, data_dir = data_location(settings), settings.data_dir
     with (
         sole_user(data_dir, "up"),
-        home.stopped(),
+        location.stopped(),
         tempfile.TemporaryDirectory(dir=data_dir / "run") as scratch,
     ):
         staged = Path(scratch)
@@ -58,33 +58,35 @@ def restore_backup(
         for service in STATEFUL_SERVICES:
             with _editing(file, staged, service) as tx:
                 upgrade(tx.connection, service)
-        saved = save_present_to is not None and _save_present(settings, home, file, save_present_to)
+        saved = save_replaced_to is not None and _save_replaced(
+            settings, location, file, save_replaced_to
+        )
         restore = Restore(paused=paused, horizon=datetime.now(UTC))
         for service, hook in _HOOKS.items():
             with _editing(file, staged, service) as tx:
-                hook(tx, partial(home.look, service), restore)
-        erasures = acts_in(home)
+                hook(tx, partial(location.read_stopped, service), restore)
+        erasures = acts_in(location)
         for service in STATEFUL_SERVICES:
             with _editing(file, staged, service) as tx:
                 _prepare(tx, restore.horizon, erasures)
-        _replace(settings, home, file, staged)
+        _replace(settings, location, file, staged)
     return saved
 
 
-def _save_present(settings: Settings, home: Home, backup: Path, target: Path) -> bool:
+def _save_replaced(settings: Settings, location: DataLocation, backup: Path, target: Path) -> bool:
     """Save whatever the restore would overwrite, damaged or not. False if there is nothing."""
     try:
         with zipfile.ZipFile(backup) as archive:
             other_media = asyncio.run(media.not_packed(archive, open_media_store(settings)))
-        if not (home.has_data() or other_media):
+        if not (location.has_data() or other_media):
             return False
-        write_zip(settings, target, home.salvage_to)
+        write_zip(settings, target, location.salvage_to)
     except (SetupError, Outage) as error:
         raise SetupError("cli.backups.replaced_not_saved", cause=error.phrase) from None
     return True
 
 
-def _replace(settings: Settings, home: Home, file: Path, staged: Path) -> None:
+def _replace(settings: Settings, location: DataLocation, file: Path, staged: Path) -> None:
     """Media comes before the rows that name it, and goes after them."""
     store = open_media_store(settings)
     with zipfile.ZipFile(file) as archive:
@@ -94,7 +96,7 @@ def _replace(settings: Settings, home: Home, file: Path, staged: Path) -> None:
                 asyncio.run(Bus(settings).wipe())
             asyncio.run(media.unpack_missing(archive, store))
             shutil.rmtree(settings.data_dir / INDEX_FOLDER, ignore_errors=True)
-            home.replace_with(staged)
+            location.replace_with(staged)
             asyncio.run(media.remove_others(archive, store))
         except Outage as error:
             raise SetupError("cli.backups.interrupted", cause=error.phrase) from None

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
 from yanshi_contracts.common.words import Phrase, phrase
-from yanshi_runtime.database.sqlite import DAMAGED, absence, error_code
+from yanshi_runtime.database.sqlite.database import DAMAGED, absence, error_code
 from yanshi_runtime.errors import SetupError
 
 INDEX_FOLDER = "index"

@@ -15,7 +15,7 @@ from yanshi_ingest.tables import logins
 from yanshi_outbox.restore import on_restore
 from yanshi_outbox.tables import attempts, sessions, sockets
 from yanshi_runtime.database.migrate import upgrade_sqlite
-from yanshi_runtime.database.sqlite import sqlite_engine
+from yanshi_runtime.database.sqlite.database import sqlite_engine
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.service.restore import Restore
 from yanshi_runtime.settings.root import Settings

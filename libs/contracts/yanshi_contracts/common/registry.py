@@ -16,7 +16,7 @@ def contracts(*without: str) -> tuple[type[Contract], ...]:
     modules = [
         importlib.import_module(found.name)
         for found in pkgutil.walk_packages(yanshi_contracts.__path__, "yanshi_contracts.")
-        if found.name.rpartition(".")[2] not in ("base", "catalog", *without)
+        if found.name.rpartition(".")[2] not in ("base", "registry", *without)
     ]
     return tuple(
         value

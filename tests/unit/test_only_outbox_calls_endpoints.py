@@ -4,7 +4,7 @@ import ast
 import re
 from pathlib import Path
 
-ROOT = Path(__file__).parents[3]
+ROOT = Path(__file__).parents[2]
 ENDPOINT_CALLS = re.compile(r"X-GEWE-TOKEN|/message/(post|Send)|ilink/bot|send_(group|private)_msg")
 CREDENTIALS = {"token", "admin_key", "proxy"}
 # These compare a token or blank it out. None sends it anywhere.

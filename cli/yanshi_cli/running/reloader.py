@@ -23,7 +23,7 @@ _TIMEOUT_S = 5
 log = Log("yanshi.up")
 
 
-class Reloading:
+class Reloader:
     def __init__(self, config: Path, settings: Settings, load: Callable[[], Settings]) -> None:
         self._config = config
         self._settings = settings
@@ -63,13 +63,16 @@ class Reloading:
             given = await asyncio.wait_for(reader.readexactly(len(token)), _TIMEOUT_S)
             if hmac.compare_digest(given, token):
                 try:
-                    answer: dict[str, object] = {"restarting": self._take_up(), "problem": None}
+                    answer: dict[str, object] = {
+                        "restarting": self._apply_changes(),
+                        "problem": None,
+                    }
                 except SetupError as error:
                     answer = {"restarting": False, "problem": error.phrase}
                 writer.write(to_json(answer))
                 await reader.read(1)
 
-    def _take_up(self) -> bool:
+    def _apply_changes(self) -> bool:
         fresh = self._load()
         if self._failed and self._failed[0] == fresh:
             raise SetupError("cli.running.earlier_settings", cause=self._failed[1])

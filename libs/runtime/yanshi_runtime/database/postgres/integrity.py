@@ -8,7 +8,7 @@ from sqlalchemy import Connection, text
 
 from yanshi_contracts.common.base import STATEFUL_SERVICES
 from yanshi_contracts.common.words import Phrase, phrase
-from yanshi_runtime.database.postgres import schema_of
+from yanshi_runtime.database.postgres.database import schema_of
 from yanshi_runtime.database.transaction import Tx
 
 _COMPLETE = "Every schema of Yanshi was created."

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from yanshi_cli.backups import media
-from yanshi_cli.backups.home import home_of
-from yanshi_runtime.database.integrity import describe_losses
+from yanshi_cli.backups.location import data_location
+from yanshi_runtime.database.sqlite.integrity import describe_losses
 from yanshi_runtime.errors import Outage, SetupError
 from yanshi_runtime.media.store import open_media_store
 from yanshi_runtime.settings.root import Settings
@@ -25,13 +25,13 @@ _ABANDONED_AFTER_S = 24 * 3600
 
 def make_backup(settings: Settings, file: Path) -> None:
     """Write a backup, unless a database is missing, empty or damaged."""
-    home = home_of(settings)
-    if not home.has_data():
+    location = data_location(settings)
+    if not location.has_data():
         where = "PostgreSQL" if settings.database_url else settings.data_dir
         raise SetupError("cli.backups.no_data", where=where)
-    if faults := home.faults():
+    if faults := location.faults():
         raise SetupError("cli.backups.not_made", cause=describe_losses(faults))
-    write_zip(settings, file, home.copy_to)
+    write_zip(settings, file, location.copy_to)
 
 
 def write_zip(settings: Settings, file: Path, copy_databases_to: Callable[[Path], None]) -> None:

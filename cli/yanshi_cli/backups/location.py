@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from yanshi_cli.backups.sqlite_home import SqliteHome
+from yanshi_cli.backups.sqlite import SqliteFolder
 from yanshi_contracts.common.base import Service
 from yanshi_contracts.common.words import Phrase
 from yanshi_runtime.database.transaction import Tx
@@ -14,7 +14,7 @@ from yanshi_runtime.settings.root import Settings
 T = TypeVar("T")
 
 
-class Home(Protocol):
+class DataLocation(Protocol):
     def has_data(self) -> bool:
         """Return whether any service has anything here, sound or not."""
 
@@ -27,7 +27,7 @@ class Home(Protocol):
     def salvage_to(self, folder: Path) -> None:
         """Copy whatever is left of the stopped services' data. Sound data makes a whole backup."""
 
-    def look(self, service: Service, query: Callable[[Tx], T]) -> T | None:
+    def read_stopped(self, service: Service, query: Callable[[Tx], T]) -> T | None:
         """Read a stopped service's data, as this release's tables. None if that data is lost."""
 
     def stopped(self) -> AbstractContextManager[None]:
@@ -36,9 +36,9 @@ class Home(Protocol):
     def replace_with(self, folder: Path) -> None: ...
 
 
-def home_of(settings: Settings) -> Home:
+def data_location(settings: Settings) -> DataLocation:
     if settings.database_url is None:
-        return SqliteHome(settings.data_dir)
-    from yanshi_cli.backups.postgres_home import PostgresHome
+        return SqliteFolder(settings.data_dir)
+    from yanshi_cli.backups.postgres import PostgresServer
 
-    return PostgresHome(settings.database_url.get_secret_value())
+    return PostgresServer(settings.database_url.get_secret_value())

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
-from yanshi_cli.inspection.spending import spent
+from yanshi_cli.inspection.costs import spent
 from yanshi_cli.terminal import show, show_table
 from yanshi_contracts.judge.runs import RunInFull
 from yanshi_contracts.judge.turns import Snapshot, Verdict

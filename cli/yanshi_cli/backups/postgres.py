@@ -13,12 +13,17 @@ from sqlalchemy.exc import ProgrammingError
 from yanshi_cli.backups.rows import copy_rows
 from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
 from yanshi_contracts.common.words import Phrase
-from yanshi_runtime.database.integrity import sqlite_path
 from yanshi_runtime.database.migrate import upgrade, upgrade_sqlite
-from yanshi_runtime.database.postgres import DRIVER_ERRORS, explain, postgres_engine, schema_of
-from yanshi_runtime.database.postgres_integrity import absent_schemas
+from yanshi_runtime.database.postgres.database import (
+    DRIVER_ERRORS,
+    explain,
+    postgres_engine,
+    schema_of,
+)
+from yanshi_runtime.database.postgres.integrity import absent_schemas
 from yanshi_runtime.database.revisions import VERSIONS, is_current, stored_revisions, tables_of
-from yanshi_runtime.database.sqlite import sqlite_engine
+from yanshi_runtime.database.sqlite.database import sqlite_engine
+from yanshi_runtime.database.sqlite.integrity import sqlite_path
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import SetupError
 
@@ -34,7 +39,7 @@ _BECOME_OWNER = text(
 )
 
 
-class PostgresHome:
+class PostgresServer:
     def __init__(self, url: str) -> None:
         self._url = url
 
@@ -64,14 +69,14 @@ class PostgresHome:
         for service in STATEFUL_SERVICES:
             self._transact(partial(copy, service), commit=False)
 
-    def look(self, service: Service, query: Callable[[Tx], T]) -> T | None:
-        def look(connection: Connection) -> T | None:
+    def read_stopped(self, service: Service, query: Callable[[Tx], T]) -> T | None:
+        def read_stopped(connection: Connection) -> T | None:
             try:
                 return query(Tx(connection)) if _enter_upgraded(connection, service) else None
             except ProgrammingError:  # A table is gone.
                 return None
 
-        return self._transact(look, commit=False)
+        return self._transact(read_stopped, commit=False)
 
     @contextmanager
     def stopped(self) -> Iterator[None]:

@@ -1,6 +1,6 @@
 import pytest
 
-from yanshi_cli.inspection.auditing import check_runs
+from yanshi_cli.inspection.audit import check_runs
 
 RUN = {
     "id": "r",

@@ -1,0 +1,1 @@
+"""PostgreSQL, which replicas share. It is imported only when it is used."""

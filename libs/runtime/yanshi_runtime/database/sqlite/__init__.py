@@ -1,0 +1,1 @@
+"""SQLite, the default: a file for each service."""
