@@ -1,12 +1,9 @@
-"""The judge's part in erasure, retention and the audit."""
+"""The judge's part in erasure and retention."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from typing import Any
 
-from sqlalchemy import and_, case, or_, select, update
+from sqlalchemy import and_, case, null, or_, select, update
 
-from yanshi_contracts.common.audit import BacklogReport
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatChange, Mode
 from yanshi_judge import tables
@@ -14,9 +11,11 @@ from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.messages import withdrawn
 from yanshi_judge.messages.store import IS_WAITING
+from yanshi_judge.runs.store import end_under_way
 from yanshi_judge.schedules.store import ENDED
-from yanshi_judge.snapshots.summaries import drop_if_it_holds
+from yanshi_judge.snapshots.summary_store import drop_if_it_covers
 from yanshi_judge.tables import (
+    RunRow,
     descriptions,
     drafts,
     lines,
@@ -26,8 +25,9 @@ from yanshi_judge.tables import (
     unranked,
     waiting,
 )
-from yanshi_judge.verdicts.guards import MAX_AGE, Guard
-from yanshi_judge.windows.scheduler import TurnScheduler
+from yanshi_judge.turns.drafts import drop_drafts
+from yanshi_judge.verdicts.guards import Guard
+from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.jobs import Jobs
 from yanshi_runtime.database.tables import json_contains
 from yanshi_runtime.database.transaction import Tx
@@ -39,12 +39,11 @@ from yanshi_runtime.erasure.declarations import (
     Words,
     erasure_scope,
 )
-from yanshi_runtime.erasure.eraser import Privacy
+from yanshi_runtime.erasure.eraser import Privacy, Withdraw
 from yanshi_runtime.erasure.tombstones import add_tombstone
-from yanshi_runtime.service.context import ServiceContext
+from yanshi_runtime.messaging.journal import Journal
 from yanshi_runtime.settings.root import Settings
 
-_SLACK = timedelta(minutes=1)
 _BLANK_LINE = {"text": None, "sender_name": "", "extra": None}
 # A reason without a guard is the judge model's, and may quote the chat.
 _BLANK_RUN = {
@@ -52,6 +51,7 @@ _BLANK_RUN = {
     "cue": None,
     "snapshot": None,
     "model_calls": None,
+    "reason_phrase": case((runs.c.guard.is_(None), null()), else_=runs.c.reason_phrase),
     "reason": case((runs.c.guard.is_(None), ""), else_=runs.c.reason),
 }
 
@@ -118,9 +118,11 @@ TABLES: tuple[Declaration, ...] = (
 class Withdrawals:
     """What an act of privacy does to chats and turns, beyond what the tables declare."""
 
-    context: ServiceContext
-    jobs: Jobs[Any]
-    scheduler: TurnScheduler
+    settings: Settings
+    clock: Clock
+    journal: Journal
+    withdraw: Withdraw
+    jobs: Jobs[RunRow]
     chat_editor: ChatEditor
 
     def privacy(self) -> Privacy:
@@ -131,15 +133,15 @@ class Withdrawals:
             self._end_turns(tx, act)
             self._follow_up(tx, act)
         else:
-            withdrawn.drop_drafts(tx, act)
+            drop_drafts(tx, act)
             self._drop_what_was_read(tx, act)
         if act.erases_person:
             self._switch_off(tx, (act.account, act.person))
         elif act.kind is Act.BLOCK:
             self._keep_blocked(tx, act)
         elif act.kind is Act.REVOKE:
-            home = self.context.settings.owner_chat_of(act.account)
-            self.context.withdraw(tx, withdrawn.echoes_of(tx, act, home))
+            home = self.settings.owner_chat_of(act.account)
+            self.withdraw(tx, withdrawn.echoes_of(tx, act, home))
 
     def _finish(self, tx: Tx, act: WordsWithdrawn) -> None:
         if act.kind is Act.FORGET:
@@ -160,67 +162,47 @@ class Withdrawals:
             )
             if not tx.count(lines, *its, ~IS_WAITING):
                 return
-            drop_if_it_holds(tx, key, act.message)
-        elif (theirs := _SUMMARIES.rows_for(self.context.settings, act)) is not None:
+            drop_if_it_covers(tx, key, act.message)
+        elif (theirs := _SUMMARIES.rows_for(self.settings, act)) is not None:
             _SUMMARIES.clear(tx, theirs)
-        again = self.jobs.revoked() | {"due_at": self.context.clock.now()}
-        reading = update(runs).where(*undecided, erasure_scope(self.context.settings, act, runs))
+        again = self.jobs.revoked() | {"due_at": self.clock.now()}
+        reading = update(runs).where(*undecided, erasure_scope(self.settings, act, runs))
         if tx.execute(reading.values(again)).rowcount:
             self.jobs.wake(tx)
 
     def _end_turns(self, tx: Tx, act: WordsWithdrawn) -> None:
         theirs = and_(
-            erasure_scope(self.context.settings, act, runs),
+            erasure_scope(self.settings, act, runs),
             json_contains(runs.c.people, act.person),
         )
         if act.erases_person:
             theirs |= and_(runs.c.account == act.account, runs.c.chat == act.person)
-        self.scheduler.end_turns(tx, theirs, guard=Guard.ERASED, outcome="erased")
+        end_under_way(tx, self.jobs, theirs, guard=Guard.ERASED, outcome="erased")
 
     def _follow_up(self, tx: Tx, act: WordsWithdrawn) -> None:
-        """Other services date a reply by its turn, so a turn opened since needs a later act."""
+        """Erases again for turns opened since the act, since others date a reply by its turn."""
         if not act.erases_person:
             return
-        home = self.context.settings.owner_chat_of(act.account)
+        home = self.settings.owner_chat_of(act.account)
         scopes = [home] if home and home[0] != act.account else []
         since = (runs.c.account == act.account, runs.c.opened_at > act.at)
         spoken = (runs.c.people.is_not(None), json_contains(runs.c.people, act.person))
         if tx.count(runs, *since, *spoken):
             scopes.append((act.account, ""))
-        now = max(act.at, self.context.clock.now())
+        now = max(act.at, self.clock.now())
         later = [act.model_copy(update={"account": a, "chat": c, "at": now}) for a, c in scopes]
         for each in later:
             add_tombstone(tx, each)
-        self.context.journal.emit(tx, later)
+        self.journal.emit(tx, later)
 
     def _switch_off(self, tx: Tx, key: chats.ChatKey) -> None:
-        """The chat's other settings go too, since its `extra_prompt` may tell of the person."""
+        """Switches the chat off, and drops its settings, which may tell of the person."""
         unset = {name: None for name in chats.own_settings(tx, key) if name != "blocked"}
         self.chat_editor.change(tx, key, ChatChange.model_validate(unset | {"mode": Mode.OFF}))
 
     def _keep_blocked(self, tx: Tx, act: WordsWithdrawn) -> None:
-        """The setting has the block already, unless it came from a backup."""
+        """Puts the block in the chat's settings, which lack it if they came from a backup."""
         key = (act.account, act.chat or ACCOUNT_DEFAULTS)
         blocked = chats.own_settings(tx, key).get("blocked", [])
         if act.person not in blocked:
             self.chat_editor.change(tx, key, ChatChange(blocked=(*blocked, act.person)))
-
-
-def standing(tx: Tx, settings: Settings, now: datetime) -> BacklogReport:
-    # In the order that work flows, or on PostgreSQL some could slip past between two statements.
-    due = (schedules.c.account.in_(settings.accounts), schedules.c.due_at <= now)
-    unopened = tx.count(schedules, *due) + tx.count(waiting)
-    # Not a count, which SQLite would take from the index of every run.
-    under_way = tx.rows(select(runs.c.expires_at).where(runs.c.outcome.is_(None)))
-    overdue = {
-        "windows have no outcome after their time": sum(
-            run.expires_at < now - _SLACK for run in under_way
-        ),
-        "messages have waited too long for a window": tx.count(
-            waiting, waiting.c.waiting_since < now - MAX_AGE - _SLACK
-        ),
-    }
-    return BacklogReport(
-        backlog=unopened + len(under_way),
-        violations=tuple(f"{count} {what}" for what, count in overdue.items() if count),
-    )

@@ -50,7 +50,7 @@ class ChatRow(Base, table=True):
     """The guard that holds until `paused_until`."""
     paused_until: datetime | None
     pulse: str | None
-    """How the talk has been going, as JSON."""
+    """Its `ChatActivity`, as JSON."""
     cut_at: int | None = Field(sa_type=BIG_INT)
     """Prompts show the lines after this one. The summary stands for the others."""
     spent_on: date | None
@@ -117,7 +117,7 @@ class DescriptionRow(Base, table=True):
 
 
 class WaitingRow(Base, table=True):
-    """A line in its chat's open window, or a cue that waits for the floor."""
+    """A line in its chat's open window, or a queued turn that waits until the chat is free."""
 
     __tablename__ = "waiting"
     __table_args__ = (Index("waiting_key", "chat", "account", "id", unique=True),)
@@ -134,6 +134,7 @@ class WaitingRow(Base, table=True):
     held_until: datetime | None
     command: str | None
     cue: dict[str, Any] | None = json_field()
+    """A `QueuedTurn`."""
 
 
 class RunRow(Base, Leased, table=True):
@@ -164,15 +165,17 @@ class RunRow(Base, Leased, table=True):
     expires_at: datetime
     command: str | None
     cued: bool = Field(sa_column_kwargs={"server_default": false()})
-    """A cue opened it, and no message."""
+    """A queued turn opened it, and no message."""
     verdict: str | None
     reason: str
+    reason_phrase: dict[str, Any] | None = json_field()
+    """The reason as a `Phrase`, unless the guard says it all, or a model worded it."""
     guard: str | None
     outcome: str | None
     has_snapshot: bool
     """Stays true after erasure or retention has blanked it."""
     terms: str | None
-    """What `may_send` allows or checks beyond the usual."""
+    """Its `SendPolicy`."""
     answering: str | None
     """The line to quote if the group moves on."""
     people: list[str] | None = json_field()

@@ -33,17 +33,19 @@ def said(text="周末去哪玩", *, sender="a", addressed=False, kind="text", in
     )
 
 
-def play(windows, *, verdict, talkativeness=0.5, every_s=8, pulse=None):
+def play(windows, *, verdict, talkativeness=0.5, every_s=8, activity=None):
     """What became of each window: a guard, or None where the model was asked."""
-    pulse, guards = pulse or throttle.ChatActivity(), []
+    activity, guards = activity or throttle.ChatActivity(), []
     for window in windows:
-        pulse = throttle.after_hearing(pulse, window, talkativeness, (pulse.at or 1e9) + every_s)
-        guards.append(throttle.reason_to_skip(pulse, window, ChatSettings(), talkativeness))
+        activity = throttle.after_hearing(
+            activity, window, talkativeness, (activity.at or 1e9) + every_s
+        )
+        guards.append(throttle.reason_to_skip(activity, window, ChatSettings(), talkativeness))
         if guards[-1] is None:
-            pulse = throttle.after_verdict(pulse, window, verdict, talkativeness)
+            activity = throttle.after_verdict(activity, window, verdict, talkativeness)
         else:
-            pulse = throttle.after_skip(pulse, window)
-    return guards, pulse
+            activity = throttle.after_skip(activity, window)
+    return guards, activity
 
 
 def chatter(windows):
@@ -63,16 +65,16 @@ def test_a_talkative_persona_speaks_three_times_as_often(talkative, reserved, wi
 @pytest.mark.parametrize("verdict", [Verdict.REPLY, Verdict.SILENCE])
 @pytest.mark.parametrize("kind", ["text", "sticker", "pat"])
 def test_no_back_off_skips_what_is_addressed(verdict, kind):
-    guards, pulse = play(chatter(30), verdict=verdict)
+    guards, activity = play(chatter(30), verdict=verdict)
     assert {Guard.SHARE, Guard.BACK_OFF} & set(guards)
 
     window = [said("哈哈", kind=kind, addressed=True)]
-    assert play([window], verdict=verdict, talkativeness=0, pulse=pulse)[0] == [None]
+    assert play([window], verdict=verdict, talkativeness=0, activity=activity)[0] == [None]
 
 
 def test_a_back_off_ends_after_a_lull():
-    _, pulse = play(chatter(30), verdict=Verdict.SILENCE)
-    assert play([[said()]], verdict=Verdict.SILENCE, every_s=3600, pulse=pulse)[0] == [None]
+    _, activity = play(chatter(30), verdict=Verdict.SILENCE)
+    assert play([[said()]], verdict=Verdict.SILENCE, every_s=3600, activity=activity)[0] == [None]
 
 
 @pytest.mark.parametrize(
@@ -103,22 +105,22 @@ def test_in_a_group_one_sender_gets_ten_rounds_at_any_speed(every_s):
 
 def test_a_sender_who_had_ten_rounds_gets_three_after_an_hour_and_ten_the_next_day():
     asked = [said(addressed=True)]
-    guards, pulse = play([asked] * 11, verdict=Verdict.REPLY, every_s=2 * 3600)
+    guards, activity = play([asked] * 11, verdict=Verdict.REPLY, every_s=2 * 3600)
     assert guards[-1] is Guard.LOOP
     for away_s, rounds in ((3600, 3), (86_400, 10)):
-        first, pulse = play([asked], verdict=Verdict.REPLY, every_s=away_s, pulse=pulse)
-        rest, pulse = play([asked] * 11, verdict=Verdict.REPLY, pulse=pulse)
+        first, activity = play([asked], verdict=Verdict.REPLY, every_s=away_s, activity=activity)
+        rest, activity = play([asked] * 11, verdict=Verdict.REPLY, activity=activity)
         assert (first + rest).count(None) == rounds
 
 
 def test_a_clock_that_steps_back_costs_no_share_and_stretches_no_break():
-    _, pulse = play(chatter(1), verdict=Verdict.REPLY)
-    assert play(chatter(1), verdict=Verdict.REPLY, every_s=-3600, pulse=pulse)[0] == [None]
+    _, activity = play(chatter(1), verdict=Verdict.REPLY)
+    assert play(chatter(1), verdict=Verdict.REPLY, every_s=-3600, activity=activity)[0] == [None]
 
     asked = [said(addressed=True, in_group=False)]
-    _, pulse = play([asked] * 41, verdict=Verdict.REPLY)
-    _, pulse = play([asked], verdict=Verdict.REPLY, every_s=-3600, pulse=pulse)
-    assert play([asked], verdict=Verdict.REPLY, every_s=121, pulse=pulse)[0] == [None]
+    _, activity = play([asked] * 41, verdict=Verdict.REPLY)
+    _, activity = play([asked], verdict=Verdict.REPLY, every_s=-3600, activity=activity)
+    assert play([asked], verdict=Verdict.REPLY, every_s=121, activity=activity)[0] == [None]
 
 
 def test_many_friends_asking_in_turn_are_no_loop():

@@ -1,13 +1,13 @@
 """A turn, from the judge's verdict to the responder's words."""
 
 from enum import StrEnum
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Self
 
 from pydantic import AwareDatetime, Field
 
 from yanshi_contracts.common.base import Contract, Event, Request, Service
 from yanshi_contracts.common.model_calls import ModelCall, ModelFailure, Usage
-from yanshi_contracts.common.words import Language
+from yanshi_contracts.common.words import Language, Phrase, verbatim
 from yanshi_contracts.ingest.messages import Joined, Origin, Quote
 from yanshi_contracts.judge.about import Told
 from yanshi_contracts.judge.chats import ChatSettings
@@ -43,29 +43,54 @@ class Line(Contract):
 
 
 class Sticker(Contract):
-    """One that this chat has used."""
+    """A sticker that this chat has used."""
 
     id: str
     line: str
     """The latest line that was this sticker."""
 
 
-class Script(Contract):
+class SendPolicy(StrEnum):
+    """How a turn's bubbles are checked, where that differs from the usual."""
+
+    OWNER_CHAT = "owner_chat"
+    """No mode or pause holds what is said in the owner's chat."""
+    APPROVED = "approved"
+    """What the owner approved needs no second yes."""
+    DROP_IF_MORE_SAID = "yields"
+    """The draft is dropped if more is said to the twin before its first bubble."""
+
+
+class Caused(Contract):
+    """Something that a turn does for a stated reason."""
+
+    cause: str
+    """In English."""
+    cause_phrase: Phrase | None = None
+    """The cause for either language."""
+
+    @classmethod
+    def because(cls, cause: Phrase, **fields: Any) -> Self:
+        return cls(cause=str(cause), cause_phrase=cause, **fields)
+
+    @property
+    def why(self) -> Phrase:
+        return self.cause_phrase or verbatim(self.cause)
+
+
+class Script(Caused):
     """Words that a rule or the owner chose. They are said with no model call."""
 
-    cause: str
     bubbles: tuple[Bubble, ...] = Field(min_length=1, max_length=MAX_BUBBLES)
-    licence: Literal["owner_chat", "approved"] | None = None
-    """The owner's chat heeds no mode or pause. What the owner approved needs no second yes."""
+    licence: SendPolicy | None = None
 
 
-class Task(Contract):
+class Task(Caused):
     """What the persona is to do in a turn that no message opened. Its window is empty."""
 
-    cause: str
     instruction: str
     tag: str = ""
-    """That of the schedule behind it."""
+    """The tag of the schedule that opened the turn."""
 
 
 class Snapshot(Contract):
@@ -100,15 +125,14 @@ class Snapshot(Contract):
     answering: str | None = None
     """The line of the window that the judge named."""
     script: Script | None = None
+    task: Task | None = None
     crisis: bool = False
-    """A line of the window, said to a coach, shows signs of one."""
+    """A line of the window, said to a coach, shows signs of a crisis."""
 
     @property
     def habit(self) -> Habit | None:
         habits = self.persona.habits if self.persona else None
         return habits.in_chat(self.chat, in_group=self.in_group) if habits else None
-
-    task: Task | None = None
 
 
 class TurnEvent(Event):
@@ -207,6 +231,9 @@ class Run(Contract):
     verdict: Verdict | None
     """Null while the judge is still deciding."""
     reason: str
+    """In English, or in the judge model's own words."""
+    reason_phrase: Phrase | None = None
+    """The reason for either language. Null where only `reason` has it."""
     guard: str | None
     """The rule or failure behind a silence, or null where the judge model chose."""
     outcome: str | None

@@ -90,6 +90,11 @@ class Tombstones:
         return self.covers(message.account, people, message.archived_at, chat=message.chat)
 
 
+def hold_off_erasure(tx: Tx) -> None:
+    """Keeps any erasure from committing until this transaction ends. Call it first."""
+    Tombstones.load(tx)
+
+
 def add_tombstone(tx: Tx, act: WordsWithdrawn) -> bool:
     """Leaves a tombstone. False if the act was carried out before."""
     if act.person:

@@ -22,5 +22,5 @@ def routes(
     personas.add_routes(router, settings, clock, database)
     chats.add_routes(router, settings, clock, database, scheduler, editor)
     schedules.add_routes(router, database, schedule_requests)
-    runs.add_routes(router, context, drafts)
+    runs.add_routes(router, database, settings, clock, drafts)
     return router

@@ -17,14 +17,15 @@ from yanshi_contracts.judge.chats import (
     Pause,
 )
 from yanshi_contracts.judge.listings import BulkChange, SetChat
-from yanshi_contracts.judge.turns import Script
+from yanshi_contracts.judge.turns import Script, SendPolicy
 from yanshi_contracts.outbox.sends import Bubble
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.chats.store import ChatKey
 from yanshi_judge.chats.usage_store import day_of
-from yanshi_judge.verdicts.guards import REASONS, guard_against
-from yanshi_judge.windows.scheduler import QueuedTurn, TurnScheduler
+from yanshi_judge.verdicts.guards import guard_against
+from yanshi_judge.windows.queued import QueuedTurn
+from yanshi_judge.windows.scheduler import TurnScheduler
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
@@ -45,7 +46,7 @@ def add_routes(
 ) -> None:
     def in_force(tx: Tx, key: ChatKey) -> ChatInForce:
         chat = chats.state_of(tx, key, clock.now())
-        return ChatInForce(**vars(chat.settings), paused=chat.pause and REASONS[chat.pause])
+        return ChatInForce(**vars(chat.settings), paused=chat.pause and str(chat.pause.reason))
 
     def set_chats(tx: Tx, account: str, ids: list[str]) -> list[SetChat]:
         states = chats.states_of(tx, [(account, id) for id in ids], clock.now())
@@ -53,7 +54,7 @@ def add_routes(
         return [
             SetChat(
                 **vars(chat.settings),
-                paused=chat.pause and REASONS[chat.pause],
+                paused=chat.pause and str(chat.pause.reason),
                 pause=chat.pause,
                 chat=id,
                 own=own.get(id, {}),
@@ -130,11 +131,11 @@ def add_routes(
             if chat == ACCOUNT_DEFAULTS or state.settings.mode not in _HEARD_BY_FRIENDS:
                 raise BadInput("judge.chats.cannot_introduce")
             if guard := state.pause or guard_against(state.settings, addressed=True):
-                raise BadInput(REASONS[guard])
+                raise BadInput(guard.reason)
             script = Script(
                 cause="The owner asked for an introduction.",
                 bubbles=(Bubble(text=introduction.text),),
-                licence="approved",
+                licence=SendPolicy.APPROVED,
             )
             today = datetime.combine(day_of(settings, account, now), time(), UTC)
             queued = QueuedTurn(script=script)

@@ -2,23 +2,24 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
 
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
-from yanshi_contracts.ingest.messages import Kind, MessageArchived, Origin
+from yanshi_contracts.common.words import phrase, verbatim
+from yanshi_contracts.ingest.messages import Kind, MessageArchived, MessageDescribed, Origin
 from yanshi_contracts.judge.chats import ChatSettings, Mode
 from yanshi_contracts.judge.turns import Line
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.store import ChatKey
 from yanshi_judge.commands.built_in.core import HUSH
 from yanshi_judge.commands.registry import Registry
-from yanshi_judge.messages import descriptions
+from yanshi_judge.messages import description_store
 from yanshi_judge.messages import store as lines
 from yanshi_judge.messages.store import HeardMessage
-from yanshi_judge.messages.urgent import Urgent
+from yanshi_judge.messages.urgent import UrgentLines
 from yanshi_judge.notices.notifier import OwnerNotifier, quoted, who
 from yanshi_judge.personas import store as personas
 from yanshi_judge.schedules.arming import RoutineArmer
@@ -26,9 +27,10 @@ from yanshi_judge.verdicts.guards import MAX_AGE, Guard
 from yanshi_judge.verdicts.throttle import NOTICES
 from yanshi_judge.windows.planning import Waiting
 from yanshi_judge.windows.scheduler import TurnScheduler
+from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure.eraser import Withdraw
 from yanshi_runtime.erasure.tombstones import Tombstones
-from yanshi_runtime.service.context import ServiceContext
 
 WAIT_FOR_DESCRIPTION = timedelta(seconds=20)
 
@@ -38,12 +40,14 @@ _FROM_PEOPLE = (Origin.OTHER, Origin.OWNER)
 
 @dataclass(frozen=True)
 class MessageConsumer:
-    context: ServiceContext
+    clock: Clock
+    restored_at: Callable[[], datetime]
+    withdraw: Withdraw
     scheduler: TurnScheduler
-    owner: OwnerNotifier
+    notifier: OwnerNotifier
     armer: RoutineArmer
     registry: Registry
-    urgent: Urgent
+    urgent: UrgentLines
 
     def hear(self, tx: Tx, batch: Sequence[MessageArchived]) -> None:
         messages = [message for message in batch if message.origin in _FROM_PEOPLE]
@@ -62,10 +66,10 @@ class MessageConsumer:
         heard = []
         for message in messages:
             own = settings[message.account, message.chat]
-            known = descriptions.applied(tx, message) if message.describing else message
+            known = description_store.applied(tx, message) if message.describing else message
             heard.append(self._understand(known, own, aliases.get(own.persona or "", ())))
 
-        now = self.context.clock.now()
+        now = self.clock.now()
         arrivals: dict[ChatKey, list[Waiting]] = defaultdict(list)
         for each in lines.add_heard(tx, heard, tombstones):
             key = (each.message.account, each.message.chat)
@@ -77,13 +81,17 @@ class MessageConsumer:
             if pause := _pause(each.message, settings[key], barred, now):
                 chats.pause(tx, key, *pause)
             if each.message.revokes is not None:
-                self.context.withdraw(tx, [_revoking(each.message, each.message.revokes)])
+                self.withdraw(tx, [_revoking(each.message, each.message.revokes)])
             if settings[key].keywords and barred in (None, Guard.TOO_LONG):
-                self._alert(tx, each.message, settings[key], now)
+                self._tell_of_keyword(tx, each.message, settings[key], now)
             if each.needs_cover:
                 arrivals[key].append(_arrival(each, barred, now))
         if arrivals:
             self.scheduler.admit(tx, settings, arrivals)
+
+    def hear_descriptions(self, tx: Tx, described: Sequence[MessageDescribed]) -> None:
+        description_store.add(tx, described)
+        self.scheduler.advance(tx, {(each.account, each.chat) for each in described})
 
     def _understand(
         self, message: MessageArchived, settings: ChatSettings, aliases: tuple[str, ...]
@@ -98,7 +106,7 @@ class MessageConsumer:
                 or message.mentions_me
                 or message.addresses_me
                 or not message.in_group
-                or (bool(aliases) and _calls(aliases).search(message.text) is not None)
+                or (bool(aliases) and _any_word_of(aliases).search(message.text) is not None)
             )
         )
         may_command = from_owner or (is_heard and settings.may_draft and bool(settings.persona))
@@ -110,20 +118,22 @@ class MessageConsumer:
         needs_cover = is_heard and (settings.mode is not Mode.OFF or command is not None)
         return HeardMessage(message, addressed, needs_cover, command)
 
-    def _alert(
+    def _tell_of_keyword(
         self, tx: Tx, message: MessageArchived, settings: ChatSettings, now: datetime
     ) -> None:
         is_news = message.origin is Origin.OTHER and message.at > max(
-            now - MAX_AGE, self.context.restored_at
+            now - MAX_AGE, self.restored_at()
         )
-        if is_news and (found := _calls(settings.keywords).search(message.text)):
+        if is_news and (found := _any_word_of(settings.keywords).search(message.text)):
             line = Line.model_validate(vars(message) | {"quoted": None})
-            self.owner.tell_now_and_then(
+            sender = who(line, message.chat, in_group=message.in_group)
+            # A model may read the owner's chat, and must not see a chat that is off.
+            word = phrase("judge.messages.keyword_alone", word=found[0])
+            self.notifier.tell_now_and_then(
                 tx,
                 message.account,
-                f"{who(line, message.chat, in_group=message.in_group)}提到了你关注的词。",
-                # A model may read the owner's chat, and must not see a chat that is off.
-                f"「{found[0]}」" if settings.mode is Mode.OFF else quoted([line]),
+                phrase("judge.messages.keyword", who=sender),
+                word if settings.mode is Mode.OFF else verbatim(quoted([line])),
                 occasion=f"keyword:{message.chat}",
                 at=message.archived_at,
                 people=[message.sender, *message.sources],
@@ -151,7 +161,7 @@ def _bar(heard: HeardMessage, settings: ChatSettings, tombstones: Tombstones) ->
 def _pause(
     message: MessageArchived, settings: ChatSettings, barred: Guard | None, now: datetime
 ) -> tuple[Guard, datetime] | None:
-    """These cannot wait for a turn: they must stop a reply that is already on its way."""
+    """Returns the pause that a line begins. It cannot wait, since it must stop a reply."""
     if barred is Guard.HUSHED:
         return barred, min(message.at, now) + timedelta(seconds=settings.hush_s)
     is_typed = message.from_me and not message.owner_chat and message.kind not in NOTICES
@@ -176,8 +186,8 @@ def _arrival(heard: HeardMessage, barred: Guard | None, now: datetime) -> Waitin
 
 
 @lru_cache(maxsize=64)
-def _calls(aliases: tuple[str, ...]) -> re.Pattern[str]:
-    """`Al` is not in `also`. Chinese has no such borders."""
+def _any_word_of(aliases: tuple[str, ...]) -> re.Pattern[str]:
+    """Returns a pattern for these words. `Al` is not in `also`; Chinese has no such borders."""
     names = (
         rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])" if name.isascii() else re.escape(name)
         for name in aliases

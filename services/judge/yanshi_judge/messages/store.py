@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, select, union_all, update
+from sqlalchemy import Select, bindparam, select, union_all, update
 
 from yanshi_contracts.ingest.messages import Kind, MessageArchived, Origin, Quote
 from yanshi_contracts.outbox.sends import SendSettled, SendState
 from yanshi_judge.chats.store import ChatKey, place
 from yanshi_judge.tables import lines, waiting
-from yanshi_runtime.database.tables import tombstones as buried
+from yanshi_runtime.database.tables import json_contains
+from yanshi_runtime.database.tables import tombstones as tombstone_table
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones, is_withdrawn
 from yanshi_runtime.text.incoming import cut
@@ -19,6 +20,7 @@ from yanshi_runtime.text.incoming import cut
 MOVED_ON_AFTER_LINES = 2
 _QUOTED_CHARS = 100
 _LINES_FOR_A_STICKER = 300
+_LINES_AFTER_A_REVOKED_ONE = 100_000
 
 
 class StoredLine(NamedTuple):
@@ -84,9 +86,9 @@ _LAST_HEARD = _LAST.where(lines.c.in_group.is_not(None))
 _REVOKED = union_all(
     select(lines.c.revokes).where(*_IN_CHAT, lines.c.revokes.in_(bindparam("ids"))),
     # After a restore, the quoted line itself may be missing.
-    select(buried.c.message)
+    select(tombstone_table.c.message)
     .filter_by(account=bindparam("account"), chat=bindparam("chat"))
-    .where(buried.c.message.in_(bindparam("ids")), buried.c.message != ""),
+    .where(tombstone_table.c.message.in_(bindparam("ids")), tombstone_table.c.message != ""),
 )
 _LATER = (
     select(lines.c.seq)
@@ -97,7 +99,7 @@ _LATER = (
 
 
 def add_heard(tx: Tx, heard: Sequence[HeardMessage], tombstones: Tombstones) -> list[HeardMessage]:
-    """Returns those that are new."""
+    """Stores the messages, and returns the ones that are new."""
     by_key = {(each.message.account, each.message.chat, each.message.id): each for each in heard}
     rows = [_heard_row(each, tombstones) for each in by_key.values()]
     new = set(map(tuple, tx.insert_new(lines, rows, "account", "chat", "id")))
@@ -132,7 +134,7 @@ def add_said(tx: Tx, sends: Sequence[SendSettled]) -> None:
 def around(
     tx: Tx, key: ChatKey, window: Sequence[str], *, after: int, context: int
 ) -> list[StoredLine]:
-    """A window's lines and up to `context` others, oldest first. None of the next window's."""
+    """Returns a window's lines and up to `context` others that do not wait, oldest first."""
     limit = len(window) + context
     while True:
         rows = list(map(StoredLine._make, tx.rows(_LATEST, **place(key), after=after, limit=limit)))
@@ -165,11 +167,37 @@ def quote_if_moved_on(tx: Tx, key: ChatKey, message: str) -> Quote | None:
 
 
 def last_times(tx: Tx, key: ChatKey) -> tuple[datetime | None, datetime | None]:
-    """When a person last spoke, unless that was erased or a bot's, and when anyone did."""
+    """Returns when a person last spoke, unless erased or a bot, and when anyone did."""
     heard, last = (tx.row(query, **place(key)) for query in (_LAST_HEARD, _LAST))
     if heard is None or last is None or heard.text is None or "automated" in (heard.extra or ()):
         return None, None
     return heard.archived_at, max(heard.archived_at, last.archived_at)
+
+
+def last_archived_at(tx: Tx) -> datetime | None:
+    at: datetime | None = tx.scalar(
+        select(lines.c.archived_at).order_by(lines.c.seq.desc()).limit(1)
+    )
+    return at
+
+
+def coverage(account: str) -> Select[*tuple[Any, ...]]:
+    """Returns the query for an account's lines, with the fields of `Coverage`."""
+    c = lines.c
+    listed = select(
+        c.seq, c.id.label("message"), c.chat, c.needs_cover, IS_WAITING.label("waiting")
+    )
+    return listed.where(c.account == account)
+
+
+def said_after(tx: Tx, key: ChatKey, line: StoredLine) -> dict[str, str]:
+    """Returns, by id, the chat's later lines of the twin's that may carry this line's words."""
+    later = select(lines.c.id, lines.c.text).where(
+        lines.c.seq.between(line.seq, line.seq + _LINES_AFTER_A_REVOKED_ONE),
+        lines.c.text.is_not(None),
+        json_contains(lines.c.sources, line.sender),
+    )
+    return {row.id: row.text for row in tx.rows(later.filter_by(**place(key)))}
 
 
 def last_sticker(tx: Tx, key: ChatKey) -> str | None:
@@ -195,7 +223,7 @@ def _without_revoked_quotes(tx: Tx, key: ChatKey, rows: list[StoredLine]) -> lis
 
 
 def people_quoted(extra: dict[str, Any] | None) -> list[str]:
-    """Returns those whose words are in a line's quote."""
+    """Returns the people whose words are in a line's quote."""
     quoted = (extra or {}).get("quoted")
     return [quoted["sender"], *quoted.get("sources", ())] if quoted else []
 

@@ -3,13 +3,12 @@
 Whether the twin may also answer one is for its window to decide, as for any other line.
 """
 
-import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-
-from sqlalchemy import select
+from datetime import datetime
 
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
+from yanshi_contracts.common.words import phrase
 from yanshi_contracts.ingest.messages import MessageArchived, Origin
 from yanshi_contracts.judge.chats import ChatSettings
 from yanshi_contracts.judge.personas import Persona
@@ -18,11 +17,12 @@ from yanshi_contracts.memory.recall import PERSONAL_COMMAND
 from yanshi_contracts.responder.coaching import CRISIS, CrisisHeard
 from yanshi_judge.commands import bare
 from yanshi_judge.commands.built_in.core import CALL_OWNER
+from yanshi_judge.messages import caller_store
 from yanshi_judge.notices.notifier import OwnerNotifier, who
 from yanshi_judge.personas import store as personas
-from yanshi_judge.tables import callers
+from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.service.context import ServiceContext
+from yanshi_runtime.messaging.journal import Journal
 
 CALLS_A_DAY = 4
 """The notices that one sender can cause in any 24 hours."""
@@ -37,7 +37,7 @@ def is_crisis(persona: Persona | None, texts: Iterable[str], *, in_group: bool) 
 
 
 def calls_with(earlier: list[float], now: float) -> list[float] | None:
-    """A sender's notices of the last day with one more, or None if this call joins the last."""
+    """Returns the day's notices with one more, or None if this call joins the last."""
     # Those dated ahead were made before the clock stepped back.
     recent = [at for at in earlier if 0 <= now - at < _DAY_S]
     is_repeat = bool(recent) and now - recent[-1] < _REPEAT_S
@@ -50,14 +50,16 @@ def _asks_to_be_forgotten(text: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Urgent:
-    context: ServiceContext
-    owner: OwnerNotifier
+class UrgentLines:
+    clock: Clock
+    journal: Journal
+    restored_at: Callable[[], datetime]
+    notifier: OwnerNotifier
 
     def hear(
         self, tx: Tx, message: MessageArchived, settings: ChatSettings, aliases: tuple[str, ...]
     ) -> bool:
-        """Act on a new line in a chat that is on. Returns whether it shows a crisis."""
+        """Acts on a new line in a chat that is on. Returns whether it shows a crisis."""
         text = bare(message.text, aliases, to_twin=message.mentions_me)
         is_a_friends = message.origin is Origin.OTHER
         if is_a_friends and not message.in_group and _asks_to_be_forgotten(text):
@@ -72,20 +74,21 @@ class Urgent:
         act = WordsWithdrawn(
             kind=Act.FORGET, account=message.account, person=message.sender, at=message.archived_at
         )
-        self.context.journal.emit(tx, [act])
+        self.journal.emit(tx, [act])
 
     def _call_owner(self, tx: Tx, message: MessageArchived) -> None:
-        if min(message.at, message.archived_at) <= self.context.restored_at:
+        if min(message.at, message.archived_at) <= self.restored_at():
             return
-        now, account = self.context.clock.now(), message.account
-        caller = hashlib.blake2s(f"{account}/{message.sender}".encode()).hexdigest()
-        earlier = tx.scalar(select(callers.c.told_at).filter_by(caller=caller)) or []
+        now, account = self.clock.now(), message.account
+        earlier = caller_store.calls_of(tx, account, message.sender)
         if (told_at := calls_with(earlier, now.timestamp())) is None:
             return
-        tx.upsert(callers, [{"caller": caller, "told_at": told_at}])
+        caller_store.keep_calls(tx, account, message.sender, told_at)
         line = Line.model_validate(vars(message) | {"quoted": None})
-        title = f"{who(line, message.chat, in_group=message.in_group)}在找你本人。"
-        self.owner.tell_now_and_then(
+        title = phrase(
+            "judge.messages.called", who=who(line, message.chat, in_group=message.in_group)
+        )
+        self.notifier.tell_now_and_then(
             tx, account, title, occasion=f"call:{message.chat}", at=now, people=[message.sender]
         )
 
@@ -103,5 +106,5 @@ class Urgent:
             sender=message.sender,
             at=message.archived_at,
         )
-        self.context.journal.emit(tx, [heard])
+        self.journal.emit(tx, [heard])
         return True

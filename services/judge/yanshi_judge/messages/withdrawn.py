@@ -3,22 +3,15 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from sqlalchemy import select, update
-
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
 from yanshi_contracts.judge.turns import Snapshot
 from yanshi_contracts.outbox.sends import SendSettled, SendState
-from yanshi_judge.chats.store import ChatKey, place
+from yanshi_judge.chats.store import ChatKey
 from yanshi_judge.messages import store as lines
-from yanshi_judge.tables import drafts, runs
-from yanshi_judge.tables import lines as line_table
-from yanshi_judge.verdicts.guards import MAX_AGE
-from yanshi_runtime.database.tables import json_contains
+from yanshi_judge.runs import store as runs
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.repeats import folded, holds_whole, phrases_of, repeats
 from yanshi_runtime.erasure.tombstones import acts_since
-
-_LINES_AFTER_A_REVOKED_ONE = 100_000
 
 
 def recent(tx: Tx, since: datetime) -> list[tuple[WordsWithdrawn, datetime | None]]:
@@ -28,19 +21,18 @@ def recent(tx: Tx, since: datetime) -> list[tuple[WordsWithdrawn, datetime | Non
 
 def forbids(tx: Tx, acts: Sequence[WordsWithdrawn], run: str, text: str) -> bool:
     """Whether a bubble answers or repeats words that were withdrawn since its turn read them."""
-    stored = tx.scalar(select(runs.c.snapshot).where(runs.c.id == run)) if acts else None
-    if stored is None:
+    snapshot = runs.snapshot_of(tx, run) if acts else None
+    if snapshot is None:
         return False
-    snapshot = Snapshot.model_validate(stored)
     acts = [act for act in acts if act.message or _can_have_read(snapshot, act)]
     if any(_is_answered(snapshot, act) for act in acts):
         return True
     gone = {each for act in acts for each in _words(tx, snapshot, act)}
     # Someone may take a message back, and say most of it again.
-    standing = "\n".join(line.text for line in snapshot.window if line.text not in gone)
-    if any(holds_whole(folded(text), each) and each not in standing for each in gone):
+    still_said = "\n".join(line.text for line in snapshot.window if line.text not in gone)
+    if any(holds_whole(folded(text), each) and each not in still_said for each in gone):
         return True
-    return not (phrases_of(text) - phrases_of(standing)).isdisjoint(phrases_of("\n".join(gone)))
+    return not (phrases_of(text) - phrases_of(still_said)).isdisjoint(phrases_of("\n".join(gone)))
 
 
 def late_echoes(tx: Tx, sends: Sequence[SendSettled], now: datetime) -> list[WordsWithdrawn]:
@@ -76,33 +68,14 @@ def echoes_of(tx: Tx, act: WordsWithdrawn, owner_chat: ChatKey | None) -> list[W
     line = lines.one(tx, (act.account, act.chat), act.message)
     if line is None or not (line.text and line.sender):
         return []
-    c = line_table.c
     # The words can have reached their own chat, their sender's, and a notice for the owner.
     audience = {(act.account, act.chat), (act.account, line.sender), *filter(None, [owner_chat])}
-    later = select(c.account, c.chat, c.id, c.text).where(
-        c.seq.between(line.seq, line.seq + _LINES_AFTER_A_REVOKED_ONE),
-        c.text.is_not(None),
-        json_contains(c.sources, line.sender),
-    )
     return [
-        act.model_copy(update={"account": row.account, "chat": row.chat, "message": row.id})
-        for key in sorted(audience)
-        for row in tx.rows(later.filter_by(**place(key)))
-        if repeats(row.text, line.text)
+        act.model_copy(update={"account": account, "chat": chat, "message": message})
+        for account, chat in sorted(audience)
+        for message, text in lines.said_after(tx, (account, chat), line).items()
+        if repeats(text, line.text)
     ]
-
-
-def drop_drafts(tx: Tx, act: WordsWithdrawn) -> None:
-    """Blanks each draft that still waits for the owner, and rests on the withdrawn words."""
-    waiting = select(drafts.c.seq, drafts.c.run, drafts.c.bubbles).where(
-        drafts.c.bubbles.is_not(None),
-        drafts.c.opened_at > act.at - 2 * MAX_AGE,
-        drafts.c.account == act.account,
-        drafts.c.state == "waiting",
-    )
-    for draft in tx.rows(waiting):
-        if forbids(tx, [act], draft.run, "\n".join(bubble["text"] for bubble in draft.bubbles)):
-            tx.execute(update(drafts).where(drafts.c.seq == draft.seq).values(bubbles=None))
 
 
 def _can_have_read(snapshot: Snapshot, act: WordsWithdrawn) -> bool:
@@ -113,7 +86,7 @@ def _can_have_read(snapshot: Snapshot, act: WordsWithdrawn) -> bool:
 
 
 def _is_answered(snapshot: Snapshot, act: WordsWithdrawn) -> bool:
-    """A bystander's line is not answered, and taking it back must not silence the twin."""
+    """Whether the turn answers the words. A bystander's revoke must not silence the twin."""
     if snapshot.script is not None or act.chat not in ("", snapshot.chat):
         return False
     meant = [line for line in snapshot.window if line.addressed or line.id == snapshot.answering]

@@ -1,97 +1,120 @@
-"""Telling the owner: in their chat, and outside WeChat."""
+"""Telling the owner: in their chat, and by an alert."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime, time
 
 from yanshi_contracts.common.model_calls import ModelFailure
-from yanshi_contracts.judge.turns import MAX_REPLY_CHARS, Line, Script, Snapshot
+from yanshi_contracts.common.words import Language, Phrase, phrase
+from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS
+from yanshi_contracts.judge.turns import MAX_REPLY_CHARS, Line, Script, SendPolicy, Snapshot
 from yanshi_contracts.outbox.alerts import OwnerAlerted
 from yanshi_contracts.outbox.sends import Bubble
+from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.usage_store import day_of
-from yanshi_judge.windows.scheduler import QueuedTurn, TurnScheduler
+from yanshi_judge.windows.queued import QueuedTurn
+from yanshi_judge.windows.scheduler import TurnScheduler
 from yanshi_prompts.transcript import MAX_NAME_CHARS, as_data
+from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.service.context import ServiceContext
+from yanshi_runtime.messaging.journal import Journal
+from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.text.incoming import cut
 
 _QUOTED_LINES = 3
-_SPELL_S = 300
-_TROUBLES = {
-    ModelFailure.NO_MONEY: "模型服务商那边余额不足了，请充值。",
-    ModelFailure.BAD_SETTINGS: "模型服务商拒绝了请求，请检查 yanshi.toml 里的地址、密钥和模型名。",
-    ModelFailure.NO_TOOLS: "模型不接受工具，提醒和查询现在用不了。请运行 yanshi doctor 查看原因。",
-}
+_REPEAT_AFTER_S = 300
 
 
+@dataclass(frozen=True)
 class OwnerNotifier:
-    def __init__(self, context: ServiceContext, scheduler: TurnScheduler) -> None:
-        self._context = context
-        self._scheduler = scheduler
+    settings: Settings
+    clock: Clock
+    journal: Journal
+    scheduler: TurnScheduler
+
+    def language(self, tx: Tx, account: str) -> Language:
+        """Returns the language that is set for the owner's chat, or else Chinese."""
+        key = self.settings.owner_chat_of(account) or (account, ACCOUNT_DEFAULTS)
+        return chats.settings_of(tx, [key])[key].language or "zh"
 
     def tell(
         self,
         tx: Tx,
         account: str,
-        title: str,
-        detail: str = "",
+        title: Phrase,
+        detail: Phrase | None = None,
         *,
         occasion: str,
         at: datetime,
         people: Sequence[str] = (),
         urgent: bool = True,
     ) -> None:
-        """Once for each `occasion` and `at`. Only the title leaves WeChat, never a chat's words."""
-        chat = self._context.settings.owner_chat_of(account)
+        """Tells the owner once for each `occasion` and `at`. An alert holds the title alone."""
+        chat, language = self.settings.owner_chat_of(account), self.language(tx, account)
         if chat is not None:
-            bubble = Bubble(text=cut(f"{title}\n{detail}".strip(), 2 * MAX_REPLY_CHARS))
-            script = Script(
-                cause="A notice for the owner.", bubbles=(bubble,), licence="owner_chat"
-            )
-            queued = QueuedTurn(script=script, people=tuple(people))
-            self._scheduler.enqueue_turn(tx, chat, queued, occasion=f"{account}/{occasion}", at=at)
+            text = "\n".join(part.say(language) for part in (title, detail) if part).strip()
+            queued = notice_turn(Bubble(text=cut(text, 2 * MAX_REPLY_CHARS)), people)
+            self.scheduler.enqueue_turn(tx, chat, queued, occasion=f"{account}/{occasion}", at=at)
         if urgent or chat is None:
-            alert = OwnerAlerted(
-                account=account,
-                cause=f"{occasion}:{at.isoformat()}",
-                title=cut(title, 200),
-                at=self._context.clock.now(),
-                people=tuple(people),
-            )
-            self._context.journal.emit(tx, [alert])
+            self.alert(tx, account, title, cause=f"{occasion}:{at.isoformat()}", people=people)
+
+    def alert(
+        self, tx: Tx, account: str, title: Phrase, *, cause: str, people: Sequence[str] = ()
+    ) -> None:
+        """Sends the title to `alert_urls`, once for each `cause`. It holds no chat's words."""
+        alert = OwnerAlerted(
+            account=account,
+            cause=cause,
+            title=cut(title.say(self.language(tx, account)), 200),
+            at=self.clock.now(),
+            people=tuple(people),
+        )
+        self.journal.emit(tx, [alert])
 
     def tell_now_and_then(
         self,
         tx: Tx,
         account: str,
-        title: str,
-        detail: str = "",
+        title: Phrase,
+        detail: Phrase | None = None,
         *,
         occasion: str,
         at: datetime,
         people: Sequence[str],
     ) -> None:
-        """At most once in five minutes for each `occasion`."""
-        spell = datetime.fromtimestamp(at.timestamp() // _SPELL_S * _SPELL_S, UTC)
-        self.tell(tx, account, title, detail, occasion=occasion, at=spell, people=people)
+        """Tells the owner at most once in five minutes for each `occasion`."""
+        slot = datetime.fromtimestamp(at.timestamp() // _REPEAT_AFTER_S * _REPEAT_AFTER_S, UTC)
+        self.tell(tx, account, title, detail, occasion=occasion, at=slot, people=people)
 
-    def tell_once_a_day(self, tx: Tx, account: str, title: str, *, occasion: str) -> None:
-        today = day_of(self._context.settings, account, self._context.clock.now())
+    def tell_once_a_day(self, tx: Tx, account: str, title: Phrase, *, occasion: str) -> None:
+        today = day_of(self.settings, account, self.clock.now())
         self.tell(tx, account, title, occasion=occasion, at=datetime.combine(today, time(), UTC))
 
-    def tell_of_trouble(self, tx: Tx, account: str, trouble: ModelFailure | None) -> None:
-        if trouble is not None:
-            self.tell_once_a_day(tx, account, _TROUBLES[trouble], occasion=trouble)
+    def tell_of_model_failure(self, tx: Tx, account: str, failure: ModelFailure | None) -> None:
+        if failure is not None:
+            title = phrase(f"judge.notices.model.{failure}")
+            self.tell_once_a_day(tx, account, title, occasion=failure)
 
 
-def who(line: Line, chat: str, *, in_group: bool) -> str:
-    name = f"「{as_data((line.sender_name or line.sender)[:MAX_NAME_CHARS])}」"
-    return f"群 {chat} 里的{name}" if in_group else name
+def notice_turn(bubble: Bubble, people: Sequence[str]) -> QueuedTurn:
+    """Returns the turn that says a notice in the owner's chat."""
+    script = Script.because(
+        phrase("judge.notices.cause"), bubbles=(bubble,), licence=SendPolicy.OWNER_CHAT
+    )
+    return QueuedTurn(script=script, people=tuple(people))
 
 
-def asker(snapshot: Snapshot, chat: str) -> str:
-    """Whom a turn answers, or its chat if no message opened it."""
+def who(line: Line, chat: str, *, in_group: bool) -> Phrase:
+    name = as_data((line.sender_name or line.sender)[:MAX_NAME_CHARS])
+    if in_group:
+        return phrase("judge.notices.member", group=chat, name=name)
+    return phrase("judge.notices.person", name=name)
+
+
+def asker(snapshot: Snapshot, chat: str) -> Phrase:
+    """Returns whom a turn answers, or its chat if no message opened it."""
     if not snapshot.window:
-        return f"聊天 {chat} "
+        return phrase("judge.notices.chat", chat=chat)
     return who(gist(snapshot.window)[-1], chat, in_group=snapshot.in_group)
 
 

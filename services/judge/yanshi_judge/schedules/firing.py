@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
 from yanshi_contracts.judge.schedules import Plan
-from yanshi_contracts.judge.turns import Script, Task
+from yanshi_contracts.judge.turns import Script, SendPolicy, Task
 from yanshi_contracts.memory.promises import Promise
 from yanshi_contracts.outbox.sends import Bubble
 from yanshi_judge.chats import store as chats
@@ -19,12 +19,9 @@ from yanshi_judge.schedules.retries import Retries
 from yanshi_judge.schedules.routines import LastActivity, ProactiveTurn
 from yanshi_judge.tables import ScheduleRow
 from yanshi_judge.verdicts.guards import Guard
-from yanshi_judge.windows.scheduler import (
-    QueuedTurn,
-    TurnScheduler,
-    chats_with_queued_turn,
-    was_queued,
-)
+from yanshi_judge.windows.queued import QueuedTurn
+from yanshi_judge.windows.scheduler import TurnScheduler, was_queued
+from yanshi_judge.windows.store import chats_with_queued_turn
 from yanshi_runtime.channels import app_of
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.transaction import Tx
@@ -211,5 +208,7 @@ def _turn_for(row: ScheduleRow, plan: Plan, late: str, *, is_owners: bool) -> Qu
             task=Task(cause=cause, instruction=instruction, tag=plan.tag), people=people
         )
     bubbles = (Bubble(text=f"{plan.say}{late}"),)
-    script = Script(cause=cause, bubbles=bubbles, licence="owner_chat" if is_owners else None)
+    script = Script(
+        cause=cause, bubbles=bubbles, licence=SendPolicy.OWNER_CHAT if is_owners else None
+    )
     return QueuedTurn(script=script, people=people)

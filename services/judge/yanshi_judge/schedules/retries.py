@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from yanshi_contracts.common.words import phrase, verbatim
 from yanshi_contracts.judge.schedules import Plan
 from yanshi_contracts.judge.turns import TurnFinished
 from yanshi_contracts.outbox.sends import SendSettled, SendState, send_id
@@ -83,8 +84,14 @@ class Retries:
         self.owner.tell(
             tx,
             row.account,
-            f"聊天 {row.chat} 里 {local.month}月{local.day}日 {local:%H:%M} 的定时消息没能发出去。",
-            Plan.model_validate(row.plan).say or "",
+            phrase(
+                "judge.schedules.unsent",
+                chat=row.chat,
+                month=local.month,
+                day=local.day,
+                time=f"{local:%H:%M}",
+            ),
+            verbatim(Plan.model_validate(row.plan).say or ""),
             occasion=f"unsent:{row.id}",
             at=local.replace(hour=0, minute=0, second=0, microsecond=0),
             people=people,

@@ -15,7 +15,7 @@ from yanshi_judge.schedules.calendar import (
     WORK_STARTS,
     Calendar,
 )
-from yanshi_judge.windows.scheduler import QueuedTurn
+from yanshi_judge.windows.queued import QueuedTurn
 from yanshi_prompts.transcript import as_data
 
 DIGEST, NUDGE, SPEAK_FIRST = "digest", "nudge", "speak_first"

@@ -14,9 +14,7 @@ from yanshi_judge.schedules.arming import RoutineArmer
 from yanshi_judge.schedules.calendar import Calendars
 from yanshi_judge.schedules.firing import Batch, Hold, ScheduleFirer, key_of, occurrence_of
 from yanshi_judge.schedules.retries import Retries
-from yanshi_judge.windows.scheduler import (
-    chats_with_queued_turn,
-)
+from yanshi_judge.windows.store import chats_with_queued_turn
 from yanshi_runtime.clock import Alarm, Clock
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx

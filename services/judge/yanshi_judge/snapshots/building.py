@@ -73,7 +73,7 @@ class Scene:
         return "\n".join(line.text for line in addressed or self.shown)[-_QUERY_CHARS:]
 
     def fields(self) -> dict[str, Any]:
-        """Its part of a snapshot."""
+        """Returns the scene's part of a snapshot."""
         shown = {line.id for line in self.shown}
         rows = [*self.context, *(row for row in self.window if row.id in shown)]
         used = {row.extra["sticker"]: row.id for row in rows if row.extra and row.extra["sticker"]}
@@ -110,7 +110,7 @@ def _without_quote_of(
 def unanswered(
     rows: Sequence[StoredLine], window: Collection[str], not_before: datetime
 ) -> set[str]:
-    """What a dropped draft was for, which the next reply answers too."""
+    """Returns the lines that a dropped draft was for, which the next reply answers too."""
     waiting: set[str] = set()
     for row in rows:
         if row.id in window and row.at >= not_before:
@@ -123,7 +123,7 @@ def unanswered(
 def frame(
     rows: Sequence[StoredLine], window_ids: Collection[str], budget: Budget, *, is_all: bool
 ) -> Scene:
-    """`rows` are the readable lines since the last cut, or the latest of them, oldest first.
+    """Returns the scene for these readable lines since the last cut, which come oldest first.
 
     Earlier lines pile up until they no longer fit, and then most go at once. Dropping one with each
     turn would change the prompt's start every time, and no prefix cache would hit.
@@ -133,7 +133,8 @@ def frame(
     in_group = any(row.in_group for row in rows)
     shown, used = _fit_window(window, budget.window)
     overflow = [row for row in window if row.id not in shown or shown[row.id].text != row.text]
-    room = budget.total - used - budget.summary * (1 + bool(overflow)) - budget.recalled
+    summaries = 2 if overflow else 1
+    room = budget.total - used - summaries * budget.summary - budget.recalled
     costs = [tokens_of(row, _OLD_LINE_CHARS) for row in earlier]
     kept, fits = len(earlier), sum(costs) <= room
     if not (fits and is_all) or (not in_group and kept >= MAX_PRIVATE_LINES):
@@ -162,7 +163,7 @@ def as_line(row: StoredLine, max_chars: int) -> Line:
         text=cut(row.text or "", max_chars),
         addressed=row.addressed,
         joined=row.extra.get("joined") if row.extra else None,
-        quoted=row.extra and row.extra.get("quoted"),  # type: ignore[arg-type]
+        quoted=row.extra.get("quoted") if row.extra else None,
     )
 
 
@@ -173,7 +174,7 @@ def tokens_of(row: StoredLine, max_chars: int) -> int:
 
 
 def language_of(scene: Scene, persona_prompt: str) -> Language:
-    """Chinese chats are full of English words, but not the other way round."""
+    """Returns the talk's language. Chinese chats hold English words, but not the reverse."""
     recent = (*scene.context[-RECENT_LINES:], *scene.window[-RECENT_LINES:])
     typed = (row.text or "" for row in recent if row.sender and row.kind == Kind.TEXT)
     said = _CODES.sub("", " ".join(typed)[-400:])
@@ -184,7 +185,7 @@ def language_of(scene: Scene, persona_prompt: str) -> Language:
 
 
 def fitting(items: Sequence[Recalled], budget: int) -> tuple[Recalled, ...]:
-    """The best few, and any memory among the rest, such as a promise that is due."""
+    """Returns the best few items, and any memory among the rest, such as a promise."""
     kept = []
     for rank, item in enumerate(items):
         text = cut_to_tokens(item.text, budget // 4)

@@ -3,6 +3,7 @@
 from datetime import timedelta
 from enum import StrEnum
 
+from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_contracts.judge.chats import ChatSettings, Speak
 from yanshi_runtime.settings.root import Settings
 
@@ -40,37 +41,15 @@ class Guard(StrEnum):
     UNANSWERED = "unanswered"
     NOTHING_TO_SAY = "nothing_to_say"
 
+    @property
+    def summary(self) -> Phrase:
+        """Why the guard holds, with no full stop."""
+        return phrase(f"judge.verdicts.guard.{self.value}")
 
-REASONS = {
-    Guard.AUTOMATED: "It came from an official or built-in account.",
-    Guard.STALE: "It was more than five minutes old.",
-    Guard.RESTORED: "It dates from before a backup was restored.",
-    Guard.ERASED: "Someone in it was erased.",
-    Guard.MODE: "The chat's mode does not let the twin speak.",
-    Guard.NO_PERSONA: "The chat has no persona.",
-    Guard.NOT_ADDRESSED: "Nobody addressed the twin.",
-    Guard.NO_MODEL: "No model is set, so only the sandbox answers.",
-    Guard.JUDGE_FAILED: "The judge failed.",
-    Guard.REVOKED: "It was taken back.",
-    Guard.BLOCKED: "Its sender is blocked.",
-    Guard.TOO_LONG: "It was longer than max_message_chars.",
-    Guard.RATE: "Its sender went over sender_per_minute.",
-    Guard.LOOP: "The exchange reached max_rounds with no break, as one with a bot does.",
-    Guard.BUDGET: "Today's token budget is spent.",
-    Guard.REACTIONS: "It was nothing but reactions or notices.",
-    Guard.BACK_OFF: "The judge has just passed on this talk, and nobody addressed the twin.",
-    Guard.SHARE: "The twin has had its share of the talk, and nobody addressed it.",
-    Guard.PAUSED: "Everything is paused.",
-    Guard.OWNER_ACTIVE: "The owner is talking in this chat.",
-    Guard.HUSHED: "Someone told the twin to be quiet.",
-    Guard.COMMAND_FAILED: "The command could not be carried out.",
-    Guard.CHAT_PAUSED: "The owner has paused this chat.",
-    Guard.QUIET_HOURS: "It fell in the chat's quiet hours.",
-    Guard.BAN_GUARD: "It fell in the account's quiet hours, or within 48 hours of a login.",
-    Guard.LATE: "Its time was too long past.",
-    Guard.UNANSWERED: "Nobody has answered it lately.",
-    Guard.NOTHING_TO_SAY: "There was nothing to say.",
-}
+    @property
+    def reason(self) -> Phrase:
+        """Why the guard holds, as a sentence."""
+        return phrase("judge.verdicts.silence", what=self.summary)
 
 
 def has_model(settings: Settings, account: str) -> bool:

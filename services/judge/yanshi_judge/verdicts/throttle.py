@@ -1,6 +1,5 @@
 """The rules that go by how a chat's talk has been going. No clock, database or model inside."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -45,7 +44,7 @@ class ChatActivity:
     judged_at: float = 0
     unjudged: int = 0
     """Messages since `judged_at`."""
-    lead: float = 0
+    replies_over_share: float = 0
     """By how many replies the twin is ahead of its share."""
     partners: Sequence[str] = ()
     rounds: int = 0
@@ -61,122 +60,128 @@ class ChatActivity:
     rests_since: float | None = None
     """When the twin first left that sender unanswered."""
 
-    @staticmethod
-    def parse(stored: str | None) -> "ChatActivity":
-        return ChatActivity(**json.loads(stored)) if stored else ChatActivity()
-
 
 def after_hearing(
-    pulse: ChatActivity, window: Sequence[StoredLine], talkativeness: float, now: float
+    activity: ChatActivity, window: Sequence[StoredLine], talkativeness: float, now: float
 ) -> ChatActivity:
-    pulse = _after_time(pulse, now)
-    minute = Counter(pulse.minute if now // 60 == pulse.at // 60 else {})
+    activity = _after_time(activity, now)
+    minute = Counter(activity.minute if now // 60 == activity.at // 60 else {})
     minute.update(line.sender for line in window)
-    earned = 0.6 * talkativeness**2 * len(window) + talkativeness * (now - pulse.at) / 60
+    earned = 0.6 * talkativeness**2 * len(window) + talkativeness * (now - activity.at) / 60
     return replace(
-        pulse,
+        activity,
         at=now,
         minute=dict(minute),
-        unjudged=pulse.unjudged + len(window),
-        lead=max(0, pulse.lead - earned),
+        unjudged=activity.unjudged + len(window),
+        replies_over_share=max(0, activity.replies_over_share - earned),
     )
 
 
 def reason_to_skip(
-    pulse: ChatActivity, window: Sequence[StoredLine], settings: ChatSettings, talkativeness: float
+    activity: ChatActivity,
+    window: Sequence[StoredLine],
+    settings: ChatSettings,
+    talkativeness: float,
 ) -> Guard | None:
-    """`pulse` has heard this window already."""
+    """Returns the guard that skips a window, which `activity` has heard already."""
     partners = _partners(window)
     limit = settings.sender_per_minute
-    if limit and partners and all(pulse.minute.get(each, 0) > limit for each in partners):
+    if limit and partners and all(activity.minute.get(each, 0) > limit for each in partners):
         return Guard.RATE
     if (
-        _goes_on(pulse, partners)
-        and 0 < settings.max_rounds <= pulse.rounds
-        and pulse.spoke_at - pulse.exchange_since >= _SHORTEST_LOOP_S
+        _goes_on(activity, partners)
+        and 0 < settings.max_rounds <= activity.rounds
+        and activity.spoke_at - activity.exchange_since >= _SHORTEST_LOOP_S
     ):
         return Guard.LOOP
-    if settings.max_rounds and _has_had_its_rounds(pulse, window):
+    if settings.max_rounds and _has_had_its_rounds(activity, window):
         return Guard.LOOP
     if any(line.addressed for line in window):
         return None
     if all(map(_is_reaction, window)):
         return Guard.REACTIONS
-    if talkativeness == 0 or pulse.lead > _allowed_lead(talkativeness):
+    if talkativeness == 0 or activity.replies_over_share > _allowed_over_share(talkativeness):
         return Guard.SHARE
-    return Guard.BACK_OFF if _is_backing_off(pulse, talkativeness) else None
+    return Guard.BACK_OFF if _is_backing_off(activity, talkativeness) else None
 
 
-def after_skip(pulse: ChatActivity, window: Sequence[StoredLine]) -> ChatActivity:
-    """A guard has skipped this window."""
-    begins_rest = pulse.rests_since is None and _has_had_its_rounds(pulse, window)
-    return replace(pulse, rests_since=pulse.at) if begins_rest else pulse
+def after_skip(activity: ChatActivity, window: Sequence[StoredLine]) -> ChatActivity:
+    """Returns the activity once a guard has skipped this window."""
+    begins_rest = activity.rests_since is None and _has_had_its_rounds(activity, window)
+    return replace(activity, rests_since=activity.at) if begins_rest else activity
 
 
-def after_joining(pulse: ChatActivity) -> ChatActivity:
-    """The twin is no longer alone with one sender."""
-    return replace(pulse, alone_with=None, rounds_alone=0, rests_since=None)
+def after_joining(activity: ChatActivity) -> ChatActivity:
+    """Returns the activity once the twin is no longer alone with one sender."""
+    return replace(activity, alone_with=None, rounds_alone=0, rests_since=None)
 
 
 def after_verdict(
-    pulse: ChatActivity, window: Sequence[StoredLine], verdict: Verdict, talkativeness: float
+    activity: ChatActivity, window: Sequence[StoredLine], verdict: Verdict, talkativeness: float
 ) -> ChatActivity:
-    silences = pulse.silences + 1 if verdict is Verdict.SILENCE else 0
-    lead = pulse.lead
+    silences = activity.silences + 1 if verdict is Verdict.SILENCE else 0
+    over_share = activity.replies_over_share
     if verdict is Verdict.REPLY:
-        pulse = after_round(pulse, window)
+        activity = after_round(activity, window)
         # Bounded, so that a run of questions to it is not paid for with an hour's silence.
-        lead = min(lead + 1, _allowed_lead(talkativeness) + 2)
+        over_share = min(over_share + 1, _allowed_over_share(talkativeness) + 2)
     return replace(
-        pulse, judged_at=pulse.at, unjudged=0, silences=silences, lead=lead, droppable_run=None
+        activity,
+        judged_at=activity.at,
+        unjudged=0,
+        silences=silences,
+        replies_over_share=over_share,
+        droppable_run=None,
     )
 
 
-def after_round(pulse: ChatActivity, window: Sequence[StoredLine]) -> ChatActivity:
-    """The twin answers this window."""
+def after_round(activity: ChatActivity, window: Sequence[StoredLine]) -> ChatActivity:
+    """Returns the activity once the twin answers this window."""
     partners = _partners(window)
-    goes_on, alone_with = _goes_on(pulse, partners), _lone_sender(window)
+    goes_on, alone_with = _goes_on(activity, partners), _lone_sender(window)
     return replace(
-        pulse,
+        activity,
         alone_with=alone_with,
-        rounds_alone=pulse.rounds_alone + 1 if alone_with == pulse.alone_with else 1,
+        rounds_alone=activity.rounds_alone + 1 if alone_with == activity.alone_with else 1,
         answered_seq=window[-1].seq,
         rests_since=None,
-        partners=sorted(partners.union(pulse.partners) if goes_on else partners),
-        rounds=pulse.rounds + 1 if goes_on else 1,
-        exchange_since=pulse.exchange_since if goes_on else pulse.at,
-        spoke_at=pulse.at,
+        partners=sorted(partners.union(activity.partners) if goes_on else partners),
+        rounds=activity.rounds + 1 if goes_on else 1,
+        exchange_since=activity.exchange_since if goes_on else activity.at,
+        spoke_at=activity.at,
     )
 
 
-def _after_time(pulse: ChatActivity, now: float) -> ChatActivity:
-    if (step := now - pulse.at) < 0:
+def _after_time(activity: ChatActivity, now: float) -> ChatActivity:
+    if (step := now - activity.at) < 0:
         # The clock has stepped back, so all that is remembered moves with it.
         return replace(
-            pulse,
+            activity,
             at=now,
             minute={},
-            judged_at=pulse.judged_at + step,
-            exchange_since=pulse.exchange_since + step,
-            spoke_at=pulse.spoke_at + step,
-            rests_since=pulse.rests_since and pulse.rests_since + step,
+            judged_at=activity.judged_at + step,
+            exchange_since=activity.exchange_since + step,
+            spoke_at=activity.spoke_at + step,
+            rests_since=activity.rests_since and activity.rests_since + step,
         )
-    if now - pulse.spoke_at >= _NEW_TALK_AFTER_S:
-        return after_joining(pulse)
-    if pulse.rests_since is not None and now - pulse.rests_since >= _REST_S:
-        return replace(pulse, rounds_alone=_ROUNDS_ALONE - _ROUNDS_AFTER_A_REST, rests_since=None)
-    return pulse
+    if now - activity.spoke_at >= _NEW_TALK_AFTER_S:
+        return after_joining(activity)
+    if activity.rests_since is not None and now - activity.rests_since >= _REST_S:
+        return replace(
+            activity, rounds_alone=_ROUNDS_ALONE - _ROUNDS_AFTER_A_REST, rests_since=None
+        )
+    return activity
 
 
 def _lone_sender(window: Sequence[StoredLine]) -> str | None:
-    """In a group, who said all of this window, if one person did."""
+    """Returns who in a group said all of this window, if one person did."""
     senders = {line.sender for line in window if line.in_group and line.kind not in NOTICES}
     return senders.pop() if len(senders) == 1 and _partners(window) else None
 
 
-def _has_had_its_rounds(pulse: ChatActivity, window: Sequence[StoredLine]) -> bool:
-    is_alone = pulse.alone_with is not None and pulse.alone_with == _lone_sender(window)
-    return is_alone and pulse.rounds_alone >= _ROUNDS_ALONE
+def _has_had_its_rounds(activity: ChatActivity, window: Sequence[StoredLine]) -> bool:
+    is_alone = activity.alone_with is not None and activity.alone_with == _lone_sender(window)
+    return is_alone and activity.rounds_alone >= _ROUNDS_ALONE
 
 
 def _partners(window: Sequence[StoredLine]) -> set[str]:
@@ -184,9 +189,9 @@ def _partners(window: Sequence[StoredLine]) -> set[str]:
     return {line.sender for line in answered if line.origin == Origin.OTHER}
 
 
-def _goes_on(pulse: ChatActivity, partners: set[str]) -> bool:
-    is_unbroken = bool(partners) and pulse.at - pulse.spoke_at <= _BREAK_S
-    return is_unbroken and len(partners.union(pulse.partners)) <= _MAX_PARTNERS
+def _goes_on(activity: ChatActivity, partners: set[str]) -> bool:
+    is_unbroken = bool(partners) and activity.at - activity.spoke_at <= _BREAK_S
+    return is_unbroken and len(partners.union(activity.partners)) <= _MAX_PARTNERS
 
 
 def _is_reaction(line: StoredLine) -> bool:
@@ -195,13 +200,13 @@ def _is_reaction(line: StoredLine) -> bool:
     return _REACTION.fullmatch(line.text or "") is not None
 
 
-def _allowed_lead(talkativeness: float) -> float:
+def _allowed_over_share(talkativeness: float) -> float:
     return max(0, 6 * talkativeness - 1)
 
 
-def _is_backing_off(pulse: ChatActivity, talkativeness: float) -> bool:
-    if pulse.silences < _FREE_SILENCES:
+def _is_backing_off(activity: ChatActivity, talkativeness: float) -> bool:
+    if activity.silences < _FREE_SILENCES:
         return False
     reserve: float = 8 ** (0.5 - talkativeness)
-    is_recent = pulse.at - pulse.judged_at < _BACK_OFF_S * reserve
-    return is_recent and pulse.unjudged < _BACK_OFF_LINES * reserve
+    is_recent = activity.at - activity.judged_at < _BACK_OFF_S * reserve
+    return is_recent and activity.unjudged < _BACK_OFF_LINES * reserve

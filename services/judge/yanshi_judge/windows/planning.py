@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
 
 from yanshi_contracts.judge.chats import ChatSettings
 from yanshi_judge.verdicts.guards import MAX_AGE, Guard, guard_against
+from yanshi_judge.windows.queued import QueuedTurn
 
 MAX_SKEW = timedelta(seconds=5)
 """How far apart the clocks of replicas may be."""
@@ -25,7 +25,7 @@ class Waiting:
     held_until: datetime | None = None
     """How long its window waits for a picture or a voice to be put into words."""
     command: str | None = None
-    cue: dict[str, Any] | None = None
+    queued: QueuedTurn | None = None
     """Set where it is no message but words to be said. Its `id` is then its run's."""
 
 
@@ -51,12 +51,12 @@ def plan(
     now: datetime,
     restored_at: datetime,
 ) -> Plan:
-    """`waiting` is in order of arrival. What is in none of the windows goes on waiting."""
+    """Returns the windows that close now. `waiting` is in order of arrival."""
     windows: list[Window] = []
     by_bar: dict[Guard | None, list[Waiting]] = {}
     for message in waiting:
         bar = _bar(message, now, restored_at)
-        if bar and message.cue:
+        if bar and message.queued:
             windows.append(Window([message], bar))
         else:
             by_bar.setdefault(bar, []).append(message)
@@ -67,8 +67,9 @@ def plan(
         return Plan(windows)
     # No model is asked about these, so each has a turn to itself, at once. Commands go first, or
     # the owner's word on a draft would wait behind the notices of later ones.
-    if scripted := [each for each in fresh if each.command] or [each for each in fresh if each.cue]:
-        return Plan([*windows, Window(scripted[:1], None)])
+    commands = [each for each in fresh if each.command]
+    if alone := commands or [each for each in fresh if each.queued]:
+        return Plan([*windows, Window(alone[:1], None)])
     due_at = min(
         fresh[-1].waiting_since + timedelta(milliseconds=settings.quiet_ms),
         fresh[0].waiting_since + timedelta(milliseconds=settings.max_wait_ms),

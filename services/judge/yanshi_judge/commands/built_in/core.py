@@ -17,7 +17,7 @@ from yanshi_contracts.memory.recall import (
 from yanshi_contracts.responder.tools import DecideAction
 from yanshi_judge.chats import store as chats
 from yanshi_judge.commands import Command, CommandContext, FixedReply, Place, Step, whole_line
-from yanshi_judge.snapshots import summaries
+from yanshi_judge.snapshots import summary_store
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput, Outage
 
@@ -97,7 +97,7 @@ async def _ask_memory(call: CommandContext, *, as_owner: bool) -> Step:
 
     def step(tx: Tx) -> FixedReply:
         if asked and asked["forget"]:
-            summaries.start_afresh(tx, call.key, call.line.id)
+            summary_store.start_afresh(tx, call.key, call.line.id)
         return FixedReply(answer.text, dict(answer.people))
 
     return step

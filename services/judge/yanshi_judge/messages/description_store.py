@@ -7,15 +7,14 @@ from sqlalchemy import delete, update
 from yanshi_contracts.ingest.messages import MessageArchived, MessageDescribed
 from yanshi_judge.chats.store import lock_chats
 from yanshi_judge.tables import descriptions, lines, waiting
-from yanshi_judge.windows.scheduler import TurnScheduler
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
 
 
-def note(scheduler: TurnScheduler, tx: Tx, described: Sequence[MessageDescribed]) -> None:
+def add(tx: Tx, described: Sequence[MessageDescribed]) -> None:
+    """Gives each line its words, or keeps them for it, and lets its window close."""
     tombstones = Tombstones.load(tx)
-    keys = {(each.account, each.chat) for each in described}
-    lock_chats(tx, keys)
+    lock_chats(tx, {(each.account, each.chat) for each in described})
     for each in described:
         if tombstones.covers(each.account, (each.sender, each.chat), each.archived_at):
             continue
@@ -26,11 +25,10 @@ def note(scheduler: TurnScheduler, tx: Tx, described: Sequence[MessageDescribed]
             readable = update(lines).filter_by(**its).where(lines.c.text.is_not(None))
             tx.execute(readable.values(text=each.text))
         tx.execute(update(waiting).filter_by(**its).values(held_until=None))
-    scheduler.advance(tx, keys)
 
 
 def applied(tx: Tx, message: MessageArchived) -> MessageArchived:
-    """The message with its description, if that came first."""
+    """Returns the message with its description, if that came first."""
     its = delete(descriptions).filter_by(account=message.account, chat=message.chat, id=message.id)
     early = tx.row(its.returning(descriptions.c.text))
     if early is None:

@@ -1,7 +1,11 @@
 """A day's runs, as items for the diary."""
 
+from datetime import datetime
+from typing import Protocol
+
 from sqlalchemy import select
 
+from yanshi_contracts.common.words import say
 from yanshi_contracts.judge.turns import Verdict
 from yanshi_contracts.outbox.sends import SendState
 from yanshi_contracts.responder.diary import MAX_ITEM_CHARS, MAX_ITEMS, Day, DayRuns, Item, Topic
@@ -9,12 +13,22 @@ from yanshi_judge.chats.kinds import is_group
 from yanshi_judge.messages.store import IS_REVOKED
 from yanshi_judge.tables import lines, runs
 from yanshi_judge.windows.scheduler import run_id
-from yanshi_runtime.database.transaction import AnyRow, Tx
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.text.incoming import cut
 
 _LATEST_RUNS = 2000
 _CITED = 5
+
+
+class _SpokenRun(Protocol):
+    id: str
+    chat: str
+    messages: list[str]
+    verdict: str | None
+    outcome: str | None
+    command: str | None
+    opened_at: datetime
 
 
 def items_of(settings: Settings, span: DayRuns, tx: Tx) -> Day:
@@ -26,8 +40,8 @@ def items_of(settings: Settings, span: DayRuns, tx: Tx) -> Day:
     told = {id for (id,) in tx.rows(notices)}
     spoken = select(r.id, r.chat, r.messages, r.verdict, r.outcome, r.command, r.opened_at)
     spoken = spoken.where(*that_day, r.account == span.account, r.verdict != Verdict.SILENCE.value)
-    chosen: dict[tuple[Topic, str], AnyRow] = {}
-    for run in tx.rows(spoken.order_by(r.opened_at.desc()).limit(_LATEST_RUNS)):
+    chosen: dict[tuple[Topic, str], _SpokenRun] = {}
+    for run in tx.rows_as(_SpokenRun, spoken.order_by(r.opened_at.desc()).limit(_LATEST_RUNS)):
         if not run.messages or (span.account, run.chat) == home:
             continue
         passed_on = run_id(home, f"{span.account}/pass_on:{run.id}", run.opened_at)
@@ -44,7 +58,7 @@ def items_of(settings: Settings, span: DayRuns, tx: Tx) -> Day:
     return Day(items=tuple(sorted(filter(None, items), key=lambda item: item.at)))
 
 
-def _item(tx: Tx, settings: Settings, account: str, topic: Topic, run: AnyRow) -> Item | None:
+def _item(tx: Tx, settings: Settings, account: str, topic: Topic, run: _SpokenRun) -> Item | None:
     c, cited = lines.c, run.messages[-_CITED:]
     readable = (c.id.in_(cited), c.text.is_not(None), ~IS_REVOKED)
     query = select(lines).filter_by(account=account, chat=run.chat).where(*readable)
@@ -53,11 +67,12 @@ def _item(tx: Tx, settings: Settings, account: str, topic: Topic, run: AnyRow) -
         return None
     line, in_group = rows[0], is_group(tx, settings, account, run.chat)
     people = (line.sender, *(line.sources or ()), *(() if in_group else (run.chat,)))
+    code = "judge.notices.said_in_group" if in_group else "judge.notices.said"
     return Item(
         topic=topic,
         chat=run.chat,
         who=line.sender_name or line.sender,
-        text=f"{'在群里' if in_group else ''}说“{cut(line.text, MAX_ITEM_CHARS)}”",
+        text=say("zh", code, text=cut(line.text, MAX_ITEM_CHARS)),
         at=line.at,
         messages=tuple(row.id for row in rows),
         people=dict.fromkeys(people, line.archived_at),

@@ -10,23 +10,23 @@ from yanshi_judge.chats.usage_store import day_of
 from yanshi_judge.schedules import store as schedules
 from yanshi_judge.verdicts.guards import MAX_AGE, Guard
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.service.context import ServiceContext
+from yanshi_runtime.settings.root import Settings
 
 
-def rewind(context: ServiceContext, tx: Tx, now: datetime) -> None:
-    """Doing it twice, or on two replicas, changes nothing more."""
+def rewind(settings: Settings, tx: Tx, now: datetime) -> None:
+    """Brings back every time that is too far ahead. Doing it twice changes nothing more."""
     _shorten_pauses(tx, now)
     runs, c = tables.runs, tables.chats.c
     too_long = (runs.c.outcome.is_(None), runs.c.expires_at > now + MAX_AGE)
     tx.execute(update(runs).where(*too_long).values(expires_at=now + MAX_AGE))
-    for account in context.settings.accounts:
-        ahead = (c.account == account, c.spent_on > day_of(context.settings, account, now))
+    for account in settings.accounts:
+        ahead = (c.account == account, c.spent_on > day_of(settings, account, now))
         tx.execute(update(tables.chats).where(*ahead).values(spent_on=None, spent=None))
-        schedules.rewind(tx, account, context.settings.local_time(account, now))
+        schedules.rewind(tx, account, settings.local_time(account, now))
 
 
 def _shorten_pauses(tx: Tx, now: datetime) -> None:
-    """No hush or step back has longer to run than a new one would."""
+    """Cuts each hush and step back to the length of a new one."""
     c = tables.chats.c
     timed = (c.pause.in_((Guard.HUSHED.value, Guard.OWNER_ACTIVE.value)), c.paused_until > now)
     for row in tx.rows(select(c.account, c.chat, c.pause, c.paused_until).where(*timed)):

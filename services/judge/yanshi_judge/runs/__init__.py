@@ -1,0 +1,1 @@
+"""The record of each window or queued turn, and what came of it."""

@@ -1,0 +1,80 @@
+"""Whether a turn's next bubble may go, and whether a model may see a picture or a recording."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from yanshi_contracts.judge.chats import Mode
+from yanshi_contracts.judge.turns import MayDescribe, MaySend, Permission, SendPolicy
+from yanshi_judge.chats import store as chats
+from yanshi_judge.chats.usage_store import day_of
+from yanshi_judge.messages import store as lines
+from yanshi_judge.messages import withdrawn
+from yanshi_judge.runs import store as runs
+from yanshi_judge.runs.store import GrantedRun
+from yanshi_judge.verdicts.guards import Guard
+from yanshi_judge.windows import store as waiting
+from yanshi_runtime.clock import Clock
+from yanshi_runtime.database.base import Database
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.settings.root import Settings
+
+
+@dataclass(frozen=True)
+class Permissions:
+    database: Database
+    settings: Settings
+    clock: Clock
+
+    async def may_send(self, requests: list[MaySend]) -> list[Permission]:
+        return await self.database.read(lambda tx: _to_send(tx, requests, self.clock.now()))
+
+    async def may_describe(self, asked: MayDescribe) -> Permission:
+        key, now = (asked.account, asked.chat), self.clock.now()
+        chat = await self.database.read(lambda tx: chats.state_of(tx, key, now))
+        if chat.settings.mode is Mode.OFF:
+            return Permission(refusal=str(Guard.MODE.reason))
+        if asked.sender in chat.settings.blocked:
+            return Permission(refusal=str(Guard.BLOCKED.reason))
+        if chat.is_over_budget(day_of(self.settings, asked.account, now)):
+            return Permission(refusal=str(Guard.BUDGET.reason))
+        return Permission()
+
+
+def _to_send(tx: Tx, requests: Sequence[MaySend], now: datetime) -> list[Permission]:
+    found = runs.granted(tx, [each.run for each in requests])
+    states = chats.states_of(tx, {(run.account, run.chat) for run in found.values()}, now)
+
+    acts = withdrawn.recent(tx, min((run.opened_at for run in found.values()), default=now))
+
+    def permission(run: GrantedRun | None, text: str, *, is_first: bool) -> Permission:
+        if run is None or not run.has_snapshot:
+            return Permission(refusal="the judge has no snapshot for this turn")
+        key = (run.account, run.chat)
+        if refusal := _refusal(run, states[key], now):
+            return Permission(refusal=refusal)
+        if withdrawn.forbids(
+            tx, withdrawn.missed_by(acts, run.account, run.opened_at), run.id, text
+        ):
+            return Permission(refusal="words that it answers or repeats were withdrawn")
+        if is_first and run.terms == SendPolicy.DROP_IF_MORE_SAID and waiting.is_more_said(tx, key):
+            return Permission(refusal="more was said first, and the next window answers it all")
+        if is_first and run.answering is not None:
+            return Permission(quote=lines.quote_if_moved_on(tx, key, run.answering))
+        return Permission()
+
+    return [
+        permission(found.get(each.run), each.text, is_first=each.position == 0) for each in requests
+    ]
+
+
+def _refusal(run: GrantedRun, chat: chats.Chat, now: datetime) -> str | None:
+    if run.outcome is not None or now > run.expires_at:
+        return f"the turn has ended ({run.outcome or 'expired'})"
+    if run.terms == SendPolicy.OWNER_CHAT:
+        return None
+    if chat.pause is not None:
+        return str(chat.pause.reason)
+    mode = chat.settings.mode
+    is_allowed = mode is Mode.LIVE or (mode is Mode.APPROVE and run.terms == SendPolicy.APPROVED)
+    return None if is_allowed else f"the chat's mode is now {mode}"
