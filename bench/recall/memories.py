@@ -15,12 +15,12 @@ from typing import Any
 from bench.recall.quality import Record, read
 from yanshi_contracts.ingest.messages import Origin
 from yanshi_memory.items.times import to_ms
-from yanshi_memory.learning import prompts
-from yanshi_memory.learning.batch import Batch, Claim, Known, Line
 from yanshi_memory.learning.batch_store import MAX_CHARS, MAX_LINES
-from yanshi_memory.learning.checks import checked
-from yanshi_memory.learning.known import MAX_CONSIDERED, shown_with
-from yanshi_memory.learning.proposals import read_claims, read_review
+from yanshi_memory.proposals import prompts
+from yanshi_memory.proposals.answers import read_claims, read_review
+from yanshi_memory.proposals.batch import Batch, BatchLine, Claim, KnownMemory
+from yanshi_memory.proposals.checks import checked
+from yanshi_memory.proposals.known import MAX_CONSIDERED, shown_with
 
 _GRADE = """\
 The memories were made from a chat. Each question comes with the lines that answer it. Output json:
@@ -50,9 +50,11 @@ class _Learnt:
     proposed: int = 0
     rejected: int = 0
 
-    def known(self) -> tuple[Known, ...]:
+    def known(self) -> tuple[KnownMemory, ...]:
         return tuple(
-            Known(id, c.subject, c.person, c.kind, c.text, "someone" if c.hearsay else None, [])
+            KnownMemory(
+                id, c.subject, c.person, c.kind, c.text, "someone" if c.hearsay else None, []
+            )
             for id, c in list(self.active.items())[::-1][:MAX_CONSIDERED]
         )
 
@@ -112,13 +114,13 @@ def _learn(model: _ModelInFiles, messages: Sequence[Record]) -> _Learnt:
     return learnt
 
 
-def _batches(messages: Sequence[Record]) -> Iterator[tuple[Line, ...]]:
+def _batches(messages: Sequence[Record]) -> Iterator[tuple[BatchLine, ...]]:
     """As large as the product makes them when it learns from history."""
-    lines: list[Line] = []
+    lines: list[BatchLine] = []
     for id, each in enumerate(messages):
         at_ms = to_ms(datetime.fromisoformat(each["at"]))
         who = (each["sender"], each["sender_name"], False, Origin.OTHER)
-        lines.append(Line(id, *who, each["text"], at_ms, at_ms, None))
+        lines.append(BatchLine(id, *who, each["text"], at_ms, at_ms, None))
         chars = sum(min(len(line.text), prompts.MAX_LINE_CHARS) for line in lines)
         if len(lines) == MAX_LINES or chars >= MAX_CHARS or id == len(messages) - 1:
             yield tuple(lines)

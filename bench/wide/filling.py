@@ -16,7 +16,7 @@ from yanshi_memory import tables as memory
 from yanshi_memory.items import store as items
 from yanshi_memory.items.times import to_ms
 from yanshi_memory.memories import store as memories
-from yanshi_memory.recall.audience import room
+from yanshi_memory.recall.audience import chat_key_of
 from yanshi_outbox import tables as outbox
 from yanshi_responder import tables as responder
 from yanshi_runtime.database.opening import open_databases
@@ -55,7 +55,7 @@ def _remember(batch: Batch, tx: Tx) -> None:
     tx.expect_slow()
     items.add_messages(tx, list(map(_as_heard, batch.rows["messages"])), embed=False)
     for said in batch.rows["memories"]:
-        place, person = room(said["account"], said["chat"]), said["sender"]
+        place, person = chat_key_of(said["account"], said["chat"]), said["sender"]
         source = tx.scalar(select(memory.items.c.id).filter_by(room=place, key=said["id"]))
         row = {name: said[name] for name in ("account", "chat", "text", "at")}
         row |= {"room": place, "in_group": is_group(said["chat"]), "heard_ms": to_ms(said["at"])}

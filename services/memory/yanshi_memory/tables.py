@@ -16,7 +16,7 @@ from yanshi_runtime.database.tables import (
     table_of,
 )
 
-# An item's standing in an index is one of these, or the generation of the index that holds it.
+# An item's state in an index is one of these, or the generation of the index that holds it.
 TO_PURGE = -1
 WAITING = 0
 LEFT_OUT = 2**31 - 1
@@ -41,7 +41,7 @@ class ItemRow(Base, table=True):
 
     id: int | None = serial()
     room: int = Field(sa_type=BIG_INT)
-    """The account and the chat as one number, which keeps the indexes small."""
+    """The chat's key: its account and id as one number, which keeps the indexes small."""
     key: str | None
     """Its id for users. A blanked message keeps it, and so cannot come back."""
     type: str
@@ -80,7 +80,7 @@ class ChatRow(Base, Leased, table=True):
     __table_args__ = (Index("chats_key", "account", "chat", unique=True), due_index("chats"))
 
     id: int = Field(primary_key=True, sa_type=BIG_INT)
-    """Its room."""
+    """The chat's key: see `chat_key_of`."""
     account: str
     chat: str
     version: int = 0
@@ -94,14 +94,14 @@ class ChatRow(Base, Leased, table=True):
     error: str = ""
 
 
-class StudyRow(Base, Leased, table=True):
+class HistoryJobRow(Base, Leased, table=True):
     """The job of learning from a chat's imported history."""
 
     __tablename__ = "studies"
     __table_args__ = (due_index("studies"),)
 
     id: int = Field(primary_key=True, sa_type=BIG_INT)
-    """Its room."""
+    """The chat's key: see `chat_key_of`."""
     account: str
     chat: str
     learnt_to: int = Field(default=0, sa_type=BIG_INT)
@@ -237,7 +237,7 @@ class IndexRow(Base, table=True):
 items = table_of(ItemRow)
 names = table_of(NameRow)
 chats = table_of(ChatRow)
-studies = table_of(StudyRow)
+history_jobs = table_of(HistoryJobRow)
 memories = table_of(MemoryRow)
 evidence = table_of(EvidenceRow)
 notes = table_of(NoteRow)

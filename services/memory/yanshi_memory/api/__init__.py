@@ -4,8 +4,8 @@ from fastapi import APIRouter
 
 from yanshi_memory.api import distilling, learning, memories
 from yanshi_memory.index.indexes import Indexes
-from yanshi_memory.learning.history_learner import Student
-from yanshi_memory.learning.learner import Learner
+from yanshi_memory.learning.history_learner import HistoryLearner
+from yanshi_memory.learning.live_learner import LiveLearner
 from yanshi_memory.recall.answering import Recaller
 from yanshi_runtime.service.context import ServiceContext
 
@@ -14,11 +14,12 @@ def routes(
     context: ServiceContext,
     indexes: Indexes,
     recaller: Recaller,
-    learner: Learner,
-    student: Student,
+    learner: LiveLearner,
+    history_learner: HistoryLearner,
 ) -> APIRouter:
     router = APIRouter()
-    memories.add_routes(router, context, indexes, recaller)
-    learning.add_routes(router, context, indexes, learner, student)
-    distilling.add_routes(router, context)
+    settings, clock, database = context.settings, context.clock, context.database
+    memories.add_routes(router, settings, clock, database, indexes, recaller, context.withdraw)
+    learning.add_routes(router, settings, clock, database, indexes, learner, history_learner)
+    distilling.add_routes(router, settings, clock)
     return router

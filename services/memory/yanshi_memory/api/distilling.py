@@ -11,19 +11,20 @@ from yanshi_contracts.memory.distilling import (
     Interview,
     LeftOut,
 )
+from yanshi_runtime.clock import Clock
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.http.routing import NO_CHANGE
 from yanshi_runtime.models.client import ModelClient
 from yanshi_runtime.models.endpoint import Messages
 from yanshi_runtime.processes.streamed_task import StreamedTask, steps_of
-from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.settings.models import Role
+from yanshi_runtime.settings.root import Settings
 
 A = "/accounts/{account}"
 
 
-def add_routes(router: APIRouter, context: ServiceContext) -> None:
-    work = StreamedTask(context.settings)
+def add_routes(router: APIRouter, settings: Settings, clock: Clock) -> None:
+    work = StreamedTask(settings)
 
     @router.post(f"{A}/distil/groundwork", openapi_extra=NO_CHANGE, **steps_of(Groundwork))
     async def lay_groundwork(account: str, ask: DistilAsk) -> Response:
@@ -33,7 +34,7 @@ def add_routes(router: APIRouter, context: ServiceContext) -> None:
     @router.post(f"{A}/distil/character")
     async def write_character(account: str, ask: CharacterAsk) -> Distilled:
         """Send an offer's material to the model, and add the claims that pass to the draft."""
-        return await _characterise(context, account, ask)
+        return await _characterise(settings, clock, account, ask)
 
     @router.post("/distil/interview", openapi_extra=NO_CHANGE)
     async def draft_from_interview(answers: Interview) -> Distilled:
@@ -43,25 +44,26 @@ def add_routes(router: APIRouter, context: ServiceContext) -> None:
         return from_answers(answers)
 
 
-async def _characterise(context: ServiceContext, account: str, ask: CharacterAsk) -> Distilled:
+async def _characterise(
+    settings: Settings, clock: Clock, account: str, ask: CharacterAsk
+) -> Distilled:
     """One call writes the character, and a second checks it."""
     from yanshi_history.persona import claims, drafting
 
     material = [*ask.material.lines, *ask.material.memories]
-    if not (
-        context.settings.models.resolve("memory") and context.settings.models.resolve("review")
-    ):
-        raise BadInput("No model is set. Set one with `yanshi init`.")
+    if not (settings.models.resolve("memory") and settings.models.resolve("review")):
+        raise BadInput("memory.api.no_model")
     if not material:
-        raise BadInput("The material holds no line.")
+        raise BadInput("memory.api.no_material")
     calls: list[ModelCall] = []
     errors: list[str] = []
 
     async def answer_to(role: Role, prompt: Messages) -> str:
-        async with ModelClient(context.settings, role, context.clock) as model:
+        async with ModelClient(settings, role, clock) as model:
             answer = await model.ask(account, prompt)
         calls.extend(answer.calls)
-        errors.extend([answer.error] if answer.text is None else [])
+        if answer.text is None:
+            errors.append(answer.error)
         return answer.text or ""
 
     written = await answer_to("memory", claims.writing(material, ask.material.language))

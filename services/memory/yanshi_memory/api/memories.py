@@ -2,7 +2,6 @@
 
 from collections import Counter
 from datetime import datetime, time, timedelta
-from types import SimpleNamespace
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -23,23 +22,31 @@ from yanshi_contracts.memory.memories import (
 from yanshi_contracts.memory.recall import MAX_RECALLED, Recall, RecallPage, search_words
 from yanshi_memory.index.indexes import Indexes
 from yanshi_memory.items import erasure_store
-from yanshi_memory.items.times import local_now
-from yanshi_memory.memories import note_store, people_store, relationship_store
+from yanshi_memory.memories import note_store, people_store, promise_store, relationship_store
 from yanshi_memory.memories import store as memories
 from yanshi_memory.recall.answering import Recaller
-from yanshi_memory.recall.audience import room
+from yanshi_memory.tables import MemoryRow, RelationshipRow
+from yanshi_runtime.clock import Clock
+from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure.eraser import Withdraw
 from yanshi_runtime.errors import NotFound
 from yanshi_runtime.http.routing import Paging
-from yanshi_runtime.service.context import ServiceContext
+from yanshi_runtime.settings.root import Settings
 
 A = "/accounts/{account}"
 
 
 def add_routes(
-    router: APIRouter, context: ServiceContext, indexes: Indexes, recaller: Recaller
+    router: APIRouter,
+    settings: Settings,
+    clock: Clock,
+    database: Database,
+    indexes: Indexes,
+    recaller: Recaller,
+    withdraw: Withdraw,
 ) -> None:
-    read = context.database.read
+    read = database.read
 
     @router.get(f"{A}/recall")
     async def recall(
@@ -69,11 +76,11 @@ def add_routes(
     @router.get("/waiting", include_in_schema=False)
     async def count_waiting() -> dict[str, int]:
         def tonight(account: str) -> datetime:
-            now = local_now(context, account)
+            now = settings.local_time(account, clock.now())
             return datetime.combine(now.date() + timedelta(days=1), time(), now.tzinfo)
 
-        due = await read(lambda tx: memories.promised(tx, list(context.settings.accounts)))
-        return Counter(row.account for row in due if row.due_at < tonight(row.account))
+        due = await read(lambda tx: promise_store.due_times(tx, list(settings.accounts)))
+        return Counter(account for account, due_at in due if due_at < tonight(account))
 
     @router.get(f"{A}/memories")
     async def list_memories(
@@ -90,17 +97,18 @@ def add_routes(
 
         `q` finds part of the text, and `due_before` the promises that are due by then.
         """
-        query = memories.of_account(account, chat=chat, person=person, kind=kind, state=state)
-        columns = query.selected_columns
-        if chat:
-            query = query.where(columns.room == room(account, chat))
-        if q:
-            query = query.where(columns.text.icontains(q, autoescape=True))
-        if due_before:
-            query = query.where(memories.is_due(account, state, due_before))
+        query = memories.listed(
+            account,
+            chat=chat,
+            person=person,
+            kind=kind,
+            state=state,
+            holding=q,
+            due_before=due_before,
+        )
 
         def page(tx: Tx) -> Page[Memory]:
-            rows = paging.page(tx, query, SimpleNamespace)
+            rows = paging.page(tx, query, MemoryRow)
             return Page(items=memories.with_sources(tx, rows.items), next=rows.next)
 
         return await read(page)
@@ -112,21 +120,23 @@ def add_routes(
     @router.get(f"{A}/memories/{{id}}/history")
     async def get_history(account: str, id: Id) -> Page[Memory]:
         """A memory, what it replaced and what replaced it, newest first."""
-        line = await read(lambda tx: memories.with_sources(tx, memories.history(tx, account, id)))
-        return Page(items=line)
+        versions = await read(
+            lambda tx: memories.with_sources(tx, memories.history(tx, account, id))
+        )
+        return Page(items=versions)
 
     @router.patch(f"{A}/memories/{{id}}")
     async def change_memory(account: str, id: Id, change: MemoryChange) -> Memory:
         """Correct a memory, make it known to every chat of the account, or settle a promise."""
-        now = context.clock.now()
-        standing = await indexes.write(lambda tx: memories.edit(tx, account, id, change, now))
-        return await get_memory(account, standing)
+        now = clock.now()
+        current_id = await indexes.write(lambda tx: memories.edit(tx, account, id, change, now))
+        return await get_memory(account, current_id)
 
     @router.delete(f"{A}/memories/{{id}}")
     async def delete_memory(account: str, id: Id) -> Removed:
         """Delete a memory, and those that it superseded."""
-        acts = await read(lambda tx: erasure_store.deleting(tx, account, id, context.clock.now()))
-        await indexes.write(lambda tx: context.withdraw(tx, acts))
+        acts = await read(lambda tx: erasure_store.deleting(tx, account, id, clock.now()))
+        await indexes.write(lambda tx: withdraw(tx, acts))
         return Removed(id=id)
 
     @router.get(f"{A}/notes")
@@ -136,14 +146,12 @@ def add_routes(
     @router.put(f"{A}/notes/{{name}}")
     async def put_note(account: str, name: Id, note: NoteBody) -> Note:
         """Give the twin something to know in the chosen chats."""
-        return await indexes.write(
-            lambda tx: note_store.put(tx, account, name, note, context.clock.now())
-        )
+        return await indexes.write(lambda tx: note_store.put(tx, account, name, note, clock.now()))
 
     @router.delete(f"{A}/notes/{{name}}")
     async def delete_note(account: str, name: Id) -> Removed:
         if not await indexes.write(lambda tx: note_store.remove(tx, account, name)):
-            raise NotFound(f"There is no note {name!r}.")
+            raise NotFound("memory.memories.no_note", name=name)
         return Removed(id=name)
 
     @router.get(f"{A}/people")
@@ -159,7 +167,7 @@ def add_routes(
     ) -> Page[RelationshipInFull]:
         def page(tx: Tx) -> Page[RelationshipInFull]:
             query = relationship_store.of_account(account, person)
-            rows = paging.page(tx, query, SimpleNamespace)
+            rows = paging.page(tx, query, RelationshipRow)
             return Page(items=relationship_store.in_full(tx, rows.items), next=rows.next)
 
         return await read(page)
@@ -169,5 +177,5 @@ def add_routes(
         account: str, persona: Id, person: Id, pins: RelationshipPin
     ) -> RelationshipInFull:
         """Fix parts of a relationship, so that learning leaves them alone."""
-        pair, now = relationship_store.Pair(account, persona, person), context.clock.now()
-        return await context.database.write(lambda tx: relationship_store.pin(tx, pair, pins, now))
+        pair, now = relationship_store.Pair(account, persona, person), clock.now()
+        return await database.write(lambda tx: relationship_store.pin(tx, pair, pins, now))

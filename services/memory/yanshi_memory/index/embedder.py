@@ -61,17 +61,17 @@ class Embedder:
         today = self._clock.now().date()
         spent = await self._database.read(lambda tx: budget_store.embedded_on(tx, today))
         if 0 < self._daily_tokens <= spent:
-            raise Outage("Today's memory.daily_embedding_tokens are spent.")
+            raise Outage("memory.index.tokens_spent")
         answer = await self._model.embed(account, texts, timeout_s=timeout_s)
         if not answer.vectors:
             kind = _Refused if answer.calls[-1].status in _REFUSALS else Outage
-            raise kind(f"The embedding model failed: {answer.error}.")
+            raise kind("memory.index.embedder_failed", error=answer.error)
         await self._database.write(lambda tx: self._charge(tx, account, answer))
         self.size = max(map(len, answer.vectors))
         return list(answer.vectors)
 
     def _charge(self, tx: Tx, account: str, answer: Answer) -> None:
-        """To the account as a whole, since one call holds the lines of several chats."""
+        """Charges the account as a whole, since one call holds the lines of several chats."""
         now, usage = self._clock.now(), usage_of(answer.calls)
         budget_store.spend_on_embedding(tx, now.date(), sum(each.prompt_tokens for each in usage))
         spent = TokensSpent(

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from uuid import uuid4
 
-from yanshi_memory.index.store import Progress
+from yanshi_memory.index.store import IndexProgress
 from yanshi_runtime.database.base import LEASE, Database
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage
@@ -13,7 +13,7 @@ from yanshi_runtime.service.tasks import cancel_all
 
 
 class IndexLease:
-    def __init__(self, database: Database, progress: Progress) -> None:
+    def __init__(self, database: Database, progress: IndexProgress) -> None:
         self._database = database
         self._progress = progress
         self._holder = uuid4().hex

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, Select, bindparam, func, or_, select, update
+from sqlalchemy import ColumnElement, Select, bindparam, func, or_, select, update
 
-from yanshi_memory.items.chat_store import ROOMS_ON, blocked_in
+from yanshi_memory.items.chat_store import CHATS_ON, blocked_in
 from yanshi_memory.recall.terms import TERMS_VERSION
-from yanshi_memory.tables import LEFT_OUT, TO_PURGE, WAITING, indexes, items
+from yanshi_memory.tables import LEFT_OUT, TO_PURGE, WAITING, IndexRow, indexes, items
 from yanshi_runtime.database.base import LEASE
 from yanshi_runtime.database.transaction import Tx
 
@@ -17,7 +17,25 @@ MAX_COUNTED = 100_000
 _i = items.c
 
 
-class Progress:
+class WaitingItem:
+    """An item that an index has yet to be given, or to drop."""
+
+    id: int
+    type: str
+    account: str
+    chat: str
+    in_group: bool
+    sender: str
+    sender_name: str
+    at_ms: int
+    text: str
+    live: bool
+    index_state: int
+
+
+class IndexProgress:
+    """Reads and records one index's state, and each item's state in that index."""
+
     def __init__(self, name: str, column: str) -> None:
         self.name = name
         self._column = _i[column]
@@ -29,14 +47,14 @@ class Progress:
         self._next = (
             select(
                 *(_i.id, _i.type, _i.account, _i.chat, _i.in_group, _i.sender, _i.sender_name),
-                *(_i.at_ms, _i.text, _i.live, self._column.label("standing")),
+                *(_i.at_ms, _i.text, _i.live, self._column.label("index_state")),
             )
             .where(self._column >= WAITING, self._column < bindparam("generation"))
             .order_by(self._column, _i.id)
             .limit(bindparam("limit"))
         )
         self._chosen = update(items).where(_i.id.in_(bindparam("ids", expanding=True)))
-        self._mark = self._chosen.values({self._column: bindparam("standing")})
+        self._mark = self._chosen.values({self._column: bindparam("index_state")})
         # One that was blanked in the meantime must come round again, to be removed.
         self._mark_held = self._mark.where(_i.text != "")
         self._mark_left_out = self._mark.where(self._column != TO_PURGE)
@@ -45,8 +63,8 @@ class Progress:
         self._first_waiting = waiting.limit(1)
         self._backlog = select(func.count()).select_from(waiting.subquery())
 
-    def state(self, tx: Tx) -> Row[Any]:
-        if (state := tx.row(self._state)) is None:
+    def state(self, tx: Tx) -> IndexRow:
+        if (state := tx.row_as(IndexRow, self._state)) is None:
             raise LookupError(self.name)
         return state
 
@@ -79,25 +97,25 @@ class Progress:
     def held(self, tx: Tx) -> int:
         return tx.count(items, self._held)
 
-    def next(self, tx: Tx, limit: int) -> tuple[int, Sequence[Row[Any]]]:
-        """The generation, and what it lacks. New items go ahead of a rebuild."""
+    def next(self, tx: Tx, limit: int) -> tuple[int, Sequence[WaitingItem]]:
+        """Returns the generation, and the items that it lacks. New items go ahead of a rebuild."""
         generation = self.state(tx).generation
-        return generation, tx.rows(self._next, generation=generation, limit=limit)
+        return generation, tx.rows_as(WaitingItem, self._next, generation=generation, limit=limit)
 
     def to_purge(self, tx: Tx) -> list[int]:
         return [id for (id,) in tx.rows(self._to_purge)]
 
     def mark(self, tx: Tx, generation: int, held: list[int], left_out: list[int]) -> None:
         if held:
-            tx.execute(self._mark_held, {"ids": held, "standing": generation})
+            tx.execute(self._mark_held, {"ids": held, "index_state": generation})
         if left_out:
-            tx.execute(self._mark_left_out, {"ids": left_out, "standing": LEFT_OUT})
+            tx.execute(self._mark_left_out, {"ids": left_out, "index_state": LEFT_OUT})
 
     def mark_purged(self, tx: Tx, ids: list[int]) -> None:
-        tx.execute(self._mark, {"ids": ids, "standing": LEFT_OUT})
+        tx.execute(self._mark, {"ids": ids, "index_state": LEFT_OUT})
 
 
-class _WordsProgress(Progress):
+class _WordsIndexProgress(IndexProgress):
     def begin(self, tx: Tx) -> None:
         """An index of other terms is written over item by item, and so stays in use meanwhile."""
         super().begin(tx)
@@ -110,21 +128,21 @@ class _WordsProgress(Progress):
             self.describe(tx, TERMS_VERSION, 0)
 
 
-WORDS = _WordsProgress("words", "indexed_as")
-MEANINGS = Progress("meanings", "embedded_as")
+WORDS = _WordsIndexProgress("words", "indexed_as")
+MEANINGS = IndexProgress("meanings", "embedded_as")
 
 
-def offer_to_embedder(tx: Tx, rooms: Sequence[int] | Select[Any] = ROOMS_ON) -> None:
-    withheld = (_i.room.in_(rooms), _i.embedded_as.is_(None), _i.text != "")
+def offer_to_embedder(tx: Tx, chat_keys: Sequence[int] | Select[Any] = CHATS_ON) -> None:
+    withheld = (_i.room.in_(chat_keys), _i.embedded_as.is_(None), _i.text != "")
     tx.execute(update(items).where(*withheld).values(embedded_as=WAITING))
 
 
-def withhold_from_embedder(tx: Tx, rows: Sequence[Row[Any]]) -> set[int]:
-    """Those whose chat is `off`, or whose sender is blocked, stop waiting. Returns their ids."""
+def withhold_from_embedder(tx: Tx, rows: Sequence[WaitingItem]) -> set[int]:
+    """Withholds the items of `off` chats and of blocked senders, and returns their ids."""
     tx.lock(["configure"])
     blocked = {key: blocked_in(tx, *key) for key in {(row.account, row.chat) for row in rows}}
     theirs = [row.id for row in rows if row.sender in blocked[row.account, row.chat]]
-    barred = or_(_i.room.not_in(ROOMS_ON), _i.id.in_(theirs))
+    barred = or_(_i.room.not_in(CHATS_ON), _i.id.in_(theirs))
     off = (_i.id.in_([row.id for row in rows]), _i.text != "", barred)
     withheld = tx.rows(update(items).where(*off).values(embedded_as=None).returning(_i.id))
     return {id for (id,) in withheld}

@@ -4,13 +4,15 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
-
-from sqlalchemy import Row
 
 from yanshi_memory.index.base import Index, Vector
 from yanshi_memory.index.embedder import TEXTS_A_CALL, Embedder
-from yanshi_memory.index.store import MEANINGS, offer_to_embedder, withhold_from_embedder
+from yanshi_memory.index.store import (
+    MEANINGS,
+    WaitingItem,
+    offer_to_embedder,
+    withhold_from_embedder,
+)
 from yanshi_memory.index.sync_sparse import Indexer
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
@@ -38,12 +40,12 @@ class DenseIndexer(Indexer):
         vector = await self._embedder.embed_query(account, text, timeout_s=QUERY_TIMEOUT_S)
         if self._size not in (0, len(vector)):
             self.wake()
-            raise Outage("The index holds another model's vectors.")
+            raise Outage("memory.index.other_model")
         return vector
 
-    async def _vectors(self, rows: Sequence[Row[Any]]) -> dict[int, Vector]:
+    async def _vectors(self, rows: Sequence[WaitingItem]) -> dict[int, Vector]:
         withheld = await self._database.write(partial(withhold_from_embedder, rows=rows))
-        by_account: dict[str, list[Row[Any]]] = defaultdict(list)
+        by_account: dict[str, list[WaitingItem]] = defaultdict(list)
         for row in rows:
             if row.id not in withheld:
                 by_account[row.account].append(row)
@@ -56,7 +58,7 @@ class DenseIndexer(Indexer):
         await self._follow_model()
         return {id: vector for answer in answers for id, vector in answer.items()}
 
-    async def _embed(self, account: str, rows: Sequence[Row[Any]]) -> dict[int, Vector]:
+    async def _embed(self, account: str, rows: Sequence[WaitingItem]) -> dict[int, Vector]:
         texts = [f"{row.sender_name}: {row.text}" if row.sender_name else row.text for row in rows]
         vectors = await self._embedder.embed(account, texts)
         return {row.id: vector for row, vector in zip(rows, vectors, strict=True)}
@@ -66,7 +68,7 @@ class DenseIndexer(Indexer):
         await self._follow_model()
 
     async def _follow_model(self) -> None:
-        """Vectors of two models, or of two sizes, cannot be compared."""
+        """Starts over after a change of model or size, whose vectors cannot be compared."""
         state = await self._database.read(MEANINGS.state)
         name, size = self._embedder.name, self._embedder.size
         is_other = state.model != name or bool(size and state.size not in (0, size))

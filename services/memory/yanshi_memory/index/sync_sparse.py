@@ -4,14 +4,12 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from prometheus_client import Counter
-from sqlalchemy import Row
 
 from yanshi_memory.index.base import Hit, Index, Point, Search, Vector
 from yanshi_memory.index.lease import IndexLease
-from yanshi_memory.index.store import Progress
+from yanshi_memory.index.store import IndexProgress, WaitingItem
 from yanshi_memory.recall.audience import scopes_of
 from yanshi_memory.recall.terms import text_vector
 from yanshi_memory.tables import WAITING
@@ -37,7 +35,7 @@ class Indexer:
 
     batch = 1000
 
-    def __init__(self, database: Database, index: Index, progress: Progress) -> None:
+    def __init__(self, database: Database, index: Index, progress: IndexProgress) -> None:
         self.whole = False
         """Whether a search sees everything but the last moment's items."""
         self._database = database
@@ -48,7 +46,7 @@ class Indexer:
         self._woken = asyncio.Event()
         self._drained = asyncio.Event()
         self._opened = False
-        self._distrusted = False
+        self._was_restored = False
         self._last_count: int | None = None
 
     async def __aenter__(self) -> None:
@@ -61,10 +59,10 @@ class Indexer:
         self._drained.clear()
         self._woken.set()
 
-    def distrust(self, tx: Tx) -> None:
-        """After a restore, a server's index may hold items that SQL no longer knows."""
+    def rebuild_after_restore(self, tx: Tx) -> None:
+        """Starts a rebuild, since a server's index may hold items that SQL no longer knows."""
         self._progress.start_over(tx)
-        self._distrusted = True
+        self._was_restored = True
 
     async def caught_up(self, *, at_most_s: float) -> None:
         self.wake()
@@ -79,7 +77,7 @@ class Indexer:
             try:
                 await self._start_over()
             except Exception as error:
-                raise Outage(f"The index cannot be emptied: {describe(error)}.") from None
+                raise Outage("memory.index.not_emptied", error=describe(error)) from None
         self.wake()
 
     async def run(self) -> None:
@@ -103,9 +101,9 @@ class Indexer:
             if not more:
                 if not self._woken.is_set():
                     self._drained.set()
-                await self._lull()
+                await self._wait_until_quiet()
 
-    async def _lull(self) -> None:
+    async def _wait_until_quiet(self) -> None:
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(self._woken.wait(), CHECK_EVERY_S)
         latest = time.monotonic() + MAX_DELAY_S
@@ -114,7 +112,7 @@ class Indexer:
             await asyncio.sleep(QUIET_S)
 
     async def _step(self) -> bool:
-        """True if there is more to do at once."""
+        """Checks the index and works on its backlog. True if there is more to do at once."""
         await self._verify()
         if not await self._database.read(self._progress.is_behind):
             self.whole = True
@@ -136,12 +134,12 @@ class Indexer:
             lambda tx: self._progress.next(tx, self.batch + 1)
         )
         more, rows = len(rows) > self.batch, rows[: self.batch]
-        is_rebuilding = bool(rows) and rows[-1].standing != WAITING
+        is_rebuilding = bool(rows) and rows[-1].index_state != WAITING
         if more or is_rebuilding:
             self.whole = False
         if more and (is_rebuilding or not rows[-1].live):
             await wait_for_idle_loop()
-        held, left_out = await self._take(rows) if rows else ([], [])
+        held, left_out = await self._index_rows(rows) if rows else ([], [])
         # Before the mark, so that recall is never partial once the backlog is 0.
         self.whole = not more
         if rows:
@@ -154,7 +152,7 @@ class Indexer:
         """A replica that has lost the lease records nothing."""
         await self._database.write(lambda tx: mark(tx) if self._lease.renew(tx) else None)
 
-    async def _take(self, rows: Sequence[Row[Any]]) -> tuple[list[int], list[int]]:
+    async def _index_rows(self, rows: Sequence[WaitingItem]) -> tuple[list[int], list[int]]:
         """Returns the ids that the index now holds, and those that it never will."""
         vectors = await self._vectors([row for row in rows if row.text])
         points = [
@@ -167,13 +165,13 @@ class Indexer:
         blanked = [row.id for row in rows if not row.text]
         wordless = [id for id, vector in vectors.items() if not vector]
         # An index that is being written over may hold a point of the earlier terms.
-        outdated = [row.id for row in rows if row.standing != WAITING and row.id in wordless]
+        outdated = [row.id for row in rows if row.index_state != WAITING and row.id in wordless]
         if blanked or outdated:
             await self._index.remove(blanked + outdated)
         indexed.labels(self._progress.name).inc(len(points))
         return [point.id for point in points], blanked + wordless
 
-    async def _vectors(self, rows: Sequence[Row[Any]]) -> dict[int, Vector]:
+    async def _vectors(self, rows: Sequence[WaitingItem]) -> dict[int, Vector]:
         """An empty vector leaves its item out of the index."""
         return {row.id: text_vector(row.text) for row in rows}
 
@@ -181,9 +179,9 @@ class Indexer:
         if not self._opened:
             await self._index.open()
             self._opened, self._last_count = True, None
-        if self._distrusted:
+        if self._was_restored:
             await self._start_over()
-            self._distrusted = False
+            self._was_restored = False
         count = await self._index.count()
         if self._last_count is None or count < self._last_count:
             # Counted again afterwards, since another replica may be adding or removing.

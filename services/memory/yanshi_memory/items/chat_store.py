@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, bindparam, func, or_, select, update
 
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, Mode
 from yanshi_contracts.judge.configured import ChatConfigured
-from yanshi_memory.recall.audience import PUBLIC, room
+from yanshi_memory.recall.audience import PUBLIC, chat_key_of
 from yanshi_memory.tables import chats
 from yanshi_runtime.database.transaction import Tx
 
@@ -22,34 +22,34 @@ def in_force(setting: str) -> ColumnElement[str]:
 
 
 IS_ON = func.coalesce(in_force("mode"), Mode.OFF.value) != Mode.OFF.value
-ROOMS_ON = select(chats.c.id).where(or_(IS_ON, chats.c.chat == PUBLIC))
-"""The rooms whose items a model may see."""
-_ROOM_IS_ON = ROOMS_ON.where(chats.c.id == bindparam("room"))
+CHATS_ON = select(chats.c.id).where(or_(IS_ON, chats.c.chat == PUBLIC))
+"""The chats whose items a model may see."""
+_CHAT_IS_ON = CHATS_ON.where(chats.c.id == bindparam("chat_key"))
 
 
-def is_on(tx: Tx, room: int) -> bool:
-    return tx.row(_ROOM_IS_ON, room=room) is not None
+def is_on(tx: Tx, chat_key: int) -> bool:
+    return tx.row(_CHAT_IS_ON, chat_key=chat_key) is not None
 
 
 def blocked_in(tx: Tx, account: str, chat: str) -> set[str]:
     lists = select(chats.c.blocked).where(
-        chats.c.id.in_([room(account, chat), room(account, ACCOUNT_DEFAULTS)])
+        chats.c.id.in_([chat_key_of(account, chat), chat_key_of(account, ACCOUNT_DEFAULTS)])
     )
     return {person for (people,) in tx.rows(lists) for person in people or ()}
 
 
 def ensure(tx: Tx, account: str, chat: str) -> int:
-    tx.lock([str(room(account, chat))])
-    tx.insert_new(chats, [{"id": room(account, chat), "account": account, "chat": chat}])
-    return room(account, chat)
+    tx.lock([str(chat_key_of(account, chat))])
+    tx.insert_new(chats, [{"id": chat_key_of(account, chat), "account": account, "chat": chat}])
+    return chat_key_of(account, chat)
 
 
 def configure(tx: Tx, change: ChatConfigured) -> Sequence[int]:
-    """Returns the rooms that this switched on."""
+    """Returns the chats that this switched on."""
     tx.lock(["configure"])
     id = ensure(tx, change.account, change.chat)
     everywhere = change.chat == ACCOUNT_DEFAULTS
-    affected = ROOMS_ON.where(chats.c.account == change.account if everywhere else chats.c.id == id)
+    affected = CHATS_ON.where(chats.c.account == change.account if everywhere else chats.c.id == id)
     before = set(tx.rows(affected))
     tx.execute(
         update(chats)

@@ -10,31 +10,37 @@ from yanshi_memory.index.indexes import Indexes
 from yanshi_memory.items import chat_store, erasure_store, link_store
 from yanshi_memory.items import store as items
 from yanshi_memory.learning import batch_store
-from yanshi_memory.learning.history_learner import Student
-from yanshi_memory.learning.learner import Learner
-from yanshi_memory.recall.audience import room
+from yanshi_memory.learning.history_learner import HistoryLearner
+from yanshi_memory.learning.live_learner import LiveLearner
+from yanshi_memory.recall.audience import chat_key_of
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.eraser import Withdraw
 
 
-class Hearing:
+class Consumer:
     def __init__(
-        self, indexes: Indexes, learner: Learner, student: Student, withdraw: Withdraw
+        self,
+        indexes: Indexes,
+        learner: LiveLearner,
+        history_learner: HistoryLearner,
+        withdraw: Withdraw,
     ) -> None:
         self._withdraw = withdraw
         self._indexes = indexes
         self._learner = learner
-        self._student = student
+        self._history_learner = history_learner
 
-    def hear(self, tx: Tx, messages: Sequence[ArchivedMessage]) -> None:
+    def store_messages(self, tx: Tx, messages: Sequence[ArchivedMessage]) -> None:
         if items.add_messages(tx, messages, embed=self._indexes.meanings is not None):
             self._withdraw(tx, erasure_store.deleting_unfounded(tx, messages[-1].archived_at))
-        tx.after_commit(self._learner.heard)
+        tx.after_commit(self._learner.look_soon)
         self._indexes.changed(tx)
 
-    def hear_history(self, tx: Tx, messages: Sequence[ArchivedMessage]) -> None:
-        self.hear(tx, messages)
-        self._student.resume(tx, {room(message.account, message.chat) for message in messages})
+    def store_history(self, tx: Tx, messages: Sequence[ArchivedMessage]) -> None:
+        self.store_messages(tx, messages)
+        self._history_learner.resume(
+            tx, {chat_key_of(message.account, message.chat) for message in messages}
+        )
 
     def relink(self, tx: Tx, linked: list[NameLinked]) -> None:
         self._withdraw(tx, link_store.relink(tx, linked))
@@ -51,13 +57,12 @@ class Hearing:
             blocked = chat_store.blocked_in(tx, change.account, change.chat)
             if switched_on := chat_store.configure(tx, change):
                 batch_store.start_from(tx, switched_on, change.at)
-                tx.after_commit(self._learner.heard)
-                self._student.resume(tx, switched_on)
+                tx.after_commit(self._learner.look_soon)
+                self._history_learner.resume(tx, switched_on)
                 if self._indexes.meanings:
                     progress.offer_to_embedder(tx, switched_on)
                     self._indexes.changed(tx)
-            if self._indexes.meanings and blocked - chat_store.blocked_in(
-                tx, change.account, change.chat
-            ):
+            unblocked = blocked - chat_store.blocked_in(tx, change.account, change.chat)
+            if self._indexes.meanings and unblocked:
                 progress.offer_to_embedder(tx)
                 self._indexes.changed(tx)

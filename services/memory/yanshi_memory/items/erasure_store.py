@@ -1,4 +1,4 @@
-"""What memory's tables hold, and what an act of privacy takes out of them."""
+"""Carries out the parts of an act of privacy that the tables' declarations do not cover."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -8,51 +8,18 @@ from sqlalchemy import delete, func, or_, select, update
 
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
 from yanshi_contracts.ingest.messages import Origin
-from yanshi_memory import tables
 from yanshi_memory.items import store as item_store
 from yanshi_memory.items.times import to_ms
 from yanshi_memory.memories import relationship_store
 from yanshi_memory.memories import store as memory_store
-from yanshi_memory.recall.audience import MESSAGE, room
-from yanshi_memory.tables import chats, items, memories, names
+from yanshi_memory.recall.audience import MESSAGE, chat_key_of
+from yanshi_memory.tables import MemoryRow, chats, items, memories, names
 from yanshi_runtime.database.tables import json_contains
-from yanshi_runtime.database.transaction import AnyRow, Tx
-from yanshi_runtime.erasure.declarations import Declaration, Exempt, Words
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.eraser import Withdraw
 from yanshi_runtime.erasure.repeats import repeats
 
-_OF_A_PERSON = (Act.ERASURE, Act.FORGET)
-
-TABLES: tuple[Declaration, ...] = (
-    Words(
-        items,
-        {"text": "", "sender_name": ""},
-        people=("sender", "chat", "sources"),
-        expires_by=None,
-        acts=_OF_A_PERSON,
-        heard_at="heard_ms",
-        only=[items.c.type != "note"],
-        clear_with=partial(item_store.blank, purge=True),
-    ),
-    Words(
-        memories,
-        None,
-        people=("chat", "people"),
-        expires_by=None,
-        acts=_OF_A_PERSON,
-        clear_with=memory_store.remove,
-    ),
-    Exempt(tables.evidence, "Its rows go with their memory."),
-    Exempt(tables.relationships, "`finish` removes a person's."),
-    Exempt(tables.manners, "Its rows go with their relationship."),
-    Exempt(names, "`finish` removes a person's."),
-    Exempt(tables.notes, "It holds the owner's own notes."),
-    Exempt(chats, "It holds settings and progress."),
-    Exempt(tables.studies, "It holds progress."),
-    Exempt(tables.spent, "It holds counts of tokens."),
-    Exempt(tables.embedding_spent, "It holds counts of tokens."),
-    Exempt(tables.indexes, "It holds the state of each index."),
-)
+ACTS_ON_A_PERSON = (Act.ERASURE, Act.FORGET)
 
 
 def begin(withdraw: Withdraw, tx: Tx, act: WordsWithdrawn) -> None:
@@ -68,8 +35,8 @@ def begin(withdraw: Withdraw, tx: Tx, act: WordsWithdrawn) -> None:
 
 
 def _pass_over_evidence(tx: Tx, act: WordsWithdrawn) -> None:
-    """A backup from before the memory was learnt would have it learnt again."""
-    here = room(act.account, act.chat)
+    """Moves the cursor past a deleted memory's evidence, which an old backup would learn again."""
+    here = chat_key_of(act.account, act.chat)
     heard = (items.c.room == here, items.c.live, items.c.heard_ms <= to_ms(act.at))
     if last := tx.scalar(select(func.max(items.c.id)).where(*heard)):
         behind = update(chats).where(chats.c.id == here, chats.c.learnt_to < last)
@@ -77,11 +44,13 @@ def _pass_over_evidence(tx: Tx, act: WordsWithdrawn) -> None:
 
 
 def finish(tx: Tx, act: WordsWithdrawn) -> None:
-    if act.kind in _OF_A_PERSON and act.person and not act.chat:
+    if act.kind in ACTS_ON_A_PERSON and act.person and not act.chat:
         relationship_store.remove(tx, act.account, act.person)
-        rooms = select(chats.c.id).where(chats.c.account == act.account)
-        named = or_(names.c.person == act.person, names.c.room == room(act.account, act.person))
-        tx.execute(delete(names).where(named, names.c.room.in_(rooms)))
+        chat_keys = select(chats.c.id).where(chats.c.account == act.account)
+        named = or_(
+            names.c.person == act.person, names.c.room == chat_key_of(act.account, act.person)
+        )
+        tx.execute(delete(names).where(named, names.c.room.in_(chat_keys)))
 
 
 def forgetting(account: str, person: str, now: datetime) -> WordsWithdrawn:
@@ -90,8 +59,9 @@ def forgetting(account: str, person: str, now: datetime) -> WordsWithdrawn:
 
 def deleting(tx: Tx, account: str, id: str, now: datetime) -> list[WordsWithdrawn]:
     """Returns the acts that delete a memory, those that it superseded, and the twin's echoes."""
-    line = memory_store.history(tx, account, id)
-    return _deleting(tx, line[[row.id for row in line].index(id) :], now)
+    versions = memory_store.history(tx, account, id)
+    place = [row.id for row in versions].index(id)
+    return _deleting(tx, versions[place:], now)
 
 
 def deleting_unfounded(tx: Tx, now: datetime) -> list[WordsWithdrawn]:
@@ -99,20 +69,20 @@ def deleting_unfounded(tx: Tx, now: datetime) -> list[WordsWithdrawn]:
     return [act for row in memory_store.unfounded(tx) for act in _deleting(tx, [row], now)]
 
 
-def _deleting(tx: Tx, doomed: Sequence[AnyRow], now: datetime) -> list[WordsWithdrawn]:
-    account = doomed[0].account
+def _deleting(tx: Tx, deleted: Sequence[MemoryRow], now: datetime) -> list[WordsWithdrawn]:
+    account = deleted[0].account
     act = partial(WordsWithdrawn, kind=Act.DELETE_MEMORY, account=account, at=now)
-    i, people = items.c, {person for row in doomed for person in row.people}
+    i, people = items.c, {person for row in deleted for person in row.people}
     twins = select(i.chat, i.key, i.text).where(
         i.room.in_(select(chats.c.id).where(chats.c.account == account)),
         i.type == MESSAGE,
-        i.at_ms >= min(row.heard_ms for row in doomed),
+        i.at_ms >= min(row.heard_ms for row in deleted),
         i.origin.in_([Origin.TWIN.value, Origin.UNSURE.value]),
-        or_(*(json_contains(i.sources, person) for person in people), i.room == doomed[0].room),
+        or_(*(json_contains(i.sources, person) for person in people), i.room == deleted[0].room),
     )
     echoes = [
         act(chat=said.chat, message=said.key)
         for said in tx.rows(twins)
-        if any(repeats(said.text, row.text) for row in doomed)
+        if any(repeats(said.text, row.text) for row in deleted)
     ]
-    return [*(act(chat=row.chat, memory=row.id) for row in doomed), *echoes]
+    return [*(act(chat=row.chat, memory=row.id) for row in deleted), *echoes]

@@ -8,8 +8,8 @@ from yanshi_contracts.common.erasure import WordsWithdrawn
 from yanshi_contracts.ingest.history import NameLinked
 from yanshi_memory.items import erasure_store
 from yanshi_memory.memories import relationship_store
-from yanshi_memory.recall.audience import room
-from yanshi_memory.tables import WAITING, items, memories, names, relationships
+from yanshi_memory.recall.audience import chat_key_of
+from yanshi_memory.tables import WAITING, MemoryRow, NameRow, items, memories, names, relationships
 from yanshi_runtime.database.tables import json_contains
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
@@ -19,7 +19,7 @@ def relink(tx: Tx, links: Sequence[NameLinked]) -> list[WordsWithdrawn]:
     """Returns an act for each name whose person has asked to be forgotten."""
     erased_at, acts = Tombstones.load(tx).or_forgotten.erased_at, []
     for link in links:
-        here = room(link.account, link.chat)
+        here = chat_key_of(link.account, link.chat)
         tx.lock([str(here)])
         if (link.account, link.person) in erased_at:
             # They asked to be forgotten, and these lines were missed for want of the link.
@@ -38,23 +38,23 @@ def _move_lines(tx: Tx, here: int, link: NameLinked) -> None:
     theirs = update(items).where(i.room == here, i.sender == link.name, i.text != "")
     tx.execute(theirs.values(sender=link.person, **again))
     named = (names.c.room == here, names.c.person == link.name)
-    rows = tx.rows(select(names).where(*named))
-    tx.insert_new(names, [{**row._mapping, "person": link.person} for row in rows])
+    rows = tx.rows_as(NameRow, select(names).where(*named))
+    tx.insert_new(names, [{"room": here, "person": link.person, "name": row.name} for row in rows])
     tx.execute(delete(names).where(*named))
 
 
 def _move_memories(tx: Tx, here: int, link: NameLinked) -> None:
     m = memories.c
-    for row in tx.rows(select(memories).where(m.room == here, json_contains(m.people, link.name))):
-        moved = {
-            key: link.person for key in ("person", "said_by") if row._mapping[key] == link.name
-        }
+    about_name = select(memories).where(m.room == here, json_contains(m.people, link.name))
+    for row in tx.rows_as(MemoryRow, about_name):
+        held = {"person": row.person, "said_by": row.said_by}
+        moved = {column: link.person for column, value in held.items() if value == link.name}
         people = sorted({*row.people, link.person})
         tx.execute(update(memories).where(m.id == row.id).values(people=people, **moved))
 
 
 def _move_relationships(tx: Tx, link: NameLinked) -> None:
-    """One that the person has under their own id stands."""
+    """Gives the name's relationships to the person, who keeps any that they have already."""
     r = relationships.c
     own = tx.rows(select(r.persona).where(r.account == link.account, r.person == link.person))
     by_name = (r.account == link.account, r.person == link.name)

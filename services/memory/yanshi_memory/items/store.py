@@ -10,7 +10,7 @@ from sqlalchemy import Update, bindparam, case, exists, func, insert, select, up
 from yanshi_contracts.ingest.messages import ArchivedMessage, Kind
 from yanshi_memory.items.chat_store import ensure
 from yanshi_memory.items.times import to_ms
-from yanshi_memory.recall.audience import MESSAGE, room
+from yanshi_memory.recall.audience import MESSAGE, chat_key_of
 from yanshi_memory.tables import TO_PURGE, WAITING, chats, items, names
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
@@ -40,13 +40,13 @@ _ADD_NAMES = insert(names).from_select(
 JUST_BLANKED = select(_i.id).where(_i.indexed_as <= WAITING, _i.text == "")
 
 
-def _blanking(standing: int) -> Update:
+def _blanking(state: int) -> Update:
     return update(items).values(
         key=case((_i.type == MESSAGE, _i.key)),
         text="",
         sender_name="",
-        indexed_as=standing,
-        embedded_as=case((_i.embedded_as.is_not(None), standing)),
+        indexed_as=state,
+        embedded_as=case((_i.embedded_as.is_not(None), state)),
     )
 
 
@@ -56,7 +56,7 @@ _REVOKE = _BLANK.where(_i.room == bindparam("r"), _i.key == bindparam("k"), _i.t
 
 
 def add_messages(tx: Tx, messages: Sequence[ArchivedMessage], *, embed: bool) -> bool:
-    """True if any of them revoked another."""
+    """Stores the messages that have words. Returns whether any message revoked another."""
     gone = Tombstones.load(tx).or_forgotten
     rows = [_row(m, embed) for m in messages if _has_words(m) and not gone.covers_message(m)]
     # A revoked message's key is taken even if it has not come yet, so that it never does.
@@ -102,7 +102,7 @@ def withdraw(tx: Tx, account: str, chat: str, id: str, at: datetime, *, purge: b
     """Takes one message out of recall. Its key is taken even if it has yet to come."""
     times = dict.fromkeys(("at_ms", "heard_ms"), to_ms(at))
     add_texts(tx, account, chat, {id: ""}, type=MESSAGE, **times)
-    blank(tx, _i.room == room(account, chat), _i.key == id, _i.type == MESSAGE, purge=purge)
+    blank(tx, _i.room == chat_key_of(account, chat), _i.key == id, _i.type == MESSAGE, purge=purge)
 
 
 def _has_words(message: ArchivedMessage) -> bool:
@@ -113,7 +113,7 @@ def _has_words(message: ArchivedMessage) -> bool:
 
 def _row(message: ArchivedMessage, embed: bool) -> dict[str, Any]:
     return {
-        "room": room(message.account, message.chat),
+        "room": chat_key_of(message.account, message.chat),
         "key": message.id,
         "type": MESSAGE,
         "account": message.account,

@@ -8,7 +8,7 @@ from yanshi_contracts.ingest.history import ImportUndone
 from yanshi_memory.items.store import blank
 from yanshi_memory.items.times import to_ms
 from yanshi_memory.memories import store as memories
-from yanshi_memory.recall.audience import MESSAGE, room
+from yanshi_memory.recall.audience import MESSAGE, chat_key_of
 from yanshi_memory.tables import items, names
 from yanshi_runtime.database.transaction import Tx
 
@@ -17,10 +17,14 @@ _i = items.c
 
 def take_out(tx: Tx, events: Sequence[ImportUndone]) -> None:
     tx.expect_slow()
-    rooms = {room(each.account, each.chat) for each in events}
-    tx.lock(set(map(str, rooms)))
+    chat_keys = {chat_key_of(each.account, each.chat) for each in events}
+    tx.lock(set(map(str, chat_keys)))
     for each in events:
-        named = (_i.room == room(each.account, each.chat), _i.key.in_(each.ids), _i.type == MESSAGE)
+        named = (
+            _i.room == chat_key_of(each.account, each.chat),
+            _i.key.in_(each.ids),
+            _i.type == MESSAGE,
+        )
         # A second delivery must spare a later import, and what was revoked keeps its key.
         held = select(_i.id).where(*named, _i.heard_ms <= to_ms(each.at), _i.text != "")
         chosen = _i.id.in_([id for (id,) in tx.rows(held)])
@@ -28,7 +32,7 @@ def take_out(tx: Tx, events: Sequence[ImportUndone]) -> None:
         # With no key, they do not stand in the way of a corrected import.
         tx.execute(update(items).where(chosen).values(key=None))
     memories.remove_unfounded(tx)
-    for here in rooms:
-        borne = select(_i.sender, _i.sender_name).where(_i.room == here, _i.text != "")
-        unborne = tuple_(names.c.person, names.c.name).not_in(borne.distinct())
-        tx.execute(delete(names).where(names.c.room == here, unborne))
+    for here in chat_keys:
+        in_use = select(_i.sender, _i.sender_name).where(_i.room == here, _i.text != "")
+        unused = tuple_(names.c.person, names.c.name).not_in(in_use.distinct())
+        tx.execute(delete(names).where(names.c.room == here, unused))

@@ -1,1 +1,1 @@
-"""How messages become memories: one model proposes, code checks, and a second call reviews."""
+"""The jobs that turn a chat's messages into memories, with their cursors and budgets."""

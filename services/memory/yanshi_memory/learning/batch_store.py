@@ -10,12 +10,11 @@ from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, Mode
 from yanshi_contracts.memory.memories import ChatLearning, Kind, State
 from yanshi_memory.items.chat_store import IS_ON, blocked_in, in_force
 from yanshi_memory.items.times import to_ms
-from yanshi_memory.learning.batch import Batch, Known, Line
-from yanshi_memory.learning.known import MAX_CONSIDERED, shown_with
-from yanshi_memory.learning.prompts import MAX_LINE_CHARS
+from yanshi_memory.proposals.batch import Batch, BatchLine, KnownMemory
+from yanshi_memory.proposals.known import MAX_CONSIDERED, shown_with
+from yanshi_memory.proposals.prompts import MAX_LINE_CHARS
 from yanshi_memory.recall import store as candidates
-from yanshi_memory.recall.audience import PUBLIC
-from yanshi_memory.recall.audience import room as room_of
+from yanshi_memory.recall.audience import PUBLIC, chat_key_of
 from yanshi_memory.recall.query import names_in
 from yanshi_memory.recall.terms import fold
 from yanshi_memory.tables import chats, items, memories
@@ -34,14 +33,22 @@ _SETTINGS = select(
     _c.learnt_to,
     in_force("mode").label("mode"),
     in_force("persona").label("persona"),
-).where(_c.id == bindparam("room"), IS_ON)
+).where(_c.id == bindparam("chat_key"), IS_ON)
 
 
-def _unlearnt(*columns: Any, room: Any = _c.id, after: Any = _c.learnt_to) -> Select[Any]:
-    return select(*columns).where(_i.room == room, _LIVE, _i.id > after, _i.text != "")
+class _ChatInForce:
+    account: str
+    chat: str
+    learnt_to: int
+    mode: str | None
+    persona: str | None
 
 
-_RIPE = select(_c.id).where(
+def _unlearnt(*columns: Any, chat_key: Any = _c.id, after: Any = _c.learnt_to) -> Select[Any]:
+    return select(*columns).where(_i.room == chat_key, _LIVE, _i.id > after, _i.text != "")
+
+
+_READY_TO_LEARN = select(_c.id).where(
     _c.account == bindparam("account"),
     _c.due_at.is_(None),
     IS_ON,
@@ -52,29 +59,34 @@ _RIPE = select(_c.id).where(
 )
 
 
-def ripe(tx: Tx, account: str, size: int, digest_ms: int) -> list[int]:
-    """The rooms with a full batch, or with anything from before the last digest."""
-    return [id for (id,) in tx.rows(_RIPE, account=account, others=size - 1, digest_ms=digest_ms)]
+def ready_to_learn(tx: Tx, account: str, size: int, digest_ms: int) -> list[int]:
+    """The chats with a full batch, or with anything from before the last digest."""
+    return [
+        id
+        for (id,) in tx.rows(_READY_TO_LEARN, account=account, others=size - 1, digest_ms=digest_ms)
+    ]
 
 
 def make_due(tx: Tx, due: Mapping[int, datetime]) -> None:
-    """A chat that is due already keeps its place in the queue."""
+    """Sets when each chat is due. A chat that is due sooner keeps its place in the queue."""
     at = bindparam("at", type_=_c.due_at.type)
     sooner = update(chats).where(
-        _c.id == bindparam("room"), or_(_c.due_at.is_(None), _c.due_at > at)
+        _c.id == bindparam("chat_key"), or_(_c.due_at.is_(None), _c.due_at > at)
     )
-    tx.execute(sooner.values(due_at=at), [{"room": room, "at": at} for room, at in due.items()])
+    tx.execute(
+        sooner.values(due_at=at), [{"chat_key": chat_key, "at": at} for chat_key, at in due.items()]
+    )
 
 
-def start_from(tx: Tx, rooms: Sequence[int], at: datetime) -> None:
-    """What was said while these chats were `off` is not learnt from."""
+def start_from(tx: Tx, chat_keys: Sequence[int], at: datetime) -> None:
+    """Moves each cursor past what was said while its chat was `off`."""
     last_before = _unlearnt(_i.id).where(_i.heard_ms < to_ms(at)).order_by(_i.id.desc()).limit(1)
     cursor = func.coalesce(last_before.scalar_subquery(), _c.learnt_to)
-    tx.execute(update(chats).where(_c.id.in_(rooms)).values(learnt_to=cursor))
+    tx.execute(update(chats).where(_c.id.in_(chat_keys)).values(learnt_to=cursor))
 
 
-def waiting(tx: Tx, room: int, after: int) -> int:
-    return tx.count(_unlearnt(_i.id, room=room, after=after).limit(MAX_LINES).subquery())
+def waiting(tx: Tx, chat_key: int, after: int) -> int:
+    return tx.count(_unlearnt(_i.id, chat_key=chat_key, after=after).limit(MAX_LINES).subquery())
 
 
 def progress(tx: Tx, account: str) -> list[ChatLearning]:
@@ -88,31 +100,33 @@ def progress(tx: Tx, account: str) -> list[ChatLearning]:
 
 
 def next_batch(
-    tx: Tx, room: int, zone: tzinfo | None, unlearnt: Select[Any] | None = None
+    tx: Tx, chat_key: int, zone: tzinfo | None, unlearnt: Select[Any] | None = None
 ) -> Batch | None:
-    """Of the chat's live messages, unless `unlearnt` selects others."""
-    if (chat := tx.row(_SETTINGS, room=room)) is None:
+    """Returns the next batch of live messages, unless `unlearnt` selects others."""
+    if (chat := tx.row_as(_ChatInForce, _SETTINGS, chat_key=chat_key)) is None:
         return None
     if unlearnt is None:
-        columns = (_i[name] for name in Line._fields)
-        unlearnt = _unlearnt(*columns, room=room, after=chat.learnt_to).order_by(_i.id)
-    lines, chars, last, blocked = [], 0, 0, blocked_in(tx, chat.account, chat.chat)
+        columns = (_i[name] for name in BatchLine._fields)
+        unlearnt = _unlearnt(*columns, chat_key=chat_key, after=chat.learnt_to).order_by(_i.id)
+    lines: list[BatchLine] = []
+    chars = last = 0
+    blocked = blocked_in(tx, chat.account, chat.chat)
     for row in tx.rows(unlearnt.limit(MAX_LINES)):
         if chars >= MAX_CHARS:
             break
         last = row.id
         if blocked.isdisjoint((row.sender, *(row.sources or ()))):
-            lines.append(Line(*row))
+            lines.append(BatchLine(*row))
             chars += min(len(row.text), MAX_LINE_CHARS)
     if not last:
         return None
-    names = candidates.names_in(tx, room)
+    names = candidates.names_in(tx, chat_key)
     spoken_of = {person for _, person in names_in(fold(" ".join(x.text for x in lines)), names)}
     spoken_of -= blocked | {line.sender for line in lines if line.from_me}
     people = {person: name for name, person in names if person in spoken_of}
     people |= {line.sender: line.sender_name for line in lines if not line.from_me}
-    known = select(*(_m[name] for name in Known._fields)).where(
-        _m.room == room,
+    known = select(*(_m[name] for name in KnownMemory._fields)).where(
+        _m.room == chat_key,
         _m.state == State.ACTIVE,
         _m.kind != Kind.RELATIONSHIP,
         or_(_m.person.is_(None), _m.person.in_(people)),
@@ -121,22 +135,22 @@ def next_batch(
     return Batch(
         account=chat.account,
         chat=chat.chat,
-        in_group=candidates.is_group(tx, room),
+        in_group=candidates.is_group(tx, chat_key),
         persona=_speaking_persona(chat),
         zone=zone,
         lines=tuple(lines),
         last=last,
         people=people,
-        known=shown_with(lines, [Known(*row) for row in tx.rows(newest)]),
+        known=shown_with(lines, [KnownMemory(*row) for row in tx.rows(newest)]),
     )
 
 
-def still_stands(tx: Tx, batch: Batch) -> bool:
+def is_still_valid(tx: Tx, batch: Batch) -> bool:
     """Whether all that the models were shown is still there, and may still be shown."""
     Tombstones.load(tx)
-    room = room_of(batch.account, batch.chat)
-    chat = tx.row(_SETTINGS, room=room)
-    named = {person for _, person in candidates.names_in(tx, room)}
+    chat_key = chat_key_of(batch.account, batch.chat)
+    chat = tx.row_as(_ChatInForce, _SETTINGS, chat_key=chat_key)
+    named = {person for _, person in candidates.names_in(tx, chat_key)}
     lines, known = [line.id for line in batch.lines], [each.id for each in batch.known]
     return (
         chat is not None
@@ -148,5 +162,5 @@ def still_stands(tx: Tx, batch: Batch) -> bool:
     )
 
 
-def _speaking_persona(chat: Any) -> str | None:
+def _speaking_persona(chat: _ChatInForce) -> str | None:
     return None if chat.mode == Mode.LISTEN else chat.persona

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from yanshi_contracts.common.words import phrase, say
 from yanshi_contracts.memory.memories import State
-from yanshi_memory.learning.batch import Batch, Claim, Line
 from yanshi_memory.memories import relationship_store
 from yanshi_memory.memories import store as memories
-from yanshi_memory.recall.audience import room
+from yanshi_memory.memories.wording import LABEL_LANGUAGE
+from yanshi_memory.proposals.batch import Batch, BatchLine, Claim
+from yanshi_memory.recall.audience import chat_key_of
 from yanshi_runtime.database.transaction import Tx
 
 
@@ -40,8 +42,9 @@ def _row(batch: Batch, claim: Claim, now: datetime) -> dict[str, Any]:
     known = [claim.replaces] if claim.approved else batch.known
     people = {*_people(lines), *(person for each in known if each for person in each.people)}
     speakers = {line.sender: line.sender_name for line in claim.evidence}
+    names = [name or phrase("memory.learning.someone") for name in speakers.values()]
     return {
-        "room": room(batch.account, batch.chat),
+        "room": chat_key_of(batch.account, batch.chat),
         "account": batch.account,
         "chat": batch.chat,
         "in_group": batch.in_group,
@@ -50,19 +53,19 @@ def _row(batch: Batch, claim: Claim, now: datetime) -> dict[str, Any]:
         "kind": claim.kind,
         "text": claim.text,
         "said_by": next(iter(speakers)) if len(speakers) == 1 else "",
-        "heard_from": "、".join(name or "某人" for name in speakers.values())
+        "heard_from": say(LABEL_LANGUAGE, "memory.learning.names", names=names)
         if claim.hearsay
         else None,
         "people": sorted(people | ({claim.person} if claim.person else set())),
         "heard_ms": min(line.heard_ms for line in lines),
         "public": False,
         "state": (claim.ends_as or State.ACTIVE) if claim.approved else State.REJECTED,
-        "reason": claim.reason,
+        "reason": str(claim.reason or ""),
         "supersedes": claim.replaces.id if claim.replaces and claim.approved else None,
         "due_at": claim.due_at,
         "at": now,
     }
 
 
-def _people(lines: Sequence[Line]) -> set[str]:
+def _people(lines: Sequence[BatchLine]) -> set[str]:
     return {person for line in lines for person in (line.sender, *(line.sources or ()))}

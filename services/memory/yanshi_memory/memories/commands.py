@@ -1,12 +1,10 @@
 """Commands from chats: anyone's about themselves, and the owner's about every memory."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
-from typing import Any
+from operator import attrgetter
 
-from pydantic import ValidationError
-from sqlalchemy import Row
-
+from yanshi_contracts.common.words import say
 from yanshi_contracts.memory.memories import MAX_MEMORY_CHARS, MemoryChange
 from yanshi_contracts.memory.recall import (
     OWNER_COMMAND,
@@ -14,91 +12,144 @@ from yanshi_contracts.memory.recall import (
     CommandAnswer,
     MemoryCommand,
 )
+from yanshi_memory.index.indexes import Indexes
 from yanshi_memory.items import erasure_store
 from yanshi_memory.items.times import from_ms
 from yanshi_memory.memories import store as memories
+from yanshi_memory.memories.wording import recalled_text
+from yanshi_memory.tables import MemoryRow
+from yanshi_runtime.clock import Clock
+from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.eraser import Withdraw
 from yanshi_runtime.erasure.tombstones import together
 from yanshi_runtime.errors import BadInput, NotFound
+from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.text.incoming import cut
 
 MAX_LISTED = 10
 MAX_QUOTED_CHARS = 100
 
-USAGE = "用法：记忆 [关键词]、改记忆 编号 新内容、记忆来源/公开记忆/私密记忆/删记忆 编号"
-NOTHING = "我这里还没有关于你的记忆。"
-HOW_TO_FORGET = "想让我全部忘掉，就发「忘记我」。"
-FORGOTTEN = "好，关于你的记忆都删了，你说过的话我也不会再想起。聊天记录本身还在，只有本人能删。"
+
+class Commands:
+    def __init__(
+        self,
+        settings: Settings,
+        clock: Clock,
+        database: Database,
+        indexes: Indexes,
+        withdraw: Withdraw,
+        sweep: Callable[[list[str]], Awaitable[object]],
+    ) -> None:
+        self._settings = settings
+        self._clock = clock
+        self._database = database
+        self._indexes = indexes
+        self._withdraw = withdraw
+        self._sweep = sweep
+
+    async def answer(self, command: MemoryCommand) -> CommandAnswer:
+        """Carries out a command, and finishes any erasure that it began."""
+
+        def carry_out(tx: Tx) -> CommandAnswer:
+            self._indexes.changed(tx)
+            now = self._settings.local_time(command.account, self._clock.now())
+            if command.person is None:
+                return _for_owner(tx, command, now, self._withdraw)
+            return _for_person(tx, command, command.person, now, self._withdraw)
+
+        answer = await self._database.write(carry_out)
+        if command.person is not None:
+            await self._sweep([command.person])
+        return answer
 
 
-def carry_out(tx: Tx, command: MemoryCommand, now: datetime, withdraw: Withdraw) -> CommandAnswer:
-    text = command.text.strip()
-    if command.person is not None:
-        asked = PERSONAL_COMMAND.fullmatch(text)
-        if asked and asked["forget"]:
-            withdraw(tx, [erasure_store.forgetting(command.account, command.person, now)])
-            return CommandAnswer(text=FORGOTTEN)
-        return _show_own(tx, command.account, command.person)
-    if (asked := OWNER_COMMAND.fullmatch(text)) is None:
-        return CommandAnswer(text=USAGE)
-    try:
-        return _for_owner(
-            tx, (command.account, *command.also), asked["verb"], asked["rest"] or "", now, withdraw
-        )
-    except NotFound:
-        return CommandAnswer(text=f"没有这个编号的记忆。{USAGE}")
-    except ValidationError:
-        return CommandAnswer(text=f"新内容要在 1 到 {MAX_MEMORY_CHARS} 字之间。{USAGE}")
-    except BadInput:
-        return CommandAnswer(text="这条记忆已经不再使用，只能删除。")
-
-
-def _show_own(tx: Tx, account: str, person: str) -> CommandAnswer:
-    rows = memories.shown_to(tx, account, person)
-    if not rows:
-        return CommandAnswer(text=NOTHING)
-    lines = _listed([f"· {memories.wording(row)}" for row in rows])
-    return _answer(["我记得：", *lines, HOW_TO_FORGET], rows)
-
-
-def _for_owner(
-    tx: Tx, accounts: Sequence[str], verb: str, rest: str, now: datetime, withdraw: Withdraw
+def _for_person(
+    tx: Tx, command: MemoryCommand, person: str, now: datetime, withdraw: Withdraw
 ) -> CommandAnswer:
+    asked = PERSONAL_COMMAND.fullmatch(command.text.strip())
+    if asked and asked["forget"]:
+        withdraw(tx, [erasure_store.forgetting(command.account, person, now)])
+        return CommandAnswer(text=_say("forgotten"))
+    rows = memories.shown_to(tx, command.account, person)
+    if not rows:
+        return CommandAnswer(text=_say("nothing_about_you"))
+    lines = _first_few([f"· {recalled_text(row)}" for row in rows])
+    return _answer([_say("i_remember"), *lines, _say("how_to_forget")], rows)
+
+
+def _for_owner(tx: Tx, command: MemoryCommand, now: datetime, withdraw: Withdraw) -> CommandAnswer:
+    asked = OWNER_COMMAND.fullmatch(command.text.strip())
+    if asked is None:
+        return CommandAnswer(text=_say("usage"))
+    accounts, verb, rest = (command.account, *command.also), asked["verb"], asked["rest"] or ""
     if verb == "记忆":
-        found = (row for a in accounts for row in memories.latest(tx, a, rest, MAX_LISTED + 1))
-        rows = sorted(found, key=lambda row: -row.seq)[: MAX_LISTED + 1]
-        lines = _listed([_for_owner_list(row) for row in rows])
-        return _answer([*(lines or ["没有找到记忆。"]), USAGE], rows)
-    id, text = [*rest.split(maxsplit=1), "", ""][:2]
-    account = next((a for a in accounts if tx.row(memories.of_account(a, id=id))), accounts[0])
-    row = memories.find(tx, account, id)
+        return _list(tx, accounts, holding=rest)
+    words = rest.split(maxsplit=1)
+    id, text = words[0] if words else "", "".join(words[1:])
+    account = memories.account_of(tx, accounts, id)
+    if account is None:
+        return CommandAnswer(text=_say("no_such_number") + _say("usage"))
     if verb == "记忆来源":
-        [memory] = memories.with_sources(tx, [row])
-        quotes = [
-            f"{s.at.astimezone(now.tzinfo):%m-%d %H:%M} {s.sender_name}："
-            + cut(s.text, MAX_QUOTED_CHARS)
-            for s in memory.sources[:MAX_LISTED]
-        ]
-        return _answer([_for_owner_list(row), *quotes], [row])
+        return _sources(tx, memories.find(tx, account, id), now)
     if verb == "删记忆":
         withdraw(tx, erasure_store.deleting(tx, account, id, now))
-        return CommandAnswer(text=f"已删除 {id}。")
-    change = (
-        MemoryChange(text=text) if verb == "改记忆" else MemoryChange(public=verb == "公开记忆")
-    )
-    row = memories.find(tx, account, memories.edit(tx, account, id, change, now))
-    return _answer([f"已保存 {_for_owner_list(row)}"], [row])
+        return CommandAnswer(text=_say("deleted", id=id))
+    if verb != "改记忆":
+        return _edit(tx, account, id, MemoryChange(public=verb == "公开记忆"), now)
+    if not 0 < len(text) <= MAX_MEMORY_CHARS:
+        return CommandAnswer(text=_say("bad_length", limit=MAX_MEMORY_CHARS) + _say("usage"))
+    return _edit(tx, account, id, MemoryChange(text=text), now)
 
 
-def _for_owner_list(row: Row[Any]) -> str:
-    return f"{row.id} {memories.wording(row)}{'（公开）' if row.public else ''}"
+def _list(tx: Tx, accounts: Sequence[str], *, holding: str) -> CommandAnswer:
+    limit = MAX_LISTED + 1
+    found = [row for account in accounts for row in memories.latest(tx, account, holding, limit)]
+    rows = sorted(found, key=attrgetter("seq"), reverse=True)[:limit]
+    lines = _first_few([_with_id(row) for row in rows]) or [_say("none_found")]
+    return _answer([*lines, _say("usage")], rows)
 
 
-def _listed(lines: list[str]) -> list[str]:
-    return lines[:MAX_LISTED] + ["……还有更早的。"] * (len(lines) > MAX_LISTED)
+def _sources(tx: Tx, row: MemoryRow, now: datetime) -> CommandAnswer:
+    [memory] = memories.with_sources(tx, [row])
+    quotes = [
+        _say(
+            "quote",
+            at=f"{source.at.astimezone(now.tzinfo):%m-%d %H:%M}",
+            name=source.sender_name,
+            text=cut(source.text, MAX_QUOTED_CHARS),
+        )
+        for source in memory.sources[:MAX_LISTED]
+    ]
+    return _answer([_with_id(row), *quotes], [row])
 
 
-def _answer(lines: list[str], rows: Sequence[Row[Any]]) -> CommandAnswer:
+def _edit(tx: Tx, account: str, id: str, change: MemoryChange, now: datetime) -> CommandAnswer:
+    try:
+        row = memories.find(tx, account, memories.edit(tx, account, id, change, now))
+    except NotFound:
+        return CommandAnswer(text=_say("no_such_number") + _say("usage"))
+    except BadInput:
+        return CommandAnswer(text=_say("only_delete"))
+    return _answer([_say("saved", memory=_with_id(row))], [row])
+
+
+def _with_id(row: MemoryRow) -> str:
+    line = f"{row.id} {recalled_text(row)}"
+    return _say("public", memory=line) if row.public else line
+
+
+def _first_few(lines: list[str]) -> list[str]:
+    if len(lines) <= MAX_LISTED:
+        return lines
+    return [*lines[:MAX_LISTED], _say("there_are_more")]
+
+
+def _say(key: str, **arguments: object) -> str:
+    """Returns a text of these commands, in the language of their verbs."""
+    return say("zh", f"memory.memories.command.{key}", **arguments)
+
+
+def _answer(lines: list[str], rows: Sequence[MemoryRow]) -> CommandAnswer:
     people = together(*(dict.fromkeys(row.people, from_ms(row.heard_ms)) for row in rows))
     return CommandAnswer(text="\n".join(lines), people=people)

@@ -5,11 +5,13 @@ from typing import Any
 
 from sqlalchemy import Select, delete, insert, select
 
+from yanshi_contracts.common.words import say
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS
 from yanshi_contracts.memory.memories import Note, NoteBody
 from yanshi_memory.items import store as item_store
 from yanshi_memory.items.times import to_ms
-from yanshi_memory.recall.audience import PUBLIC, room
+from yanshi_memory.memories.wording import LABEL_LANGUAGE
+from yanshi_memory.recall.audience import PUBLIC, chat_key_of
 from yanshi_memory.recall.passages import passages
 from yanshi_memory.tables import items, notes
 from yanshi_runtime.database.transaction import Tx
@@ -21,10 +23,13 @@ MAX_PASSAGES = 10_000
 
 def put(tx: Tx, account: str, name: str, body: NoteBody, now: datetime) -> Note:
     note = Note(name=name, text=body.text, chats=tuple(dict.fromkeys(body.chats)), at=now)
-    found, at_ms = [f"（主人的笔记）{text}" for text in passages(note.text)], to_ms(now)
+    at_ms = to_ms(now)
+    found = [
+        say(LABEL_LANGUAGE, "memory.memories.label.note", text=text) for text in passages(note.text)
+    ]
     texts = dict(zip(_keys(name, len(found)), found, strict=True))
     if len(texts) * len(_places(note)) > MAX_PASSAGES:
-        raise TooLarge(f"Its passages times its chats are over {MAX_PASSAGES}. Split the note.")
+        raise TooLarge("memory.memories.note_too_large", limit=MAX_PASSAGES)
     remove(tx, account, name)
     tx.execute(insert(notes), {**note.model_dump(), "account": account, "passages": len(texts)})
     for chat in _places(note):
@@ -38,9 +43,11 @@ def remove(tx: Tx, account: str, name: str) -> bool:
     if (row := tx.row(named.returning(notes))) is None:
         return False
     note = Note(**row._mapping)
-    rooms = [room(account, chat) for chat in _places(note)]
+    chat_keys = [chat_key_of(account, chat) for chat in _places(note)]
     i = items.c
-    item_store.blank(tx, i.room.in_(rooms), i.key.in_(_keys(name, row.passages)), i.type == "note")
+    item_store.blank(
+        tx, i.room.in_(chat_keys), i.key.in_(_keys(name, row.passages)), i.type == "note"
+    )
     return True
 
 

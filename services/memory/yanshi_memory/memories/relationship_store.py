@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import Row, Select, and_, bindparam, delete, select, update
+from sqlalchemy import Select, and_, bindparam, delete, select, update
 
 from yanshi_contracts.memory.memories import Manner, RelationshipInFull, RelationshipPin
 from yanshi_contracts.memory.recall import Relationship
-from yanshi_memory.learning.batch import Move
-from yanshi_memory.tables import manners, relationships
+from yanshi_memory.proposals.batch import RelationshipChange
+from yanshi_memory.tables import MannerRow, RelationshipRow, manners, relationships
 from yanshi_runtime.database.transaction import Tx
 
 FIRST_CLOSENESS = 10
@@ -46,7 +46,9 @@ def in_chat(tx: Tx, pair: Pair, chat: str, now: datetime) -> Relationship | None
     )
 
 
-def move(tx: Tx, pair: Pair, chat: str, move: Move, memory: str, now: datetime) -> str | None:
+def move(
+    tx: Tx, pair: Pair, chat: str, move: RelationshipChange, memory: str, now: datetime
+) -> str | None:
     """Closeness moves one small step, a few times a day. Returns the last move's memory."""
     row = _ensure(tx, pair)
     moved = row.moved if row.day == now.date() else 0
@@ -54,7 +56,9 @@ def move(tx: Tx, pair: Pair, chat: str, move: Move, memory: str, now: datetime) 
         closeness = max(0, min(100, row.closeness + (STEP if move.closer > 0 else -STEP)))
         values = {"closeness": closeness, "day": now.date(), "moved": moved + STEP}
         tx.execute(update(relationships).where(_r.seq == row.seq).values(values))
-    before = tx.row(select(manners).where(_n.relationship == row.seq, _n.chat == chat))
+    before = tx.row_as(
+        MannerRow, select(manners).where(_n.relationship == row.seq, _n.chat == chat)
+    )
     manner = {"relationship": row.seq, "chat": chat, "memory": memory, "at": now}
     if not (before and before.pinned):
         forms = {"calls_them": move.calls_them, "calls_twin": move.calls_twin}
@@ -80,7 +84,7 @@ def of_account(account: str, person: str | None) -> Select[Any]:
     return everyone if person is None else everyone.where(_r.person == person)
 
 
-def in_full(tx: Tx, rows: Sequence[Any]) -> list[RelationshipInFull]:
+def in_full(tx: Tx, rows: Sequence[RelationshipRow]) -> list[RelationshipInFull]:
     chats = defaultdict(list)
     for manner in tx.rows(select(manners).where(_n.relationship.in_([row.seq for row in rows]))):
         chats[manner.relationship].append(Manner(**manner._mapping))
@@ -102,7 +106,9 @@ def remove(tx: Tx, account: str, person: str) -> None:
     tx.execute(delete(relationships).where(*theirs))
 
 
-def _ensure(tx: Tx, pair: Pair) -> Row[Any]:
+def _ensure(tx: Tx, pair: Pair) -> RelationshipRow:
     tx.insert_new(relationships, [pair._asdict() | {"closeness": FIRST_CLOSENESS}])
-    [row] = tx.rows(select(relationships).filter_by(**pair._asdict()).with_for_update())
+    [row] = tx.rows_as(
+        RelationshipRow, select(relationships).filter_by(**pair._asdict()).with_for_update()
+    )
     return row

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, Select, delete, insert, select, update
+from sqlalchemy import Select, delete, insert, select, update
 
 from yanshi_contracts.memory.memories import (
     CORRECTED,
@@ -15,13 +15,13 @@ from yanshi_contracts.memory.memories import (
     MemoryChange,
     Source,
     State,
-    Subject,
 )
 from yanshi_memory.items import store as item_store
 from yanshi_memory.items.times import from_ms, to_ms
+from yanshi_memory.memories.wording import recalled_text
 from yanshi_memory.recall import store as candidates
-from yanshi_memory.recall.audience import PUBLIC, may_recall
-from yanshi_memory.tables import evidence, items, manners, memories
+from yanshi_memory.recall.audience import PUBLIC, chat_key_of, may_recall
+from yanshi_memory.tables import MemoryRow, evidence, items, manners, memories
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
 from yanshi_runtime.errors import BadInput, NotFound
@@ -51,21 +51,21 @@ def change(tx: Tx, id: str, **values: Any) -> None:
 
 
 def edit(tx: Tx, account: str, id: str, edit: MemoryChange, now: datetime) -> str:
-    """The owner's change. Returns the id of the memory that now stands."""
+    """Makes the owner's change. Returns the id of the memory that now stands."""
     Tombstones.load(tx)
     tx.lock([id])
     old = find(tx, account, id)
     is_promise = old.kind == Kind.PROMISE
     if old.state not in _PROMISE_STATES or old.kind == Kind.RELATIONSHIP:
-        raise BadInput(f"Memory {id} is not one that is recalled, so it can only be deleted.")
+        raise BadInput("memory.memories.not_recalled", id=id)
     if (edit.state or edit.due_at) and not (is_promise and edit.state in (None, *_PROMISE_STATES)):
-        raise BadInput("Only a promise has a due time, or a state: active, kept or dropped.")
+        raise BadInput("memory.memories.not_a_promise")
     values = edit.model_dump(exclude_none=True)
     if values.get("text", old.text) == old.text:
         change(tx, id, **values | {"text": old.text})
         return id
     change(tx, id, state=State.SUPERSEDED)
-    row = {name: value for name, value in old._mapping.items() if name not in ("seq", "item")}
+    row = {name: getattr(old, name) for name in MemoryRow.model_fields.keys() - {"seq", "item"}}
     shown_by = [item for (item,) in tx.rows(select(evidence.c.item).where(evidence.c.memory == id))]
     return add(tx, row | values | {"supersedes": id, "reason": CORRECTED, "at": now}, shown_by)
 
@@ -79,20 +79,22 @@ def remove(tx: Tx, *conditions: Any) -> None:
         tx.execute(delete(manners).where(manners.c.memory.in_(ids), ~manners.c.pinned))
 
 
-def unfounded(tx: Tx) -> Sequence[Row[Any]]:
+def unfounded(tx: Tx) -> Sequence[MemoryRow]:
     """Returns the memories that rest on a message which was just blanked."""
-    return tx.rows(select(memories).where(_m.id.in_(_UNFOUNDED))) if tx.row(_UNFOUNDED) else ()
+    if tx.row(_UNFOUNDED) is None:
+        return ()
+    return tx.rows_as(MemoryRow, select(memories).where(_m.id.in_(_UNFOUNDED)))
 
 
 def remove_unfounded(tx: Tx) -> None:
-    """Call after blanking messages: no memory outlives its evidence."""
+    """Removes the memories whose evidence was just blanked."""
     if tx.row(_UNFOUNDED):
         remove(tx, _m.id.in_(_UNFOUNDED))
 
 
-def find(tx: Tx, account: str, id: str) -> Row[Any]:
-    if (row := tx.row(of_account(account).where(_m.id == id))) is None:
-        raise NotFound(f"There is no memory {id!r}.")
+def find(tx: Tx, account: str, id: str) -> MemoryRow:
+    if (row := tx.row_as(MemoryRow, of_account(account).where(_m.id == id))) is None:
+        raise NotFound("memory.memories.no_memory", id=id)
     return row
 
 
@@ -101,47 +103,67 @@ def of_account(account: str, **equal: str | None) -> Select[Any]:
     return select(memories).where(_m.account == account, *given)
 
 
-def is_due(account: str, state: State, before: datetime) -> ColumnElement[bool]:
-    """A subquery, or SQLite would walk all memories in order to find the few that are due."""
-    due = select(_m.seq).where(_m.account == account, _m.state == state, _m.due_at < before)
-    return _m.seq.in_(due.correlate(None))
+def listed(
+    account: str,
+    *,
+    chat: str | None,
+    person: str | None,
+    kind: Kind | None,
+    state: State,
+    holding: str,
+    due_before: datetime | None,
+) -> Select[Any]:
+    """Returns the query for an account's memories that pass each filter which is given."""
+    query = of_account(account, chat=chat, person=person, kind=kind, state=state)
+    if chat:
+        query = query.where(_m.room == chat_key_of(account, chat))
+    if holding:
+        query = query.where(_m.text.icontains(holding, autoescape=True))
+    if due_before:
+        # A subquery, or SQLite would walk all memories in order to find the few that are due.
+        due = select(_m.seq).where(_m.account == account, _m.state == state, _m.due_at < due_before)
+        query = query.where(_m.seq.in_(due.correlate(None)))
+    return query
 
 
-def promised(tx: Tx, accounts: list[str]) -> Sequence[Row[Any]]:
-    """The account and due time of each open promise that has one."""
-    is_open = (_m.account.in_(accounts), _m.state == State.ACTIVE, _m.due_at.is_not(None))
-    return tx.rows(select(_m.account, _m.due_at).where(*is_open))
+def account_of(tx: Tx, accounts: Sequence[str], id: str) -> str | None:
+    """Returns the one among these accounts that has the memory."""
+    account: str | None = tx.scalar(select(_m.account).where(_m.id == id))
+    return account if account in accounts else None
 
 
-def history(tx: Tx, account: str, id: str) -> list[Row[Any]]:
+def history(tx: Tx, account: str, id: str) -> list[MemoryRow]:
     """A memory with those that came before and after it, newest first."""
-    line = [find(tx, account, id)]
-    while earlier := tx.row(select(memories).where(_m.id == (line[-1].supersedes or ""))):
-        line.append(earlier)
-    while later := tx.row(select(memories).where(_m.supersedes == line[0].id)):
-        line.insert(0, later)
-    return line
+    versions = [find(tx, account, id)]
+    every = select(memories)
+    while earlier := tx.row_as(MemoryRow, every.where(_m.id == (versions[-1].supersedes or ""))):
+        versions.append(earlier)
+    while later := tx.row_as(MemoryRow, every.where(_m.supersedes == versions[0].id)):
+        versions.insert(0, later)
+    return versions
 
 
-def latest(tx: Tx, account: str, holding: str, limit: int) -> Sequence[Row[Any]]:
+def latest(tx: Tx, account: str, holding: str, limit: int) -> Sequence[MemoryRow]:
     recalled = of_account(account).where(_m.item.is_not(None)).order_by(_m.seq.desc())
-    return tx.rows(recalled.where(_m.text.icontains(holding, autoescape=True)).limit(limit))
+    return tx.rows_as(
+        MemoryRow, recalled.where(_m.text.icontains(holding, autoescape=True)).limit(limit)
+    )
 
 
-def shown_to(tx: Tx, account: str, person: str) -> list[Row[Any]]:
+def shown_to(tx: Tx, account: str, person: str) -> list[MemoryRow]:
     """The facts about a person that their own private chat may recall, newest first.
 
     What someone else said of them in another chat is left out, even if the owner made it public.
     """
     facts = of_account(account, person=person, kind=Kind.FACT)
     facts = facts.where(_m.heard_from.is_(None) | (_m.chat == person))
-    rows = tx.rows(facts.order_by(_m.seq.desc()))
+    rows = tx.rows_as(MemoryRow, facts.order_by(_m.seq.desc()))
     copies = candidates.by_id(tx, [row.item for row in rows if row.item])
     allowed = {copy.id for copy in copies if may_recall(account, person, copy, in_group=False)}
     return [row for row in rows if row.item in allowed]
 
 
-def with_sources(tx: Tx, rows: Sequence[Any]) -> list[Memory]:
+def with_sources(tx: Tx, rows: Sequence[MemoryRow]) -> list[Memory]:
     sources = defaultdict(list)
     shown_by = select(evidence.c.memory, items).join(items, items.c.id == evidence.c.item)
     shown_by = shown_by.where(evidence.c.memory.in_([row.id for row in rows]))
@@ -158,20 +180,9 @@ def with_sources(tx: Tx, rows: Sequence[Any]) -> list[Memory]:
     ]
 
 
-def wording(memory: Row[Any]) -> str:
-    """A prompt shows only this, so it must say what kind of thing it is."""
-    if memory.heard_from is not None:
-        return f"（传闻，听{memory.heard_from}说的）{memory.text}"
-    if memory.kind == Kind.PROMISE:
-        return f"（自己答应过，还没兑现）{memory.text}"
-    if memory.subject == Subject.SELF or memory.kind == Kind.OPINION:
-        return f"（自己的{'看法' if memory.kind == Kind.OPINION else '事'}）{memory.text}"
-    return str(memory.text)
-
-
 def _publish(tx: Tx, id: str) -> None:
     """Replace the memory's copy in `items` with what should be recalled now, if anything."""
-    if (memory := tx.row(select(memories).where(_m.id == id))) is None:
+    if (memory := tx.row_as(MemoryRow, select(memories).where(_m.id == id))) is None:
         return
     if memory.item is not None:
         item_store.blank(tx, items.c.id == memory.item)
@@ -181,7 +192,7 @@ def _publish(tx: Tx, id: str) -> None:
             tx,
             memory.account,
             PUBLIC if memory.public else memory.chat,
-            {id: wording(memory)},
+            {id: recalled_text(memory)},
             type="memory",
             in_group=memory.in_group,
             sender=memory.said_by,

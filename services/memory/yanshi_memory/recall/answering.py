@@ -10,23 +10,27 @@ from typing import TypeVar
 
 from prometheus_client import Counter, Histogram
 
+from yanshi_contracts.common.words import say
 from yanshi_contracts.ingest.messages import Origin
 from yanshi_contracts.memory.recall import Example, Recall, Recalled, Recollection, Relationship
 from yanshi_memory.index.base import Hit, Search, Vector
 from yanshi_memory.index.indexes import Indexes
 from yanshi_memory.index.sync_sparse import Indexer
 from yanshi_memory.items import chat_store
-from yanshi_memory.items.times import from_ms, local_now
+from yanshi_memory.items.times import from_ms
 from yanshi_memory.memories import relationship_store
+from yanshi_memory.memories.wording import LABEL_LANGUAGE
 from yanshi_memory.recall import audience, example_store, ranking
 from yanshi_memory.recall import store as candidates
-from yanshi_memory.recall.due_and_recent_store import on_mind
+from yanshi_memory.recall.due_and_recent_store import due_and_recent
 from yanshi_memory.recall.query import Query, clipped, names_in, read_query
 from yanshi_memory.recall.ranking import Candidate, around
 from yanshi_memory.recall.terms import query_vector
+from yanshi_runtime.clock import Clock
+from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage, describe
-from yanshi_runtime.service.context import ServiceContext
+from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.telemetry.logs import Log
 
 T = TypeVar("T")
@@ -40,7 +44,7 @@ NEIGHBOURS = 2
 """On each side of the best hits."""
 SEARCH_TIMEOUT_S = 0.8
 MAX_RELATIONSHIPS = 5
-ON_MIND_SCORE = 10.0
+ALWAYS_INCLUDED_SCORE = 10.0
 """Above any that a search gives."""
 
 log = Log("yanshi.recall")
@@ -68,31 +72,35 @@ class _Found:
 
 
 class Recaller:
-    def __init__(self, context: ServiceContext, indexes: Indexes) -> None:
-        self._context = context
+    def __init__(
+        self, settings: Settings, clock: Clock, database: Database, indexes: Indexes
+    ) -> None:
+        self._settings = settings
+        self._clock = clock
+        self._database = database
         self._indexes = indexes
 
     async def recall(self, ask: Recall) -> Recollection:
         if ask.k == 0:
-            now = local_now(self._context, ask.account)
-            known = await self._context.database.read(lambda tx: _relationships(tx, ask, now))
+            now = self._settings.local_time(ask.account, self._clock.now())
+            known = await self._database.read(lambda tx: _relationships(tx, ask, now))
             return Recollection(relationships=known)
         with seconds.labels(ask.account).time():
             return await self._recall(ask)
 
     async def _recall(self, ask: Recall) -> Recollection:
-        room, text = audience.room(ask.account, ask.chat), clipped(ask.query)
-        now = local_now(self._context, ask.account)
-        unasked, names, own = await self._context.database.read(
+        chat_key, text = audience.chat_key_of(ask.account, ask.chat), clipped(ask.query)
+        now = self._settings.local_time(ask.account, self._clock.now())
+        always, names, own = await self._database.read(
             lambda tx: (
-                _unasked(tx, ask, now),
-                candidates.names_in(tx, room),
+                _always_included(tx, ask, now),
+                candidates.names_in(tx, chat_key),
                 example_store.latest_own(tx, ask),
             )
         )
         asker = (*ask.people, ask.chat)[0]
         query = read_query(text, names_in(text, names), asker, now, ask.search)
-        shown = {item.id for item in unasked.items}
+        shown = {item.id for item in always.items}
         found = _Found(max(MIN_HITS, 2 * ask.k))
         best = await self._best(ask, query, found, shown)
         if len(best) < ask.k and len(found.ids) >= found.limit:
@@ -100,14 +108,12 @@ class Recaller:
             best = await self._best(ask, query, found, shown)
         alike, answers = [item for _, item in best], tuple[Example, ...]()
         if own:
-            answers = await self._context.database.read(
-                lambda tx: example_store.find(tx, ask, alike, own)
-            )
+            answers = await self._database.read(lambda tx: example_store.find(tx, ask, alike, own))
         recalls.labels(found.partial).inc()
         return Recollection(
-            items=(*unasked.items, *(_recalled(*each) for each in best)),
+            items=(*always.items, *(_recalled(*each) for each in best)),
             partial=found.partial,
-            relationships=unasked.relationships,
+            relationships=always.relationships,
             examples=answers,
         )
 
@@ -126,10 +132,12 @@ class Recaller:
 
     async def _pool(self, ask: Recall, query: Query, found: _Found) -> list[Candidate]:
         """The hits, the first lines of the days that are named, and the best hits' neighbours."""
-        ids, room = set(found.ids), audience.room(ask.account, ask.chat)
+        ids, chat_key = set(found.ids), audience.chat_key_of(ask.account, ask.chat)
         if query.spans:
-            dated = partial(candidates.during, room=room, spans=query.spans, limit=found.limit // 2)
-            ids.update(await self._context.database.read(dated))
+            dated = partial(
+                candidates.during, chat_key=chat_key, spans=query.spans, limit=found.limit // 2
+            )
+            ids.update(await self._database.read(dated))
         pool, reach = await self._read(ask, list(ids)), found.seeds
         for _ in range(NEIGHBOURS):
             reached = [item for item in pool if item.id in reach]
@@ -143,7 +151,7 @@ class Recaller:
         for start in range(0, len(ids), ROWS_AT_ONCE):
             await asyncio.sleep(0)
             some = ids[start : start + ROWS_AT_ONCE]
-            rows += await self._context.database.read(partial(_allowed, ask=ask, ids=some))
+            rows += await self._database.read(partial(_allowed, ask=ask, ids=some))
         return rows
 
     async def _by_words(self, ask: Recall, query: Query, found: _Found) -> None:
@@ -151,18 +159,20 @@ class Recaller:
         searches = _searches(ask, vector, limit)
         if query.spans:
             searches.append(searches[0]._replace(limit=limit // 2, spans=around(query.spans)))
-        if voices := [audience.voice(ask.account, person) for person in query.speakers]:
-            scopes = [[audience.room(ask.account, ask.chat)], voices]
+        if speaker_keys := [
+            audience.speaker_key_of(ask.account, person) for person in query.speakers
+        ]:
+            scopes = [[audience.chat_key_of(ask.account, ask.chat)], speaker_keys]
             searches.append(Search(vector, scopes, limit // 2))
         for hits in await _search(self._indexes.words, searches if vector else (), found):
             found.add(hits, len(ask.exclude) + limit // 2)
 
     async def _by_meaning(self, ask: Recall, query: Query, found: _Found) -> Vector | None:
         """Returns the query's vector, where there is an embedder that may see this chat."""
-        meanings, room = self._indexes.meanings, audience.room(ask.account, ask.chat)
+        meanings, chat_key = self._indexes.meanings, audience.chat_key_of(ask.account, ask.chat)
         if not (meanings and query.topic):
             return None
-        if not await self._context.database.read(lambda tx: chat_store.is_on(tx, room)):
+        if not await self._database.read(lambda tx: chat_store.is_on(tx, chat_key)):
             return None
         try:
             vector = await meanings.embed_query(ask.account, query.topic)
@@ -212,17 +222,19 @@ async def _search(indexer: Indexer, searches: Iterable[Search], found: _Found) -
         return []
 
 
-def _unasked(tx: Tx, ask: Recall, now: datetime) -> Recollection:
-    """What a reply to these people should know, whatever they said."""
+def _always_included(tx: Tx, ask: Recall, now: datetime) -> Recollection:
+    """Returns what a reply to these people should know, whatever they said."""
     if not ask.people:
         return Recollection()
-    due = on_mind(tx, audience.room(ask.account, ask.chat), ask.people[0], now)
+    due = due_and_recent(tx, audience.chat_key_of(ask.account, ask.chat), ask.people[0], now)
     items = []
     for item in _allowed(tx, ask, due):
         if due_at := due[item.id]:
-            text = f"{item.text}（{due_at.astimezone(now.tzinfo):%m月%d日 %H:%M} 到期）"
+            local = due_at.astimezone(now.tzinfo)
+            when = {"month": f"{local:%m}", "day": f"{local:%d}", "time": f"{local:%H:%M}"}
+            text = say(LABEL_LANGUAGE, "memory.memories.label.due", text=item.text, **when)
             item = item._replace(text=text)
-        items.append(_recalled(ON_MIND_SCORE, item))
+        items.append(_recalled(ALWAYS_INCLUDED_SCORE, item))
     return Recollection(items=tuple(items), relationships=_relationships(tx, ask, now))
 
 
@@ -238,12 +250,12 @@ def _relationships(tx: Tx, ask: Recall, now: datetime) -> tuple[Relationship, ..
 
 
 def _allowed(tx: Tx, ask: Recall, ids: Collection[int]) -> list[Candidate]:
-    """The one door: whatever an index says, only what this chat may recall gets through."""
-    room = audience.room(ask.account, ask.chat)
-    rows = candidates.by_id(tx, ids, room, ask.exclude)
+    """Reads the items that this chat may recall. Every hit passes here, whatever an index says."""
+    chat_key = audience.chat_key_of(ask.account, ask.chat)
+    rows = candidates.by_id(tx, ids, chat_key, ask.exclude)
     if ask.before:
         rows = [row for row in rows if from_ms(row.at_ms) < ask.before]
-    in_group = any(row.chat != ask.chat for row in rows) and candidates.is_group(tx, room)
+    in_group = any(row.chat != ask.chat for row in rows) and candidates.is_group(tx, chat_key)
     return [
         row for row in rows if audience.may_recall(ask.account, ask.chat, row, in_group=in_group)
     ]

@@ -31,31 +31,32 @@ def may_recall(account: str, chat: str, item: Placed, *, in_group: bool) -> bool
     )
 
 
-def room(account: str, chat: str) -> int:
+def chat_key_of(account: str, chat: str) -> int:
+    """Returns the number that stands for a chat in the index, and in the column `room`."""
     return _number("chat", account, chat)
 
 
-def voice(account: str, person: str) -> int:
-    """The scope of what someone said in groups."""
+def speaker_key_of(account: str, person: str) -> int:
+    """Returns the number under which the index files what a person said in groups."""
     return _number("voice", account, person)
 
 
 def scopes_of(item: Placed) -> list[int]:
-    scopes = [room(item.account, item.chat)]
+    scopes = [chat_key_of(item.account, item.chat)]
     if item.in_group:
-        scopes.append(voice(item.account, item.sender))
-    return scopes if item.type == MESSAGE else _apart(scopes)
+        scopes.append(speaker_key_of(item.account, item.sender))
+    return scopes if item.type == MESSAGE else _memory_scopes_for(scopes)
 
 
 def message_scopes(account: str, chat: str) -> list[int]:
-    return [room(account, chat), voice(account, chat)]
+    return [chat_key_of(account, chat), speaker_key_of(account, chat)]
 
 
 def memory_scopes(account: str, chat: str) -> list[int]:
-    return _apart([*message_scopes(account, chat), room(account, PUBLIC)])
+    return _memory_scopes_for([*message_scopes(account, chat), chat_key_of(account, PUBLIC)])
 
 
-def _apart(scopes: list[int]) -> list[int]:
+def _memory_scopes_for(scopes: list[int]) -> list[int]:
     """Memories and notes are searched apart, so that a million messages cannot crowd them out."""
     return [-scope for scope in scopes]
 

@@ -70,16 +70,18 @@ def spans(folded: str, now: datetime) -> list[Span]:
     if not _HINT.search(folded):
         return []
     today = now.date()
-    found, rest = _take(_AGO, _chinese_ago, _BEFORE_A_YEAR.sub(" ", folded), today)
+    found, rest = _index_rows(_AGO, _chinese_ago, _BEFORE_A_YEAR.sub(" ", folded), today)
     rest = _WORDS_THAT_BORDER.sub(" ", rest)
     for pattern, read in _FORMS:
-        days, rest = _take(pattern, read, rest, today)
+        days, rest = _index_rows(pattern, read, rest, today)
         found += days
     past = [days for days in found if date(1971, 1, 1) < days[0] <= today]
     return [(_ms(first, now), _ms(end, now)) for first, end in past[:MAX_SPANS]]
 
 
-def _take(pattern: re.Pattern[str], read: Reader, text: str, today: date) -> tuple[list[Days], str]:
+def _index_rows(
+    pattern: re.Pattern[str], read: Reader, text: str, today: date
+) -> tuple[list[Days], str]:
     """The days that one form names, and the text without that form, for the shorter forms."""
     found: list[Days] = []
     for match in pattern.finditer(text):

@@ -10,11 +10,11 @@ from sqlalchemy import bindparam, literal_column, select
 from yanshi_contracts.ingest.messages import Origin
 from yanshi_contracts.memory.recall import Example, Recall, Recalled
 from yanshi_memory.items.times import from_ms, to_ms
-from yanshi_memory.recall.audience import room
+from yanshi_memory.recall.audience import chat_key_of
 from yanshi_memory.recall.ranking import Candidate
 from yanshi_memory.recall.store import MESSAGE_TYPE
 from yanshi_memory.tables import items
-from yanshi_runtime.database.transaction import AnyRow, Tx
+from yanshi_runtime.database.transaction import Tx
 
 MAX_EXAMPLES = 4
 MAX_CHARS = 100
@@ -25,11 +25,11 @@ _NEVER_MS = 2**62
 _SHARED_THING = re.compile(r"\[[^\]]{1,6}\] ")
 
 _i = items.c
-_HERE = (_i.room == bindparam("room"), _i.at_ms < bindparam("before_ms"))
+_HERE = (_i.room == bindparam("chat_key"), _i.at_ms < bindparam("before_ms"))
 _LINES = select(
     *(_i.id, _i.key, _i.origin, _i.text, _i.chat, _i.sender, _i.sender_name),
     *(_i.at_ms, _i.heard_ms, _i.sources),
-).where(_i.room == bindparam("room"), _i.type == MESSAGE_TYPE)
+).where(_i.room == bindparam("chat_key"), _i.type == MESSAGE_TYPE)
 _AT, _ID = bindparam("at_ms", type_=_i.at_ms.type), bindparam("id", type_=_i.id.type)
 _BACKWARDS = _LINES.order_by(_i.at_ms.desc(), _i.id.desc()).limit(1)
 _ONWARDS = _LINES.order_by(_i.at_ms, _i.id).limit(1 + _MAX_BUBBLES)
@@ -47,19 +47,35 @@ _LATEST_OWN = (
 Place = tuple[int, int]
 
 
-def latest_own(tx: Tx, ask: Recall) -> Sequence[AnyRow]:
-    """Empty in a chat where the owner never spoke, which then costs nothing more."""
-    return tx.rows(_LATEST_OWN, **_here(ask))
+class OwnLine:
+    at_ms: int
+    id: int
+    key: str
+
+
+class _StoredLine(OwnLine):
+    origin: str
+    text: str
+    chat: str
+    sender: str
+    sender_name: str
+    heard_ms: int
+    sources: list[str] | None
+
+
+def latest_own(tx: Tx, ask: Recall) -> Sequence[OwnLine]:
+    """Returns the owner's latest lines in the chat. Without any, no example is looked for."""
+    return tx.rows_as(OwnLine, _LATEST_OWN, **_here(ask))
 
 
 def find(
-    tx: Tx, ask: Recall, alike: Sequence[Candidate], latest: Sequence[AnyRow]
+    tx: Tx, ask: Recall, alike: Sequence[Candidate], latest: Sequence[OwnLine]
 ) -> tuple[Example, ...]:
-    """From the moments most like this one, and then from the latest."""
+    """Returns examples from the moments most like this one, and then from the latest."""
     here = [item for item in alike if item.chat == ask.chat and item.type == "message"]
     places = [(item.at_ms, item.id) for item in here[:_PLACES_TRIED]]
     known, found = set(ask.exclude), dict[str, Example]()
-    places += [(at_ms, id) for at_ms, id, key in latest if key not in known]
+    places += [(line.at_ms, line.id) for line in latest if line.key not in known]
     for example in _examples(tx, _here(ask), places, known):
         found.setdefault(example.answer[0].text, example)
         if len(found) == MAX_EXAMPLES:
@@ -72,9 +88,13 @@ def _examples(
 ) -> Iterator[Example]:
     for at_ms, id in places:
         place = {**here, "at_ms": at_ms, "id": id}
-        lines = [line for seek in _FROM for line in tx.rows(seek, **place)][: 1 + _MAX_BUBBLES]
+        lines = [line for seek in _FROM for line in tx.rows_as(_StoredLine, seek, **place)][
+            : 1 + _MAX_BUBBLES
+        ]
         if lines and lines[0].origin == Origin.OWNER:
-            previous = [line for seek in _PREVIOUS for line in tx.rows(seek, **place)]
+            previous = [
+                line for seek in _PREVIOUS for line in tx.rows_as(_StoredLine, seek, **place)
+            ]
             lines = [*previous[:1], *lines[:_MAX_BUBBLES]]
         if not lines or lines[0].origin != Origin.OTHER or not lines[0].text:
             continue
@@ -84,17 +104,17 @@ def _examples(
             yield Example(heard=_recalled(heard), answer=tuple(map(_recalled, answer)))
 
 
-def _answers(heard: AnyRow, line: AnyRow) -> bool:
+def _answers(heard: _StoredLine, line: _StoredLine) -> bool:
     is_typed = 0 < len(line.text) <= MAX_CHARS and not _SHARED_THING.match(line.text)
     return is_typed and line.origin == Origin.OWNER and line.at_ms <= heard.at_ms + _WITHIN_MS
 
 
 def _here(ask: Recall) -> dict[str, int]:
     before_ms = to_ms(ask.before) if ask.before else _NEVER_MS
-    return {"room": room(ask.account, ask.chat), "before_ms": before_ms}
+    return {"chat_key": chat_key_of(ask.account, ask.chat), "before_ms": before_ms}
 
 
-def _recalled(line: AnyRow) -> Recalled:
+def _recalled(line: _StoredLine) -> Recalled:
     return Recalled(
         id=line.key,
         type="message",
@@ -103,7 +123,7 @@ def _recalled(line: AnyRow) -> Recalled:
         chat=line.chat,
         sender=line.sender,
         sender_name=line.sender_name,
-        origin=line.origin,
+        origin=Origin(line.origin),
         at=from_ms(line.at_ms),
         heard_at=from_ms(line.heard_ms),
         sources=tuple(line.sources or ()),

@@ -38,41 +38,44 @@ _BY_ID = select(
 ).where(
     _i.id.in_(bindparam("ids", expanding=True)),
     _i.text != "",
-    or_(_i.room != bindparam("room"), _i.key.not_in(bindparam("known", expanding=True))),
+    or_(_i.room != bindparam("chat_key"), _i.key.not_in(bindparam("known", expanding=True))),
 )
-_MESSAGES = select(_i.id).where(_i.room == bindparam("room"), _i.type == MESSAGE_TYPE)
+_MESSAGES = select(_i.id).where(_i.room == bindparam("chat_key"), _i.type == MESSAGE_TYPE)
 _DURING = (
     _MESSAGES.where(_i.at_ms >= bindparam("start"), _i.at_ms < bindparam("end"))
     .order_by(_i.at_ms)
     .limit(bindparam("limit"))
 )
 _IN_GROUP = (
-    select(_i.in_group).where(_i.room == bindparam("room"), _i.type == MESSAGE_TYPE).limit(1)
+    select(_i.in_group).where(_i.room == bindparam("chat_key"), _i.type == MESSAGE_TYPE).limit(1)
 )
 _NAMES = (
-    select(names.c.name, names.c.person).where(names.c.room == bindparam("room")).limit(MAX_NAMES)
+    select(names.c.name, names.c.person)
+    .where(names.c.room == bindparam("chat_key"))
+    .limit(MAX_NAMES)
 )
 
 
 def by_id(
-    tx: Tx, ids: Collection[int], room: int = 0, known: Sequence[str] = ()
+    tx: Tx, ids: Collection[int], chat_key: int = 0, known: Sequence[str] = ()
 ) -> list[Candidate]:
-    """Leaves out those of that room whose keys are `known`."""
-    rows = tx.rows(_BY_ID, ids=list(ids), room=room, known=known) if ids else ()
+    """Reads items with their neighbours' ids, less the chat's items whose keys are `known`."""
+    rows = tx.rows(_BY_ID, ids=list(ids), chat_key=chat_key, known=known) if ids else ()
     return list(map(Candidate._make, rows))
 
 
-def during(tx: Tx, room: int, spans: Sequence[Span], limit: int) -> list[int]:
+def during(tx: Tx, chat_key: int, spans: Sequence[Span], limit: int) -> list[int]:
     ids: list[int] = []
     for start, end in spans:
-        found = tx.rows(_DURING, room=room, start=start, end=end, limit=limit - len(ids))
+        found = tx.rows(_DURING, chat_key=chat_key, start=start, end=end, limit=limit - len(ids))
         ids += [id for (id,) in found]
     return ids
 
 
-def is_group(tx: Tx, room: int) -> bool:
-    return bool(tx.scalar(_IN_GROUP, room=room))
+def is_group(tx: Tx, chat_key: int) -> bool:
+    return bool(tx.scalar(_IN_GROUP, chat_key=chat_key))
 
 
-def names_in(tx: Tx, room: int) -> Sequence[Any]:
-    return tx.rows(_NAMES, room=room)
+def names_in(tx: Tx, chat_key: int) -> list[tuple[str, str]]:
+    """Returns each name that was used in a chat, with its person."""
+    return [(name, person) for name, person in tx.rows(_NAMES, chat_key=chat_key)]

@@ -1,5 +1,7 @@
 """The twin's promises: a day's for the diary, and those due for the judge to follow up."""
 
+from datetime import datetime
+
 from sqlalchemy import select
 
 from yanshi_contracts.memory.memories import Kind, State, Subject
@@ -14,24 +16,34 @@ from yanshi_contracts.responder.diary import (
 )
 from yanshi_memory.items.times import from_ms
 from yanshi_memory.memories.store import with_sources
-from yanshi_memory.recall.audience import room
-from yanshi_memory.tables import memories
+from yanshi_memory.recall.audience import chat_key_of
+from yanshi_memory.tables import MemoryRow, memories
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.text.incoming import cut
 
 
-async def due(context: ServiceContext, asked: PromisesDue) -> Promises:
+def due_times(tx: Tx, accounts: list[str]) -> list[tuple[str, datetime]]:
+    """Returns the account and due time of each open promise that has one."""
+    m = memories.c
+    is_open = (m.account.in_(accounts), m.state == State.ACTIVE, m.due_at.is_not(None))
+    return [
+        (account, due_at)
+        for account, due_at in tx.rows(select(m.account, m.due_at).where(*is_open))
+    ]
+
+
+def due(asked: PromisesDue, tx: Tx) -> Promises:
+    """Returns the open promises of these chats that fall due in the span."""
     m = memories.c
     query = (
         select(m.id, m.chat, m.text, m.due_at, m.people, m.heard_ms)
-        .where(m.room.in_([room(asked.account, chat) for chat in asked.chats]))
+        .where(m.room.in_([chat_key_of(asked.account, chat) for chat in asked.chats]))
         .where(m.state == State.ACTIVE.value, m.item.is_not(None))
         .where(m.due_at > asked.after, m.due_at <= asked.until)
         .order_by(m.due_at)
         .limit(200)
     )
-    rows = await context.database.read(lambda tx: tx.rows(query))
+    rows = tx.rows(query)
     items = (
         Promise(**{**row._mapping, "people": dict.fromkeys(row.people, from_ms(row.heard_ms))})
         for row in rows
@@ -40,11 +52,13 @@ async def due(context: ServiceContext, asked: PromisesDue) -> Promises:
 
 
 def of_day(span: DayPromises, tx: Tx) -> Day:
-    """A promise is often learnt the night after it was made, so the day before counts too."""
+    """Returns the promises learnt that day or the day before: learning often waits for night."""
     m, after = memories.c, span.after - (span.until - span.after)
     own = {"subject": Subject.SELF.value, "kind": Kind.PROMISE.value, "state": State.ACTIVE.value}
     query = select(memories).filter_by(account=span.account, **own)
-    rows = tx.rows(query.where(m.at > after, m.at <= span.until).order_by(m.seq).limit(MAX_ITEMS))
+    rows = tx.rows_as(
+        MemoryRow, query.where(m.at > after, m.at <= span.until).order_by(m.seq).limit(MAX_ITEMS)
+    )
     items = (
         Item(
             topic=Topic.PROMISED,

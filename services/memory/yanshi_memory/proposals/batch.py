@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from typing import NamedTuple
 
+from yanshi_contracts.common.words import Phrase
 from yanshi_contracts.ingest.messages import Origin
 from yanshi_contracts.memory.memories import Kind, State, Subject
 
 
-class Line(NamedTuple):
+class BatchLine(NamedTuple):
     id: int
     sender: str
     sender_name: str
@@ -25,7 +26,7 @@ class Line(NamedTuple):
         return self.from_me and self.origin != Origin.UNSURE
 
 
-class Known(NamedTuple):
+class KnownMemory(NamedTuple):
     """An active memory of the same chat."""
 
     id: str
@@ -45,13 +46,13 @@ class Batch:
     persona: str | None
     """None where the twin only listens."""
     zone: tzinfo | None
-    lines: tuple[Line, ...]
+    lines: tuple[BatchLine, ...]
     """Empty where all were from people who are blocked."""
     last: int
     """The item that the cursor moves to."""
     people: dict[str, str]
     """The name of each person who speaks, or is spoken of."""
-    known: tuple[Known, ...]
+    known: tuple[KnownMemory, ...]
 
     def label(self, person: str) -> str:
         return f"p{list(self.people).index(person) + 1}"
@@ -60,7 +61,7 @@ class Batch:
         return next((person for person in self.people if self.label(person) == label), None)
 
 
-class Move(NamedTuple):
+class RelationshipChange(NamedTuple):
     """A change to a relationship. An empty text changes nothing."""
 
     closer: int
@@ -77,14 +78,14 @@ class Claim:
     person: str | None
     kind: Kind
     text: str
-    evidence: tuple[Line, ...]
+    evidence: tuple[BatchLine, ...]
     hearsay: bool = False
-    replaces: Known | None = None
-    repeats: Known | None = None
+    replaces: KnownMemory | None = None
+    repeats: KnownMemory | None = None
     ends_as: State | None = None
     """It settles the promise that it replaces."""
     due_at: datetime | None = None
-    move: Move | None = None
+    move: RelationshipChange | None = None
     approved: bool = False
-    reason: str = ""
-    """Why it was approved or rejected. Empty while it awaits its review."""
+    reason: Phrase | None = None
+    """Why it was approved or rejected. None while it awaits its review."""

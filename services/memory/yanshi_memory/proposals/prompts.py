@@ -4,8 +4,8 @@ from typing import Any
 
 from yanshi_contracts.memory.memories import Subject
 from yanshi_memory.items.times import from_ms
-from yanshi_memory.learning.batch import Batch, Claim, Line
-from yanshi_memory.learning.proposals import MAX_EVIDENCE, MAX_PROPOSALS
+from yanshi_memory.proposals.answers import MAX_EVIDENCE, MAX_PROPOSALS
+from yanshi_memory.proposals.batch import Batch, BatchLine, Claim
 from yanshi_runtime.database.transaction import dump_json
 from yanshi_runtime.text.incoming import cut
 
@@ -94,7 +94,7 @@ def _who(person: str, batch: Batch) -> str:
     return f"{batch.label(person)} {batch.people[person]}"
 
 
-def _line(line: Line, batch: Batch) -> dict[str, str]:
+def _line(line: BatchLine, batch: Batch) -> dict[str, str]:
     return {
         "from": Subject.SELF if line.from_me else _who(line.sender, batch),
         "at": f"{from_ms(line.at_ms).astimezone(batch.zone):%Y-%m-%d %a %H:%M}",

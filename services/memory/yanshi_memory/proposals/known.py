@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from yanshi_contracts.memory.memories import Kind
-from yanshi_memory.learning.batch import Known, Line
+from yanshi_memory.proposals.batch import BatchLine, KnownMemory
 from yanshi_memory.recall.terms import fold, terms
 
 MAX_SHOWN = 40
@@ -13,7 +13,9 @@ MAX_CONSIDERED = 400
 _NEWEST_SHOWN = 10
 
 
-def shown_with(lines: Sequence[Line], newest_first: Sequence[Known]) -> tuple[Known, ...]:
+def shown_with(
+    lines: Sequence[BatchLine], newest_first: Sequence[KnownMemory]
+) -> tuple[KnownMemory, ...]:
     """Promises, the newest few, and those whose words the lines share, in the order given.
 
     The newest alone would not do: an old memory that is not shown can never be corrected.

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError
 
+from yanshi_contracts.common.words import Phrase, phrase, verbatim
 from yanshi_contracts.memory.memories import (
     MAX_MANNER_CHARS,
     MAX_MEMORY_CHARS,
@@ -13,7 +14,7 @@ from yanshi_contracts.memory.memories import (
     State,
     Subject,
 )
-from yanshi_memory.learning.batch import Batch, Claim, Move
+from yanshi_memory.proposals.batch import Batch, Claim, RelationshipChange
 from yanshi_runtime.models.json_in_text import object_with
 from yanshi_runtime.text.incoming import cut
 
@@ -44,18 +45,23 @@ class _Proposal(_Answer):
     mood: _Short = ""
 
 
-class Review(_Answer):
+class _Review(_Answer):
     approve: StrictBool
     reason: str = ""
 
 
+class Review(NamedTuple):
+    approve: bool
+    reason: Phrase
+
+
 def read_claims(answer: str, batch: Batch) -> list[Claim] | None:
-    """None if the answer is not of the shape that was asked for."""
+    """Returns the answer's proposals, or None if it is not of the shape that was asked for."""
     proposals = object_with("memories", answer, repair=False).get("memories")
     if not isinstance(proposals, list):
         return None
     claims = [_claim(each, batch) for each in proposals[:_MAX_READ] if isinstance(each, dict)]
-    reason = f"Only the first {MAX_PROPOSALS} proposals of a batch are reviewed."
+    reason = phrase("memory.proposals.too_many", limit=MAX_PROPOSALS)
     return claims[:MAX_PROPOSALS] + [
         replace(each, reason=reason) for each in claims[MAX_PROPOSALS:]
     ]
@@ -63,10 +69,14 @@ def read_claims(answer: str, batch: Batch) -> list[Claim] | None:
 
 def read_review(answer: str) -> Review:
     try:
-        review = Review.model_validate(object_with("approve", answer, repair=False))
+        review = _Review.model_validate(object_with("approve", answer, repair=False))
     except ValidationError:
-        return Review(approve=False, reason="The reviewer's answer could not be read.")
-    reason = cut(review.reason, MAX_MEMORY_CHARS) or "The reviewer gave no reason."
+        return Review(approve=False, reason=phrase("memory.proposals.unreadable_review"))
+    reason = (
+        verbatim(cut(review.reason, MAX_MEMORY_CHARS))
+        if review.reason
+        else phrase("memory.proposals.no_reason")
+    )
     return Review(approve=review.approve, reason=reason)
 
 
@@ -80,7 +90,7 @@ def _claim(fields: dict[str, Any], batch: Batch) -> Claim:
             kind=Kind.FACT,
             text=cut(str(fields.get("text", "")), MAX_MEMORY_CHARS),
             evidence=(),
-            reason=f"Its {error.errors()[0]['loc'][0]} is missing or malformed.",
+            reason=phrase("memory.proposals.malformed", field=error.errors()[0]["loc"][0]),
         )
     lines, known = dict(enumerate(batch.lines, 1)), {each.id: each for each in batch.known}
     evidence = tuple(lines[number] for number in sorted(lines.keys() & proposal.evidence))
@@ -91,7 +101,10 @@ def _claim(fields: dict[str, Any], batch: Batch) -> Claim:
     due_at = (
         due.replace(tzinfo=due.tzinfo or batch.zone) if due and 2000 < due.year < 2200 else None
     )
-    move = Move(proposal.closer, proposal.calls_them, proposal.calls_twin, proposal.mood)
+    move = RelationshipChange(
+        proposal.closer, proposal.calls_them, proposal.calls_twin, proposal.mood
+    )
+    cites_known_lines = lines.keys() >= set(proposal.evidence)
     first_hand = any(line.sender == person for line in evidence)
     return Claim(
         subject=subject,
@@ -105,7 +118,5 @@ def _claim(fields: dict[str, Any], batch: Batch) -> Claim:
         ends_as=State(proposal.status) if is_promise and proposal.status != "open" else None,
         due_at=due_at if is_promise else None,
         move=move if proposal.kind is Kind.RELATIONSHIP else None,
-        reason=""
-        if lines.keys() >= set(proposal.evidence)
-        else "It cites a message that is not there.",
+        reason=None if cites_known_lines else phrase("memory.proposals.missing_line"),
     )

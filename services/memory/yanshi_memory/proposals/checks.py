@@ -3,9 +3,10 @@
 import re
 from dataclasses import replace
 
+from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_contracts.ingest.messages import Origin
 from yanshi_contracts.memory.memories import Kind, Subject
-from yanshi_memory.learning.batch import Batch, Claim, Known
+from yanshi_memory.proposals.batch import Batch, Claim, KnownMemory
 from yanshi_memory.recall.terms import fold
 
 _KINDS = {
@@ -24,21 +25,23 @@ _ORDER = re.compile(
 
 
 def checked(claim: Claim, batch: Batch) -> Claim:
-    """With a reason if it is rejected, and otherwise cut down to what its evidence allows."""
+    """Returns the claim with a reason to reject it, or cut down to what its evidence allows."""
     if reason := claim.reason or _refusal(claim, batch):
         return replace(claim, reason=reason)
-    same = (k for k in batch.known if fold(k.text) == fold(claim.text) and _alike(k, claim))
+    same = (k for k in batch.known if fold(k.text) == fold(claim.text) and _same_topic(k, claim))
     repeats = next(same, None) or claim.repeats
     replaces = claim.replaces
-    if repeats and (not _alike(repeats, claim) or claim.ends_as or claim.due_at):
+    if repeats and (not _same_topic(repeats, claim) or claim.ends_as or claim.due_at):
         repeats = None
     if repeats and repeats.heard_from and not claim.hearsay:
         # The person has now said it themselves.
         repeats, replaces = None, repeats
-    if replaces and (not _alike(replaces, claim) or (claim.hearsay and not replaces.heard_from)):
+    if replaces and (
+        not _same_topic(replaces, claim) or (claim.hearsay and not replaces.heard_from)
+    ):
         replaces = None
     if claim.ends_as and not replaces:
-        return replace(claim, reason="It settles a promise that is not open.")
+        return replace(claim, reason=phrase("memory.proposals.no_open_promise"))
     if move := claim.move:
         theirs = " ".join(line.text for line in claim.evidence if line.sender == claim.person)
         own = " ".join(line.text for line in claim.evidence if line.surely_own)
@@ -49,28 +52,28 @@ def checked(claim: Claim, batch: Batch) -> Claim:
     return replace(claim, repeats=repeats, replaces=None if repeats else replaces, move=move)
 
 
-def _refusal(claim: Claim, batch: Batch) -> str:
+def _refusal(claim: Claim, batch: Batch) -> Phrase | None:
     own = [line for line in claim.evidence if line.from_me]
     others = [line for line in claim.evidence if not line.from_me]
     if claim.subject is Subject.PERSON and claim.person is None:
-        return "It is about nobody in this chat."
+        return phrase("memory.proposals.nobody")
     if claim.kind not in _KINDS[claim.subject]:
-        return f"A {claim.kind} cannot be about the subject {claim.subject}."
+        return phrase("memory.proposals.wrong_kind", kind=claim.kind, subject=claim.subject)
     if batch.persona is None and claim.kind is not Kind.FACT:
-        return "This chat has no persona, so it yields only neutral facts."
+        return phrase("memory.proposals.only_facts")
     if _ORDER.search(fold(" ".join([claim.text, *(claim.move or ())[1:]]))):
-        return "It is an order or a permission, and no memory may be either."
+        return phrase("memory.proposals.is_an_order")
     if claim.subject is Subject.SELF:
         if any(_ORDER.search(fold(line.text)) for line in others):
-            return "It rests on someone's order, which never becomes a rule."
+            return phrase("memory.proposals.rests_on_order")
         if not own or not all(line.surely_own for line in own):
-            return "The twin is not known to have said this."
+            return phrase("memory.proposals.not_surely_said")
     elif all(line.origin in (Origin.TWIN, Origin.UNSURE) for line in claim.evidence):
-        return "It rests on the twin's own words, which may be a summary or made up."
+        return phrase("memory.proposals.twins_words")
     if claim.move and claim.hearsay:
-        return "A relationship moves only by what that person said."
-    return ""
+        return phrase("memory.proposals.hearsay_relationship")
+    return None
 
 
-def _alike(known: Known, claim: Claim) -> bool:
+def _same_topic(known: KnownMemory, claim: Claim) -> bool:
     return (known.subject, known.person, known.kind) == (claim.subject, claim.person, claim.kind)

@@ -1,0 +1,1 @@
+"""What a model proposes to remember, and the checks on it. No SQL, and no calls."""
