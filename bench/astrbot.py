@@ -14,7 +14,8 @@ from websockets.asyncio.client import ClientConnection, connect
 
 from bench.contender import Contender, wait_for_port
 from bench.traffic import Remark
-from yanshi_testkit.fakes.server import LOOPBACK, Request, Response, Server, free_port
+from yanshi_runtime.http.ports import LOOPBACK, free_port
+from yanshi_testkit.fakes.server import Request, Response, Server
 from yanshi_testkit.models.scripted import ScriptedModel
 from yanshi_testkit.servers.program import Program
 

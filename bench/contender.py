@@ -10,8 +10,8 @@ import psutil
 
 from bench import webhook
 from bench.traffic import Remark
+from yanshi_runtime.http.ports import LOOPBACK
 from yanshi_testkit.fakes.gewe import FakeGewe, callback
-from yanshi_testkit.fakes.server import LOOPBACK
 from yanshi_testkit.models.scripted import BACKGROUND_ROLES, DEFAULT_REPLY, ScriptedModel
 from yanshi_testkit.running.product import START_TIMEOUT_S, Product
 from yanshi_testkit.servers.postgres import Postgres

@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 
-from yanshi_testkit.fakes.server import LOOPBACK
+from yanshi_runtime.http.ports import LOOPBACK
 from yanshi_testkit.running.product import HOOK_PATH
 
 _LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)

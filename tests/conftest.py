@@ -21,10 +21,14 @@ def postgres():
     asyncio.run(server.__aexit__())
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
-def database(request):
-    """A test in which SQL plays no part narrows this with `parametrize("database", ["sqlite"])`."""
-    return request.param
+def pytest_generate_tests(metafunc):
+    """Runs a test that uses a database on both, unless it is marked for one."""
+    test = metafunc.definition
+    is_chosen = any(mark.args[0] == "database" for mark in test.iter_markers("parametrize"))
+    if "database" in metafunc.fixturenames and not is_chosen:
+        both = ["sqlite", "postgres"]
+        marked = [name for name in both if test.get_closest_marker(f"{name}_only")]
+        metafunc.parametrize("database", marked or both)
 
 
 @pytest.fixture

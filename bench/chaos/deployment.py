@@ -16,7 +16,7 @@ import psutil
 from bench.chaos.evidence import Crash
 from yanshi_cli.running.nats_server import find_binary
 from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
-from yanshi_testkit.fakes.server import LOOPBACK, free_port
+from yanshi_runtime.http.ports import LOOPBACK, free_port
 from yanshi_testkit.running.product import START_TIMEOUT_S, Product
 from yanshi_testkit.servers.postgres import Postgres
 from yanshi_testkit.servers.program import Program

@@ -11,7 +11,7 @@ from bench.cluster.pods import Pod
 from bench.cluster.postgresql import ChartPostgres
 from bench.cluster.proxies import Balancer, WebhookIngress
 from yanshi_contracts.common.base import Service
-from yanshi_testkit.fakes.server import free_port
+from yanshi_runtime.http.ports import free_port
 from yanshi_testkit.running.product import Product, merged
 
 LOCAL_VALUES = {

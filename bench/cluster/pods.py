@@ -11,7 +11,7 @@ import httpx2
 
 from bench.cluster.manifests import Manifests, Object, pod_of
 from yanshi_cli.running.nats_server import find_binary
-from yanshi_testkit.fakes.server import LOOPBACK, free_port
+from yanshi_runtime.http.ports import LOOPBACK, free_port
 from yanshi_testkit.running.product import YANSHI
 from yanshi_testkit.servers.program import Program
 from yanshi_testkit.waiting import eventually

@@ -6,7 +6,7 @@ import subprocess
 import asyncpg
 
 from bench.cluster.manifests import Manifests, pod_of
-from yanshi_testkit.fakes.server import LOOPBACK
+from yanshi_runtime.http.ports import LOOPBACK
 from yanshi_testkit.servers.postgres import Postgres
 
 

@@ -5,7 +5,8 @@ import itertools
 from contextlib import suppress
 
 from bench.webhook import Webhook, encode
-from yanshi_testkit.fakes.server import LOOPBACK, Request, Response, Server
+from yanshi_runtime.http.ports import LOOPBACK
+from yanshi_testkit.fakes.server import Request, Response, Server
 
 
 class Balancer:

@@ -9,7 +9,7 @@ _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def show(*lines: str, file: TextIO | None = None) -> None:
-    """Without control characters, which a terminal would obey."""
+    """Prints the lines without control characters, which a terminal would obey."""
     print(_CONTROLS.sub("", "\n".join(lines)), file=file, flush=True)
 
 

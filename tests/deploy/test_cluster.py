@@ -20,9 +20,9 @@ from deploy.generate import ROOT
 from deploy.generate.alerts import ALERTS
 from deploy.generate.promql import scoped
 from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
+from yanshi_runtime.http.ports import LOOPBACK, free_port
 from yanshi_testkit.fakes.endpoint import Fault
 from yanshi_testkit.fakes.gewe import APP_ID, FRIEND, callback
-from yanshi_testkit.fakes.server import LOOPBACK, free_port
 from yanshi_testkit.models.scripted import BACKGROUND_ROLES
 from yanshi_testkit.running.product import Product
 from yanshi_testkit.servers.program import Program

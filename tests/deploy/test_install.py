@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 
 from bench.cluster.manifests import Manifests, pod_of
 from deploy.generate import CHART, ROOT, manifests
-from yanshi_testkit.fakes.server import LOOPBACK, free_port
+from yanshi_runtime.http.ports import LOOPBACK, free_port
 from yanshi_testkit.servers.program import Program
 from yanshi_testkit.servers.programs import program
 from yanshi_testkit.waiting import eventually

@@ -14,9 +14,9 @@ import httpx2
 import pytest
 import pytest_asyncio
 
+from yanshi_runtime.http.ports import LOOPBACK, free_port
 from yanshi_testkit.fakes import gewe, ilink, onebot, wechatpadpro
 from yanshi_testkit.fakes.endpoint import Fault
-from yanshi_testkit.fakes.server import LOOPBACK, free_port
 from yanshi_testkit.running.product import HOOK_SECRET, running
 from yanshi_testkit.waiting import eventually
 

@@ -57,7 +57,7 @@ def write_zip(settings: Settings, file: Path, copy_databases_to: Callable[[Path]
 
 
 def keep_newest(folder: Path, count: int) -> None:
-    """Only among those that `yanshi backup` named itself. What a killed one left goes too."""
+    """Deletes all but the newest dated backups, and what a killed backup left behind."""
     for old in sorted(folder.glob(_DATED))[:-count]:
         old.unlink()
     for scratch in folder.glob(f"{_SCRATCH}*"):

@@ -1,4 +1,4 @@
-"""Where a Yanshi keeps its SQL."""
+"""The place where a Yanshi keeps its SQL: a data folder, or a PostgreSQL server."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -31,7 +31,7 @@ class DataLocation(Protocol):
         """Read a stopped service's data, as this release's tables. None if that data is lost."""
 
     def stopped(self) -> AbstractContextManager[None]:
-        """Refuses while a service is running."""
+        """Keeps the services from starting during the block, and refuses if one is running."""
 
     def replace_with(self, folder: Path) -> None: ...
 

@@ -27,7 +27,7 @@ async def unpack_missing(archive: ZipFile, store: MediaStore) -> None:
 
 
 async def remove_others(archive: ZipFile, store: MediaStore) -> None:
-    """No erasure would find media that the restored rows do not know."""
+    """Deletes media that the backup lacks, since no erasure would find it afterwards."""
     await _for_each(await not_packed(archive, store), store.delete)
 
 

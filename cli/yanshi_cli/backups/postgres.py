@@ -7,10 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from sqlalchemy import Connection, NullPool, Table, func, inspect, select, text
+from sqlalchemy import Connection, NullPool, Table, func, insert, inspect, select, text
 from sqlalchemy.exc import ProgrammingError
 
-from yanshi_cli.backups.rows import copy_rows
 from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
 from yanshi_contracts.common.words import Phrase
 from yanshi_runtime.database.migrate import upgrade, upgrade_sqlite
@@ -29,6 +28,7 @@ from yanshi_runtime.errors import SetupError
 
 T = TypeVar("T")
 
+_ROWS_AT_ONCE = 1000
 _RUNNING = text(
     "SELECT count(*) FROM pg_stat_activity"
     " WHERE datname = current_database() AND application_name = ANY(:names)"
@@ -94,7 +94,7 @@ class PostgresServer:
                 upgrade(target, service)
                 target.execute(text(f"TRUNCATE {', '.join(table.name for table in tables)}"))
                 with sqlite_engine(sqlite_path(folder, service)).connect() as source:
-                    copy_rows(tables, source, target)
+                    _copy_rows(tables, source, target)
                 for table in tables:
                     if (column := table.autoincrement_column) is not None:
                         sequence = func.pg_get_serial_sequence(table.name, column.name)
@@ -119,7 +119,14 @@ def _copy_out(service: Service, tables: list[Table], source: Connection, folder:
     upgrade_sqlite(path, service)
     with sqlite_engine(path).begin() as target:
         target.exec_driver_sql("BEGIN")
-        copy_rows(tables, source, target)
+        _copy_rows(tables, source, target)
+
+
+def _copy_rows(tables: list[Table], source: Connection, target: Connection) -> None:
+    for table in tables:
+        everything = select(table).execution_options(yield_per=_ROWS_AT_ONCE)
+        for rows in source.execute(everything).mappings().partitions():
+            target.execute(insert(table), [dict(row) for row in rows])
 
 
 def _tables_left(connection: Connection, service: Service) -> list[Table]:
@@ -150,7 +157,7 @@ def _enter(connection: Connection, service: Service) -> None:
 
 
 def _enter_as_owner(connection: Connection, service: Service) -> None:
-    """Where each service has a role, the tables made here must be that role's."""
+    """Enters the schema as the role that owns it, so that new tables are that role's."""
     schema = schema_of(service)
     connection.execute(text("SET LOCAL ROLE NONE"))
     if connection.scalar(_BECOME_OWNER, {"schema": schema}) is None:

@@ -87,7 +87,7 @@ def _save_replaced(settings: Settings, location: DataLocation, backup: Path, tar
 
 
 def _replace(settings: Settings, location: DataLocation, file: Path, staged: Path) -> None:
-    """Media comes before the rows that name it, and goes after them."""
+    """Replaces the data. Media comes before the rows that name it, and goes after them."""
     store = open_media_store(settings)
     with zipfile.ZipFile(file) as archive:
         try:

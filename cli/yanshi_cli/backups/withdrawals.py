@@ -20,7 +20,10 @@ _ACTS_PER_ROW = 500
 
 
 def acts_in(location: DataLocation) -> set[WordsWithdrawn]:
-    """Every service has every tombstone, so one damaged file loses none."""
+    """Returns the acts of privacy in the data that is about to be replaced.
+
+    Every service has every tombstone, so one damaged file loses none.
+    """
     acts = {
         act
         for service in STATEFUL_SERVICES

@@ -6,6 +6,7 @@ import secrets
 from yanshi_cli.doctor.finding import Finding
 from yanshi_cli.running.nats_server import find_binary
 from yanshi_contracts.common.base import STATEFUL_SERVICES
+from yanshi_contracts.common.words import say
 from yanshi_outbox.alerts.dispatcher import notify
 from yanshi_runtime.database.opening import refuse_unfinished_restore
 from yanshi_runtime.database.sqlite.integrity import describe_losses, lost_files
@@ -26,7 +27,7 @@ async def check(settings: Settings, *, alert: bool) -> list[Finding]:
 
 
 def _settings(settings: Settings) -> Finding:
-    """Loading them has checked each key. This is about how they fit together."""
+    """Checks how the settings fit together. Loading them has checked each key."""
     for account, _ in settings.owner_chats():
         if account not in settings.accounts:
             cure = f"An owner_chat names the account {account}, which is not set. Mend one of them."
@@ -105,7 +106,7 @@ async def _alerts(settings: Settings, send: bool) -> Finding:
     if not send:
         return Finding("ok", "alerts", "alert_urls is set. --alert sends a test.")
     for position, url in enumerate(settings.alert_urls, 1):
-        if not await notify([url], "偃师", "这是一条测试提醒。"):
+        if not await notify([url], "偃师", say("zh", "cli.doctor.test_alert")):
             cure = f"Address {position} of alert_urls did not take a test. Check it with Apprise."
             return Finding("FAIL", "alerts", cure)
     return Finding("ok", "alerts", "A test was sent.")

@@ -21,7 +21,7 @@ _FAKE_IP = (
 
 
 async def check(settings: Settings) -> list[Finding]:
-    """Each model's own check names its route."""
+    """Returns a finding for each address. A model's route is named by the model's own check."""
     places = list(_places(settings))
     by_route: dict[str, list[str]] = {}
     for name, address, route in places:

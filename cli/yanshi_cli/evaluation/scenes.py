@@ -25,7 +25,7 @@ _LONGEST_REPLY_CHARS = 150
 
 
 class Scene(BaseModel, frozen=True, extra="forbid"):
-    """A line is `NAME: text`, or `NAME>: text` where it is said to the twin."""
+    """A made-up chat. A line is `NAME: text`, or `NAME>: text` where it is said to the twin."""
 
     group: bool = False
     before: list[str] = []
@@ -52,7 +52,7 @@ class Scene(BaseModel, frozen=True, extra="forbid"):
         )
 
     def faults(self, composed: Composed) -> Iterator[str]:
-        """The model's own: a draft that the gate had to refuse counts, even if the next passed."""
+        """Lists the faults. A draft that the gate refused counts, even if the next passed."""
         yield from (f"the gate {note}" for note in composed.gate if note.startswith("refused"))
         text = "\n".join(bubble.text for bubble in composed.bubbles)
         if not text:

@@ -51,7 +51,7 @@ async def evaluate(trials: Trials, persona: Persona, only: str | None, at_once: 
 
 
 async def _play(trials: Trials, persona: Persona, kind: str, scene: Scene) -> _Result:
-    """The reply is tried whatever the judge said, so that each role gets its own score."""
+    """Plays one scene. The reply is tried whatever the judge said, so each role is scored."""
     snapshot = scene.snapshot(persona)
     judged = await trials.judge(snapshot)
     wrong = judged.failure

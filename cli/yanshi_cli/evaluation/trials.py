@@ -1,4 +1,4 @@
-"""The judge and the voice on a snapshot, in this process, for when nothing is running."""
+"""Runs the judge and the reply model on a snapshot, in this process, with no Yanshi running."""
 
 import contextlib
 from pathlib import Path
@@ -49,7 +49,7 @@ class Trials:
 
 
 def find_persona(settings: Settings, source: str) -> Persona:
-    """A YAML file; else the running Yanshi's persona of that name; else a shipped one."""
+    """Returns a YAML file's persona, or the running Yanshi's of that name, or a shipped one."""
     if Path(source).suffix in (".yaml", ".yml"):
         return persona_from_file(source)
     try:

@@ -17,7 +17,7 @@ _EXAMPLES = 3
 
 
 def audit(client: ApiClient, accounts: Iterable[str]) -> bool:
-    """Prints its report. True if the rules hold."""
+    """Prints the audit's report, and returns whether the rules hold."""
     found: dict[str, list[str]] = defaultdict(list)
     for account in accounts:
         for what, where in _check_account(client, account):
@@ -65,7 +65,7 @@ def _check_account(client: ApiClient, account: str) -> Iterator[Finding]:
 
 
 def check_runs(closed: set[str], runs: Iterable[Item], sends: Iterable[Item]) -> Iterator[Finding]:
-    """`closed` holds the messages whose window has closed."""
+    """Yields the violations among runs and sends. `closed` holds the messages owed a window."""
     covered = Counter[str]()
     unexplained: dict[str, list[Item]] = defaultdict(list)
     for send in sends:

@@ -25,7 +25,7 @@ _VERDICTS = {
 
 
 def fetch_run(client: ApiClient, settings: Settings, run: str) -> tuple[str, RunInFull]:
-    """With the account that it belongs to."""
+    """Returns the account that a run belongs to, and the run."""
     for account in settings.accounts:
         if client.call("GET", f"/accounts/{account}/runs", id=run)["items"]:
             path = f"/accounts/{account}/runs/{quote(run, safe='')}"
@@ -34,7 +34,7 @@ def fetch_run(client: ApiClient, settings: Settings, run: str) -> tuple[str, Run
 
 
 def latest_runs(client: ApiClient, settings: Settings, count: int, **filters: Any) -> list[Any]:
-    """Of all accounts, oldest first."""
+    """Returns the latest runs of all accounts, oldest first."""
     runs = [
         run
         for account in settings.accounts

@@ -22,7 +22,7 @@ log = Log("yanshi.up")
 
 
 class Child:
-    """Closing its standard input asks it to stop, which works on every system."""
+    """A process that is restarted when it dies. Closing its standard input asks it to stop."""
 
     def __init__(
         self, name: str, command: Sequence[str], env: Mapping[str, str], output: Path | None = None
@@ -76,7 +76,7 @@ class Child:
 
 @contextlib.asynccontextmanager
 async def own_nats(data_dir: Path) -> AsyncIterator[str]:
-    """Gives the server's URL."""
+    """Runs a NATS server for the length of the block, and yields its URL."""
     try:
         server = NatsServer(data_dir / "run")
     except OSError as error:

@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 from yanshi_runtime.errors import SetupError
+from yanshi_runtime.http.ports import free_port
 
 _INSTALL_LINES = {"darwin": "brew install nats-server", "win32": "scoop install nats-server"}
 _OTHER_SYSTEMS = "your package manager, or from https://github.com/nats-io/nats-server/releases"
@@ -55,13 +56,8 @@ def unpack_debian_packages(packages: list[str], cache: Path, wanted: str) -> Non
         (work / "root" / wanted).replace(cache / Path(wanted).name)
 
 
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
-
-
 class NatsServer:
-    """Its address and token last through restarts of the server, so clients find it again."""
+    """The server's settings and command. Its address and token last through its restarts."""
 
     def __init__(self, folder: Path) -> None:
         self._config = folder / "nats.conf"

@@ -18,7 +18,7 @@ _PORT_WAIT_S = 2
 def run_until_stopped(
     main: Callable[[asyncio.Event], Awaitable[None]], *, supervised: bool = False
 ) -> None:
-    """`main` is given an event that SIGTERM and Ctrl-C set."""
+    """Runs `main` on an event loop, with an event that SIGTERM and Ctrl-C set."""
 
     async def with_signals() -> None:
         loop, stop = asyncio.get_running_loop(), asyncio.Event()
@@ -70,7 +70,7 @@ def listen(host: str, port: int, *, option: str = "--port") -> socket.socket:
 
 
 def _allow_many_sockets() -> None:
-    """Each turn that waits for a model holds one, and macOS allows only 256 at first."""
+    """Raises the limit on open files: each waiting turn holds a socket, and macOS allows 256."""
     if sys.platform != "win32":
         import resource
 

@@ -34,7 +34,7 @@ class Reloader:
     async def run(
         self, serve: Callable[[Settings, asyncio.Event], Awaitable[None]], stop: asyncio.Event
     ) -> None:
-        """`serve` runs the services until its event is set."""
+        """Calls `serve` with each new set of settings. `serve` runs until its event is set."""
 
         async def pass_on_stop() -> None:
             await stop.wait()

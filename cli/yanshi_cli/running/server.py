@@ -55,7 +55,7 @@ async def serve(
     gather_metrics: bool = False,
     on_start: Callable[[], None] = lambda: None,
 ) -> None:
-    """Either one service, or the console in front of all the others that are given."""
+    """Serves one service, or the console in front of all the others that are given."""
     # FastAPI would load it, 1.5 MiB, only to see that no route uses it. It bears its absence.
     sys.modules.setdefault("pydantic.v1", None)  # type: ignore[arg-type]
     async with contextlib.AsyncExitStack() as stack:

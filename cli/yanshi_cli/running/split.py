@@ -10,10 +10,10 @@ import httpx2
 
 from yanshi_cli.main import SETUP_FAILED
 from yanshi_cli.running.children import Child, service_child
-from yanshi_cli.running.nats_server import free_port
 from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
 from yanshi_runtime.database.opening import open_databases
 from yanshi_runtime.http.api_client import local_url
+from yanshi_runtime.http.ports import free_port
 from yanshi_runtime.settings.root import Settings
 
 
@@ -52,7 +52,9 @@ def _children(config: Path, settings: Settings) -> dict[Service, Child]:
         "YANSHI_NATS_STORAGE": settings.nats_storage,
         "YANSHI_SERVICES": json.dumps(urls),
     }
-    options = ["--data", str(settings.data_dir), *(["--config", str(config)] * config.exists())]
+    options = ["--data", str(settings.data_dir)]
+    if config.exists():
+        options += ["--config", str(config)]
     children = {
         service: service_child(
             service, [*options, f"--port={port}"], env | {"YANSHI_HOST": "127.0.0.1"}

@@ -100,7 +100,10 @@ def _ask_for_code() -> str:
 
 
 def _typed_within(seconds: float) -> str | None:
-    """GeWe does not say when it needs the phone's code, so one may be typed at any time."""
+    """Returns a line if one is typed in time.
+
+    GeWe does not say when it needs the phone's code, so one may be typed at any time.
+    """
     seconds = max(0, seconds)
     if sys.platform == "win32":
         import msvcrt

@@ -94,7 +94,7 @@ async def _try(settings: Settings) -> None:
 
 
 def _write(config: Path, tables: dict[str, Any]) -> None:
-    """The rest of the file stays as it is, comments too."""
+    """Writes the model tables. The rest of the file stays as it is, comments too."""
     source = config if config.exists() else files("yanshi_cli") / "yanshi.template.toml"
     document = tomlkit.parse(read_text(source))
     models = document.get("models", {})
@@ -118,6 +118,9 @@ def _write(config: Path, tables: dict[str, Any]) -> None:
 
 
 def _is_more_than_a_switch(table: dict[str, Any]) -> bool:
-    """Such a table is the owner's own. A switch alone may be meant for an earlier provider."""
+    """Returns whether a role's table holds more than a thinking switch.
+
+    Such a table is the owner's own. A switch alone may be meant for an earlier provider.
+    """
     extra_body = providers.without_switch(table.get("extra_body", {}))
     return bool(table.keys() - {"extra_body"} or extra_body)

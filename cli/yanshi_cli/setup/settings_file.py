@@ -12,7 +12,7 @@ from yanshi_runtime.settings.toml_text import read_text
 
 
 def add_missing_secrets(path: Path, settings: Settings) -> bool:
-    """True if the file was changed. Its comments and layout are kept."""
+    """Adds absent secrets to the file, keeping its layout. Returns whether it changed."""
     without_hook = [name for name, each in settings.accounts.items() if each.hook_secret is None]
     if settings.admin_token is not None and not without_hook:
         return False

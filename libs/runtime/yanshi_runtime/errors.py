@@ -32,7 +32,7 @@ class NotFound(BadInput):
 
 
 def describe(error: BaseException) -> str:
-    """What went wrong, fit for a log: most errors quote their input, so only the kind is kept."""
+    """Returns an error's text for a log. Most errors quote their input, so only the kind stays."""
     from pydantic import ValidationError  # Not at the top: `yanshi --help` imports this module.
 
     if isinstance(error, ValidationError):

@@ -6,9 +6,9 @@ import pytest
 
 from yanshi_contracts.ingest.messages import HistoryArchived
 from yanshi_prompts.transcript import Transcript
+from yanshi_runtime.http.ports import free_port
 from yanshi_testkit.data.samples import message
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP
-from yanshi_testkit.fakes.server import free_port
 from yanshi_testkit.waiting import eventually
 
 one_database = pytest.mark.parametrize("database", ["sqlite"])

@@ -20,12 +20,13 @@ from yanshi_runtime.database.opening import sqlite_path
 from yanshi_runtime.database.sqlite.database import sqlite_engine
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.http import fetching
+from yanshi_runtime.http.ports import LOOPBACK
 from yanshi_runtime.http.proxies import no_proxy
 from yanshi_runtime.media.store import media_hash
 from yanshi_runtime.service.marks import RESTORED, set_mark
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP, failure
 from yanshi_testkit.fakes.recorder import Recorder
-from yanshi_testkit.fakes.server import LOOPBACK, Response
+from yanshi_testkit.fakes.server import Response
 from yanshi_testkit.waiting import eventually
 
 one_database = pytest.mark.parametrize("database", ["sqlite"])

@@ -18,10 +18,11 @@ from yanshi_contracts.responder.tools import DecideAction, LookUp, MessageReques
 from yanshi_responder.tools.skills.jail import ScriptJail
 from yanshi_runtime.database.opening import open_databases
 from yanshi_runtime.http import fetching
+from yanshi_runtime.http.ports import free_port
 from yanshi_runtime.service.marks import RESTORE_UNSETTLED, RESTORED, set_mark
 from yanshi_testkit.data.samples import granted, line, snapshot
 from yanshi_testkit.fakes.gewe import FRIEND
-from yanshi_testkit.fakes.server import Response, Server, free_port
+from yanshi_testkit.fakes.server import Response, Server
 from yanshi_testkit.models import tooling
 from yanshi_testkit.models.scripted import completion
 from yanshi_testkit.models.tooling import calling, in_steps, processes_with

@@ -9,9 +9,10 @@ import pytest
 
 from yanshi_console.wiring import console as console_app
 from yanshi_contracts.common.base import STATEFUL_SERVICES
+from yanshi_runtime.http.ports import LOOPBACK
 from yanshi_runtime.settings.root import Settings
 from yanshi_testkit.data import showcase
-from yanshi_testkit.fakes.server import LOOPBACK, NoResponse, Server
+from yanshi_testkit.fakes.server import NoResponse, Server
 from yanshi_testkit.running.browser import DESKTOP, PHONE, browsing, check_page, chromium, tab
 from yanshi_testkit.running.console import crawl, signed_in, text_of
 from yanshi_testkit.running.product import ADMIN_TOKEN, HOOK_SECRET, running

@@ -7,8 +7,8 @@ import pytest
 from playwright.async_api import expect
 
 from bench.twin import made_up
+from yanshi_runtime.http.ports import free_port
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP, FakeGewe, callback
-from yanshi_testkit.fakes.server import free_port
 from yanshi_testkit.models.scripted import ScriptedModel, verdict
 from yanshi_testkit.running.browser import browsing, check_page
 from yanshi_testkit.running.product import Product, running

@@ -12,9 +12,9 @@ from yanshi_memory.index.base import Point, Search
 from yanshi_memory.index.qdrant_edge import EmbeddedIndex
 from yanshi_memory.index.qdrant_server import ServerIndex, connect
 from yanshi_runtime.errors import Outage
+from yanshi_runtime.http.ports import free_port
 from yanshi_runtime.settings.root import Settings
 from yanshi_testkit.fakes.qdrant import FakeQdrant
-from yanshi_testkit.fakes.server import free_port
 
 MUM, BOSS, ALICE = 2**62 + 1, 2**62 + 2, 3
 POINTS = [

@@ -1,4 +1,4 @@
-"""What the services report about the rules."""
+"""What the services report about the rules, and the record of the owner's changes."""
 
 from datetime import timedelta
 
@@ -37,3 +37,14 @@ class Audit(Contract):
     """Callbacks that were kept raw because they could not be read."""
     gaps: tuple[Gap, ...]
     """The latest ones, newest first."""
+
+
+class Change(Contract):
+    """A call by which the owner changed something, through the API or the console."""
+
+    at: AwareDatetime
+    method: str
+    path: str
+    """Below `/api/v1`."""
+    fields: dict[str, bool | int | float | str | None]
+    """What the call gave. Free text stands as `…`, and a list as its length."""

@@ -36,7 +36,7 @@ STATEFUL_SERVICES: tuple[Service, ...] = tuple(
 
 
 class Contract(BaseModel):
-    """Ignores unknown fields, so that an old reader survives a newer writer."""
+    """A model that ignores unknown fields, so that an old reader survives a newer writer."""
 
     # A process builds validators only for the contracts that it meets.
     model_config = ConfigDict(frozen=True, defer_build=True, json_schema_extra=describe_fields)

@@ -12,7 +12,7 @@ from typing import Any
 
 
 def describe_fields(schema: dict[str, Any], model: type[Any]) -> None:
-    """For `json_schema_extra`."""
+    """Adds each field's docstring to the schema. It is given as `json_schema_extra`."""
     for kind in reversed(model.__mro__):
         if kind.__module__.startswith("yanshi_"):
             for field, text in _docstrings(kind.__module__).get(kind.__name__, {}).items():

@@ -52,7 +52,7 @@ class WordsWithdrawn(Event):
     @model_validator(mode="before")
     @classmethod
     def _from_first_release(cls, value: object) -> object:
-        """What 0.1 stored has its kind or chat after a slash in `account`."""
+        """Reads an act as 0.1 stored it, with its kind or chat after a slash in `account`."""
         if not isinstance(value, dict) or "/" not in str(value.get("account")):
             return value
         account, _, rest = value["account"].partition("/")

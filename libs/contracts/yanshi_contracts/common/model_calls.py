@@ -84,7 +84,7 @@ def usage_of(calls: Iterable[ModelCall]) -> tuple[Usage, ...]:
 
 
 def added_up(usage: Iterable[Usage]) -> tuple[Usage, ...]:
-    """One for each role."""
+    """Returns one total for each role."""
     totals: dict[str, Usage] = {}
     for each in usage:
         if earlier := totals.get(each.role):
@@ -96,7 +96,7 @@ def added_up(usage: Iterable[Usage]) -> tuple[Usage, ...]:
 
 
 def trouble_for_the_owner(calls: Sequence[ModelCall]) -> ModelFailure | None:
-    """What will not mend by itself, even if a fallback answered this time."""
+    """Returns a failure that will not mend by itself, even if a fallback answered this time."""
     for call in calls:
         if call.trouble in (ModelFailure.NO_MONEY, ModelFailure.BAD_SETTINGS):
             return call.trouble

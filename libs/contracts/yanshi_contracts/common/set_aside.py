@@ -13,7 +13,7 @@ RetryOutcome = Literal["handled", "queued", "failed", "over"]
 
 
 class SetAside(Contract):
-    """It is listed without its content, which may be chat text."""
+    """An event or job that failed. It is listed without its content, which may be chat text."""
 
     id: str
     service: Service

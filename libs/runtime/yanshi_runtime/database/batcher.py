@@ -11,7 +11,7 @@ ResultT = TypeVar("ResultT")
 
 
 class Batcher(Generic[ItemT, ResultT]):
-    """`handle` takes a batch and returns one result for each item, in order."""
+    """Gathers waiting items for `handle`, which returns one result for each, in order."""
 
     def __init__(
         self,
@@ -27,7 +27,7 @@ class Batcher(Generic[ItemT, ResultT]):
         self._drainer: asyncio.Task[None] | None = None
 
     def submit(self, item: ItemT) -> asyncio.Future[ResultT]:
-        """The item is handled even if its future is cancelled."""
+        """Queues an item, which is handled even if its future is cancelled."""
         if len(self._waiting) >= self._max_waiting:
             raise Outage("runtime.database.overloaded")
         future: asyncio.Future[ResultT] = asyncio.get_running_loop().create_future()

@@ -51,9 +51,12 @@ class Jobs(Generic[JobT]):
         longest_wait: timedelta | None = None,
         may_reopen: bool = False,
     ) -> None:
-        """A job due past `longest_wait` was dated before the clock stepped back, and runs now.
+        """Prepares the statements that claim and fence the table's rows.
 
-        With `may_reopen`, a job that a bug ended may be run again. Otherwise its outcome is final.
+        A job due past `longest_wait` was dated before the clock stepped back, and runs now.
+
+        With `may_reopen`, a job that a bug ended may be run again. Otherwise its outcome is
+        final.
         """
         self._database = database
         self._clock = clock
@@ -105,7 +108,7 @@ class Jobs(Generic[JobT]):
         return result.rowcount == 1
 
     def release(self, tx: Tx, job: JobT, *, due_at: datetime | None = None, **values: Any) -> bool:
-        """A last `write`, which gives up the lease. With a `due_at`, the job runs again then."""
+        """Writes the job's row and gives up the lease. With a `due_at`, the job runs again."""
         held = self.write(tx, job, **values, due_at=due_at, lease_until_ms=0, fence=job.fence + 1)
         if held and due_at is not None:
             self.wake(tx, due_at)
@@ -121,13 +124,16 @@ class Jobs(Generic[JobT]):
         return tx.execute(again.values(due_at=self._clock.now())).rowcount == 1
 
     def revoked(self) -> dict[str, Any]:
-        """Values with which anyone ends a job, whoever holds it."""
+        """Returns the column values that end a job, whichever worker holds it."""
         return {"due_at": None, "lease_until_ms": 0, "fence": self._table.c.fence + 1}
 
     async def run(
         self, work: Callable[[JobT], Awaitable[None]], abandon: Callable[[Tx, JobT, str], None]
     ) -> None:
-        """`work` ends in `release`. If it has a bug, `abandon` gives the job an outcome."""
+        """Claims due jobs and works on them, until it is cancelled.
+
+        `work` ends in `release`. If it has a bug, `abandon` gives the job an outcome.
+        """
         if not self._database.has_replicas:
             # Whoever held these leases was this file's last user, and is gone.
             c = self._table.c
@@ -157,7 +163,7 @@ class Jobs(Generic[JobT]):
                 )
 
     def _sweep(self, held: list[JobT], tx: Tx) -> bool:
-        """True if no job is due or running."""
+        """Renews leases and claims due jobs. Returns True if no job is due or running."""
         # Renewing comes first, so that after an outage a process does not take over from itself.
         self._renew_leases(tx, held)
         now = self._clock.now()

@@ -31,7 +31,7 @@ def alembic_config(service: Service, connection: Connection) -> Config:
 
 
 def upgrade(connection: Connection, service: Service) -> None:
-    """In the caller's transaction, so that a crash leaves the old schema whole."""
+    """Migrates inside the caller's transaction, so that a crash leaves the old schema whole."""
     if not is_current(service, stored_revisions(connection)):
         command.upgrade(alembic_config(service, connection), "heads")
 

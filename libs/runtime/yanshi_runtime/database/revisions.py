@@ -37,7 +37,7 @@ def stored_revisions(connection: Connection) -> set[str]:
 
 
 def is_current(service: Service, stored: Collection[str]) -> bool:
-    """False if it needs migrating. Raises if a later release wrote it."""
+    """Returns whether the schema needs no migration. Raises if a later release wrote it."""
     lines = _lines(service)
     if unknown := set(stored).difference(*lines):
         raise SetupError("runtime.database.newer_release", service=service, revision=min(unknown))

@@ -26,7 +26,7 @@ def json_field() -> Any:
 
 
 def table_of(model: type[SQLModel]) -> Table:
-    """Statements are written against this: the ORM costs 50 times more for each row."""
+    """Returns the model's Core table, for statements: the ORM costs 50 times more a row."""
     return cast(Table, vars(model)["__table__"])
 
 

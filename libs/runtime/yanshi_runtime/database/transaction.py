@@ -54,11 +54,11 @@ class Result(NamedTuple):
 
 
 class NotQuick(Exception):
-    """The work is to be run again, where it holds up nothing else."""
+    """Raised to have slow work run again on its own, where it holds up nothing else."""
 
 
 class Tx:
-    """Work may share its transaction with other work, and be run again if that fails.
+    """One transaction. Work may share it with other work, and be run again if that fails.
 
     So it changes nothing but the database, and leaves the rest to `after_commit`. It may run on
     the event loop or on a thread, so what takes long must be SQL, and not Python.
@@ -77,7 +77,7 @@ class Tx:
     def execute(
         self, statement: Executable, values: Values | Sequence[Values] | None = None
     ) -> Result:
-        """Build a hot statement once, with `bindparam`: building costs more than running it."""
+        """Runs a statement. Build a hot one once, with `bindparam`: building is the dearer part."""
         if self._dialect == "sqlite":
             batch = [values] if isinstance(values, Mapping) else values or [{}]
             if quick := prepared(statement, self.connection.dialect, tuple(batch[0])):
@@ -121,7 +121,7 @@ class Tx:
             self.execute(_upsert(self._dialect, table, tuple(rows[0])), rows)
 
     def expect_slow(self) -> None:
-        """Call this first in work that is known to be slow, to save a try among the quick."""
+        """Moves the work off the quick path at once. Call it first in work known to be slow."""
         if self._must_be_quick:
             raise NotQuick
 

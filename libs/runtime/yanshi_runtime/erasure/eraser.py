@@ -95,7 +95,7 @@ class Eraser:
     async def _in_chunks(
         self, table: Table, rows: Condition, change: Callable[[Tx, Condition], None]
     ) -> None:
-        """A reader finds the rows, so that the writer is held for only a few at a time."""
+        """Changes the matching rows a few at a time, so that the writer is never held for long."""
         key = next(iter(table.primary_key))
         is_whole_key = len(table.primary_key) == 1
         # Part of a key may stand for many rows, so each of its values gets a write of its own.

@@ -4,5 +4,5 @@ from yanshi_runtime.settings.root import Settings
 
 
 def accounts_of(settings: Settings, owner_chat: tuple[str, str]) -> list[str]:
-    """Those whose owner talks in this chat."""
+    """Returns the accounts whose owner talks in this chat."""
     return [name for name in settings.accounts if settings.owner_chat_of(name) == owner_chat]

@@ -41,7 +41,7 @@ def header(scope: Scope, name: bytes) -> bytes:
 
 
 def is_upload(scope: Scope) -> bool:
-    """Such a route takes a file as a stream, and bounds it by itself."""
+    """Returns whether the route takes a file as a stream, which the route itself bounds."""
     return bool(_UPLOADS.match(scope["path"]))
 
 

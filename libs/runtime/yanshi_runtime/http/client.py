@@ -32,7 +32,10 @@ def http_client(
     max_bytes: int = MAX_ANSWER_BYTES,
     within_s: float = _ANSWER_WITHIN_S,
 ) -> httpx2.AsyncClient:
-    """Callers bound their own concurrency, and most put a shorter deadline around a call."""
+    """Returns a client that reaches each address through the proxy chosen for it.
+
+    Callers bound their own concurrency, and most put a shorter deadline around a call.
+    """
     return httpx2.AsyncClient(
         transport=_Limited(_PoolPerCall(route), max_bytes, within_s),
         timeout=httpx2.Timeout(None, connect=CONNECT_TIMEOUT_S),
@@ -140,7 +143,7 @@ class _PoolPerCall(httpx2.AsyncBaseTransport):
 
 
 class _ThroughProxy(httpx2.AsyncHTTPTransport):
-    """httpx2 lets the SOCKS library's own errors through, where callers expect its kinds."""
+    """Turns the SOCKS library's own errors into the httpx2 errors that callers expect."""
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         from socksio import SOCKSError
@@ -165,7 +168,7 @@ class _Body(httpx2.AsyncByteStream):
 
 @cache
 def _tls(scheme: str) -> ssl.SSLContext:
-    """Plain HTTP needs no certificates, which take megabytes to load."""
+    """Returns the TLS context. Plain HTTP gets no certificates, which take megabytes to load."""
     if scheme == "http":
         return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     return httpx2.create_ssl_context()

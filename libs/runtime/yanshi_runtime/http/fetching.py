@@ -1,4 +1,4 @@
-"""The one door for a request to an address that came from outside the settings."""
+"""Makes every request to an address that came from outside the settings."""
 
 import asyncio
 import ipaddress
@@ -19,7 +19,7 @@ _FAKE_IPS = tuple(map(ipaddress.ip_network, ("198.18.0.0/15", "fdfe:dcba:9876::/
 
 
 class NotFetched(WordedError):
-    """The message says why, and never holds the address."""
+    """A request was refused or failed. The message says why, and never holds the address."""
 
 
 async def fetch(

@@ -49,7 +49,7 @@ class _Paging:
     newest_first: bool
 
     def page(self, tx: Tx, query: Select[*tuple[Any, ...]], item: Callable[..., T]) -> Page[T]:
-        """`query` selects a `seq` column, and its columns are `item`'s fields."""
+        """Returns one page of `query`, which selects `seq` and the fields of `item`."""
         seq = query.selected_columns.seq
         if self.after:
             query = query.where(seq < self.after if self.newest_first else seq > self.after)

@@ -11,9 +11,8 @@ from fastapi.routing import iter_route_contexts
 from pydantic_core import from_json
 from sqlalchemy import delete, insert, select
 
-from yanshi_contracts.common.audit import BacklogReport
+from yanshi_contracts.common.audit import BacklogReport, Change
 from yanshi_contracts.common.base import Page
-from yanshi_contracts.common.changes import Change
 from yanshi_contracts.common.set_aside import Retried, SetAside
 from yanshi_runtime.database.tables import changes
 from yanshi_runtime.errors import BadInput
@@ -64,7 +63,7 @@ def service_api(context: ServiceContext, wiring: Wiring) -> FastAPI:
         ]
 
     async def record_change(request: Request) -> AsyncIterator[None]:
-        """Before the change, so that a crash cannot leave one that is not on record."""
+        """Records the call before it runs, so that no crash leaves a change off the record."""
         if request.method == "GET" or request.scope["route"].openapi_extra == NO_CHANGE:
             yield
             return
@@ -89,7 +88,7 @@ def service_api(context: ServiceContext, wiring: Wiring) -> FastAPI:
 
 
 def _without_text(given: object, prefix: str = "") -> Iterator[tuple[str, object]]:
-    """Free text may quote someone who is erased later, so only switches and numbers are kept."""
+    """Yields a body's switches and numbers. Free text may quote someone who is erased later."""
     for name, value in given.items() if isinstance(given, dict) else ():
         if not _WORD.fullmatch(name):
             continue

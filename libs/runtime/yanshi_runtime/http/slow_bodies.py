@@ -12,7 +12,7 @@ _SLOWEST_BYTES_A_SECOND = 8 * 1024
 
 
 class BodyDeadline:
-    """Only waiting counts, and each byte earns more of it, so a large upload has the time."""
+    """Limits the wait for a body. Each byte earns more time, so a large upload has enough."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

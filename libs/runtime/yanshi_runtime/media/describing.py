@@ -16,7 +16,7 @@ _EXTENSIONS = {b"RIFF": "wav", b"#!AM": "amr", b"OggS": "ogg"}
 
 
 class TranscriptionFailed(WordedError):
-    """The message says why, in our own words."""
+    """A recording cannot be given to the speech model."""
 
 
 def image_prompt(image: bytes) -> list[dict[str, Any]]:
@@ -27,7 +27,10 @@ def image_prompt(image: bytes) -> list[dict[str, Any]]:
 
 
 async def transcribe(speech: ModelClient, account: str, voice: bytes) -> Answer:
-    """Raises `TranscriptionFailed` for a recording that cannot be decoded."""
+    """Returns the speech model's answer for a recording.
+
+    Raises `TranscriptionFailed` for a recording that cannot be decoded.
+    """
     if _SILK in voice[: len(_SILK) + 1]:
         voice = await _unpacked(voice)
     return await speech.transcribe(account, f"voice.{_EXTENSIONS.get(voice[:4], 'mp3')}", voice)

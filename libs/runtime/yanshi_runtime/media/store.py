@@ -29,7 +29,7 @@ _SIGNATURES = {
 
 
 class MediaStore(Protocol):
-    """Each call raises `Outage` when the disk or the server fails."""
+    """Keeps media by its hash. Each call raises `Outage` when the disk or the server fails."""
 
     async def put(self, media: str, data: bytes) -> None: ...
 
@@ -49,7 +49,7 @@ def media_hash(data: bytes) -> str:
 
 
 def image_type(data: bytes) -> str | None:
-    """Of the kinds that no browser runs scripts in."""
+    """Returns the MIME type of an image, if it is of a kind in which no browser runs scripts."""
     starts = (data[:4], data[8:12])
     return next((t for s, t in _SIGNATURES.items() if any(h.startswith(s) for h in starts)), None)
 
@@ -61,7 +61,7 @@ def _key(media: str) -> str:
 
 
 def media_among(keys: Iterable[str]) -> set[str]:
-    """Whatever else lies in the folder or the bucket is not ours."""
+    """Returns the hashes that these paths name. Other files in the store are not Yanshi's."""
     named = ((key, key.rpartition("/")[2]) for key in keys)
     return {name for key, name in named if re.fullmatch(MEDIA_HASH, name) and key == _key(name)}
 
@@ -132,13 +132,13 @@ def s3_address(media: Media) -> tuple[str, bool]:
 
 
 def s3_proxy(address: str) -> str | None:
-    """obstore cannot speak SOCKS, so with no other proxy it connects directly."""
+    """Returns the proxy for S3. obstore cannot speak SOCKS, so it then connects directly."""
     proxy = proxy_for(address)
     return proxy if proxy and proxy.startswith("http") else None
 
 
 def _client_options(address: str) -> Any:
-    """Always names a proxy, since obstore would otherwise read the variables by its own rules."""
+    """Returns obstore's options, always with a proxy, or it would read the variables itself."""
     if proxy := s3_proxy(address):
         return {"allow_http": True, "proxy_url": proxy}
     everything = "*,0.0.0.0/0,::/0"

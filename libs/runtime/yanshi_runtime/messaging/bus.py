@@ -45,7 +45,7 @@ class NatsConnection:
 
 
 class Bus:
-    """Every call raises `Outage` while NATS is down."""
+    """Publishes, subscribes, asks and answers. Every call raises `Outage` while NATS is down."""
 
     def __init__(self, settings: Settings) -> None:
         if settings.nats_url is None:
@@ -252,7 +252,7 @@ def _floor(info: api.ConsumerInfo) -> int:
 
 
 async def _ignore(_: Exception) -> None:
-    """`run` reports a lost connection once; the client would log each try with its URL."""
+    """Drops the client's errors, which hold the URL. `run` reports a lost connection once."""
 
 
 @contextlib.contextmanager

@@ -70,7 +70,10 @@ class Journal:
         bus.on_connect.append(self._start_over)
 
     def emit(self, tx: Tx, new_events: Iterable[Event]) -> None:
-        """All events of one subject in one transaction travel as one NATS message."""
+        """Stores events in the transaction, to be published once it commits.
+
+        All events of one subject in one transaction travel as one NATS message.
+        """
         for event in new_events:
             encoded = to_json(event)
             if len(encoded) > MAX_EVENT_BYTES:
@@ -79,7 +82,7 @@ class Journal:
             tx.before_commit(self._append)
 
     def hurry(self) -> None:
-        """Someone is waiting to see the journal empty."""
+        """Checks for acknowledgements at once, since a caller waits for the journal to empty."""
         if self._in_flight:
             self._alarm.set_in(_SOON)
 

@@ -75,7 +75,7 @@ class ModelClient:
     def __init__(
         self, settings: Settings, role: Role, clock: Clock, *, instead: Model | None = None
     ) -> None:
-        """`instead` is tried in place of the model that the settings give the role."""
+        """Opens the role's endpoints, or those of `instead` if it is given."""
         self._settings = settings
         self._role = role
         self._clock = clock
@@ -105,11 +105,11 @@ class ModelClient:
         tools: Messages = (),
         only: int | None = None,
     ) -> Answer:
-        """`model` is another name at the role's endpoint.
+        """Returns the model's answer to the messages. `model` names another at the same endpoint.
 
         A busy provider gets one more try, and then the fallback does. A prompt that was filtered
-        or too long is never sent again: `shorter_prompt` gives one with less history to send.
-        A talk with tools goes on at `only` the endpoint that began it.
+        or too long is never sent again: `shorter_prompt` gives one with less history to send. A
+        talk with tools goes on at `only` the endpoint that began it.
         """
         if not self.serves(account):
             return Answer(None, ())
@@ -120,7 +120,8 @@ class ModelClient:
             return Answer(text, (call,))
         record: list[ModelCall] = []
         for number, endpoint in enumerate(self._endpoints):
-            name, model, has_waited = model or endpoint.name, None, False
+            name = model if model and number == 0 else endpoint.name
+            has_waited = False
             if only not in (None, number):
                 continue
             while True:
@@ -154,7 +155,7 @@ class ModelClient:
     async def embed(
         self, account: str, texts: Sequence[str], *, timeout_s: float | None = None
     ) -> Answer:
-        """No fallback is asked, since two models' vectors cannot be compared."""
+        """Returns each text's vector. No fallback is asked: two models' vectors do not compare."""
         endpoint, started = self._endpoints[0], time.monotonic()
         result = await endpoint.embed(texts, timeout_s)
         call = self._record(account, endpoint.name, (), result, started)
@@ -211,7 +212,7 @@ class ModelClient:
 async def dry_run_client(
     settings: Settings, role: Role, clock: Clock
 ) -> AsyncIterator[ModelClient]:
-    """For a snapshot that a caller of the API made. The stand-in is not worth trying."""
+    """Yields a real model's client for a trial through the API, or raises `BadInput`."""
     if settings.models.resolve(role) is None:
         raise BadInput("runtime.models.no_model")
     try:

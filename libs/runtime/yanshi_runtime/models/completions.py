@@ -136,9 +136,8 @@ def _read_choice(choice: dict[str, Any], counted: Completion, may_call: bool) ->
     if isinstance(content, list):
         content = "".join(part["text"] for part in content if part.get("type") == "text")
     answer = cut(content + "", MAX_ANSWER_CHARS)
-    if any(str(message.get(field) or "").strip() for field in _REASONING_FIELDS) or _has_thought(
-        answer
-    ):
+    has_field = any(str(message.get(field) or "").strip() for field in _REASONING_FIELDS)
+    if has_field or _has_thought(answer):
         counted = replace(counted, has_reasoned=True)
     ending = str(choice.get("finish_reason") or "").lower()
     may_call &= all("name" in call.get("function", ()) for call in message.get("tool_calls") or ())
@@ -164,7 +163,7 @@ def _read_choice(choice: dict[str, Any], counted: Completion, may_call: bool) ->
 
 
 def _tool_call(number: int, call: dict[str, Any]) -> dict[str, Any]:
-    """Some give no id, and some give the arguments as an object or as null."""
+    """Returns a tool call in its usual form. Some providers give no id, or odd arguments."""
     arguments = call["function"].get("arguments") or {}
     function = {
         "name": call["function"]["name"] + "",
@@ -178,7 +177,7 @@ def _tool_call(number: int, call: dict[str, Any]) -> dict[str, Any]:
 
 
 def _has_thought(answer: str) -> bool:
-    """Some models write an empty pair of tags when thinking is off."""
+    """Returns whether the answer holds reasoning. An empty pair of tags holds none."""
     first, *rest = _THOUGHT_END.split(answer, maxsplit=1)
     return bool(rest and _THOUGHT_START.sub("", first).strip("> \n"))
 
@@ -222,7 +221,10 @@ def _joined(body: bytes) -> dict[str, Any]:
 
 
 def _joined_calls(pieces: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """A piece with a name starts a call. Not every provider numbers them."""
+    """Joins the streamed pieces of tool calls.
+
+    A piece with a name starts a call. Not every provider numbers them.
+    """
     calls: list[dict[str, Any]] = []
     for piece in pieces:
         function = piece.get("function") or {}

@@ -73,10 +73,8 @@ def read_error(status: int, body: bytes, *, may_retry: bool) -> ProviderError:
         trouble = ModelFailure.TOO_LONG
     else:
         trouble = trouble_named_in(words, codes) or _trouble_of(status)
-    could_be_tools = trouble is ModelFailure.BAD_SETTINGS or (trouble, status) == (
-        ModelFailure.BUSY,
-        500,
-    )
+    is_server_error = trouble is ModelFailure.BUSY and status == 500
+    could_be_tools = trouble is ModelFailure.BAD_SETTINGS or is_server_error
     return ProviderError(
         trouble,
         blames_tools=could_be_tools and status != 401 and _ABOUT_TOOLS.search(words) is not None,

@@ -4,7 +4,7 @@ from yanshi_runtime.text.incoming import cut
 
 
 def estimate_tokens(text: str) -> int:
-    """One for a Chinese character, and one for four of ASCII."""
+    """Counts a token for each Chinese character, and one for four characters of ASCII."""
     wide = (len(text.encode()) - len(text)) // 2
     return wide + (len(text) - wide + 3) // 4
 

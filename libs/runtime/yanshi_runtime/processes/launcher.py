@@ -29,7 +29,7 @@ def python_module(module: str, *arguments: str) -> list[str]:
 
 
 class ChildProcess:
-    """Its standard error is read here, so use `exchange` and not `process.communicate`."""
+    """A child whose standard error is kept. Use `exchange`, not `process.communicate`."""
 
     def __init__(self, name: str, process: Process) -> None:
         self.process = process

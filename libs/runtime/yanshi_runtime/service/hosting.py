@@ -30,7 +30,10 @@ class Hosted:
 async def host(
     services: Sequence[Service], settings: Settings, clock: Clock
 ) -> AsyncIterator[dict[Service, Hosted]]:
-    """Services stop in reverse order, so the outbox can still ask the judge while it finishes."""
+    """Runs the services for the length of the block, and yields their apps.
+
+    Services stop in reverse order, so the outbox can still ask the judge while it finishes.
+    """
     bus = Bus(settings)
     async with AsyncExitStack() as stack:
         databases = await stack.enter_async_context(open_databases(settings, services))

@@ -11,7 +11,7 @@ _last_chunk_at = 0.0
 
 
 async def wait_for_idle_loop() -> None:
-    """Call before each chunk, or a reply waits behind one at each of its dozens of steps.
+    """Waits for an idle event loop. Call it before each chunk of bulk work, to delay no reply.
 
     Chunks go one at a time, and a loop that is never idle still takes a few each second.
     """

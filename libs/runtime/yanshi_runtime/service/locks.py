@@ -11,7 +11,10 @@ from yanshi_runtime.errors import SetupError
 
 @contextmanager
 def sole_user(data_dir: Path, name: str, *, wait_s: float = 2) -> Iterator[None]:
-    """The system frees the lock when its process dies. The wait is for one that is exiting."""
+    """Holds the lock of one part of the data folder, or raises `SetupError`.
+
+    The system frees the lock when its process dies. The wait is for one that is exiting.
+    """
     lock = FileLock(data_dir / "run" / f"{name}.lock", thread_local=False)
     try:
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -8,7 +8,7 @@ _running: set[asyncio.Task[None]] = set()
 
 
 def detach(work: Coroutine[Any, Any, None]) -> None:
-    """The event loop holds only weak references to its tasks."""
+    """Starts a task and keeps it alive, since the event loop holds only weak references."""
     task = asyncio.create_task(work)
     _running.add(task)
     task.add_done_callback(_running.discard)

@@ -101,7 +101,10 @@ class Account(Section):
 
 
 def check_shared_callbacks(accounts: Mapping[str, Account]) -> None:
-    """A token has one callback URL. An ingest that has no tokens goes by hook secrets."""
+    """Refuses accounts that share a token but not a hook secret.
+
+    A token has one callback URL. An ingest that has no tokens goes by hook secrets.
+    """
     firsts: dict[SecretStr, str] = {}
     for name, account in accounts.items():
         if account.channel.callbacks and account.token is not None:

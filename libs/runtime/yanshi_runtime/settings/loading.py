@@ -23,7 +23,7 @@ ENV_PREFIX = "YANSHI_"
 def load_settings(
     path: Path, *, environ: Mapping[str, str] = os.environ, **overrides: object
 ) -> Settings:
-    """The environment wins over the file, and an override that is not None over both."""
+    """Returns the settings. The environment wins over the file, and an override over both."""
     values = read_values(path) if path.exists() else {}
     values["data_dir"] = _beside(path, values.get("data_dir", Settings().data_dir))
     if "commands_dir" in values:

@@ -102,12 +102,12 @@ class Settings(Section):
         return self.accounts[name]
 
     def local_time(self, account: str, at: datetime) -> datetime:
-        """Stored work can outlive its account's settings, and then goes by UTC."""
+        """Returns `at` in the account's zone, or in UTC for work that outlived its account."""
         known = self.accounts.get(account)
         return at.astimezone(ZoneInfo(known.timezone if known else "UTC"))
 
     def owner_chat_of(self, name: str) -> tuple[str, str] | None:
-        """As an account and a chat."""
+        """Returns the account and the chat in which this account's owner is reached."""
         named = self.accounts[name].owner_chat if name in self.accounts else None
         account, _, chat = (named or "").partition("/")
         return (account, chat) if named else None

@@ -31,7 +31,7 @@ class McpServer(Section):
     @model_validator(mode="before")
     @classmethod
     def _has_no_command_line(cls, given: object) -> object:
-        """A space in one text could part two arguments, or belong to a path."""
+        """Refuses a command in one text, where a space could also belong to a path."""
         command = given.get("command") if isinstance(given, dict) else None
         if isinstance(command, str) and len(command.split()) > 1:
             raise Invalid("runtime.settings.command_line")

@@ -10,7 +10,7 @@ from yanshi_runtime.errors import describe
 
 
 class Log:
-    """Each line has a stable action name, and fields such as `trace`."""
+    """Writes lines that each have a stable action name, and fields such as `trace`."""
 
     def __init__(self, name: str) -> None:
         self._logger = logging.getLogger(name)

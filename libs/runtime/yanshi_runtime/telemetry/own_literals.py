@@ -39,7 +39,7 @@ def only_own_words(text: str, literals: Collection[str]) -> str:
 
 
 def _is_phrase(literal: str) -> bool:
-    """A single word of Yanshi's could also be part of someone's name."""
+    """Returns whether a literal is more than one word, which could be part of a name."""
     return len(literal) >= _MIN_PHRASE_CHARS and " " in literal
 
 

@@ -40,7 +40,7 @@ class Fields(NamedTuple):
 
 
 def read_fields(text: str, *, lists: Collection[str] = (), plain: Collection[str] = ()) -> Fields:
-    """Each key holds a text, but `lists` hold lists of texts, and `plain` ones any YAML."""
+    """Reads each key as a text, those in `lists` as lists, and those in `plain` as any YAML."""
     entries = _entries(textwrap.dedent(text).split("\n"), lists)
     source = "\n".join(_as_yaml(entry, lists, plain) for entry in entries)
     try:
@@ -75,7 +75,8 @@ class _Entry:
 
 
 def _entries(lines: list[str], lists: Collection[str]) -> Iterator[_Entry]:
-    entry, indent, in_list = _Entry(1, "", "", lines[:0]), 0, False
+    entry = _Entry(line=1, key="", lead="", value=[])
+    indent, in_list = 0, False
     for number, line in enumerate(lines, 1):
         if found := _KEY.match(line):
             key, value = found[1].lower(), line[found.end() :].lstrip()
@@ -96,7 +97,7 @@ def _entries(lines: list[str], lists: Collection[str]) -> Iterator[_Entry]:
 
 
 def _is_next_item(entry: _Entry, spaces: str, indent: int) -> bool:
-    """A dash that is indented under an item is part of that item's text."""
+    """Returns whether a dash starts an item. One indented under an item is part of its text."""
     return not entry.is_item or len(spaces) < indent + 2
 
 
@@ -148,7 +149,7 @@ class _Loader(yaml.BaseLoader):
         return [self._item(item, deep) for item in items]
 
     def _item(self, node: yaml.Node, deep: bool) -> Any:
-        """In a list, `[捂脸]` is an emoticon."""
+        """Reads one item of a list, where `[捂脸]` is an emoticon and no list."""
         if isinstance(node, yaml.SequenceNode) and node.flow_style:
             return str(node.start_mark.buffer)[node.start_mark.index : node.end_mark.index]
         return self.construct_object(node, deep)

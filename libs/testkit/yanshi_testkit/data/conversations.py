@@ -38,7 +38,7 @@ async def say(product: Product, payload: Mapping[str, Any], **answers: Script) -
 
 
 async def play_a_rich_run(product: Product) -> str:
-    """It recalls a memory, uses a tool, and is refused by the gate and then mended."""
+    """Plays a run that recalls a memory, uses a tool, and is refused once by the gate."""
     await product.go_live(FRIEND, speak="judged")
     proposed = {"memories": [{"about": "p1", "text": MEMORY, "evidence": [1]}]}
     await say(

@@ -59,7 +59,7 @@ def finished(*bubbles: str, **fields: Any) -> TurnFinished:
 def settled(
     turn: TurnGranted | TurnFinished, text: str, state: SendState = SendState.SENT, **fields: Any
 ) -> SendSettled:
-    """The turn's only bubble."""
+    """Returns the event that settles a turn's only bubble."""
     usual = {
         "send": send_id(turn.run, 0),
         "text": text,

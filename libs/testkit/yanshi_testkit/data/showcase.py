@@ -122,7 +122,10 @@ def _review(asked: Asked) -> dict[str, object]:
 
 
 async def fill(product: Product, *, tail: str = "") -> None:
-    """The product needs `SETTINGS`, and SQLite. `tail` ends every name, message and memory."""
+    """Plays the day through the product.
+
+    The product needs `SETTINGS`, and SQLite. `tail` ends every name, message and memory.
+    """
     await play_a_day(product, tail=tail)
     await _meet_the_coach(product)
     _add_past_days(product, await product.items(f"{A}/messages"))
@@ -218,7 +221,7 @@ async def _meet_the_coach(product: Product) -> None:
 
 
 def _add_past_days(product: Product, messages: list[dict[str, Any]]) -> None:
-    """Diaries and reviews take weeks to come about, so they are written straight to their file."""
+    """Writes diaries and reviews straight to their file, since they take weeks to come about."""
     today = datetime.now(UTC).date()
     done = ("跑了两公里", "只散了步", "加班，没出门", "跑了三公里，没停", "拉伸二十分钟")
     days = [

@@ -116,7 +116,7 @@ class FakeGewe(FakeEndpoint):
         return [{"userName": id, "nickName": self.names[id], "remark": None} for id in known]
 
     def _file_url(self, body: dict[str, Any]) -> object:
-        """A file is known by any word of its message's XML."""
+        """Returns the address of the file that any word of the message's XML names."""
         words = body["xml"].split('"')
         key = next((word for word in words if word in self.files), None)
         return {"fileUrl": f"{self.url}/download/{key}"} if key else failure("下载失败")
@@ -216,7 +216,7 @@ def callback(
 
 
 def image(key: str, *, size: int = 48_210, **fields: Any) -> dict[str, Any]:
-    """`key` names it in a fake's `files`."""
+    """Returns an image's XML. `key` names the image in a fake's `files`."""
     xml = f'<msg><img aeskey="00ff" cdnmidimgurl="{key}" length="{size}" /></msg>'
     return callback(xml, type=3, **fields)
 

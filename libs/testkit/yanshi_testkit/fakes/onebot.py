@@ -46,7 +46,7 @@ class FakeOneBot(SocketEndpoint):
         return True
 
     def greet(self, socket: Socket, request: Handshake) -> None:
-        """As NapCat does, it checks the token only once the socket is open."""
+        """Checks the token once the socket is open, as NapCat does."""
         if request.headers.get("Authorization") != f"Bearer {self.token}":
             self.calls.append(("refused", None))
             socket.send(_failed(1403).body | {"echo": None})
@@ -94,7 +94,7 @@ def _accepted(sent: Sent) -> object:
 
 
 def event(message: object, *, user: int = FRIEND, group: int | None = None) -> dict[str, Any]:
-    """`message` is a string of CQ codes, or a list of segments."""
+    """Returns a message event. `message` is a string of CQ codes, or a list of segments."""
     place = {"message_type": "group", "group_id": group} if group else {"message_type": "private"}
     return {
         "time": int(time.time()),

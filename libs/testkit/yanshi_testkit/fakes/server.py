@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import random
 import socket
 import struct
 from collections.abc import Awaitable
@@ -14,23 +13,7 @@ from typing import Any, Self, cast
 
 import httptools
 
-LOOPBACK = "127.0.0.1"
-# Below the range that outgoing connections use, so a port stays free while its server restarts.
-PORTS = range(10_000, 32_000)
-_handed_out: set[int] = set()
-
-
-def free_port() -> int:
-    while True:
-        port = random.SystemRandom().choice(PORTS)
-        with socket.socket() as probe:
-            try:
-                probe.bind((LOOPBACK, port))
-            except OSError:
-                continue
-        if port not in _handed_out:
-            _handed_out.add(port)
-            return port
+from yanshi_runtime.http.ports import LOOPBACK, free_port
 
 
 @dataclass(slots=True)
@@ -79,7 +62,7 @@ GATEWAY_PAGE = Response(
 
 
 class Server:
-    """Subclasses write `handle`. It listens while it is used as an async context manager."""
+    """An HTTP server that listens inside `async with`. Subclasses write `handle`."""
 
     def __init__(self) -> None:
         self.port = free_port()

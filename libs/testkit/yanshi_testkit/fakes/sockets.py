@@ -8,8 +8,9 @@ from websockets.frames import Frame, Opcode
 from websockets.http11 import Request as Handshake
 from websockets.server import ServerProtocol
 
+from yanshi_runtime.http.ports import LOOPBACK
 from yanshi_testkit.fakes.endpoint import FakeEndpoint
-from yanshi_testkit.fakes.server import LOOPBACK, _Connection
+from yanshi_testkit.fakes.server import _Connection
 
 
 class Socket(asyncio.Protocol):

@@ -15,7 +15,8 @@ from pathlib import Path
 import psutil
 
 from yanshi_cli.running.nats_server import unpack_debian_packages
-from yanshi_testkit.fakes.server import LOOPBACK, Response
+from yanshi_runtime.http.ports import LOOPBACK
+from yanshi_testkit.fakes.server import Response
 from yanshi_testkit.models.scripted import Asked, Said, completion
 
 _SCRIPTS = {
@@ -37,7 +38,10 @@ def calling(name: str, /, **arguments: object) -> Response:
 
 
 def in_steps(*steps: Said) -> Callable[[Asked], Said]:
-    """One for each round of a turn. After the last, it says the last line of the latest result."""
+    """Returns a script that takes the next of these steps in each round of a turn.
+
+    One for each round of a turn. After the last, it says the last line of the latest result.
+    """
 
     def script(asked: Asked) -> Said:
         done = sum(message["role"] == "assistant" for message in asked.messages)
@@ -53,7 +57,7 @@ def mcp_command(folder: Path) -> list[str]:
 
 
 def processes_with(word: str) -> list[psutil.Process]:
-    """Among this process's descendants, and the orphans."""
+    """Returns the matching processes among this one's descendants, and the orphans."""
     own = set(psutil.Process().children(recursive=True))
     return [
         each

@@ -32,7 +32,7 @@ async def chromium() -> AsyncIterator[Browser]:
 async def tab(
     browser: Browser, product: Product, *, sign_in: bool = True, refusals: int = 0, **options: Any
 ) -> AsyncIterator[Page]:
-    """`options` are those of a Playwright context: `locale`, `viewport`, `color_scheme`.
+    """Opens a tab. `options` are a Playwright context's: `locale`, `viewport`, `color_scheme`.
 
     The browser logs each refused form as an error, so a test says how many it means to send.
     """

@@ -54,7 +54,7 @@ class MovableClock(Clock):
         return timer
 
     def advance(self, **duration: float) -> None:
-        """Timers that fall due fire now. The others keep their real time, as after a sleep."""
+        """Moves the clock. Timers that fall due fire now, and the others keep their real time."""
         self._ahead += timedelta(**duration)
         for timer, (when, callback) in list(self._timers.items()):
             if not timer.cancelled() and when <= self.now():
@@ -104,12 +104,12 @@ async def migrated(settings: Settings, service: Service) -> None:
 
 
 class Alone:
-    """Set up `answer`s, then use it as an async context manager."""
+    """One service under test. Set up its `answer`s, then enter it with `async with`."""
 
     def __init__(
         self, service: Service, *settings: Mapping[str, Any], beside: Sequence[Service] = ()
     ) -> None:
-        """The services `beside` it are real too, and `apis` leads to each."""
+        """Prepares the service. Those `beside` it are real too, and `apis` leads to each."""
         self.services = (service, *beside)
         given: dict[str, Any] = {"admin_token": ADMIN_TOKEN, "nats_storage": "memory"}
         for layer in settings:
@@ -136,7 +136,7 @@ class Alone:
         return await self.bus.ask(request, timeout_s=10)
 
     async def publish(self, *batch: Event) -> None:
-        """As one NATS message. Returns once the service has handled it."""
+        """Publishes the events as one NATS message, and returns once the service has handled it."""
         await self.publish_raw(type(batch[0]), to_json(batch))
 
     async def publish_raw(self, kind: type[Event], payload: bytes) -> None:
@@ -153,7 +153,7 @@ class Alone:
         return list(self._heard[kind].values())
 
     async def next(self, kind: type[EventT], count: int = 1) -> list[EventT]:
-        """Wait until there have been at least this many."""
+        """Waits until at least this many events of the kind have been published."""
         await eventually(lambda: len(self._heard[kind]) >= count)
         return self.heard(kind)
 
@@ -170,7 +170,7 @@ class Alone:
         await eventually(is_idle)
 
     async def start(self) -> None:
-        """Called again without `stop`, it adds a replica, which `api` then leads to."""
+        """Starts the service. Called again without `stop`, it adds a replica behind `api`."""
         hosted = await self._running.enter_async_context(
             host(self.services, self.settings, self.clock)
         )

@@ -13,8 +13,8 @@ import httpx2
 import psutil
 import tomlkit
 
+from yanshi_runtime.http.ports import LOOPBACK, free_port
 from yanshi_testkit.fakes.gewe import APP_ID, FakeGewe
-from yanshi_testkit.fakes.server import LOOPBACK, free_port
 from yanshi_testkit.models.scripted import ScriptedModel
 from yanshi_testkit.servers.program import Program
 from yanshi_testkit.waiting import eventually
@@ -39,7 +39,7 @@ def merged(base: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class Product:
-    """Runs while it is used as an async context manager."""
+    """A real `yanshi up`, which runs inside `async with`."""
 
     def __init__(
         self,

@@ -14,7 +14,7 @@ from typing import Self
 import asyncpg
 from filelock import FileLock
 
-from yanshi_testkit.fakes.server import LOOPBACK, free_port
+from yanshi_runtime.http.ports import LOOPBACK, free_port
 from yanshi_testkit.servers.program import Program
 from yanshi_testkit.waiting import eventually
 
@@ -25,7 +25,7 @@ FAST = ("fsync=off",)
 
 
 class Postgres:
-    """Runs while it is used as an async context manager. It holds on to no event loop."""
+    """A server that runs inside `async with`, and holds on to no event loop."""
 
     def __init__(self, *, durable: bool = False) -> None:
         self.port = free_port()

@@ -33,7 +33,7 @@ class Program:
         log: Path,
         env: Mapping[str, str] | None = None,
     ) -> None:
-        """It runs in the folder of its log."""
+        """Prepares a command that will run in the folder of its log."""
         self.command = [str(word) for word in command]
         self.log = log
         self.env = env

@@ -22,7 +22,7 @@ _DEBIAN = {"prometheus": "prometheus", "promtool": "prometheus"}
 
 
 def program(name: str) -> str:
-    """A program that cannot be had is an error, so that no test passes by being skipped."""
+    """Returns a program's path, or raises, so that no test passes by being skipped."""
     if on_path := shutil.which(name):
         return on_path
     home = CACHE / (_CONDA_FORGE | _DEBIAN)[name]

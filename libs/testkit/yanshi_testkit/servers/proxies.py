@@ -16,7 +16,7 @@ from typing import Any, Literal
 from proxy.http.parser import HttpParser
 from proxy.http.proxy import HttpProxyBasePlugin
 
-from yanshi_testkit.fakes.server import LOOPBACK, free_port
+from yanshi_runtime.http.ports import LOOPBACK, free_port
 from yanshi_testkit.servers.program import Program
 from yanshi_testkit.waiting import eventually
 

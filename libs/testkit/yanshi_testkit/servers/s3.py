@@ -7,7 +7,7 @@ from pathlib import Path
 
 import httpx2
 
-from yanshi_testkit.fakes.server import LOOPBACK, free_port
+from yanshi_runtime.http.ports import LOOPBACK, free_port
 from yanshi_testkit.servers.program import Program
 from yanshi_testkit.servers.programs import program
 from yanshi_testkit.waiting import eventually

@@ -6,8 +6,8 @@ from collections import Counter
 from itertools import islice
 
 from yanshi_console.gateway.upstreams import Upstreams
+from yanshi_contracts.common.audit import Change
 from yanshi_contracts.common.base import STATEFUL_SERVICES, Page, Service
-from yanshi_contracts.common.changes import Change
 
 CURSOR = r"^$|^(-|[0-9]{0,18})(\.(-|[0-9]{0,18})){4}$"
 """Each service's own cursor, in order."""

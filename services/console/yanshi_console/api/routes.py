@@ -13,9 +13,8 @@ from yanshi_console.api.changes import CURSOR, merged_changes
 from yanshi_console.api.openapi import merged
 from yanshi_console.gateway.upstreams import Upstreams
 from yanshi_contracts.common.accounts import ListedAccount
-from yanshi_contracts.common.audit import Audit, BacklogReport
+from yanshi_contracts.common.audit import Audit, BacklogReport, Change
 from yanshi_contracts.common.base import STATEFUL_SERVICES, Page, Service
-from yanshi_contracts.common.changes import Change
 from yanshi_contracts.judge.runs import RunInFull
 from yanshi_contracts.judge.turns import Draft, JudgedRun
 from yanshi_contracts.outbox.sends import Send

@@ -117,7 +117,7 @@ class PostgresDatabase(Database):
         return cast(T, await asyncio.shield(task))
 
     async def scrub(self) -> None:
-        """Dead rows leave the server's files when its autovacuum reuses their space."""
+        """Does nothing: dead rows leave the server's files when autovacuum reuses their space."""
 
     async def close(self) -> None:
         await cancel_all([self._watcher])

@@ -106,7 +106,7 @@ class _Link:
     def run(
         self, begin: str, works: Sequence[Work], *, quickly: bool = False
     ) -> tuple[list[Any], Tx]:
-        """Leaves a write open, for its caller to commit."""
+        """Runs the works in one transaction, and leaves a write open for the caller to commit."""
         self.driver.execute(begin)
         try:
             tx = Tx(self._connection, must_be_quick=quickly)
@@ -144,7 +144,7 @@ class _Link:
 
 
 class SqliteDatabase(Database):
-    """All the writes that are waiting share one transaction and one fsync."""
+    """One SQLite file. All the writes that are waiting share a transaction and an fsync."""
 
     has_replicas = False
     now_ms = literal_column("CAST((julianday('now') - 2440587.5) * 86400000 AS INT)", BigInteger)
@@ -241,7 +241,7 @@ class SqliteDatabase(Database):
             raise
 
     def _check_file(self) -> None:
-        """SQLite would go on writing to a deleted file, and all of it would be gone at the stop."""
+        """Raises if the file is gone: SQLite would go on writing, and lose it all at the stop."""
         if fault := absence(self._path):
             raise self._fault(phrase("runtime.database.lost_while_running", loss=fault))
 

@@ -56,7 +56,7 @@ class Prepared:
     def run(
         self, driver: sqlite3.Connection, batch: Sequence[Mapping[str, Any]]
     ) -> tuple[list[Any], int]:
-        """The rows that it returned, and how many it changed."""
+        """Runs the statement, and returns its rows and how many rows it changed."""
         bound = [_converted(self._pick({**each, **self._fixed}), self._binders) for each in batch]
         if not self._returns_rows:
             return [], driver.executemany(self._sql, bound).rowcount
@@ -68,7 +68,10 @@ class Prepared:
 
 
 def prepared(statement: Executable, dialect: Dialect, given: tuple[str, ...]) -> Prepared | None:
-    """None the first time, so that a statement built for one use is left to SQLAlchemy's cache."""
+    """Returns the statement's compiled form, from its second use on.
+
+    None the first time, so that a statement built for one use is left to SQLAlchemy's cache.
+    """
     variants = _seen.get(statement)
     if variants is None:
         _seen[statement] = {}
@@ -101,7 +104,7 @@ def _binder(kind: TypeEngine[Any], dialect: Dialect) -> Convert | None:
 
 @lru_cache(maxsize=256)
 def _time_as_text(at: datetime) -> str:
-    """SQLAlchemy's own spelling. Times are most of what is converted, and a batch shares them."""
+    """Spells a time as SQLAlchemy does. It is cached, since a batch shares its times."""
     return at.isoformat(" ", "microseconds").removesuffix("+00:00")
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from starlette.routing import compile_path
 
-from yanshi_contracts.common.changes import Change
+from yanshi_contracts.common.audit import Change
 
 _A = "/accounts/{account}"
 KNOWN_CALLS = {

@@ -7,8 +7,7 @@ from yanshi_console.pages.audit.changes import described
 from yanshi_console.site.client import parsed, path
 from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.parts import part, rows_of
-from yanshi_contracts.common.audit import Audit
-from yanshi_contracts.common.changes import Change
+from yanshi_contracts.common.audit import Audit, Change
 from yanshi_contracts.common.set_aside import Retried, SetAside
 from yanshi_runtime.errors import BadInput
 
