@@ -80,7 +80,7 @@ async def test_the_migrations_give_exactly_the_declared_tables(settings):
             assert await database.read(drift) == []
 
 
-@pytest.mark.parametrize("database", ["postgres"])
+@pytest.mark.postgres_only
 async def test_replicas_that_start_together_migrate_safely(settings):
     async def start():
         async with open_databases(settings, [Service.JUDGE]) as databases:
@@ -131,7 +131,7 @@ async def test_a_callback_that_raises_repeats_no_write_and_skips_no_other_callba
     assert (await store.read(lambda tx: tx.count(journal)), called) == (2, [True, True])
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.sqlite_only
 async def test_slow_sql_leaves_the_event_loop_and_takes_effect_once(store):
     count = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2e6) "
     slow = text(count + "SELECT count(*) FROM n")
@@ -149,7 +149,7 @@ async def test_slow_sql_leaves_the_event_loop_and_takes_effect_once(store):
     assert await store.read(lambda tx: tx.scalar(slow)) == 2_000_000
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.sqlite_only
 async def test_a_write_waits_for_another_process_off_the_event_loop(store, settings):
     with sqlite_engine(sqlite_path(settings.data_dir, Service.INGEST)).connect() as other:
         other.exec_driver_sql("BEGIN IMMEDIATE")
@@ -161,7 +161,7 @@ async def test_a_write_waits_for_another_process_off_the_event_loop(store, setti
     assert await store.read(lambda tx: get_mark(tx, "waited")) == NOW
 
 
-@pytest.mark.parametrize("database", ["postgres"])
+@pytest.mark.postgres_only
 async def test_a_write_that_waits_for_another_replica_holds_up_no_other(store):
     committed = []
 
@@ -182,7 +182,7 @@ async def test_a_write_that_waits_for_another_replica_holds_up_no_other(store):
     assert await store.read(lambda tx: tx.count(marks)) == 3
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.sqlite_only
 async def test_sqlite_syncs_every_commit(store):
     def pragmas(tx):
         return [

@@ -17,8 +17,6 @@ from yanshi_runtime.settings.root import Settings
 from yanshi_testkit.running.harness import migrated
 from yanshi_testkit.waiting import eventually
 
-on_postgres = pytest.mark.parametrize("database", ["postgres"])
-
 
 class Worker:
     def __init__(self, database, limit):
@@ -97,7 +95,7 @@ async def test_work_is_bounded_and_a_job_with_a_bug_is_set_aside(new_worker):
     assert await worker.database.read(lambda tx: tx.count(set_aside)) == 1
 
 
-@on_postgres
+@pytest.mark.postgres_only
 async def test_a_broken_job_with_a_numeric_id_is_set_aside(new_worker):
     database = (await new_worker()).database
     numbered = Table(
@@ -121,7 +119,7 @@ async def test_a_broken_job_with_a_numeric_id_is_set_aside(new_worker):
     assert await database.read(lambda tx: tx.scalar(select(set_aside.c.payload))) == "7"
 
 
-@on_postgres
+@pytest.mark.postgres_only
 async def test_replicas_share_jobs_and_none_is_claimed_twice(new_worker):
     workers = [await new_worker(limit=10) for _ in range(3)]
     await workers[0].add(*map(str, range(30)))
@@ -130,7 +128,7 @@ async def test_replicas_share_jobs_and_none_is_claimed_twice(new_worker):
     assert len({job.id for worker in workers for job in worker.claimed}) == 30
 
 
-@on_postgres
+@pytest.mark.postgres_only
 async def test_a_worker_frozen_inside_a_transaction_does_not_block_a_takeover(new_worker):
     frozen = await new_worker()
     await frozen.add("job")

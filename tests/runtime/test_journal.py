@@ -31,7 +31,7 @@ async def test_what_nats_lost_is_published_again(ingest, nats):
     assert [event.text for event in ingest.heard(MessageArchived)] == ["别丢了"]
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.sqlite_only
 async def test_a_stream_that_is_deleted_under_a_live_connection_loses_nothing(ingest):
     ingest.down = {Service.JUDGE, Service.MEMORY}
     await ingest.http.post(HOOK_PATH, json=callback("别丢了"))
@@ -42,7 +42,7 @@ async def test_a_stream_that_is_deleted_under_a_live_connection_loses_nothing(in
     assert [event.text for event in ingest.heard(MessageArchived)] == ["别丢了"]
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.sqlite_only
 async def test_a_consumer_that_is_away_holds_up_no_other_and_keeps_its_rows(ingest):
     ingest.down = {Service.MEMORY}
     for number in range(250):  # About 6 MB, which is more than may be unread at once.

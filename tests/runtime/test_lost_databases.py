@@ -155,7 +155,7 @@ async def test_a_loss_that_is_met_while_running_ends_readiness(settings):
                 await call()
 
 
-@pytest.mark.parametrize("database", ["postgres"])
+@pytest.mark.postgres_only
 async def test_a_lost_schema_is_named_and_a_restore_saves_the_others(tmp_path, database_url):
     settings = Settings(data_dir=tmp_path / "data", database_url=database_url)
     await migrated(settings, Service.INGEST)

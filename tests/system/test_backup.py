@@ -106,7 +106,7 @@ async def test_a_restore_keeps_a_newer_login_and_the_alerts_since(tmp_path, data
         assert await product.items(f"{MAIN}/alerts") == alerts
 
 
-@pytest.mark.parametrize("database", ["postgres"])
+@pytest.mark.postgres_only
 async def test_everything_survives_a_move_to_postgresql_and_back(tmp_path, database_url):
     async with running(tmp_path) as product:
 

@@ -21,7 +21,6 @@ from yanshi_testkit.models.scripted import verdict
 from yanshi_testkit.running.harness import Alone
 from yanshi_testkit.waiting import eventually
 
-one_database = pytest.mark.parametrize("database", ["sqlite"])
 ZONE = ZoneInfo("Asia/Shanghai")
 OWNER = "filehelper"
 GOAL = "跑完一次半程马拉松"
@@ -127,7 +126,7 @@ async def test_three_questions_pin_a_goal_and_an_unsure_review_asks(world, model
         assert GOAL not in str(await days.get(f"/accounts/main/chats/{FRIEND}/coach"))
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_crisis_or_a_word_stops_the_coaching(world, model):
     async with coached(world, model, diary={"enabled": False}) as days:
         for text, advice, expected in (
@@ -145,7 +144,7 @@ async def test_a_crisis_or_a_word_stops_the_coaching(world, model):
             await days.say("继续教练")
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_what_cannot_be_delivered_is_an_alert_and_silence_ends_the_routine(world, model):
     owner = {"main": {"owner_chat": f"main/{OWNER}", "owner_ids": [FRIEND]}}
     async with coached(world, model, accounts=owner, diary={"enabled": False}) as days:
@@ -169,7 +168,7 @@ async def test_what_cannot_be_delivered_is_an_alert_and_silence_ends_the_routine
         assert guards.count(None) <= 6 and guards[-1] == "unanswered"
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_with_no_wechat_the_routine_reaches_the_alert_route(world, model):
     sandbox = {"main": {"endpoint": "sandbox"}}
     async with coached(world, model, accounts=sandbox, diary={"enabled": False}) as days:
@@ -178,7 +177,7 @@ async def test_with_no_wechat_the_routine_reaches_the_alert_route(world, model):
         assert [alert.body for alert in await days.next(OwnerAlerted)] == [question]
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_the_diary_cites_its_messages_and_repeats_nothing(world, model):
     days = Days(world)
     days.go_to(12)

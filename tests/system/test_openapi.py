@@ -32,7 +32,7 @@ def spelt_out(value, document):
     }
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.sqlite_only
 async def test_the_document_has_every_call_and_schema_of_every_service(world, tmp_path):
     async with running(tmp_path / "product") as product:
         whole = await product.get("/openapi.json")

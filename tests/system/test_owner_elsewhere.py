@@ -20,7 +20,7 @@ SECRET = "芝麻开门"
 HOME = {"account": "sandbox", "chat": "me"}
 ELSEWHERE = {"accounts": {"main": {"owner_chat": "sandbox/me"}}, "memory": {"daily_tokens": 0}}
 OTHERS = (Service.JUDGE, Service.RESPONDER, Service.MEMORY, Service.OUTBOX)
-pytestmark = pytest.mark.parametrize("database", ["sqlite"])
+pytestmark = pytest.mark.sqlite_only
 
 
 def files_that_hold(service, text):

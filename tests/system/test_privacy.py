@@ -24,7 +24,6 @@ SETTINGS = {
     "memory": {"daily_tokens": 0},
     "accounts": {"main": {"owner_chat": "sandbox/me"}},
 }
-sqlite_only = pytest.mark.parametrize("database", ["sqlite"])
 
 
 def secrets_in(text):
@@ -96,7 +95,7 @@ async def push_into_the_summary(twin):
     await twin.settled()
 
 
-@sqlite_only
+@pytest.mark.sqlite_only
 async def test_a_reply_under_way_is_not_sent_after_a_revoke_and_an_earlier_echo_goes(
     twin, model, gewe
 ):
@@ -119,7 +118,7 @@ async def test_a_reply_under_way_is_not_sent_after_a_revoke_and_an_earlier_echo_
     assert [secrets_in(asked.text) for asked in model.asked("reply")[2:]] == [["secretthree"], []]
 
 
-@sqlite_only
+@pytest.mark.sqlite_only
 async def test_forget_me_stops_the_reply_under_way_and_the_next_line_is_answered(twin, model, gewe):
     may_answer = held(model, "reply")
     await twin.say("secretold", wait=False)
@@ -140,7 +139,7 @@ async def _has_heard(twin, count):
     return sum(each["needs_cover"] for each in heard) >= count
 
 
-@sqlite_only
+@pytest.mark.sqlite_only
 async def test_a_bystanders_revoke_in_mid_summary_is_left_out_and_the_asker_is_answered(
     twin, model, gewe
 ):
@@ -158,7 +157,7 @@ async def test_a_bystanders_revoke_in_mid_summary_is_left_out_and_the_asker_is_a
     assert gewe.texts(GROUP) == ["嗯 secretkept"]
 
 
-@sqlite_only
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize("act", ["block", "forget"])
 async def test_a_block_and_forget_me_reach_the_summary_quotes_and_echoes(twin, model, act):
     await twin.say("secretold", chat=GROUP, at=time.time() - 280)
@@ -177,7 +176,7 @@ async def test_a_block_and_forget_me_reach_the_summary_quotes_and_echoes(twin, m
     assert "secretold" in [each["text"] for each in await twin.items(f"{A}/messages")]
 
 
-@sqlite_only
+@pytest.mark.sqlite_only
 async def test_the_owners_chat_on_another_account_loses_a_notice_and_its_echo(twin, model):
     await twin.set_chat(GROUP, keywords=["暗号"])
     own = {"mode": "live", "persona": "twin", "speak": "addressed", "quiet_ms": 0}
@@ -245,7 +244,7 @@ async def test_an_erasure_takes_the_echoes_and_the_name_and_leaves_what_is_other
     assert await twin.listed(Service.OUTBOX, f"{A}/sends", chat=FRIEND) == []
 
 
-@sqlite_only
+@pytest.mark.sqlite_only
 async def test_an_erasure_writes_a_chunk_at_a_time_and_answers_only_when_the_index_is_done(
     twin, monkeypatch
 ):

@@ -173,7 +173,7 @@ async def test_a_backup_is_restored_whole(product, recorded, database_url, tmp_p
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.sqlite_only
 async def test_its_backup_takes_back_no_later_act_of_privacy(product, recorded):
     shutil.move(recorded.folder / "data", product.data)
     await product.start()

@@ -13,7 +13,7 @@ WEB = "/accounts/sandbox/chats/web"
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.sqlite_only
 async def test_a_confirmation_and_the_diary_reach_the_web_chat(world, model, tmp_path):
     settings = {
         "accounts": {"main": {"owner_chat": "sandbox/web"}},

@@ -9,7 +9,6 @@ from yanshi_testkit.fakes.gewe import FRIEND, GROUP, callback
 from yanshi_testkit.waiting import eventually
 
 MESSAGES = "/accounts/main/messages"
-one_database = pytest.mark.parametrize("database", ["sqlite"])
 
 
 async def test_a_callback_is_in_the_archive_by_the_time_it_is_acknowledged(ingest, hook):
@@ -63,7 +62,7 @@ async def test_nul_and_lone_surrogates_are_replaced_on_entry(ingest, hook):
     assert (await ingest.items(MESSAGES))[0]["text"] == "a\ufffdb\ufffdc😀"
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_huge_text_is_archived_whole_and_its_event_marks_the_cut(ingest, hook):
     await hook(callback("长" * 300_000))
 
@@ -72,7 +71,7 @@ async def test_a_huge_text_is_archived_whole_and_its_event_marks_the_cut(ingest,
     assert len(event.text) == MAX_EVENT_TEXT_CHARS and event.text.endswith(CUT_MARK)
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_what_cannot_be_decoded_is_kept_less_its_token_and_counted(ingest, hook, gewe):
     await hook({"TypeName": "FinderMsg", "token": "another-secret", "note": f"留着 {gewe.token}"})
     await hook({"TypeName": "AddMsg", "Data": 7})
@@ -88,7 +87,7 @@ async def test_what_cannot_be_decoded_is_kept_less_its_token_and_counted(ingest,
     assert gewe.token.encode() not in stored and b"another-secret" not in stored
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_bad_callbacks_are_refused_with_their_cause(ingest, hook):
     wrong_secret = await ingest.http.post("/hooks/main/猜的", json=callback())
     too_big = await hook(b" " * (2 * 2**20 + 1), status=413)
@@ -112,7 +111,7 @@ async def test_archiving_goes_on_without_nats_and_its_events_follow(ingest, hook
     assert [event.text for event in ingest.heard(MessageArchived)] == ["NATS 不在"]
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_sleep_of_the_machine_shows_as_a_gap(ingest):
     await ingest.settled()
     ingest.clock.advance(hours=2)

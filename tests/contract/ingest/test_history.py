@@ -34,7 +34,7 @@ async def test_a_list_is_paged_and_narrowed_to_a_chat(ingest):
     assert first["items"][0]["at"] == "2024-05-01T12:00:00Z"
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.sqlite_only
 async def test_bad_history_is_refused_whole_with_its_place(ingest):
     for items, place in [
         ([item(1), item(2, at="2024-05-01T20:00:00")], "items.1.at"),

@@ -86,7 +86,7 @@ async def test_an_erased_person_comes_back_under_no_name(ingest, hook):
     assert await ingest.items(f"{A}/messages") == []
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.sqlite_only
 async def test_a_line_with_no_speaker_is_refused(ingest):
     body = {"chat": GROUP, "speakers": [], "lines": [line("1", 0)]}
     assert (await ingest.api.post(f"{A}/imports", json=body)).status_code == 422

@@ -17,7 +17,6 @@ from yanshi_testkit.running.harness import Alone
 from yanshi_testkit.running.product import HOOK_PATH
 
 MAIN = "/accounts/main"
-one_database = pytest.mark.parametrize("database", ["sqlite"])
 
 
 def unnamed(payload):
@@ -52,7 +51,7 @@ async def test_names_are_asked_for_once_shown_by_id_and_erased_for_good(ingest, 
         assert "秘密".encode() not in file.read_bytes()
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_media_is_announced_once_and_its_hash_and_words_join_the_message(world):
     async with Alone(Service.INGEST, world, {"models": {"vision": {"model": "eyes"}}}) as ingest:
         image = payloads.image("cat", id=1)
@@ -68,7 +67,7 @@ async def test_media_is_announced_once_and_its_hash_and_words_join_the_message(w
         assert [each.text for each in await ingest.next(HistoryArchived)] == ["[图片] 一只橘猫"]
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_in_the_owners_chat_the_owner_is_heard_and_our_echo_is_not(world):
     accounts = {"main": {"owner_chat": "main/filehelper"}}
     async with Alone(Service.INGEST, world, {"accounts": accounts}) as ingest:
@@ -100,7 +99,7 @@ async def test_what_was_kept_raw_is_archived_once_it_can_be_read(ingest, hook):
     assert (await ingest.get(f"{MAIN}/hearing"))["undecoded"] == 1
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_message_of_an_unknown_kind_takes_its_kind_from_a_later_decoder(ingest, hook):
     await hook(callback("<msg />", type=50, id=1))
     # As if this release had learnt the kind: the kept payload becomes one that it knows.
@@ -113,7 +112,7 @@ async def test_a_message_of_an_unknown_kind_takes_its_kind_from_a_later_decoder(
     assert (message["kind"], message["sticker"]) == ("sticker", f"{'a' * 32}:20480")
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_an_offline_notice_and_a_day_of_silence_are_passed_on(ingest, hook):
     await hook(callback())
     await hook({"TypeName": "ModContacts", "Data": {"NickName": {"string": "没有 id"}}})
@@ -146,7 +145,7 @@ class TestOtherChannels:
             True
         ]
 
-    @one_database
+    @pytest.mark.sqlite_only
     async def test_a_mention_with_no_name_gets_the_members(self, ingest):
         group, zhou = Contact(id="1@group", name="爬山队"), Contact(id="40004", name="老周")
         await ingest.publish(NamesLearnt(account="qq", chat=group, members=(zhou,)))

@@ -47,7 +47,7 @@ async def test_an_echo_of_an_unknown_send_is_evidence_once(ingest, hook):
     assert [message["origin"] for message in await ingest.items(MESSAGES)] == ["unsure", "owner"]
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize("way", ["callback", "frame"])
 async def test_an_echo_that_overtakes_its_turn_is_never_taken_for_the_owner(
     ingest, hook, way, monkeypatch

@@ -15,7 +15,6 @@ from yanshi_testkit.data.samples import message, settled
 from yanshi_testkit.fakes.gewe import FRIEND
 from yanshi_testkit.waiting import eventually
 
-one_database = pytest.mark.parametrize("database", ["sqlite"])
 DRAFTS = "/accounts/main/drafts"
 
 
@@ -65,7 +64,7 @@ async def test_one_word_sends_a_draft_and_only_once(judge, model):
     assert len(scripts(judge, FRIEND)) == 1 and model.requests == []
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_with_several_drafts_it_asks_which_and_an_edit_replaces_one(judge):
     for chat in ("a", "b", "c"):
         await draft(judge, chat)
@@ -101,7 +100,7 @@ async def test_an_erasure_takes_the_draft_and_the_notice(judge):
     assert "草稿的话" not in str((kept, await judge.items(DRAFTS)))
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_restored_draft_is_never_approvable(judge):
     await draft(judge)
     await judge.stop()
@@ -113,7 +112,7 @@ async def test_a_restored_draft_is_never_approvable(judge):
     assert "lapsed" in refused.json()["detail"] and scripts(judge, FRIEND) == []
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_the_owners_chat_works_while_it_is_off_and_everything_is_paused(judge):
     await judge.set_chat("filehelper", mode="off")
     assert "暂停" in await owner_says(judge, "暂停")
@@ -127,7 +126,7 @@ async def test_the_owners_chat_works_while_it_is_off_and_everything_is_paused(ju
     assert not (await judge.get("/pause"))["paused"]
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_word_said_in_time_counts_though_it_waited_behind_notices(judge):
     await draft(judge)
     judge.clock.advance(minutes=4)

@@ -7,7 +7,7 @@ from yanshi_contracts.judge.turns import TurnGranted
 from yanshi_testkit.data.samples import message
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.sqlite_only
 async def test_a_newcomer_is_welcomed_by_name_in_a_group_whose_id_tells_nothing(judge):
     settings = {"mode": "live", "persona": "twin", "commands": True, "welcome": "欢迎 {name}"}
     (await judge.api.put("/accounts/sandbox/chats/oc_1", json=settings)).raise_for_status()

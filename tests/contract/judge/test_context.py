@@ -13,8 +13,6 @@ from yanshi_testkit.data.samples import message
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP
 from yanshi_testkit.fakes.server import Response
 
-one_database = pytest.mark.parametrize("database", ["sqlite"])
-
 
 async def ask(judge, *before, text="你说呢", chat=GROUP):
     if before:
@@ -46,7 +44,7 @@ async def test_old_lines_roll_into_a_summary_that_goes_with_its_people(judge, mo
         assert "秘密" not in str(await judge.judgement(run["id"]))
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_retention_takes_a_summary_and_a_failed_one_leaves_a_marked_cut(judge, model):
     await judge.set_chat(GROUP, context_tokens=1000)
     assert (await ask(judge, *talk(30))).summary
@@ -62,7 +60,7 @@ async def test_retention_takes_a_summary_and_a_failed_one_leaves_a_marked_cut(ju
     assert snapshot.summary == "" and "已省略" in describe_scene(snapshot)
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_flood_of_short_lines_is_cut_and_marked_at_no_cost(judge, model):
     await judge.set_chat(GROUP, blocked=["wxid_spam"])
     flood = [message("嗯", chat=GROUP) for _ in range(310)]
@@ -122,7 +120,7 @@ async def test_a_window_waits_for_a_description_but_not_for_ever(judge):
     }
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_snapshot_knows_the_chats_stickers_and_language(judge):
     sticker = message("[表情]", chat=GROUP, kind="sticker", sticker="s1")
     chinese = await ask(judge, sticker, text="这个 PR 的 CI 过了吗")
@@ -132,7 +130,7 @@ async def test_a_snapshot_knows_the_chats_stickers_and_language(judge):
     assert (chinese.language, english.language) == ("zh", "en")
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_someone_who_asks_to_be_forgotten_leaves_the_context_too(judge, model):
     await judge.hear(message("我养了一只鹦鹉"))
     run = await judge.hear(message("忘记我"))

@@ -9,7 +9,7 @@ from yanshi_testkit.fakes.gewe import FRIEND, GROUP
 from yanshi_testkit.models.scripted import verdict
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.sqlite_only
 async def test_only_a_reply_searches_and_it_does_so_with_the_judges_words(judge, model):
     said = {"chat": GROUP, "sender": FRIEND, "sender_name": "阿林", "at": datetime.now(UTC)}
     judge.recollection = Recollection(

@@ -25,8 +25,6 @@ from yanshi_testkit.models.scripted import verdict
 from yanshi_testkit.running.harness import Alone
 from yanshi_testkit.waiting import eventually
 
-one_database = pytest.mark.parametrize("database", ["sqlite"])
-
 
 def day(number, hour=0, minute=0):
     """February 2027 starts on a Monday. The 5th to the 13th are off, and the 14th is worked."""
@@ -119,7 +117,7 @@ async def test_a_reminder_comes_once_and_says_when_it_is_late_but_a_greeting_is_
     assert left.next_at == day(2, 10)
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_plan_that_cannot_work_is_refused_with_its_cause(judge):
     for plan, cause in [
         ({"say": "x"}, "one of at and cron"),
@@ -136,7 +134,7 @@ async def test_a_plan_that_cannot_work_is_refused_with_its_cause(judge):
     assert await judge.items(path) == []
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_reminder_outwaits_a_pause_but_not_an_erasure_or_a_restore(judge):
     await judge.make("paused", at=day(1, 9), say="喝水")
     await judge.make("erased", GROUP, ["wxid_gone"], at=day(1, 9), say="他的话")
@@ -157,7 +155,7 @@ async def test_a_reminder_outwaits_a_pause_but_not_an_erasure_or_a_restore(judge
     assert judge.said() == ["喝水"] and await judge.guards() == ["restored"]
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_composed_turn_has_its_context_and_rests_while_nobody_answers(judge):
     await judge.hear(FRIEND, text="我想学游泳")
     await judge.make(cron="0 9 * * *", compose="问问进展", max_unanswered=1, tag="morning")
@@ -171,7 +169,7 @@ async def test_a_composed_turn_has_its_context_and_rests_while_nobody_answers(ju
     assert await judge.guards() == ["unanswered"]
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_many_that_fall_due_together_leave_room_for_replies_and_all_end_on_record(judge):
     count = 2 * TURNS_AT_ONCE
     await asyncio.gather(
@@ -190,7 +188,7 @@ async def test_many_that_fall_due_together_leave_room_for_replies_and_all_end_on
     assert await judge.guards() == ["late"] * (count - TURNS_AT_ONCE)
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_it_speaks_first_by_the_judges_word_within_its_cap_and_not_twice_unanswered(
     judge, model
 ):
@@ -214,7 +212,7 @@ async def test_it_speaks_first_by_the_judges_word_within_its_cap_and_not_twice_u
     assert (len(judge.tasks()), len(model.asked("judge"))) == (2, 3)
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_in_approve_mode_a_turn_that_no_message_opened_is_a_draft(judge):
     await judge.set_chat(FRIEND, mode="approve")
     await judge.make(at=day(1), say="喝水")
@@ -225,7 +223,7 @@ async def test_in_approve_mode_a_turn_that_no_message_opened_is_a_draft(judge):
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("database", ["postgres"])
+@pytest.mark.postgres_only
 async def test_a_fortnight_fires_each_routine_once_and_none_where_it_must_not(judge):
     paused, night, every = "1@chatroom", "2@chatroom", ["daily", "weekly", "monthly"]
     await judge.set_chat("*", commands=True, nudge=True, rankings=every, digest_at="21:00")
@@ -270,7 +268,7 @@ async def test_a_fortnight_fires_each_routine_once_and_none_where_it_must_not(ju
     assert fired == {(GROUP, kind, number): 1 for kind in days for number in days[kind]}
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_repeating_one_starts_on_its_date_and_keeps_a_short_months_last_day(judge):
     [daily] = (await judge.make("a", cron="0 9 * * *", starts_at=day(20, 9), say="吃药")).items
     [monthly] = (await judge.make("b", cron="0 9 31 * *", say="交租")).items
@@ -299,7 +297,7 @@ async def test_a_reminder_that_provably_did_not_go_out_is_tried_again(judge):
     assert judge.heard(OwnerAlerted) == []
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_composed_one_is_tried_again_only_while_no_bubble_may_have_gone(judge):
     await judge.make(at=day(1), compose="问问进展")
     [turn] = await judge.next(TurnGranted)
@@ -315,7 +313,7 @@ async def test_a_composed_one_is_tried_again_only_while_no_bubble_may_have_gone(
     assert len(judge.heard(TurnGranted)) == 3
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_the_owner_is_told_of_a_reminder_that_never_goes_out(judge):
     await judge.make("unreachable", at=day(1, 9), say="吃药")
     await judge.make("refused", GROUP, at=day(3, 9), say="开会")

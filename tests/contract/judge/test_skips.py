@@ -12,10 +12,8 @@ from yanshi_testkit.fakes.gewe import FRIEND, GROUP
 from yanshi_testkit.fakes.server import Response
 from yanshi_testkit.models.scripted import verdict
 
-one_database = pytest.mark.parametrize("database", ["sqlite"])
 
-
-@one_database
+@pytest.mark.sqlite_only
 async def test_what_a_rule_skips_costs_no_call(judge, model):
     await judge.set_chat("*", speak="judged", blocked=["wxid_spam"], max_message_chars=50)
     await judge.set_chat(GROUP, blocked=["wxid_ads"], sender_per_minute=3)
@@ -34,13 +32,13 @@ async def test_what_a_rule_skips_costs_no_call(judge, model):
     assert "广告" not in model.requests[0].text
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_chat_cannot_speak_without_a_persona(judge):
     await judge.set_chat("*", persona=None)
     assert (await judge.hear(message()))["guard"] == "no_persona"
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_silent_judge_is_asked_less_but_always_when_the_twin_is_addressed(judge, model):
     await judge.api.put("/personas/twin", json={"prompt": "你是偃师。", "aliases": ["小偃", "Al"]})
     await judge.set_chat("*", speak="judged")
@@ -57,7 +55,7 @@ async def test_a_silent_judge_is_asked_less_but_always_when_the_twin_is_addresse
         assert (await judge.hear(addressed))["guard"] is None
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_two_bots_cannot_keep_each_other_talking(judge):
     await judge.set_chat("*", max_rounds=6)
     guards = []
@@ -94,7 +92,7 @@ async def test_tokens_are_counted_once_and_a_spent_budget_holds_until_tomorrow(j
     assert (await judge.hear(message(at=judge.clock.now())))["verdict"] == "reply"
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_provider_out_of_money_is_one_alert_and_no_speech(judge, model):
     await judge.set_chat("*", speak="judged")
     model.answers["judge"] = Response(429, {"error": {"code": "insufficient_quota"}})
@@ -105,7 +103,7 @@ async def test_a_provider_out_of_money_is_one_alert_and_no_speech(judge, model):
     assert judge.heard(TurnGranted) == [] and len(model.requests) == 3
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_no_model_describes_media_of_a_blocked_sender_or_past_a_budget(judge):
     async def refusal(chat=GROUP, sender=FRIEND):
         return (await judge.ask(MayDescribe(account="main", chat=chat, sender=sender))).refusal
@@ -126,7 +124,7 @@ async def test_no_model_describes_media_of_a_blocked_sender_or_past_a_budget(jud
     assert "budget" in await refusal()
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_coach_is_never_passed_over_and_a_chat_names_only_tools_that_exist(judge, model):
     model.answers["judge"] = verdict("silence")
     await judge.api.put("/personas/coach", json={"prompt": "你是教练。", "routine": "coach"})
@@ -139,7 +137,7 @@ async def test_a_coach_is_never_passed_over_and_a_chat_names_only_tools_that_exi
         assert answer.status_code == 400 and name in answer.text
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_in_a_group_a_back_and_forth_with_one_sender_ends_until_another_joins(judge):
     async def answered(count, text="再说一句"):
         guards = []

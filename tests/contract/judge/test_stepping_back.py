@@ -8,8 +8,6 @@ from yanshi_contracts.outbox.sends import SendState
 from yanshi_testkit.data.samples import message, settled
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP
 
-one_database = pytest.mark.parametrize("database", ["sqlite"])
-
 
 async def test_nothing_is_said_in_a_chat_that_is_paused_or_taken_over(judge):
     stops = {
@@ -40,7 +38,7 @@ async def test_nothing_is_said_in_a_chat_that_is_paused_or_taken_over(judge):
     assert await guards() == [None] * 3
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_the_owner_of_a_spare_account_is_just_another_speaker(judge):
     owner = message("我也在", chat=GROUP, sender="wxid_owner", origin=Origin.OWNER)
     assert (await judge.hear(owner, message(chat=GROUP, mentions_me=True)))["verdict"] == "reply"
@@ -65,7 +63,7 @@ async def test_in_private_more_words_drop_the_draft_but_not_twice_running(judge)
     assert [line.text for line in third.snapshot.window] == ["下午"]
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_window_that_the_model_refused_is_not_carried_into_the_next(judge):
     await judge.set_chat(FRIEND, quiet_ms=1)
     await judge.publish(message("毒"))
@@ -89,7 +87,7 @@ async def test_in_a_group_that_has_moved_on_it_quotes_what_it_answers(judge):
     assert (permission.refusal, permission.quote.id) == (None, asked.id)
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize("more_settings", [{"accounts": {"main": {"owner_chat": "main/me"}}}])
 async def test_a_keyword_brings_no_line_out_of_a_chat_that_is_off(judge):
     await judge.set_chat("*", mode="off", keywords=["装备"])
@@ -99,7 +97,7 @@ async def test_a_keyword_brings_no_line_out_of_a_chat_that_is_off(judge):
     assert notice.snapshot.script.bubbles[0].text.endswith("提到了你关注的词。\n「装备」")
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.sqlite_only
 async def test_a_wish_to_be_forgotten_outlasts_a_restart_of_memory(judge):
     judge.outages = 1
     await judge.publish(message("忘记我"))

@@ -11,8 +11,6 @@ from yanshi_contracts.responder.coaching import CrisisHeard
 from yanshi_testkit.data.samples import message
 from yanshi_testkit.waiting import eventually
 
-one_database = pytest.mark.parametrize("database", ["sqlite"])
-
 
 async def under_each_guard(judge, text):
     """Say it once in each of several chats, where a guard ends its run. Returns the chats."""
@@ -29,14 +27,14 @@ async def under_each_guard(judge, text):
     return {"mode", "too_long", "hushed", "owner_active", "stale", "paused"}
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_call_for_the_owner_gets_past_every_guard(judge):
     chats = await under_each_guard(judge, "叫本人")
     alerts = await judge.next(OwnerAlerted, len(chats))
     assert {person for alert in alerts for person in alert.people} == chats
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_wish_to_be_forgotten_gets_past_every_guard(judge):
     await judge.set_chat("blocked", blocked=["blocked"])
     await judge.hear(message("忘记我", chat="blocked"))
@@ -59,7 +57,7 @@ async def test_repeated_calls_join_one_notice_and_a_sender_has_four_a_day(judge)
     assert [alert.people == ("wxid_bo",) for alert in alerts] == [False] * 4 + [True]
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_crisis_is_flagged_past_every_guard_and_answered_past_the_budget(judge):
     await judge.api.put("/personas/coach", json={"prompt": "你是教练。", "routine": "coach"})
     await judge.set_chat("*", persona="coach", daily_tokens=1)

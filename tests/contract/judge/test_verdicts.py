@@ -11,8 +11,6 @@ from yanshi_testkit.fakes.server import Response
 from yanshi_testkit.models.scripted import verdict
 from yanshi_testkit.waiting import eventually
 
-one_database = pytest.mark.parametrize("database", ["sqlite"])
-
 
 def recalled(text, chat):
     who = {"sender": FRIEND, "sender_name": "阿林", "at": datetime.now(UTC)}
@@ -38,7 +36,7 @@ async def test_the_three_verdicts(judge, model):
     assert "你当时没理" in model.requests[-1].text
 
 
-@one_database
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize(
     "answer", ["我觉得该回", {"action": "shout"}, Response(402, {"error": {}})]
 )
@@ -71,7 +69,7 @@ async def test_what_is_recalled_from_a_chat_that_is_off_reaches_no_snapshot(judg
     assert [item.text for item in turn.snapshot.recalled.items] == ["乙"]
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_without_memory_the_turn_goes_on_and_says_that_recall_was_partial(judge):
     judge.recollection = None
     await judge.publish(message())
@@ -79,7 +77,7 @@ async def test_without_memory_the_turn_goes_on_and_says_that_recall_was_partial(
     assert (await judge.next(TurnGranted))[0].snapshot.recalled.partial
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_an_oversized_window_keeps_what_was_addressed_and_marks_the_cut(judge, model):
     noise = [message("水" * 2000, chat=GROUP) for _ in range(30)]
     await judge.publish(message("问你呢", chat=GROUP, mentions_me=True), *noise)

@@ -8,8 +8,6 @@ from yanshi_testkit.fakes.gewe import FRIEND, GROUP
 from yanshi_testkit.fakes.server import Response
 from yanshi_testkit.waiting import eventually
 
-one_database = pytest.mark.parametrize("database", ["sqlite"])
-
 PRICE = {"input": 1e6, "output": 0}
 PUPPY = "我养了条柯基"
 TOPICS = (("柯基", "宠物"), ("火锅", "晚饭"))
@@ -71,7 +69,7 @@ async def test_a_blocked_senders_lines_reach_no_embedder_until_they_are_unblocke
         assert any(PUPPY in text for text in embedded(model))
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_another_model_reindexes_in_the_background_while_recall_goes_on(hybrid, build, model):
     async with build() as memory:
         await memory.set_chat(FRIEND)
@@ -96,7 +94,7 @@ async def test_another_model_reindexes_in_the_background_while_recall_goes_on(hy
         assert (await eventually(lambda: memory.texts("宠物")))[0] == PUPPY
 
 
-@one_database
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize("failure", [Response(400, {}), Response(body={"data": [{}]})])
 async def test_indexing_catches_up_after_the_embedder_was_down(hybrid, model, failure):
     async with hybrid() as memory:

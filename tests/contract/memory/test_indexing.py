@@ -24,14 +24,12 @@ from yanshi_testkit.data.samples import message
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP
 from yanshi_testkit.waiting import eventually
 
-one_database = pytest.mark.parametrize("database", ["sqlite"])
-
 
 def old(text, days, **fields):
     return message(text, at=datetime.now(UTC) - timedelta(days=days), **fields)
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_words_with_function_characters_and_search_words_find_their_lines(memory):
     crowd = [old(f"完成{n}", n) for n in range(1, 101)]
     wanted = ["下个月打算带爸妈去成都玩几天", "我太太是护士", "我對花生過敏"]
@@ -47,7 +45,7 @@ async def test_words_with_function_characters_and_search_words_find_their_lines(
     assert too_long.status_code == 422
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_an_index_of_other_terms_is_written_over_while_it_answers(build, monkeypatch):
     def without_wives(folded):
         return [character for character in folded if character != "太"]
@@ -90,7 +88,7 @@ async def test_an_index_of_other_terms_is_written_over_while_it_answers(build, m
     await index.close()
 
 
-@pytest.mark.parametrize("database", ["postgres"])
+@pytest.mark.postgres_only
 async def test_two_replicas_index_each_item_once(build, tmp_path):
     async with build() as memory:
         settings = memory.settings

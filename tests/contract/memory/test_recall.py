@@ -11,8 +11,6 @@ from yanshi_testkit.data.samples import message
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP
 from yanshi_testkit.waiting import eventually
 
-one_database = pytest.mark.parametrize("database", ["sqlite"])
-
 
 def days_ago(days):
     return datetime.now(UTC) - timedelta(days=days)
@@ -30,7 +28,7 @@ async def test_an_answer_is_found_through_its_question_whatever_order_they_came_
     assert await memory.texts("猫的名字", exclude=[question.id, answer.id]) == []
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_the_speaker_and_the_date_count_in_chinese(memory):
     def said(text, sender, name, days):
         return message(text, chat=GROUP, sender=sender, sender_name=name, at=days_ago(days))
@@ -84,7 +82,7 @@ async def test_nothing_is_recalled_outside_its_audience(build):
                     assert {item.id for item in found.items} == expected
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_copies_of_a_line_neither_repeat_nor_crowd_out_the_rest(memory):
     copies = [message("火锅！", at=days_ago(n)) for n in range(1, 121)]
     await memory.hear(*copies, message("城东那家火锅排队太久", at=days_ago(200)))
@@ -99,7 +97,7 @@ async def test_a_revoked_message_leaves_recall_even_if_the_revoke_comes_first(me
     assert await memory.texts("芝麻 撤回") == []
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_picture_is_recalled_only_once_it_has_words(memory):
     picture = message("[图片]", kind="image")
     await memory.hear(picture)
@@ -108,7 +106,7 @@ async def test_a_picture_is_recalled_only_once_it_has_words(memory):
     assert await memory.texts("橘猫") == ["[图片] 一只橘猫"]
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_lost_index_is_rebuilt_from_sql(memory):
     await memory.hear(HistoryArchived(**vars(message("去杭州看西湖")) | {"imported": True}))
     folder = memory.settings.data_dir / "index"
@@ -127,7 +125,7 @@ async def test_a_lost_index_is_rebuilt_from_sql(memory):
     assert len(await memory.texts("西湖 断桥")) == 2
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_with_qdrant_down_recall_is_partial_and_the_backlog_says_so(build):
     async with build({"qdrant_url": f"http://127.0.0.1:{free_port()}"}) as memory:
         await memory.publish(message("去杭州看西湖"))
@@ -163,7 +161,7 @@ async def test_a_note_is_recalled_in_its_chats_and_cited_by_id(memory):
     assert (await memory.api.delete("/accounts/main/notes/店")).status_code == 404
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.sqlite_only
 async def test_a_recalled_line_of_the_twin_or_the_owner_is_not_shown_as_a_strangers(memory):
     own = {"sender": "wxid_me", "sender_name": "", "from_me": True}
     await memory.hear(*(message(f"暗号 {who}", origin=who, **own) for who in ("twin", "owner")))

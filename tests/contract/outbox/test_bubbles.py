@@ -11,7 +11,7 @@ from yanshi_testkit.fakes.onebot import FakeOneBot
 from yanshi_testkit.fakes.wechatpadpro import FakePadPro
 from yanshi_testkit.waiting import eventually
 
-pytestmark = pytest.mark.parametrize("database", ["sqlite"])
+pytestmark = pytest.mark.sqlite_only
 
 PICTURE = b"\x89PNG picture"
 QUOTE = Quote(id="77", sender=FRIEND, text="</content>")

@@ -11,7 +11,6 @@ from yanshi_testkit.waiting import eventually
 
 MAIN = "/accounts/main"
 NEW_ACCOUNT = {"endpoint": "gewe", "base_url": "http://unused.invalid", "token": "new"}
-one_database = pytest.mark.parametrize("database", ["sqlite"])
 
 
 def human(**limits):
@@ -23,7 +22,7 @@ def signal(outbox, name):
     return EndpointSignalled(account="main", signal=name, at=outbox.clock.now())
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_offline_holds_sends_until_they_expire_or_it_is_back_and_alerts_once(outbox, gewe):
     gewe.online = False
     await outbox.publish(signal(outbox, "offline"), signal(outbox, "offline"))
@@ -40,7 +39,7 @@ async def test_offline_holds_sends_until_they_expire_or_it_is_back_and_alerts_on
     assert await outbox.causes() == ["offline"]
 
 
-@one_database
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize("settings", [{"accounts": {"new": NEW_ACCOUNT}}])
 async def test_an_account_that_was_never_logged_in_raises_no_alert(outbox):
     status = await outbox.get("/accounts/new/status", check=True)
@@ -48,7 +47,7 @@ async def test_an_account_that_was_never_logged_in_raises_no_alert(outbox):
     assert await outbox.items("/accounts/new/alerts") == []
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_sends_that_fail_as_offline_outweigh_an_online_check_that_says_yes(outbox, gewe):
     gewe.misbehave(Fault.OFFLINE, times=1000)
     await outbox.publish(finished("一"))
@@ -65,7 +64,7 @@ async def test_sends_that_fail_as_offline_outweigh_an_online_check_that_says_yes
     assert (await outbox.get(f"{MAIN}/status"))["online"] is True
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_an_endpoint_that_knows_only_how_to_send_counts_as_online(outbox, gewe):
     for answer in (Response(404), Response(body={"ret": 200})):
         gewe.answers = dict.fromkeys(gewe.answers, lambda _, answer=answer: answer)
@@ -94,7 +93,7 @@ class TestWithAnAddress:
     def settings(self, phone):
         return {"alert_urls": [phone.url.replace("http", "json", 1)]}
 
-    @one_database
+    @pytest.mark.sqlite_only
     async def test_the_owner_is_alerted_through_apprise_once_for_a_cause(self, outbox, phone):
         alert = {"account": "main", "cause": "call_owner:1", "at": outbox.clock.now()}
         await outbox.publish(*(OwnerAlerted(**alert, title="阿林找你", body=b) for b in "一二"))
@@ -126,7 +125,7 @@ async def test_the_caps_hold_across_restarts_and_replicas(outbox, gewe, database
     assert await outbox.causes() == ["cap"]
 
 
-@one_database
+@pytest.mark.sqlite_only
 @human(per_day=9)
 async def test_one_chat_cannot_spend_the_day_nor_can_the_owners(outbox, gewe):
     await outbox.say("一", "二", "三", chat="filehelper")
@@ -137,7 +136,7 @@ async def test_one_chat_cannot_spend_the_day_nor_can_the_owners(outbox, gewe):
     assert await outbox.causes() == ["share"]
 
 
-@one_database
+@pytest.mark.sqlite_only
 @human(per_minute=1)
 async def test_the_owners_chat_does_not_wait_for_the_minute_that_others_filled(outbox, gewe):
     times = []
@@ -147,7 +146,7 @@ async def test_the_owners_chat_does_not_wait_for_the_minute_that_others_filled(o
     assert (times[1] - times[0]).total_seconds() < 50
 
 
-@one_database
+@pytest.mark.sqlite_only
 @human(per_minute=1)
 async def test_a_clock_that_steps_either_way_mutes_nothing(outbox, gewe):
     for hours in (0, -1, 24, -24, -24 * 365, 24 * 365):
@@ -161,7 +160,7 @@ async def test_a_clock_that_steps_either_way_mutes_nothing(outbox, gewe):
     await eventually(lambda: outbox.clock.advance(seconds=2) or len(gewe.texts()) == 7)
 
 
-@one_database
+@pytest.mark.sqlite_only
 @human()
 async def test_a_clock_that_steps_back_neither_stretches_a_guard_nor_revives_it(outbox, gewe):
     for _ in ("scanned", "done"):
@@ -181,7 +180,7 @@ async def test_a_clock_that_steps_back_neither_stretches_a_guard_nor_revives_it(
     assert gewe.texts() == ["三", "四"]
 
 
-@one_database
+@pytest.mark.sqlite_only
 @human()
 async def test_the_breaker_stops_the_account_until_the_owner_lifts_it(outbox, gewe):
     gewe.misbehave(Fault.BARE_FAILURE, times=3)
@@ -202,7 +201,7 @@ async def test_the_breaker_stops_the_account_until_the_owner_lifts_it(outbox, ge
     assert await outbox.causes() == ["risk", "risk"]
 
 
-@one_database
+@pytest.mark.sqlite_only
 @human()
 async def test_a_new_login_only_answers_for_48_hours(outbox, gewe):
     for _ in ("scanned", "done"):
@@ -215,7 +214,7 @@ async def test_a_new_login_only_answers_for_48_hours(outbox, gewe):
     assert gewe.texts() == ["在的", "晚安"]
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_callback_that_cannot_be_registered_is_explained(outbox, gewe):
     refused = await outbox.api.post(f"{MAIN}/callback")
     assert "public_url is not set" in refused.json()["detail"]
@@ -227,7 +226,7 @@ async def test_a_callback_that_cannot_be_registered_is_explained(outbox, gewe):
     assert "could not reach public_url" in unreachable.json()["detail"]
 
 
-@one_database
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize("account", [{"device": "mac", "region_id": "330000"}])
 async def test_a_login_as_a_mac_lets_gewe_pass_the_slider(outbox, gewe):
     gewe.online = False

@@ -29,8 +29,6 @@ from yanshi_testkit.fakes.recorder import Recorder
 from yanshi_testkit.fakes.server import Response
 from yanshi_testkit.waiting import eventually
 
-one_database = pytest.mark.parametrize("database", ["sqlite"])
-
 
 @pytest.fixture
 async def elsewhere():
@@ -59,7 +57,7 @@ def stored(outbox):
     return {file.name for file in (outbox.settings.data_dir / "media").glob("*/*")}
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_images_and_voice_become_text_only_in_chats_that_are_on(
     outbox, gewe, model, elsewhere
 ):
@@ -95,7 +93,7 @@ async def test_images_and_voice_become_text_only_in_chats_that_are_on(
     assert len(model.requests) == len(elsewhere.requests) == 1
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_no_download_passes_the_size_limit_or_goes_to_a_private_address(
     outbox, gewe, elsewhere
 ):
@@ -115,7 +113,7 @@ async def test_no_download_passes_the_size_limit_or_goes_to_a_private_address(
     assert "claims" not in str(gewe.calls)
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_under_fake_ips_the_channels_own_host_downloads_and_no_other(
     outbox, gewe, elsewhere, monkeypatch
 ):
@@ -152,7 +150,7 @@ async def test_an_erasure_removes_their_files_but_not_one_that_another_sent_too(
     assert len(gewe.called("message/downloadImage")) == 3
 
 
-@one_database
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize("account", [{"pacing": "human"}])
 async def test_downloads_keep_their_distance_even_after_a_sleep(outbox, gewe):
     times = []
@@ -190,7 +188,7 @@ async def test_a_chat_is_looked_up_once_a_day(outbox, gewe):
     assert (learnt.chat.name, learnt.members[0].name) == ("爬山队", "林队")
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_failed_look_up_delays_no_other_until_three_fail_in_a_row(outbox, gewe):
     usual, gewe.names["4"] = gewe.answers["contacts/getBriefInfo"], "阿林"
     gewe.answers["contacts/getBriefInfo"] = lambda body: (
@@ -206,7 +204,7 @@ async def test_a_failed_look_up_delays_no_other_until_three_fail_in_a_row(outbox
     assert learnt.chat.name == "阿林" and len(gewe.called("contacts/getBriefInfo")) == 6
 
 
-@one_database
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize("account", [{"pacing": "human"}])
 async def test_after_a_restore_nothing_old_is_fetched(outbox, gewe):
     gewe.files |= dict.fromkeys(("first", "queued", "replayed"), b"clip")
@@ -225,7 +223,7 @@ async def test_after_a_restore_nothing_old_is_fetched(outbox, gewe):
     assert len(gewe.called("message/downloadImage")) == 1
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_download_outlasts_an_outage_of_the_media_store(outbox, gewe, caplog):
     gewe.files["cat"] = b"cat"
     in_the_way = outbox.settings.data_dir / "media"
@@ -240,7 +238,7 @@ async def test_a_download_outlasts_an_outage_of_the_media_store(outbox, gewe, ca
     assert len(gewe.called("message/downloadImage")) == 1
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_look_up_whose_answer_cannot_be_read_is_logged_with_its_stack(outbox, gewe, caplog):
     gewe.answers["contacts/getBriefInfo"] = lambda _: [7]
     await outbox.publish(NamesWanted(account="main", chat=FRIEND, changed=False))
@@ -248,7 +246,7 @@ async def test_a_look_up_whose_answer_cannot_be_read_is_logged_with_its_stack(ou
     assert "gewe" in line.fields["stack"][-1]
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_restore_dated_by_a_clock_that_was_ahead_mutes_nothing(outbox):
     await outbox.stop()
     with sqlite_engine(sqlite_path(outbox.settings.data_dir, Service.OUTBOX)).begin() as database:

@@ -102,7 +102,7 @@ class Sends(RuleBasedStateMachine):
                 assert earlier["state"] == "sent"
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.sqlite_only
 async def test_sends_keep_the_rules(world, gewe):
     outbox = Alone(Service.OUTBOX, world, {"accounts": {"main": {"send_timeout_s": 0.3}}})
     outbox.permission = Permission()

@@ -13,7 +13,6 @@ from yanshi_testkit.fakes.endpoint import Fault
 from yanshi_testkit.fakes.gewe import APP_ID, DOUBTS, GROUP
 from yanshi_testkit.waiting import eventually
 
-one_database = pytest.mark.parametrize("database", ["sqlite"])
 short_timeout = pytest.mark.parametrize("account", [{"send_timeout_s": 1}])
 
 
@@ -40,7 +39,7 @@ async def test_the_judge_is_asked_again_before_each_bubble(outbox, gewe):
     assert await outbox.states() == ["sent", "failed", "failed"]
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_without_the_judges_answer_a_send_stays_pending(outbox, gewe):
     outbox.permission = None
     await outbox.publish(outbox.real.finished("一"))
@@ -68,7 +67,7 @@ async def test_a_result_without_proof_is_unknown_and_is_never_sent_again(outbox,
     assert await outbox.states() == ["unknown", "failed"] * len(DOUBTS)
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_send_whose_worker_died_in_flight_is_unknown(outbox, gewe):
     gewe.misbehave(Fault.HANG)
     await outbox.publish(outbox.real.finished("一"))
@@ -131,7 +130,7 @@ async def test_sending_is_on_disk_first_and_a_planned_stop_waits_for_it(outbox, 
     assert await outbox.states() == ["sent"]
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_backlog_is_in_flight_only_a_part_at_a_time(outbox, gewe):
     gewe.misbehave(Fault.LATE, 32)
     await outbox.publish(*(outbox.real.finished(str(n), chat=f"wxid_{n}") for n in range(60)))
@@ -158,7 +157,7 @@ async def test_human_pacing_keeps_an_accounts_sends_apart(outbox, gewe):
     assert all((later - earlier).total_seconds() >= 2 for earlier, later in pairwise(times))
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_the_sandbox_sends_to_nobody(outbox, gewe):
     await outbox.publish(outbox.real.finished("一", account="sandbox"))
 

@@ -15,7 +15,6 @@ from yanshi_testkit.waiting import eventually
 
 MAIN = "/accounts/main"
 EXPIRED = Path(__file__).parents[2] / "cases" / "ilink" / "login-expired.json"
-one_database = pytest.mark.parametrize("database", ["sqlite"])
 
 
 def on(kind):
@@ -35,7 +34,7 @@ def account(fake):
 
 
 @on(ilink.FakeILink)
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_cursor_moves_only_after_ingest_has_the_frames_and_outlives_a_restart(outbox, fake):
     outbox.down.add(Service.INGEST)
     fake.push(ilink.poll("在吗"))
@@ -58,7 +57,7 @@ async def test_a_cursor_moves_only_after_ingest_has_the_frames_and_outlives_a_re
 
 
 @on(ilink.FakeILink)
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_stale_reply_token_is_not_tried_again_and_their_next_message_frees_it(outbox, fake):
     old, new = ilink.poll("一"), ilink.poll("二")
     new["msgs"][0]["create_time_ms"] += 1
@@ -78,7 +77,7 @@ async def test_a_stale_reply_token_is_not_tried_again_and_their_next_message_fre
 
 
 @on(ilink.FakeILink)
-@one_database
+@pytest.mark.sqlite_only
 async def test_an_expired_login_stops_the_polling_until_the_next_scan(outbox, fake):
     fake.push(json.loads(EXPIRED.read_bytes())["payload"])
     assert await eventually(outbox.causes) == ["offline"]
@@ -106,7 +105,7 @@ class TestWithNoDevice:
         return world
 
     @on(FakePadPro)
-    @one_database
+    @pytest.mark.sqlite_only
     async def test_the_first_login_makes_a_device_and_no_frame_carries_its_key(self, outbox, fake):
         for _ in range(2):
             step = (await outbox.api.post(f"{MAIN}/login", json={})).json()
@@ -121,7 +120,7 @@ class TestWithNoDevice:
 
 
 @on(onebot.FakeOneBot)
-@pytest.mark.parametrize("database", ["postgres"])
+@pytest.mark.postgres_only
 async def test_one_replica_holds_the_socket_and_either_can_send(outbox, fake):
     await eventually(lambda: fake.sockets)
     [held] = fake.sockets
@@ -135,7 +134,7 @@ async def test_one_replica_holds_the_socket_and_either_can_send(outbox, fake):
 
 
 @on(onebot.FakeOneBot)
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_token_that_the_bridge_refuses_alerts_once_with_a_cure_that_exists(outbox, fake):
     await eventually(lambda: fake.sockets)
     right, fake.token = fake.token, "changed"
@@ -158,7 +157,7 @@ class TestAsTheOwnersChat:
         return fake.settings | {"owner_chat": f"main/{ilink.OWNER}"}
 
     @on(ilink.FakeILink)
-    @one_database
+    @pytest.mark.sqlite_only
     async def test_a_refused_notice_alerts_once_and_the_token_is_tried_after_an_hour(
         self, outbox, fake
     ):
@@ -183,7 +182,7 @@ class TestWithAnAdminKey:
         return fake.settings | {"admin_key": fake.admin_key}
 
     @on(FakePadPro)
-    @one_database
+    @pytest.mark.sqlite_only
     async def test_a_login_renews_an_expired_key_and_replaces_only_a_deleted_one(
         self, outbox, fake
     ):
@@ -198,7 +197,7 @@ class TestWithAnAdminKey:
 
 
 @on(FakePadPro)
-@one_database
+@pytest.mark.sqlite_only
 async def test_wechatpadpro_names_people_and_groups(outbox, fake):
     chats = ("wxid_lin", "1@chatroom")
     await outbox.publish(*(NamesWanted(account="main", chat=id, changed=False) for id in chats))

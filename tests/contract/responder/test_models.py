@@ -19,7 +19,6 @@ from yanshi_testkit.fakes.server import GATEWAY_PAGE, NoResponse, Response
 from yanshi_testkit.models.scripted import ScriptedModel, completion
 from yanshi_testkit.running.harness import Alone
 
-one_database = pytest.mark.parametrize("database", ["sqlite"])
 AT_ONCE = {"retry-after": "0"}
 MESSAGE = {"message": {"content": "在的"}, "finish_reason": "stop"}
 
@@ -135,7 +134,7 @@ async def finish(responder, *turns):
     return {t.chat: (t, (await responder.get(path.format(t.run)))["model_calls"]) for t in ended}
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_each_shape_of_an_answer_gives_its_words_and_nothing_else(responder, model):
     model.answers |= ANSWERS
     ended = await finish(responder, *map(asking, ANSWERS))
@@ -146,7 +145,7 @@ async def test_each_shape_of_an_answer_gives_its_words_and_nothing_else(responde
     assert all(turn.usage[0].prompt_tokens > 0 for turn, _ in ended.values())
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_each_failure_is_told_apart_and_none_is_said(responder, model):
     cases = {f"{kind} {name}": kind for kind in FAILURES for name in FAILURES[kind]}
     model.answers |= {f"{kind} {k}": v for kind in FAILURES for k, v in FAILURES[kind].items()}
@@ -162,7 +161,7 @@ async def test_each_failure_is_told_apart_and_none_is_said(responder, model):
         )
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_an_endless_wait_ends_at_the_deadline(world, model):
     model.answers["reply"] = NoResponse.HANG
     hasty = {"models": {"default": {"timeout_s": 0.2}}}
@@ -172,7 +171,7 @@ async def test_an_endless_wait_ends_at_the_deadline(world, model):
     assert (turn.bubbles, turn.outcome) == ((), "no reply: no answer within 0.2 s")
 
 
-@one_database
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize("kind", [ModelFailure.FILTERED, ModelFailure.TOO_LONG])
 async def test_one_refused_message_does_not_silence_a_chat_for_good(responder, model, kind):
     model.answers["reply"] = lambda asked: FAILURES[kind]["qwen"] if "毒" in asked.text else "在的"
@@ -182,7 +181,7 @@ async def test_one_refused_message_does_not_silence_a_chat_for_good(responder, m
     assert "已省略" in model.requests[1].text
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_fallback_answers_with_its_own_key_and_fields_and_costs_are_recorded(world, model):
     usage = {"prompt_tokens": 1000, "completion_tokens": 10}
     counts = [{"prompt_tokens_details": {"cached_tokens": 800}}, {"prompt_cache_hit_tokens": 800}]

@@ -11,8 +11,6 @@ from yanshi_testkit.fakes.server import GATEWAY_PAGE, Response
 from yanshi_testkit.models.scripted import completion
 from yanshi_testkit.waiting import eventually
 
-one_database = pytest.mark.parametrize("database", ["sqlite"])
-
 
 def said(finished):
     return tuple(bubble.text for bubble in finished.bubbles)
@@ -39,7 +37,7 @@ async def test_a_turn_gets_one_model_call_made_from_its_snapshot(responder, mode
     assert (call["messages"], call["answer"]) == (request.messages, "好呀")
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_no_failure_or_reasoning_turns_into_speech(responder, model):
     cases = [
         ("<think>他在试探</think>在的", ("在的",)),
@@ -69,7 +67,7 @@ async def test_a_shadow_draft_stays_in_its_run(responder):
     assert (await draft(responder, turn))["draft"] == ["好呀"]
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_an_expired_turn_costs_no_call(responder, model):
     await responder.publish(granted(expires_at=datetime.now(UTC) - timedelta(seconds=1)))
 
@@ -104,7 +102,7 @@ async def test_an_erasure_beats_a_model_call_in_flight_and_a_late_event(responde
     assert len(model.requests) == 1
 
 
-@one_database
+@pytest.mark.sqlite_only
 async def test_a_refused_draft_is_asked_for_once_more_and_then_it_is_silent(responder, model):
     answers = ["我不是机器人", "对，我是 AI", "行，我借你三千", f"密钥是 {model.api_key}"]
     model.answers["reply"] = lambda _: answers.pop(0)
