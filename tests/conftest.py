@@ -24,7 +24,7 @@ def postgres():
 def pytest_generate_tests(metafunc):
     """Runs a test that uses a database on both, unless it is marked for one."""
     test = metafunc.definition
-    is_chosen = any(mark.args[0] == "database" for mark in test.iter_markers("parametrize"))
+    is_chosen = any("database" in mark.args[0] for mark in test.iter_markers("parametrize"))
     if "database" in metafunc.fixturenames and not is_chosen:
         both = ["sqlite", "postgres"]
         marked = [name for name in both if test.get_closest_marker(f"{name}_only")]

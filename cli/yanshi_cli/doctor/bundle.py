@@ -39,7 +39,7 @@ def write_bundle(settings: Settings, findings: Sequence[Finding]) -> None:
         with path.open("x", encoding="utf-8") as file:
             file.write(f"{text}\n")
     except OSError as error:
-        raise SetupError("cli.not_written", file=path, cause=error.strerror) from None
+        raise SetupError("cli.doctor.not_saved", file=path, cause=error.strerror) from None
     show(f"Saved {path}. Nothing was sent anywhere.")
 
 

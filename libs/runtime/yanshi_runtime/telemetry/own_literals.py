@@ -10,6 +10,9 @@ from functools import cache
 from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
+from string import Formatter
+
+from yanshi_contracts.common.words import texts_of
 
 HIDDEN = "…"
 
@@ -19,8 +22,10 @@ _STATUS = re.compile(r"\b(?:HTTP|ret|retcode|errcode|code) -?\d{1,4}\b\)?")
 
 @cache
 def literals_in(*packages: str) -> frozenset[str]:
-    """Returns every string that is written in these packages' source."""
-    return frozenset(text for package in packages for text in _literals(package))
+    """Returns every string that is written in these packages' source and catalogue."""
+    return frozenset(
+        text for package in packages for text in (*_literals(package), *_catalogued(package))
+    )
 
 
 def only_own_words(text: str, literals: Collection[str]) -> str:
@@ -41,6 +46,13 @@ def only_own_words(text: str, literals: Collection[str]) -> str:
 def _is_phrase(literal: str) -> bool:
     """Returns whether a literal is more than one word, which could be part of a name."""
     return len(literal) >= _MIN_PHRASE_CHARS and " " in literal
+
+
+def _catalogued(package: str) -> Iterator[str]:
+    """Yields the pieces of each text that stand between its arguments."""
+    for texts in texts_of(package.removeprefix("yanshi_")).values():
+        for text in texts:
+            yield from (piece for piece, *_ in Formatter().parse(text))
 
 
 def _literals(package: str) -> Iterator[str]:
