@@ -10,7 +10,7 @@ import pytest_asyncio
 from pydantic import SecretStr
 from websockets.asyncio.server import serve
 
-from yanshi_channels.driving.websocket import opened
+from yanshi_channels.driving.websocket import open_socket
 from yanshi_cli.doctor import models, network
 from yanshi_outbox.alerts.dispatcher import notify
 from yanshi_runtime.http import fetching
@@ -109,7 +109,7 @@ async def test_a_websocket_goes_through_the_proxy(proxy):
     async with serve(lambda socket: socket.send("hello"), LOOPBACK, 0) as server:
         url = f"ws://{LOOPBACK}:{server.sockets[0].getsockname()[1]}"
         for each in (behind_proxy(url, "bridge"), url):
-            async with opened(each) as socket:
+            async with open_socket(each) as socket:
                 assert await socket.recv() == "hello"
 
     assert "bridge.test" in proxy.hosts()

@@ -1,16 +1,12 @@
-"""The outbox's part in erasure, retention and the audit."""
-
-from datetime import datetime, timedelta
+"""What each of the outbox's tables holds, from which erasure and retention follow."""
 
 from sqlalchemy import delete, select
 
-from yanshi_contracts.common.audit import BacklogReport
 from yanshi_outbox import tables
 from yanshi_outbox.tables import alerts, downloads, evidence, reply_tokens, sends
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.declarations import Condition, Declaration, Exempt, ListedByChat, Words
 
-_SLACK = timedelta(minutes=3)
 _HAS_EVIDENCE = sends.c.id.in_(select(evidence.c.send).correlate(None))
 
 
@@ -27,17 +23,9 @@ TABLES: tuple[Declaration, ...] = (
     Words(sends, None, (), "settled_at", only=[_HAS_EVIDENCE], clear_with=_drop_evidence),
     Exempt(evidence, "It holds the outbox's own notes on sends, which go when a send is old."),
     Exempt(tables.attempts, "It holds the times of a day's sends, which the caps count."),
-    Exempt(tables.lanes, "It holds moments."),
-    Exempt(tables.sessions, "It holds the accounts' own logins."),
+    Exempt(tables.rate_slots, "It holds moments."),
+    Exempt(tables.logins, "It holds the accounts' own logins."),
     Exempt(tables.sockets, "It holds cursors."),
+    Exempt(tables.spent_serials, "It holds random serials, for 15 days."),
     Exempt(tables.chats, "It holds modes, and is never listed."),
 )
-
-
-def standing(tx: Tx, now: datetime) -> BacklogReport:
-    unsettled = sends.c.settled_at.is_(None)
-    overdue = tx.count(sends, unsettled, sends.c.expires_at < now - _SLACK)
-    return BacklogReport(
-        backlog=tx.count(sends, unsettled) + tx.count(downloads, downloads.c.due_at <= now),
-        violations=(f"{overdue} sends are unsettled after their time",) if overdue else (),
-    )

@@ -46,13 +46,17 @@ class SendRow(Base, Leased, table=True):
     bubble: dict[str, Any] | None = json_field()
     """For one that is more than plain text, until it is settled."""
     answers: list[str] = json_field()
-    """Whom it answers, quotes or mentions."""
+    """Whom the bubble answers, quotes or mentions."""
     unprompted: bool
+    urgent: bool | None
+    """It answers a crisis, so the hours and the day's caps do not hold it."""
     trace: str
     opened_at: datetime
     expires_at: datetime
     state: str
     reason: str
+    reason_phrase: dict[str, Any] | None = json_field()
+    """`reason`, for either language."""
     message: str | None
     started_at: datetime | None
     settled_at: datetime | None
@@ -65,9 +69,10 @@ class EvidenceRow(Base, table=True):
 
     send: str = Field(primary_key=True)
     note: str = Field(primary_key=True)
+    note_phrase: dict[str, Any] | None = json_field()
 
 
-class LaneRow(Base, table=True):
+class RateSlotRow(Base, table=True):
     """An account's turn at one kind of call, which holds across replicas and restarts."""
 
     __tablename__ = "lanes"
@@ -88,10 +93,11 @@ class AttemptRow(Base, table=True):
     account: str
     chat: str
     at: datetime
+    urgent: bool | None
 
 
-class SessionRow(Base, table=True):
-    """An account's login and health. `sessions.State` explains the fields."""
+class LoginRow(Base, table=True):
+    """An account's login and health. `LoginRecord` explains the fields."""
 
     __tablename__ = "sessions"
 
@@ -163,6 +169,8 @@ class DownloadRow(Base, Leased, table=True):
 
 
 class AlertRow(Base, Leased, table=True):
+    """An alert to the owner. It is a job until an address in `alert_urls` has taken it."""
+
     __tablename__ = "alerts"
     __table_args__ = (Index("alerts_key", "id", unique=True), due_index("alerts"))
 
@@ -172,18 +180,31 @@ class AlertRow(Base, Leased, table=True):
     cause: str
     title: str
     body: str
+    title_phrase: dict[str, Any] | None = json_field()
+    body_phrase: dict[str, Any] | None = json_field()
     people: list[str] = json_field()
     at: datetime
     outcome: str | None
 
 
+class SpentSerialRow(Base, table=True):
+    """A sign-in link that was used, or a session of the console that was signed out."""
+
+    __tablename__ = "spent_serials"
+
+    kind: str = Field(primary_key=True)
+    serial: str = Field(primary_key=True)
+    at: datetime
+
+
 sends = table_of(SendRow)
 evidence = table_of(EvidenceRow)
-lanes = table_of(LaneRow)
+rate_slots = table_of(RateSlotRow)
 attempts = table_of(AttemptRow)
-sessions = table_of(SessionRow)
+logins = table_of(LoginRow)
 sockets = table_of(SocketRow)
 reply_tokens = table_of(ReplyTokenRow)
 chats = table_of(ChatRow)
 downloads = table_of(DownloadRow)
 alerts = table_of(AlertRow)
+spent_serials = table_of(SpentSerialRow)

@@ -115,3 +115,16 @@ async def test_a_send_that_the_endpoint_refused_says_so_to_whoever_would_try_aga
     await outbox.say("暂停")
 
     assert [send.refused for send in await outbox.next(SendSettled, 2)] == [True, False]
+
+
+@pytest.mark.parametrize("account", [PACED | {"limits": {"per_day": 4}}])
+async def test_a_chats_share_holds_back_no_crisis_reply_and_no_notice_to_the_owner(outbox, gewe):
+    await outbox.say("一", "二", "三")
+    held = await outbox.say("四")
+    assert held["reason_phrase"]["code"] == "outbox.sending.wait.share"
+    await outbox.say("我在", urgent=True)
+    await outbox.say("通知", "通知", "通知", chat="filehelper")
+    await outbox.say("通知", chat="filehelper")
+    await outbox.say("别人的份额还在", chat="wxid_other")
+
+    assert gewe.texts() == ["一", "二", "三", "我在", *["通知"] * 4, "别人的份额还在"]

@@ -8,12 +8,13 @@ from unittest.mock import Mock
 import pytest
 from sqlalchemy import select
 
-from yanshi_channels.driving.session import State
+from yanshi_channels.driving.login import LoginRecord
 from yanshi_contracts.common.base import Service
 from yanshi_ingest.receiving.logins import Logins
 from yanshi_ingest.tables import logins
 from yanshi_outbox.restore import on_restore
-from yanshi_outbox.tables import attempts, sessions, sockets
+from yanshi_outbox.tables import attempts, sockets
+from yanshi_outbox.tables import logins as sessions
 from yanshi_runtime.database.migrate import upgrade_sqlite
 from yanshi_runtime.database.sqlite.database import sqlite_engine
 from yanshi_runtime.database.transaction import Tx
@@ -22,8 +23,8 @@ from yanshi_runtime.settings.root import Settings
 
 NOW = datetime(2026, 5, 1, tzinfo=UTC)
 DAY = timedelta(days=1)
-OLD = State(app_id="old", logged_in_at=NOW - DAY)
-NEW = State(app_id="new", logged_in_at=NOW)
+OLD = LoginRecord(app_id="old", logged_in_at=NOW - DAY)
+NEW = LoginRecord(app_id="new", logged_in_at=NOW)
 STOPPED = OLD.model_copy(update={"stopped_until": NOW + DAY})
 
 
@@ -43,7 +44,12 @@ def opened(tmp_path):
         (OLD, NEW, NEW, ""),
         (NEW, OLD, NEW, "c"),
         (OLD, STOPPED, STOPPED, "c"),
-        (State(app_id="unscanned"), State(problem="a new install"), State(app_id="unscanned"), "c"),
+        (
+            LoginRecord(app_id="unscanned"),
+            LoginRecord(problem="a new install"),
+            LoginRecord(app_id="unscanned"),
+            "c",
+        ),
     ],
 )
 def test_the_newer_login_wins_and_the_caps_go_on(opened, backed_up, replaced, kept, cursor):
@@ -55,7 +61,7 @@ def test_the_newer_login_wins_and_the_caps_go_on(opened, backed_up, replaced, ke
 
     on_restore(backup, lambda query: query(present), Restore(paused=False, horizon=NOW))
 
-    assert State.model_validate(backup.scalar(select(sessions.c.state))) == kept
+    assert LoginRecord.model_validate(backup.scalar(select(sessions.c.state))) == kept
     assert backup.scalar(select(sockets.c.cursor)) == cursor
     assert backup.count(attempts) == 1
 

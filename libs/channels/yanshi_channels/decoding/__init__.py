@@ -11,7 +11,7 @@ Decoder = Callable[[Any, Me], Sequence[DecodedItem]]
 
 
 def decode(endpoint: str, payload: Any, me: Me) -> Sequence[DecodedItem]:
-    """No payload raises. Noise, such as a ping, gives nothing."""
+    """Returns what a payload says, and never raises. Noise, such as a ping, gives nothing."""
     try:
         return _decoder(endpoint)(payload, me)
     except Unreadable as error:

@@ -9,6 +9,7 @@ from yanshi_contracts.common.base import Id, SaidAt
 from yanshi_contracts.ingest.contacts import MAX_NAME_CHARS, Contact
 from yanshi_contracts.ingest.messages import Joined, Kind, Quote, short_form
 from yanshi_contracts.outbox.endpoints import Signal
+from yanshi_runtime.errors import WordedError
 from yanshi_runtime.telemetry.logs import Log
 from yanshi_runtime.text.incoming import cut
 
@@ -66,27 +67,25 @@ class Decoded(BaseModel, frozen=True):
     """The account's own id, where the payload gives it."""
 
 
-class Unreadable(Exception):
+class Unreadable(WordedError):
     """The payload is kept raw, with this reason. It is raised, or listed beside what was read."""
-
-    def __init__(self, reason: str = "a field is missing or malformed") -> None:
-        super().__init__(reason)
 
 
 DecodedItem = Decoded | Contact | Signal | Unreadable
 Fields = dict[str, Any]
 """Some of the fields of a `Decoded`."""
 
-UNKNOWN_KIND = "a kind of message that is not read"
+UNKNOWN_KIND = "channels.decoding.unknown_kind"
 
 
 def misread(error: Exception) -> Unreadable:
     """Log the stack of an error that no decoder raised on purpose, since it may be a bug."""
     log.bug("payload.unread", error)
-    return Unreadable()
+    return Unreadable("channels.decoding.malformed")
 
 
 def shown(kind: Kind, *details: str | None, **fields: Any) -> Fields:
+    """Returns the kind and the short form of a message that is not plain text."""
     short = (cut(each.strip(), MAX_DETAIL_CHARS) for each in details if each)
     return {"kind": kind.value, "text": short_form(kind, *short), **fields}
 
@@ -106,10 +105,13 @@ def quoting(id: str | None, sender: str = "", name: str = "", text: str = "") ->
 
 
 def media(size: object, /, **handle: object) -> Media:
-    """What is too long for an event is left out, so its download fails and its message stays."""
+    """Returns a download's handle, less any part too long for an event, so the message stays."""
     texts = {key: str(value) for key, value in handle.items() if value}
-    room = _MAX_HANDLE_CHARS
-    kept = {key: text for key, text in texts.items() if (room := room - len(text.encode())) >= 0}
+    room, kept = _MAX_HANDLE_CHARS, {}
+    for key, text in texts.items():
+        room -= len(text.encode())
+        if room >= 0:
+            kept[key] = text
     return Media(number(size), kept)
 
 
@@ -119,12 +121,12 @@ def with_raw_if_unknown(message: Decoded) -> list[DecodedItem]:
 
 def exact_id(value: object) -> str:
     if type(value) not in (int, str):
-        raise Unreadable("an id is missing or not exact")
+        raise Unreadable("channels.decoding.inexact_id")
     return str(value)
 
 
 def number(value: object) -> int:
-    """A size or a length, which a message may leave out or spoil."""
+    """Reads a size or a length, which is 0 where a message leaves it out or spoils it."""
     text = str(value).strip()
     return int(text) if text.isdecimal() and len(text) < 16 else 0
 

@@ -7,13 +7,14 @@ from typing import Protocol
 
 import httpx2
 
+from yanshi_channels.driving.login import Login, ReplyTokens
 from yanshi_channels.driving.result import Result
-from yanshi_channels.driving.session import ReplyTokens, Session
+from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_contracts.ingest.contacts import Contact
 from yanshi_contracts.ingest.messages import Kind
 from yanshi_contracts.outbox.endpoints import LoginStep
 from yanshi_contracts.outbox.sends import Bubble
-from yanshi_runtime.errors import SetupError
+from yanshi_runtime.errors import SetupError, WordedError
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.telemetry.logs import Log
 
@@ -22,12 +23,12 @@ _EVERYONE = ("notify@all", "all")
 log = Log("yanshi.outbox")
 
 
-class EndpointError(Exception):
-    """A call other than a send failed. The endpoint's own words may quote a secret: not these."""
+class EndpointError(WordedError):
+    """A call other than a send failed. It omits the endpoint's words, which may quote a secret."""
 
 
 class Unreachable(EndpointError):
-    pass
+    """No connection was made, or no answer came."""
 
 
 class Refused(EndpointError):
@@ -39,12 +40,14 @@ class LoggedOut(EndpointError):
 
 
 FAILURES = (EndpointError, AttributeError, LookupError, TypeError, ValueError)
-"""With what reading an answer of the wrong shape raises."""
+"""What a driver's call may raise, with the errors of reading an answer of the wrong shape."""
 
 
-def why(error: Exception) -> str:
-    is_ours = isinstance(error, EndpointError)
-    return str(error) if is_ours else "the endpoint's answer was not of the expected shape"
+def failure_reason(error: Exception) -> Phrase:
+    """Returns why a call failed, in words that hold no secret."""
+    if isinstance(error, EndpointError):
+        return error.phrase
+    return phrase("channels.driving.misshapen")
 
 
 def log_failure(action: str, error: Exception, **fields: object) -> None:
@@ -57,15 +60,17 @@ def log_failure(action: str, error: Exception, **fields: object) -> None:
 
 @dataclass(frozen=True)
 class Outgoing:
+    """One bubble on its way to a chat."""
+
     id: str
     chat: str
     bubble: Bubble
     data: bytes = b""
-    """Its attachment."""
+    """The bytes of the bubble's attachment."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Host:
+class DriverParts:
     """What the outbox gives a driver."""
 
     settings: Settings
@@ -76,7 +81,7 @@ class Host:
     """Makes a short-lived public link to a stored file."""
 
 
-class Line(Protocol):
+class FrameSink(Protocol):
     """What a driver's `listen` reports to."""
 
     cursor: str
@@ -84,36 +89,39 @@ class Line(Protocol):
     async def connected(self) -> None: ...
 
     async def hand_over(self, frames: Sequence[str], *, cursor: str | None = None) -> None:
-        """With a `cursor`, this returns once ingest has the frames on disk, and it has moved."""
+        """Stores frames for ingest. A `cursor` is stored once ingest has the frames on disk."""
 
 
 class Driver(ABC):
+    """Calls one account's endpoint."""
+
     kinds: frozenset[Kind] = frozenset()
     """What it can send besides text."""
     can_quote = False
     listens = False
     """Whether we open the connection that messages come by."""
 
-    def __init__(self, host: Host, session: Session) -> None:
-        self.host = host
-        self.session = session
-        self.account = session.account
-        self.app = session.account.channel.app
-        self.client = host.client
+    def __init__(self, parts: DriverParts, login: Login) -> None:
+        self.parts = parts
+        self.login = login
+        self.account = login.account
+        self.app = login.account.channel.app
+        self.client = parts.client
         self.set_up()
 
     def set_up(self) -> None:  # noqa: B027
         """Check the account's settings."""
 
     def address(self, *schemes: str, example: str) -> str:
+        """Returns the account's `base_url`, which must have one of these schemes."""
         url = self.account.base_url or ""
         if url.partition(":")[0] not in schemes:
-            key = f"accounts.{self.session.name}.base_url"
-            raise SetupError(f"{key} is missing or wrong. It looks like {example}")
+            key = f"accounts.{self.login.name}.base_url"
+            raise SetupError("channels.driving.bad_address", key=key, example=example)
         return url.rstrip("/")
 
     def fit(self, chat: str, bubble: Bubble) -> Bubble:
-        """Leave out what this endpoint cannot send. It is decided before any attempt."""
+        """Returns the bubble without what this endpoint cannot send, before any attempt."""
         if bubble.kind in self.kinds and self.can_reuse(bubble.sticker):
             return bubble.model_copy(update={"quote": None, "mentions": ()})
         # A comma would make one id several, and nothing may call a whole group.
@@ -129,43 +137,41 @@ class Driver(ABC):
     async def send(self, outgoing: Outgoing) -> Result: ...
 
     async def is_online(self) -> bool | None:
-        """None where the endpoint does not say."""
+        """Asks whether the account is online. Returns None where the endpoint does not say."""
         return None
 
     async def identify(self) -> None:  # noqa: B027
-        """Ask who is logged in, and keep it in the session."""
+        """Ask who is logged in, and keep the answer in the login."""
 
-    async def listen(self, line: Line) -> None:
+    async def listen(self, sink: FrameSink) -> None:
         """Runs until the connection fails, and raises `EndpointError` then."""
-        raise EndpointError("this endpoint calls Yanshi, not the other way")
+        raise EndpointError("channels.driving.no_listening")
 
     async def download(self, kind: str, handle: Mapping[str, str]) -> bytes:
-        raise EndpointError("this endpoint has no downloads")
+        raise EndpointError("channels.driving.no_downloads")
 
     async def look_up(self, chat: str) -> tuple[Contact, Sequence[Contact]] | None:
-        """A chat and its members, or None where the endpoint has no names."""
+        """Returns a chat and its members, or None where the endpoint has no names."""
         return None
 
     async def start_login(self, *, again: bool) -> LoginStep:
-        raise EndpointError(
-            "this endpoint is logged in through its own program, not through Yanshi"
-        )
+        raise EndpointError("channels.driving.own_program")
 
     async def check_login(self, ticket: str, code: str | None) -> LoginStep:
-        raise EndpointError("no login was started")
+        raise EndpointError("channels.driving.no_login_started")
 
     async def register_callback(self) -> None:
-        raise EndpointError("this endpoint needs no callback")
+        raise EndpointError("channels.driving.no_callback")
 
     async def fetch(self, url: str, upload: bytes | None = None) -> tuple[bytes, httpx2.Headers]:
-        """An address that a message or an answer gave, and so may be anyone's."""
+        """Fetches an address that a message or an answer gave, and so may be anyone's."""
         from yanshi_runtime.http.fetching import NotFetched, fetch
 
         trusted = list(filter(None, (self.account.base_url, self.account.download_url)))
-        limit, hosts = self.host.settings.media.max_bytes, self.account.channel.media_hosts
+        limit, hosts = self.parts.settings.media.max_bytes, self.account.channel.media_hosts
         try:
             return await fetch(
                 url, trusted=trusted, max_bytes=limit, media_hosts=hosts, upload=upload
             )
         except NotFetched as error:
-            raise EndpointError(str(error)) from None
+            raise EndpointError(error.phrase) from None

@@ -7,14 +7,17 @@ from typing import Any
 import httpx2
 
 from yanshi_channels.driving.base import EndpointError, Unreachable
-from yanshi_channels.driving.result import NotSent, Sign, Unknown
+from yanshi_channels.driving.result import AccountSignal, NotSent, Unknown
+from yanshi_contracts.common.words import phrase
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.text.incoming import parse_json
 
 Answer = dict[str, Any] | NotSent | Unknown
 
-UNREACHABLE = NotSent("the endpoint could not be reached", worth_waiting=True)
-NOT_LOGGED_IN = NotSent("the account is not logged in", worth_waiting=True, sign=Sign.LOGGED_OUT)
+UNREACHABLE = NotSent(phrase("channels.driving.unreachable"), worth_waiting=True)
+NOT_LOGGED_IN = NotSent(
+    phrase("channels.driving.not_logged_in"), worth_waiting=True, signal=AccountSignal.LOGGED_OUT
+)
 
 _TOO_MANY_REQUESTS = 429
 _BAD_TOKEN = {401, 403}
@@ -24,7 +27,7 @@ _REFUSALS = {400, 404, 405, 413, _TOO_MANY_REQUESTS, *_BAD_TOKEN}
 async def request_once(
     client: httpx2.AsyncClient, url: str, body: dict[str, Any] | None, **options: Any
 ) -> Answer:
-    """The endpoint's JSON answer, or what can be said without one. With no body, it is a GET."""
+    """Returns the endpoint's JSON, or what is proved without any. No body makes a GET."""
     try:
         response = await client.request(
             "GET" if body is None else "POST", url, json=body, **options
@@ -32,27 +35,31 @@ async def request_once(
     except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError):
         return UNREACHABLE
     except httpx2.HTTPError as error:
-        return Unknown(f"the connection broke after the request began ({type(error).__name__})")
+        return Unknown(phrase("channels.driving.broke", kind=type(error).__name__))
     status = response.status_code
     if status in _REFUSALS:
-        sign = Sign.OFFLINE if status in _BAD_TOKEN else None
-        return NotSent(f"HTTP {status}", worth_waiting=status == _TOO_MANY_REQUESTS, sign=sign)
+        signal = AccountSignal.OFFLINE if status in _BAD_TOKEN else None
+        return NotSent(
+            phrase("channels.driving.status", status=status),
+            worth_waiting=status == _TOO_MANY_REQUESTS,
+            signal=signal,
+        )
     if not response.is_success:
-        return Unknown(f"HTTP {status}")
+        return Unknown(phrase("channels.driving.status", status=status))
     try:
         answer = parse_json(response.content)
     except BadInput:
         answer = None
-    return answer if isinstance(answer, dict) else Unknown("the answer was not a JSON object")
+    return answer if isinstance(answer, dict) else Unknown(phrase("channels.driving.not_json"))
 
 
-async def answered(request: Awaitable[Answer], *, timeout_s: float = 60) -> dict[str, Any]:
-    """For any call but a send: there, a doubt is as bad as a failure."""
+async def require_answer(request: Awaitable[Answer], *, timeout_s: float = 60) -> dict[str, Any]:
+    """Returns the JSON answer to a call other than a send, and raises on any doubt."""
     try:
         async with asyncio.timeout(timeout_s):
             answer = await request
     except TimeoutError:
-        raise Unreachable(f"the endpoint gave no answer within {timeout_s:g} s") from None
+        raise Unreachable("channels.driving.no_answer", seconds=timeout_s) from None
     if isinstance(answer, dict):
         return answer
     raise (Unreachable if answer is UNREACHABLE else EndpointError)(answer.reason)

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from yanshi_contracts.common.words import Phrase
 
-class Sign(Enum):
+
+class AccountSignal(Enum):
     """What a failed send says about the account."""
 
     OFFLINE = auto()
@@ -18,30 +20,32 @@ class Sign(Enum):
 
 @dataclass(frozen=True)
 class Sent:
-    """The endpoint accepted it. None of them gives a delivery receipt."""
+    """The endpoint accepted the message. No endpoint gives a delivery receipt."""
 
     message: str | None
 
 
 @dataclass(frozen=True)
 class NotSent:
-    """It provably never left."""
+    """The message provably never left."""
 
-    reason: str
+    reason: Phrase
     worth_waiting: bool
-    sign: Sign | None = None
+    signal: AccountSignal | None = None
 
 
 @dataclass(frozen=True)
 class Unknown:
-    reason: str
-    sign: Sign | None = None
+    """The message may have left, and so is never sent again."""
+
+    reason: Phrase
+    signal: AccountSignal | None = None
 
 
 Result = Sent | NotSent | Unknown
 
 
 def message_id(value: object) -> str | None:
-    """WeChat's id for a message that it took. It writes 0 for none."""
+    """Returns WeChat's id for a sent message, or None for the 0 that stands for no id."""
     id = str(value)
     return id if id.isdecimal() and id.strip("0") else None

@@ -15,10 +15,10 @@ _MAX_UNREAD_FRAMES = 4
 
 
 @asynccontextmanager
-async def opened(
+async def open_socket(
     url: str, headers: dict[str, str] | None = None
 ) -> AsyncIterator[ClientConnection]:
-    """The library's errors are not passed on, since they quote the address and its key."""
+    """Opens a websocket. The library's errors are replaced, since they quote the address's key."""
     try:
         async with connect(
             url,
@@ -33,9 +33,11 @@ async def opened(
         ) as socket:
             yield socket
     except InvalidStatus as error:
-        raise EndpointError(f"the socket was refused (HTTP {error.response.status_code})") from None
+        raise EndpointError(
+            "channels.driving.socket_refused", status=error.response.status_code
+        ) from None
     except (OSError, WebSocketException) as error:
-        raise Unreachable(f"the socket failed ({type(error).__name__})") from None
+        raise Unreachable("channels.driving.socket_failed", kind=type(error).__name__) from None
 
 
 def as_text(frame: str | bytes) -> str:

@@ -48,7 +48,7 @@ def decode(payload: Any, me: Me) -> list[DecodedItem]:
         return [Signal.OFFLINE if event in _OFFLINE else Signal.ONLINE]
     if event in _NOISE:
         return []
-    raise Unreadable("a kind of callback that is not read")
+    raise Unreadable("channels.gewe.unknown_callback")
 
 
 def _inside(data: Any, key: str) -> Any:
@@ -83,7 +83,7 @@ def _flat(payload: Any, me: Me) -> list[DecodedItem]:
     if group is None:
         # Taken as private, a remark in a group would be answered in its author's own chat.
         if payload.get("eventCode") == "group_msg_event" or content.startswith(prefix):
-            raise Unreadable("a group message that does not name its group")
+            raise Unreadable("channels.gewe.no_group")
     elif group != sender:
         content = content.removeprefix(prefix)
         if _TYPES[payload["msgType"]] == wechat.SYSMSG:
@@ -101,5 +101,5 @@ def _flat(payload: Any, me: Me) -> list[DecodedItem]:
         push=payload.get("pushContent") or "",
     )
     if is_group(sender) and is_group(sent_to) and me.id is None:
-        raise Unreadable("the payload does not name the account: set self_id")
+        raise Unreadable("channels.decoding.no_self_id")
     return wechat.read(wire, me)

@@ -9,10 +9,11 @@ from typing import Any
 from urllib.parse import urljoin
 
 from yanshi_channels.driving.base import Driver, EndpointError, Outgoing, Unreachable
-from yanshi_channels.driving.http import NOT_LOGGED_IN, Answer, answered, request_once
-from yanshi_channels.driving.result import NotSent, Result, Sent, Sign, Unknown, message_id
+from yanshi_channels.driving.http import NOT_LOGGED_IN, Answer, request_once, require_answer
+from yanshi_channels.driving.result import AccountSignal, NotSent, Result, Sent, Unknown, message_id
 from yanshi_channels.gewe import GeweAccount
 from yanshi_channels.wechat.ids import is_group
+from yanshi_contracts.common.words import phrase
 from yanshi_contracts.ingest.contacts import Contact
 from yanshi_contracts.ingest.messages import Kind, Quote
 from yanshi_contracts.outbox.endpoints import LoginState, LoginStep
@@ -28,10 +29,10 @@ _SCAN_STATES = {1: LoginState.SCANNED, 2: LoginState.DONE}
 _IMAGE_SIZES = (2, 1, 3)
 """Normal, high, thumbnail. Not every image has each."""
 _KNOWN_FAILURES = {
-    "重复登录": "GeWe says that the account is logged in. If nothing works, log in with --again",
-    "设备不存在": "GeWe does not know this device. Check app_id against its console",
-    "push msg err": "GeWe could not reach public_url. Check it from outside with `yanshi doctor`",
-    _TOKEN_HEADER: "GeWe refused the token. Copy it again from its console",
+    "重复登录": "channels.gewe.logged_in",
+    "设备不存在": "channels.gewe.unknown_device",
+    "push msg err": "channels.gewe.callback_unreachable",
+    _TOKEN_HEADER: "channels.gewe.copy_token",
 }
 
 
@@ -42,11 +43,11 @@ class GeweDriver(Driver):
     def set_up(self) -> None:
         self._base = self.address("http", "https", example="http://api.geweapi.com/gewe/v2/api")
         if self.account.token is None:
-            key = f"accounts.{self.session.name}.token"
-            raise SetupError(f"{key} is missing. Copy it from GeWe's console.")
+            key = f"accounts.{self.login.name}.token"
+            raise SetupError("channels.gewe.no_token", key=key)
         self._token = self.account.token.get_secret_value()
         # GeWe fetches an image or a file from us.
-        attachments = {Kind.IMAGE, Kind.FILE} if self.host.settings.public_url else set()
+        attachments = {Kind.IMAGE, Kind.FILE} if self.parts.settings.public_url else set()
         self.kinds = frozenset({Kind.STICKER, *attachments})
 
     def fit(self, chat: str, bubble: Bubble) -> Bubble:
@@ -58,7 +59,7 @@ class GeweDriver(Driver):
         return sticker is None or bool(_STICKER.fullmatch(sticker))
 
     async def send(self, outgoing: Outgoing) -> Result:
-        if self.session.app_id is None:
+        if self.login.app_id is None:
             return NOT_LOGGED_IN
         call, body = self._message(outgoing.bubble)
         answer = await self._request(f"/message/{call}", toWxid=outgoing.chat, **body)
@@ -66,7 +67,7 @@ class GeweDriver(Driver):
 
     def _message(self, bubble: Bubble) -> tuple[str, dict[str, Any]]:
         if (attachment := bubble.attachment) is not None:
-            link = self.host.link_to_media(attachment.media)
+            link = self.parts.link_to_media(attachment.media)
             if attachment.kind == "image":
                 return "postImage", {"imgUrl": link}
             return "postFile", {"fileUrl": link, "fileName": attachment.name}
@@ -79,14 +80,14 @@ class GeweDriver(Driver):
         return "postText", {"content": self.app.written(bubble)} | ({"ats": ats} if ats else {})
 
     async def is_online(self) -> bool | None:
-        if self.session.app_id is None:
+        if self.login.app_id is None:
             return False
         online = await self._call("/login/checkOnline")
         return online if isinstance(online, bool) else None
 
     async def identify(self) -> None:
         profile = await self._call("/personal/getProfile")
-        await self.session.identified(profile["wxid"], profile.get("nickName"))
+        await self.login.identified(profile["wxid"], profile.get("nickName"))
 
     async def download(self, kind: str, handle: Mapping[str, str]) -> bytes:
         if "inline" in handle:
@@ -110,7 +111,7 @@ class GeweDriver(Driver):
                 continue
             if data and data.get("fileUrl"):
                 return str(data["fileUrl"])
-        raise EndpointError("GeWe did not give the file")
+        raise EndpointError("channels.gewe.no_file")
 
     async def look_up(self, chat: str) -> tuple[Contact, Sequence[Contact]]:
         [brief] = await self._call("/contacts/getBriefInfo", wxids=[chat])
@@ -125,11 +126,8 @@ class GeweDriver(Driver):
 
     async def start_login(self, *, again: bool) -> LoginStep:
         if self._is_hosted and self.account.region_id is None:
-            raise EndpointError(
-                "region_id is not set. Give the code of the owner's province, such as 330000 for "
-                "Zhejiang: a login from another province drops at once"
-            )
-        if again and self.session.app_id:
+            raise EndpointError("channels.gewe.no_region")
+        if again and self.login.app_id:
             with contextlib.suppress(EndpointError):
                 await self._call("/login/logout")
         proxy = self.account.proxy and self.account.proxy.get_secret_value()
@@ -137,7 +135,7 @@ class GeweDriver(Driver):
         given = {key: value for key, value in place.items() if value}
         code = await self._call("/login/getLoginQrCode", type=self.account.device, **given)
         # At once, scanned or not: each login without it makes a new device, which leads to bans.
-        await self.session.keep(app_id=code["appId"])
+        await self.login.keep(app_id=code["appId"])
         return LoginStep(state=LoginState.WAITING, qr=code["qrData"], ticket=code["uuid"])
 
     async def check_login(self, ticket: str, code: str | None) -> LoginStep:
@@ -147,7 +145,7 @@ class GeweDriver(Driver):
         scan = await self._call("/login/checkLogin", uuid=ticket, autoSliding=slides, **given)
         state = _SCAN_STATES.get(scan.get("status"), LoginState.WAITING)
         if state is LoginState.DONE:
-            await self.session.identified(
+            await self.login.identified(
                 scan["loginInfo"]["wxid"], scan["loginInfo"].get("nickName")
             )
         elif scan.get("url"):
@@ -157,23 +155,21 @@ class GeweDriver(Driver):
         return LoginStep(state=state, ticket=ticket)
 
     async def register_callback(self) -> None:
-        url = self.host.settings.callback_url(self.session.name)
+        url = self.parts.settings.callback_url(self.login.name)
         if url is None:
-            raise EndpointError(
-                "public_url is not set, so GeWe cannot deliver messages. See docs/wechat.md"
-            )
+            raise EndpointError("channels.gewe.no_public_url")
         path = "/login/setCallback" if self._is_hosted else "/tools/setCallback"
-        _data(await answered(self._post(path, {"token": self._token, "callbackUrl": url})))
+        _data(await require_answer(self._post(path, {"token": self._token, "callbackUrl": url})))
 
     @property
     def _is_hosted(self) -> bool:
         return "/gewe/" in self._base
 
     async def _call(self, path: str, **body: Any) -> Any:
-        return _data(await answered(self._request(path, **body)))
+        return _data(await require_answer(self._request(path, **body)))
 
     async def _request(self, path: str, **body: Any) -> Answer:
-        return await self._post(path, {"appId": self.session.app_id or "", **body})
+        return await self._post(path, {"appId": self.login.app_id or "", **body})
 
     async def _post(self, path: str, body: dict[str, Any]) -> Answer:
         headers = {_TOKEN_HEADER: self._token}
@@ -184,27 +180,31 @@ DRIVER = GeweDriver
 
 
 def classify(answer: dict[str, Any]) -> Result:
-    """The endpoint's own words are never kept: they may quote the token or the text."""
+    """Returns what a send's answer proves. GeWe's words may quote the token, and are not kept."""
     data = answer["data"] if isinstance(answer.get("data"), dict) else {}
     if answer.get("ret") == _SUCCESS:
         if message := message_id(data.get("newMsgId")):
             return Sent(message)
-        return Unknown("GeWe answered success without a message id")
+        return Unknown(phrase("channels.gewe.no_message_id"))
     words = f"{answer.get('msg')} {data.get('msg')}"
     if answer.get("ret") == _FAILURE:
         if _OFFLINE.search(words):
-            return NotSent("the account is offline", worth_waiting=True, sign=Sign.OFFLINE)
+            return NotSent(
+                phrase("channels.gewe.offline"), worth_waiting=True, signal=AccountSignal.OFFLINE
+            )
         if "TOKEN" in str(answer.get("msg")).upper():
-            return NotSent("GeWe refused the token", worth_waiting=False, sign=Sign.OFFLINE)
-    sign = Sign.RISK if _RESTRICTED.search(words) else Sign.REFUSED
-    return Unknown("GeWe answered with an error that does not say whether it was sent", sign)
+            return NotSent(
+                phrase("channels.gewe.bad_token"), worth_waiting=False, signal=AccountSignal.OFFLINE
+            )
+    signal = AccountSignal.RISK if _RESTRICTED.search(words) else AccountSignal.REFUSED
+    return Unknown(phrase("channels.gewe.unclear"), signal)
 
 
 def _data(answer: dict[str, Any]) -> Any:
     if answer.get("ret") == _SUCCESS:
         return answer.get("data")
-    known = (why for words, why in _KNOWN_FAILURES.items() if words in str(answer))
-    raise EndpointError(next(known, "GeWe answered with an error. Its console may say why"))
+    known = (code for words, code in _KNOWN_FAILURES.items() if words in str(answer))
+    raise EndpointError(next(known, "channels.gewe.error"))
 
 
 def _quoting(text: str, quote: Quote) -> str:

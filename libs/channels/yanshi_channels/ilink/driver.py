@@ -13,16 +13,17 @@ from yanshi_channels.driving.base import (
     FAILURES,
     Driver,
     EndpointError,
-    Line,
+    FrameSink,
     LoggedOut,
     Outgoing,
     Unreachable,
-    why,
+    failure_reason,
 )
-from yanshi_channels.driving.http import NOT_LOGGED_IN, Answer, answered, request_once
-from yanshi_channels.driving.result import NotSent, Result, Sent, Sign, Unknown, message_id
+from yanshi_channels.driving.http import NOT_LOGGED_IN, Answer, request_once, require_answer
+from yanshi_channels.driving.result import AccountSignal, NotSent, Result, Sent, Unknown, message_id
 from yanshi_channels.ilink import CLIENT_ID_PREFIX, ILinkAccount
 from yanshi_channels.wechat.ids import is_group
+from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_contracts.ingest.messages import Kind
 from yanshi_contracts.outbox.endpoints import LoginState, LoginStep
 from yanshi_contracts.outbox.sends import Attachment
@@ -35,7 +36,7 @@ _FROM_BOT = 2
 _POLL_S = 60
 """The server answers an empty poll after 35 s."""
 _BETWEEN_EMPTY_POLLS_S = 0.2
-_STALE_TOKEN = NotSent("iLink takes no reply until they write again", worth_waiting=True)
+_STALE_TOKEN = NotSent(phrase("channels.ilink.stale_token"), worth_waiting=True)
 _SCAN_STATES = {
     "scaned": LoginState.SCANNED,
     "scaned_but_redirect": LoginState.SCANNED,
@@ -58,20 +59,23 @@ class ILinkDriver(Driver):
         self._cdn = (self.account.download_url or _CDN).rstrip("/")
         major, minor, patch = map(int, self.account.channel_version.partition("/")[0].split("."))
         self._version = str(major * 65536 + minor * 256 + patch)
-        self._poll_failure: str | None = None
+        self._poll_failure: Phrase | None = None
 
     async def send(self, outgoing: Outgoing) -> Result:
-        if self.session.token is None:
+        if self.login.token is None:
             return NOT_LOGGED_IN
         if is_group(outgoing.chat):
-            return NotSent("iLink has no groups", worth_waiting=False)
+            return NotSent(phrase("channels.ilink.no_groups"), worth_waiting=False)
         try:
-            token = await self.host.reply_tokens.usable(outgoing.chat)
+            token = await self.parts.reply_tokens.usable(outgoing.chat)
             if token is None:
                 return _STALE_TOKEN
             item = await self._item(outgoing)
         except (Outage, *FAILURES) as error:
-            return NotSent(f"it could not be prepared: {why(error)}", worth_waiting=True)
+            return NotSent(
+                phrase("channels.driving.unprepared", reason=failure_reason(error)),
+                worth_waiting=True,
+            )
         id = CLIENT_ID_PREFIX + outgoing.id
         message = {"from_user_id": "", "to_user_id": outgoing.chat, "client_id": id}
         content = {"message_type": _FROM_BOT, "message_state": 2, "item_list": [item]}
@@ -79,7 +83,7 @@ class ILinkDriver(Driver):
         answer = await self._request("sendmessage", msg=message | content | echoed)
         result = classify(answer, id) if isinstance(answer, dict) else answer
         if result is _STALE_TOKEN:
-            await self.host.reply_tokens.refused(outgoing.chat, token)
+            await self.parts.reply_tokens.refused(outgoing.chat, token)
         return result
 
     async def _item(self, outgoing: Outgoing) -> dict[str, Any]:
@@ -114,12 +118,12 @@ class ILinkDriver(Driver):
         place = headers["x-encrypted-param"]
         return {"encrypt_query_param": place, "aes_key": aes_key, "encrypt_type": 1}, len(sealed)
 
-    async def listen(self, line: Line) -> None:
-        if self.session.token is None:
-            raise LoggedOut("the account is not logged in")
+    async def listen(self, sink: FrameSink) -> None:
+        if self.login.token is None:
+            raise LoggedOut("channels.driving.not_logged_in")
         while True:
-            answer = await self._poll(line.cursor)
-            await line.connected()
+            answer = await self._poll(sink.cursor)
+            await sink.connected()
             messages = answer.get("msgs") or []
             if messages:
                 await self._keep_reply_tokens(messages)
@@ -127,7 +131,7 @@ class ILinkDriver(Driver):
                 await asyncio.sleep(_BETWEEN_EMPTY_POLLS_S)
             each_alone = messages if isinstance(messages, list) else [messages]
             frames = [json.dumps({"msgs": [each]}, ensure_ascii=False) for each in each_alone]
-            await line.hand_over(frames, cursor=str(answer.get("get_updates_buf") or line.cursor))
+            await sink.hand_over(frames, cursor=str(answer.get("get_updates_buf") or sink.cursor))
 
     async def _keep_reply_tokens(self, messages: Any) -> None:
         for message in messages:
@@ -137,18 +141,18 @@ class ILinkDriver(Driver):
                 ):
                     at = message.get("create_time_ms")
                     given_ms = at % 2**53 if type(at) is int else 0
-                    await self.host.reply_tokens.keep(person, token, given_ms)
+                    await self.parts.reply_tokens.keep(person, token, given_ms)
 
     async def _poll(self, cursor: str) -> dict[str, Any]:
         self._poll_failure = None
         try:
             return await self._call("getupdates", get_updates_buf=cursor)
         except Unreachable as error:
-            self._poll_failure = str(error)
+            self._poll_failure = error.phrase
             raise
 
     async def is_online(self) -> bool | None:
-        """iLink has no check of its own: the poll is one."""
+        """Raises the last poll's failure, since iLink has no check of its own."""
         if self._poll_failure is not None:
             raise EndpointError(self._poll_failure)
         return None
@@ -168,47 +172,49 @@ class ILinkDriver(Driver):
             f"{self._home}/ilink/bot/get_bot_qrcode?bot_type=3",
             {"local_token_list": list[str]()},
         )
-        code = await answered(request_once(self.client, url, body, headers=self._headers(None)))
-        await self.session.keep(login_host=None)
+        code = await require_answer(
+            request_once(self.client, url, body, headers=self._headers(None))
+        )
+        await self.login.keep(login_host=None)
         return LoginStep(
             state=LoginState.WAITING, qr=code["qrcode_img_content"], ticket=code["qrcode"]
         )
 
     async def check_login(self, ticket: str, code: str | None) -> LoginStep:
-        url = f"{self.session.state.login_host or self._home}/ilink/bot/get_qrcode_status"
+        url = f"{self.login.state.login_host or self._home}/ilink/bot/get_qrcode_status"
         params = {"qrcode": ticket} | ({"verify_code": code} if code else {})
         try:
             async with asyncio.timeout(40):
                 poll = request_once(
                     self.client, url, None, params=params, headers=self._headers(None)
                 )
-                scan = await answered(poll)
+                scan = await require_answer(poll)
         except TimeoutError:
             scan = {"status": "wait"}
         status = str(scan["status"])
         if status == "scaned_but_redirect":
-            await self.session.keep(login_host=f"https://{scan['redirect_host']}")
+            await self.login.keep(login_host=f"https://{scan['redirect_host']}")
         elif status == "confirmed":
-            await self.session.keep(token=scan["bot_token"], base_url=scan.get("baseurl") or None)
-            await self.session.identified(scan["ilink_bot_id"], None)
-        elif status == "binded_redirect" and self.session.token is None:
-            raise EndpointError("this WeChat is bound to a bot already. Unbind it on the phone")
+            await self.login.keep(token=scan["bot_token"], base_url=scan.get("baseurl") or None)
+            await self.login.identified(scan["ilink_bot_id"], None)
+        elif status == "binded_redirect" and self.login.token is None:
+            raise EndpointError("channels.ilink.bound")
         waiting = LoginState.NEEDS_CODE if "need_verifycode" in status else LoginState.WAITING
         state = _SCAN_STATES.get(status, waiting)
         return LoginStep(state=state, ticket=ticket, scanned_by=scan.get("ilink_user_id"))
 
     async def _call(self, call: str, **body: Any) -> dict[str, Any]:
-        answer = await answered(self._request(call, **body), timeout_s=_POLL_S)
+        answer = await require_answer(self._request(call, **body), timeout_s=_POLL_S)
         if _EXPIRED in _codes(answer):
-            raise LoggedOut("the login has expired")
+            raise LoggedOut("channels.ilink.expired")
         if any(_codes(answer)):
-            raise EndpointError("iLink answered with an error")
+            raise EndpointError("channels.ilink.error")
         return answer
 
     async def _request(self, call: str, **body: Any) -> Answer:
-        url = f"{(self.session.state.base_url or self._home).rstrip('/')}/ilink/bot/{call}"
+        url = f"{(self.login.state.base_url or self._home).rstrip('/')}/ilink/bot/{call}"
         client = {"channel_version": self.account.channel_version, "bot_agent": "Yanshi/0.1"}
-        headers = self._headers(self.session.token)
+        headers = self._headers(self.login.token)
         return await request_once(self.client, url, body | {"base_info": client}, headers=headers)
 
     def _headers(self, token: str | None) -> dict[str, str]:
@@ -228,10 +234,12 @@ def classify(answer: dict[str, Any], id: str) -> Result:
         # A phone quotes a send by iLink's id for it, where iLink gives one.
         return Sent(message_id(answer.get("message_id")) or id)
     if _EXPIRED in _codes(answer):
-        return NotSent("the login has expired", worth_waiting=True, sign=Sign.LOGGED_OUT)
+        return NotSent(
+            phrase("channels.ilink.expired"), worth_waiting=True, signal=AccountSignal.LOGGED_OUT
+        )
     if _STALE in _codes(answer):
         return _STALE_TOKEN
-    return Unknown("iLink answered with an error that does not say whether it was sent")
+    return Unknown(phrase("channels.ilink.unclear"))
 
 
 def _codes(answer: dict[str, Any]) -> tuple[object, object]:

@@ -203,4 +203,4 @@ def _notice(payload: Any, user: str, group: str | None, self_id: str) -> Fields:
             return shown(Kind.SYSTEM, "已添加为好友")
         case (("group_admin" | "group_ban" | "notify" | "group") as what, _) if group:
             return shown(Kind.SYSTEM, what, payload.get("sub_type"), sender=group, sources=(user,))
-    raise Unreadable("a kind of event that is not read")
+    raise Unreadable("channels.decoding.unknown_event")

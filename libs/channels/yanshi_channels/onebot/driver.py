@@ -11,11 +11,12 @@ from typing import Any
 from websockets.asyncio.client import ClientConnection
 from websockets.exceptions import WebSocketException
 
-from yanshi_channels.driving.base import Driver, EndpointError, Line, Outgoing, Refused
-from yanshi_channels.driving.http import UNREACHABLE, Answer, answered
-from yanshi_channels.driving.result import NotSent, Result, Sent, Sign, Unknown
-from yanshi_channels.driving.websocket import as_text, opened
+from yanshi_channels.driving.base import Driver, EndpointError, FrameSink, Outgoing, Refused
+from yanshi_channels.driving.http import UNREACHABLE, Answer, require_answer
+from yanshi_channels.driving.result import AccountSignal, NotSent, Result, Sent, Unknown
+from yanshi_channels.driving.websocket import as_text, open_socket
 from yanshi_channels.wechat.ids import NUMBERED_GROUP, is_group
+from yanshi_contracts.common.words import phrase
 from yanshi_contracts.ingest.contacts import Contact
 from yanshi_contracts.ingest.messages import Kind
 from yanshi_runtime.errors import BadInput
@@ -25,8 +26,8 @@ _FACE = "face:"
 _NOT_CARRIED_OUT = (1400, 1401, 1403, 1404)
 """HTTP's refusals, as the specification numbers them on a socket."""
 _BAD_TOKEN = (1401, 1403)
-_REFUSED = "the bridge refused the token"
-_BROKEN = Unknown("the socket closed after the request began")
+_REFUSED = phrase("channels.onebot.bad_token")
+_BROKEN = Unknown(phrase("channels.onebot.closed"))
 
 
 class OneBotDriver(Driver):
@@ -36,7 +37,7 @@ class OneBotDriver(Driver):
 
     def set_up(self) -> None:
         self._url = self.address("ws", "wss", example="ws://127.0.0.1:6700")
-        token = self.session.token
+        token = self.login.token
         self._headers = {"Authorization": f"Bearer {token}"} if token else None
         self._socket: ClientConnection | None = None
         self._is_refused = False
@@ -51,8 +52,8 @@ class OneBotDriver(Driver):
         answer = await self._request(action, **_target(outgoing.chat), message=_segments(outgoing))
         return classify(answer) if isinstance(answer, dict) else answer
 
-    async def listen(self, line: Line) -> None:
-        async with opened(self._url, self._headers) as socket:
+    async def listen(self, sink: FrameSink) -> None:
+        async with open_socket(self._url, self._headers) as socket:
             self._socket = socket
             try:
                 while True:
@@ -60,9 +61,9 @@ class OneBotDriver(Driver):
                     self._is_refused = _refuses_the_token(payload)
                     if self._is_refused:
                         raise Refused(_REFUSED)
-                    await line.connected()
+                    await sink.connected()
                     if not self._is_for_us(payload):
-                        await line.hand_over([frame])
+                        await sink.hand_over([frame])
             finally:
                 self._socket = None
                 while self._waiting:
@@ -75,15 +76,15 @@ class OneBotDriver(Driver):
         return online if isinstance(online, bool) else None
 
     async def identify(self) -> None:
-        login = await self._call("get_login_info")
-        await self.session.identified(str(login["user_id"]), login.get("nickname"))
+        me = await self._call("get_login_info")
+        await self.login.identified(str(me["user_id"]), me.get("nickname"))
 
     async def download(self, kind: str, handle: Mapping[str, str]) -> bytes:
-        """A path in a message is on the bridge's machine, and is never opened here."""
+        """Fetches media by its address. A path is on the bridge's machine, and is never opened."""
         if "inline" in handle:
             return base64.b64decode(handle["inline"])
         if "url" not in handle:
-            raise EndpointError("the bridge gave no address for it")
+            raise EndpointError("channels.onebot.no_address")
         return (await self.fetch(handle["url"]))[0]
 
     async def look_up(self, chat: str) -> tuple[Contact, Sequence[Contact]]:
@@ -97,7 +98,7 @@ class OneBotDriver(Driver):
         ]
 
     def _is_for_us(self, payload: dict[str, Any]) -> bool:
-        """An answer to a call, or a heartbeat. All else is ingest's, readable or not."""
+        """Whether a frame is a call's answer or a heartbeat. All else is ingest's."""
         if "retcode" in payload and "post_type" not in payload:
             self._answer(str(payload.get("echo")), payload)
             return True
@@ -108,17 +109,17 @@ class OneBotDriver(Driver):
             waiting.set_result(answer)
 
     async def _call(self, action: str, **params: Any) -> Any:
-        answer = await answered(self._request(action, **params))
+        answer = await require_answer(self._request(action, **params))
         if answer.get("retcode") != 0:
-            raise EndpointError(f"the bridge did not carry out {action}")
+            raise EndpointError("channels.onebot.not_done", action=action)
         return answer.get("data")
 
     async def _request(self, action: str, **params: Any) -> Answer:
         echo = str(next(self._echoes))
         request = json.dumps({"action": action, "params": params, "echo": echo}, ensure_ascii=False)
         if self._socket is None:
-            has_replicas = self.host.has_replicas
-            return await self._ask_apart(request, echo) if has_replicas else UNREACHABLE
+            has_replicas = self.parts.has_replicas
+            return await self._ask_on_own_socket(request, echo) if has_replicas else UNREACHABLE
         answer = self._waiting[echo] = asyncio.Future[Answer]()
         try:
             await self._socket.send(request)
@@ -128,11 +129,11 @@ class OneBotDriver(Driver):
         finally:
             self._waiting.pop(echo, None)
 
-    async def _ask_apart(self, request: str, echo: str) -> Answer:
-        """Another replica holds the socket. It gets the events too, so they are skipped here."""
+    async def _ask_on_own_socket(self, request: str, echo: str) -> Answer:
+        """Makes one call while another replica holds the socket, and skips that one's events."""
         answer: Answer = UNREACHABLE
         with contextlib.suppress(EndpointError):
-            async with opened(self._url, self._headers) as socket:
+            async with open_socket(self._url, self._headers) as socket:
                 answer = _BROKEN
                 await socket.send(request)
                 while answer is _BROKEN:
@@ -150,13 +151,15 @@ def classify(answer: dict[str, Any]) -> Result:
     if answer.get("retcode") == 0 and type(data.get("message_id")) in (int, str):
         return Sent(str(data["message_id"]))
     if answer.get("retcode") in _NOT_CARRIED_OUT:
-        return NotSent(f"the bridge refused the call ({answer['retcode']})", worth_waiting=False)
-    sign = Sign.REFUSED if answer.get("status") == "failed" else None
-    return Unknown("the bridge's answer does not say whether it was sent", sign)
+        return NotSent(
+            phrase("channels.onebot.refused", retcode=answer["retcode"]), worth_waiting=False
+        )
+    signal = AccountSignal.REFUSED if answer.get("status") == "failed" else None
+    return Unknown(phrase("channels.onebot.unclear"), signal)
 
 
 def _refuses_the_token(payload: dict[str, Any]) -> bool:
-    """NapCat takes any handshake, and then says this in answer to no call."""
+    """Whether a frame refuses the token, as NapCat does after it has taken the handshake."""
     return payload.get("retcode") in _BAD_TOKEN and not payload.get("echo")
 
 
@@ -174,7 +177,7 @@ def _target(chat: str) -> dict[str, int | str]:
 
 
 def _segments(outgoing: Outgoing) -> list[dict[str, Any]]:
-    """Never a string, in which a model's words could be read as CQ codes."""
+    """Returns the bubble as segments: in a string, a model's words could be read as CQ codes."""
     bubble = outgoing.bubble
     if bubble.attachment is not None:
         parts = [("image", {"file": f"base64://{base64.b64encode(outgoing.data).decode()}"})]

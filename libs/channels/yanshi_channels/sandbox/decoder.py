@@ -33,9 +33,9 @@ def _who_joined(text: str) -> Joined:
 
 def said(saying: SandboxLine, chat: str, *, in_group: bool, me: str, at: datetime) -> Decoded:
     if chat == ACCOUNT_DEFAULTS:
-        raise BadInput("`*` holds the account's defaults, and is not a chat.")
+        raise BadInput("channels.sandbox.not_a_chat")
     if in_group and not (saying.sender or saying.from_me):
-        raise BadInput("In a group, say who speaks: give `sender`, or `from_me`.")
+        raise BadInput("channels.sandbox.no_speaker")
     sender = me if saying.from_me else saying.sender or chat
     return Decoded(
         **saying.model_dump(include={"text", "sender_name", "from_me", "mentions_me"}),

@@ -57,7 +57,7 @@ def read(wire: Wire, me: Me) -> list[DecodedItem]:
         if prefix := _SENDER_PREFIX.match(content):
             sender, content = prefix[1], content[prefix.end() :]
         elif wire.type != SYSMSG:
-            raise Unreadable("a group message without a sender")
+            raise Unreadable("channels.decoding.no_sender")
     in_group = is_group(chat)
     body = {"text": content} if wire.type == TEXT else _body(wire, content, chat, self_id)
     if body is None:
@@ -91,7 +91,7 @@ def _recipient(wire: Wire) -> str:
         return wire.sent_from
     if is_group(wire.sent_from) or wire.push:
         return wire.sent_to
-    raise Unreadable("the payload does not name the account: set self_id")
+    raise Unreadable("channels.decoding.no_self_id")
 
 
 def _body(wire: Wire, content: str, chat: str, self_id: str) -> Fields | None:

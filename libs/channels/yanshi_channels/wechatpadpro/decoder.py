@@ -10,7 +10,7 @@ def decode(payload: Any, me: Me) -> list[DecodedItem]:
     inner = payload["data"] if isinstance(payload.get("data"), dict) else payload
     frame = {key.replace("_", "").lower(): value for key, value in inner.items()}
     if not _inside(frame, "fromusername"):
-        raise Unreadable("a kind of frame that is not read")
+        raise Unreadable("channels.wechatpadpro.unknown_frame")
     wire = wechat.Wire(
         id=frame.get("newmsgid"),
         small_id=frame.get("msgid"),

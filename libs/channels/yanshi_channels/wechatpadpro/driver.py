@@ -10,16 +10,17 @@ from yanshi_channels.driving.base import (
     FAILURES,
     Driver,
     EndpointError,
-    Line,
+    FrameSink,
     LoggedOut,
     Outgoing,
     Refused,
 )
-from yanshi_channels.driving.http import NOT_LOGGED_IN, Answer, answered, request_once
-from yanshi_channels.driving.result import NotSent, Result, Sent, Sign, Unknown, message_id
-from yanshi_channels.driving.websocket import as_text, opened
+from yanshi_channels.driving.http import NOT_LOGGED_IN, Answer, request_once, require_answer
+from yanshi_channels.driving.result import AccountSignal, NotSent, Result, Sent, Unknown, message_id
+from yanshi_channels.driving.websocket import as_text, open_socket
 from yanshi_channels.wechat.ids import is_group
 from yanshi_channels.wechatpadpro import PadProAccount
+from yanshi_contracts.common.words import phrase
 from yanshi_contracts.ingest.contacts import Contact
 from yanshi_contracts.ingest.messages import Kind
 from yanshi_contracts.outbox.endpoints import LoginState, LoginStep
@@ -41,7 +42,7 @@ class PadProDriver(Driver):
         self._base = self.address("http", "https", example="http://127.0.0.1:8059")
 
     async def send(self, outgoing: Outgoing) -> Result:
-        if self.session.token is None:
+        if self.login.token is None:
             return NOT_LOGGED_IN
         bubble = outgoing.bubble
         if bubble.attachment is None:
@@ -59,30 +60,32 @@ class PadProDriver(Driver):
             return answer
         return classify(answer, is_text=bubble.attachment is None)
 
-    async def listen(self, line: Line) -> None:
-        if self.session.token is None:
-            raise LoggedOut("the account is not logged in")
-        if self.session.self_id is None:
+    async def listen(self, sink: FrameSink) -> None:
+        if self.login.token is None:
+            raise LoggedOut("channels.driving.not_logged_in")
+        if self.login.self_id is None:
             # Frames do not name the account. Without it, some are kept raw for `yanshi redecode`.
             with contextlib.suppress(*FAILURES):
                 await self.identify()
-        query = urlencode({"key": self.session.token})
-        async with opened(f"ws{self._base.removeprefix('http')}/ws/GetSyncMsg?{query}") as socket:
-            await line.connected()
+        query = urlencode({"key": self.login.token})
+        async with open_socket(
+            f"ws{self._base.removeprefix('http')}/ws/GetSyncMsg?{query}"
+        ) as socket:
+            await sink.connected()
             while True:
-                await line.hand_over([as_text(await socket.recv())])
+                await sink.hand_over([as_text(await socket.recv())])
 
     async def is_online(self) -> bool | None:
-        if self.session.token is None:
+        if self.login.token is None:
             return False
-        answer = await answered(self._request("/login/GetLoginStatus", None))
+        answer = await require_answer(self._request("/login/GetLoginStatus", None))
         if answer.get("Code") in (_LOGGED_OUT, _BAD_KEY):
             return False
         return _ONLINE_STATES.get(_data(answer)["loginState"])
 
     async def identify(self) -> None:
         user = (await self._call("/user/GetProfile", None))["userInfo"]
-        await self.session.identified(user["userName"]["str"], user.get("nickName", {}).get("str"))
+        await self.login.identified(user["userName"]["str"], user.get("nickName", {}).get("str"))
 
     async def download(self, kind: str, handle: Mapping[str, str]) -> bytes:
         if "inline" in handle:
@@ -110,8 +113,8 @@ class PadProDriver(Driver):
         ]
 
     async def start_login(self, *, again: bool) -> LoginStep:
-        if self.session.token is None:
-            await self.session.keep(token=await self._new_device())
+        if self.login.token is None:
+            await self.login.keep(token=await self._new_device())
         elif self.account.admin_key and await self._is_key_refused():
             await self._replace_key()
         elif again:
@@ -125,20 +128,22 @@ class PadProDriver(Driver):
         return LoginStep(state=LoginState.WAITING, qr=content)
 
     async def _is_key_refused(self) -> bool:
-        answer = await answered(self._request("/login/GetLoginStatus", None))
+        answer = await require_answer(self._request("/login/GetLoginStatus", None))
         return answer.get("Code") == _BAD_KEY
 
     async def _replace_key(self) -> None:
         """Renew the device's key if that helps, since each new device risks a ban."""
-        renewal = {"Key": self.session.token, "Days": _KEY_DAYS, "ExpiryDate": ""}
+        renewal = {"Key": self.login.token, "Days": _KEY_DAYS, "ExpiryDate": ""}
         await self._ask_as_admin("/admin/DelayAuthKey", renewal)
         if await self._is_key_refused():
-            await self.session.keep(token=await self._new_device())
+            await self.login.keep(token=await self._new_device())
 
     async def _ask_as_admin(self, path: str, body: dict[str, Any]) -> dict[str, Any]:
         if self.account.admin_key is None:
-            raise EndpointError("set token to a device's key, or admin_key to have one made")
-        return await answered(self._request(path, body, self.account.admin_key.get_secret_value()))
+            raise EndpointError("channels.wechatpadpro.no_key")
+        return await require_answer(
+            self._request(path, body, self.account.admin_key.get_secret_value())
+        )
 
     async def _new_device(self) -> str:
         made = _data(
@@ -147,18 +152,18 @@ class PadProDriver(Driver):
         return str((made["authKeys"] if isinstance(made, dict) else made)[0])
 
     async def check_login(self, ticket: str, code: str | None) -> LoginStep:
-        answer = await answered(self._request("/login/CheckLoginStatus", None))
+        answer = await require_answer(self._request("/login/CheckLoginStatus", None))
         scan = {} if answer.get("Code") == _LOGGED_OUT else _data(answer) or {}
         state = _SCAN_STATES.get(scan.get("state", 0), LoginState.WAITING)
         if state is LoginState.DONE and scan.get("wxid"):
-            await self.session.identified(scan["wxid"], scan.get("nick_name"))
+            await self.login.identified(scan["wxid"], scan.get("nick_name"))
         return LoginStep(state=state)
 
     async def _call(self, path: str, body: dict[str, Any] | None) -> Any:
-        return _data(await answered(self._request(path, body)))
+        return _data(await require_answer(self._request(path, body)))
 
     async def _request(self, path: str, body: dict[str, Any] | None, key: str = "") -> Answer:
-        params = {"key": key or self.session.token}
+        params = {"key": key or self.login.token}
         return await request_once(self.client, self._base + path, body, params=params)
 
 
@@ -166,12 +171,16 @@ DRIVER = PadProDriver
 
 
 def classify(answer: dict[str, Any], *, is_text: bool) -> Result:
-    """`Code` 200 alone says nothing about the message."""
+    """Returns what a send's answer proves. `Code` 200 alone says nothing about the message."""
     if answer.get("Code") == _BAD_KEY:
-        return NotSent("WeChatPadPro refused the key", worth_waiting=False, sign=Sign.OFFLINE)
+        return NotSent(
+            phrase("channels.wechatpadpro.bad_key"),
+            worth_waiting=False,
+            signal=AccountSignal.OFFLINE,
+        )
     if answer.get("Code") != _SUCCESS:
-        sign = Sign.OFFLINE if answer.get("Code") == _LOGGED_OUT else None
-        return Unknown("WeChatPadPro answered with an error", sign)
+        signal = AccountSignal.OFFLINE if answer.get("Code") == _LOGGED_OUT else None
+        return Unknown(phrase("channels.wechatpadpro.send_error"), signal)
     with contextlib.suppress(AttributeError, LookupError, TypeError):
         item = answer["Data"][0]
         outer = item["resp"]
@@ -179,12 +188,16 @@ def classify(answer: dict[str, Any], *, is_text: bool) -> Result:
         base = outer.get("base_response") or outer.get("baseResponse") or {}
         codes = [base.get("ret"), *([inner.get("ret")] if is_text else [])]
         if any(type(code) is int and code for code in codes):
-            return NotSent("WeChat refused it", worth_waiting=False, sign=Sign.REFUSED)
+            return NotSent(
+                phrase("channels.wechatpadpro.refused"),
+                worth_waiting=False,
+                signal=AccountSignal.REFUSED,
+            )
         message = message_id(inner.get("newMsgId"))
         is_whole = item.get("isSendSuccess") is True and message if is_text else True
         if is_whole and all(code == 0 for code in codes):
             return Sent(message)
-    return Unknown("WeChatPadPro's answer does not say whether it was sent", Sign.REFUSED)
+    return Unknown(phrase("channels.wechatpadpro.unclear"), AccountSignal.REFUSED)
 
 
 def _contact(id: str, details: dict[str, Any]) -> Contact:
@@ -197,5 +210,5 @@ def _data(answer: dict[str, Any]) -> Any:
     if answer.get("Code") == _SUCCESS:
         return answer.get("Data")
     if answer.get("Code") == _BAD_KEY:
-        raise Refused("WeChatPadPro refused the key. Check token and admin_key")
-    raise EndpointError("WeChatPadPro answered with an error. Its own log may say why")
+        raise Refused("channels.wechatpadpro.check_key")
+    raise EndpointError("channels.wechatpadpro.error")

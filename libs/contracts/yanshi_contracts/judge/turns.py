@@ -149,6 +149,8 @@ class TurnEvent(Event):
     unprompted: bool = Field(default_factory=lambda turn: turn["trace"] == turn["run"])
     """Nobody has just asked for it, so the guards against a ban hold it. A turn stored by 0.1.0
     lacks this, and is its own trace if no message opened it."""
+    urgent: bool = False
+    """It answers a crisis, so neither the account's hours nor its caps for the day hold it."""
 
 
 class TurnGranted(TurnEvent):

@@ -6,6 +6,7 @@ from typing import ClassVar
 from pydantic import AwareDatetime, Field
 
 from yanshi_contracts.common.base import Body, Contract, Event, Service
+from yanshi_contracts.common.words import Phrase
 
 
 class FrameHeard(Event):
@@ -68,6 +69,8 @@ class AccountStatus(Contract):
     online: bool
     problem: str | None
     """Why nothing is sent, with the cure."""
+    problem_phrase: Phrase | None = None
+    """`problem`, for either language."""
     self_id: str | None
     self_name: str | None
     logged_in_at: AwareDatetime | None

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal
 from pydantic import AwareDatetime, Field, model_validator
 
 from yanshi_contracts.common.base import Contract, Event, Request, Service
+from yanshi_contracts.common.words import Phrase
 from yanshi_contracts.ingest.messages import Kind, Quote
 from yanshi_contracts.outbox.media import MEDIA_HASH
 
@@ -74,10 +75,13 @@ class Send(Contract):
     text: str
     state: SendState
     reason: str
+    reason_phrase: Phrase | None = None
+    """`reason`, for either language. A send of 0.1.0 lacks it."""
     message: str | None
     """The endpoint's id for a send that it accepted."""
     evidence: tuple[str, ...] = ()
     """What was learnt of an `unknown` afterwards. It never changes the state."""
+    evidence_phrases: tuple[Phrase, ...] = ()
     started_at: AwareDatetime | None
     settled_at: AwareDatetime | None
 

@@ -75,6 +75,7 @@ def _grant(run: RunRow, result: RunResult) -> TurnGranted:
         expires_at=run.expires_at,
         answers=tuple(sorted(result.answers)),
         unprompted=result.unprompted,
+        urgent=result.snapshot.crisis,
         snapshot=result.snapshot,
         people=result.people,
     )

@@ -4,22 +4,30 @@ import importlib
 
 import httpx2
 
-from yanshi_channels.driving.base import Driver, Host
-from yanshi_outbox.accounts.sessions import Session
+from yanshi_channels.driving.base import Driver, DriverParts
+from yanshi_outbox.accounts.logins import StoredLogin
 from yanshi_outbox.media.links import signed_link
 from yanshi_outbox.sending.reply_token_store import ReplyTokenStore
-from yanshi_runtime.service.context import ServiceContext
+from yanshi_runtime.clock import Clock
+from yanshi_runtime.database.base import Database
+from yanshi_runtime.settings.root import Settings
 
 
-def driver_for(context: ServiceContext, session: Session, client: httpx2.AsyncClient) -> Driver:
-    """Only the drivers that the settings name are imported."""
-    host = Host(
-        settings=context.settings,
+def driver_for(
+    login: StoredLogin,
+    settings: Settings,
+    database: Database,
+    clock: Clock,
+    client: httpx2.AsyncClient,
+) -> Driver:
+    """Makes an account's driver. Only the drivers that the settings name are imported."""
+    parts = DriverParts(
+        settings=settings,
         client=client,
-        has_replicas=context.database.has_replicas,
-        reply_tokens=ReplyTokenStore(context.database, context.clock, session.name),
-        link_to_media=lambda media: signed_link(context.settings, media, context.clock.now()),
+        has_replicas=database.has_replicas,
+        reply_tokens=ReplyTokenStore(database, clock, login.name),
+        link_to_media=lambda media: signed_link(settings, media, clock.now()),
     )
-    module = importlib.import_module(f"yanshi_channels.{session.account.endpoint}.driver")
-    driver: Driver = module.DRIVER(host, session)
+    module = importlib.import_module(f"yanshi_channels.{login.account.endpoint}.driver")
+    driver: Driver = module.DRIVER(parts, login)
     return driver

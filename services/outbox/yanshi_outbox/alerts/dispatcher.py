@@ -1,47 +1,56 @@
-"""Tells the owner outside WeChat, through Apprise, once for each cause."""
+"""Tells the owner outside the chat app, through Apprise, once for each cause."""
 
 import json
-from collections.abc import Sequence
-from datetime import timedelta
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
 from functools import partial
 
 from pydantic import SecretStr
 
+from yanshi_contracts.common.words import Phrase, say
 from yanshi_contracts.outbox.alerts import OwnerAlerted
-from yanshi_outbox.tables import alerts
-from yanshi_runtime.database.jobs import Job
+from yanshi_outbox.alerts import store
+from yanshi_outbox.tables import AlertRow
+from yanshi_runtime.clock import Clock
+from yanshi_runtime.database.base import Database
+from yanshi_runtime.database.jobs import Jobs
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
 from yanshi_runtime.processes.run import run_in_subprocess
-from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.telemetry.logs import Log
 
 _TRY_FOR = timedelta(hours=1)
-_TRY_EVERY = timedelta(minutes=2)
+TRY_EVERY = timedelta(minutes=2)
 _TIMEOUT_S = 60
 
 log = Log("yanshi.outbox")
 
 
 class Alerts:
-    def __init__(self, context: ServiceContext) -> None:
-        self._context = context
-        self._urls = context.settings.alert_urls
-        self._jobs = None
-        if self._urls:
-            self._jobs = context.jobs(alerts, limit=2, longest_wait=_TRY_EVERY, may_reopen=True)
-            context.work(self._jobs, self._deliver, self._end, grace_s=10)
+    """Stores alerts, and delivers each. Without `alert_urls` it has no `jobs`, and only stores."""
+
+    def __init__(
+        self,
+        *,
+        urls: Sequence[SecretStr],
+        database: Database,
+        clock: Clock,
+        restored_at: Callable[[], datetime],
+        jobs: Jobs[AlertRow] | None,
+    ) -> None:
+        self._urls = urls
+        self._database = database
+        self._clock = clock
+        self._restored_at = restored_at
+        self._jobs = jobs
 
     def add(self, tx: Tx, events: Sequence[OwnerAlerted]) -> None:
         tombstones = Tombstones.load(tx)
-        rows = [
-            event.model_dump()
-            | {"id": f"{event.account}/{event.cause}"}
-            | ({"due_at": event.at} if self._urls else {"outcome": "alert_urls is not set"})
-            for event in events
-            if not tombstones.covers(event.account, event.people, event.at)
+        kept = [
+            each for each in events if not tombstones.covers(each.account, each.people, each.at)
         ]
-        for account, cause in tx.insert_new(alerts, rows, "account", "cause"):
+        outcome = None if self._urls else say("en", "outbox.alerts.no_urls")
+        for account, cause in store.add(tx, kept, outcome=outcome):
             what = cause.partition(":")[0]
             tx.after_commit(partial(log.warning, "owner.alerted", account=account, cause=what))
         if self._jobs is not None:
@@ -52,41 +61,35 @@ class Alerts:
         tx: Tx,
         account: str,
         what: str,
-        title: str,
-        body: str,
+        title: Phrase,
+        body: Phrase,
         *,
         occasion: str = "",
         people: tuple[str, ...] = (),
     ) -> None:
-        now = self._context.clock.now()
+        """Adds an alert of the outbox's own, once for each `occasion` if one is given."""
+        now = self._clock.now()
         cause = f"{what}:{occasion or now.isoformat()}"
-        self.add(
-            tx,
-            [
-                OwnerAlerted(
-                    account=account, cause=cause, title=title, body=body, people=people, at=now
-                )
-            ],
-        )
+        self.add(tx, [OwnerAlerted.worded(account, cause, title, body, at=now, people=people)])
 
-    async def _deliver(self, alert: Job) -> None:
-        write, now = self._context.database.write_when_up, self._context.clock.now()
-        if alert.at <= self._context.restored_at or not alert.title:
-            await write(lambda tx: self._end(tx, alert, "it was restored from a backup, or erased"))
+    async def deliver(self, alert: AlertRow) -> None:
+        write, now = self._database.write_when_up, self._clock.now()
+        if alert.at <= self._restored_at() or not alert.title:
+            await write(lambda tx: self.end(tx, alert, say("en", "outbox.alerts.outdated")))
         elif await notify(self._urls, alert.title, alert.body):
-            await write(lambda tx: self._end(tx, alert, "sent"))
+            await write(lambda tx: self.end(tx, alert, store.SENT))
         elif now - alert.at > _TRY_FOR:
-            await write(lambda tx: self._end(tx, alert, "no address in alert_urls took it"))
+            await write(lambda tx: self.end(tx, alert, say("en", "outbox.alerts.not_taken")))
         elif (jobs := self._jobs) is not None:
-            await write(lambda tx: jobs.release(tx, alert, due_at=now + _TRY_EVERY))
+            await write(lambda tx: jobs.release(tx, alert, due_at=now + TRY_EVERY))
 
-    def _end(self, tx: Tx, alert: Job, outcome: str) -> None:
+    def end(self, tx: Tx, alert: AlertRow, outcome: str) -> None:
         if self._jobs is not None:
             self._jobs.release(tx, alert, outcome=outcome)
 
 
 async def notify(urls: Sequence[SecretStr], title: str, body: str) -> bool:
-    """In a child: Apprise loads a hundred plugins, and Python would never let go of them."""
+    """Sends an alert from a child process, since Apprise's hundred plugins never unload."""
     given = {
         "urls": [url.get_secret_value() for url in urls],
         "title": title,

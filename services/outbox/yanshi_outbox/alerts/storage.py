@@ -3,16 +3,16 @@
 import asyncio
 from datetime import timedelta
 
+from yanshi_contracts.common.words import Phrase, phrase, say, verbatim
+from yanshi_contracts.outbox.alerts import OwnerAlerted
 from yanshi_contracts.outbox.storage import ReportStorageFault, StorageFaultNoted
+from yanshi_outbox.alerts import store
 from yanshi_outbox.alerts.dispatcher import notify
-from yanshi_outbox.tables import alerts
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.settings.accounts import SANDBOX
 from yanshi_runtime.settings.root import Settings
 
-_TITLE = "偃师存不了数据了"
-_BODY = "磁盘满了，或者数据库丢失、损坏。在修好之前，新消息可能收不到。"
 _AT_MOST_EVERY = timedelta(hours=1)
 _TRIES = 5
 _TRY_EVERY_S = 120
@@ -24,11 +24,11 @@ class StorageAlerts:
         self._accounts = [name for name in settings.accounts if name != SANDBOX] or [SANDBOX]
         self._database = database
         self._clock = clock
-        self._problem = ""
+        self._problem = verbatim("")
         self._reported = asyncio.Event()
 
     async def note(self, report: ReportStorageFault) -> StorageFaultNoted:
-        self._problem = report.problem
+        self._problem = report.problem_phrase or verbatim(report.problem)
         self._reported.set()
         return StorageFaultNoted()
 
@@ -40,23 +40,26 @@ class StorageAlerts:
             # All services report one full disk, again and again.
             if told_at is None or abs(now - told_at) >= _AT_MOST_EVERY:
                 told_at = now
-                await self._tell(f"{_BODY}\n{self._problem}")
+                await self._tell(self._problem)
             self._reported.clear()
 
-    async def _tell(self, body: str) -> None:
+    async def _tell(self, problem: Phrase) -> None:
         now = self._clock.now()
-        cause = f"storage:{now.isoformat()}"
-        alert = {"cause": cause, "title": _TITLE, "body": body, "people": [], "at": now}
-        alert["outcome"] = await self._deliver(body)
-        rows = [alert | {"id": f"{name}/{cause}", "account": name} for name in self._accounts]
-        await self._database.write_when_up(lambda tx: tx.insert_new(alerts, rows))
+        title = phrase("outbox.alerts.storage.title")
+        body = phrase("outbox.alerts.storage.body", problem=problem)
+        alerts = [
+            OwnerAlerted.worded(name, f"storage:{now.isoformat()}", title, body, at=now)
+            for name in self._accounts
+        ]
+        outcome = await self._deliver(alerts[0])
+        await self._database.write_when_up(lambda tx: store.add(tx, alerts, outcome=outcome))
 
-    async def _deliver(self, body: str) -> str:
+    async def _deliver(self, alert: OwnerAlerted) -> str:
         """Return `sent`, or why not."""
         if not self._urls:
-            return "alert_urls is not set"
+            return say("en", "outbox.alerts.no_urls")
         for _ in range(_TRIES):
-            if await notify(self._urls, _TITLE, body):
-                return "sent"
+            if await notify(self._urls, alert.title, alert.body):
+                return store.SENT
             await asyncio.sleep(_TRY_EVERY_S)
-        return "no address in alert_urls took it"
+        return say("en", "outbox.alerts.not_taken")

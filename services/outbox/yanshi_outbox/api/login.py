@@ -4,16 +4,16 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
 from fastapi import APIRouter
-from sqlalchemy import update
 
 from yanshi_channels.driving.base import (
     FAILURES,
     Driver,
     EndpointError,
     Unreachable,
+    failure_reason,
     log_failure,
-    why,
 )
+from yanshi_contracts.common.words import phrase
 from yanshi_contracts.outbox.endpoints import (
     AccountStatus,
     LoginCheck,
@@ -21,37 +21,42 @@ from yanshi_contracts.outbox.endpoints import (
     LoginState,
     LoginStep,
 )
+from yanshi_outbox.accounts import store
 from yanshi_outbox.accounts.health import Health
-from yanshi_outbox.accounts.sessions import Session, Sessions
-from yanshi_outbox.tables import sockets
+from yanshi_outbox.accounts.logins import Logins, StoredLogin
+from yanshi_runtime.clock import Clock
+from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput, Outage
 from yanshi_runtime.http.routing import NO_CHANGE
-from yanshi_runtime.service.context import ServiceContext
 
 
 def add_routes(
     router: APIRouter,
-    context: ServiceContext,
-    sessions: Sessions,
+    database: Database,
+    clock: Clock,
+    logins: Logins,
     drivers: Mapping[str, Driver],
     health: Health,
 ) -> None:
     @asynccontextmanager
     async def calling(account: str) -> AsyncIterator[Driver]:
-        await sessions.refresh()
+        await logins.refresh()
         try:
             yield drivers[account]
         except FAILURES as error:
             log_failure("call.failed", error, account=account)
             is_refusal = isinstance(error, EndpointError) and not isinstance(error, Unreachable)
-            raise (BadInput if is_refusal else Outage)(f"{account}: {why(error)}.") from None
+            cause = phrase(
+                "outbox.accounts.call_failed", account=account, reason=failure_reason(error)
+            )
+            raise (BadInput(cause) if is_refusal else Outage(cause)) from None
 
     @router.get("/statuses")
     async def statuses() -> dict[str, AccountStatus]:
         """Whether each account can send."""
-        await sessions.refresh()
-        return {name: _status(context, session) for name, session in sessions.items()}
+        await logins.refresh()
+        return {name: _status(clock, login) for name, login in logins.items()}
 
     @router.get("/accounts/{account}/status")
     async def status(account: str, check: bool = False) -> AccountStatus:
@@ -59,7 +64,7 @@ def add_routes(
         async with calling(account):
             if check:
                 await health.check(account)
-        return _status(context, sessions[account])
+        return _status(clock, logins[account])
 
     @router.post("/accounts/{account}/login")
     async def start_login(account: str, start: LoginStart) -> LoginStep:
@@ -72,16 +77,14 @@ def add_routes(
         """How far the scan has come. Ask every few seconds: the phone waits for it."""
 
         def begin_anew(tx: Tx) -> None:
-            sessions[account].change(tx, logged_in_at=context.clock.now(), login_is_old=False)
+            logins[account].change(tx, logged_in_at=clock.now(), login_is_old=False)
             health.came_back(tx, account)
-            # Whoever holds the socket loses it, and it is opened again with the new login.
-            anew = {"cursor": "", "fence": sockets.c.fence + 1, "lease_until_ms": 0}
-            tx.execute(update(sockets).where(sockets.c.id == account).values(anew))
+            store.reopen_socket(tx, account)
 
         async with calling(account) as driver:
             step = await driver.check_login(check.ticket, check.code)
         if step.state is LoginState.DONE:
-            await context.database.write(begin_anew)
+            await database.write(begin_anew)
         return step
 
     @router.post("/accounts/{account}/callback")
@@ -89,26 +92,27 @@ def add_routes(
         """Tell GeWe to post to `public_url`. It tries the address at once."""
         async with calling(account) as driver:
             await driver.register_callback()
-        return _status(context, sessions[account])
+        return _status(clock, logins[account])
 
     @router.post("/accounts/{account}/resume")
     async def resume(account: str) -> AccountStatus:
         """Let an account send again that was stopped on signs of risk control."""
-        await sessions[account].keep(stopped_until=None, refusals=0)
-        return _status(context, sessions[account])
+        await logins[account].keep(stopped_until=None, refusals=0)
+        return _status(clock, logins[account])
 
 
-def _status(context: ServiceContext, session: Session) -> AccountStatus:
-    state, now, channel = session.state, context.clock.now(), session.account.channel
+def _status(clock: Clock, login: StoredLogin) -> AccountStatus:
+    state, now, channel = login.state, clock.now(), login.account.channel
     return AccountStatus(
-        endpoint=session.account.endpoint,
+        endpoint=login.account.endpoint,
         login=channel.login,
         calls_back=channel.callbacks is not None,
         is_sandbox=channel.is_sandbox,
-        has_login=session.has_login,
+        has_login=login.has_login,
         online=state.offline is None,
         problem=state.problem,
-        self_id=session.self_id,
+        problem_phrase=state.worded_problem,
+        self_id=login.self_id,
         self_name=state.self_name,
         logged_in_at=state.logged_in_at,
         stopped_until=state.stopped_until if (state.stopped_until or now) > now else None,

@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from yanshi_runtime.clock import Clock
 from yanshi_runtime.errors import NotFound
 from yanshi_runtime.media.store import MediaStore, image_type
-from yanshi_runtime.service.context import ServiceContext
 from yanshi_runtime.settings.root import Settings
 
 PREFIX = "/media/"
@@ -22,20 +22,18 @@ def signed_link(settings: Settings, media: str, now: datetime) -> str:
 
 
 async def serve(
-    context: ServiceContext, store: MediaStore, scope: Scope, receive: Receive, send: Send
+    settings: Settings, clock: Clock, store: MediaStore, scope: Scope, receive: Receive, send: Send
 ) -> None:
     until, media, *_ = (scope["path"].removeprefix(PREFIX) + "/").split("/")
-    is_signed = hmac.compare_digest(
-        scope["path"].encode(), _path(context.settings, until, media).encode()
-    )
-    is_fresh = is_signed and int(until) > context.clock.now().timestamp()
+    is_signed = hmac.compare_digest(scope["path"].encode(), _path(settings, until, media).encode())
+    is_fresh = is_signed and int(until) > clock.now().timestamp()
     if not is_fresh or (data := await store.get(media)) is None:
-        raise NotFound("This link is wrong, or too old.")
+        raise NotFound("outbox.media.bad_link")
     await as_response(data)(scope, receive, send)
 
 
 def as_response(data: bytes) -> Response:
-    """A stranger chose these bytes, so no browser may run them."""
+    """Returns a response that no browser will run, since a stranger chose the bytes."""
     headers = {"X-Content-Type-Options": "nosniff"}
     return Response(
         data, headers=headers, media_type=image_type(data) or "application/octet-stream"

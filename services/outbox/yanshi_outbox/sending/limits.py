@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_runtime.settings.accounts import Limits
 
 MINUTE = timedelta(minutes=1)
+DAY = timedelta(days=1)
 NEW_LOGIN = timedelta(hours=48)
 STOP_FOR = timedelta(hours=12)
 _ONE_REPLY = 3
@@ -15,32 +17,31 @@ _ONE_REPLY = 3
 
 class Wait(NamedTuple):
     until: datetime
-    reason: str
+    reason: Phrase
 
 
 class Attempt(NamedTuple):
     at: datetime
     chat: str
+    urgent: bool | None = None
 
 
 def wait_for_hours(limits: Limits, local: datetime, *, unprompted: bool) -> Wait | None:
     if end := _end_of(limits.silent_hours, local):
-        return Wait(end, "it fell in the account's silent hours")
+        return Wait(end, phrase("outbox.sending.wait.silent_hours"))
     if unprompted and (end := _end_of(limits.quiet_hours, local)):
-        return Wait(end, "nobody asked for it, and it fell in the account's quiet hours")
+        return Wait(end, phrase("outbox.sending.wait.quiet_hours"))
     return None
 
 
 def wait_for_login(logged_in_at: datetime | None, now: datetime) -> Wait | None:
     if logged_in_at is None or now >= logged_in_at + NEW_LOGIN:
         return None
-    return Wait(
-        logged_in_at + NEW_LOGIN, "nobody asked for it, and the login is under 48 hours old"
-    )
+    return Wait(logged_in_at + NEW_LOGIN, phrase("outbox.sending.wait.new_login"))
 
 
 def wait_for_minute(limits: Limits, last_minute: Sequence[Attempt], chat: str) -> Wait | None:
-    """`last_minute` is oldest first."""
+    """Returns the wait that the caps on a minute ask for. `last_minute` is oldest first."""
     here = [each.at for each in last_minute if each.chat == chat]
     latest_by_chat = sorted({each.chat: each.at for each in last_minute}.values())
     counted = (
@@ -49,7 +50,7 @@ def wait_for_minute(limits: Limits, last_minute: Sequence[Attempt], chat: str) -
         ([] if here else latest_by_chat, limits.chats_per_minute),
     )
     frees = [times[-cap] + MINUTE for times, cap in counted if len(times) >= cap]
-    return Wait(max(frees), "it waited for the account's cap a minute") if frees else None
+    return Wait(max(frees), phrase("outbox.sending.wait.minute")) if frees else None
 
 
 def has_had_its_share(per_day: int, by_account: int, by_chat: int) -> bool:
@@ -58,7 +59,7 @@ def has_had_its_share(per_day: int, by_account: int, by_chat: int) -> bool:
 
 
 def _end_of(hours: str, local: datetime) -> datetime | None:
-    """When these hours end, if it is within them now."""
+    """Returns when these hours end, or None if `local` is outside them."""
     if not hours:
         return None
     start, end = hours.split("-")

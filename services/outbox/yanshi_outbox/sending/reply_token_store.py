@@ -4,10 +4,10 @@ from datetime import timedelta
 
 from sqlalchemy import ColumnElement, and_, select, update
 
-from yanshi_outbox.tables import reply_tokens
+from yanshi_outbox.tables import ReplyTokenRow, reply_tokens
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.base import Database
-from yanshi_runtime.database.transaction import AnyRow, Tx
+from yanshi_runtime.database.transaction import Tx
 
 _REST = timedelta(hours=1)
 """A refusal may be a rate limit, which lifts in about this long, and which each try prolongs."""
@@ -24,7 +24,7 @@ class ReplyTokenStore:
         if row is None:
             return ""
         is_resting = row.refused_at and abs(self._clock.now() - row.refused_at) < _REST
-        return None if is_resting else str(row.token)
+        return None if is_resting else row.token
 
     async def keep(self, person: str, token: str, given_ms: int) -> None:
         def store(tx: Tx) -> None:
@@ -48,8 +48,8 @@ class ReplyTokenStore:
 
         await self._database.write_when_up(store)
 
-    def _row(self, tx: Tx, person: str) -> AnyRow | None:
-        return tx.row(select(reply_tokens).where(self._of(person)))
+    def _row(self, tx: Tx, person: str) -> ReplyTokenRow | None:
+        return tx.row_as(ReplyTokenRow, select(reply_tokens).where(self._of(person)))
 
     def _of(self, person: str) -> ColumnElement[bool]:
         return and_(reply_tokens.c.account == self._account, reply_tokens.c.person == person)

@@ -1,6 +1,7 @@
 """Sends in SQL: pending, then sending, then sent, failed or unknown for good."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
@@ -9,16 +10,19 @@ from prometheus_client import Counter, Histogram
 from sqlalchemy import select, update
 
 from yanshi_channels.driving.base import Driver
+from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_contracts.ingest.messages import Kind, SendEchoed, short_form
 from yanshi_contracts.judge.turns import MAX_BUBBLES, TurnFinished
 from yanshi_contracts.outbox.sends import Bubble, SendSettled, SendState, send_id
-from yanshi_outbox.sending import pacing
-from yanshi_outbox.tables import evidence, sends
+from yanshi_outbox.sending import attempt_store, pacing
+from yanshi_outbox.tables import SendRow, evidence, sends
 from yanshi_runtime.channels import app_of
-from yanshi_runtime.database.jobs import Job, Jobs
-from yanshi_runtime.database.transaction import AnyRow, Tx
+from yanshi_runtime.clock import Clock
+from yanshi_runtime.database.jobs import Jobs
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
-from yanshi_runtime.service.context import ServiceContext
+from yanshi_runtime.messaging.journal import Journal
+from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.telemetry.counting import from_zero
 from yanshi_runtime.telemetry.logs import Log
 
@@ -33,15 +37,25 @@ reply_seconds = Histogram(
 
 
 class SendStore:
+    """Moves sends from state to state, and announces each final one."""
+
     def __init__(
-        self, context: ServiceContext, jobs: Jobs[Any], drivers: Mapping[str, Driver]
+        self,
+        *,
+        settings: Settings,
+        clock: Clock,
+        journal: Journal,
+        restored_at: Callable[[], datetime],
+        jobs: Jobs[SendRow],
+        drivers: Mapping[str, Driver],
     ) -> None:
-        self._context = context
+        self._settings = settings
+        self._clock = clock
+        self._journal = journal
+        self._restored_at = restored_at
         self._jobs = jobs
         self._drivers = drivers
-        self.paced = {
-            name for name, each in context.settings.accounts.items() if each.pacing == "human"
-        }
+        self.paced = {name for name, each in settings.accounts.items() if each.pacing == "human"}
         from_zero(settled, drivers, (SendState.SENT, SendState.FAILED, SendState.UNKNOWN))
 
     def accept(self, tx: Tx, turns: Sequence[TurnFinished]) -> None:
@@ -59,37 +73,37 @@ class SendStore:
                     self._jobs.wake(tx, due_at)
         tx.insert_new(sends, rows)
 
-    def begin(self, tx: Tx, send: Job) -> bool:
+    def begin(self, tx: Tx, send: SendRow) -> bool:
         """Commit this before the first byte leaves. On False, the caller must not send."""
-        now = self._context.clock.now()
+        now = self._clock.now()
         held = self._jobs.write(tx, send, state=SendState.SENDING, started_at=now)
         if held and send.account in self.paced:
-            pacing.count_attempt(tx, send, now)
+            attempt_store.add(tx, send, now)
         return held
 
-    def put_back(self, tx: Tx, send: Job, due_at: datetime, reason: str) -> bool:
-        """Only for a send that provably never left."""
+    def put_back(self, tx: Tx, send: SendRow, due_at: datetime, reason: Phrase) -> bool:
+        """Makes a send pending again. Only for a send that provably never left."""
         due_at = min(due_at, send.expires_at)
-        pending = {"state": SendState.PENDING, "reason": reason, "started_at": None}
-        held = self._leave(tx, send, due_at=due_at, **pending)
+        pending = {"state": SendState.PENDING, **_reason_columns(reason), "started_at": None}
+        held = self._release(tx, send, due_at=due_at, **pending)
         if held and send.account in self.paced:
-            pacing.forget_attempt(tx, send)
+            attempt_store.remove(tx, send)
         return held
 
     def settle(
         self,
         tx: Tx,
-        send: Job,
+        send: SendRow,
         state: SendState,
-        reason: str = "",
+        reason: Phrase | None = None,
         *,
         message: str | None = None,
         bubble: Bubble | None = None,
         refused: bool = False,
     ) -> bool:
-        """`bubble` is what went out, or may have."""
-        ending = {"state": state, "reason": reason, "message": message, "bubble": None}
-        if not self._leave(tx, send, **ending, settled_at=self._context.clock.now()):
+        """Gives a send its final state. `bubble` is what went out, or may have."""
+        ending = {"state": state, **_reason_columns(reason), "message": message, "bubble": None}
+        if not self._release(tx, send, **ending, settled_at=self._clock.now()):
             return False
         self._announce(
             tx, send, state, state if send.is_last else None, message, bubble, refused=refused
@@ -98,57 +112,56 @@ class SendStore:
             self._follow_on(tx, send, state)
         return True
 
-    def note(self, tx: Tx, send: str, note: str) -> None:
-        tx.insert_new(evidence, [{"send": send, "note": note}])
-
     def note_echoes(self, tx: Tx, echoes: Sequence[SendEchoed]) -> None:
         for echo in echoes:
-            self.note(tx, echo.send, f"the account was heard saying it, as message {echo.message}")
+            note = phrase("outbox.sending.evidence.echoed", message=echo.message)
+            add_evidence(tx, echo.send, note)
 
     def _content(self, turn: TurnFinished, bubble: Bubble) -> dict[str, Any]:
-        if (
-            len(extras := bubble.model_dump(exclude_defaults=True)) > 1
-            and turn.account in self._drivers
-        ):
+        """Returns the columns that hold a bubble, once it is fitted to its endpoint."""
+        if not _is_plain(bubble) and turn.account in self._drivers:
             bubble = self._drivers[turn.account].fit(turn.chat, bubble)
-            extras = bubble.model_dump(exclude_defaults=True)
-        if len(extras) == 1:
+        if _is_plain(bubble):
             return {"text": bubble.text, "bubble": None, "answers": turn.answers}
         people = (
             *turn.answers,
             bubble.quote and bubble.quote.sender,
             *(m.id for m in bubble.mentions),
         )
-        file_name = (
-            bubble.attachment.name if bubble.attachment and bubble.kind is Kind.FILE else None
-        )
+        if bubble.kind is Kind.TEXT:
+            text = app_of(self._settings, turn.account).written(bubble)
+        elif bubble.kind is Kind.FILE and bubble.attachment:
+            text = short_form(Kind.FILE, bubble.attachment.name)
+        else:
+            text = short_form(bubble.kind)
         return {
-            "text": app_of(self._context.settings, turn.account).written(bubble)
-            if bubble.kind is Kind.TEXT
-            else short_form(bubble.kind, file_name),
-            "bubble": extras,
+            "text": text,
+            "bubble": bubble.model_dump(exclude_defaults=True),
             "answers": list(dict.fromkeys(filter(None, people))),
         }
 
-    def _leave(self, tx: Tx, send: Job, **values: Any) -> bool:
+    def _release(self, tx: Tx, send: SendRow, **values: Any) -> bool:
         held = self._jobs.release(tx, send, **values)
         if held and send.account in self.paced:
-            pacing.leave_lane(tx, send, self._context.clock.now())
+            pacing.leave_slot(tx, send, self._clock.now())
         return held
 
-    def _follow_on(self, tx: Tx, send: Job, state: SendState) -> None:
+    def _follow_on(self, tx: Tx, send: SendRow, state: SendState) -> None:
+        """Makes the next bubble due after one that was sent, or else fails all the rest."""
         later = [send_id(send.run, position) for position in range(send.position + 1, MAX_BUBBLES)]
-        rest = tx.rows(select(sends).where(sends.c.id.in_(later)).order_by(sends.c.position))
-        if state is SendState.SENT or send.opened_at <= self._context.restored_at:
+        rest = tx.rows_as(
+            SendRow, select(sends).where(sends.c.id.in_(later)).order_by(sends.c.position)
+        )
+        if state is SendState.SENT or send.opened_at <= self._restored_at():
             due_at = self._when_typed(send.account, rest[0].text)
             tx.execute(update(sends).where(sends.c.id == rest[0].id).values(due_at=due_at))
             self._jobs.wake(tx, due_at)
             return
-        reason = f"the bubble before it ended as {state}"
+        reason = phrase("outbox.sending.earlier_bubble", state=state)
         failed = {
             "state": SendState.FAILED,
-            "reason": reason,
-            "settled_at": self._context.clock.now(),
+            **_reason_columns(reason),
+            "settled_at": self._clock.now(),
         }
         tx.execute(update(sends).where(sends.c.id.in_(later)).values(**failed, bubble=None))
         for row in rest:
@@ -156,12 +169,12 @@ class SendStore:
 
     def _when_typed(self, account: str, text: str) -> datetime:
         delay = pacing.typing_time(text) if account in self.paced else timedelta()
-        return self._context.clock.now() + delay
+        return self._clock.now() + delay
 
     def _announce(
         self,
         tx: Tx,
-        send: AnyRow,
+        send: SendRow,
         state: SendState,
         outcome: SendState | None,
         message: str | None = None,
@@ -184,17 +197,29 @@ class SendStore:
             sticker=bubble.sticker if bubble else None,
             state=state,
             message=message,
-            at=self._context.clock.now(),
+            at=self._clock.now(),
             opened_at=send.opened_at,
-            answers=send.answers,
+            answers=tuple(send.answers),
             outcome=outcome,
             refused=refused,
         )
-        self._context.journal.emit(tx, [event])
+        self._journal.emit(tx, [event])
         tx.after_commit(partial(_report, send, state, event.at))
 
 
-def _report(send: AnyRow, state: SendState, at: datetime) -> None:
+def add_evidence(tx: Tx, send: str, note: Phrase) -> None:
+    tx.insert_new(evidence, [{"send": send, "note": str(note), "note_phrase": asdict(note)}])
+
+
+def _reason_columns(reason: Phrase | None) -> dict[str, Any]:
+    return {"reason": str(reason or ""), "reason_phrase": reason and asdict(reason)}
+
+
+def _is_plain(bubble: Bubble) -> bool:
+    return bubble.model_dump(exclude_defaults=True).keys() == {"text"}
+
+
+def _report(send: SendRow, state: SendState, at: datetime) -> None:
     settled.labels(send.account, state).inc()
     if state is SendState.SENT and send.position == 0 and not send.unprompted:
         reply_seconds.labels(send.account).observe((at - send.opened_at).total_seconds())
@@ -210,6 +235,7 @@ def _pending(turn: TurnFinished, position: int) -> dict[str, Any]:
         "account": turn.account,
         "chat": turn.chat,
         "unprompted": turn.unprompted,
+        "urgent": turn.urgent,
         "trace": turn.trace,
         "opened_at": turn.opened_at,
         "expires_at": turn.expires_at,

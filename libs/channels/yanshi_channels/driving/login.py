@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from pydantic import AwareDatetime, BaseModel
 
+from yanshi_contracts.common.words import Phrase, verbatim
 from yanshi_runtime.settings.accounts import Account
 
 
@@ -18,7 +19,9 @@ class Offline(StrEnum):
     LOGGED_OUT = "logged_out"
 
 
-class State(BaseModel, frozen=True, hide_input_in_errors=True):
+class LoginRecord(BaseModel, frozen=True, hide_input_in_errors=True):
+    """What is stored of an account's login and health."""
+
     basis: str = ""
     """A digest of the settings that name the login. When those change, they win over this."""
     app_id: str | None = None
@@ -32,6 +35,8 @@ class State(BaseModel, frozen=True, hide_input_in_errors=True):
     """The guard on a new login has ended, whatever the clock says from now on."""
     offline: Offline | None = None
     problem: str | None = None
+    problem_phrase: Phrase | None = None
+    """`problem`, for either language. A record of 0.1.0 lacks it."""
     refusals: int = 0
     """Sends that were refused since the last that was not."""
     stopped_until: AwareDatetime | None = None
@@ -39,14 +44,20 @@ class State(BaseModel, frozen=True, hide_input_in_errors=True):
     """The last send to an owner's chat failed, and the owner was alerted."""
 
     @property
+    def worded_problem(self) -> Phrase | None:
+        return self.problem_phrase or (verbatim(self.problem) if self.problem else None)
+
+    @property
     def new_login_at(self) -> datetime | None:
         return None if self.login_is_old else self.logged_in_at
 
 
-class Session(Protocol):
+class Login(Protocol):
+    """An account's login, as its driver reads and changes it."""
+
     name: str
     account: Account
-    state: State
+    state: LoginRecord
 
     @property
     def app_id(self) -> str | None: ...

@@ -1,0 +1,1 @@
+"""Remembers which of the console's links and sessions have ended, since it holds no state."""
