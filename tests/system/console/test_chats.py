@@ -1,5 +1,6 @@
 """Chats, Talk, the playground and a run taken apart, over HTTP and in a browser."""
 
+import asyncio
 import html
 import re
 import tomllib
@@ -12,7 +13,7 @@ from yanshi_testkit.data import conversations
 from yanshi_testkit.data.conversations import MARKUP, MEMORY, SHADOWED, say
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP, callback
 from yanshi_testkit.models.scripted import verdict
-from yanshi_testkit.running.console import signed_in, text_of
+from yanshi_testkit.running.console import form_in, signed_in, text_of
 from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 
@@ -112,13 +113,61 @@ async def test_settings_are_changed_for_one_chat_or_many(product, console):
     assert await own("a/b") == wanted
     refused = await console.submit(page, page, quiet_ms="-5", label="留着")
     assert refused.status_code == 400 and 'value="留着"' in refused.text
-    await console.submit(page, page, shown='{"mode": "live"}', mode="live")
-    assert await own("a/b") == wanted, "a field that was not edited must not be written"
 
     await console.submit("/chats", "/chats", chat=["a/b", "c"], persona="twin", tools="*", mode="")
     del wanted["tools"]
     assert (await own("a/b"), await own("c")) == (wanted | {"persona": "twin"}, {"persona": "twin"})
     assert (await console.submit("/chats", "/chats", mode="live")).status_code == 400
+
+
+async def test_a_stale_tab_keeps_newer_work_and_overwrites_only_when_told_twice(product, console):
+    page, address = "/chat-settings/main/stale", f"{MAIN}/chats/stale"
+    tab = await console.open(page, page)
+    await product.api.put(address, json={"mode": "listen", "keywords": ["新的"]})
+    assert "Saved" in text_of(await console.send(tab, digest_at="9：00"))
+    chat = await product.get(address)
+    assert (chat["mode"], chat["keywords"], chat["digest_at"]) == ("listen", ["新的"], "09:00")
+
+    refused = await console.send(tab, keywords="旧页的")
+    assert "“Words that you are told of” was changed elsewhere" in text_of(refused)
+    assert (await product.get(address))["keywords"] == ["新的"]
+    await console.send(form_in(refused, page))
+    chat = await product.get(address)
+    assert (chat["mode"], chat["keywords"], chat["digest_at"]) == ("listen", ["旧页的"], "09:00")
+
+
+async def test_a_person_is_blocked_by_name_and_namesakes_are_told_apart(product, console):
+    group = "77@chatroom"
+    for sender, name in (("wxid_bei", "北北"), ("wxid_w1", "小汪"), ("wxid_w2", "小汪")):
+        await product.hook(callback("嗨", chat=group, sender=sender, name=name))
+    await product.settled()
+    page = f"/chat-settings/main/{group}"
+
+    async def block(name):
+        return text_of(await console.send(await console.open(page, page), block=name))
+
+    assert in_order(await block("北北"), "Saved", "Blocked 北北")
+    assert "was not found" in await block("查无此人")
+    first, _ = re.search(r"one of these: (小汪 #\w+), (小汪 #\w+)", await block("小汪")).groups()
+    await block(first)
+    assert (await product.get(f"{MAIN}/chats/{group}"))["blocked"] == ["wxid_bei", "wxid_w1"]
+
+
+async def test_a_form_sent_twice_is_done_once_and_answered_alike(product, console):
+    plan = {"cron": "0 9 * * *", "say": "早"}
+    made = (await product.api.post(f"{MAIN}/chats/{FRIEND}/schedules", json=plan)).json()
+    form = await console.open("/schedules", f"/schedules/{made['id']}/delete")
+    answers = await asyncio.gather(console.send(form), console.send(form))
+    assert [each.history[0].status_code for each in answers] == [303, 303]
+
+
+async def test_a_modes_tab_lists_the_chats_that_follow_the_default(product, console):
+    await product.hook(callback("记一下", chat="filehelper", from_me=True))
+    await product.settled()
+    assert "文件传输助手" in await console.read("/chats?mode=off")
+    assert "记一下" in await console.read("/chats?name=传输")
+    assert "菲菲" not in await console.read("/chats?mode=off")
+    assert in_order(await console.read(f"/chats?name=传输&ticked={SHADOWED}"), "other pages 菲菲")
 
 
 async def test_talk_sets_itself_up_and_serves_as_the_owners_chat(product, console):

@@ -4,6 +4,8 @@ import html
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from html.parser import HTMLParser
 from typing import Any
 
 import httpx2
@@ -17,6 +19,68 @@ def text_of(page: httpx2.Response) -> str:
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", main)).split())
 
 
+@dataclass
+class Form:
+    """A form with what a browser would send if nothing were touched."""
+
+    action: str
+    fields: dict[str, list[str]] = field(default_factory=dict)
+    typed_into: dict[str, str] = field(default_factory=dict)
+    """The kind of each field that a person fills in: an input's type, `textarea` or `select`."""
+    needs_script: bool = False
+
+
+class _FormReader(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.forms: list[Form] = []
+        self._form: Form | None = None
+        self._open = ""
+        """The name of the select or textarea that is being read."""
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        given = {name: value or "" for name, value in attrs}
+        if tag == "form" and given.get("method") == "post":
+            self._form = Form(given["action"], needs_script="data-work" in given)
+            self.forms.append(self._form)
+        if self._form is None:
+            return
+        fields, name = self._form.fields, given.get("name", "")
+        if tag == "option" and self._open and ("selected" in given or self._open not in fields):
+            fields[self._open] = [given["value"]]
+        elif tag in ("select", "textarea") and name:
+            self._open, self._form.typed_into[name] = name, tag
+        elif tag == "input" and name:
+            kind = given.get("type", "text")
+            if kind != "hidden":
+                self._form.typed_into[name] = kind
+            if kind not in ("checkbox", "radio", "file") or "checked" in given:
+                fields.setdefault(name, []).append(given.get("value", ""))
+
+    def handle_data(self, data: str) -> None:
+        if self._form and self._form.typed_into.get(self._open) == "textarea":
+            self._form.fields[self._open] = [data.removeprefix("\n")]
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag in ("select", "textarea"):
+            self._open = ""
+        elif tag == "form":
+            self._form = None
+
+
+def forms_in(page: httpx2.Response) -> list[Form]:
+    reader = _FormReader()
+    reader.feed(page.text)
+    return reader.forms
+
+
+def form_in(page: httpx2.Response, action: str) -> Form:
+    """Returns the form for `action`, or else the first whose action starts with it."""
+    forms = [each for each in forms_in(page) if each.action.startswith(action)]
+    assert forms, f"{page.url} has no form for {action}: {text_of(page)}"
+    return next((each for each in forms if each.action == action), forms[0])
+
+
 class Console:
     def __init__(self, http: httpx2.AsyncClient) -> None:
         self.http = http
@@ -25,18 +89,20 @@ class Console:
     async def read(self, address: str) -> str:
         return text_of((await self.http.get(address)).raise_for_status())
 
+    async def open(self, page: str, action: str) -> Form:
+        """Returns a form as it stands now, to be sent later, as from a tab left open."""
+        return form_in((await self.http.get(page)).raise_for_status(), action)
+
+    async def send(self, form: Form, /, **edits: object) -> httpx2.Response:
+        return await self.http.post(form.action, data=form.fields | edits)
+
     async def submit(
         self, page: str, action: str, files: Any = None, /, **fields: object
     ) -> httpx2.Response:
-        """Opens `page`, and sends the form for `action`, or else the first that starts with it."""
-        shown = (await self.http.get(page)).raise_for_status()
-        form = rf'<form method="post" action="({re.escape(html.escape(action))}[^"]*)"(.*?)</form>'
-        forms = re.findall(form, shown.text, re.DOTALL)
-        assert forms, f"{page} has no form for {action}: {text_of(shown)}"
-        address, inner = next((each for each in forms if each[0] == action), forms[0])
-        hidden = re.findall(r'<input type="hidden" name="([^"]*)" value="([^"]*)"', inner)
-        data = {name: html.unescape(value) for name, value in hidden} | fields
-        return await self.http.post(html.unescape(address), data=data, files=files)
+        """Opens `page`, and sends a form's hidden fields with those given, and no others."""
+        form = await self.open(page, action)
+        hidden = {name: each for name, each in form.fields.items() if name not in form.typed_into}
+        return await self.http.post(form.action, data=hidden | fields, files=files)
 
 
 @asynccontextmanager

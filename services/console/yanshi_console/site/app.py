@@ -17,6 +17,7 @@ from yanshi_console.site.assets import STATIC, asset
 from yanshi_console.site.client import Api
 from yanshi_console.site.dependencies import Access, SignedInRequest, signed_in
 from yanshi_console.site.failures import answer_failure, explain_failures
+from yanshi_console.site.sent_forms import AlreadySent
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.errors import BadInput, NotFound, Outage
 from yanshi_runtime.settings.root import Settings
@@ -46,7 +47,7 @@ def create_site(settings: Settings, api_app: ASGIApp, clock: Clock) -> ASGIApp:
     app.include_router(open_router, dependencies=[explained])
     app.include_router(page_routes(), dependencies=[explained, Depends(signed_in)])
     app.add_api_route("/{address:path}", _no_page, methods=_METHODS)
-    for kind in (BadInput, Outage, HTTPException):
+    for kind in (BadInput, Outage, HTTPException, AlreadySent):
         app.add_exception_handler(kind, answer_failure)
     return _WithHeaders(app)
 

@@ -12,6 +12,7 @@ from yanshi_console.auth.sessions import Sessions
 from yanshi_console.auth.signed_tokens import SIGN_IN, SignedTokens, is_same_secret
 from yanshi_console.site.client import Api
 from yanshi_console.site.page_request import PageRequest
+from yanshi_console.site.sent_forms import AlreadySent, SentForms
 from yanshi_contracts.common.accounts import ListedAccount
 from yanshi_contracts.common.words import phrase
 from yanshi_runtime.clock import Clock
@@ -31,6 +32,7 @@ class Access:
     sessions: Sessions
     api: Api
     clock: Clock
+    sent_forms: SentForms = field(default_factory=SentForms)
     throttle: guard.Throttle = field(default_factory=guard.Throttle)
 
 
@@ -90,13 +92,22 @@ SignedInRequest = Annotated[PageRequest, Depends(signed_in)]
 """A GET, or an upload that reads its own body."""
 
 
-async def _with_form(request: SignedInRequest) -> PageRequest:
+async def _with_form(request: SignedInRequest, access: SiteAccess) -> AsyncIterator[PageRequest]:
     await _read_form(request, MAX_BODY_BYTES)
     request.here = guard.local_address(request.text("_page"))
-    return request
+    if "x-csrf-token" in request.http.headers:
+        # A script sent the form, and reads an answer of its own kind.
+        yield request
+        return
+    sent = access.sent_forms.record_of(guard.address_of(request.http), request.form)
+    async with sent.lock:
+        if sent.answer is not None:
+            raise AlreadySent(sent.answer)
+        yield request
+        sent.answer = request.success
 
 
-FormRequest = Annotated[PageRequest, Depends(_with_form)]
+FormRequest = Annotated[PageRequest, Depends(_with_form, scope="function")]
 """A form. If its route raises `BadInput` or `Outage`, its page comes back with what was typed."""
 
 

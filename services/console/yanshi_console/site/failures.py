@@ -13,6 +13,8 @@ from starlette.types import Receive, Scope, Send
 from yanshi_console.auth import guard
 from yanshi_console.site.dependencies import AnyRequest
 from yanshi_console.site.page_request import PageRequest, Refusal
+from yanshi_console.site.rendering import BUG
+from yanshi_console.site.sent_forms import AlreadySent
 from yanshi_contracts.common.faults import faults_phrase
 from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_runtime.errors import BadInput, Outage, WordedError
@@ -27,7 +29,7 @@ async def explain_failures(request: AnyRequest) -> AsyncIterator[None]:
     """Turns whatever a route raises into one of the errors that `answer_failure` shows."""
     try:
         yield
-    except (BadInput, Outage, HTTPException):
+    except (BadInput, Outage, HTTPException, AlreadySent):
         raise
     except ValidationError as error:
         raise BadInput(faults_phrase(error.errors())) from None
@@ -35,22 +37,30 @@ async def explain_failures(request: AnyRequest) -> AsyncIterator[None]:
         raise HTTPException(400, phrase("console.pages.shared.error.form")) from None
     except Exception as error:
         _log.bug("console.page_failed", error)
-        raise HTTPException(500, phrase("console.pages.shared.error.bug")) from None
+        raise HTTPException(500, phrase(BUG)) from None
 
 
 async def answer_failure(http: Request, error: Exception) -> Response:
+    if isinstance(error, AlreadySent):
+        return error.answer
     request: PageRequest = http.state.page_request
     if isinstance(error, HTTPException):
         if error.status_code == 303:
             return Response(status_code=303, headers=error.headers)
-        return await _error_page(request, error.status_code, cast(Phrase, error.detail))
-    assert isinstance(error, WordedError)
-    status = problem_for(error).status_code
-    if http.method == "POST" and request.accounts and request.text("_page"):
-        here = guard.local_address(request.text("_page"))
-        refusal = Refusal(guard.address_of(http), request.form, error.phrase, status)
-        return _PageOfForm(replace(request, here=here, refusal=refusal))
-    return await _error_page(request, status, error.phrase)
+        status, cause = error.status_code, cast(Phrase, error.detail)
+    else:
+        assert isinstance(error, WordedError)
+        status, cause = problem_for(error).status_code, error.phrase
+    if not (http.method == "POST" and request.accounts and request.text("_page")):
+        return await _error_page(request, status, cause)
+    if status == 403:
+        # Only the browser's own word shows that the form was ours, from an earlier sign-in.
+        if http.headers.get("sec-fetch-site") != "same-origin":
+            return await _error_page(request, status, cause)
+        cause = phrase("console.pages.shared.error.earlier_session")
+    here = guard.local_address(request.text("_page"))
+    refusal = Refusal(guard.address_of(http), request.form, cause, status)
+    return _PageOfForm(replace(request, here=here, refusal=refusal))
 
 
 async def _error_page(request: PageRequest, status: int, cause: Phrase) -> Response:

@@ -1,5 +1,6 @@
 """One request for a page, with all that its handler and its templates need."""
 
+import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -19,10 +20,8 @@ from yanshi_console.site.rendering import templates
 from yanshi_console.site.words import say
 from yanshi_contracts.common.accounts import ListedAccount
 from yanshi_contracts.common.words import Language, Phrase
-from yanshi_runtime.channels import channel
+from yanshi_runtime.channels import Channel, channel
 from yanshi_runtime.errors import NotFound
-
-_WRITING = ("text", "prompt")
 
 
 @dataclass(frozen=True)
@@ -37,8 +36,9 @@ class Refusal:
     @property
     def written(self) -> list[str]:
         """The texts that would be lost if the form is no longer on its page."""
+        names = {"text", *map(str, self.typed.getlist("_writing"))}
         fields = self.typed.multi_items()
-        return [v for name, v in fields if name in _WRITING and isinstance(v, str) and v.strip()]
+        return [v for name, v in fields if name in names and isinstance(v, str) and v.strip()]
 
 
 @dataclass
@@ -52,6 +52,10 @@ class PageRequest:
     csrf_token: str = ""
     form: FormData = field(default_factory=FormData)
     refusal: Refusal | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+    """What the refused form calls its fields. Its macros add to this as they are rendered."""
+    success: Response | None = None
+    """The answer with which the form was ended."""
 
     @property
     def query(self) -> QueryParams:
@@ -75,6 +79,15 @@ class PageRequest:
     @property
     def account(self) -> str:
         return self.chosen.name
+
+    @property
+    def channel(self) -> Channel:
+        return channel(self.chosen.endpoint)
+
+    @cached_property
+    def nonce(self) -> str:
+        """Tells this showing of the page from any other."""
+        return secrets.token_hex(8)
 
     @cached_property
     def now(self) -> datetime:
@@ -144,4 +157,5 @@ class PageRequest:
         response = RedirectResponse(to or self.here, 303)
         if notice is not None:
             preferences.leave_notice(self.http, response, notice)
+        self.success = response
         return response

@@ -8,13 +8,18 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup
 
+from yanshi_console.gateway.upstreams import OUTCOME_UNKNOWN
 from yanshi_console.site.client import path
+from yanshi_console.site.edits import CHANGED_MEANWHILE, digests
+from yanshi_console.site.faults import said_on_a_page
 from yanshi_console.site.parts import Down, rows_of
 from yanshi_console.site.words import PAGES
 from yanshi_contracts.common.erasure import is_anonymous
 from yanshi_contracts.common.words import Phrase
 from yanshi_contracts.ingest.long_tasks import MAX_UPLOAD_BYTES
 from yanshi_runtime.channels import channel
+
+BUG = "console.pages.shared.error.bug"
 
 
 @cache
@@ -33,12 +38,15 @@ def templates() -> Environment:
         "called": _called,
         "channel": channel,
         "say": _say,
+        "digests": digests,
         "rows": rows_of,
         "number": "{:,}".format,
         "cost": _cost,
         "spelt_out": _spelt_out,
     }
     environment.tests["down"] = lambda value: isinstance(value, Down)
+    environment.tests["in_doubt"] = _is_in_doubt
+    environment.tests["clash"] = lambda cause: cause.code == CHANGED_MEANWHILE
     environment.globals["path"] = path
     environment.globals["max_upload_bytes"] = MAX_UPLOAD_BYTES
     return environment
@@ -62,13 +70,20 @@ def _when(context: Context, at: datetime, *, seconds: bool = False) -> Markup:
 @pass_context
 def _say(context: Context, words: Phrase | str) -> str:
     """Says a phrase in the page's language. A text stays as it is."""
-    return words.say(context["request"].language) if isinstance(words, Phrase) else words
+    if not isinstance(words, Phrase):
+        return words
+    return said_on_a_page(words, context["request"].language, context["request"].labels)
 
 
 @pass_context
 def _called(context: Context, id: str) -> str:
     """Returns what to call a chat that has no name in the archive."""
-    return channel(context["request"].chosen.endpoint).app.built_in_names.get(id, id)
+    return str(context["request"].channel.app.built_in_names.get(id, id))
+
+
+def _is_in_doubt(cause: Phrase | str) -> bool:
+    """Says whether a write that failed for this cause may have been made all the same."""
+    return isinstance(cause, Phrase) and cause.code in (OUTCOME_UNKNOWN, BUG)
 
 
 def _spelt_out(value: object) -> str:

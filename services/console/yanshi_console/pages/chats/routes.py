@@ -5,9 +5,12 @@ from fastapi.responses import Response
 
 from yanshi_console.pages.chats import listing, search, settings_form
 from yanshi_console.pages.chats.thread import read_thread
+from yanshi_console.pages.personas import choosing
+from yanshi_console.site import picking
 from yanshi_console.site.client import path
 from yanshi_console.site.dependencies import FormRequest, SignedInRequest
-from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, Introduction, Mode
+from yanshi_console.site.page_request import PageRequest
+from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatChange, Introduction, Mode, Pause
 from yanshi_contracts.judge.listings import BulkChange
 from yanshi_runtime.errors import BadInput
 
@@ -16,10 +19,16 @@ router = APIRouter()
 
 @router.get("/chats")
 async def show_list(request: SignedInRequest) -> Response:
+    refusal = request.refusal
+    given = refusal.typed.getlist("chat") if refusal else request.query.getlist("ticked")
+    ticked = list(map(str, given))
     return await request.render(
         "chats/list.html",
         listed=listing.read_list(request),
-        offered=settings_form.read_offered(request.api),
+        ticked=ticked,
+        names=request.names(ticked),
+        pause=request.api.get("/pause", Pause),
+        offered=settings_form.read_offered(request),
         modes=list(Mode),
     )
 
@@ -30,8 +39,9 @@ async def change_many(request: FormRequest) -> Response:
     change = settings_form.bulk_change(request)
     if not ticked or not change.model_fields_set:
         raise BadInput("console.pages.chats.bulk.nothing")
+    await _store_persona(request, change)
     await request.api.call("PUT", request.at("settings"), BulkChange(chats=ticked, change=change))
-    return request.done()
+    return request.done(to=request.url(request.here, ticked=None))
 
 
 @router.get("/search")
@@ -64,8 +74,10 @@ async def show_settings(request: SignedInRequest, account: str, chat: str) -> Re
         chat=chat,
         is_defaults=chat == ACCOUNT_DEFAULTS,
         names=request.names([chat]),
-        form=settings_form.read_form(request.api, account, chat),
-        offered=settings_form.read_offered(request.api),
+        form=settings_form.read_form(request, chat),
+        people=picking.people(request, group=chat),
+        pause=request.api.get("/pause", Pause),
+        offered=settings_form.read_offered(request),
         modes=list(Mode),
         introduction=Introduction().text,
     )
@@ -73,7 +85,8 @@ async def show_settings(request: SignedInRequest, account: str, chat: str) -> Re
 
 @router.post("/chat-settings/{account}/{chat:path}")
 async def save_settings(request: FormRequest, account: str, chat: str) -> Response:
-    change = settings_form.edits(request)
+    change = await settings_form.edits(request, chat)
+    await _store_persona(request, change)
     if "/" in chat:
         await request.api.call(
             "PUT", request.at("settings"), BulkChange(chats=[chat], change=change)
@@ -94,3 +107,8 @@ async def introduce(request: FormRequest, account: str, chat: str) -> Response:
     words = Introduction(text=request.text("text"))
     await request.api.call("POST", request.at("chats", chat, "introduction"), words)
     return request.done("chats.introduced", to=path("chats", account, chat))
+
+
+async def _store_persona(request: PageRequest, change: ChatChange) -> None:
+    if change.persona:
+        await choosing.ensure_stored(request, change.persona)

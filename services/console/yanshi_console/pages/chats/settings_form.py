@@ -1,23 +1,28 @@
 """A chat's settings as a form. An empty field follows the account's defaults."""
 
 import asyncio
-import re
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+from yanshi_console.pages.personas import choosing
+from yanshi_console.site import picking
 from yanshi_console.site.client import Api, path
+from yanshi_console.site.edits import edited_fields
+from yanshi_console.site.names import Names
 from yanshi_console.site.page_request import PageRequest
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatChange, ChatSettings
 from yanshi_contracts.judge.listings import SetChat
-from yanshi_contracts.judge.personas import Persona
+from yanshi_runtime.errors import BadInput
 
 NOTHING = "-"
-"""Typed for an empty text or list, since an empty field means the default."""
+"""Typed for an empty text, since an empty field means the default."""
 DEFAULT = "*"
 """Chosen in bulk to return to the default, since there an empty field means no change."""
 
-_LISTS = ("blocked", "banned_words", "keywords", "rankings")
-_BETWEEN_ITEMS = re.compile(r"[\n,，、]")
+_BOXES = {"tools": "tool", "rankings": "ranking"}
+"""The lists that are ticked, with the name of their boxes."""
+_ADDED_TO_DEFAULTS = ("blocked", "banned_words", "keywords")
 
 
 @dataclass(frozen=True)
@@ -29,13 +34,24 @@ class Offered:
 @dataclass(frozen=True)
 class SettingsForm:
     settings: SetChat
-    own: dict[str, str]
-    inherited: dict[str, str]
+    defaults: ChatSettings
+    """What an empty field follows."""
+    values: dict[str, Any]
+    """The chat's own value of each setting, or None."""
+    blocked: Names
+
+    def own(self, name: str) -> str:
+        """Returns the chat's own value as it is typed."""
+        value = self.values[name]
+        return NOTHING if value == "" else _as_typed(value)
+
+    def inherited(self, name: str) -> str:
+        return _as_typed(getattr(self.defaults, name))
 
 
-async def read_offered(api: Api) -> Offered:
+async def read_offered(request: PageRequest) -> Offered:
     personas, tools = await asyncio.gather(
-        api.items("/personas", Persona, limit=1000), api.get("/tools", dict[str, list[str]])
+        choosing.offered(request), request.api.get("/tools", dict[str, list[str]])
     )
     return Offered([each.name for each in personas], list(tools))
 
@@ -44,16 +60,29 @@ async def read_settings(api: Api, account: str, chat: str) -> SetChat:
     return (await api.items(path("accounts", account, "settings"), SetChat, chat=chat))[0]
 
 
-async def read_form(api: Api, account: str, chat: str) -> SettingsForm:
-    own, defaults = await asyncio.gather(
-        read_settings(api, account, chat), read_settings(api, account, ACCOUNT_DEFAULTS)
-    )
-    under = (ChatSettings() if chat == ACCOUNT_DEFAULTS else defaults).model_dump(mode="json")
-    fields = ChatChange.model_fields
-    given = {name: _as_typed(value) or NOTHING for name, value in own.own.items()}
-    return SettingsForm(
-        own, dict.fromkeys(fields, "") | given, {n: _as_typed(under[n]) for n in fields}
-    )
+async def read_form(request: PageRequest, chat: str) -> SettingsForm:
+    read = partial(read_settings, request.api, request.account)
+    own, defaults = await asyncio.gather(read(chat), read(ACCOUNT_DEFAULTS))
+    inherited = ChatSettings() if chat == ACCOUNT_DEFAULTS else defaults
+    return SettingsForm(own, inherited, _own_values(own), await request.names(own.blocked, chat))
+
+
+def _own_values(settings: SetChat) -> dict[str, Any]:
+    values = dict.fromkeys(ChatChange.model_fields) | settings.own
+    if settings.chat == ACCOUNT_DEFAULTS:
+        values["mode"] = settings.mode.value
+    return _comparable(values)
+
+
+def _comparable(values: dict[str, Any]) -> dict[str, Any]:
+    """Returns the values in one form for each meaning, so that only a real edit is a change."""
+    comparable = dict(values)
+    for name, value in values.items():
+        if name in _ADDED_TO_DEFAULTS:
+            comparable[name] = value or None
+        elif name in _BOXES and value:
+            comparable[name] = sorted(value)
+    return comparable
 
 
 def _as_typed(value: Any) -> str:
@@ -61,16 +90,26 @@ def _as_typed(value: Any) -> str:
         return ""
     if isinstance(value, bool):
         return str(value).lower()
-    return ", ".join(value) if isinstance(value, list) else str(value)
+    return ", ".join(value) if isinstance(value, list | tuple) else str(value)
 
 
-def edits(request: PageRequest) -> ChatChange:
+async def edits(request: PageRequest, chat: str) -> ChatChange:
     """Returns only what was edited, so that a form left open cannot undo a later change."""
-    shown = ChatChange.model_validate_json(request.text("shown") or "{}")
-    given = [name for name in ChatChange.model_fields if name in request.form]
-    typed = ChatChange.model_validate({name: _value(request, name) for name in given})
-    edited = {name for name in given if getattr(typed, name) != getattr(shown, name)}
-    return ChatChange.model_validate(typed.model_dump(include=edited))
+    stored = _own_values(await read_settings(request.api, request.account, chat))
+    given = {name: _value(request, name) for name in stored if name in request.form}
+    if "block" in request.form:
+        given["blocked"] = await _blocked(request, chat)
+    typed = _comparable(ChatChange.model_validate(given).model_dump(mode="json", include={*given}))
+    edited = edited_fields(request.form, typed, stored)
+    return ChatChange.model_validate({name: typed[name] for name in edited})
+
+
+async def _blocked(request: PageRequest, chat: str) -> list[str]:
+    """Returns the people who stay ticked, and the one who was picked by name."""
+    ids = list(map(str, request.form.getlist("blocked")))
+    if name := request.text("block"):
+        ids.append(await picking.picked(name, partial(picking.people, request, group=chat)))
+    return list(dict.fromkeys(ids))
 
 
 def bulk_change(request: PageRequest) -> ChatChange:
@@ -87,11 +126,12 @@ def bulk_change(request: PageRequest) -> ChatChange:
 def _value(request: PageRequest, name: str) -> object:
     if not (text := request.text(name)):
         return None
-    if name == "tools":
-        return request.form.getlist("tool")
-    if name in _LISTS:
-        items = map(str.strip, _BETWEEN_ITEMS.split(text))
-        return [] if text == NOTHING else list(filter(None, items))
+    if name in _BOXES:
+        return request.form.getlist(_BOXES[name])
+    if name in _ADDED_TO_DEFAULTS:
+        if text == NOTHING:
+            raise BadInput("console.pages.chats.more.adds_up")
+        return [item for item in text.replace("\n", ",").split(",") if item.strip()]
     if name == "label" and text != NOTHING:
         # Its last space parts it from the reply.
         return request.form[name]

@@ -7,6 +7,8 @@ const served = new Map();
 let timer;
 
 const regions = () => [...document.querySelectorAll("[data-live][id]")];
+// Each showing of a form has a nonce of its own, which is no change.
+const content = (region) => region.outerHTML.replaceAll(/name="_once" value="\w+"/g, "");
 
 function isInUse(region) {
   const selection = getSelection();
@@ -26,8 +28,8 @@ async function update(address, group) {
   const page = new DOMParser().parseFromString(await answer.text(), "text/html");
   for (const { id } of group) {
     const [region, fresh] = [document.getElementById(id), page.getElementById(id)];
-    if (!region || !fresh || fresh.outerHTML === served.get(id) || isInUse(region)) continue;
-    served.set(id, fresh.outerHTML);
+    if (!region || !fresh || content(fresh) === served.get(id) || isInUse(region)) continue;
+    served.set(id, content(fresh));
     region.dispatchEvent(new Event("beforelive", { bubbles: true }));
     region.replaceWith(fresh);
     fresh.dispatchEvent(new Event("live", { bubbles: true }));
@@ -59,6 +61,6 @@ export function post(form, submitter) {
   return fetch(form.action, { method: "POST", body: new FormData(form, submitter) });
 }
 
-for (const region of regions()) served.set(region.id, region.outerHTML);
+for (const region of regions()) served.set(region.id, content(region));
 document.addEventListener("visibilitychange", refresh);
 schedule();

@@ -8,7 +8,13 @@ from fastapi.responses import Response
 from yanshi_console.auth.guard import local_address, session_cookie
 from yanshi_console.auth.signed_tokens import SIGN_IN, TokenKind, serial_of
 from yanshi_console.site.client import path
-from yanshi_console.site.dependencies import AnyRequest, FormRequest, SignInRequest, SiteAccess
+from yanshi_console.site.dependencies import (
+    Access,
+    AnyRequest,
+    FormRequest,
+    SignInRequest,
+    SiteAccess,
+)
 from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.preferences import set_cookie
 from yanshi_runtime.errors import BadInput, Outage
@@ -24,21 +30,28 @@ _ENTER = "/enter"
 
 @open_router.get(SIGN_IN)
 async def by_link(request: AnyRequest, access: SiteAccess) -> Response:
-    if request.accounts:
-        return _go_on(request)
     code = request.query.get("code")
     if code is None or request.http.method == "HEAD":
-        return await _ask(request)
+        return _go_on(request) if request.accounts else await _ask(request)
+    # Spent even by someone who is signed in, or the link would still let another in.
+    status, cause = await _spend(request, access, code)
+    if request.accounts:
+        return _go_on(request)
+    return await _ask(request, status, cause) if cause else _admit(request, access, "link")
+
+
+async def _spend(request: PageRequest, access: Access, code: str) -> tuple[int, str]:
+    """Uses a link up. Returns the status, and the cause if the link lets nobody in."""
     if not access.tokens.is_valid(TokenKind.LINK, code, access.clock.now()):
-        return await _ask(request, 401, request.t("sign_in.old_link"))
+        return 401, request.t("sign_in.old_link")
     try:
         # A service remembers it, so that it is spent for every replica and after a restart.
         await request.api.call("POST", path("sign-ins", serial_of(code)))
     except BadInput:
-        return await _ask(request, 401, request.t("sign_in.old_link"))
+        return 401, request.t("sign_in.old_link")
     except Outage:
-        return await _ask(request, 503, request.t("sign_in.link_down"))
-    return _admit(request, access, "link")
+        return 503, request.t("sign_in.link_down")
+    return 200, ""
 
 
 @open_router.post(SIGN_IN)
