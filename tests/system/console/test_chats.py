@@ -141,7 +141,7 @@ async def test_a_person_is_blocked_by_name_and_namesakes_are_told_apart(product,
     for sender, name in (("wxid_bei", "北北"), ("wxid_w1", "小汪"), ("wxid_w2", "小汪")):
         await product.hook(callback("嗨", chat=group, sender=sender, name=name))
     await product.settled()
-    page = f"/chat-settings/main/{group}"
+    page = "/chat-settings/main/77%40chatroom"
 
     async def block(name):
         return text_of(await console.send(await console.open(page, page), block=name))

@@ -6,7 +6,7 @@ from yanshi_console.site.edits import CHANGED_MEANWHILE
 from yanshi_contracts.common.faults import with_labels
 from yanshi_contracts.common.words import Language, Phrase, phrase, say
 
-_FAULTS = "contracts.common.faults"
+FAULTS = "contracts.common.faults"
 _FOR_PROGRAMMERS = {
     "contracts.common.cause.pattern": "console.site.fault.form",
     "contracts.common.cause.other": "console.site.fault.form",
@@ -21,7 +21,7 @@ def said_on_a_page(words: Phrase, language: Language, labels: Mapping[str, str])
         unnamed = say(language, "console.site.fault.some_field")
         fields = [labels.get(name, unnamed) for name in words.arguments["fields"]]
         return say(language, CHANGED_MEANWHILE, fields=fields)
-    if words.code != _FAULTS:
+    if words.code != FAULTS:
         return words.say(language)
 
     def label(field: str) -> str:
@@ -34,7 +34,7 @@ def said_on_a_page(words: Phrase, language: Language, labels: Mapping[str, str])
         return known
 
     faults = [_plainly(fault) for fault in with_labels(words, label).arguments["faults"]]
-    return say(language, _FAULTS, faults=faults)
+    return say(language, FAULTS, faults=faults)
 
 
 def _plainly(fault: Phrase) -> Phrase:

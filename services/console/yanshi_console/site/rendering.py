@@ -11,7 +11,7 @@ from markupsafe import Markup
 from yanshi_console.gateway.upstreams import OUTCOME_UNKNOWN
 from yanshi_console.site.client import path
 from yanshi_console.site.edits import CHANGED_MEANWHILE, digests
-from yanshi_console.site.faults import said_on_a_page
+from yanshi_console.site.faults import FAULTS, said_on_a_page
 from yanshi_console.site.parts import Down, rows_of
 from yanshi_console.site.words import PAGES
 from yanshi_contracts.common.erasure import is_anonymous
@@ -46,6 +46,7 @@ def templates() -> Environment:
     }
     environment.tests["down"] = lambda value: isinstance(value, Down)
     environment.tests["in_doubt"] = _is_in_doubt
+    environment.tests["faults"] = lambda cause: cause.code == FAULTS
     environment.tests["clash"] = lambda cause: cause.code == CHANGED_MEANWHILE
     environment.globals["path"] = path
     environment.globals["max_upload_bytes"] = MAX_UPLOAD_BYTES
