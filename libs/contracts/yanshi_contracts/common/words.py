@@ -80,6 +80,8 @@ def _flattened(place: str, table: dict[str, Any]) -> Iterator[tuple[str, list[st
 def _storable(value: object) -> object:
     if isinstance(value, list | tuple):
         return [_storable(each) for each in value]
+    if isinstance(value, Exception):
+        value = getattr(value, "phrase", value)  # An error with a code keeps both languages.
     return value if isinstance(value, int | float | Phrase) else str(value)
 
 
