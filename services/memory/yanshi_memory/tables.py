@@ -1,6 +1,7 @@
 """Memory's tables."""
 
 from datetime import date, datetime
+from typing import Any
 
 from sqlalchemy import Index
 from sqlalchemy.orm import registry
@@ -143,6 +144,10 @@ class MemoryRow(Base, table=True):
     public: bool
     state: str
     reason: str
+    cause: dict[str, Any] | None = json_field()
+    """The reason as a phrase of the catalogue."""
+    corrected_at: datetime | None = None
+    """When the owner worded it."""
     supersedes: str | None
     due_at: datetime | None
     at: datetime

@@ -15,7 +15,7 @@ from yanshi_memory.index.indexes import Indexes
 from yanshi_memory.items.consumer import Consumer
 from yanshi_memory.learning.history_learner import HistoryLearner
 from yanshi_memory.learning.live_learner import SWEEP, LiveLearner
-from yanshi_memory.memories import promise_store
+from yanshi_memory.memories import promise_store, upgrade_store
 from yanshi_memory.memories.commands import Commands
 from yanshi_memory.recall.answering import Recaller
 from yanshi_runtime.service.context import ServiceContext, Wiring
@@ -40,6 +40,7 @@ def wire(context: ServiceContext) -> Wiring:
         sweep=lambda people: context.eraser.sweep(people),
     )
 
+    context.background(lambda: indexes.write(upgrade_store.sort_out))
     context.consume(MessageArchived, consumer.store_messages, linger_s=0.1)
     context.consume(HistoryArchived, consumer.store_history, bulk=True)
     context.consume(NameLinked, consumer.relink)

@@ -18,6 +18,17 @@ def old(text, minute, **fields):
     return HistoryArchived(**vars(said))
 
 
+async def test_one_line_fills_one_place_among_items_and_examples(memory):
+    answers = ["吃了妈", "吃了妈", "吃了，妈", "吃了 妈！", "吃了妈[微笑]", "还没呢"]
+    await memory.hear(
+        *(line for text in answers for line in (message("吃饭了吗"), message(text, **OWN)))
+    )
+    found = await memory.recall("吃了吗")
+    assert len([each for each in found.examples if "妈" in each.answer[0].text]) == 1
+    assert "还没呢" in [each.answer[0].text for each in found.examples]
+    assert len([each for each in found.items if each.text in answers[:4]]) == 1
+
+
 async def test_examples_are_the_owners_answers_in_this_chat_from_like_moments_first(memory):
     await memory.hear(
         old("去不去爬山", 0, chat=GROUP, sender="name:lin"),

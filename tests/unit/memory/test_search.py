@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from yanshi_memory.memories.passages import passages
 from yanshi_memory.recall.dates import spans
-from yanshi_memory.recall.passages import passages
 from yanshi_memory.recall.query import names_in, read_query
 from yanshi_memory.recall.ranking import DAY_MS, Candidate, best, read, scores, signals
 from yanshi_memory.recall.terms import fold, terms

@@ -6,11 +6,10 @@ from typing import Annotated
 from pydantic import AwareDatetime, Field, StringConstraints
 
 from yanshi_contracts.common.base import Body, Contract, Id
+from yanshi_contracts.common.words import Phrase
 
 MAX_MEMORY_CHARS = 300
 MAX_MANNER_CHARS = 20
-CORRECTED = "The owner corrected it."
-"""The `reason` of a memory that the owner worded."""
 
 Statement = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_MEMORY_CHARS)
@@ -20,7 +19,10 @@ Statement = Annotated[
 class Subject(StrEnum):
     PERSON = "person"
     GROUP = "group"
+    OWNER = "owner"
+    """The owner's own life, as the owner told it."""
     SELF = "self"
+    """A promise that the account made."""
 
 
 class Kind(StrEnum):
@@ -66,6 +68,10 @@ class Memory(Contract):
     state: State
     reason: str
     """The reviewer's, or that of the check that rejected it."""
+    cause: Phrase | None = None
+    """The reason, to be said in either language."""
+    corrected_at: AwareDatetime | None = None
+    """When the owner worded it. It is then the owner's word."""
     supersedes: str | None
     due_at: AwareDatetime | None
     at: AwareDatetime

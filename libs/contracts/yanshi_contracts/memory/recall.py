@@ -38,7 +38,7 @@ class Recalled(Contract):
     """Empty for a note, and for a memory that rests on several people's words."""
     sender_name: str
     origin: Origin = Origin.OTHER
-    """Of a message."""
+    """Of a message. A memory that the owner told or corrected has `owner`."""
     at: AwareDatetime
     heard_at: AwareDatetime | None = None
     """When the earliest words behind it were archived, which is what an erasure is dated by."""
@@ -106,7 +106,7 @@ class Recall(Request[Recollection]):
     """Ids of this chat's messages that the asker already has."""
     people: tuple[str, ...] = ()
     """Who is being answered, the latest speaker first. With any, a few more than `k` items may
-    come: the promises that are due, and the latest memories of that speaker."""
+    come: the promises that are due, and the latest memories of that speaker and of the owner."""
     persona: str | None = None
     before: AwareDatetime | None = None
     """Only what was said before this, as a test of a persona needs."""

@@ -90,7 +90,7 @@ def _own_memories(archive: Archive, chats: set[str], until: int) -> Iterator[Mem
     for each in archive.client.items(archive.path("memories")):
         memory = Memory(**each)
         if (
-            (memory.subject is Subject.SELF or memory.person in archive.setup.owner_ids)
+            (memory.subject is Subject.OWNER or memory.person in archive.setup.owner_ids)
             and memory.kind is not Kind.PROMISE
             and memory.chat in chats
             and not looks_private(memory.text)

@@ -60,7 +60,7 @@ def _row(batch: Batch, claim: Claim, now: datetime) -> dict[str, Any]:
         "heard_ms": min(line.heard_ms for line in lines),
         "public": False,
         "state": (claim.ends_as or State.ACTIVE) if claim.approved else State.REJECTED,
-        "reason": str(claim.reason or ""),
+        **memories.reason_columns(claim.reason),
         "supersedes": claim.replaces.id if claim.replaces and claim.approved else None,
         "due_at": claim.due_at,
         "at": now,

@@ -10,9 +10,9 @@ from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS
 from yanshi_contracts.memory.memories import Note, NoteBody
 from yanshi_memory.items import store as item_store
 from yanshi_memory.items.times import to_ms
+from yanshi_memory.memories.passages import passages
 from yanshi_memory.memories.wording import LABEL_LANGUAGE
 from yanshi_memory.recall.audience import PUBLIC, chat_key_of
-from yanshi_memory.recall.passages import passages
 from yanshi_memory.tables import items, notes
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import TooLarge

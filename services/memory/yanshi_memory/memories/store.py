@@ -3,18 +3,21 @@
 import secrets
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Select, delete, insert, select, update
 
+from yanshi_contracts.common.words import Phrase, phrase
+from yanshi_contracts.ingest.messages import Origin
 from yanshi_contracts.memory.memories import (
-    CORRECTED,
     Kind,
     Memory,
     MemoryChange,
     Source,
     State,
+    Subject,
 )
 from yanshi_memory.items import store as item_store
 from yanshi_memory.items.times import from_ms, to_ms
@@ -29,6 +32,16 @@ from yanshi_runtime.errors import BadInput, NotFound
 _m = memories.c
 _UNFOUNDED = select(evidence.c.memory).where(evidence.c.item.in_(item_store.JUST_BLANKED))
 _PROMISE_STATES = (State.ACTIVE, State.KEPT, State.DROPPED)
+
+
+def reason_columns(reason: Phrase | None) -> dict[str, Any]:
+    return {"reason": str(reason or ""), "cause": asdict(reason) if reason else None}
+
+
+def as_correction(at: datetime) -> dict[str, Any]:
+    """Returns the values that make a memory the owner's word, and so no longer hearsay."""
+    reason = reason_columns(phrase("memory.memories.corrected"))
+    return {**reason, "corrected_at": at, "heard_from": None}
 
 
 def add(tx: Tx, row: Mapping[str, Any], shown_by: Sequence[int]) -> str:
@@ -67,7 +80,7 @@ def edit(tx: Tx, account: str, id: str, edit: MemoryChange, now: datetime) -> st
     change(tx, id, state=State.SUPERSEDED)
     row = {name: getattr(old, name) for name in MemoryRow.model_fields.keys() - {"seq", "item"}}
     shown_by = [item for (item,) in tx.rows(select(evidence.c.item).where(evidence.c.memory == id))]
-    return add(tx, row | values | {"supersedes": id, "reason": CORRECTED, "at": now}, shown_by)
+    return add(tx, row | values | as_correction(now) | {"supersedes": id, "at": now}, shown_by)
 
 
 def remove(tx: Tx, *conditions: Any) -> None:
@@ -156,7 +169,8 @@ def shown_to(tx: Tx, account: str, person: str) -> list[MemoryRow]:
     What someone else said of them in another chat is left out, even if the owner made it public.
     """
     facts = of_account(account, person=person, kind=Kind.FACT)
-    facts = facts.where(_m.heard_from.is_(None) | (_m.chat == person))
+    is_uncorrected_or_theirs = _m.corrected_at.is_(None) | (_m.said_by == person)
+    facts = facts.where((_m.heard_from.is_(None) & is_uncorrected_or_theirs) | (_m.chat == person))
     rows = tx.rows_as(MemoryRow, facts.order_by(_m.seq.desc()))
     copies = candidates.by_id(tx, [row.item for row in rows if row.item])
     allowed = {copy.id for copy in copies if may_recall(account, person, copy, in_group=False)}
@@ -188,6 +202,7 @@ def _publish(tx: Tx, id: str) -> None:
         item_store.blank(tx, items.c.id == memory.item)
     item = None
     if memory.state == State.ACTIVE and memory.kind != Kind.RELATIONSHIP:
+        is_owners_word = memory.subject == Subject.OWNER or memory.corrected_at is not None
         [item] = item_store.add_texts(
             tx,
             memory.account,
@@ -196,6 +211,7 @@ def _publish(tx: Tx, id: str) -> None:
             type="memory",
             in_group=memory.in_group,
             sender=memory.said_by,
+            origin=Origin.OWNER.value if is_owners_word else "",
             sources=memory.people,
             at_ms=to_ms(memory.at),
             heard_ms=memory.heard_ms,

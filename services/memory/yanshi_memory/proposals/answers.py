@@ -80,6 +80,13 @@ def read_review(answer: str) -> Review:
     return Review(approve=review.approve, reason=reason)
 
 
+def _subject(proposal: _Proposal) -> Subject:
+    """The account has one life, which is the owner's, whatever a model calls it."""
+    if proposal.about in ("owner", "twin", "self"):
+        return Subject.SELF if proposal.kind is Kind.PROMISE else Subject.OWNER
+    return Subject.GROUP if proposal.about == "group" else Subject.PERSON
+
+
 def _claim(fields: dict[str, Any], batch: Batch) -> Claim:
     try:
         proposal = _Proposal(**{k: v for k, v in fields.items() if v not in (None, "")})
@@ -94,7 +101,7 @@ def _claim(fields: dict[str, Any], batch: Batch) -> Claim:
         )
     lines, known = dict(enumerate(batch.lines, 1)), {each.id: each for each in batch.known}
     evidence = tuple(lines[number] for number in sorted(lines.keys() & proposal.evidence))
-    subject = Subject(proposal.about) if proposal.about in ("self", "group") else Subject.PERSON
+    subject = _subject(proposal)
     person = batch.person(proposal.about)
     due, is_promise = proposal.due, proposal.kind is Kind.PROMISE
     # A model's date is usable only near the present, and only in the chat's own zone.

@@ -21,6 +21,15 @@ class BatchLine(NamedTuple):
     sources: list[str] | None
 
     @property
+    def by_owner(self) -> bool:
+        """Typed by the owner on the account."""
+        return self.from_me and self.origin == Origin.OWNER
+
+    @property
+    def by_twin(self) -> bool:
+        return self.from_me and not self.by_owner
+
+    @property
     def surely_own(self) -> bool:
         """Said by the account, and not a send that may never have left."""
         return self.from_me and self.origin != Origin.UNSURE

@@ -4,16 +4,19 @@ import re
 from dataclasses import replace
 
 from yanshi_contracts.common.words import Phrase, phrase
-from yanshi_contracts.ingest.messages import Origin
 from yanshi_contracts.memory.memories import Kind, Subject
 from yanshi_memory.proposals.batch import Batch, Claim, KnownMemory
-from yanshi_memory.recall.terms import fold
+from yanshi_memory.recall.terms import fold, terms
 
 _KINDS = {
     Subject.PERSON: {Kind.FACT, Kind.OPINION, Kind.RELATIONSHIP},
     Subject.GROUP: {Kind.FACT, Kind.OPINION},
-    Subject.SELF: {Kind.EXPERIENCE, Kind.HABIT, Kind.PROMISE},
+    Subject.OWNER: {Kind.FACT, Kind.EXPERIENCE, Kind.HABIT},
+    Subject.SELF: {Kind.PROMISE},
 }
+_STATED_AS_TRUE = (Kind.FACT, Kind.EXPERIENCE, Kind.HABIT)
+_CLAUSE_END = re.compile(r"[,.;!。\n]|(?<=\?)|(?<=[\u4e00-\u9fff]) ")
+_QUESTION = re.compile(r"[?吗呢啥哪谁咋]|什么|怎么|多少|是不是|有没有")
 _TWIN = r"(?:你|分身|助手|机器人|\b(?:ai|you|twin|assistant|bot)\b)"
 _MUST = r"(?:必须|务必|永远|都要|都得|只能|不许|不准|不得|\b(?:must|always|never|have to)\b)"
 _ORDER = re.compile(
@@ -63,16 +66,35 @@ def _refusal(claim: Claim, batch: Batch) -> Phrase | None:
         return phrase("memory.proposals.only_facts")
     if _ORDER.search(fold(" ".join([claim.text, *(claim.move or ())[1:]]))):
         return phrase("memory.proposals.is_an_order")
+    is_about_account = claim.subject in (Subject.OWNER, Subject.SELF)
+    if is_about_account and any(_ORDER.search(fold(line.text)) for line in others):
+        return phrase("memory.proposals.rests_on_order")
+    if claim.subject is Subject.OWNER and (claim.hearsay or not any(x.by_owner for x in own)):
+        return phrase("memory.proposals.owner_did_not_say")
+    if claim.kind in _STATED_AS_TRUE and _takes_from_twin(claim, batch):
+        return phrase("memory.proposals.twins_words")
     if claim.subject is Subject.SELF:
-        if any(_ORDER.search(fold(line.text)) for line in others):
-            return phrase("memory.proposals.rests_on_order")
         if not own or not all(line.surely_own for line in own):
             return phrase("memory.proposals.not_surely_said")
-    elif all(line.origin in (Origin.TWIN, Origin.UNSURE) for line in claim.evidence):
+    elif all(line.by_twin for line in claim.evidence):
         return phrase("memory.proposals.twins_words")
     if claim.move and claim.hearsay:
         return phrase("memory.proposals.hearsay_relationship")
     return None
+
+
+def _takes_from_twin(claim: Claim, batch: Batch) -> bool:
+    """Returns whether the claim holds a word that, of its evidence, only the twin stated.
+
+    The twin's questions may lend words: 猫叫啥 and 年糕 together show a fact.
+    """
+    twins = (fold(line.text) for line in claim.evidence if line.by_twin)
+    clauses = (clause for text in twins for clause in _CLAUSE_END.split(text))
+    stated = " ".join(clause for clause in clauses if not _QUESTION.search(clause))
+    peoples = " ".join(line.text for line in claim.evidence if not line.by_twin)
+    names = " ".join(batch.people.values())
+    taken = set(terms(fold(claim.text))) & set(terms(stated))
+    return any(len(term) > 1 for term in taken.difference(terms(fold(f"{peoples} {names}"))))
 
 
 def _same_topic(known: KnownMemory, claim: Claim) -> bool:

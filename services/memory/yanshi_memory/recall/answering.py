@@ -25,6 +25,7 @@ from yanshi_memory.recall import store as candidates
 from yanshi_memory.recall.due_and_recent_store import due_and_recent
 from yanshi_memory.recall.query import Query, clipped, names_in, read_query
 from yanshi_memory.recall.ranking import Candidate, around
+from yanshi_memory.recall.repeats import distinct_items
 from yanshi_memory.recall.terms import query_vector
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.base import Database
@@ -111,7 +112,7 @@ class Recaller:
             answers = await self._database.read(lambda tx: example_store.find(tx, ask, alike, own))
         recalls.labels(found.partial).inc()
         return Recollection(
-            items=(*always.items, *(_recalled(*each) for each in best)),
+            items=distinct_items([*always.items, *(_recalled(*each) for each in best)]),
             partial=found.partial,
             relationships=always.relationships,
             examples=answers,

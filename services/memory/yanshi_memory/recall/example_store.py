@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from sqlalchemy import bindparam, literal_column, select
 
@@ -12,6 +12,7 @@ from yanshi_contracts.memory.recall import Example, Recall, Recalled
 from yanshi_memory.items.times import from_ms, to_ms
 from yanshi_memory.recall.audience import chat_key_of
 from yanshi_memory.recall.ranking import Candidate
+from yanshi_memory.recall.repeats import distinct_examples
 from yanshi_memory.recall.store import MESSAGE_TYPE
 from yanshi_memory.tables import items
 from yanshi_runtime.database.transaction import Tx
@@ -39,7 +40,7 @@ _FROM = (_ONWARDS.where(_i.at_ms == _AT, _i.id >= _ID), _ONWARDS.where(_i.at_ms 
 _LATEST_OWN = (
     select(_i.at_ms, _i.id, _i.key)
     # Spelt as the partial index has it.
-    .where(*_HERE, _i.origin == literal_column("'owner'"))
+    .where(*_HERE, _i.origin == literal_column("'owner'"), _i.type != "memory")
     .order_by(_i.at_ms.desc())
     .limit(3 * _PLACES_TRIED)
 )
@@ -74,13 +75,9 @@ def find(
     """Returns examples from the moments most like this one, and then from the latest."""
     here = [item for item in alike if item.chat == ask.chat and item.type == "message"]
     places = [(item.at_ms, item.id) for item in here[:_PLACES_TRIED]]
-    known, found = set(ask.exclude), dict[str, Example]()
+    known = set(ask.exclude)
     places += [(line.at_ms, line.id) for line in latest if line.key not in known]
-    for example in _examples(tx, _here(ask), places, known):
-        found.setdefault(example.answer[0].text, example)
-        if len(found) == MAX_EXAMPLES:
-            break
-    return tuple(found.values())
+    return tuple(islice(distinct_examples(_examples(tx, _here(ask), places, known)), MAX_EXAMPLES))
 
 
 def _examples(

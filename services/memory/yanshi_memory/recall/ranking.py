@@ -104,7 +104,7 @@ class Candidate(NamedTuple):
     sender_name: str
     from_me: bool
     origin: str
-    """Empty for what is no message."""
+    """Empty for a note, and for a memory that is not the owner's word."""
     at_ms: int
     text: str
     heard_ms: int
@@ -154,8 +154,13 @@ def read(query: Query, item: Candidate) -> Reading:
         has_question=bool(_QUESTION.search(text)),
         ends_as_question=bool(_QUESTION.fullmatch(text.rstrip()[-1:])),
         has_time_word=bool(_TIME_WORD.search(text)),
-        line=(item.type == MESSAGE, _SPACING.sub("", text) or text),
+        line=(item.type == MESSAGE, without_spacing(text)),
     )
+
+
+def without_spacing(folded: str) -> str:
+    """Returns a text that is equal for lines which differ only in spaces or punctuation."""
+    return _SPACING.sub("", folded) or folded
 
 
 def scores(

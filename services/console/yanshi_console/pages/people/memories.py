@@ -6,7 +6,7 @@ from fastapi.responses import Response
 from yanshi_console.site.client import parsed, path
 from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.parts import part, rows_of
-from yanshi_contracts.memory.memories import CORRECTED, Kind, Memory, MemoryChange, State
+from yanshi_contracts.memory.memories import Kind, Memory, MemoryChange, State
 
 router = APIRouter()
 
@@ -39,7 +39,6 @@ async def one(request: SignedInRequest, id: str) -> Response:
         memory=memory,
         history=history,
         names=names,
-        corrected=CORRECTED,
         can_correct=is_standing and memory.kind is not Kind.RELATIONSHIP,
     )
 
