@@ -81,7 +81,7 @@ async def the_stores_let_in_only_their_own(cluster):
                     await connection.execute(statement.format(other))
         await connection.close()
         async with httpx2.AsyncClient(trust_env=False) as client:
-            answer = await client.get(f"http://{LOOPBACK}:{pod.port('http')}/api/v1/standing")
+            answer = await client.get(f"http://{LOOPBACK}:{pod.port('http')}/api/v1/backlog")
         assert answer.status_code == 401
     with pytest.raises(asyncpg.InvalidPasswordError):
         await asyncpg.connect(pod.env["YANSHI_DATABASE_URL"], user="postgres", password="wrong")

@@ -40,7 +40,7 @@ async def test_an_erasure_that_fails_is_retried_and_holds_up_no_other(judge, mon
         return execute(tx, statement, values)
 
     async def violations():
-        return (await judge.get("/standing"))["violations"]
+        return (await judge.get("/backlog"))["violations"]
 
     monkeypatch.setattr(Tx, "execute", fail_to_bury)
     erasing = asyncio.create_task(judge.publish(erased("wxid_a"), erased("wxid_b")))
@@ -50,7 +50,7 @@ async def test_an_erasure_that_fails_is_retried_and_holds_up_no_other(judge, mon
     ]
 
     async def only_it_is_left():
-        return (await judge.get("/standing"))["backlog"] == 1
+        return (await judge.get("/backlog"))["backlog"] == 1
 
     await eventually(only_it_is_left)
     assert (buried, erasing.done()) == ({"wxid_b"}, False)

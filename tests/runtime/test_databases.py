@@ -15,7 +15,7 @@ from yanshi_runtime.database.sqlite.database import sqlite_engine
 from yanshi_runtime.database.tables import RuntimeRow, journal, marks
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import SetupError
-from yanshi_runtime.service.marks import get_mark, set_mark
+from yanshi_runtime.service.moments import get_moment, set_moment
 from yanshi_runtime.settings.root import Settings
 from yanshi_testkit.running.harness import migrated
 
@@ -103,13 +103,13 @@ async def test_a_database_from_a_newer_release_is_refused_untouched(settings):
 
 async def test_a_failing_write_takes_none_of_its_neighbours_with_it(store):
     def fail(tx):
-        set_mark(tx, "rolled back", NOW)
+        set_moment(tx, "rolled back", NOW)
         raise KeyError
 
     results = await asyncio.gather(
-        store.write(lambda tx: set_mark(tx, "before", NOW)),
+        store.write(lambda tx: set_moment(tx, "before", NOW)),
         store.write(fail),
-        store.write(lambda tx: set_mark(tx, "after", NOW)),
+        store.write(lambda tx: set_moment(tx, "after", NOW)),
         return_exceptions=True,
     )
 
@@ -144,7 +144,7 @@ async def test_slow_sql_leaves_the_event_loop_and_takes_effect_once(store):
 
     writing = asyncio.create_task(store.write(work))
     await asyncio.sleep(0.001)
-    assert await store.read(lambda tx: get_mark(tx, "once")) is None
+    assert await store.read(lambda tx: get_moment(tx, "once")) is None
     assert (await writing, committed) == (2_000_000, [True])
     assert await store.read(lambda tx: tx.scalar(slow)) == 2_000_000
 
@@ -153,12 +153,12 @@ async def test_slow_sql_leaves_the_event_loop_and_takes_effect_once(store):
 async def test_a_write_waits_for_another_process_off_the_event_loop(store, settings):
     with sqlite_engine(sqlite_path(settings.data_dir, Service.INGEST)).connect() as other:
         other.exec_driver_sql("BEGIN IMMEDIATE")
-        writing = asyncio.create_task(store.write(lambda tx: set_mark(tx, "waited", NOW)))
+        writing = asyncio.create_task(store.write(lambda tx: set_moment(tx, "waited", NOW)))
         await asyncio.sleep(0.05)
         assert not writing.done()
     await writing
 
-    assert await store.read(lambda tx: get_mark(tx, "waited")) == NOW
+    assert await store.read(lambda tx: get_moment(tx, "waited")) == NOW
 
 
 @pytest.mark.postgres_only
@@ -174,7 +174,7 @@ async def test_a_write_that_waits_for_another_replica_holds_up_no_other(store):
         await other.run_sync(lambda connection: Tx(connection).lock(["a chat"]))
         waiting = asyncio.create_task(store.write(locked))
         for name in ("beside", "after"):
-            await store.write(lambda tx, name=name: set_mark(tx, name, NOW))
+            await store.write(lambda tx, name=name: set_moment(tx, name, NOW))
         assert not waiting.done()
     await waiting
 
@@ -198,7 +198,7 @@ async def test_a_statement_gives_the_same_rows_on_its_first_run_and_after(store)
         marks.c.name.in_(bindparam("names")), marks.c.at.in_([NOW]), marks.c.name.not_in(["\\"])
     )
     for name in names:
-        await store.write(lambda tx, name=name: set_mark(tx, name, NOW))
+        await store.write(lambda tx, name=name: set_moment(tx, name, NOW))
 
     for asked, expected in [(names, 3), (names, 3), ([], 0), (["1", "other"], 1)]:
         rows = await store.read(lambda tx, asked=asked: tx.rows(among, names=asked, since=NOW))

@@ -16,7 +16,7 @@ async def ingest(world):
 
 
 async def backlog(ingest):
-    return (await ingest.get("/standing"))["backlog"]
+    return (await ingest.get("/backlog"))["backlog"]
 
 
 async def test_what_nats_lost_is_published_again(ingest, nats):

@@ -18,7 +18,7 @@ from yanshi_runtime.database.opening import open_databases
 from yanshi_runtime.database.tables import journal
 from yanshi_runtime.errors import Outage, SetupError
 from yanshi_runtime.media.store import media_hash, open_media_store
-from yanshi_runtime.service.marks import get_mark, set_mark
+from yanshi_runtime.service.moments import get_moment, set_moment
 from yanshi_runtime.settings.root import Settings
 from yanshi_testkit.running.harness import migrated
 
@@ -47,8 +47,8 @@ async def start(settings, services=STATEFUL_SERVICES, *, mark=None):
     async with open_databases(settings, services) as databases:
         ingest = databases[Service.INGEST]
         if mark:
-            await ingest.write(lambda tx: set_mark(tx, mark, NOW))
-        return await ingest.read(lambda tx: get_mark(tx, "newer")) is not None
+            await ingest.write(lambda tx: set_moment(tx, mark, NOW))
+        return await ingest.read(lambda tx: get_moment(tx, "newer")) is not None
 
 
 async def restore(settings, backup):
@@ -150,7 +150,7 @@ async def test_a_loss_that_is_met_while_running_ends_readiness(settings):
         with pytest.raises(Outage, match=r"judge\.sqlite3 .* damaged.*yanshi restore"):
             await judge.ready()
         assert "damaged" in str(await judge.next_fault())
-        for call in (ingest.ready, lambda: ingest.write(lambda tx: set_mark(tx, "lost", NOW))):
+        for call in (ingest.ready, lambda: ingest.write(lambda tx: set_moment(tx, "lost", NOW))):
             with pytest.raises(Outage, match=r"ingest\.sqlite3 is missing"):
                 await call()
 

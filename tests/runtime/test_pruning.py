@@ -64,7 +64,7 @@ async def test_the_kept_count_follows_callbacks_repeats_imports_and_undoing(worl
     async with Alone(Service.INGEST, world) as ingest:
 
         async def archived():
-            return (await ingest.get("/standing"))["archived"]
+            return (await ingest.get("/backlog"))["archived"]
 
         first = callback("一")
         for payload in (first, first, callback("二")):

@@ -81,7 +81,7 @@ async def test_the_call_waits_for_the_erasure_in_the_owners_chat_too(world, monk
 
 
 async def _is_idle(api):
-    return (await api.get("/standing")).json()["backlog"] == 0
+    return (await api.get("/backlog")).json()["backlog"] == 0
 
 
 async def test_a_notice_made_before_the_judge_heard_of_an_erasure_is_erased_after_it(world):

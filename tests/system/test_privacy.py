@@ -47,7 +47,7 @@ class Twin(Alone):
 
     async def settled(self):
         async def is_idle():
-            answers = [(await api.get("/standing")).json() for api in [*self.apis.values()] * 2]
+            answers = [(await api.get("/backlog")).json() for api in [*self.apis.values()] * 2]
             assert not any(each["violations"] for each in answers), answers
             return not any(each["backlog"] for each in answers)
 

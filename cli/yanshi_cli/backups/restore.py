@@ -31,7 +31,7 @@ from yanshi_runtime.errors import Outage, SetupError
 from yanshi_runtime.media.store import open_media_store
 from yanshi_runtime.messaging.bus import Bus
 from yanshi_runtime.service.locks import sole_user
-from yanshi_runtime.service.marks import RESTORE_UNSETTLED, RESTORED, set_mark
+from yanshi_runtime.service.moments import RESTORE_UNSETTLED, RESTORED, set_moment
 from yanshi_runtime.service.restore import Restore, RestoreHook
 from yanshi_runtime.settings.root import Settings
 
@@ -131,8 +131,8 @@ def _editing(file: Path, folder: Path, service: Service) -> Iterator[Tx]:
 
 
 def _prepare(tx: Tx, horizon: datetime, erasures: set[WordsWithdrawn]) -> None:
-    for mark in (RESTORED, RESTORE_UNSETTLED):
-        set_mark(tx, mark, horizon)
+    for name in (RESTORED, RESTORE_UNSETTLED):
+        set_moment(tx, name, horizon)
     journal_missing(tx, erasures)
 
 

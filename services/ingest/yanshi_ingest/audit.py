@@ -9,7 +9,7 @@ from yanshi_ingest.archive import size_store
 from yanshi_ingest.imports import announcement_store
 from yanshi_ingest.tables import GapRow, gaps, undecoded
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.service.marks import get_mark, set_mark
+from yanshi_runtime.service.moments import get_moment, set_moment
 
 HEARTBEAT = timedelta(seconds=20)
 _SHORTEST_GAP = 3 * HEARTBEAT
@@ -18,10 +18,10 @@ _AWAKE = "awake"
 
 def note_awake(tx: Tx, now: datetime) -> None:
     """Records a heartbeat, and a gap if the one before was long ago."""
-    last = get_mark(tx, _AWAKE)
+    last = get_moment(tx, _AWAKE)
     if last is not None and now - last > _SHORTEST_GAP:
         tx.insert_new(gaps, [{"start": last, "end": now}])
-    set_mark(tx, _AWAKE, now)
+    set_moment(tx, _AWAKE, now)
 
 
 def backlog_report(tx: Tx) -> BacklogReport:

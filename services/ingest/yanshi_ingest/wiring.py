@@ -117,6 +117,6 @@ def wire(context: ServiceContext) -> Wiring:
     return Wiring(
         routes=routes,
         open_routes={webhook.PREFIX: hook},
-        standing=audit.backlog_report,
+        backlog=audit.backlog_report,
         privacy=erasure.PRIVACY,
     )

@@ -129,7 +129,7 @@ def wire(context: ServiceContext) -> Wiring:
 
     return Wiring(
         routes=routes,
-        standing=lambda tx: audit.backlog(tx, settings, clock.now()),
+        backlog=lambda tx: audit.backlog(tx, settings, clock.now()),
         privacy=erasure.Withdrawals(
             settings, clock, journal, withdraw, jobs, chat_editor
         ).privacy(),

@@ -58,7 +58,7 @@ def wire(context: ServiceContext) -> Wiring:
 
     return Wiring(
         routes=routes,
-        standing=partial(audit.backlog_report, indexes),
+        backlog=partial(audit.backlog_report, indexes),
         privacy=erasure.privacy(indexes, context.withdraw),
         after_erase=partial(erasure.purged, context.database, indexes),
         settle_restore=indexes.rebuild_after_restore,

@@ -93,7 +93,7 @@ def wire(context: ServiceContext) -> Wiring:
     return Wiring(
         routes=routes,
         open_routes={links.PREFIX: partial(links.serve, settings, clock, media)},
-        standing=lambda tx: audit.backlog_report(tx, clock.now()),
+        backlog=lambda tx: audit.backlog_report(tx, clock.now()),
         privacy=Privacy(tables=erasure.TABLES, begin=downloads.erase),
         after_erase=downloads.remove_erased,
     )

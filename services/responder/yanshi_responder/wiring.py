@@ -82,7 +82,7 @@ def wire(context: ServiceContext) -> Wiring:
     return Wiring(
         routes=routes,
         open_routes={calendar_feed.PREFIX: feed.serve},
-        standing=partial(backlog_report, clock),
+        backlog=partial(backlog_report, clock),
         privacy=privacy(turn_store, action_store),
         settle_restore=partial(settle_restore, action_store),
     )

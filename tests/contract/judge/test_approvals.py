@@ -10,7 +10,7 @@ from yanshi_contracts.common.erasure import WordsWithdrawn
 from yanshi_contracts.ingest.messages import Origin
 from yanshi_contracts.judge.turns import TurnFinished, TurnGranted
 from yanshi_runtime.database.opening import open_databases
-from yanshi_runtime.service.marks import RESTORED, set_mark
+from yanshi_runtime.service.moments import RESTORED, set_moment
 from yanshi_testkit.data.samples import message, settled
 from yanshi_testkit.fakes.gewe import FRIEND
 from yanshi_testkit.waiting import eventually
@@ -105,7 +105,7 @@ async def test_a_restored_draft_is_never_approvable(judge):
     await draft(judge)
     await judge.stop()
     async with open_databases(judge.settings, [Service.JUDGE]) as databases:
-        await databases[Service.JUDGE].write(lambda tx: set_mark(tx, RESTORED, datetime.now(UTC)))
+        await databases[Service.JUDGE].write(lambda tx: set_moment(tx, RESTORED, datetime.now(UTC)))
     await judge.start()
 
     refused = await judge.api.post(f"{DRAFTS}/1", json={"send": True})

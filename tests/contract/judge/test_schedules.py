@@ -18,7 +18,7 @@ from yanshi_contracts.outbox.alerts import OwnerAlerted
 from yanshi_contracts.outbox.sends import SendState, send_id
 from yanshi_judge.schedules.runner import TURNS_AT_ONCE
 from yanshi_runtime.database.opening import open_databases
-from yanshi_runtime.service.marks import RESTORED, set_mark
+from yanshi_runtime.service.moments import RESTORED, set_moment
 from yanshi_testkit.data.samples import message, settled
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP
 from yanshi_testkit.models.scripted import verdict
@@ -60,7 +60,7 @@ class Clocked(Alone):
             if turns := [turn for turn in self.heard(TurnGranted) if turn.run not in self.played]:
                 self.played.update(turn.run for turn in turns)
                 await self.publish(*(settled(turn, "好", at=self.clock.now()) for turn in turns))
-            return (await self.get("/standing"))["backlog"] == 0 and not turns
+            return (await self.get("/backlog"))["backlog"] == 0 and not turns
 
         await eventually(is_done)
 
@@ -147,7 +147,7 @@ async def test_a_reminder_outwaits_a_pause_but_not_an_erasure_or_a_restore(judge
     await judge.live_until(day(1, 9, 1))
     await judge.stop()
     async with open_databases(judge.settings, [Service.JUDGE]) as databases:
-        await databases[Service.JUDGE].write(lambda tx: set_mark(tx, RESTORED, day(1, 11, 1)))
+        await databases[Service.JUDGE].write(lambda tx: set_moment(tx, RESTORED, day(1, 11, 1)))
     judge.jump(day(1, 11, 2))
     await judge.start()
     await judge.play()

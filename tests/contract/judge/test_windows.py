@@ -103,7 +103,7 @@ async def test_an_event_that_can_never_be_handled_is_set_aside_and_blocks_nothin
     await judge.publish_raw(MessageArchived, b"\xff\x00 not JSON")
 
     [turn] = await judge.next(TurnGranted)
-    violations = (await judge.get("/standing"))["violations"]
+    violations = (await judge.get("/backlog"))["violations"]
     assert turn.snapshot.window[0].text == "好的"
     assert len(violations) == 2 and all("set aside" in each for each in violations)
     assert "坏的" not in str(violations)

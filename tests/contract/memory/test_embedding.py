@@ -103,7 +103,7 @@ async def test_indexing_catches_up_after_the_embedder_was_down(hybrid, model, fa
         await memory.publish(old(PUPPY))
         await eventually(lambda: memory.texts("柯基"))
         assert (await memory.recall("宠物")).partial
-        assert (await memory.get("/standing"))["backlog"] == 1
+        assert (await memory.get("/backlog"))["backlog"] == 1
 
         model.answers["small"] = embeddings()
         await memory.settled()

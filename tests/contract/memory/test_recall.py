@@ -131,7 +131,7 @@ async def test_with_qdrant_down_recall_is_partial_and_the_backlog_says_so(build)
         await memory.publish(message("去杭州看西湖"))
         found = await memory.recall("西湖")
         assert found.partial and not found.items
-        assert (await memory.get("/standing"))["backlog"] == 1
+        assert (await memory.get("/backlog"))["backlog"] == 1
     async with build() as memory:
         await memory.settled()
         assert await memory.texts("西湖")

@@ -75,7 +75,7 @@ async def test_a_reminder_waits_until_the_guards_end_and_its_receipt_says_so(wor
             return gewe.texts(FRIEND)[-1]
 
         async def judge_is_idle():
-            return (await judge.get("/standing")).json()["backlog"] == 0
+            return (await judge.get("/backlog")).json()["backlog"] == 0
 
         judge = product.apis[Service.JUDGE]
         jump(product, 1, 2)

@@ -79,7 +79,7 @@ async def test_an_endpoint_that_knows_only_how_to_send_counts_as_online(outbox, 
         assert (await outbox.say("在的"))["state"] == "sent"
 
     assert await outbox.causes() == []
-    assert (await outbox.get("/standing"))["violations"] == []
+    assert (await outbox.get("/backlog"))["violations"] == []
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ from yanshi_runtime.http import fetching
 from yanshi_runtime.http.ports import LOOPBACK
 from yanshi_runtime.http.proxies import no_proxy
 from yanshi_runtime.media.store import media_hash
-from yanshi_runtime.service.marks import RESTORED, set_mark
+from yanshi_runtime.service.moments import RESTORED, set_moment
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP, failure
 from yanshi_testkit.fakes.recorder import Recorder
 from yanshi_testkit.fakes.server import Response
@@ -215,7 +215,7 @@ async def test_after_a_restore_nothing_old_is_fetched(outbox, gewe):
     await outbox.stop()
     outbox.clock.advance(minutes=1)
     with sqlite_engine(sqlite_path(outbox.settings.data_dir, Service.OUTBOX)).begin() as database:
-        set_mark(Tx(database), RESTORED, outbox.clock.now())
+        set_moment(Tx(database), RESTORED, outbox.clock.now())
     await outbox.start()
     await outbox.publish(replayed.model_copy(update={"archived_at": outbox.clock.now()}))
 
@@ -250,7 +250,7 @@ async def test_a_look_up_whose_answer_cannot_be_read_is_logged_with_its_stack(ou
 async def test_a_restore_dated_by_a_clock_that_was_ahead_mutes_nothing(outbox):
     await outbox.stop()
     with sqlite_engine(sqlite_path(outbox.settings.data_dir, Service.OUTBOX)).begin() as database:
-        set_mark(Tx(database), RESTORED, outbox.clock.now() + timedelta(days=1))
+        set_moment(Tx(database), RESTORED, outbox.clock.now() + timedelta(days=1))
     await outbox.start()
     assert (await outbox.say("在的"))["state"] == "sent"
     outbox.clock.advance(hours=-1)

@@ -40,7 +40,7 @@ async def test_a_cursor_moves_only_after_ingest_has_the_frames_and_outlives_a_re
     fake.push(ilink.poll("在吗"))
 
     async def journalled():
-        return (await outbox.get("/standing"))["backlog"]
+        return (await outbox.get("/backlog"))["backlog"]
 
     await eventually(journalled)
     await asyncio.sleep(0.4)

@@ -19,7 +19,7 @@ from yanshi_responder.tools.skills.jail import ScriptJail
 from yanshi_runtime.database.opening import open_databases
 from yanshi_runtime.http import fetching
 from yanshi_runtime.http.ports import free_port
-from yanshi_runtime.service.marks import RESTORE_UNSETTLED, RESTORED, set_mark
+from yanshi_runtime.service.moments import RESTORE_UNSETTLED, RESTORED, set_moment
 from yanshi_testkit.data.samples import granted, line, snapshot
 from yanshi_testkit.fakes.gewe import FRIEND
 from yanshi_testkit.fakes.server import Response, Server
@@ -274,7 +274,7 @@ async def test_a_restore_makes_a_waiting_call_unknown(world, model):
         async with open_databases(responder.settings, [Service.RESPONDER]) as databases:
             [database] = databases.values()
             for mark in (RESTORED, RESTORE_UNSETTLED):
-                await database.write(lambda tx, mark=mark: set_mark(tx, mark, datetime.now(UTC)))
+                await database.write(lambda tx, mark=mark: set_moment(tx, mark, datetime.now(UTC)))
         await responder.start()
         late = await responder.api.post("/accounts/main/actions/1", json={"confirm": True})
         assert (late.status_code, await states(responder)) == (404, ["unknown"])

@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement
 from yanshi_contracts.common.words import Phrase
 from yanshi_runtime.database.transaction import Tx, dump_json
 from yanshi_runtime.errors import Outage
-from yanshi_runtime.service.marks import get_mark, set_mark
+from yanshi_runtime.service.moments import get_moment, set_moment
 
 T = TypeVar("T")
 
@@ -60,10 +60,10 @@ class Database(ABC):
     async def ready(self) -> None:
         """Raise `Outage` unless the database answers and, after a fault, takes a write again."""
         if self._has_faulted:
-            await self.write(lambda tx: set_mark(tx, _WRITABLE, datetime.now(UTC)))
+            await self.write(lambda tx: set_moment(tx, _WRITABLE, datetime.now(UTC)))
             self._has_faulted = False
         else:
-            await self.read(lambda tx: get_mark(tx, _WRITABLE))
+            await self.read(lambda tx: get_moment(tx, _WRITABLE))
 
     @abstractmethod
     async def read(self, work: Callable[[Tx], T]) -> T: ...

@@ -52,12 +52,12 @@ class Tombstones:
 
     @cached_property
     def or_forgotten(self) -> "Tombstones":
-        """Also those who asked to be forgotten, for whatever a model may be shown."""
+        """Adds the people who asked to be forgotten, for whatever a model may be shown."""
         return Tombstones(self._acts, kinds=(Act.ERASURE, Act.FORGET))
 
     @staticmethod
     def load(tx: Tx) -> "Tombstones":
-        """No erasure commits between this and the end of the transaction. Call it first."""
+        """Reads the tombstones, and holds off erasure until the commit. Call it first."""
         if Tombstones not in tx.shared:
             tx.lock_shared(_LOCK)
             acts = [_act(row) for row in tx.rows(_OF_PEOPLE)]
@@ -110,7 +110,7 @@ def add_tombstone(tx: Tx, act: WordsWithdrawn) -> bool:
 
 
 def was_carried_out(tx: Tx, act: WordsWithdrawn) -> bool:
-    """A person can say more and be erased again. A message or a memory goes only once."""
+    """Returns whether the act is done. Only a person can say more, and be erased again."""
     earlier = tx.scalar(_WHEN, **_key(act))
     return earlier is not None and (act.at <= earlier or not act.person)
 

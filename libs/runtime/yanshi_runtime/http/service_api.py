@@ -29,9 +29,9 @@ _MAX_FIELDS = 32
 def service_api(context: ServiceContext, wiring: Wiring) -> FastAPI:
     routes = wiring.routes()
 
-    @routes.get("/standing", include_in_schema=False)
-    async def standing() -> BacklogReport:
-        return await context.standing(wiring)
+    @routes.get("/backlog", include_in_schema=False)
+    async def backlog() -> BacklogReport:
+        return await context.backlog_report(wiring)
 
     @routes.get("/changes", include_in_schema=False)
     async def list_changes(paging: Paging) -> Page[Change]:

@@ -29,7 +29,13 @@ from yanshi_runtime.messaging.journal import Journal
 from yanshi_runtime.messaging.retries import SetAsideItems
 from yanshi_runtime.messaging.set_aside import FailedEvents, count_retrying, set_aside_report
 from yanshi_runtime.service.idle import wait_for_idle_loop
-from yanshi_runtime.service.marks import RESTORE_UNSETTLED, RESTORED, get_mark, set_mark, take_mark
+from yanshi_runtime.service.moments import (
+    RESTORE_UNSETTLED,
+    RESTORED,
+    clear_moment,
+    get_moment,
+    set_moment,
+)
 from yanshi_runtime.service.restore import MAX_HORIZON_LEAD
 from yanshi_runtime.service.tasks import cancel_all
 from yanshi_runtime.settings.root import Settings
@@ -57,7 +63,7 @@ class Wiring:
 
     routes: Callable[[], "APIRouter"]
     """Imports and builds its part of the API, with paths from below `/api/v1`, on first use."""
-    standing: Callable[[Tx], BacklogReport]
+    backlog: Callable[[Tx], BacklogReport]
     """Its backlog and violations. Scripts poll this, so it must be cheap."""
     privacy: Privacy
     """What its tables hold, from which erasure and retention follow."""
@@ -180,9 +186,9 @@ class ServiceContext:
         self.bus.connected()
         await self.database.ready()
 
-    async def standing(self, wiring: Wiring) -> BacklogReport:
+    async def backlog_report(self, wiring: Wiring) -> BacklogReport:
         self.journal.hurry()
-        return await self.database.read(partial(self._standing, wiring))
+        return await self.database.read(partial(self._backlog_report, wiring))
 
     async def handled(self, *conditions: Any, timeout_s: float) -> None:
         """Wait until every consumer has handled the matching rows now in the journal."""
@@ -206,7 +212,7 @@ class ServiceContext:
             if await self.database.write(partial(self._settle_restore, wiring)):
                 await self.eraser.sweep()
                 await self.database.scrub()
-                await self.database.write(lambda tx: take_mark(tx, RESTORE_UNSETTLED))
+                await self.database.write(lambda tx: clear_moment(tx, RESTORE_UNSETTLED))
             for resource in self._resources:
                 await stack.enter_async_context(resource)
             stack.enter_context(before_each_scrape(partial(self._measure, wiring)))
@@ -234,17 +240,17 @@ class ServiceContext:
         self.bus.subscribe(self.service, kind, consumer.receive)
         self.background(consumer.run)
 
-    def _standing(self, wiring: Wiring, tx: Tx) -> BacklogReport:
-        own = wiring.standing(tx)
+    def _backlog_report(self, wiring: Wiring, tx: Tx) -> BacklogReport:
+        own = wiring.backlog(tx)
         violations = [f"{self.service}: {v}" for v in (*own.violations, *set_aside_report(tx))]
         unsettled = own.backlog + tx.count(journal) + count_retrying(tx)
         return own.model_copy(update={"backlog": unsettled, "violations": tuple(violations)})
 
     async def _measure(self, wiring: Wiring) -> None:
         def read(tx: Tx) -> None:
-            standing = self._standing(wiring, tx)
-            backlog.labels(self.service).set(standing.backlog)
-            violated.labels(self.service).set(len(standing.violations))
+            report = self._backlog_report(wiring, tx)
+            backlog.labels(self.service).set(report.backlog)
+            violated.labels(self.service).set(len(report.violations))
             journalled.labels(self.service).set(tx.count(journal))
             if wiring.measure is not None:
                 wiring.measure(tx)
@@ -285,11 +291,11 @@ class ServiceContext:
             await self.eraser.expire(self.clock.now() - timedelta(days=days))
 
     def _settle_restore(self, wiring: Wiring, tx: Tx) -> bool:
-        self._restored_at, now = get_mark(tx, RESTORED) or LONG_AGO, self.clock.now()
+        self._restored_at, now = get_moment(tx, RESTORED) or LONG_AGO, self.clock.now()
         if self._restored_at > now + _RESTORE_AHEAD_AT_MOST:
             self._restored_at = now
-            set_mark(tx, RESTORED, now)
-        if get_mark(tx, RESTORE_UNSETTLED) is None:
+            set_moment(tx, RESTORED, now)
+        if get_moment(tx, RESTORE_UNSETTLED) is None:
             return False
         if wiring.settle_restore is not None:
             wiring.settle_restore(tx)

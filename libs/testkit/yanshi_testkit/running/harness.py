@@ -165,7 +165,7 @@ class Alone:
 
     async def settled(self) -> None:
         async def is_idle() -> bool:
-            return bool((await self.get("/standing"))["backlog"] == 0)
+            return bool((await self.get("/backlog"))["backlog"] == 0)
 
         await eventually(is_idle)
 

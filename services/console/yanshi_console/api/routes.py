@@ -38,7 +38,7 @@ def routes(settings: Settings, upstreams: Upstreams) -> APIRouter:
     async def backlog_reports() -> dict[Service, BacklogReport]:
         # In the order that work flows, so that none slips past between two reads.
         return {
-            each: await upstreams.read(each, "/standing", BacklogReport)
+            each: await upstreams.read(each, "/backlog", BacklogReport)
             for each in STATEFUL_SERVICES
         }
 

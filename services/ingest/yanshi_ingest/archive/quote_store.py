@@ -7,7 +7,7 @@ from yanshi_contracts.ingest.messages import Quote
 from yanshi_ingest.tables import logins, messages
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
-from yanshi_runtime.service.marks import RESTORED, get_mark
+from yanshi_runtime.service.moments import RESTORED, get_moment
 from yanshi_runtime.text.incoming import cut
 
 _m = messages.c
@@ -42,4 +42,4 @@ def resolve(tx: Tx, account: str, chat: str, quoted: Quote) -> Fields:
 def _is_untraceable(tx: Tx, account: str, quoted: Quote) -> bool:
     """Whether a restore may have lost this line of the twin's, and so whose words it repeats."""
     is_own = tx.count(logins, logins.c.account == account, logins.c.self_id == quoted.sender)
-    return bool(is_own) and get_mark(tx, RESTORED) is not None
+    return bool(is_own) and get_moment(tx, RESTORED) is not None

@@ -13,14 +13,15 @@ RESTORE_UNSETTLED = "restore unsettled"
 """Present from a restore until the service's next start has ended the work that it left open."""
 
 
-def get_mark(tx: Tx, name: str) -> datetime | None:
+def get_moment(tx: Tx, name: str) -> datetime | None:
     at: datetime | None = tx.scalar(select(marks.c.at).where(marks.c.name == name))
     return at
 
 
-def set_mark(tx: Tx, name: str, at: datetime) -> None:
+def set_moment(tx: Tx, name: str, at: datetime) -> None:
     tx.upsert(marks, [{"name": name, "at": at}])
 
 
-def take_mark(tx: Tx, name: str) -> bool:
+def clear_moment(tx: Tx, name: str) -> bool:
+    """Deletes the moment, and returns whether it was there."""
     return tx.execute(delete(marks).where(marks.c.name == name)).rowcount == 1
