@@ -142,7 +142,7 @@ async def test_a_token_that_the_bridge_refuses_alerts_once_with_a_cure_that_exis
     await eventually(lambda: len(fake.called("refused")) == 2)
 
     [alert] = await outbox.items(f"{MAIN}/alerts")
-    assert "refused the token" in alert["body"] and "yanshi login" not in alert["body"]
+    assert "不认这个 token" in alert["body"] and "yanshi login" not in alert["body"]
     fake.token = right
 
     async def is_back():

@@ -98,6 +98,7 @@ class Driver(ABC):
     kinds: frozenset[Kind] = frozenset()
     """What it can send besides text."""
     can_quote = False
+    has_buttons = False
     listens = False
     """Whether we open the connection that messages come by."""
 
@@ -123,12 +124,17 @@ class Driver(ABC):
     def fit(self, chat: str, bubble: Bubble) -> Bubble:
         """Returns the bubble without what this endpoint cannot send, before any attempt."""
         if bubble.kind in self.kinds and self.can_reuse(bubble.sticker):
-            return bubble.model_copy(update={"quote": None, "mentions": ()})
+            return bubble.model_copy(update={"quote": None, "mentions": (), "buttons": ()})
         # A comma would make one id several, and nothing may call a whole group.
         people = [m for m in bubble.mentions if m.id not in _EVERYONE and "," not in m.id]
         quote = bubble.quote if self.can_quote and bubble.quote and bubble.quote.id else None
         is_private = self.app.group_by_id(chat) is False
-        return Bubble(text=bubble.text, quote=quote, mentions=() if is_private else tuple(people))
+        return Bubble(
+            text=bubble.text,
+            quote=quote,
+            mentions=() if is_private else tuple(people),
+            buttons=bubble.buttons if self.has_buttons else (),
+        )
 
     def can_reuse(self, sticker: str | None) -> bool:
         return True

@@ -23,6 +23,14 @@ class Attachment(Contract):
     name: str = "file"
 
 
+class Button(Contract):
+    """A press arrives once, as a message of the owner's in that chat with `command` as its text."""
+
+    label: str = Field(min_length=1, max_length=20)
+    command: str = Field(min_length=1, max_length=16)
+    """Short, since Telegram carries 64 bytes."""
+
+
 class Bubble(Contract):
     """One message of a reply. What its endpoint cannot send goes out as the text alone."""
 
@@ -33,6 +41,8 @@ class Bubble(Contract):
     sticker: str | None = None
     """The `sticker` of a message that the same account has heard."""
     attachment: Attachment | None = None
+    buttons: tuple[Button, ...] = Field(default=(), max_length=8)
+    """For the owner's chat. A channel without buttons leaves them out."""
 
     @model_validator(mode="before")
     @classmethod
