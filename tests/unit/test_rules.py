@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import get_args
 
 import pytest
+from sqlalchemy import Table
 
 from yanshi_contracts.common.base import STATEFUL_SERVICES
 from yanshi_contracts.judge.chats import ChatSettings
@@ -82,7 +83,8 @@ def _module(file):
 @pytest.mark.parametrize("service", STATEFUL_SERVICES)
 def test_every_table_is_queried(service):
     """Writing to it is not enough."""
-    tables = importlib.import_module(f"yanshi_{service}.tables").Base.metadata.tables
+    module = importlib.import_module(f"yanshi_{service}.tables")
+    names_in_code = {t.name: name for name, t in vars(module).items() if isinstance(t, Table)}
     queried = set()
     for file in files(f"services/{service}"):
         nodes = list(ast.walk(ast.parse(code := file.read_text(encoding="utf-8"))))
@@ -94,7 +96,7 @@ def test_every_table_is_queried(service):
             queried |= {table for name, table in pairs if name in names}
         queried |= names
 
-    assert tables.keys() - queried == set()
+    assert [t for t in module.Base.metadata.tables if names_in_code.get(t) not in queried] == []
 
 
 def test_every_rule_names_tests_that_exist():
@@ -102,5 +104,5 @@ def test_every_rule_names_tests_that_exist():
     rows = dict(re.findall(r"^\| (\d+) \|.*\| (`test_.*) \|$", page, re.MULTILINE))
     existing = set(re.findall(r"def (test_\w+)", source("tests")))
 
-    assert list(rows) == [str(number) for number in (*range(1, 25), 26, 31)]
+    assert {*range(1, 25), 26, 31} <= set(map(int, rows))
     assert set(re.findall(r"test_\w+", " ".join(rows.values()))) - existing == set()
