@@ -104,7 +104,7 @@ async def test_the_ranking_counts_the_archive_less_those_who_left_it_or_were_era
     (await product.api.delete(f"{MAIN}/people/wxid_y")).raise_for_status()
     assert "小满" not in str(await product.items(f"{MAIN}/sends", chat=chat))
     board = await answer(product, "#昨日水群榜", chat)
-    assert "摸鱼王：老许" in board and "1 人，2 条" in board
+    assert "摸鱼王" not in board and "王位空悬" in board and "1 人，2 条" in board
 
 
 async def test_the_owner_runs_a_chat_by_its_name_and_a_digest_passes_the_gate(product):

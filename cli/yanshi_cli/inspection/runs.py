@@ -9,7 +9,7 @@ from yanshi_cli.inspection.costs import spent
 from yanshi_cli.terminal import show, show_table
 from yanshi_contracts.judge.runs import RunInFull
 from yanshi_contracts.judge.turns import Snapshot, Verdict
-from yanshi_prompts.transcript import Transcript, as_data
+from yanshi_prompts.transcript import Transcript, as_data, told_lines
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.http.api_client import ApiClient
 from yanshi_runtime.settings.root import Settings
@@ -106,7 +106,10 @@ def _seen(snapshot: Snapshot) -> Iterator[str]:
             " → ".join(as_data(line.text) for line in each.lines)
             for each in snapshot.recalled.examples
         ],
-        "How they get on": list(map(transcript.relationship, snapshot.recalled.relationships)),
+        "How they get on": transcript.relationships(
+            snapshot.recalled.relationships, snapshot.relations
+        ),
+        "You had told it": told_lines(snapshot),
     }
     for heading, lines in parts.items():
         if any(lines):

@@ -12,12 +12,14 @@ from zoneinfo import ZoneInfo
 
 from yanshi_contracts.common.words import Language, say
 from yanshi_contracts.ingest.messages import Origin
+from yanshi_contracts.judge.about import Relation
 from yanshi_contracts.judge.turns import Line, Snapshot
 from yanshi_contracts.memory.recall import Recalled, Relationship
 from yanshi_runtime.channels import channel
 
 MAX_NAME_CHARS = 40
 
+_BOND = ("relation", "closeness", "calls_them", "calls_twin", "mood")
 _UNSAFE = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+|[「」]|<[|｜]")
 _SAFE = {"「": "“", "」": "”", "<|": "<¦", "<｜": "<¦"}
 
@@ -79,18 +81,22 @@ class Transcript:
             source = self._speaker(item)
         return f"[{' '.join(self.local(item.at))}] {source}: {as_data(item.text)}"
 
-    def relationship(self, bond: Relationship) -> str:
-        details = {
-            "prompts.bond.closeness": str(bond.closeness),
-            "prompts.bond.calls_them": bond.calls_them,
-            "prompts.bond.calls_twin": bond.calls_twin,
-            "prompts.bond.mood": bond.mood,
-        }
-        return f"「{self.name(bond.person)}」 " + "; ".join(
-            say(self._language, code, value=as_data(value))
-            for code, value in details.items()
-            if value
-        )
+    def relationships(self, learnt: Iterable[Relationship], told: Iterable[Relation]) -> list[str]:
+        """Returns a line for each person. What the owner confirmed outranks what was learnt."""
+        known: dict[str, dict[str, object]] = {}
+        sources: list[Relationship | Relation] = [*learnt, *told]
+        for each in sources:
+            given = {name: value for name, value in vars(each).items() if value not in ("", None)}
+            known.setdefault(each.person, {}).update(given)
+        return [
+            f"「{self.name(person)}」 "
+            + "; ".join(
+                say(self._language, f"prompts.bond.{name}", value=as_data(str(details[name])))
+                for name in _BOND
+                if name in details
+            )
+            for person, details in known.items()
+        ]
 
     def local(self, at: datetime) -> tuple[str, str]:
         return _local(int(at.timestamp()) // 60, self._timezone)
@@ -140,20 +146,17 @@ def describe_scene(snapshot: Snapshot, transcript: Transcript | None = None) -> 
     recalled = [transcript.recalled(item) for item in sorted(found.items, key=lambda item: item.at)]
     weekday = weekday_name(language, snapshot.at.astimezone(ZoneInfo(snapshot.timezone)))
     omitted = say(language, "prompts.omitted", count=snapshot.omitted) if snapshot.omitted else ""
-    place = "prompts.group" if snapshot.in_group else "prompts.private"
     return sections(
         {
-            say(language, "prompts.place"): [
-                say(language, place, app=channel(snapshot.endpoint).app.name)
-            ],
+            say(language, "prompts.place"): [_describe_place(snapshot)],
             say(language, "prompts.summary"): [as_data(snapshot.summary)],
             say(language, "prompts.context"): [
                 say(language, "prompts.cut") if snapshot.is_cut else "",
                 *context,
             ],
-            say(language, "prompts.relationships"): [
-                transcript.relationship(each) for each in found.relationships
-            ],
+            say(language, "prompts.relationships"): transcript.relationships(
+                found.relationships, snapshot.relations
+            ),
             say(language, "prompts.recalled"): [
                 *recalled,
                 say(language, "prompts.partial") if found.partial else "",
@@ -166,6 +169,16 @@ def describe_scene(snapshot: Snapshot, transcript: Transcript | None = None) -> 
             ],
         }
     )
+
+
+def _describe_place(snapshot: Snapshot) -> str:
+    language, app = snapshot.language, channel(snapshot.endpoint).app.name
+    if not snapshot.in_group:
+        return say(language, "prompts.private", app=app)
+    if not snapshot.chat_name:
+        return say(language, "prompts.group", app=app)
+    name = as_data(snapshot.chat_name[:MAX_NAME_CHARS])
+    return say(language, "prompts.named_group", app=app, name=name)
 
 
 def sections(bodies: Mapping[str, Sequence[str]]) -> str:

@@ -21,7 +21,7 @@ from yanshi_ingest.archive.erasure_leader import ErasureLeader
 from yanshi_ingest.archive.group_store import Groups
 from yanshi_ingest.archive.writer import Archive
 from yanshi_ingest.browsing.tally_store import Tallies
-from yanshi_ingest.contacts import store as contacts
+from yanshi_ingest.contacts.learning import NameLearner
 from yanshi_ingest.contacts.name_requests import NameRequests
 from yanshi_ingest.imports.announcer import Announcer
 from yanshi_ingest.receiving import webhook
@@ -81,7 +81,7 @@ def wire(context: ServiceContext) -> Wiring:
     context.consume(TurnFinished, echo_store.expect)
     context.consume(SendSettled, archive.add_sends, linger_s=0.05)
     context.consume(AccountIdentified, logins.note_identified)
-    context.consume(NamesLearnt, contacts.learn)
+    context.consume(NamesLearnt, NameLearner(Groups(settings), journal).learn)
     context.consume(MediaStored, amendment_store.add_media, linger_s=0.05)
     context.consume(
         MessageDescribed,

@@ -7,6 +7,7 @@ from sqlalchemy import and_, case, null, or_, select, update
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatChange, Mode
 from yanshi_judge import tables
+from yanshi_judge.about import store as about_store
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.messages import withdrawn
@@ -97,6 +98,9 @@ TABLES: tuple[Declaration, ...] = (
     Words(descriptions, None, people=("sender", "chat"), expires_by="archived_at", acts=_UNSEEN),
     _SUMMARIES,
     Words(waiting, None, people=("cue",), expires_by=None),
+    Words(tables.relations, None, people=("person",), expires_by=None),
+    # `Withdrawals` also follows a revoke, and takes an erased person out of each audience.
+    Words(tables.statements, None, people=("said_by",), expires_by="until"),
     Words(unranked, None, people=("person",), expires_by=None),
     Words(
         schedules, ENDED, ("chat", "people"), expires_by=None, only=[schedules.c.routine.is_(None)]
@@ -129,6 +133,7 @@ class Withdrawals:
         return Privacy(tables=TABLES, begin=self._begin, finish=self._finish)
 
     def _begin(self, tx: Tx, act: WordsWithdrawn) -> None:
+        about_store.withdraw(tx, act)
         if act.kind is Act.ERASURE and act.person:
             self._end_turns(tx, act)
             self._follow_up(tx, act)

@@ -46,6 +46,8 @@ class ChatRow(Base, table=True):
     own: str | None
     """The settings that were given for this very chat, as JSON."""
     version: int | None
+    name: str | None
+    """What a group calls itself."""
     pause: str | None
     """The guard that holds until `paused_until`."""
     paused_until: datetime | None
@@ -261,6 +263,40 @@ class CallerRow(Base, table=True):
     """When the owner was told, in seconds since 1970."""
 
 
+class StatementRow(Base, table=True):
+    """Something that the owner has told the twin of their life."""
+
+    __tablename__ = "statements"
+    __table_args__ = (Index("statements_key", "account", "name", unique=True),)
+
+    seq: int | None = serial()
+    account: str
+    name: str
+    text: str
+    chats: list[str] = json_field()
+    """The audience."""
+    until: datetime | None
+    at: datetime
+    said_by: str | None
+    """The owner's id, if the statement was made in their chat."""
+    said_in: str | None
+    """A digest of that line's account, chat and id, by which a revoke finds the statement."""
+
+
+class RelationRow(Base, table=True):
+    """What a person is to the owner, as the owner confirmed it."""
+
+    __tablename__ = "relations"
+    __table_args__ = (Index("relations_key", "account", "person", unique=True),)
+
+    seq: int | None = serial()
+    account: str
+    person: str
+    relation: str
+    calls_them: str
+    closeness: int | None
+
+
 class UsageRow(Base, table=True):
     """What one role spent on one run, or on other work for a chat."""
 
@@ -290,3 +326,5 @@ usage = table_of(UsageRow)
 schedules = table_of(ScheduleRow)
 unranked = table_of(UnrankedRow)
 callers = table_of(CallerRow)
+statements = table_of(StatementRow)
+relations = table_of(RelationRow)

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from yanshi_contracts.common.model_calls import TokensSpent
+from yanshi_contracts.ingest.contacts import GroupNamed
 from yanshi_contracts.ingest.messages import MessageArchived, MessageDescribed
 from yanshi_contracts.judge.schedules import CancelSchedule, ListSchedules, MakeSchedule
 from yanshi_contracts.judge.turns import MayDescribe, MaySend, TurnFinished
@@ -12,6 +13,7 @@ from yanshi_contracts.outbox.sends import SendSettled
 from yanshi_contracts.responder.diary import DayRuns
 from yanshi_contracts.responder.tools import LookUp, MessageRequested
 from yanshi_judge import audit, erasure
+from yanshi_judge.chats import store as chats
 from yanshi_judge.chats import usage_store
 from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.commands import CommandParts
@@ -107,6 +109,7 @@ def wire(context: ServiceContext) -> Wiring:
     context.hold(summary_model)
     context.consume(MessageArchived, messages.hear)
     context.consume(MessageDescribed, messages.hear_descriptions)
+    context.consume(GroupNamed, chats.name_groups)
     context.consume(TurnFinished, endings.finished, linger_s=0.2)
     context.consume(SendSettled, endings.settled)
     context.consume(TokensSpent, partial(usage_store.record, settings), linger_s=0.2)

@@ -236,12 +236,12 @@ async def test_a_fortnight_fires_each_routine_once_and_none_where_it_must_not(ju
 
     await judge.stop()
     await start_two_replicas()
-    await judge.hear(paused, text="闭嘴")
+    await judge.hear(paused, text="闭嘴", mentions_me=True)
     await judge.live_until(day(1, 6))
     await judge.hear(GROUP, night)
     for number in range(1, 15):
         await judge.live_until(day(number, 8))
-        await judge.hear(paused, text="闭嘴")
+        await judge.hear(paused, text="闭嘴", mentions_me=True)
         await judge.hear(GROUP, night, paused, count=5)
         for hour in (11, 15, 19, 21):
             judge.jump(day(number, hour))
@@ -332,7 +332,7 @@ async def test_the_owner_is_told_of_a_reminder_that_never_goes_out(judge):
 async def test_a_clock_that_was_ahead_leaves_no_hush_window_or_schedule_behind(judge):
     await judge.make(cron="0 9 * * *", say="早", if_late="skip")
     await judge.live_until(day(20, 12))
-    await judge.hear(GROUP, text="闭嘴")
+    await judge.hear(GROUP, text="闭嘴", mentions_me=True)
     await judge.set_chat(FRIEND, quiet_ms=60_000, max_wait_ms=60_000)
     await judge.publish(message(at=judge.clock.now(), archived_at=judge.clock.now()))
     await judge.stop()

@@ -38,3 +38,14 @@ class NamesLearnt(Event):
     account: str
     chat: Contact
     members: tuple[Contact, ...] = ()
+
+
+class GroupNamed(Event):
+    """A group's own name is known, or has changed. It is never the owner's remark."""
+
+    subject: ClassVar[str] = "yanshi.event.group.named.v1"
+    consumers: ClassVar[tuple[Service, ...]] = (Service.JUDGE,)
+
+    account: str
+    chat: str
+    name: str

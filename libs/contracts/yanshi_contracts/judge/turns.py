@@ -9,7 +9,7 @@ from yanshi_contracts.common.base import Contract, Event, Request, Service
 from yanshi_contracts.common.model_calls import ModelCall, ModelFailure, Usage
 from yanshi_contracts.common.words import Language, Phrase, verbatim
 from yanshi_contracts.ingest.messages import Joined, Origin, Quote
-from yanshi_contracts.judge.about import Told
+from yanshi_contracts.judge.about import Relation, Told
 from yanshi_contracts.judge.chats import ChatSettings
 from yanshi_contracts.judge.habits import Habit
 from yanshi_contracts.judge.personas import Persona
@@ -106,6 +106,10 @@ class Snapshot(Contract):
     persona: Persona | None
     """Null only with a script."""
     language: Language = "zh"
+    chat_name: str = ""
+    """A group's own name. It is never the owner's remark."""
+    relations: tuple[Relation, ...] = ()
+    """What those who are answered are to the owner."""
     about: tuple[Told, ...] = ()
     """What the owner has told this chat's audience of their life."""
     summary: str = ""

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from yanshi_ingest.api import archive, browsing, history, unread
+from yanshi_ingest.api import archive, browsing, history, relations, unread
 from yanshi_ingest.archive.erasure_leader import ErasureLeader
 from yanshi_ingest.archive.group_store import Groups
 from yanshi_ingest.archive.writer import Archive
@@ -25,5 +25,6 @@ def routes(
     browsing.add_routes(router, database, Groups(settings))
     archive.add_routes(router, settings, database, context.clock, writer, intake, logins, erasure)
     history.add_routes(router, context, announcer)
+    relations.add_routes(router, settings, database)
     unread.add_routes(router, database)
     return router

@@ -16,7 +16,7 @@ from yanshi_contracts.outbox.endpoints import EndpointSignalled, FrameHeard, Red
 from yanshi_ingest.archive import amendment_store
 from yanshi_ingest.archive.group_store import Groups
 from yanshi_ingest.archive.writer import Archive, Heard
-from yanshi_ingest.contacts import store as contacts
+from yanshi_ingest.contacts.learning import NameLearner
 from yanshi_ingest.contacts.name_requests import NameRequests
 from yanshi_ingest.receiving import unread_store
 from yanshi_ingest.receiving.logins import Logins
@@ -49,6 +49,7 @@ class Intake:
         self._journal = journal
         self._archive = archive
         self._groups = Groups(settings)
+        self._names = NameLearner(self._groups, journal)
         self._logins = logins
         self._decoder = decoder
         self._name_requests = name_requests
@@ -112,7 +113,7 @@ class Intake:
         self._journal.emit(tx, [event])
 
     def _add_contact(self, tx: Tx, account: str, contact: Contact) -> None:
-        contacts.name(tx, account, contact)
+        self._names.name(tx, account, contact)
         if self._groups.has(tx, account, contact.id):
             tx.after_commit(partial(self._name_requests.changed, account, contact.id))
 

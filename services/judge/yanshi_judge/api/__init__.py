@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from yanshi_judge.api import chats, personas, runs, schedules
+from yanshi_judge.api import about, chats, personas, runs, schedules
 from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.schedules.requests import ScheduleRequests
 from yanshi_judge.turns.drafts import Drafts
@@ -21,6 +21,7 @@ def routes(
     settings, clock, database = context.settings, context.clock, context.database
     personas.add_routes(router, settings, clock, database)
     chats.add_routes(router, settings, clock, database, scheduler, editor)
+    about.add_routes(router, settings, clock, database, editor)
     schedules.add_routes(router, database, schedule_requests)
     runs.add_routes(router, database, settings, clock, drafts)
     return router

@@ -1,7 +1,8 @@
 """Each chat's settings and state in SQL."""
 
 import json
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import lru_cache
@@ -10,6 +11,8 @@ from typing import Any
 from sqlalchemy import bindparam, or_, select, update
 
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
+from yanshi_contracts.ingest.contacts import GroupNamed
+from yanshi_contracts.judge.about import Circle
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatSettings, Mode
 from yanshi_judge.tables import ChatRow, chats, lines
 from yanshi_judge.verdicts.guards import Guard
@@ -37,6 +40,8 @@ class Chat:
     pause: Guard | None
     pulse: str | None
     cut_at: int
+    name: str
+    """A group's own name, where that is known."""
     _own: ChatRow | None
     _defaults: ChatRow | None
 
@@ -67,6 +72,7 @@ def states_of(tx: Tx, keys: Collection[ChatKey], now: datetime) -> dict[ChatKey,
             _pause(rows.get(EVERYWHERE), now) or _pause(own, now),
             own.pulse if own else None,
             (own.cut_at if own else None) or 0,
+            (own.name if own else None) or "",
             own,
             defaults,
         )
@@ -93,6 +99,21 @@ def given_settings(tx: Tx, account: str, among: Collection[str] = ()) -> dict[st
         for chat, own in given.items()
         if (account, chat) not in erased or own.get("mode") != Mode.OFF
     }
+
+
+def circles_of(tx: Tx, account: str) -> list[Circle]:
+    members = defaultdict(list)
+    for chat, own in given_settings(tx, account).items():
+        if circle := own.get("circle"):
+            members[circle].append(chat)
+    return [Circle(name=name, chats=tuple(members[name])) for name in sorted(members)]
+
+
+def name_groups(tx: Tx, named: Sequence[GroupNamed]) -> None:
+    names = {(each.account, each.chat): each.name for each in named}
+    lock_chats(tx, names)
+    for key, name in names.items():
+        put_state(tx, key, name=name)
 
 
 def save_settings(tx: Tx, key: ChatKey, own: dict[str, Any]) -> int:

@@ -7,11 +7,11 @@ from typing import Any
 
 from yanshi_contracts.ingest.messages import MessageArchived
 from yanshi_judge.commands import Command, Place, bare
-from yanshi_judge.commands.built_in import countdowns, digest, group, owners, ranking
+from yanshi_judge.commands.built_in import about, countdowns, digest, group, owners, ranking
 from yanshi_judge.commands.built_in.core import COMMANDS
 from yanshi_runtime.errors import SetupError
 
-_BUILT_IN = (countdowns, ranking, digest, group, owners)
+_BUILT_IN = (countdowns, ranking, digest, group, owners, about)
 
 
 class Registry:

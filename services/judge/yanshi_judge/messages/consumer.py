@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import lru_cache
 
@@ -16,7 +16,7 @@ from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.store import ChatKey
 from yanshi_judge.commands.built_in.core import HUSH
 from yanshi_judge.commands.registry import Registry
-from yanshi_judge.messages import description_store
+from yanshi_judge.messages import description_store, hushing
 from yanshi_judge.messages import store as lines
 from yanshi_judge.messages.store import HeardMessage
 from yanshi_judge.messages.urgent import UrgentLines
@@ -63,11 +63,14 @@ class MessageConsumer:
         in_groups = {settings[m.account, m.chat].persona or "" for m in messages if m.in_group}
         aliases = personas.aliases_of(tx, in_groups - {""})
         self.armer.heard(tx, settings)
-        heard = []
+        heard: list[HeardMessage] = []
         for message in messages:
             own = settings[message.account, message.chat]
             known = description_store.applied(tx, message) if message.describing else message
-            heard.append(self._understand(known, own, aliases.get(own.persona or "", ())))
+            understood = self._understand(known, own, aliases.get(own.persona or "", ()))
+            if understood.command == HUSH and not _is_for_twin(tx, understood, heard):
+                understood = replace(understood, command=None)
+            heard.append(understood)
 
         now = self.clock.now()
         arrivals: dict[ChatKey, list[Waiting]] = defaultdict(list)
@@ -138,6 +141,20 @@ class MessageConsumer:
                 at=message.archived_at,
                 people=[message.sender, *message.sources],
             )
+
+
+def _is_for_twin(tx: Tx, hush: HeardMessage, batch: Sequence[HeardMessage]) -> bool:
+    """Returns whether a 闭嘴 is meant for the twin. `batch` came before it, and is not stored."""
+    if hush.addressed:
+        return True
+    key = (hush.message.account, hush.message.chat)
+    unstored = [
+        hushing.LineBefore(line.sender, line.origin, line.text, addressed, line.at)
+        for line, addressed in ((each.message, each.addressed) for each in reversed(batch))
+        if (line.account, line.chat) == key
+    ]
+    stored = lines.latest_before(tx, key, hushing.LINES_BEFORE)
+    return hushing.is_for_twin(hush.message, [*unstored, *stored])
 
 
 def _revoking(notice: MessageArchived, message: str) -> WordsWithdrawn:

@@ -10,6 +10,7 @@ from sqlalchemy import Select, bindparam, select, union_all, update
 from yanshi_contracts.ingest.messages import Kind, MessageArchived, Origin, Quote
 from yanshi_contracts.outbox.sends import SendSettled, SendState
 from yanshi_judge.chats.store import ChatKey, place
+from yanshi_judge.messages.hushing import LineBefore
 from yanshi_judge.tables import lines, waiting
 from yanshi_runtime.database.tables import json_contains
 from yanshi_runtime.database.tables import tombstones as tombstone_table
@@ -164,6 +165,13 @@ def quote_if_moved_on(tx: Tx, key: ChatKey, message: str) -> Quote | None:
     if len(later) < MOVED_ON_AFTER_LINES:
         return None
     return Quote(id=line.id, sender=line.sender, sender_name=line.sender_name, text=line.text)
+
+
+def latest_before(tx: Tx, key: ChatKey, count: int) -> Sequence[LineBefore]:
+    """Returns who said the chat's last lines, latest first."""
+    c = lines.c
+    latest = select(c.sender, c.origin, c.text, c.addressed, c.at).filter_by(**place(key))
+    return tx.rows_as(LineBefore, latest.order_by(c.seq.desc()).limit(count))
 
 
 def last_times(tx: Tx, key: ChatKey) -> tuple[datetime | None, datetime | None]:

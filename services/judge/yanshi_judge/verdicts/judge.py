@@ -12,6 +12,7 @@ from yanshi_contracts.judge.chats import Mode, Speak
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import SendPolicy, Snapshot, Verdict
 from yanshi_contracts.memory.recall import Recollection
+from yanshi_judge.about.knowledge import Knowledge, read_knowledge
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.usage_store import day_of
 from yanshi_judge.messages import store as lines
@@ -53,6 +54,7 @@ class _Facts:
     activity: ChatActivity
     dropped: Collection[str]
     """The window of the last reply, if that was never sent."""
+    knowledge: Knowledge
 
 
 @dataclass(frozen=True)
@@ -153,6 +155,9 @@ class Judge:
             timezone=self.settings.accounts[run.account].timezone,
             endpoint=self.settings.accounts[run.account].endpoint,
             chat=run.chat,
+            chat_name=facts.chat.name,
+            about=facts.knowledge.about,
+            relations=facts.knowledge.relations,
             settings=settings,
             persona=persona,
             language=settings.language or building.language_of(scene, persona.prompt),
@@ -227,13 +232,17 @@ def _read_facts(run: RunRow, now: datetime, tx: Tx) -> _Facts:
     key = (run.account, run.chat)
     chat = chats.state_of(tx, key, now)
     name, activity = chat.settings.persona, activity_store.activity_of(tx, key, chat)
+    rows = lines.around(tx, key, run.messages, after=chat.cut_at, context=building.MAX_LINES)
+    window = set(run.messages)
+    speakers = [row.sender for row in rows if row.id in window and row.text is not None]
     return _Facts(
         chat,
         personas.named(tx, name) if name else None,
         summary_store.summary_of(tx, key) if chat.cut_at else Summary(),
-        lines.around(tx, key, run.messages, after=chat.cut_at, context=building.MAX_LINES),
+        rows,
         activity,
         window_if_unsent(tx, activity.droppable_run) if activity.droppable_run else (),
+        read_knowledge(tx, key, chat, speakers, now),
     )
 
 

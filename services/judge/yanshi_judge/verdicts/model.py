@@ -10,7 +10,7 @@ from yanshi_contracts.common.words import Phrase, phrase, say
 from yanshi_contracts.ingest.messages import Origin
 from yanshi_contracts.judge.turns import Snapshot, Verdict
 from yanshi_contracts.memory.recall import SearchWords
-from yanshi_judge.snapshots.building import RECENT_LINES
+from yanshi_judge.snapshots.latest import latest_lines
 from yanshi_prompts.transcript import describe_persona, describe_scene, without_history
 from yanshi_runtime.models.client import ModelClient
 from yanshi_runtime.models.endpoint import Messages
@@ -79,7 +79,7 @@ async def ask_judge(
 def judge_prompt(snapshot: Snapshot) -> list[dict[str, Any]]:
     """Returns the prompt, with only the latest lines: most verdicts lead to no reply."""
     assert snapshot.persona is not None
-    language, recent = snapshot.language, snapshot.context[-RECENT_LINES:]
+    language, recent = snapshot.language, latest_lines(snapshot)
     is_cut = snapshot.is_cut or len(recent) < len(snapshot.context)
     scene = describe_scene(snapshot.model_copy(update={"context": recent, "is_cut": is_cut}))
     own = sum(line.origin in (Origin.TWIN, Origin.UNSURE) for line in recent)

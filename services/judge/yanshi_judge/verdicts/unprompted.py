@@ -8,6 +8,7 @@ from yanshi_contracts.common.model_calls import ModelCall
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import Snapshot, Task
 from yanshi_contracts.memory.recall import Recollection
+from yanshi_judge.about.knowledge import read_knowledge
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.kinds import is_group
 from yanshi_judge.chats.store import Chat, ChatKey
@@ -73,9 +74,13 @@ class TaskTurns:
             recalled = await self.recaller.recall(
                 key, replace(scene, shown=tuple(latest)), settings
             )
+        known = await self.database.read(lambda tx: read_knowledge(tx, key, chat, (), now))
         snapshot = Snapshot(
             at=now,
             chat=run.chat,
+            chat_name=chat.name,
+            about=known.about,
+            relations=known.relations,
             timezone=self.settings.accounts[run.account].timezone,
             endpoint=self.settings.accounts[run.account].endpoint,
             settings=settings.model_copy(update={"tools": ()}) if queued.judged else settings,

@@ -26,6 +26,10 @@ _TITLES = (
     ("划水公", "桨都抡出火星子了"),
     ("摆烂侯", "躺得稳，聊得勤"),
 )
+_LINES_FOR_A_TITLE = 4
+"""Unless somebody wrote this many, nobody is crowned."""
+_LINES_OF_A_BUSY_DAY = 20
+"""With fewer in all, no ranking comes unasked."""
 _NAMES_A_LINE = 3
 _NAME_CHARS = 20
 
@@ -54,7 +58,7 @@ async def opt(call: CommandContext) -> Step:
 
 
 async def prepare(parts: CommandParts, key: ChatKey, period: str, *, asked: bool) -> Step:
-    """Counts a period's talk. Unasked, the step says nothing if nobody spoke."""
+    """Counts a period's talk. Unasked, the step says nothing of a quiet period."""
     now = parts.settings.local_time(key[0], parts.clock.now())
     first, after = span(period, now.date())
     since, before = (datetime.combine(day, time(), now.tzinfo) for day in (first, after))
@@ -64,7 +68,8 @@ async def prepare(parts: CommandParts, key: ChatKey, period: str, *, asked: bool
         out = ranking_store.opted_out(tx, key)
         talkers = [each for each in tally.talkers if each.id not in out]
         text, named = board(f"{PERIODS[period]}水群榜（{_dates(first, after)}）", talkers)
-        return FixedReply(text, dict.fromkeys(named, now)) if talkers or asked else None
+        is_news = sum(each.messages for each in talkers) >= _LINES_OF_A_BUSY_DAY
+        return FixedReply(text, dict.fromkeys(named, now)) if is_news or asked else None
 
     return step
 
@@ -84,6 +89,7 @@ def board(heading: str, talkers: Sequence[Talker]) -> tuple[str, Collection[str]
     """Returns the words, and whom they name. People who tie share a title."""
     if not talkers:
         return f"{heading}\n一条消息都没有，王位空悬。大家居然都在认真干活。", ()
+    total = f"共 {len(talkers)} 人，{sum(each.messages for each in talkers)} 条消息"
     named: set[str] = set()
 
     def names(tied: list[Talker]) -> str:
@@ -95,12 +101,15 @@ def board(heading: str, talkers: Sequence[Talker]) -> tuple[str, Collection[str]
 
     written = [heading]
     counts = sorted({each.messages for each in talkers}, reverse=True)
+    if counts[0] < _LINES_FOR_A_TITLE:
+        most_talk = names([each for each in talkers if each.messages == counts[0]])
+        return f"{heading}\n太安静了，王位空悬。话最多的是{most_talk}{counts[0]} 条\n{total}", named
     for (title, quip), count in zip(_TITLES, counts, strict=False):
         tied = [each for each in talkers if each.messages == count]
         written.append(f"{title}：{names(tied)}{count} 条，{quip}")
     if most := max(each.stickers for each in talkers):
         written.append(f"表情包最多：{names([t for t in talkers if t.stickers == most])}{most} 个")
-    written.append(f"共 {len(talkers)} 人，{sum(each.messages for each in talkers)} 条消息")
+    written.append(total)
     return "\n".join(written), named
 
 

@@ -1,0 +1,1 @@
+"""Proposes who is who, from the archive and the owner's remarks."""

@@ -1,0 +1,29 @@
+"""Who is who, in SQL."""
+
+from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import Select, bindparam, delete, select
+
+from yanshi_contracts.judge.about import Relation
+from yanshi_judge.tables import relations
+from yanshi_runtime.database.transaction import Tx
+
+_r = relations.c
+_SHOWN = select(_r.seq, _r.person, _r.relation, _r.calls_them, _r.closeness)
+_OF_PEOPLE = _SHOWN.where(_r.account == bindparam("account"), _r.person.in_(bindparam("people")))
+
+
+def of_people(tx: Tx, account: str, people: Collection[str]) -> list[Relation]:
+    rows = tx.rows(_OF_PEOPLE, account=account, people=list(people))
+    return [Relation(**row._mapping) for row in rows]
+
+
+def listing(account: str) -> Select[*tuple[Any, ...]]:
+    return _SHOWN.where(_r.account == account)
+
+
+def put(tx: Tx, account: str, relation: Relation) -> None:
+    """Replaces what is known of a person. Lock their chat first."""
+    tx.execute(delete(relations).filter_by(account=account, person=relation.person))
+    tx.insert_new(relations, [{"account": account, **vars(relation)}])
