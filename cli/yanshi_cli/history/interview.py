@@ -21,5 +21,5 @@ def _answer(question: str) -> str:
     try:
         answer: str = typer.prompt(question, default="", show_default=False, prompt_suffix=" ")
     except typer.Abort:
-        raise SetupError("The interview was not finished. Answer it, or import history.") from None
+        raise SetupError("cli.history.interview_unfinished") from None
     return answer[:2000]

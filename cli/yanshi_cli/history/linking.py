@@ -33,7 +33,7 @@ def _chosen(names: Sequence[ExportedName], pairs: Sequence[str]) -> dict[str, st
     for pair in pairs:
         name, _, person = pair.rpartition("=")
         if not (name and person):
-            raise SetupError(f"--link takes NAME=ID, and {pair!r} is not that.")
+            raise SetupError("cli.history.bad_link", given=pair)
         if name in ids:
             chosen[ids[name]] = person
         else:

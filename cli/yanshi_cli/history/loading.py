@@ -65,4 +65,4 @@ def save(path: Path, text: str) -> None:
         with writing(path) as output:
             output.write(text.encode())
     except OSError as error:
-        raise SetupError(f"{path} cannot be written: {error.strerror}. Check --out.") from None
+        raise SetupError("cli.history.not_written", path=path, cause=error.strerror) from None

@@ -31,7 +31,7 @@ def export(client: ApiClient, name: str, version: int | None) -> None:
     versions = {each["version"]: each for each in client.items(f"{_path(name)}/versions")}
     chosen = versions.get(max(versions) if version is None else version)
     if chosen is None:
-        raise SetupError(f"The persona {name!r} has no version {version}.")
+        raise SetupError("cli.history.no_version", name=name, version=version)
     # As UTF-8 whatever the terminal's encoding, since it is meant for a file.
     sys.stdout.buffer.write(as_yaml(Persona(**chosen)).encode())
 
@@ -60,7 +60,7 @@ def use(
 ) -> None:
     account, _, chat = place.partition("/")
     if not chat:
-        raise SetupError("Name the chat as ACCOUNT/CHAT, with the chat's id from the console.")
+        raise SetupError("cli.history.bad_chat")
     path = f"/accounts/{quote(account, safe='')}/chats/{quote(chat, safe='')}"
     ensure_stored(client, name)
     settings = client.call("PUT", path, change | {"persona": name})

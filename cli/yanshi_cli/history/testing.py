@@ -20,7 +20,7 @@ def put_to_the_test(archive: Archive, ask: BlindTestAsk, consent: Consent, out: 
     if offered.may_have_seen:
         show("This persona kept no exchanges back, so it may have seen these.")
     if (offer := consent.choose(offered.offers)) is None:
-        raise SetupError("Each exchange to test on is in a chat that is off.")
+        raise SetupError("history.tasks.all_chats_off")
     what = f"{offer.exchanges} exchanges with the lines before them, others' too, each twice"
     if not consent.to_send(offer, what):
         return
@@ -32,7 +32,7 @@ def put_to_the_test(archive: Archive, ask: BlindTestAsk, consent: Consent, out: 
         show("")
     show(*spent(tested.usage))
     if tested.score is None or tested.html is None:
-        raise SetupError("No exchange was answered both ways, so there is no score.")
+        raise SetupError("cli.history.no_score")
     _show_score(tested.score)
     save(out, tested.html)
     show(f"Which one is me? Open {out}. It holds real lines, so mind whom you show it to.")

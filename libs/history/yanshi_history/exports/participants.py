@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from yanshi_channels.wechat.ids import GROUP_SUFFIX, is_group
 from yanshi_contracts.common.base import MAX_ID_CHARS
+from yanshi_contracts.common.words import phrase
 from yanshi_contracts.ingest.history import ONLY_A_NAME, UNKNOWN_CHAT, Speaker
 from yanshi_contracts.ingest.long_tasks import ExportedSender
 from yanshi_history.exports.records import Chat, Export, Unreadable
@@ -49,7 +50,7 @@ def identify(
 ) -> Participants:
     """`voices` has each one's count of lines, and `firsts` each chat's first line."""
     if hints.chat and len(firsts) > 1:
-        raise Unreadable(f"It holds {len(firsts)} chats, and --chat names one. Leave --chat out.")
+        raise Unreadable(phrase("history.exports.several_chats", n=len(firsts)))
     owners = _owners(export, voices, hints)
     own_id = next(iter(owners), "") if export.marks_own else ""
     others: dict[str, dict[str, Sender]] = {key: {} for key in firsts}
@@ -113,7 +114,7 @@ def _who(problem: str, voices: Mapping[Sender, int]) -> Unreadable:
     if len(busiest) > _MAX_LISTED:
         listed.append(f"  and {len(busiest) - _MAX_LISTED:,} more")
     lines = [f"{problem} (or {NOBODY} if you never speak in it):", *listed]
-    return Unreadable("\n".join(lines), "who", senders)
+    return Unreadable(phrase("history.exports.who", listing="\n".join(lines)), "who", senders)
 
 
 def _chat(said: Chat, others: Sequence[Sender], first: str, chosen: str | None) -> Chat:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple, ParamSpec, Protocol
 
+from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_contracts.ingest.history import NOTICES
 from yanshi_contracts.ingest.long_tasks import Cause, ExportedSender
 from yanshi_runtime.errors import SetupError
@@ -17,7 +18,7 @@ class Unreadable(SetupError):
     """Nothing of this file is used. The message gives the cause, the place and the cure."""
 
     def __init__(
-        self, message: str, cause: Cause = "other", senders: tuple[ExportedSender, ...] = ()
+        self, message: Phrase, cause: Cause = "other", senders: tuple[ExportedSender, ...] = ()
     ) -> None:
         super().__init__(message)
         self.cause = cause
@@ -25,11 +26,10 @@ class Unreadable(SetupError):
 
 
 class UnknownFormat(Unreadable):
-    def __init__(self, cause: str = "its start is like none of the formats") -> None:
+    def __init__(self, sign: Phrase | None = None) -> None:
+        sign = sign or phrase("history.exports.unknown_start")
         super().__init__(
-            f"It is not a chat export that Yanshi reads: {cause}. Export it as WeChat's own text "
-            "or ZIP, as JSON from WeFlow, echotrace, ChatLab, chatlog, Telegram Desktop or QQ Chat "
-            "Exporter, as CSV from PyWxDump, WeFlow or WeChatMsg, or as WhatsApp's text.",
+            phrase("history.exports.unknown_format", sign=sign),
             "format",
         )
 
@@ -37,7 +37,7 @@ class UnknownFormat(Unreadable):
 class CutOff(Unreadable):
     def __init__(self, line: int) -> None:
         super().__init__(
-            f"It is cut off in the record at line {line}. Copy or export the whole file again.",
+            phrase("history.exports.cut_off_in_record", line=line),
             "cut_off",
         )
 
@@ -49,8 +49,7 @@ class BadRow(Exception):
 class AmbiguousDate(Exception):
     def at_line(self, line: int) -> Unreadable:
         return Unreadable(
-            f"The date {self.args[0]!r} at line {line} is ambiguous: which part is the day? "
-            "Add --date-order dmy, mdy or ymd.",
+            phrase("history.exports.ambiguous_date", date=self.args[0], line=line),
             "date_order",
         )
 

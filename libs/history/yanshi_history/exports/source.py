@@ -9,8 +9,9 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, TextIO
 
+from yanshi_contracts.common.words import phrase
 from yanshi_history.exports.records import UnknownFormat, Unreadable
-from yanshi_runtime.text.files import NOT_TEXT, encoding_of
+from yanshi_runtime.text.files import encoding_of
 
 MAX_ZIP_MEMBERS = 100_000
 MAX_UNZIPPED_BYTES = 2**30
@@ -47,10 +48,10 @@ class Source:
             raise self._undecodable(error) from None
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
             raise Unreadable(
-                f"The ZIP is cut off or damaged ({error}). Copy or export it again.", "cut_off"
+                phrase("history.exports.zip_damaged", cause=error), "cut_off"
             ) from None
         except OSError as error:
-            raise Unreadable(f"It cannot be read: {error.strerror}. Check the path.") from None
+            raise Unreadable(phrase("history.exports.unreadable", cause=error.strerror)) from None
 
     @cached_property
     def _encoding(self) -> str:
@@ -78,10 +79,9 @@ class Source:
             lines = lines_of(io.TextIOWrapper(raw, encoding=self._encoding, errors="replace"))
             line = next((number for number, text in enumerate(lines, 1) if "\ufffd" in text), 1)
         if error.reason in _CUT_IN_A_CHARACTER:
-            return Unreadable(
-                f"It is cut off at line {line}. Copy or export the whole file again.", "cut_off"
-            )
-        return Unreadable(f"Line {line} {NOT_TEXT}", "encoding")
+            return Unreadable(phrase("history.exports.cut_off", line=line), "cut_off")
+        place = phrase("history.exports.line", line=line)
+        return Unreadable(phrase("runtime.text.not_text", file=place), "encoding")
 
 
 def _sample(raw: IO[bytes]) -> bytes:
@@ -106,35 +106,29 @@ def lines_of(stream: TextIO) -> Iterator[str]:
 
 
 def too_long(line: int) -> Unreadable:
-    return Unreadable(
-        f"The record at line {line} is over the limit of {MAX_RECORD_CHARS:,} characters. "
-        "Take it out, or export without embedded media."
-    )
+    return Unreadable(phrase("history.exports.record_too_long", line=line, limit=MAX_RECORD_CHARS))
 
 
 def _transcript(members: list[zipfile.ZipInfo]) -> zipfile.ZipInfo:
     """WeChat's member names are garbled, so it is found by depth: attachments lie deeper."""
     if len(members) > MAX_ZIP_MEMBERS:
-        raise Unreadable(f"The ZIP has over {MAX_ZIP_MEMBERS:,} members. Unpack the transcript.")
+        raise Unreadable(phrase("history.exports.zip_too_many", limit=MAX_ZIP_MEMBERS))
     by_depth: dict[int, list[zipfile.ZipInfo]] = {}
     for member in members:
         path = PurePosixPath(member.filename.replace("\\", "/"))
         if path.name.lower() == "[content_types].xml":
-            raise UnknownFormat("it is an Excel or Word document")
+            raise UnknownFormat(phrase("history.exports.office_document"))
         if path.suffix.lower() in SUFFIXES and "__MACOSX" not in path.parts:
             by_depth.setdefault(len(path.parts), []).append(member)
     if not by_depth:
-        raise UnknownFormat("the ZIP holds no transcript")
+        raise UnknownFormat(phrase("history.exports.zip_empty"))
     member, *others = by_depth[min(by_depth)]
     if others:
-        raise Unreadable("The ZIP holds several transcripts. Unpack it, and give the folder.")
+        raise Unreadable(phrase("history.exports.zip_several"))
     if member.flag_bits & 1:
-        raise Unreadable("The ZIP has a password. Unpack it, and give the transcript.")
+        raise Unreadable(phrase("history.exports.zip_password"))
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise Unreadable("The ZIP is not packed with Deflate. Unpack it, and give the transcript.")
+        raise Unreadable(phrase("history.exports.zip_method"))
     if member.file_size > min(MAX_UNZIPPED_BYTES, max(2**24, MAX_ZIP_RATIO * member.compress_size)):
-        raise Unreadable(
-            f"The ZIP's transcript is over the limit of 1 GiB, or of {MAX_ZIP_RATIO} times its "
-            "packed size. If you trust it, unpack it and give the transcript."
-        )
+        raise Unreadable(phrase("history.exports.zip_too_large", ratio=MAX_ZIP_RATIO))
     return member

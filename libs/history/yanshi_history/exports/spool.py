@@ -12,6 +12,7 @@ from hashlib import blake2b
 from itertools import islice
 from typing import NamedTuple
 
+from yanshi_contracts.common.words import phrase
 from yanshi_contracts.ingest.history import MADE_UP_ID, MAX_IMPORT_TEXT_CHARS, NOTICES, Speaker
 from yanshi_history.exports.participants import ImportHints, Sender, identify
 from yanshi_history.exports.records import Chat, Export, Record, Unreadable
@@ -69,14 +70,12 @@ class Spool:
                 self._database.executemany("INSERT INTO lines VALUES (?,?,?,?,?,?,?)", chunk)
                 progress(source.done())
         except sqlite3.OperationalError as error:
-            raise Unreadable(
-                f"Its temporary copy cannot be written: {error}. Set TMPDIR."
-            ) from None
+            raise Unreadable(phrase("history.exports.not_spooled", cause=error)) from None
         causes = "".join(f" At {row}." for row in loaded.export.first_bad_rows[:3])
         if not loaded.voices:
-            raise Unreadable(f"It holds no message that can be read.{causes} Export it again.")
+            raise Unreadable(phrase("history.exports.no_messages", causes=causes))
         if loaded.export.without_sender and not any(v.person and not v.mine for v in loaded.voices):
-            raise Unreadable(f"It names no sender but you.{causes} Export it again.")
+            raise Unreadable(phrase("history.exports.only_you", causes=causes))
         return loaded
 
     def place(self, loaded: Loaded, hints: ImportHints) -> list[Chat]:
@@ -129,7 +128,7 @@ class Spool:
             voice = (chat, "", "", False) if kind in NOTICES else (chat, sender, name, mine)
             if (number := numbers.get(voice)) is None:
                 if len(numbers) == _MAX_VOICES:
-                    raise Unreadable(f"It has over {_MAX_VOICES:,} senders. Split it by chat.")
+                    raise Unreadable(phrase("history.exports.too_many_senders", limit=_MAX_VOICES))
                 number = numbers[voice] = self._next_voice = self._next_voice + 1
                 loaded.firsts.setdefault(chat, f"{at // 60} {text}")
                 counts[number] = 0

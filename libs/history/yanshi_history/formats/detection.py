@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from yanshi_contracts.common.words import phrase
 from yanshi_history.exports.records import Export, Record, UnknownFormat, Unreadable
 from yanshi_history.exports.source import SUFFIXES, Source, lines_of
 from yanshi_history.exports.times import Times
 from yanshi_history.formats import csv_rows, telegram, whatsapp
 from yanshi_history.formats.wechat import copied_text, csv_exports, json_exports
-from yanshi_runtime.text.files import NOT_TEXT
 
 _START_CHARS = 2**16
 _JSON_LINES = re.compile(r'^[ \t]*\{(?:.*, ?)? ?"_type" ?: ?"(?:header|member|message)"', re.M)
@@ -32,7 +32,7 @@ def files_in(paths: Iterable[Path]) -> Iterator[tuple[Path, bool]]:
             and file.name != csv_exports.NAMES_FILE
         ]
         if not found:
-            raise Unreadable(f"The folder {path} holds no .txt, .zip, .csv, .json or .jsonl file.")
+            raise Unreadable(phrase("history.formats.no_files", folder=path))
         yield from ((file, True) for file in sorted(found, key=in_counting_order))
 
 
@@ -40,9 +40,10 @@ def read(source: Source, export: Export, times: Times) -> Iterator[Record]:
     with source.text() as stream:
         start = stream.read(_START_CHARS)
     if not start.strip():
-        raise UnknownFormat("it is empty")
+        raise UnknownFormat(phrase("history.formats.empty"))
     if "\0" in start[:4]:
-        raise Unreadable(f"It {NOT_TEXT}", "encoding")
+        file = phrase("history.exports.this_file")
+        raise Unreadable(phrase("runtime.text.not_text", file=file), "encoding")
     if header := csv_rows.find_header(io.StringIO(start), csv_exports.is_header):
         yield from csv_exports.read(source, header, export, times)
     elif _JSON_LINES.search(start) and (start.lstrip()[0] != "[" or not _JSON.match(start)):

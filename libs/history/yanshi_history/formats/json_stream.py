@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from yanshi_contracts.common.words import phrase
 from yanshi_history.exports.records import CutOff, Unreadable
 from yanshi_history.exports.source import MAX_RECORD_CHARS, too_long
 
@@ -118,6 +119,5 @@ class JsonStream:
     def _broken(self, position: int) -> Unreadable:
         near = self._text[max(0, position - 20) : position + 20]
         return Unreadable(
-            f"Its JSON is broken at line {self._line_of(position)}, near {near!r}. "
-            "Mend it there, or export it again."
+            phrase("history.formats.broken_json", line=self._line_of(position), near=near)
         )

@@ -24,7 +24,7 @@ def report_page(
     """`lines` come by chat, then time."""
     tally, words = Tally(zone, lines, groups), WORDING[language]
     if not tally.slots:
-        raise SetupError("There are no messages to report on. Check the chat and the period.")
+        raise SetupError("history.report.no_messages")
     known = {**tally.names, **{id: name for id, name in chat_names.items() if name}}
     shown = figures(tally, Names(known, groups, words.mask if masked else None))
     return render("report", r=shown, w=words)

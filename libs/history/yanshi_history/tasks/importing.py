@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from yanshi_channels.wechat.ids import GROUP_SUFFIX
+from yanshi_contracts.common.words import phrase
 from yanshi_contracts.ingest.history import MAX_SHOWN_TEXT_CHARS, UNKNOWN_CHAT
 from yanshi_contracts.ingest.long_tasks import FileImported, ImportAsk
 from yanshi_contracts.ingest.messages import Kind
@@ -74,11 +75,13 @@ class Importing:
         """A chat recalls all of its history, so the wrong one would hear what it should not."""
         if chat.is_group is None or chat.is_group == self._archive.is_group(chat.id):
             return ""
-        kinds = ("a private chat", "a group")
-        problem = f"It is {kinds[chat.is_group]}, and {chat.id} is {kinds[not chat.is_group]}."
+        if chat.is_group:
+            problem = phrase("history.tasks.group_for_private", chat=chat.id)
+        else:
+            problem = phrase("history.tasks.private_for_group", chat=chat.id)
         stored = self._archive.client.call("GET", self._archive.path("messages"), chat=chat.id)
         if any(not message["imported"] for message in stored["items"]):
-            raise Unreadable(f"{problem} Check --chat.")
+            raise Unreadable(phrase("history.tasks.wrong_chat", problem=problem))
         return f"{problem} A group's id ends in {GROUP_SUFFIX}."
 
     def _imported_before(self, spool: Spool, chat: Chat) -> str | None:

@@ -62,7 +62,7 @@ def _bounds(text: str, zone: tzinfo) -> tuple[int, int]:
         start = datetime(year, month, day, tzinfo=zone)
         end = start + timedelta(days=(366, 31, 1)[len(parts) - 1])
     except (ValueError, OverflowError):
-        raise SetupError(f"{text!r} is not a date like 2025, 2025-06 or 2025-06-30.") from None
+        raise SetupError("history.tasks.not_a_date", text=text) from None
     return int(start.timestamp()), int((end if len(parts) == 3 else end.replace(day=1)).timestamp())
 
 
@@ -91,7 +91,7 @@ class _Exports:
         found = [id for id, name in self.names.items() if wanted in (id, name)]
         if len(found) != 1:
             chats = ", ".join(f"{name!r} ({id!r})" for id, name in list(self.names.items())[:30])
-            raise SetupError(f"The chat must be one of these: {chats}.")
+            raise SetupError("history.tasks.choose_chat", chats=chats)
         return found[0]
 
     def lines(self, only: str | None, span: range) -> Iterator[StoredLine]:

@@ -28,12 +28,12 @@ def uploaded(body: IO[bytes], content_type: str) -> Iterator[list[InputFile]]:
     try:
         store = tempfile.TemporaryFile()  # noqa: SIM115
     except OSError:
-        raise SetupError("There is no temporary folder to write to. Set TMPDIR.") from None
+        raise SetupError("history.tasks.no_temp_folder") from None
     with store:
         parts = _Parts(store).take(body, content_type)
         exports = [part for part in parts if part.path.name != NAMES_FILE]
         if not exports:
-            raise SetupError("No export was sent. Choose a file, or paste some messages.")
+            raise SetupError("history.tasks.nothing_sent")
         exports.sort(key=lambda part: in_counting_order(part.path))
         yield [InputFile(part.path.as_posix(), part, len(exports) > 1) for part in exports]
 
@@ -71,13 +71,11 @@ class _Parts:
                 parser.write(chunk)
             self._store.flush()
         except (KeyError, FormParserError):
-            raise SetupError("The upload is not valid multipart/form-data.") from None
+            raise SetupError("history.tasks.not_multipart") from None
         except OSError as error:
-            raise SetupError(
-                f"The upload's temporary copy cannot be written: {error.strerror}. Set TMPDIR."
-            ) from None
+            raise SetupError("history.tasks.upload_not_written", cause=error.strerror) from None
         if not self._is_whole:
-            raise SetupError("The upload was cut off. Send it again.")
+            raise SetupError("history.tasks.upload_cut_off")
         # Named parts with nothing in them stay, to be called empty.
         return [part for part in self._parts if part.path.name]
 
@@ -95,7 +93,7 @@ class _Parts:
 
     def on_headers_finished(self) -> None:
         if len(self._parts) == MAX_UPLOAD_FILES:
-            raise SetupError(f"That is over the limit of {MAX_UPLOAD_FILES:,} files at a time.")
+            raise SetupError("history.tasks.too_many_files", limit=MAX_UPLOAD_FILES)
         self._parts.append(_Part(self._name, self._store, self._parts))
         self._name = ""
 

@@ -30,7 +30,6 @@ class Claimed(Protocol):
 
 
 JobT = TypeVar("JobT", bound=Claimed)
-Job = Any
 
 _RENEW_AFTER = LEASE / 4
 

@@ -9,8 +9,8 @@ from sqlalchemy import ColumnElement, bindparam, or_, select, update
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
 from yanshi_contracts.ingest.messages import ArchivedMessage
 from yanshi_contracts.memory.recall import Recalled
-from yanshi_runtime.database.tables import tombstones
-from yanshi_runtime.database.transaction import AnyRow, Tx
+from yanshi_runtime.database.tables import TombstoneRow, tombstones
+from yanshi_runtime.database.transaction import Tx
 
 _LOCK = "erasure"
 _t = tombstones.c
@@ -60,7 +60,7 @@ class Tombstones:
         """Reads the tombstones, and holds off erasure until the commit. Call it first."""
         if Tombstones not in tx.shared:
             tx.lock_shared(_LOCK)
-            acts = [_act(row) for row in tx.rows(_OF_PEOPLE)]
+            acts = [_act(row) for row in tx.rows_as(TombstoneRow, _OF_PEOPLE)]
             tx.shared[Tombstones] = Tombstones(acts, kinds=(Act.ERASURE,))
         loaded: Tombstones = tx.shared[Tombstones]
         return loaded
@@ -116,7 +116,7 @@ def was_carried_out(tx: Tx, act: WordsWithdrawn) -> bool:
 
 
 def unfinished(tx: Tx) -> list[WordsWithdrawn]:
-    return sorted(map(_act, tx.rows(_UNFINISHED)), key=lambda act: act.at)
+    return sorted(map(_act, tx.rows_as(TombstoneRow, _UNFINISHED)), key=lambda act: act.at)
 
 
 def mark_finished(tx: Tx, act: WordsWithdrawn, now: datetime) -> None:
@@ -125,7 +125,7 @@ def mark_finished(tx: Tx, act: WordsWithdrawn, now: datetime) -> None:
 
 def acts_since(tx: Tx, since: datetime) -> list[tuple[WordsWithdrawn, datetime | None]]:
     """Returns each act that had not finished by that time, and when it did."""
-    return [(_act(row), row.finished_at) for row in tx.rows(_SINCE, since=since)]
+    return [(_act(row), row.finished_at) for row in tx.rows_as(TombstoneRow, _SINCE, since=since)]
 
 
 def is_withdrawn(
@@ -140,7 +140,7 @@ def _key(act: WordsWithdrawn) -> dict[str, str]:
     return act.model_dump(mode="json", include=set(_KEY))
 
 
-def _act(row: AnyRow) -> WordsWithdrawn:
+def _act(row: TombstoneRow) -> WordsWithdrawn:
     return WordsWithdrawn.model_construct(
         kind=Act(row.kind),
         account=row.account,

@@ -1,21 +1,16 @@
 """What every service's API shares. Only API modules import this, since it loads FastAPI."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypeVar, cast
+from typing import Annotated, Any, Literal, cast
 
 from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response, params
 from fastapi.exceptions import RequestValidationError
-from sqlalchemy import Select
 
-from yanshi_contracts.common.base import Page, Problem
+from yanshi_contracts.common.base import Problem
 from yanshi_contracts.common.faults import faults_phrase
-from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.database.paging import PageWanted
 from yanshi_runtime.errors import BadInput, Outage, WordedError
 from yanshi_runtime.http.auth import API, problem, problem_for
 from yanshi_runtime.settings.root import Settings
-
-T = TypeVar("T")
 
 NO_CHANGE = {"x-changes-nothing": True}
 """As `openapi_extra`, keeps a POST that only asks or talks out of the record of changes."""
@@ -41,32 +36,12 @@ def create_api(settings: Settings, routes: APIRouter, *checks: params.Depends) -
     return app
 
 
-@dataclass(frozen=True)
-class _Paging:
-    limit: int
-    after: int
-    """The last `seq` of the page before, or 0."""
-    newest_first: bool
-
-    def page(self, tx: Tx, query: Select[*tuple[Any, ...]], item: Callable[..., T]) -> Page[T]:
-        """Returns one page of `query`, which selects `seq` and the fields of `item`."""
-        seq = query.selected_columns.seq
-        if self.after:
-            query = query.where(seq < self.after if self.newest_first else seq > self.after)
-        rows = tx.rows(
-            query.order_by(seq.desc() if self.newest_first else seq).limit(self.limit + 1)
-        )
-        shown = rows[: self.limit]
-        following = str(shown[-1].seq) if len(rows) > self.limit else None
-        return Page(items=[item(**row._mapping) for row in shown], next=following)
-
-
 async def _paging(
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     cursor: Annotated[str | None, Query(pattern=r"^[0-9]{0,18}$")] = None,
     order: Literal["oldest", "newest"] = "oldest",
-) -> _Paging:
-    return _Paging(limit, int(cursor or 0), order == "newest")
+) -> PageWanted:
+    return PageWanted(limit, int(cursor or 0), order == "newest")
 
 
-Paging = Annotated[_Paging, Depends(_paging)]
+Paging = Annotated[PageWanted, Depends(_paging)]

@@ -6,7 +6,7 @@ A row stays until each of its consumers has acknowledged it, so NATS may lose ev
 import contextlib
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -19,7 +19,7 @@ from yanshi_contracts.common.registry import events
 from yanshi_runtime.clock import LONG_AGO, Alarm, Clock
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.tables import journal
-from yanshi_runtime.database.transaction import AnyRow, Tx
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.messaging.bus import MAX_AGE, Bus, NatsConnection
 from yanshi_runtime.service.tasks import detach
@@ -184,7 +184,8 @@ class Journal:
         self._seen_at_last_sweep = {row.seq for row in sizes}
         self._swept_at = self._clock.now()
 
-    def _fitting(self, rows: list[AnyRow]) -> list[int]:
+    def _fitting(self, rows: Sequence[tuple[int, str, int]]) -> list[int]:
+        """Returns the rows, given as seq, subject and size, that the consumers have room for."""
         unread_bytes = self._unread_bytes.copy()
         fitting: list[int] = []
         for seq, subject, size in rows:

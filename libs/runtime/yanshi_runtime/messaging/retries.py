@@ -14,8 +14,8 @@ from yanshi_contracts.common.registry import events
 from yanshi_contracts.common.set_aside import KEY_CHARS, RetryOutcome, SetAside
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.jobs import Jobs
-from yanshi_runtime.database.tables import set_aside
-from yanshi_runtime.database.transaction import AnyRow, Tx
+from yanshi_runtime.database.tables import SetAsideRow, set_aside
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput, NotFound, Outage
 from yanshi_runtime.messaging.journal import Journal
 
@@ -46,7 +46,10 @@ class SetAsideItems:
         """Return the items whose ids follow this one, in the order of their ids."""
         following = select(set_aside).where(_short_key() > _key_of(after_id))
         query = following.order_by(set_aside.c.key).limit(limit)
-        return [self._item(row) for row in await self._database.read(lambda tx: tx.rows(query))]
+        return [
+            self._item(row)
+            for row in await self._database.read(lambda tx: tx.rows_as(SetAsideRow, query))
+        ]
 
     async def retry(self, id: str) -> RetryOutcome:
         row, outcome = await self._database.write(partial(self._retry, id))
@@ -62,7 +65,9 @@ class SetAsideItems:
         """Queue the erasures that the first release set aside."""
         c = set_aside.c
         owed = select(set_aside).where(c.what == WordsWithdrawn.subject, ~c.retrying)
-        await self._database.write(lambda tx: [self._queue(tx, row) for row in tx.rows(owed)])
+        await self._database.write(
+            lambda tx: [self._queue(tx, row) for row in tx.rows_as(SetAsideRow, owed)]
+        )
 
     async def discard(self, id: str) -> SetAside:
         def discard(tx: Tx) -> SetAside:
@@ -74,15 +79,22 @@ class SetAsideItems:
 
         return await self._database.write(discard)
 
-    def _item(self, row: AnyRow) -> SetAside:
+    def _item(self, row: SetAsideRow) -> SetAside:
         id = f"{self._service}-{row.key[:KEY_CHARS]}"
-        return SetAside(id=id, service=self._service, **row._mapping)
+        return SetAside(
+            id=id,
+            service=self._service,
+            what=row.what,
+            error=row.error,
+            at=row.at,
+            retrying=row.retrying,
+        )
 
-    def _retry(self, id: str, tx: Tx) -> tuple[AnyRow, RetryOutcome]:
+    def _retry(self, id: str, tx: Tx) -> tuple[SetAsideRow, RetryOutcome]:
         row = _existing(tx, id)
         return row, self._queue(tx, row)
 
-    def _queue(self, tx: Tx, row: AnyRow) -> RetryOutcome:
+    def _queue(self, tx: Tx, row: SetAsideRow) -> RetryOutcome:
         outcome: RetryOutcome = "over"
         if row.payload and row.what in self._kinds:
             try:
@@ -106,15 +118,15 @@ def _key_of(id: str) -> str:
     return id.partition("-")[2]
 
 
-def _find(tx: Tx, id: str) -> AnyRow | None:
-    return tx.row(select(set_aside).where(_short_key() == _key_of(id)))
+def _find(tx: Tx, id: str) -> SetAsideRow | None:
+    return tx.row_as(SetAsideRow, select(set_aside).where(_short_key() == _key_of(id)))
 
 
-def _existing(tx: Tx, id: str) -> AnyRow:
+def _existing(tx: Tx, id: str) -> SetAsideRow:
     if (row := _find(tx, id)) is None:
         raise NotFound("runtime.messaging.not_set_aside")
     return row
 
 
-def _remove(tx: Tx, row: AnyRow) -> None:
+def _remove(tx: Tx, row: SetAsideRow) -> None:
     tx.execute(delete(set_aside).where(set_aside.c.key == row.key))

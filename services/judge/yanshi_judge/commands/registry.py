@@ -54,12 +54,14 @@ def _commands_in(module: str, names: Mapping[str, Any]) -> dict[str, Command]:
 
 def _from_folder(folder: Path) -> Iterator[tuple[str, Command]]:
     if not folder.is_dir():
-        raise SetupError(f"commands_dir: {folder} is not a folder.")
+        raise SetupError("judge.commands.no_folder", folder=folder)
     for path in sorted(folder.glob("[!_.]*.py")):
         try:
             found = _commands_in(f"user.{path.stem}", runpy.run_path(str(path), run_name=path.stem))
         except Exception as error:
-            raise SetupError(f"{path} cannot be loaded: {type(error).__name__}: {error}") from None
+            raise SetupError(
+                "judge.commands.not_loaded", path=path, kind=type(error).__name__, cause=error
+            ) from None
         if not found:
-            raise SetupError(f"{path} has no @command. Start its name with _ to leave it out.")
+            raise SetupError("judge.commands.no_command", path=path)
         yield from found.items()

@@ -25,10 +25,8 @@ from yanshi_memory.items import erasure_store
 from yanshi_memory.memories import note_store, people_store, promise_store, relationship_store
 from yanshi_memory.memories import store as memories
 from yanshi_memory.recall.answering import Recaller
-from yanshi_memory.tables import MemoryRow, RelationshipRow
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.base import Database
-from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.eraser import Withdraw
 from yanshi_runtime.errors import NotFound
 from yanshi_runtime.http.routing import Paging
@@ -107,11 +105,7 @@ def add_routes(
             due_before=due_before,
         )
 
-        def page(tx: Tx) -> Page[Memory]:
-            rows = paging.page(tx, query, MemoryRow)
-            return Page(items=memories.with_sources(tx, rows.items), next=rows.next)
-
-        return await read(page)
+        return await read(lambda tx: memories.page(tx, paging, query))
 
     @router.get(f"{A}/memories/{{id}}")
     async def get_memory(account: str, id: Id) -> Memory:
@@ -165,12 +159,7 @@ def add_routes(
     async def list_relationships(
         account: str, paging: Paging, person: Id | None = None
     ) -> Page[RelationshipInFull]:
-        def page(tx: Tx) -> Page[RelationshipInFull]:
-            query = relationship_store.of_account(account, person)
-            rows = paging.page(tx, query, RelationshipRow)
-            return Page(items=relationship_store.in_full(tx, rows.items), next=rows.next)
-
-        return await read(page)
+        return await read(lambda tx: relationship_store.page(tx, paging, account, person))
 
     @router.put(f"{A}/relationships/{{persona}}/{{person}}")
     async def pin_relationship(

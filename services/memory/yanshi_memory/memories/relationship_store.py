@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Select, and_, bindparam, delete, select, update
 
+from yanshi_contracts.common.base import Page
 from yanshi_contracts.memory.memories import Manner, RelationshipInFull, RelationshipPin
 from yanshi_contracts.memory.recall import Relationship
 from yanshi_memory.proposals.batch import RelationshipChange
 from yanshi_memory.tables import MannerRow, RelationshipRow, manners, relationships
+from yanshi_runtime.database.paging import PageWanted
 from yanshi_runtime.database.transaction import Tx
 
 FIRST_CLOSENESS = 10
@@ -112,3 +114,8 @@ def _ensure(tx: Tx, pair: Pair) -> RelationshipRow:
         RelationshipRow, select(relationships).filter_by(**pair._asdict()).with_for_update()
     )
     return row
+
+
+def page(tx: Tx, wanted: PageWanted, account: str, person: str | None) -> Page[RelationshipInFull]:
+    rows = wanted.page(tx, of_account(account, person), RelationshipRow)
+    return Page(items=in_full(tx, rows.items), next=rows.next)

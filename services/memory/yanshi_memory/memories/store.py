@@ -9,6 +9,7 @@ from typing import Any
 
 from sqlalchemy import Select, delete, insert, select, update
 
+from yanshi_contracts.common.base import Page
 from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_contracts.ingest.messages import Origin
 from yanshi_contracts.memory.memories import (
@@ -25,6 +26,7 @@ from yanshi_memory.memories.wording import recalled_text
 from yanshi_memory.recall import store as candidates
 from yanshi_memory.recall.audience import PUBLIC, chat_key_of, may_recall
 from yanshi_memory.tables import MemoryRow, evidence, items, manners, memories
+from yanshi_runtime.database.paging import PageWanted
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
 from yanshi_runtime.errors import BadInput, NotFound
@@ -217,3 +219,9 @@ def _publish(tx: Tx, id: str) -> None:
             heard_ms=memory.heard_ms,
         )
     tx.execute(update(memories).where(_m.id == id).values(item=item))
+
+
+def page(tx: Tx, wanted: PageWanted, query: Select[*tuple[Any, ...]]) -> Page[Memory]:
+    """Returns one page of the memories that `listed` selects."""
+    rows = wanted.page(tx, query, MemoryRow)
+    return Page(items=with_sources(tx, rows.items), next=rows.next)

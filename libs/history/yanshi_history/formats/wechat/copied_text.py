@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, pairwise
 
+from yanshi_contracts.common.words import phrase
 from yanshi_contracts.ingest.messages import Kind
 from yanshi_history.exports.records import CutOff, Export, LineNumber, Record, UnknownFormat
 from yanshi_history.exports.source import MAX_RECORD_CHARS, too_long
@@ -74,7 +75,7 @@ def _records(lines: Iterable[str]) -> Iterator[tuple[int, str, str, str]]:
         if head is None and number > _MAX_TITLE_LINES:
             break
     if head is None:
-        raise UnknownFormat("it has no known CSV header, no JSON, and no name above a date line")
+        raise UnknownFormat(phrase("history.formats.wechat.unknown_text"))
     if not _joined(body):
         raise CutOff(head[0])
     if _is_half_a_head(body, bulleted):

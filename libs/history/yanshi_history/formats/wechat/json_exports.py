@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from yanshi_channels.wechat.ids import is_group
+from yanshi_contracts.common.words import phrase
 from yanshi_contracts.ingest.messages import Kind
 from yanshi_history.exports.records import (
     BadRow,
@@ -48,7 +49,7 @@ def read_document(source: Source, export: Export, times: Times) -> Iterator[Reco
         for value in _messages(walk, reader):
             yield from export.row(walk, reader.record, value)
     if not reader.is_recognised:
-        raise UnknownFormat("its JSON has no messages with the fields of any of the formats")
+        raise UnknownFormat(phrase("history.formats.wechat.unknown_json"))
 
 
 def read_lines(source: Source, export: Export, times: Times) -> Iterator[Record]:
@@ -80,7 +81,7 @@ def _messages(walk: JsonStream, reader: "_Reader") -> Iterator[Any]:
                 walk.skip()
     if walk.peek():
         walk.skip()
-        raise UnknownFormat(f"a second JSON document follows the first, by line {walk.line}")
+        raise UnknownFormat(phrase("history.formats.wechat.second_document", line=walk.line))
 
 
 class _Headers:
@@ -215,7 +216,7 @@ class _Reader:
 
     def _qq(self, message: Fields) -> Record:
         if not (info := self._headers.qq_chat):
-            raise UnknownFormat("its messages are like QQ Chat Exporter's, but it has no chatInfo")
+            raise UnknownFormat(phrase("history.formats.wechat.no_chat_info"))
         if not self._export.chats:
             self._export.chats[""] = qq.chat(info)
             self._export.marks_own = bool(info.get("selfUin") or info.get("selfUid"))
