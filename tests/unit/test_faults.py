@@ -6,6 +6,7 @@ from pydantic import Field, ValidationError
 from yanshi_contracts.common.base import Body, Problem, Service
 from yanshi_contracts.common.faults import faults_phrase, with_labels
 from yanshi_contracts.common.forms import Hours
+from yanshi_contracts.common.words import Phrase
 
 
 class Form(Body):
@@ -50,3 +51,7 @@ def test_a_form_puts_its_own_labels_on_the_faults():
 
 def test_a_code_from_a_newer_service_falls_back_on_its_detail():
     assert Problem(detail="It is new.", code="judge.new").phrase.say("zh") == "It is new."
+
+
+def test_a_stored_phrase_that_lacks_an_argument_still_reads():
+    assert Phrase("runtime.http.bare_status").say("zh") == "runtime.http.bare_status"

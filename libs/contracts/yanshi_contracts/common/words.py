@@ -27,7 +27,10 @@ class Phrase:
     """Each is a number, a text, another phrase, or a list of those."""
 
     def say(self, language: Language) -> str:
-        return say(language, self.code, **self.arguments)
+        try:
+            return say(language, self.code, **self.arguments)
+        except KeyError:  # It was stored, or sent, by a release whose entry had other arguments.
+            return self.code
 
     def __str__(self) -> str:
         return self.say("en")

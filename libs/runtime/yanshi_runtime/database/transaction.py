@@ -91,17 +91,18 @@ class Tx:
     def row(self, statement: Executable, **values: Any) -> AnyRow | None:
         return next(iter(self.execute(statement, values).rows), None)
 
-    def rows_as(self, kind: type[T], statement: Executable, **values: Any) -> Sequence[T]:
+    def rows_as(self, kind: Callable[..., T], statement: Executable, **values: Any) -> Sequence[T]:
         """Returns the rows, typed as `kind`: a table's model, or a protocol for some columns.
 
         The rows are not converted, which would cost more than the query. Read them by name.
+        `kind` is a class; it is typed as a callable since mypy refuses a protocol for a `type`.
         """
         rows = self.execute(statement, values).rows
         if rows:
             _require_columns(cast(type, kind), rows[0]._fields)
         return cast(Sequence[T], rows)
 
-    def row_as(self, kind: type[T], statement: Executable, **values: Any) -> T | None:
+    def row_as(self, kind: Callable[..., T], statement: Executable, **values: Any) -> T | None:
         return next(iter(self.rows_as(kind, statement, **values)), None)
 
     def scalar(self, statement: Executable, **values: Any) -> Any:
