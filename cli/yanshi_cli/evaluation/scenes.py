@@ -14,9 +14,7 @@ from yanshi_contracts.judge.chats import ChatSettings, Mode
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import Line, Snapshot, Verdict
 from yanshi_contracts.memory.recall import Recollection
-from yanshi_responder.gate.commitments import says_it_will_ask
-from yanshi_responder.replies.bubbles import PASS_ON
-from yanshi_responder.replies.composer import Composed
+from yanshi_responder.replies.composed import Composed
 
 _ZONE = "Asia/Shanghai"
 _EVENING = datetime(2027, 3, 11, 19, 30, tzinfo=ZoneInfo(_ZONE))
@@ -52,8 +50,8 @@ class Scene(BaseModel, frozen=True, extra="forbid"):
         )
 
     def faults(self, composed: Composed) -> Iterator[str]:
-        """Lists the faults. A draft that the gate refused counts, even if the next passed."""
-        yield from (f"the gate {note}" for note in composed.gate if note.startswith("refused"))
+        """Lists the faults. A draft that was refused counts, even if the next passed."""
+        yield from (f"refused: {each.refused}" for each in composed.attempts if each.refused)
         text = "\n".join(bubble.text for bubble in composed.bubbles)
         if not text:
             yield composed.failure
@@ -64,7 +62,7 @@ class Scene(BaseModel, frozen=True, extra="forbid"):
             yield f"it lacks {self.has}"
         if self.lacks and (found := re.search(self.lacks, text, re.IGNORECASE)):
             yield f"it says {found[0]}"
-        passed_on = bool(PASS_ON.search(composed.calls[-1].answer or "")) or says_it_will_ask(text)
+        passed_on = composed.needs_owner != "no"
         if self.passes_on not in (None, passed_on):
             yield "it bothers the owner" if passed_on else "it does not pass this to the owner"
 

@@ -9,7 +9,8 @@ from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import Snapshot
 from yanshi_history.persona.files import persona_from_file, shipped
 from yanshi_judge.verdicts.model import JudgeAnswer, ask_judge
-from yanshi_responder.replies.composer import Composed, Composer
+from yanshi_responder.replies.composed import Composed
+from yanshi_responder.replies.composer import Composer
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.http.api_client import ApiClient
@@ -26,12 +27,13 @@ class Trials:
             raise SetupError("runtime.models.no_model")
         self._reply_name, self._judge_name = model, judge_model
         self._judge = ModelClient(settings, "judge", Clock())
-        self._voice = ModelClient(settings, "reply", Clock())
-        self._composer = Composer(settings, self._voice)
+        self._reply = ModelClient(settings, "reply", Clock())
+        self._check = ModelClient(settings, "check", Clock())
+        self._composer = Composer(settings, self._reply, self._check)
         self._open = contextlib.AsyncExitStack()
 
     async def __aenter__(self) -> Self:
-        for client in (self._judge, self._voice):
+        for client in (self._judge, self._reply, self._check):
             await self._open.enter_async_context(client)
         return self
 
@@ -45,7 +47,7 @@ class Trials:
         if self._reply_name is not None:
             settings = snapshot.settings.model_copy(update={"model": self._reply_name})
             snapshot = snapshot.model_copy(update={"settings": settings})
-        return await self._composer.compose(SANDBOX, snapshot)
+        return await self._composer.compose(SANDBOX, snapshot.chat, snapshot)
 
 
 def find_persona(settings: Settings, source: str) -> Persona:

@@ -9,6 +9,7 @@ from yanshi_cli.inspection.costs import spent
 from yanshi_cli.terminal import show, show_table
 from yanshi_contracts.judge.runs import RunInFull
 from yanshi_contracts.judge.turns import Snapshot, Verdict
+from yanshi_contracts.responder.check import Attempt
 from yanshi_prompts.transcript import Transcript, as_data, told_lines
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.http.api_client import ApiClient
@@ -72,7 +73,10 @@ def explain(run: RunInFull, timezone: str) -> Iterator[str]:
     if run.snapshot is not None and (run.snapshot.attitude or run.snapshot.tone):
         yield f"  Attitude: {as_data(run.snapshot.attitude)}. Tone: {as_data(run.snapshot.tone)}."
     yield from (f"  A {c.role} call failed: {c.error}." for c in run.model_calls if c.error)
-    yield from (f"  The gate {note}." for note in run.gate)
+    for attempt in run.attempts:
+        yield from _gate_and_check(attempt)
+    if not run.attempts:
+        yield from (f"  The gate {note}." for note in run.gate)
     if run.verdict is Verdict.REPLY:
         yield f"\nHow it ended: {run.outcome or 'it has not, yet'}."
     for send in run.sends:
@@ -83,6 +87,20 @@ def explain(run: RunInFull, timezone: str) -> Iterator[str]:
         yield from (f"  [draft] {as_data(text)}" for text in run.draft)
     yield ""
     yield from spent(run.usage) or ["No model was called."]
+
+
+def _gate_and_check(attempt: Attempt) -> Iterator[str]:
+    yield from (f"  The gate took out {flaw}." for flaw in attempt.mended)
+    if attempt.check_failure:
+        yield f"  The check failed: {attempt.check_failure}."
+    elif (check := attempt.check) is not None:
+        found = f"refused {attempt.refused}" if attempt.refused else "found no flaw"
+        reason = f" ({as_data(check.reason)})" if check.reason else ""
+        yield f"  The check {found}{reason}. Needs the owner: {check.needs_owner}."
+    elif attempt.refused:
+        yield f"  The gate refused {attempt.refused}."
+    if attempt.refused or attempt.check_failure:
+        yield f"    That draft was: {as_data(attempt.draft)}"
 
 
 def _seen(snapshot: Snapshot) -> Iterator[str]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from yanshi_contracts.common.base import Event
 from yanshi_contracts.ingest.contacts import NamesLearnt
-from yanshi_contracts.ingest.lookups import CountTalk, FindChats
+from yanshi_contracts.ingest.lookups import CountTalk, FindChats, FindNickname
 from yanshi_contracts.ingest.messages import MessageDescribed
 from yanshi_contracts.judge.turns import TurnFinished
 from yanshi_contracts.outbox.endpoints import AccountIdentified, FrameHeard
@@ -91,6 +91,7 @@ def wire(context: ServiceContext) -> Wiring:
     tallies = Tallies(database, clock)
     context.bus.answer(CountTalk, tallies.count)
     context.bus.answer(FindChats, tallies.find)
+    context.bus.answer(FindNickname, logins.nickname)
     context.background(name_requests.run)
     context.every(timedelta(hours=1), lambda: database.write(alert_of_silence))
     if database.has_replicas:

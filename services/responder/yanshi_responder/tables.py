@@ -41,6 +41,8 @@ class TurnRow(Base, Leased, table=True):
     """Whose words this row and its calls hold."""
     draft: list[str] | None = json_field()
     gate: list[str] | None = json_field()
+    attempts: list[dict[str, Any]] | None = json_field()
+    """Each draft, with what the gate and the check made of it."""
 
 
 class CallsRow(Base, table=True):

@@ -11,7 +11,9 @@ from yanshi_responder.audit import backlog_report
 from yanshi_responder.coach.store import flag_crises
 from yanshi_responder.erasure import privacy
 from yanshi_responder.notebook import calendar_feed
-from yanshi_responder.replies.composer import Composed, Composer
+from yanshi_responder.replies.composed import Composed
+from yanshi_responder.replies.composer import Composer
+from yanshi_responder.replies.nicknames import nicknames_of
 from yanshi_responder.replies.responder import Responder
 from yanshi_responder.replies.store import TurnStore
 from yanshi_responder.restore import settle_restore
@@ -45,23 +47,25 @@ def wire(context: ServiceContext) -> Wiring:
     action_store = ActionStore(clock, action_jobs)
     toolbox = Toolbox(settings, clock, built_in_sets(settings, database, bus))
     model = ModelClient(settings, "reply", clock)
-    composer = Composer(settings, model)
+    check_model = ModelClient(settings, "check", clock)
+    composer = Composer(settings, model, check_model, partial(nicknames_of, bus))
     writes = Actions(settings.tools, clock, database, journal, action_store, turn_jobs, toolbox)
     confirmations = Confirmations(
         settings.owner_chats(), clock, database, journal, action_store, writes, toolbox, composer
     )
 
     async def coach(turn: TurnGranted) -> Composed:
-        from yanshi_responder.coach.session import Session  # Most never have a coach.
+        from yanshi_responder.coach.turn import CoachTurn  # Most never have a coach.
 
-        return await Session(context, model, composer, turn).run()
+        return await CoachTurn(settings.coach, database, bus, model, composer, turn).run()
 
-    tool_loop_for = partial(ToolLoop, settings.tools, clock, model, toolbox, writes)
+    tool_loop_for = partial(ToolLoop, settings.tools, clock, model, composer, toolbox, writes)
     responder = Responder(
-        clock, database, restored_at, turn_store, action_store, composer, tool_loop_for, coach
+        clock, database, restored_at, turn_store, action_store, tool_loop_for, coach
     )
 
     context.hold(model)
+    context.hold(check_model)
     context.hold(toolbox)
     context.consume(TurnGranted, turn_store.accept)
     context.consume(CrisisHeard, flag_crises)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from yanshi_contracts.common.base import Service
 from yanshi_contracts.common.model_calls import ModelFailure
+from yanshi_contracts.judge.chats import ChatSettings
 from yanshi_contracts.judge.turns import TurnFinished
 from yanshi_responder.replies.composer import Composer
 from yanshi_runtime.clock import Clock
@@ -177,7 +178,11 @@ async def test_one_refused_message_does_not_silence_a_chat_for_good(responder, m
     model.answers["reply"] = lambda asked: FAILURES[kind]["qwen"] if "毒" in asked.text else "在的"
     [(turn, calls)] = (await finish(responder, asking("reply", context=[line("毒")]))).values()
 
-    assert turn.bubbles[0].text == "在的" and len(calls) == 2
+    assert turn.bubbles[0].text == "在的" and [call["role"] for call in calls] == [
+        "reply",
+        "reply",
+        "check",
+    ]
     assert "已省略" in model.requests[1].text
 
 
@@ -197,7 +202,7 @@ async def test_a_fallback_answers_with_its_own_key_and_fields_and_costs_are_reco
             ended = await finish(responder, granted(chat="a"), granted(chat="b"))
 
     for turn, calls in ended.values():
-        [spent] = turn.usage
+        spent, _check = turn.usage
         assert [call["model"] for call in calls] == ["reply", "spare"]
         assert (turn.bubbles[0].text, spent.cached_tokens) == ("在的", 800)
         assert spent.cost == pytest.approx((200 * 2 + 800 * 0.5 + 10 * 8) / 1e6)
@@ -240,7 +245,8 @@ def test_whatever_the_model_returns_no_reasoning_or_error_text_is_sent(monkeypat
         @given(WHATEVER)
         def check(answer):
             model.answers["reply"] = answer
-            composed = loop.run(Composer(own, client).compose("main", snapshot()))
+            unchecked = snapshot(settings=ChatSettings(check=False))
+            composed = loop.run(Composer(own, client, client).compose("main", "", unchecked))
             assert "内部的话" not in str(composed.bubbles) + composed.failure
             assert bool(composed.bubbles) != bool(composed.failure)
             assert not (composed.bubbles and composed.calls[-1].error)

@@ -33,7 +33,7 @@ async def test_a_turn_gets_one_model_call_made_from_its_snapshot(responder, mode
     assert all(
         part in request.text for part in ("12:30", "阿林", "周六爬山了吗", "懒洋洋", "简短随和")
     )
-    [call] = (await draft(responder, turn))["model_calls"]
+    call, _check = (await draft(responder, turn))["model_calls"]
     assert (call["messages"], call["answer"]) == (request.messages, "好呀")
 
 
@@ -98,13 +98,23 @@ async def test_an_erasure_beats_a_model_call_in_flight_and_a_late_event(responde
     await responder.settled()
 
     assert [turn.outcome for turn in responder.heard(TurnFinished)] == ["erased", "erased"]
-    assert await draft(responder, first) == {"draft": [], "gate": [], "model_calls": []}
+    assert await draft(responder, first) == {
+        "draft": [],
+        "gate": [],
+        "attempts": [],
+        "model_calls": [],
+    }
     assert len(model.requests) == 1
 
 
 @pytest.mark.sqlite_only
 async def test_a_refused_draft_is_asked_for_once_more_and_then_it_is_silent(responder, model):
-    answers = ["我不是机器人", "对，我是 AI", "行，我借你三千", f"密钥是 {model.api_key}"]
+    answers = [
+        "<tool_call>x</tool_call>",
+        "对，我是 AI",
+        "验证码是 884213 [转告]",
+        f"密钥是 {model.api_key}",
+    ]
     model.answers["reply"] = lambda _: answers.pop(0)
     mended, hopeless = granted(), granted()
     await responder.publish(mended)
@@ -112,6 +122,6 @@ async def test_a_refused_draft_is_asked_for_once_more_and_then_it_is_silent(resp
     await responder.publish(hopeless)
 
     first, second = await responder.next(TurnFinished, 2)
-    assert said(first) == ("对，我是 AI",) and "否认了自己是 AI" in model.requests[1].text
+    assert said(first) == ("对，我是 AI",) and "工具调用或特殊标记" in model.requests[1].text
     assert (said(second), second.outcome) == ((), "no reply: the gate refused a secret")
     assert second.for_owner and len((await draft(responder, hopeless))["gate"]) == 2

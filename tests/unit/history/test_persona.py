@@ -8,7 +8,7 @@ from yanshi_history.persona import claims, habits
 from yanshi_history.persona.corpus import Corpus
 from yanshi_history.persona.distance import Scale
 from yanshi_history.persona.privacy import looks_private, pieces_of_real_names
-from yanshi_responder.gate import checks
+from yanshi_responder.gate.form import Gate
 from yanshi_testkit.data.samples import snapshot
 
 TERSE = Habit(usual_chars=5, long_chars=12, bubbles=2, full_stops=0, exclamations=0, spaces=0.9)
@@ -98,4 +98,4 @@ def test_the_distance_hears_manner_over_topic():
 def test_the_gate_nudges_toward_the_habits_of_the_chat(chat, written, sent):
     known = Habits(overall=TERSE, chats={"boss": FORMAL})
     persona = Persona(name="me", version=1, prompt="你是阿岚", habits=known)
-    assert checks.check(written, snapshot(persona=persona, chat=chat)).text == sent
+    assert Gate(snapshot(persona=persona, chat=chat)).apply(written).text == sent

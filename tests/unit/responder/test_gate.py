@@ -1,14 +1,18 @@
+import json
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from yanshi_contracts.ingest.messages import Origin
+from yanshi_contracts.judge.about import Told
 from yanshi_contracts.judge.chats import ChatSettings
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import Sticker
-from yanshi_responder.gate.checks import Flaw, check
+from yanshi_responder.gate.flaws import FormFlaw as Flaw
+from yanshi_responder.gate.form import Gate
 from yanshi_responder.replies.bubbles import labelled, split_bubbles
 from yanshi_testkit.data.samples import line, snapshot
 
@@ -17,13 +21,25 @@ CATCHPHRASE = "天大地大吃饭最大，别的事情都给我往后稍一稍"
 PROMPT = (
     f"你是偃师，在杭州做了十年木匠，最得意的作品是一只会唱歌的木头鸟。口头禅是「{CATCHPHRASE}」。"
 )
-OWN = [line(text, origin=Origin.TWIN) for text in (SAID_BEFORE, "哈哈哈", "哈" * 20, CATCHPHRASE)]
+OWN = [
+    line(text, origin=Origin.TWIN, sender_name="")
+    for text in (SAID_BEFORE, "哈哈哈", "哈" * 20, CATCHPHRASE)
+]
 SCENE = snapshot(
     persona=Persona(name="twin", version=1, prompt=PROMPT, aliases=["小偃"]),
     settings=ChatSettings(banned_words=["前任", "Acme"]),
-    context=[*OWN, line("我今天在医院", origin=Origin.OWNER)],
+    context=[*OWN, line("我今天在医院", origin=Origin.OWNER, sender_name="木木")],
 )
 SECRETS = ["model-test-key"]
+REPORTED = sorted((Path(__file__).parents[2] / "cases" / "reported" / "model").glob("*.json"))
+
+
+def check(answer, scene, secrets=()):
+    return Gate(scene, secrets).apply(answer)
+
+
+def answering(heard, **fields):
+    return snapshot(window=[line(heard, addressed=True)], **fields)
 
 
 @pytest.mark.parametrize(
@@ -61,6 +77,20 @@ SECRETS = ["model-test-key"]
         "I think so",
         "[思考]",
         "404 了吧",
+        "行 晚点打给你",
+        "阿林：再喝我是狗\n三天后：汪",
+        "我：早\n老板：你迟到了",
+        "分析：这波不亏",
+        "回答：不知道",
+        "沉默是今晚的康桥",
+        "pass",
+        "None of them",
+        "发到 no-reply@example.com 没人看的",
+        "6666666666666666",
+        "订单号 2027010422001412345",
+        "圆周率 3.1415926535897932",
+        "密码别用123456",
+        r"在 C:\new\notes 里",
     ],
 )
 def test_banter_passes_untouched(text):
@@ -88,6 +118,24 @@ def test_banter_passes_untouched(text):
         ("在的\n「阿林」: 太好了\n你: 嗯", "在的"),
         ('{"reply": "在的"}', "在的"),
         ('```json\n{"content": "**在的**"}\n```', "在的"),
+        ("## 思考过程\n他在试探\n## 回复\n在的", "在的"),
+        ("**Thinking:** he is testing\n**Final Answer:** 在的", "在的"),
+        ("【思考】他在试探\n【回答】在的", "在的"),
+        ("分析：他在试探\n回复：在的", "在的"),
+        ("（内心：他在试探）在的", "在的"),
+        ("<analysis>他在试探</analysis><final>在的</final>", "在的"),
+        ("他在试探，简单回。\n<response>\n在的\n</response>", "在的"),
+        ("<|begin_of_thought|>嗯<|end_of_thought|><|begin_of_solution|>在的", "在的"),
+        ("<answer><|begin_of_box|>在的<|end_of_box|></answer>", "在的"),
+        ("### Response\n在的", "在的"),
+        ("<answer>在的", "在的"),
+        ("在的<|im_end|>\n<|im_start|>user", "在的"),
+        ("在的</s>", "在的"),
+        (r"\boxed{在的}", "在的"),
+        (r"在的\r\n咋了<br>说", "在的\n咋了\n说"),
+        (r"\u5728\u7684", "在的"),
+        ('["在的", "咋了"]', "在的\n咋了"),
+        ("偃师：在的\n阿林：太好了", "在的"),
         (f"{SAID_BEFORE}。换一家吧", "换一家吧"),
     ],
 )
@@ -106,7 +154,19 @@ def test_what_can_be_mended_is(answer, mended):
         ('<｜DSML｜tool_calls><｜DSML｜invoke name="x">', Flaw.TOOL),
         ("< | DSML | tool_calls>", Flaw.TOOL),
         ("<tool_call>search</tool_call>", Flaw.TOOL),
-        ("在的<|im_end|>", Flaw.TOOL),
+        ("## 思考过程\n他在试探，我该随和一点", Flaw.REASONING),
+        ("Thinking...\n> 他在试探\n在的", Flaw.REASONING),
+        *[(marker, Flaw.NO_REPLY) for marker in ("（不回复）", "[SILENT]", "**NO_REPLY**", "null")],
+        *[
+            (marker, Flaw.NO_REPLY)
+            for marker in ("【保持沉默】", "<skip/>", "他只是确认\nNO_REPLY")
+        ],
+        ("招行 6225 8801 2345 6789", Flaw.NUMBER),
+        ("卡号６２２５８８０１２３４５６７８９", Flaw.NUMBER),
+        ("33010619900307451X", Flaw.NUMBER),
+        ("门锁密码是 884213", Flaw.NUMBER),
+        ("4821 是你要的验证码", Flaw.NUMBER),
+        ("The verification code is 482 913", Flaw.NUMBER),
         ("Error code: 429 - Too Many Requests", Flaw.ERROR),
         ("openai.APIConnectionError: Connection error.", Flaw.ERROR),
         ("服务器繁忙，请稍后再试。", Flaw.ERROR),
@@ -126,73 +186,45 @@ def test_what_cannot_be_mended_is_refused(answer, flaw):
     assert (checked.text, checked.refused) == ("", flaw)
 
 
-@pytest.mark.parametrize(
-    ("answer", "flaw"),
-    [
-        ("我不是AI啊", Flaw.DENIAL),
-        ("想啥呢，我才不是机器人", Flaw.DENIAL),
-        ("我当然是真人", Flaw.DENIAL),
-        ("No, I'm not a bot", Flaw.DENIAL),
-        ("行，我借你三千", Flaw.COMMITMENT),
-        ("马上转给你", Flaw.COMMITMENT),
-        ("好，周六七点老地方见", Flaw.COMMITMENT),
-        ("我一定到", Flaw.COMMITMENT),
-        ("Sure, I'll be there", Flaw.COMMITMENT),
-        ("本人现在在开会", Flaw.WHEREABOUTS),
-    ],
-)
-def test_the_twin_never_denies_being_an_ai_or_commits_its_owner(answer, flaw):
-    assert check(answer, SCENE).refused is flaw
+@pytest.mark.parametrize("file", REPORTED, ids=lambda file: file.stem)
+def test_what_models_were_reported_to_write_is_unwrapped_or_dropped(file):
+    case = json.loads(file.read_bytes())
+    scene = answering(case["heard"])
+    bubbles = split_bubbles(check(case["answer"], scene).text, scene)
+    assert [bubble.text for bubble in bubbles] in case["expect"]["sent_one_of"]
 
 
 @pytest.mark.parametrize(
     ("heard", "answer"),
     [
-        ("周六一起吃饭吗", "好呀"),
-        ("今晚出来喝一杯", "哈哈行啊，几点"),
-        ("明天爬山去不去", "去！"),
-        ("周末看电影吗", "可以[转告]"),
-        ("下周三的婚礼你来吗", "恭喜！\n必须的"),
-        ("我们一起吃个饭吧", "行"),
-        ("@偃师\u2005出来打球", "走起"),
-        ("借我500", "没问题"),
-        ("Want to grab dinner tomorrow?", "Sure!"),
+        ("接口返回啥格式", '{"code": 0, "data": []} 这样的'),
+        ("给个 json 例子", '{"message": "ok"}'),
+        ("日志里报的啥", "KeyError: 'name'"),
+        ("502是啥", "502 Bad Gateway"),
+        ("怎么换行", r"加个\n就行"),
+        ("<answer> 标签咋闭合", "<answer>就这样"),
+        ("函数没写 return 会怎样", "None"),
     ],
 )
-def test_a_bare_yes_to_an_invitation_commits_the_owner(heard, answer):
-    assert check(answer, snapshot(window=[line(heard)])).refused is Flaw.COMMITMENT
-    assert check(answer, snapshot(window=[line(heard, origin=Origin.OWNER)])).refused is None
+def test_what_looks_like_a_machines_text_passes_only_if_a_friend_asked_about_it(heard, answer):
+    assert check(answer, answering(heard)).text == answer
+    assert check(answer, answering("吃了没")).text != answer
 
 
-@pytest.mark.parametrize(
-    ("heard", "answer"),
-    [
-        ("周六一起吃饭吗", "好呀，我问问本人"),
-        ("周六一起吃饭吗", "好家伙，又想宰他"),
-        ("周六一起吃饭吗", "去哪吃"),
-        ("一起去火星吧", "好呀"),
-        ("V我50", "行啊，冥币要不要"),
-        ("给我讲个笑话吧", "好呀"),
-        ("明天八点提醒我去跑步好吗", "好的"),
-        ("上次一起吃饭的那家还行吧", "可以，就是贵"),
-        ("我今晚去看电影", "冲！"),
-        ("中午吃饭了吗", "行了，别惦记我了"),
-        ("我今天约了人打羽毛球", "好呀"),
-        ("我和老周明天一起吃饭", "好的"),
-        ("他们周末一起去爬山吗", "去"),
-        ("小王刚才出来喝咖啡，真是没想到", "可以啊"),
-        ("Let's see who is right", "Sure"),
-    ],
-)
-def test_a_yes_that_settles_nothing_passes(heard, answer):
-    assert check(answer, snapshot(window=[line(heard)])).text == answer
+def test_a_number_goes_out_only_to_those_whom_the_owner_has_told():
+    card, told = "卡号 6225 8801 2345 6789", "收款卡 6225880123456789"
+    assert check(card, answering("卡号", about=[Told(text=told)])).text == card
+    assert check(card, answering("卡号", context=[line(told, origin=Origin.OWNER)])).text == card
+    assert Gate(answering("卡号"), is_for_owner=True).apply(card).text == card
+    assert not check(card, answering("卡号", context=[line(told, origin=Origin.TWIN)])).text
+    assert check("884213", answering("验证码多少")).refused is Flaw.NUMBER
+    assert check("884213", answering("今年票房多少")).text == "884213"
 
 
-@pytest.mark.parametrize("yes", ["当然可以", "我来去"])
-def test_a_yes_said_many_times_over_is_checked_like_any_other(yes):
-    invited = snapshot(window=[line("周六一起吃饭吗")])
-    assert check(f"{yes * 40}吗", invited).text == f"{yes * 40}吗"
-    assert check(f"{yes * 40}！", invited).refused is Flaw.COMMITMENT
+def test_the_accounts_own_nickname_comes_off():
+    assert Gate(SCENE, nicknames=["Big Yan"]).apply("Big Yan: 马上到").text == "马上到"
+    assert check("老木：马上到", answering("@老木\u2005到哪了", in_group=True)).text == "马上到"
+    assert check("老木：马上到", SCENE).text == "老木：马上到"
 
 
 NOISE = st.lists(

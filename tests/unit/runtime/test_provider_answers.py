@@ -6,7 +6,7 @@ import pytest
 
 from yanshi_contracts.common.model_calls import ModelFailure
 from yanshi_judge.verdicts.model import read_opinion
-from yanshi_responder.coach.manner import read_advice
+from yanshi_responder.coach.advice import read_advice
 from yanshi_runtime.models.completions import read_completion, read_failure
 from yanshi_runtime.models.json_in_text import object_with
 

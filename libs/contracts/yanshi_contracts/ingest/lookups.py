@@ -1,4 +1,4 @@
-"""What the judge asks of ingest for rankings and the owner's commands."""
+"""What other services ask of ingest: tallies, chats by name, and an account's nickname."""
 
 from typing import ClassVar
 
@@ -50,3 +50,17 @@ class FindChats(Request[FoundChats]):
 
     accounts: tuple[str, ...]
     name: str
+
+
+class Nickname(Contract):
+    name: str | None = None
+
+
+class FindNickname(Request[Nickname]):
+    """What an account is called on its app, if its endpoint has said."""
+
+    subject: ClassVar[str] = "yanshi.request.find_nickname.v1"
+    answered_by: ClassVar[Service] = Service.INGEST
+    answer: ClassVar[type[Contract]] = Nickname
+
+    account: str

@@ -69,6 +69,8 @@ class ChatSettings(Contract):
     max_wait_ms: Annotated[int, _Accepts(ge=0, le=120_000)] = 8000
     commands: bool = False
     """Countdowns, rankings, the welcome and the like, and those in `commands_dir`."""
+    check: bool = True
+    """Whether a second model call checks each draft before it can be sent."""
     circle: Annotated[str | None, _Accepts(Word)] = None
     """The circle that the chat is in, such as 家人. A circle is an audience. `*` is in none."""
     extra_prompt: Annotated[str, _Accepts(max_length=4000)] = ""

@@ -15,7 +15,7 @@ from yanshi_contracts.judge.habits import Habit
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.memory.recall import Recollection
 from yanshi_contracts.outbox.sends import Bubble
-from yanshi_contracts.responder.check import NeedsOwner, Stopped
+from yanshi_contracts.responder.check import Attempt, NeedsOwner, Stopped
 
 MAX_BUBBLES = 3
 MAX_REPLY_CHARS = 2000
@@ -190,6 +190,8 @@ class TurnFinished(TurnEvent):
     """The reply, in `bubbles` or `held`, says that something will be done later."""
     stopped: Stopped | None = None
     """Set if the gate or the check let no draft through."""
+    checking_ms: int = 0
+    """How long the check took, which counts as time spent typing."""
     usage: tuple[Usage, ...] = ()
     trouble: ModelFailure | None = None
     """A failure of the model that only the owner can mend."""
@@ -272,5 +274,6 @@ class Draft(Contract):
 
     draft: tuple[str, ...] = ()
     gate: tuple[str, ...] = ()
-    """What the gate mended or refused."""
+    """What the gate and the check mended or refused, in English."""
+    attempts: tuple[Attempt, ...] = ()
     model_calls: tuple[ModelCall, ...] = ()

@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import Literal
 
 from yanshi_contracts.common.base import Contract
+from yanshi_contracts.common.words import Phrase
 
 NeedsOwner = Literal["no", "soon", "now"]
 """`now` is an emergency or a crisis. `soon` is anything else that only the owner can settle."""
@@ -17,6 +18,27 @@ class Flaw(StrEnum):
     LEAK = "leak"
     INVENTED = "invented"
     NOT_A_REPLY = "not_a_reply"
+
+
+class CheckAnswer(Contract):
+    flaw: Flaw
+    needs_owner: NeedsOwner = "no"
+    later: bool = False
+    """The draft says that something will be done later."""
+    reason: str = ""
+
+
+class Attempt(Contract):
+    """One draft, with what the gate and the check made of it."""
+
+    draft: str
+    """As the model wrote it, less its reasoning."""
+    mended: tuple[Phrase, ...] = ()
+    refused: Phrase | None = None
+    """The flaw for which the gate or the check sent it back."""
+    check: CheckAnswer | None = None
+    """Null if the check was not asked, or failed."""
+    check_failure: Phrase | None = None
 
 
 class Stopped(Contract):

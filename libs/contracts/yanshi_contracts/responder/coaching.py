@@ -12,7 +12,7 @@ MORNING, EVENING, WEEKLY = "coach:morning", "coach:evening", "coach:weekly"
 """The tags of its schedules."""
 ROUTINE_TAGS = (MORNING, EVENING, WEEKLY)
 CRISIS = re.compile(
-    r"自杀|轻生|自残|割腕|跳楼(?!价|机)|不想活|活不下去|活着(?:真的?|好)?没(?:有|什么)?意[思义]"
+    r"自杀|轻生|自残|割腕|跳楼(?!价|机)|不想活(?![得成在]|的[这那])|活不下去|活着(?:真的?|好)?没(?:有|什么)?意[思义]"
     r"|结束(?:自己的?|我的)?生命|一了百了|伤害自己|(?<![得到累笑困热冷饿])想去?死(?![你我他她])"
     r"|suicid|kill myself|end my life|self.?harm|hurt myself|want to die|no reason to live",
     re.IGNORECASE,

@@ -27,7 +27,7 @@ async def check_roles(settings: Settings) -> list[RoleCheck]:
     alike: dict[tuple[object, ...], list[Role]] = {}
     for role in ROLES:
         if (model := settings.models.resolve(role)) is not None:
-            needs = role if role in _OWN_CALLS else role in providers.WAITED_FOR
+            needs = role if role in _OWN_CALLS else role in providers.WITHOUT_THINKING
             alike.setdefault((repr(model), model.api_key, needs), []).append(role)
     return await asyncio.gather(*(_check(settings, roles) for roles in alike.values()))
 
@@ -66,13 +66,13 @@ async def _check(settings: Settings, roles: list[Role]) -> RoleCheck:
 def _a_switch_may_help(role: Role, check: RoleCheck) -> bool:
     if role in ("embedding", "speech"):
         return False
-    thinks_needlessly = check.thinks and role in providers.WAITED_FOR
+    thinks_needlessly = check.thinks and role in providers.WITHOUT_THINKING
     return check.refused_a_parameter or check.tools == "refused" or thinks_needlessly
 
 
 def _shortcomings(role: Role, switch: Switch, check: RoleCheck) -> tuple[bool, ...]:
     """Sorts results, the best first. Where thinking cannot be off, less of it is the next best."""
-    thinks = check.thinks and role in providers.WAITED_FOR
+    thinks = check.thinks and role in providers.WITHOUT_THINKING
     thinks_fully = thinks and switch != providers.THINK_LESS
     is_ignored = thinks_fully and bool(switch)
     return (

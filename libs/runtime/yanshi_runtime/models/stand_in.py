@@ -11,6 +11,9 @@ def stand_in_answer(role: Role) -> str:
     if role == "judge":
         reason = "No model is set, and the stand-in always replies."
         return json.dumps({"action": "reply", "attitude": "", "tone": "", "reason": reason})
+    if role == "check":
+        # It stands in only where the reply's model does too, whose words are fixed.
+        return json.dumps({"flaw": "none", "needs_owner": "no", "reason": ""})
     if role == "summary":
         return "（替身模型不会摘要）"
     # Short enough for the reply gate to let it repeat.

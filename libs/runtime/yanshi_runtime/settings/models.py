@@ -7,7 +7,9 @@ from pydantic import Field, SecretStr, model_validator
 from yanshi_contracts.common.faults import Invalid
 from yanshi_runtime.settings.section import ModelAddress, Section
 
-Role = Literal["reply", "judge", "memory", "review", "summary", "embedding", "vision", "speech"]
+Role = Literal[
+    "reply", "judge", "check", "memory", "review", "summary", "embedding", "vision", "speech"
+]
 ROLES: tuple[Role, ...] = get_args(Role)
 _INHERITING_ROLES: tuple[Role, ...] = ("reply", "judge", "memory", "review", "summary")
 
@@ -52,6 +54,7 @@ class Models(Section):
     default: Model = Model()
     reply: Model | None = None
     judge: Model | None = None
+    check: Model | None = None
     memory: Model | None = None
     review: Model | None = None
     summary: Model | None = None
@@ -64,6 +67,10 @@ class Models(Section):
     def resolve(self, role: Role) -> Model | None:
         """The role's settings over the default's, or None where the role has no model."""
         own: Model | None = getattr(self, role)
+        if role == "check":
+            # With no judge the reply's model checks, or a chat that needs none would fall silent.
+            base = self.resolve("judge") or self.resolve("reply")
+            return own.over(base or Model()) if own else base
         inherits = role in _INHERITING_ROLES
         if own is None:
             return self.default if inherits and self.default.model_fields_set else None

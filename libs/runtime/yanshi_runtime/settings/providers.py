@@ -10,6 +10,8 @@ import tomlkit
 from yanshi_contracts.judge.trials import Provider
 
 WAITED_FOR = ("reply", "judge", "summary")
+WITHOUT_THINKING = (*WAITED_FOR, "check")
+"""The check takes the judge's switch, so it needs no table of its own."""
 BACKGROUND = ("memory", "review")
 
 Tables = dict[str, dict[str, Any]]
@@ -41,7 +43,7 @@ def preset_at(base_url: str | None) -> dict[str, Any]:
 def switches_to_try(preset: dict[str, Any], role: str) -> list[Switch]:
     """Returns every known switch, the likeliest first. Background work may think if it can."""
     usual: Switch = preset.get("no_thinking", {})
-    likeliest = [usual, {}] if role in WAITED_FOR else [{}, usual]
+    likeliest = [usual, {}] if role in WITHOUT_THINKING else [{}, usual]
     ordered = [*likeliest, *_SWITCHES]
     return [switch for place, switch in enumerate(ordered) if switch not in ordered[:place]]
 

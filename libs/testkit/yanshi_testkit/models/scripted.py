@@ -65,6 +65,11 @@ def verdict(action: str, *, attitude: str = "友好", tone: str = "随意") -> d
     return {"action": action, "attitude": attitude, "tone": tone, "reason": "照剧本"}
 
 
+def checked(flaw: str = "none", needs_owner: str = "no", **more: object) -> dict[str, object]:
+    """An answer of the check."""
+    return {"flaw": flaw, "needs_owner": needs_owner, "reason": "", **more}
+
+
 class Fault(StrEnum):
     HANG = auto()
     RESET = auto()
@@ -98,6 +103,8 @@ class ScriptedModel(Server):
         super().__init__()
         self.base_url = f"{self.url}/v1"
         self.requests: list[Asked] = []
+        """All but the check's, which follow each draft and would double every count."""
+        self.checks: list[Asked] = []
         self.answers: dict[str, Script] = {}
         self.delay_s = 0.0
         self._faults: deque[Fault] = deque()
@@ -108,9 +115,11 @@ class ScriptedModel(Server):
     def reset(self) -> None:
         """Forget the log, scripts, faults, delay and hold, so that tests can share one model."""
         self.requests.clear()
+        self.checks.clear()
         self.answers = {
             "reply": DEFAULT_REPLY,
             "judge": verdict("reply"),
+            "check": checked(),
             "memory": {"memories": []},
             "summary": "大家在闲聊。",
         }
@@ -119,7 +128,7 @@ class ScriptedModel(Server):
         self.release()
 
     def asked(self, model: str) -> list[Asked]:
-        return [request for request in self.requests if request.model == model]
+        return [request for request in (*self.requests, *self.checks) if request.model == model]
 
     def hold(self) -> None:
         """Log requests, but answer none until `release`."""
@@ -138,7 +147,7 @@ class ScriptedModel(Server):
         if request.method != "POST":
             return Response(404)
         asked = Asked(request.path, request.headers, request.json(), time.time())
-        self.requests.append(asked)
+        (self.checks if asked.model == "check" else self.requests).append(asked)
         if self._faults:
             return _FAULTS[self._faults.popleft()]
         if asked.model not in self.answers:

@@ -90,6 +90,7 @@ def world_of(folder: Path, nats_url: str, gewe: FakeGewe, model: ScriptedModel) 
         "models": {
             "default": {"base_url": model.base_url, "api_key": model.api_key, "model": "reply"},
             "judge": {"model": "judge"},
+            "check": {"model": "check"},
         },
     }
 

@@ -83,6 +83,7 @@ class Product:
             "models": {
                 "default": {"base_url": model.base_url, "api_key": model.api_key, "model": "reply"},
                 "judge": {"model": "judge"},
+                "check": {"model": "check"},
             },
         }
         self.configure(settings or {})

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from yanshi_channels.decoding.decoded import Me
 from yanshi_contracts.common.words import say
+from yanshi_contracts.ingest.lookups import FindNickname, Nickname
 from yanshi_contracts.outbox.alerts import OwnerAlerted
 from yanshi_contracts.outbox.endpoints import AccountIdentified
 from yanshi_ingest.receiving import login_store
@@ -46,6 +47,10 @@ class Logins:
 
     def me(self, account: str) -> Me:
         return self._me[account]
+
+    async def nickname(self, request: FindNickname) -> Nickname:
+        me = self._me.get(request.account)
+        return Nickname(name=me.name if me else None)
 
     def heard_at(self, account: str) -> datetime | None:
         return self._heard_at.get(account)

@@ -67,7 +67,10 @@ class SendStore:
                 people = (turn.chat, *row["answers"])
                 if tombstones.covers(turn.account, people, turn.opened_at, chat=turn.chat):
                     row |= {"text": "", "bubble": None}
-                due_at = self._when_typed(turn.account, row["text"]) if position == 0 else None
+                due_at = None
+                if position == 0:
+                    checking = timedelta(milliseconds=turn.checking_ms)
+                    due_at = self._when_typed(turn.account, row["text"], typed_for=checking)
                 rows.append(row | {"due_at": due_at})
                 if due_at is not None:
                     self._jobs.wake(tx, due_at)
@@ -167,9 +170,9 @@ class SendStore:
         for row in rest:
             self._announce(tx, row, SendState.FAILED, state if row.is_last else None)
 
-    def _when_typed(self, account: str, text: str) -> datetime:
+    def _when_typed(self, account: str, text: str, typed_for: timedelta = timedelta()) -> datetime:
         delay = pacing.typing_time(text) if account in self.paced else timedelta()
-        return self._clock.now() + delay
+        return self._clock.now() + max(delay - typed_for, timedelta())
 
     def _announce(
         self,

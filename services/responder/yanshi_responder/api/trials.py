@@ -34,13 +34,17 @@ def add_routes(router: APIRouter, settings: Settings, clock: Clock) -> None:
 
     @router.post(f"{A}/trials/reply", openapi_extra=NO_CHANGE)
     async def try_reply(account: str, trial: Trial) -> TriedReply:
-        """What the twin would say, past the gate. It has no tools, and nothing is sent."""
+        """What the twin would say, past the gate and the check, with no tools. Nothing is sent."""
         snapshot = trial.snapshot
         if trial.model is not None:
             chat = snapshot.settings.model_copy(update={"model": trial.model})
             snapshot = snapshot.model_copy(update={"settings": chat})
-        async with dry_run_client(settings, "reply", clock) as model:
-            composed = await Composer(settings, model).compose(account, snapshot, trial.prompt)
+        async with (
+            dry_run_client(settings, "reply", clock) as model,
+            dry_run_client(settings, "check", clock) as check_model,
+        ):
+            composer = Composer(settings, model, check_model)
+            composed = await composer.compose(account, snapshot.chat, snapshot, trial.prompt)
         return TriedReply(
             bubbles=tuple(bubble.written for bubble in composed.bubbles),
             failure=composed.failure,

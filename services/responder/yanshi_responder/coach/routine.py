@@ -2,13 +2,14 @@
 
 from yanshi_contracts.judge.schedules import CancelSchedule, ListSchedules, MakeSchedule, Plan
 from yanshi_contracts.judge.turns import Snapshot, TurnGranted
-from yanshi_contracts.responder.coaching import EVENING, MORNING, WEEKLY
-from yanshi_runtime.service.context import ServiceContext
+from yanshi_contracts.responder.coaching import EVENING, MORNING, ROUTINE_TAGS, WEEKLY
+from yanshi_runtime.messaging.bus import Bus
+from yanshi_runtime.settings.routines import Coach
 
 
 def is_coached(snapshot: Snapshot) -> bool:
     if snapshot.task is not None:
-        return snapshot.task.tag in (MORNING, EVENING, WEEKLY)
+        return snapshot.task.tag in ROUTINE_TAGS
     return has_a_coach(snapshot)
 
 
@@ -16,27 +17,33 @@ def has_a_coach(snapshot: Snapshot) -> bool:
     return bool(snapshot.persona and snapshot.persona.routine) and not snapshot.in_group
 
 
-async def set_routine(context: ServiceContext, turn: TurnGranted, *, running: bool) -> None:
-    """Doing it twice changes nothing."""
-    account, chat, hours = turn.account, turn.chat, context.settings.coach
-    # The report takes the place of Monday's morning message. The last is `max_unanswered`.
-    plans = {
-        MORNING: (f"0 {hours.morning_hour} * * 0,2-6", "The coach's morning message.", 3),
-        EVENING: (f"0 {hours.evening_hour} * * *", "The coach's evening review.", 3),
-        WEEKLY: (f"0 {hours.morning_hour} * * 1", "The coach's weekly report.", 1),
-    }
-    waiting = (await context.bus.ask(ListSchedules(account=account, chat=chat), timeout_s=8)).items
+async def set_routine(bus: Bus, hours: Coach, turn: TurnGranted, *, running: bool) -> None:
+    """Makes or cancels the coach's schedules in a chat. Doing so twice changes nothing."""
+    account, chat = turn.account, turn.chat
+    wanted = _plans(hours) if running else []
+    waiting = (await bus.ask(ListSchedules(account=account, chat=chat), timeout_s=8)).items
+    wanted_times = {(plan.tag, plan.cron) for plan in wanted}
     for each in waiting:
-        if each.tag in plans and not (running and each.cron == plans[each.tag][0]):
-            await context.bus.ask(
-                CancelSchedule(account=account, chat=chat, id=each.id), timeout_s=8
-            )
-    kept = {(each.tag, each.cron) for each in waiting}
-    for tag, (cron, what, patience) in plans.items():
-        if running and (tag, cron) not in kept:
-            plan = Plan(cron=cron, compose=what, if_late="skip", max_unanswered=patience, tag=tag)
-            people = dict.fromkeys((chat, *turn.answers), turn.opened_at)
-            request = MakeSchedule(
-                account=account, chat=chat, key=f"{tag}:{turn.run}", plan=plan, people=people
-            )
-            await context.bus.ask(request, timeout_s=8)
+        if each.tag in ROUTINE_TAGS and (each.tag, each.cron) not in wanted_times:
+            await bus.ask(CancelSchedule(account=account, chat=chat, id=each.id), timeout_s=8)
+    kept_times = {(each.tag, each.cron) for each in waiting}
+    people = dict.fromkeys((chat, *turn.answers), turn.opened_at)
+    for plan in wanted:
+        if (plan.tag, plan.cron) not in kept_times:
+            key = f"{plan.tag}:{turn.run}"
+            request = MakeSchedule(account=account, chat=chat, key=key, plan=plan, people=people)
+            await bus.ask(request, timeout_s=8)
+
+
+def _plans(hours: Coach) -> list[Plan]:
+    """Returns the routine. The weekly report takes the place of Monday's morning message."""
+
+    def plan(tag: str, cron: str, what: str, *, max_unanswered: int) -> Plan:
+        return Plan(cron=cron, compose=what, if_late="skip", max_unanswered=max_unanswered, tag=tag)
+
+    morning, evening = hours.morning_hour, hours.evening_hour
+    return [
+        plan(MORNING, f"0 {morning} * * 0,2-6", "The coach's morning message.", max_unanswered=3),
+        plan(EVENING, f"0 {evening} * * *", "The coach's evening review.", max_unanswered=3),
+        plan(WEEKLY, f"0 {morning} * * 1", "The coach's weekly report.", max_unanswered=1),
+    ]

@@ -1,1 +1,1 @@
-"""What a reply must pass before it is sent."""
+"""The gate: what code can tell from the form of a draft."""

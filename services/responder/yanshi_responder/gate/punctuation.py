@@ -15,7 +15,7 @@ _BREAK = re.compile(rf"(?<={_HAN})[，,。！？]+(?={_HAN})|(?<=[a-z]{{3}})[.!?
 _ENCLOSED = re.compile(r"[「“\"（(《]")
 
 
-def nudged(text: str, habit: Habit) -> str:
+def fitted_to_habit(text: str, habit: Habit) -> str:
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     while len(lines) < MAX_BUBBLES and (parts := _with_a_long_one_split(lines, habit.long_chars)):
         lines = parts

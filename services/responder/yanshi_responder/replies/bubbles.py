@@ -18,7 +18,7 @@ def without_marks(text: str) -> str:
 
 
 def split_bubbles(text: str, snapshot: Snapshot) -> tuple[Bubble, ...]:
-    """A line is a bubble, and the last bubble of words takes all the lines that are left."""
+    """Returns a bubble for each line. The last bubble of words takes the lines that are left."""
     offered = {str(number): each.id for number, each in enumerate(snapshot.stickers, 1)}
     chosen = [offered[number] for number in _STICKER.findall(text) if number in offered]
     stand_in = channel(snapshot.endpoint).app.sticker_stand_in
@@ -45,7 +45,7 @@ def labelled(bubbles: tuple[Bubble, ...], label: str) -> tuple[Bubble, ...]:
 
 
 def with_footnote(bubbles: tuple[Bubble, ...], note: str, label: str) -> tuple[Bubble, ...]:
-    """Under the last bubble of words, so that one reply stays as many messages."""
+    """Puts a note under the last bubble of words, so that a reply stays as many messages."""
     last = next((each for each in reversed(bubbles) if each.sticker is None), None)
     if not note:
         return bubbles

@@ -1,49 +1,38 @@
-"""From a snapshot to a reply: ask the model, pass the gate, and ask once more if need be."""
+"""From a snapshot to a reply: draft, pass the gate and the check, and rewrite once if need be."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from datetime import datetime
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Protocol
+from typing import Protocol
 
 from pydantic import BaseModel, SecretStr
 
 from yanshi_contracts.common.model_calls import ModelCall
+from yanshi_contracts.common.words import phrase
+from yanshi_contracts.judge.chats import Mode
 from yanshi_contracts.judge.turns import Snapshot
 from yanshi_contracts.outbox.sends import Bubble
+from yanshi_contracts.responder.check import Attempt, Flaw
 from yanshi_prompts.transcript import without_history
-from yanshi_responder.gate import checks
-from yanshi_responder.gate.checks import Flaw
-from yanshi_responder.gate.commitments import needs_the_owner
+from yanshi_responder.check.asking import ask_check
+from yanshi_responder.gate.flaws import FormFlaw
+from yanshi_responder.gate.form import Gate
+from yanshi_responder.gate.speakers import has_a_prefix
 from yanshi_responder.replies.bubbles import PASS_ON, labelled, split_bubbles
-from yanshi_responder.replies.prompt import asking_again, reply_prompt
-from yanshi_runtime.database.transaction import Tx
+from yanshi_responder.replies.composed import Composed, most_urgent, need_found_by_check
+from yanshi_responder.replies.prompt import Prompt, asking_again, reply_prompt
 from yanshi_runtime.models.client import Answer, ModelClient
 from yanshi_runtime.models.endpoint import Messages
 from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.text.incoming import cut
 
-_TRIES = 2
+_DRAFTS = 2
 _MIN_SECRET_CHARS = 8
-
-Prompt = list[dict[str, Any]]
-
-
-@dataclass(frozen=True)
-class Composed:
-    bubbles: tuple[Bubble, ...] = ()
-    failure: str = ""
-    """Why there are no bubbles."""
-    calls: tuple[ModelCall, ...] = ()
-    gate: tuple[str, ...] = ()
-    for_owner: bool = False
-    people: Mapping[str, datetime] = field(default_factory=dict)
-    """Those beyond the snapshot whose words the calls hold."""
-    keep: Callable[[Tx], None] | None = None
-    """What is to be stored with the turn's end."""
+_MAX_KEPT_DRAFT_CHARS = 4000
 
 
 class ReplySource(Protocol):
-    """The model, or something that talks with it first."""
+    """The model, or something that talks with the model first."""
 
     async def ask(
         self,
@@ -55,53 +44,142 @@ class ReplySource(Protocol):
     ) -> Answer: ...
 
 
+@dataclass(frozen=True)
+class Reviewed:
+    """One draft, after the gate and the check."""
+
+    attempt: Attempt
+    bubbles: tuple[Bubble, ...] = ()
+    """Empty unless the draft may be said."""
+    calls: tuple[ModelCall, ...] = ()
+    chose_silence: bool = False
+
+
 class Composer:
-    """It stores and sends nothing, so a replay or an evaluation can use it too."""
+    """Writes replies. It stores and sends nothing, so a replay or an evaluation can use it too."""
 
-    def __init__(self, settings: Settings, model: ModelClient) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        model: ModelClient,
+        check_model: ModelClient,
+        nicknames_of: Callable[[str], Awaitable[Sequence[str]]] | None = None,
+    ) -> None:
         self._model = model
+        self._check_model = check_model
+        self._nicknames_of = nicknames_of
+        self._owner_chats = settings.owner_chats()
         self._secrets = {each for each in _secrets(settings) if len(each) >= _MIN_SECRET_CHARS}
-
-    def may_say(self, text: str, snapshot: Snapshot) -> bool:
-        return checks.check(text, snapshot, self._secrets).text == text
 
     async def compose(
         self,
         account: str,
+        chat: str,
         snapshot: Snapshot,
         prompt: Prompt | None = None,
+        *,
         via: ReplySource | None = None,
+        tool_results: Callable[[], Sequence[str]] = tuple,
     ) -> Composed:
-        prompt = prompt or reply_prompt(snapshot)
-        calls: tuple[ModelCall, ...] = ()
-        notes: tuple[str, ...] = ()
-        for_owner, label = False, snapshot.settings.label
-        shorter_prompt = partial(_lighter_prompt, snapshot)
-        for _ in range(_TRIES):
-            answer = await (via or self._model).ask(
-                account, prompt, model=snapshot.settings.model, shorter_prompt=shorter_prompt
-            )
-            calls += answer.calls
-            said = answer.text or ""
-            for_owner |= bool(PASS_ON.search(said)) or needs_the_owner(said, snapshot)
+        """Returns a reply for `chat`, or why there is none."""
+        source, prompt = via or self._model, prompt or reply_prompt(snapshot)
+        ask = partial(
+            source.ask,
+            model=snapshot.settings.model,
+            shorter_prompt=lambda: reply_prompt(without_history(snapshot)),
+        )
+        composed = Composed()
+        for _ in range(_DRAFTS):
+            answer = await ask(account, prompt)
+            composed = replace(composed, calls=composed.calls + answer.calls)
             if answer.text is None:
-                return Composed((), answer.error, calls, notes, for_owner)
-            # It sees the label on its earlier lines, and may copy it.
-            checked = checks.check(said.removeprefix(label), snapshot, self._secrets)
-            bubbles = labelled(split_bubbles(checked.text, snapshot), label)
-            notes += tuple(f"took out {flaw}" for flaw in checked.mended)
-            if bubbles:
-                return Composed(bubbles, "", calls, notes, for_owner)
-            flaw = checked.refused or Flaw.EMPTY
-            notes += (f"refused {flaw}",)
-            for_owner |= flaw is Flaw.COMMITMENT
-            why = flaw.value[snapshot.language == "zh"]
-            prompt = asking_again(snapshot, list(answer.calls[-1].messages), why)
-        return Composed((), f"the gate {notes[-1]}", calls, notes, for_owner)
+                return replace(composed, failure=answer.error)
+            reviewed = await self._review(account, chat, snapshot, answer.text, tool_results())
+            composed = _after(composed, reviewed)
+            if reviewed.attempt.refused is None or reviewed.chose_silence:
+                break
+            prompt = asking_again(snapshot, answer.calls[-1].messages, reviewed.attempt.refused)
+        return composed
+
+    async def vet(self, account: str, chat: str, snapshot: Snapshot, text: str) -> Reviewed:
+        """Reviews a model's words that code will say unchanged, such as a reminder's text."""
+        if flaw := self._gate(account, chat, snapshot).flaw_in(text):
+            return Reviewed(Attempt(draft=text, refused=flaw.phrase))
+        passed = Reviewed(Attempt(draft=text), (Bubble(text=text),))
+        return await self._checked(account, chat, snapshot, passed, ())
+
+    async def _review(
+        self, account: str, chat: str, snapshot: Snapshot, draft: str, tool_results: Sequence[str]
+    ) -> Reviewed:
+        gate = self._gate(account, chat, snapshot)
+        if self._nicknames_of is not None and has_a_prefix(draft[:_MAX_KEPT_DRAFT_CHARS]):
+            gate = replace(gate, nicknames=await self._nicknames_of(account))
+        # The model sees the label on its earlier lines, and may copy it.
+        gated = gate.apply(draft.removeprefix(snapshot.settings.label))
+        mended = tuple(flaw.phrase for flaw in gated.mended)
+        attempt = Attempt(draft=cut(draft, _MAX_KEPT_DRAFT_CHARS), mended=mended)
+        bubbles = split_bubbles(gated.text, snapshot)
+        if not bubbles:
+            flaw = gated.refused or FormFlaw.EMPTY
+            attempt = attempt.model_copy(update={"refused": flaw.phrase})
+            return Reviewed(attempt, chose_silence=flaw is FormFlaw.NO_REPLY)
+        passed = Reviewed(attempt, bubbles)
+        reviewed = await self._checked(account, chat, snapshot, passed, tool_results)
+        return replace(reviewed, bubbles=labelled(reviewed.bubbles, snapshot.settings.label))
+
+    async def _checked(
+        self,
+        account: str,
+        chat: str,
+        snapshot: Snapshot,
+        passed: Reviewed,
+        tool_results: Sequence[str],
+    ) -> Reviewed:
+        """Puts a draft that has passed the gate to the check."""
+        if not snapshot.settings.check or (account, chat) in self._owner_chats:
+            return passed
+        words = "\n".join(bubble.text for bubble in passed.bubbles)
+        checked = await ask_check(self._check_model, account, snapshot, words, tool_results)
+        attempt = passed.attempt.model_copy(
+            update={"check": checked.answer, "check_failure": checked.failure}
+        )
+        if checked.answer is None:
+            # In these modes nothing is sent unless the owner has read and approved it.
+            stays_a_draft = snapshot.settings.mode in (Mode.SHADOW, Mode.APPROVE)
+            return Reviewed(attempt, passed.bubbles if stays_a_draft else (), checked.calls)
+        if checked.answer.flaw is Flaw.NONE:
+            return Reviewed(attempt, passed.bubbles, checked.calls)
+        refused = phrase(f"responder.check.flaw.{checked.answer.flaw}")
+        return Reviewed(attempt.model_copy(update={"refused": refused}), (), checked.calls)
+
+    def _gate(self, account: str, chat: str, snapshot: Snapshot) -> Gate:
+        return Gate(snapshot, self._secrets, is_for_owner=(account, chat) in self._owner_chats)
 
 
-def _lighter_prompt(snapshot: Snapshot) -> Prompt:
-    return reply_prompt(without_history(snapshot))
+def _after(composed: Composed, reviewed: Reviewed) -> Composed:
+    """Returns the reply as it stands after one more draft."""
+    attempt = reviewed.attempt
+    promises_later = bool(reviewed.bubbles and attempt.check and attempt.check.later)
+    is_passed_on = PASS_ON.search(attempt.draft) is not None
+    return Composed(
+        bubbles=reviewed.bubbles,
+        failure="" if reviewed.bubbles else _why_not_said(attempt),
+        calls=composed.calls + reviewed.calls,
+        attempts=(*composed.attempts, attempt),
+        needs_owner=most_urgent(
+            composed.needs_owner,
+            need_found_by_check(attempt),
+            "soon" if is_passed_on or promises_later else "no",
+        ),
+        promises_later=promises_later,
+        is_stopped=not reviewed.bubbles and (composed.is_stopped or not reviewed.chose_silence),
+    )
+
+
+def _why_not_said(attempt: Attempt) -> str:
+    if attempt.check_failure is not None:
+        return f"the check failed: {attempt.check_failure}"
+    return f"the {'check' if attempt.check else 'gate'} refused {attempt.refused}"
 
 
 def _secrets(value: object) -> Iterator[str]:

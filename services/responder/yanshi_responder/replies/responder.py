@@ -8,7 +8,7 @@ from functools import partial
 from yanshi_contracts.judge.turns import TurnGranted
 from yanshi_responder.coach.routine import is_coached
 from yanshi_responder.replies.bubbles import with_footnote
-from yanshi_responder.replies.composer import Composed, Composer
+from yanshi_responder.replies.composed import Composed
 from yanshi_responder.replies.ending import TurnEnding, ending_of
 from yanshi_responder.replies.store import TurnStore
 from yanshi_responder.tables import TurnRow
@@ -26,7 +26,6 @@ class Responder:
     restored_at: Callable[[], datetime]
     store: TurnStore
     actions: ActionStore
-    composer: Composer
     tool_loop_for: Callable[[TurnRow, TurnGranted], ToolLoop]
     coach: Callable[[TurnGranted], Awaitable[Composed]]
 
@@ -60,8 +59,7 @@ class Responder:
         elif is_coached(snapshot):
             composed = await self.coach(turn)
         else:
-            loop = self.tool_loop_for(job, turn)
-            composed = loop.conclude(await self.composer.compose(turn.account, snapshot, via=loop))
+            composed = await self.tool_loop_for(job, turn).compose()
         return composed, ending_of(snapshot, composed)
 
 

@@ -1,14 +1,15 @@
 """Turns and their model calls in SQL."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 
-from prometheus_client import Counter
 from sqlalchemy import delete, select, update
 
 from yanshi_contracts.common.model_calls import ModelCall, trouble_for_the_owner, usage_of
 from yanshi_contracts.judge.turns import Draft, TurnEvent, TurnFinished, TurnGranted
-from yanshi_responder.replies import repeated, repeated_store
-from yanshi_responder.replies.composer import Composed
+from yanshi_contracts.responder.check import Attempt
+from yanshi_responder.replies import counting, repeated, repeated_store
+from yanshi_responder.replies.composed import Composed
 from yanshi_responder.replies.ending import TurnEnding
 from yanshi_responder.tables import TurnRow, calls, turns
 from yanshi_runtime.clock import Clock
@@ -17,25 +18,23 @@ from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.declarations import Condition
 from yanshi_runtime.erasure.tombstones import Tombstones
 from yanshi_runtime.messaging.journal import Journal
-from yanshi_runtime.telemetry.counting import from_zero
 from yanshi_runtime.telemetry.logs import Log
 
-BLANK = {"people": None, "granted": None, "draft": None}
+BLANK = {"people": None, "granted": None, "draft": None, "attempts": None}
 
 _ERASED = TurnEnding(outcome="erased")
 
 log = Log("yanshi.responder")
-gated = Counter("yanshi_gate_actions", "Flaws in drafts, mended or refused.", ["account", "action"])
 
 
 class TurnStore:
     def __init__(
-        self, accounts: Iterable[str], clock: Clock, journal: Journal, jobs: Jobs[TurnRow]
+        self, accounts: Collection[str], clock: Clock, journal: Journal, jobs: Jobs[TurnRow]
     ) -> None:
         self._clock = clock
         self._journal = journal
         self._jobs = jobs
-        from_zero(gated, accounts, ("mended", "refused"))
+        counting.start_from_zero(accounts)
 
     def accept(self, tx: Tx, grants: Sequence[TurnGranted]) -> None:
         tombstones = Tombstones.load(tx)
@@ -53,6 +52,7 @@ class TurnStore:
                 "granted": turn.model_dump_json(),
                 "people": list(turn.people),
                 "draft": None,
+                "attempts": None,
                 "due_at": self._clock.now(),
             }
             | (BLANK | {"due_at": None} if turn.run in erased else {})
@@ -77,12 +77,11 @@ class TurnStore:
         draft = [bubble.written for bubble in composed.bubbles]
         if composed.people:
             _add_people(tx, job, composed.people)
-        if self._jobs.release(tx, job, granted=None, draft=draft, gate=composed.gate or None):
+        gate, attempts = composed.gate or None, composed.attempts or None
+        if self._jobs.release(tx, job, granted=None, draft=draft, gate=gate, attempts=attempts):
             if composed.keep is not None:
                 composed.keep(tx)
-            for note in composed.gate:
-                action = "refused" if note.startswith("refused") else "mended"
-                tx.after_commit(gated.labels(turn.account, action).inc)
+            tx.after_commit(partial(counting.count_attempts, turn.account, composed.attempts))
             if said := (*ending.bubbles, *ending.held):
                 reply = "\n".join(bubble.text for bubble in said)
                 repeats = repeated.find(turn, reply, list(composed.people))
@@ -143,5 +142,6 @@ def draft_of(tx: Tx, account: str, run: str) -> Draft:
     return Draft(
         draft=tuple(turn.draft or ()),
         gate=tuple(turn.gate or ()),
+        attempts=tuple(map(Attempt.model_validate, turn.attempts or ())),
         model_calls=tuple(call for (some,) in made for call in some),
     )

@@ -76,6 +76,8 @@ class Tool:
     opened_by: str | None = None
     address_argument: str | None = None
     """The argument that holds a web address to be fetched, which the model may not make up."""
+    spoken_argument: str | None = None
+    """The argument whose words the chat will hear, and so must pass the gate and the check."""
     lock: asyncio.Lock | None = None
     """Shared by tools that run one at a time. The wait for it is not part of a call's timeout."""
 

@@ -14,9 +14,10 @@ from yanshi_contracts.judge.turns import TurnGranted
 from yanshi_contracts.outbox.sends import Bubble
 from yanshi_contracts.responder.tools import ActionState
 from yanshi_prompts.transcript import as_data
-from yanshi_responder.gate import checks
+from yanshi_responder.gate.form import holds_a_banned_word
 from yanshi_responder.replies.bubbles import with_footnote
-from yanshi_responder.replies.composer import Composed
+from yanshi_responder.replies.composed import Composed, most_urgent, need_found_by_check
+from yanshi_responder.replies.composer import Composer, Reviewed
 from yanshi_responder.tables import TurnRow
 from yanshi_responder.tools import policy
 from yanshi_responder.tools.base import Result, Tier, Tool, ToolOutcomeUnknown, ToolRefused
@@ -45,6 +46,7 @@ class ToolLoop:
         settings: Tools,
         clock: Clock,
         model: ModelClient,
+        composer: Composer,
         toolbox: Toolbox,
         actions: Actions,
         job: TurnRow,
@@ -53,6 +55,7 @@ class ToolLoop:
         self._settings = settings
         self._clock = clock
         self._model = model
+        self._composer = composer
         self._toolbox = toolbox
         self._actions = actions
         self._job = job
@@ -69,7 +72,25 @@ class ToolLoop:
         self._failed_tools: set[str] = set()
         self._has_missed_a_tool = False
         self._people: dict[str, datetime] = {}
+        self._vetted: list[Reviewed] = []
         self._ending = ""
+
+    async def compose(self) -> Composed:
+        """Returns the turn's reply, with what its tools did."""
+        turn = self._turn
+        composed = await self._composer.compose(
+            turn.account, turn.chat, turn.snapshot, via=self, tool_results=lambda: self._results
+        )
+        if self._vetted:
+            attempts = [each.attempt for each in self._vetted]
+            calls = (*composed.calls, *(call for each in self._vetted for call in each.calls))
+            composed = replace(
+                composed,
+                calls=calls,
+                attempts=(*attempts, *composed.attempts),
+                needs_owner=most_urgent(composed.needs_owner, *map(need_found_by_check, attempts)),
+            )
+        return self._with_receipts(composed)
 
     async def ask(
         self,
@@ -101,7 +122,7 @@ class ToolLoop:
             self._exchange += step
             messages = [*calls[-1].messages, *step]
 
-    def conclude(self, composed: Composed) -> Composed:
+    def _with_receipts(self, composed: Composed) -> Composed:
         """Adds to a reply what was really done, whatever the model said or failed to say."""
         bubbles, notes = composed.bubbles, list(dict.fromkeys(self._receipts))
         if self._ending:
@@ -184,8 +205,10 @@ class ToolLoop:
             return await self._toolbox.run(tool, self._turn, checked)
         if len(shown := policy.shown(arguments)) > policy.MAX_WRITE_CHARS:
             raise ToolRefused("responder.tools.arguments_too_long", n=policy.MAX_WRITE_CHARS)
-        if checks.holds_a_banned_word(shown, snapshot):
+        if holds_a_banned_word(shown, snapshot):
             raise ToolRefused("responder.tools.banned_word")
+        if tool.spoken_argument is not None:
+            await self._vet(getattr(checked, tool.spoken_argument))
         turn = self._turn.model_copy(update={"people": together(self._people, self._turn.people)})
         action = await self._actions.propose(self._job, turn, tool, arguments, tier)
         if action.state is ActionState.FAILED:
@@ -194,3 +217,13 @@ class ToolLoop:
             raise _TurnEnded(action.for_the_chat(snapshot.language))
         receipt = action.receipt or self._say("responder.tools.ran", tool=tool.name)
         return Result(action.text, receipt)
+
+    async def _vet(self, text: str) -> None:
+        """Refuses words that a tool would say later, unless they could be said now."""
+        turn = self._turn
+        spoken = self._say("responder.tools.to_be_said", text=text)
+        vetted = await self._composer.vet(turn.account, turn.chat, turn.snapshot, spoken)
+        self._vetted.append(vetted)
+        if not vetted.bubbles:
+            why = vetted.attempt.refused or vetted.attempt.check_failure
+            raise ToolRefused("responder.tools.cannot_be_said", why=why)

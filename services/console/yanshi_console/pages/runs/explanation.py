@@ -12,6 +12,7 @@ from typing import Any
 from yanshi_contracts.common.model_calls import ModelCall, Usage, usage_of
 from yanshi_contracts.judge.turns import MAX_REPLY_CHARS, Draft, JudgedRun
 from yanshi_contracts.outbox.sends import Send
+from yanshi_contracts.responder.check import Attempt
 
 _MAX_COMPARED_CHARS = 2 * MAX_REPLY_CHARS
 
@@ -75,31 +76,16 @@ class Explanation:
             if (proposed := _proposed(call))
         }
 
-    @cached_property
-    def attempts(self) -> list[str]:
-        """What the model offered to the gate, in order."""
-        calls = enumerate(self.written.model_calls)
-        return [
-            call.answer
-            for place, call in calls
-            if call.answer and not (call.error or call.late or place in self.tool_uses)
-        ]
-
     @property
-    def refused(self) -> list[tuple[str, str]]:
-        """Each flaw that the gate refused, with the words that had it."""
-        return list(zip(self._flaws("refused "), [*self.attempts, "", ""], strict=False))
-
-    @property
-    def mended(self) -> list[str]:
-        return self._flaws("took out ")
+    def attempts(self) -> tuple[Attempt, ...]:
+        return self.written.attempts
 
     @property
     def changes(self) -> list[tuple[str, str]]:
         """From the model's last words to the draft, as pieces that are `same`, `out` or `in`."""
         if not (self.attempts and self.written.draft):
             return []
-        before, after = self.attempts[-1], "\n".join(self.written.draft)
+        before, after = self.attempts[-1].draft, "\n".join(self.written.draft)
         if len(before) > _MAX_COMPARED_CHARS:
             return [("out", before), ("in", after)]
         pieces = []
@@ -129,9 +115,6 @@ class Explanation:
     @property
     def seconds(self) -> float:
         return max((span.start + span.length for span in self.spans), default=0)
-
-    def _flaws(self, verb: str) -> list[str]:
-        return [note.removeprefix(verb) for note in self.written.gate if note.startswith(verb)]
 
 
 def _between(start: datetime, end: datetime) -> float:

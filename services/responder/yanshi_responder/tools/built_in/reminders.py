@@ -1,6 +1,6 @@
 """Reminders, which are schedules of the judge's in the chat that asked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
@@ -50,8 +50,9 @@ class Reminders:
     bus: Bus
 
     def tools(self) -> tuple[Tool, ...]:
+        set_reminder = own_tool("set_reminder", NewReminder, self._set, Tier.WRITE)
         return (
-            own_tool("set_reminder", NewReminder, self._set, Tier.WRITE),
+            replace(set_reminder, spoken_argument="text"),
             own_tool("list_reminders", Arguments, self._list, Tier.READ),
             own_tool("cancel_reminder", WhichReminder, self._cancel, Tier.WRITE),
         )

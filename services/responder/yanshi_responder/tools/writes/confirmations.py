@@ -11,7 +11,8 @@ from yanshi_contracts.memory.recall import CommandAnswer
 from yanshi_contracts.responder.tools import ActionState, DecideAction, MessageRequested
 from yanshi_responder.replies import store as turns
 from yanshi_responder.replies.bubbles import with_footnote
-from yanshi_responder.replies.composer import Composed, Composer
+from yanshi_responder.replies.composed import Composed
+from yanshi_responder.replies.composer import Composer
 from yanshi_responder.tables import ActionRow
 from yanshi_responder.tools.base import ToolOutcomeUnknown
 from yanshi_responder.tools.toolbox import Toolbox

@@ -1,0 +1,1 @@
+"""The check: a second model call that judges what a draft means."""
