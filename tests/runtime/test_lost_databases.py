@@ -167,7 +167,7 @@ async def test_a_lost_schema_is_named_and_a_restore_saves_the_others(tmp_path, d
     async with open_databases(settings, [Service.JUDGE]) as databases:
         connection = await asyncpg.connect(database_url)
         await connection.execute(
-            "DROP SCHEMA yanshi_judge CASCADE; DROP TABLE yanshi_outbox.alerts.dispatcher"
+            "DROP SCHEMA yanshi_judge CASCADE; DROP TABLE yanshi_outbox.alerts"
         )
         await connection.close()
         with pytest.raises(Outage, match="yanshi_judge is lost"):
