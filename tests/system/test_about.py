@@ -6,6 +6,7 @@ import pytest
 import pytest_asyncio
 
 from yanshi_testkit.fakes.gewe import callback, revoke
+from yanshi_testkit.running.console import signed_in, text_of
 from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 
@@ -151,3 +152,21 @@ async def test_an_erased_person_leaves_every_audience_and_who_is_who(product):
 
     assert (await product.get(f"{MAIN}/about/keys"))["chats"] == [MUM]
     assert gone not in str(await product.items(f"{MAIN}/relations"))
+
+
+async def test_the_pages_and_the_command_keep_statements_and_confirm_who_is_who(product):
+    async with signed_in(product, "zh") as console:
+        form = await console.open("/who", "/who")
+        assert form.fields["confirm"] == [BOSS] and form.fields[f"relation:{BOSS}"] == ["上司"]
+        assert "不能大于 100" in text_of(await console.send(form, **{f"closeness:{BOSS}": "101"}))
+        assert "已确认。" in text_of(await console.send(form))
+
+        await console.submit("/about", "/about/basics", home="杭州", chats="circle:同事")
+        await console.submit("/about", "/about", text="在戒糖", chat="母上大人", until="2999-01-08")
+        assert "在戒糖 删除 母上大人 到 2999-01-08 为止" in await console.read("/about")
+    done = await product.run("about", "--account", "main", input="写代码\nall\neveryone\n\n")
+    seen = await prompts(product, BOSS)
+
+    assert done.returncode == 0 and "city" not in done.stdout
+    assert all(words in seen for words in ("是本人的上司", "住在：杭州", "工作：写代码"))
+    assert "戒糖" not in seen

@@ -12,6 +12,8 @@ EVERYONE = "*"
 CIRCLE = "circle:"
 """An audience is `EVERYONE`, a chat's id, or this followed by a circle's name."""
 USUAL_CIRCLES = ("家人", "朋友", "同事")
+BASICS = ("work", "home", "family")
+"""The statements that a first run asks for, by name."""
 MAX_STATEMENTS = 50
 """The most that an account keeps, since each is paid for in every prompt of its audience."""
 MAX_STATEMENT_CHARS = 500

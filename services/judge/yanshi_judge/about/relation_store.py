@@ -19,8 +19,10 @@ def of_people(tx: Tx, account: str, people: Collection[str]) -> list[Relation]:
     return [Relation(**row._mapping) for row in rows]
 
 
-def listing(account: str) -> Select[*tuple[Any, ...]]:
-    return _SHOWN.where(_r.account == account)
+def listing(account: str, people: Collection[str]) -> Select[*tuple[Any, ...]]:
+    """Returns the query for these people's relations, or with none named, for all."""
+    every = _SHOWN.where(_r.account == account)
+    return every.where(_r.person.in_(people)) if people else every
 
 
 def put(tx: Tx, account: str, relation: Relation) -> None:

@@ -1,8 +1,10 @@
 """Statements about the owner, who is who, and circles."""
 
-from fastapi import APIRouter
+from typing import Annotated
 
-from yanshi_contracts.common.base import Id, Page
+from fastapi import APIRouter, Query
+
+from yanshi_contracts.common.base import MAX_IDS, Id, Page
 from yanshi_contracts.judge.about import Circle, Confirmation, Relation, Statement, StatementBody
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatChange
 from yanshi_judge.about import relation_store, store
@@ -51,9 +53,13 @@ def add_routes(
         return Page(items=await database.read(lambda tx: chats.circles_of(tx, account)))
 
     @router.get(f"{A}/relations")
-    async def list_relations(account: str, paging: Paging) -> Page[Relation]:
-        """What people are to the owner, as the owner confirmed it."""
-        query = relation_store.listing(account)
+    async def list_relations(
+        account: str,
+        paging: Paging,
+        person: Annotated[list[Id], Query(max_length=MAX_IDS, default_factory=list)],
+    ) -> Page[Relation]:
+        """What people are to the owner, as the owner confirmed it. `person` picks some."""
+        query = relation_store.listing(account, person)
         return await database.read(lambda tx: paging.page(tx, query, Relation))
 
     @router.put(f"{A}/relations")

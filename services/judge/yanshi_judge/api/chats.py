@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from yanshi_contracts.common.base import MAX_IDS, Id, Page
-from yanshi_contracts.common.words import say
+from yanshi_contracts.common.words import phrase, say
 from yanshi_contracts.judge.approvals import Opened
 from yanshi_contracts.judge.chats import (
     ACCOUNT_DEFAULTS,
@@ -132,8 +132,8 @@ def add_routes(
                 raise BadInput("judge.chats.cannot_introduce")
             if guard := state.pause or guard_against(state.settings, addressed=True):
                 raise BadInput(guard.reason)
-            script = Script(
-                cause="The owner asked for an introduction.",
+            script = Script.because(
+                phrase("judge.chats.introduction"),
                 bubbles=(Bubble(text=introduction.text),),
                 licence=SendPolicy.APPROVED,
             )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
+from yanshi_contracts.common.words import phrase
 from yanshi_contracts.judge.schedules import Plan
 from yanshi_contracts.judge.turns import Script, SendPolicy, Task
 from yanshi_contracts.memory.promises import Promise
@@ -201,14 +202,14 @@ def _count_unanswered(tx: Tx, row: ScheduleRow, limit: int, now: datetime) -> Gu
 
 
 def _turn_for(row: ScheduleRow, plan: Plan, late: str, *, is_owners: bool) -> QueuedTurn:
-    cause, people = f"The schedule {row.id} fell due.", tuple(row.people or ())
+    cause, people = phrase("judge.schedules.cause.due", id=row.id), tuple(row.people or ())
     if plan.compose is not None:
         instruction = f"{plan.compose}\n先说明：{late}" if late else plan.compose
         return QueuedTurn(
-            task=Task(cause=cause, instruction=instruction, tag=plan.tag), people=people
+            task=Task.because(cause, instruction=instruction, tag=plan.tag), people=people
         )
     bubbles = (Bubble(text=f"{plan.say}{late}"),)
-    script = Script(
-        cause=cause, bubbles=bubbles, licence=SendPolicy.OWNER_CHAT if is_owners else None
+    script = Script.because(
+        cause, bubbles=bubbles, licence=SendPolicy.OWNER_CHAT if is_owners else None
     )
     return QueuedTurn(script=script, people=people)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from yanshi_contracts.common.words import phrase
 from yanshi_contracts.judge.chats import ChatSettings
 from yanshi_contracts.judge.turns import Script, Task
 from yanshi_contracts.memory.promises import Promise
@@ -80,7 +81,7 @@ def nudge(last: LastActivity, sticker: str | None, stand_in: str) -> ProactiveTu
         Bubble(text="两个小时没人吭声了，你们是不是都在偷偷赚大钱？"),
         Bubble(text=stand_in, sticker=sticker),
     )
-    script = Script(cause="The group was silent for two working hours.", bubbles=bubbles)
+    script = Script.because(phrase("judge.schedules.cause.nudge"), bubbles=bubbles)
     return ProactiveTurn(QueuedTurn(script=script), NUDGE, last.heard_at)
 
 
@@ -91,11 +92,11 @@ def reasons_to_speak(
     turns, quiet = [], now - last.since
     for promise in promises if quiet >= _PROMISE_AFTER else ():
         words = _PROMISE.format(text=as_data(promise.text))
-        task = Task(cause="A promise fell due.", instruction=words)
+        task = Task.because(phrase("judge.schedules.cause.promise"), instruction=words)
         turn = QueuedTurn(task=task, judged=True, people=tuple(promise.people))
         turns.append(ProactiveTurn(turn, f"promise:{promise.id}", promise.due_at))
     if quiet >= timedelta(hours=settings.lull_hours):
         words = _LULL.format(hours=quiet // timedelta(hours=1))
-        task = Task(cause="The chat had gone quiet.", instruction=words)
+        task = Task.because(phrase("judge.schedules.cause.lull"), instruction=words)
         turns.append(ProactiveTurn(QueuedTurn(task=task, judged=True), "lull", last.heard_at))
     return turns

@@ -3,6 +3,7 @@
 from datetime import timedelta
 from functools import partial
 
+from yanshi_contracts.common.words import phrase
 from yanshi_contracts.judge.chats import Mode
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import Snapshot, Task
@@ -28,8 +29,8 @@ _SPAN = timedelta(days=1)
 _FEWEST_LINES = 5
 _MOST_LINES = 1000
 _LINE_CHARS = 300
-_TASK = Task(
-    cause="A digest.",
+_TASK = Task.because(
+    phrase("judge.commands.digest"),
     instruction="有人没跟上上面的聊天。请写一份摘要：聊了哪几件事，谁说了什么要紧的，"
     "哪些还没下文。最多三行，一行一件事，用自己的话转述，不要编，也不要回答聊天里的问题。"
     "如果更早的消息已省略，就说明这只是最近的一部分。",

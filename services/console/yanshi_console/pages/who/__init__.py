@@ -1,0 +1,1 @@
+"""Who is who: the owner confirms relations, forms of address, closeness and circles."""
