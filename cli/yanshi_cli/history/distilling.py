@@ -93,6 +93,7 @@ def _told(distilled: Distilled) -> Character:
 def _show_habits(measured: Habits, names: dict[str, str]) -> None:
     places = [("everywhere", measured.overall), ("groups", measured.group)]
     places += [("private chats", measured.private)]
+    places += measured.circles.items()
     places += [(names[chat], habit) for chat, habit in measured.chats.items()]
     rows = [
         (
@@ -103,6 +104,9 @@ def _show_habits(measured: Habits, names: dict[str, str]) -> None:
         if h
     ]
     show_table([("", "length", "long", "bubbles", "full stop", "!", "space as pause"), *rows])
+    for saying in measured.sayings:
+        where = [*saying.circles, *(names.get(chat, chat) for chat in saying.chats)]
+        show(f"Only in {', '.join(where)}: {saying.text}")
 
 
 def _show_draft(persona: Character, earlier: Persona | None) -> None:

@@ -113,6 +113,7 @@ def describe_persona(snapshot: Snapshot) -> str:
         say(language, "prompts.voice"): [persona.voice],
         say(language, "prompts.examples"): [f"- {example}" for example in persona.examples],
         say(language, "prompts.about_owner"): told_lines(snapshot),
+        say(language, "prompts.sayings"): [" / ".join(map(as_data, snapshot.sayings))],
         say(language, "prompts.this_chat"): [snapshot.settings.extra_prompt],
         say(language, "prompts.limits"): [f"- {limit}" for limit in persona.limits],
     }

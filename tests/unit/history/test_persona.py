@@ -2,12 +2,14 @@ import pytest
 
 from yanshi_channels.wechat.ids import is_group
 from yanshi_contracts.ingest.history import LATEST_SECOND
+from yanshi_contracts.judge.chats import ChatSettings
 from yanshi_contracts.judge.habits import Habit, Habits
 from yanshi_contracts.judge.personas import Persona
-from yanshi_history.persona import claims, habits
+from yanshi_history.persona import aliases, catchphrases, claims, files, habits
 from yanshi_history.persona.corpus import Corpus
 from yanshi_history.persona.distance import Scale
 from yanshi_history.persona.privacy import looks_private, pieces_of_real_names
+from yanshi_prompts.transcript import describe_persona
 from yanshi_responder.gate.form import Gate
 from yanshi_testkit.data.samples import snapshot
 
@@ -34,13 +36,59 @@ def test_habits_are_the_owners_alone_and_differ_by_chat():
         ),
         ("mum", [("owner", "行吧")]),
     )
-    measured, quirks = habits.measure(found, None), habits.quirks(found, set())
+    measured = habits.measure(found, None, {})
+    quirks = habits.quirks(found, catchphrases.find(found, set(), {}).everywhere, set())
     group, boss = measured.chats["1@chatroom"], measured.chats["boss"]
     assert (group.bubbles, group.spaces, group.full_stops) == (2, 1, 0)
     assert (boss.bubbles, boss.spaces, boss.full_stops, boss.exclamations) == (1, 0, 1, 0)
     assert quirks.catchphrases == ["行吧"]
     assert quirks.faces == [("[捂脸]", "question")]
     assert not any("喵" in line for _, line in claims.spread(found))
+
+
+FAMILY = {"mum": "家人", "home@chatroom": "家人"}
+
+
+@pytest.mark.parametrize("circles", [FAMILY, {}])
+def test_a_catchphrase_of_the_family_stays_in_the_family(circles, tmp_path):
+    at_home = [("owner", "知道啦妈"), ("owner", "吃过啦"), ("owner", "行吧")]
+    found = turns(("mum", at_home), ("home@chatroom", at_home), ("boss", [("owner", "行吧")]))
+    sayings = catchphrases.find(found, set(), circles)
+    assert set(sayings.everywhere) == ({"行吧"} if circles else {"行吧", "吃过啦"})
+
+    measured = habits.measure(found, None, circles).model_copy(update={"sayings": sayings.local})
+    file = tmp_path / "me.yaml"
+    file.write_text(files.as_yaml(Persona(name="me", version=0, prompt="你", habits=measured)))
+    persona = files.persona_from_file(str(file))
+
+    def seen(chat, circle=None):
+        here = {"chat": chat, "persona": persona, "settings": ChatSettings(circle=circle)}
+        return snapshot().model_copy(update=here)
+
+    assert "知道啦妈" in describe_persona(seen("mum"))
+    assert "知道啦妈" not in describe_persona(seen("boss", "同事")) + describe_persona(seen("new"))
+    assert ("吃过啦" in describe_persona(seen("dad", "家人"))) == bool(circles)
+    assert (seen("dad", "家人").habit == measured.chats["mum"]) == bool(circles)
+
+    answer = str({"claims": [{"text": "爱说知道啦妈", "evidence": [1, 2]}]})
+    [claim] = claims.read_claims(answer, ["好", "行"], set(), ["知道啦妈"])
+    assert claim.refusal
+
+
+def test_aliases_are_what_people_call_the_owner_and_nobody_else():
+    cues = (
+        "阿偃呢",
+        "@偃哥 在吗",
+        "老王你来不来",
+        "老师好",
+        "老师，在吗",
+        "小心 有坑",
+        "老周呢",
+        "老林呢",
+    )
+    script = [line for cue in cues for line in (("other", cue), ("owner", "在"))]
+    found = aliases.find("偃师", turns(("1@chatroom", script)), {"老周", "林小禾"})
+    assert set(found) == {"偃师", "阿偃", "偃哥", "老王"}
 
 
 @pytest.mark.parametrize(

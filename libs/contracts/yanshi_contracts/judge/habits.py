@@ -1,10 +1,11 @@
-"""How the owner types, in numbers. They hold no words, so any chat may be shaped by them."""
+"""How the owner types: numbers that may shape any chat, and sayings that keep their audience."""
 
 from pydantic import AwareDatetime, Field
 
 from yanshi_contracts.common.base import Contract, Id
 
 MAX_CHATS = 12
+MAX_SAYINGS = 30
 RARELY = 0.1
 
 
@@ -23,13 +24,28 @@ class Habit(Contract):
     """The share of pauses that are a space between Chinese characters, and not a comma."""
 
 
+class Saying(Contract):
+    """A catchphrase that belongs to some chats, and to their circles."""
+
+    text: str = Field(min_length=1, max_length=100)
+    chats: tuple[Id, ...] = Field(default=(), max_length=MAX_CHATS)
+    circles: tuple[Id, ...] = Field(default=(), max_length=MAX_CHATS)
+
+
 class Habits(Contract):
     overall: Habit
     group: Habit | None = None
     private: Habit | None = None
     chats: dict[Id, Habit] = Field(default={}, max_length=MAX_CHATS)
+    circles: dict[Id, Habit] = Field(default={}, max_length=MAX_CHATS)
+    sayings: tuple[Saying, ...] = Field(default=(), max_length=MAX_SAYINGS)
     measured_until: AwareDatetime | None = None
     """The persona has seen nothing from this time on, so later exchanges can test it."""
 
-    def in_chat(self, chat: str, *, in_group: bool) -> Habit:
-        return self.chats.get(chat) or (self.group if in_group else self.private) or self.overall
+    def in_chat(self, chat: str, circle: str | None, *, in_group: bool) -> Habit:
+        """Returns the chat's own habit, or else its circle's, or else that of its kind of chat."""
+        of_kind = self.group if in_group else self.private
+        return self.chats.get(chat) or self.circles.get(circle or "") or of_kind or self.overall
+
+    def sayings_in(self, chat: str, circle: str | None) -> list[str]:
+        return [each.text for each in self.sayings if chat in each.chats or circle in each.circles]

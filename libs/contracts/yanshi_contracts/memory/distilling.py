@@ -1,12 +1,12 @@
 """Distilling a persona, and the blind test. History goes to a model only by a call of its own."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import Field
 
 from yanshi_contracts.common.base import Body, Contract, Id
 from yanshi_contracts.common.model_calls import Usage
-from yanshi_contracts.common.words import Language
+from yanshi_contracts.common.words import Language, Phrase
 from yanshi_contracts.judge.personas import Character, Persona
 
 _Answer = Annotated[str, Field(max_length=2000)]
@@ -64,6 +64,12 @@ class CharacterAsk(Body):
 class LeftOut(Contract):
     text: str
     why: str
+    cause: Phrase | None = None
+    """`why`, to be said in either language."""
+
+    @classmethod
+    def because(cls, text: str, cause: Phrase) -> Self:
+        return cls(text=text, why=str(cause), cause=cause)
 
 
 class Distilled(Contract):

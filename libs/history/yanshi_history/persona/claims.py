@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
-from yanshi_contracts.common.words import Language
+from yanshi_contracts.common.words import Language, Phrase, phrase, say
 from yanshi_history import phrases
 from yanshi_history.persona.corpus import Turn
 from yanshi_history.persona.privacy import looks_private
@@ -53,7 +53,7 @@ class Claim(NamedTuple):
     text: str
     is_voice: bool
     evidence: tuple[str, ...]
-    refusal: str = ""
+    refusal: Phrase | None = None
 
 
 def spread(turns: Iterable[Turn]) -> list[tuple[str, str]]:
@@ -75,12 +75,17 @@ def spread(turns: Iterable[Turn]) -> list[tuple[str, str]]:
 
 
 def writing(material: Sequence[str], language: Language) -> Prompt:
-    rules = _WRITE.replace("{language}", {"zh": "中文", "en": "英文"}[language])
+    rules = _WRITE.replace("{language}", say("zh", f"history.persona.language.{language}"))
     return _prompt(rules, {"lines": {str(n): line for n, line in enumerate(material, 1)}})
 
 
-def read_claims(answer: str, material: Sequence[str], names: set[str]) -> list[Claim]:
-    """Each with the reason, if code alone can refuse it. `names` are the pieces of names."""
+def read_claims(
+    answer: str, material: Sequence[str], names: set[str], sayings: Sequence[str] = ()
+) -> list[Claim]:
+    """Returns the answer's claims, each with the reason if code alone can refuse it.
+
+    `names` are the pieces of names, and `sayings` the catchphrases that only some chats may hear.
+    """
     claims = []
     for said in _listed(answer, "claims")[:MAX_CLAIMS]:
         text, numbers = said.get("text"), said.get("evidence")
@@ -90,6 +95,8 @@ def read_claims(answer: str, material: Sequence[str], names: set[str]) -> list[C
         evidence = [line for n, line in enumerate(material, 1) if str(n) in cited]
         text, is_voice = " ".join(clean(text).split()), said.get("about") == "voice"
         refusal = _refusal(text, len(evidence), material, names)
+        if any(saying in text for saying in sayings):
+            refusal = phrase("history.persona.left_out.quotes")
         claims.append(Claim(text, is_voice, tuple(evidence[:MAX_EVIDENCE]), refusal))
     return claims
 
@@ -104,28 +111,32 @@ def judged(claims: Sequence[Claim], answer: str) -> list[Claim]:
     """A claim that the answer does not clearly pass is refused."""
     verdicts = {str(each.get("n")): each for each in _listed(answer, "verdicts")}
 
-    def refusal(verdict: dict[str, Any]) -> str:
+    def refusal(verdict: dict[str, Any]) -> Phrase | None:
         if verdict.get("supported") is not True:
-            return "the second call did not find it in its evidence"
-        return "" if verdict.get("private") is False else "the second call found it private"
+            return phrase("history.persona.left_out.unsupported")
+        return (
+            None
+            if verdict.get("private") is False
+            else phrase("history.persona.left_out.found_private")
+        )
 
     return [c._replace(refusal=refusal(verdicts.get(str(n), {}))) for n, c in enumerate(claims, 1)]
 
 
-def _refusal(text: str, evidence: int, material: Sequence[str], names: set[str]) -> str:
+def _refusal(text: str, evidence: int, material: Sequence[str], names: set[str]) -> Phrase | None:
     if evidence < 2:
-        return "it cites fewer than two lines"
+        return phrase("history.persona.left_out.little_evidence")
     if len(text) > MAX_CLAIM_CHARS:
-        return "it is too long"
+        return phrase("history.persona.left_out.too_long")
     if looks_private(text):
-        return "it looks private"
+        return phrase("history.persona.left_out.looks_private")
     if phrases.holds_a_name(text, names):
-        return "it names someone"
+        return phrase("history.persona.left_out.names_someone")
     said, claimed = "\n".join(material).encode(), text.encode()
     size = _QUOTATION_BYTES
     if any(claimed[at : at + size] in said for at in range(len(claimed) - size + 1)):
-        return "it quotes a line, which belongs to its own chat"
-    return ""
+        return phrase("history.persona.left_out.quotes")
+    return None
 
 
 def _listed(answer: str, key: str) -> list[dict[str, Any]]:

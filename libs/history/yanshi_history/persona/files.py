@@ -8,9 +8,11 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
+from yanshi_contracts.common.faults import cause_of
+from yanshi_contracts.common.words import phrase
 from yanshi_contracts.judge.personas import Character, Persona, PersonaBody
 from yanshi_runtime.errors import SetupError
-from yanshi_runtime.text.files import NOT_TEXT, decoded
+from yanshi_runtime.text.files import decoded
 from yanshi_runtime.text.yaml_fields import BadLine, read_fields
 
 _SHIPPED = files("yanshi_history.persona") / "starters"
@@ -34,30 +36,33 @@ def starters() -> tuple[Persona, ...]:
 
 
 def persona_from_file(source: str) -> Persona:
-    """`source` is a YAML file, or the name of a shipped persona."""
+    """Reads a persona from a YAML file, or a shipped persona by its name."""
     file = _SHIPPED / f"{source}.yaml" if source in shipped() else Path(source)
     try:
         with file.open("rb") as stream:
             data = stream.read(_MAX_BYTES + 1)
         if len(data) > _MAX_BYTES:
-            raise SetupError(f"{source} is over the limit of {_MAX_BYTES // 1024} KiB.")
+            raise SetupError(
+                "history.persona.file.too_large", file=source, limit=_MAX_BYTES // 1024
+            )
         fields = read_fields(decoded(data), lists=_LISTS, plain=_NOT_TEXTS)
         body = PersonaBody.model_validate(fields.values)
     except OSError as error:
         raise SetupError(
-            f"{source} cannot be read: {error.strerror}. Shipped personas: {', '.join(shipped())}."
+            "history.persona.file.unreadable", file=source, why=error.strerror, shipped=shipped()
         ) from None
     except ValidationError as error:
         # A misspelt key also shows as a missing one; the misspelling is the cause.
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
         key, line = ".".join(map(str, first["loc"])), fields.lines.get(str(first["loc"][0]))
-        place = f"{source}, line {line}" if line else source
-        cause = "a persona has no such key" if first["type"] == "extra_forbidden" else first["msg"]
-        raise SetupError(f"{place}: {key}: {cause}. See docs/personas.md.") from None
+        place = phrase("history.persona.file.line", file=source, line=line) if line else source
+        is_unknown = first["type"] == "extra_forbidden"
+        why = phrase("history.persona.file.no_such_key") if is_unknown else cause_of(first)
+        raise SetupError("history.persona.file.bad_key", place=place, key=key, why=why) from None
     except UnicodeError:
-        raise SetupError(f"{source} {NOT_TEXT}") from None
+        raise SetupError("runtime.text.not_text", file=source) from None
     except BadLine as error:
-        raise SetupError(f"{source}, {error}") from None
+        raise SetupError("history.persona.file.bad_line", file=source, why=error.phrase) from None
     return Persona(name=Path(source).stem, version=0, **vars(body))
 
 

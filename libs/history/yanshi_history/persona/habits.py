@@ -2,14 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from yanshi_contracts.judge.habits import MAX_CHATS, Habit, Habits
 from yanshi_history import phrases
 from yanshi_history.persona.corpus import Turn
-from yanshi_history.persona.privacy import looks_private
 
 MIN_LINES = 30
 """Fewer, in one chat or kind of chat, say more about chance than about habit."""
@@ -20,7 +19,6 @@ _FULL_STOP = re.compile(r"(?<![.。])[.。]$")
 _FLOURISH = re.compile(r"[~～]|…+|\.{3}|。{3}|[?？]{2}|[!！]{2}")
 _LAUGHTER = re.compile(r"哈哈|笑死|😂|\[捂脸\]|haha|\blol\b", re.IGNORECASE)
 _QUESTION = re.compile(r"[?？吗]$")
-_ONE_CHATS_SAYING_BYTES = 12
 
 
 @dataclass(frozen=True)
@@ -39,18 +37,25 @@ def texts_of(turns: Sequence[Turn]) -> list[str]:
     return [text for turn in turns for text in turn.texts]
 
 
-def measure(turns: Sequence[Turn], until: int | None) -> Habits:
-    by_chat: dict[str, list[Turn]] = {}
-    for turn in turns:
-        by_chat.setdefault(turn.chat, []).append(turn)
-    busiest = sorted(by_chat, key=lambda chat: -len(by_chat[chat]))[:MAX_CHATS]
+def measure(turns: Sequence[Turn], until: int | None, circles: Mapping[str, str]) -> Habits:
+    """`circles` gives the circle of each chat that is in one."""
     return Habits(
         overall=habit(turns),
         group=_if_enough([turn for turn in turns if turn.in_group]),
         private=_if_enough([turn for turn in turns if not turn.in_group]),
-        chats={chat: found for chat in busiest if (found := _if_enough(by_chat[chat]))},
+        chats=_of_busiest(turns, lambda turn: turn.chat),
+        circles=_of_busiest(turns, lambda turn: circles.get(turn.chat)),
         measured_until=None if until is None else datetime.fromtimestamp(until, UTC),
     )
+
+
+def _of_busiest(turns: Sequence[Turn], place_of: Callable[[Turn], str | None]) -> dict[str, Habit]:
+    by_place: dict[str, list[Turn]] = {}
+    for turn in turns:
+        if place := place_of(turn):
+            by_place.setdefault(place, []).append(turn)
+    busiest = sorted(by_place, key=lambda place: -len(by_place[place]))[:MAX_CHATS]
+    return {place: found for place in busiest if (found := _if_enough(by_place[place]))}
 
 
 def habit(turns: Sequence[Turn]) -> Habit:
@@ -68,7 +73,7 @@ def habit(turns: Sequence[Turn]) -> Habit:
     )
 
 
-def quirks(turns: Sequence[Turn], names: set[str]) -> Quirks:
+def quirks(turns: Sequence[Turn], catchphrases: list[str], names: set[str]) -> Quirks:
     """`names` are the pieces of people's names."""
     texts = texts_of(turns)
     kinds = Counter(kind for turn in turns for kind, _ in turn.bubbles)
@@ -84,27 +89,12 @@ def quirks(turns: Sequence[Turn], names: set[str]) -> Quirks:
     return Quirks(
         particles=habitual(_PARTICLE),
         flourishes=habitual(_FLOURISH),
-        catchphrases=_safe_catchphrases(turns, names),
+        catchphrases=catchphrases,
         faces=[(face, _occasion_of(turns, has_face(face))) for face in faces],
         face_share=_share(texts, phrases.FACE.search),
         sticker_share=round(kinds["sticker"] / kinds.total(), 2),
         sticker_occasion=_occasion_of(turns, lambda t: any(k == "sticker" for k, _ in t.bubbles)),
     )
-
-
-def _safe_catchphrases(turns: Sequence[Turn], names: set[str]) -> list[str]:
-    """Every chat will hear them, so a line that belongs to one chat is not one."""
-    chats: dict[str, set[str]] = {}
-    for turn in turns:
-        for text in turn.texts:
-            chats.setdefault(phrases.saying(text), set()).add(turn.chat)
-    is_one_chat = len({turn.chat for turn in turns}) == 1
-    return [
-        text
-        for text, _ in phrases.catchphrases(texts_of(turns), 60, at_least=3)
-        if len(chats[text]) > 1 or (is_one_chat and len(text.encode()) <= _ONE_CHATS_SAYING_BYTES)
-        if not (looks_private(text) or phrases.holds_a_name(text, names))
-    ][:10]
 
 
 def _occasion_of(turns: Sequence[Turn], uses: Callable[[Turn], bool]) -> str:

@@ -1,7 +1,8 @@
 """A persona from a few answers, for an owner with no history."""
 
+from yanshi_contracts.common.words import phrase
 from yanshi_contracts.memory.distilling import Distilled, Interview, LeftOut
-from yanshi_history.persona import drafting, habits
+from yanshi_history.persona import catchphrases, drafting, habits
 from yanshi_history.persona.claims import Claim
 from yanshi_history.persona.corpus import Turn
 from yanshi_history.persona.privacy import looks_private
@@ -28,10 +29,16 @@ def from_answers(given: Interview) -> Distilled:
     parts = [filter(None, map(str.strip, reply.split("/"))) for reply in replies]
     bubbles = [[("text", part) for part in reply] for reply in parts]
     if not (turns := [Turn("", 0, None, each) for each in bubbles if each]):
-        raise BadInput("No message was answered, so there is nothing to make a persona from.")
+        raise BadInput("history.persona.no_answers")
     texts = habits.texts_of(turns)
-    language, measured = drafting.language_of(texts), habits.measure(turns, None)
-    drafted = drafting.draft(name, language, measured, habits.quirks(turns, set()), None)
+    language, measured = drafting.language_of(texts), habits.measure(turns, None, {})
+    drafted = drafting.draft(
+        name,
+        language,
+        measured,
+        habits.quirks(turns, catchphrases.find(turns, set(), {}).everywhere, set()),
+        None,
+    )
     own = {
         "aliases": (name,) if name else (),
         "limits": (*drafted.limits, never) if never else drafted.limits,
@@ -41,6 +48,8 @@ def from_answers(given: Interview) -> Distilled:
     return Distilled(
         draft=drafting.with_claims(drafted.model_copy(update=own), described),
         left_out=tuple(
-            LeftOut(text=each, why="it looks private") for each in answers if looks_private(each)
+            LeftOut.because(each, phrase("history.persona.left_out.looks_private"))
+            for each in answers
+            if looks_private(each)
         ),
     )

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from statistics import fmean
 from typing import NamedTuple
 
-from yanshi_contracts.common.words import Language
+from yanshi_contracts.common.words import Language, say
 from yanshi_contracts.ingest.history import StoredLine
 from yanshi_contracts.ingest.messages import Origin
 from yanshi_contracts.judge.chats import ChatSettings
@@ -20,7 +20,7 @@ from yanshi_history.persona.distance import Scale
 from yanshi_history.persona.files import persona_from_file
 from yanshi_history.persona.habits import texts_of
 
-BARE: dict[Language, str] = {"zh": "你是一个友好的人。", "en": "You are a friendly person."}
+_PAGE_WORDS = ("tag", "title", "lead", "real", "twin", "result")
 _WINDOW_LINES = 3
 _DRAWS = 20
 
@@ -75,29 +75,17 @@ def score(tried: Sequence[Tried], earlier: Sequence[Turn]) -> StyleScore:
     return StyleScore(own=own, twin=twin, bare=bare, closeness=closeness, answers=len(tried))
 
 
-class _Chinese:
-    tag = "zh-CN"
-    title = "哪个是我？"
-    lead = "每题两个回答，一个是本人当时说的，一个是分身说的。点你觉得是本人的那个。"
-    real = "本人"
-    twin = "分身"
-    result = "答了 {answered} 题，认对 {right} 题。瞎猜能对一半。"
-
-
-class _English(_Chinese):
-    tag = "en"
-    title = "Which one is me?"
-    lead = "One answer is what I really said, and one is my twin's. Pick the real one."
-    real = "Me"
-    twin = "The twin"
-    result = "{right} right out of {answered}. Guessing gets half."
+def bare_prompt(language: Language) -> str:
+    """Returns the prompt of a persona that knows nothing of the owner."""
+    return say(language, "history.persona.bare")
 
 
 def blind_page(tried: Sequence[Tried], language: Language) -> str:
     rounds = [
         (each.heard, random.sample([(True, each.real), (False, each.twin)], 2)) for each in tried
     ]
-    return render("blind", rounds=rounds, w=_Chinese if language == "zh" else _English)
+    words = {key: say(language, f"history.persona.blind.{key}") for key in _PAGE_WORDS}
+    return render("blind", rounds=rounds, w=words)
 
 
 def _line(stored: StoredLine) -> Line:

@@ -76,13 +76,16 @@ class Archive:
 
     def off(self, chats: Iterable[str]) -> set[str]:
         """Those of `chats` that no model sees unless the owner says so."""
+        return {each["chat"] for each in self._settings_of(chats) if each["mode"] == Mode.OFF}
+
+    def circles(self, chats: Iterable[str]) -> dict[str, str]:
+        """Returns the circle of each of `chats` that is in one."""
+        return {each["chat"]: each["circle"] for each in self._settings_of(chats) if each["circle"]}
+
+    def _settings_of(self, chats: Iterable[str]) -> Iterator[Any]:
         ids, path = sorted(chats), self.path("settings")
-        return {
-            each["chat"]
-            for start in range(0, len(ids), _CHATS_AT_ONCE)
-            for each in self.client.items(path, chat=ids[start : start + _CHATS_AT_ONCE])
-            if each["mode"] == Mode.OFF
-        }
+        for start in range(0, len(ids), _CHATS_AT_ONCE):
+            yield from self.client.items(path, chat=ids[start : start + _CHATS_AT_ONCE])
 
     def offer(self, role: Role, off_chats: int, tokens_in: int, tokens_out: int) -> Offer:
         model = self.settings.models.resolve(role)

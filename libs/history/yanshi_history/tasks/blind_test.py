@@ -96,7 +96,7 @@ class BlindTest:
 
     def _case(self, exchange: Exchange, persona: Persona) -> _Case:
         plain = trial.snapshot_of(exchange, persona, self._archive.setup.timezone, self._language)
-        nobody = Persona(name="bare", version=0, prompt=trial.BARE[self._language])
+        nobody = Persona(name="bare", version=0, prompt=trial.bare_prompt(self._language))
         bare = plain.model_copy(update={"persona": nobody})
         return _Case(exchange.turn, _with_recall(self._archive, plain), bare)
 

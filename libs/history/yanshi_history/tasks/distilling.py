@@ -10,7 +10,7 @@ from yanshi_contracts.judge.personas import Character
 from yanshi_contracts.memory.distilling import DistilAsk, DistilOffer, Groundwork, Material
 from yanshi_contracts.memory.memories import Kind, Memory, Source, Subject
 from yanshi_history import phrases
-from yanshi_history.persona import claims, drafting, habits
+from yanshi_history.persona import aliases, catchphrases, claims, drafting, habits
 from yanshi_history.persona.corpus import Corpus, Turn
 from yanshi_history.persona.privacy import looks_private, pieces_of_real_names
 from yanshi_history.tasks.archive import Archive
@@ -29,24 +29,29 @@ def groundwork(archive: Archive, ask: DistilAsk) -> Groundwork:
     if not habits.texts_of(corpus.turns(until)):
         until = LATEST_SECOND
     turns = corpus.turns(until)
-    measured = habits.measure(turns, None if until == LATEST_SECOND else until)
+    circles = archive.circles(corpus.said)
     language = drafting.language_of(habits.texts_of(turns))
     names = pieces_of_real_names(corpus.names.values())
+    sayings = catchphrases.find(turns, names, circles)
+    measured = habits.measure(turns, None if until == LATEST_SECOND else until, circles)
     groups = [chat for chat in corpus.said if chat in corpus.groups]
     said, heard = (sum(counts[chat] for chat in groups) for counts in (corpus.said, corpus.heard))
     own_name = next((n for n, _ in corpus.own_names.most_common() if n not in ("", "我")), "")
     draft = drafting.draft(
         "" if looks_private(own_name) else own_name,
         language,
-        measured,
-        habits.quirks(turns, names),
+        measured.model_copy(update={"sayings": sayings.local}),
+        habits.quirks(turns, sayings.everywhere, names),
         said / (said + heard) if groups else None,
     )
+    called = aliases.find(own_name, turns, set(corpus.names.values()))
+    draft = draft.model_copy(update={"aliases": called})
+    named = {*measured.chats, *(chat for saying in sayings.local for chat in saying.chats)}
     known = corpus.names | archive.names()
     return Groundwork(
         own_lines=corpus.said.total(),
         draft=_with_the_owners_own(archive, ask.name, draft),
-        chat_names={chat: known.get(chat) or chat for chat in measured.chats},
+        chat_names={chat: known.get(chat) or chat for chat in named},
         offers=tuple(_offers(archive, turns, until, language, names)),
     )
 

@@ -67,14 +67,15 @@ async def _characterise(
         return answer.text or ""
 
     written = await answer_to("memory", claims.writing(material, ask.material.language))
-    found = claims.read_claims(written, material, set(ask.material.names))
+    sayings = [each.text for each in ask.draft.habits.sayings] if ask.draft.habits else []
+    found = claims.read_claims(written, material, set(ask.material.names), sayings)
     if checked := [claim for claim in found if not claim.refusal]:
         checked = claims.judged(checked, await answer_to("review", claims.checking(checked)))
     passed = [claim for claim in checked if not claim.refusal]
     return Distilled(
         draft=drafting.with_claims(ask.draft, passed),
         passed=len(passed),
-        left_out=tuple(LeftOut(text=c.text, why=c.refusal) for c in found + checked if c.refusal),
+        left_out=tuple(LeftOut.because(c.text, c.refusal) for c in found + checked if c.refusal),
         error="; ".join(errors),
         usage=usage_of(calls),
     )
