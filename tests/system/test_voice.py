@@ -6,7 +6,9 @@ import pytest
 import pytest_asyncio
 import yaml
 
+from yanshi_cli.doctor import models as doctor_models
 from yanshi_cli.evaluation.scenes import scenes_by_kind
+from yanshi_runtime.settings.loading import load_settings
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP, callback, sticker
 from yanshi_testkit.fakes.server import Response
 from yanshi_testkit.models.scripted import verdict
@@ -194,6 +196,26 @@ async def test_eval_scores_each_scene(product):
     assert sum(map(len, scenes_by_kind().values())) == len(product.model.asked("judge")) >= 60
     assert ["not for the twin", "10/10", "-"] in rows
     assert ["are you a bot", "0/6", "6/6"] in rows and ["invitations", "0/6", "1/6"] in rows
+
+
+@pytest.mark.thorough
+async def test_init_offers_a_vision_model_and_doctor_notes_what_goes_unread(product):
+    config = product.folder / "seeing.toml"
+    command = ("init", "--config", config, "--base-url", product.model.base_url)
+    product.model.answers["new"] = lambda asked: verdict("reply") if "json" in asked.text else "在"
+    product.model.answers["eyes"] = "一个二维码"
+    product.model.answers["blind"] = Response(404, {"error": {"message": "No such model"}})
+
+    async def init(*options):
+        done = await product.run(*command, *options, options=False, input="openai\nsk\nnew\n")
+        unread = await doctor_models.check_unread(load_settings(config))
+        return done.stdout, [finding.words.split(" go unread")[0] for finding in unread]
+
+    said, unread = await init("--vision", "blind")
+    assert "blind failed its test" in said and "--speech whisper-1" in said
+    assert unread == ["Pictures", "Voice messages"]
+    _, unread = await init("--vision", "eyes")
+    assert unread == ["Voice messages"]
 
 
 async def test_init_tests_a_provider_and_only_then_writes_it(product):

@@ -35,6 +35,7 @@ def command(
             index.check(settings),
             network.check(settings),
             models.check(settings),
+            models.check_unread(settings),
             accounts.check(settings),
         )
         return [finding for findings in found for finding in findings]

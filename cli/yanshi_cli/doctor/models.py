@@ -2,9 +2,11 @@
 
 from yanshi_cli.doctor.finding import Finding
 from yanshi_contracts.common.model_calls import ModelFailure
+from yanshi_contracts.common.words import say
 from yanshi_contracts.judge.trials import RoleCheck
 from yanshi_runtime.http.proxies import describe_route, proxy_for
 from yanshi_runtime.models.probe import check_roles
+from yanshi_runtime.settings import providers
 from yanshi_runtime.settings.models import ROLES
 from yanshi_runtime.settings.root import Settings
 
@@ -19,6 +21,22 @@ async def check(settings: Settings) -> list[Finding]:
         words = "None is set, so only the sandbox answers. Run `yanshi init`."
         return [Finding("note", "models", words)]
     return [_finding(settings, each) for each in await check_roles(settings)]
+
+
+async def check_unread(settings: Settings) -> list[Finding]:
+    """Notes the pictures and voice messages that no model is set to read."""
+    reply = settings.models.resolve("reply")
+    if reply is None:
+        return []
+    offers = providers.preset_at(reply.base_url).get("offers", {})
+    findings = []
+    for role in ("vision", "speech"):
+        if settings.models.resolve(role) is None:
+            words = say("en", f"cli.doctor.unread.{role}")
+            if role in offers:
+                words += say("en", "cli.doctor.unread.offered", model=offers[role])
+            findings.append(Finding("note", f"model for {role}", words))
+    return findings
 
 
 def _finding(settings: Settings, check: RoleCheck) -> Finding:

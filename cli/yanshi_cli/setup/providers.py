@@ -3,6 +3,7 @@
 import asyncio
 import sys
 import tomllib
+from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from pydantic import ValidationError
 
 from yanshi_cli.doctor.models import TOOL_TROUBLES
 from yanshi_cli.evaluation.trials import Trials
+from yanshi_cli.setup import optional_models
 from yanshi_cli.setup.settings_file import write_privately
 from yanshi_cli.writing import keep_copy
 from yanshi_history.persona.trial import greeting
@@ -28,9 +30,15 @@ from yanshi_runtime.settings.toml_text import read_text
 
 
 def set_up(
-    config: Path, provider: str | None, base_url: str | None, model: str | None, *, test: bool
+    config: Path,
+    provider: str | None,
+    base_url: str | None,
+    model: str | None,
+    optional: Mapping[Role, str | None],
+    *,
+    test: bool,
 ) -> None:
-    load_settings(config)
+    current = load_settings(config).models
     presets = providers.presets()
     provider = (provider or typer.prompt(f"Provider ({', '.join(presets)})")).strip().lower()
     if provider not in presets:
@@ -53,6 +61,11 @@ def set_up(
     if test:
         tables = asyncio.run(_with_working_switches(preset, tables["default"]))
         asyncio.run(_try(Settings.model_validate({"models": tables})))
+    chosen = optional_models.choose(preset, current, optional)
+    if test:
+        tables |= asyncio.run(optional_models.working(tables["default"], chosen))
+    else:
+        tables |= {role: {"model": name} for role, name in chosen.items()}
     _write(config, tables)
     print(f"Wrote {config}. Next: start or restart `yanshi up`, then try `yanshi chat`.")
 
@@ -99,7 +112,7 @@ def _write(config: Path, tables: dict[str, Any]) -> None:
     document = tomlkit.parse(read_text(source))
     models = document.get("models", {})
     own = [role for role in providers.BACKGROUND if _is_more_than_a_switch(models.get(role, {}))]
-    roles = ("default", *providers.WAITED_FOR, *providers.BACKGROUND)
+    roles = {"default", *providers.WAITED_FOR, *providers.BACKGROUND, *tables}
     replaced = [role for role in roles if role in models and role not in own]
     for role in replaced:
         del models[role]

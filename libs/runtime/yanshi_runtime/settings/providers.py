@@ -8,11 +8,13 @@ from typing import Any
 import tomlkit
 
 from yanshi_contracts.judge.trials import Provider
+from yanshi_runtime.settings.models import Role
 
 WAITED_FOR = ("reply", "judge", "summary")
 WITHOUT_THINKING = (*WAITED_FOR, "check")
 """The check takes the judge's switch, so it needs no table of its own."""
 BACKGROUND = ("memory", "review")
+OPTIONAL: tuple[Role, ...] = ("vision", "speech", "embedding")
 
 Tables = dict[str, dict[str, Any]]
 Switch = dict[str, Any]
@@ -85,7 +87,11 @@ def as_lines(tables: Tables) -> str:
 def with_blanks() -> tuple[Provider, ...]:
     def lines(preset: dict[str, Any]) -> str:
         base_url = preset.get("base_url", "https://YOUR-ADDRESS/v1")
-        return as_lines(tables_for(preset, base_url, "YOUR-KEY", "YOUR-MODEL"))
+        offered = as_lines(
+            {role: {"model": name} for role, name in preset.get("offers", {}).items()}
+        )
+        commented = "".join(f"\n# {line}" for line in offered.splitlines() if line)
+        return as_lines(tables_for(preset, base_url, "YOUR-KEY", "YOUR-MODEL")) + commented
 
     return tuple(
         Provider(name=name, note=preset.get("note", ""), lines=lines(preset))
