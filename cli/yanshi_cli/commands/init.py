@@ -25,6 +25,6 @@ def command(
         provider,
         base_url,
         model,
-        {"vision": vision, "speech": speech, "embedding": embedding},
+        optional={"vision": vision, "speech": speech, "embedding": embedding},
         test=test,
     )

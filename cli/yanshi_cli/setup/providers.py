@@ -34,9 +34,9 @@ def set_up(
     provider: str | None,
     base_url: str | None,
     model: str | None,
-    optional: Mapping[Role, str | None],
     *,
     test: bool,
+    optional: Mapping[Role, str | None] | None = None,
 ) -> None:
     current = load_settings(config).models
     presets = providers.presets()
@@ -61,7 +61,7 @@ def set_up(
     if test:
         tables = asyncio.run(_with_working_switches(preset, tables["default"]))
         asyncio.run(_try(Settings.model_validate({"models": tables})))
-    chosen = optional_models.choose(preset, current, optional)
+    chosen = optional_models.choose(preset, current, optional or {})
     if test:
         tables |= asyncio.run(optional_models.working(tables["default"], chosen))
     else:
