@@ -186,13 +186,16 @@ def language_of(scene: Scene, persona_prompt: str) -> Language:
 
 def fitting(items: Sequence[Recalled], budget: int) -> tuple[Recalled, ...]:
     """Returns the best few items, and any memory among the rest, such as a promise."""
-    kept = []
-    for rank, item in enumerate(items):
+    kept, rank = [], 0
+    for item in items:
         text = cut_to_tokens(item.text, budget // 4)
         cost = estimate_tokens(text) + 2 * _TOKENS_OF_A_LABEL
         if (rank < RECALLED_ITEMS or item.type == "memory") and cost <= budget:
             kept.append(item.model_copy(update={"text": text}))
             budget -= cost
+        # The owner's memories come unasked, and must not push out what was searched for.
+        if not (item.type == "memory" and item.origin is Origin.OWNER):
+            rank += 1
     return tuple(kept)
 
 
