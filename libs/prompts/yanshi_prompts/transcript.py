@@ -108,12 +108,14 @@ class Transcript:
 def describe_persona(snapshot: Snapshot) -> str:
     language, persona = snapshot.language, snapshot.persona
     assert persona is not None, "only a script is said without a persona"
+    habits = persona.habits
+    sayings = habits.sayings_in(snapshot.chat, snapshot.settings.circle) if habits else []
     parts = {
         say(language, "prompts.aliases"): [" / ".join(persona.aliases)],
         say(language, "prompts.voice"): [persona.voice],
         say(language, "prompts.examples"): [f"- {example}" for example in persona.examples],
         say(language, "prompts.about_owner"): told_lines(snapshot),
-        say(language, "prompts.sayings"): [" / ".join(map(as_data, snapshot.sayings))],
+        say(language, "prompts.sayings"): [" / ".join(map(as_data, sayings))],
         say(language, "prompts.this_chat"): [snapshot.settings.extra_prompt],
         say(language, "prompts.limits"): [f"- {limit}" for limit in persona.limits],
     }

@@ -68,7 +68,8 @@ def test_a_catchphrase_of_the_family_stays_in_the_family(circles, tmp_path):
     assert "知道啦妈" in describe_persona(seen("mum"))
     assert "知道啦妈" not in describe_persona(seen("boss", "同事")) + describe_persona(seen("new"))
     assert ("吃过啦" in describe_persona(seen("dad", "家人"))) == bool(circles)
-    assert (seen("dad", "家人").habit == measured.chats["mum"]) == bool(circles)
+    at_dads = measured.in_chat("dad", in_group=False, circle="家人")
+    assert (at_dads == measured.chats["mum"]) == bool(circles)
 
     answer = str({"claims": [{"text": "爱说知道啦妈", "evidence": [1, 2]}]})
     [claim] = claims.read_claims(answer, ["好", "行"], set(), ["知道啦妈"])

@@ -42,7 +42,7 @@ class Habits(Contract):
     measured_until: AwareDatetime | None = None
     """The persona has seen nothing from this time on, so later exchanges can test it."""
 
-    def in_chat(self, chat: str, circle: str | None, *, in_group: bool) -> Habit:
+    def in_chat(self, chat: str, *, in_group: bool, circle: str | None = None) -> Habit:
         """Returns the chat's own habit, or else its circle's, or else that of its kind of chat."""
         of_kind = self.group if in_group else self.private
         return self.chats.get(chat) or self.circles.get(circle or "") or of_kind or self.overall

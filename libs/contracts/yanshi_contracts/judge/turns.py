@@ -136,15 +136,7 @@ class Snapshot(Contract):
     @property
     def habit(self) -> Habit | None:
         habits = self.persona.habits if self.persona else None
-        if habits is None:
-            return None
-        return habits.in_chat(self.chat, self.settings.circle, in_group=self.in_group)
-
-    @property
-    def sayings(self) -> list[str]:
-        """The owner's catchphrases that belong to this chat, or to its circle."""
-        habits = self.persona.habits if self.persona else None
-        return habits.sayings_in(self.chat, self.settings.circle) if habits else []
+        return habits.in_chat(self.chat, in_group=self.in_group) if habits else None
 
 
 class TurnEvent(Event):
