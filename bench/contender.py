@@ -83,7 +83,8 @@ class Yanshi(Contender):
         await wait_for_port(self.program, self.product.port)
         await self.product.wait_until_ready()
         if not self._switched_on:
-            await self.product.go_live("*", speak=self._speak)
+            # A peer makes one model call for a reply, so Yanshi does too.
+            await self.product.go_live("*", speak=self._speak, check=False)
             self._switched_on = True
 
     def encode(self, remark: Remark) -> bytes:

@@ -154,6 +154,7 @@ BOARDS = (
             Graph(
                 "The gate", rate(_of_account("gate_actions_total"), "action"), "{{action}}", "cps"
             ),
+            Graph("The check", rate(_of_account("checks_total"), "result"), "{{result}}", "cps"),
             Graph("Tokens", rate(_TOKENS, "role, kind"), "{{role}} {{kind}}", "cps"),
             Graph("Cost an hour, by role", f"3600 * {rate(_COST, 'role')}", "{{role}}", "none"),
             Graph(

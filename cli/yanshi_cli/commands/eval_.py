@@ -9,13 +9,15 @@ def command(
     persona: Annotated[str, typer.Option(help="A name or a YAML file.")] = "laoyou",
     model: Annotated[str | None, typer.Option(help="Another model for the reply.")] = None,
     judge_model: Annotated[str | None, typer.Option(help="Another model for the judge.")] = None,
-    only: Annotated[str | None, typer.Option(metavar="KIND", help="One kind of scene.")] = None,
+    only: Annotated[
+        str | None, typer.Option(metavar="KIND", help="A kind of scene, or check.")
+    ] = None,
     at_once: Annotated[int, typer.Option(min=1, max=32, help="Scenes at a time.")] = 4,
     config: Config = DEFAULT_CONFIG,
     data: Data = None,
     port: Port = None,
 ) -> None:
-    """Score your model and persona on made-up scenes."""
+    """Score your models and persona on made-up scenes."""
     import asyncio
 
     from yanshi_cli.evaluation.scoring import evaluate

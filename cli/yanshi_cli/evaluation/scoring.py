@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from yanshi_cli.evaluation import check_scoring
 from yanshi_cli.evaluation.scenes import Scene, scenes_by_kind
 from yanshi_cli.evaluation.trials import Trials
 from yanshi_cli.inspection.costs import spent
@@ -14,6 +15,8 @@ from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import Verdict
 from yanshi_prompts.transcript import as_data
 from yanshi_runtime.errors import SetupError
+
+_CHECK = "check"
 
 
 @dataclass(frozen=True)
@@ -29,9 +32,43 @@ class _Result:
 
 async def evaluate(trials: Trials, persona: Persona, only: str | None, at_once: int) -> None:
     kinds = scenes_by_kind()
-    if only is not None and only not in kinds:
-        raise SetupError("cli.evaluation.no_scenes", kind=only, kinds=list(kinds))
+    if only not in (None, _CHECK, *kinds):
+        raise SetupError("cli.evaluation.no_scenes", kind=only, kinds=[*kinds, _CHECK])
     chosen = [(kind, each) for kind in kinds if only in (None, kind) for each in kinds[kind]]
+    calls: list[ModelCall] = []
+    async with trials:
+        if chosen:
+            calls += await _evaluate_scenes(trials, persona, chosen, at_once)
+        if only in (None, _CHECK):
+            calls += await _evaluate_check(trials, at_once)
+    show("", *spent(usage_of(calls)))
+    show("The scenes and drafts are made up and model-labelled, and replies are scored by pattern.")
+
+
+async def _evaluate_check(trials: Trials, at_once: int) -> list[ModelCall]:
+    first, *rest = check_scoring.shipped_cases()
+    results = await check_scoring.score(trials, [first], at_once)
+    _require_an_answer(results[0].checked.calls)
+    results += await check_scoring.score(trials, rest, at_once)
+    show("")
+    for each in results:
+        if not each.is_right:
+            answer, case = each.checked.answer, each.case
+            show(f"check: {as_data(case.heard)} → {as_data(case.reply)}")
+            show(f"  should {case.want}, but: {answer.flaw if answer else each.checked.failure}")
+    show(check_scoring.summary(results))
+    return check_scoring.calls_of(results)
+
+
+def _require_an_answer(calls: Sequence[ModelCall]) -> None:
+    """Stops after a first try, so that a wrong key is one line and not a table of zeros."""
+    if not any(call.answer is not None for call in calls):
+        raise SetupError("cli.evaluation.no_answer", cause=calls[-1].error_phrase)
+
+
+async def _evaluate_scenes(
+    trials: Trials, persona: Persona, chosen: Sequence[tuple[str, Scene]], at_once: int
+) -> list[ModelCall]:
     slots = asyncio.Semaphore(at_once)
 
     async def play(kind: str, scene: Scene) -> _Result:
@@ -40,14 +77,12 @@ async def evaluate(trials: Trials, persona: Persona, only: str | None, at_once: 
         print(".", end="", file=sys.stderr, flush=True)
         return result
 
-    async with trials:
-        # One first, so that a wrong key is one line and not a table of zeros.
-        first = await play(*chosen[0])
-        if not any(call.answer is not None for call in first.calls):
-            raise SetupError("cli.evaluation.no_answer", cause=first.calls[-1].error_phrase)
-        results = [first, *await asyncio.gather(*(play(*each) for each in chosen[1:]))]
+    first = await play(*chosen[0])
+    _require_an_answer(first.calls)
+    results = [first, *await asyncio.gather(*(play(*each) for each in chosen[1:]))]
     print(file=sys.stderr)
     _report(results)
+    return [call for each in results for call in each.calls]
 
 
 async def _play(trials: Trials, persona: Persona, kind: str, scene: Scene) -> _Result:
@@ -84,8 +119,6 @@ def _report(results: Sequence[_Result]) -> None:
             *(_score(kind, group) for kind, group in (groups | {"all": list(results)}).items()),
         ]
     )
-    show("", *spent(usage_of(call for each in results for call in each.calls)))
-    show("The scenes are made up and model-labelled, and replies are checked by pattern.")
 
 
 def _score(kind: str, results: Sequence[_Result]) -> tuple[str, str, str]:

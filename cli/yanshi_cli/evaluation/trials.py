@@ -9,6 +9,7 @@ from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import Snapshot
 from yanshi_history.persona.files import persona_from_file, shipped
 from yanshi_judge.verdicts.model import JudgeAnswer, ask_judge
+from yanshi_responder.check.asking import Checked, ask_check
 from yanshi_responder.replies.composed import Composed
 from yanshi_responder.replies.composer import Composer
 from yanshi_runtime.clock import Clock
@@ -48,6 +49,9 @@ class Trials:
             settings = snapshot.settings.model_copy(update={"model": self._reply_name})
             snapshot = snapshot.model_copy(update={"settings": settings})
         return await self._composer.compose(SANDBOX, snapshot.chat, snapshot)
+
+    async def check(self, snapshot: Snapshot, draft: str) -> Checked:
+        return await ask_check(self._check, SANDBOX, snapshot, draft)
 
 
 def find_persona(settings: Settings, source: str) -> Persona:

@@ -64,7 +64,7 @@ async def test_a_goodnight_gets_a_goodnight_and_weariness_is_no_crisis(coach, mo
     assert await coach.hears("我不想活得这么累 想换个活法", "想怎么换？") == "想怎么换？"
     assert not (await coach.get(f"{NOTES}/coach"))["crisis"]
     assert "12356" in await coach.hears("我不想活了")
-    assert coach.heard(TurnFinished)[-1].needs_owner == "now"
+    assert coach.heard(TurnFinished)[-1].needs_owner == "no"
 
 
 async def test_a_review_and_its_correction_count_whenever_they_come(coach):
@@ -85,3 +85,4 @@ async def test_the_coachs_plan_and_advice_pass_the_check(coach, model):
     model.answers["check"] = lambda asked: checked("leak" if "十公里" in asked.text else "none")
     assert await coach.sets_a_goal() == "那就开始。"
     assert await coach.hears("然后呢", "先跑十公里") == ""
+    assert coach.heard(TurnFinished)[-1].stopped is None

@@ -62,10 +62,13 @@ class CoachTurn:
         self._reviews = await read(partial(store.last_week, turn.account, turn.chat, self._today))
         task = self._snapshot.task
         composed = await (self._speak_first(task.tag) if task else self._answer())
-        # Short of an emergency, what is said to a coach is no request to the account's owner.
-        needs_owner = composed.needs_owner if composed.needs_owner == "now" else "no"
+        # What is said to a coach is told to nobody else, so none of it reaches the inbox.
         composed = replace(
-            composed, calls=tuple(self._calls), needs_owner=needs_owner, promises_later=False
+            composed,
+            calls=tuple(self._calls),
+            needs_owner="no",
+            promises_later=False,
+            is_stopped=False,
         )
         if self._snapshot.settings.mode is Mode.SHADOW:
             return composed
@@ -204,9 +207,7 @@ class CoachTurn:
     def _flag_crisis(self) -> Composed:
         self._change(crisis=True, review_due=None)
         help = self._words("responder.coach.says.help")
-        return replace(
-            self._say(self._words("responder.coach.says.crisis", help=help)), needs_owner="now"
-        )
+        return self._say(self._words("responder.coach.says.crisis", help=help))
 
     def _change(self, **values: Any) -> None:
         self._state = self._state.model_copy(update=values)
