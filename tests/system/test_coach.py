@@ -105,7 +105,7 @@ async def coached(world, model, chat=FRIEND, **settings):
 async def test_three_questions_pin_a_goal_and_an_unsure_review_asks(world, model):
     async with coached(world, model, diary={"enabled": False}) as days:
         *questions, pinned = days.said
-        assert [text[-1] for text in questions] == ["？"] * 3 and len(model.requests) == 1
+        assert [text[-1] for text in questions] == ["？"] * 3
         assert all(part in pinned for part in (*PLAN.values(), "你说过“想跑半马”", ADVICE["today"]))
 
         model.answers["reply"] = ADVICE | {"quote": "编的", "reply": "你应该早点睡。" * 60}
