@@ -29,7 +29,7 @@ class Archive:
         try:
             self.setup = settings.account(self.account)
         except NotFound as error:
-            raise SetupError(str(error)) from None
+            raise SetupError(error.phrase) from None
         self.zone = ZoneInfo(self.setup.timezone)
 
     def path(self, *parts: str) -> str:
@@ -107,16 +107,14 @@ class Archive:
         contacts = self.client.items(self.path("contacts"))
         found: list[str] = [c["id"] for c in contacts if wanted in (c["name"], c["remark"])]
         if len(found) > 1:
-            raise SetupError(
-                f"Several chats are called {wanted!r}. Give one id: {', '.join(found)}."
-            )
+            raise SetupError("history.tasks.several_chats", name=wanted, ids=list(found))
         if not found:
-            raise SetupError(f"The account {self.account} has no chat {wanted!r}.")
+            raise SetupError("history.tasks.no_chat", account=self.account, chat=wanted)
         return found[0]
 
 
 def _the_only_account(settings: Settings) -> str:
     real = [name for name in settings.accounts if name != SANDBOX]
     if len(real) > 1:
-        raise SetupError(f"Choose an account with --account: {', '.join(real)}.")
+        raise SetupError("history.tasks.choose_account", accounts=real)
     return real[0] if real else SANDBOX

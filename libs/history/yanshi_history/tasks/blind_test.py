@@ -36,7 +36,7 @@ class _Case(NamedTuple):
 class BlindTest:
     def __init__(self, archive: Archive, ask: BlindTestAsk) -> None:
         if archive.settings.models.resolve("reply") is None:
-            raise SetupError("No model is set. Set one with `yanshi init`.")
+            raise SetupError("runtime.models.no_model")
         self._archive = archive
         self._corpus = Corpus(archive.talk(ask.chats), archive.groups(), ask.count)
         learnt_until = ask.persona.habits and ask.persona.habits.measured_until
@@ -44,9 +44,7 @@ class BlindTest:
         start = learnt_until.timestamp() if learnt_until else 0
         unseen = [exchange for exchange in self._corpus.latest if exchange.turn.at >= start]
         if not unseen:
-            raise SetupError(
-                "There is no exchange to test on that the persona has not learnt from."
-            )
+            raise SetupError("history.tasks.no_exchanges")
         self._language = drafting.language_of([text for e in unseen for text in e.turn.texts])
         self._cases = [self._case(exchange, ask.persona) for exchange in unseen]
         self._off = archive.off({exchange.turn.chat for exchange in unseen})
@@ -66,7 +64,7 @@ class BlindTest:
 
     def run(self, *, with_off: bool) -> BlindTested:
         if not (cases := self._allowed(with_off)):
-            raise SetupError("Each exchange to test on is in a chat that is off.")
+            raise SetupError("history.tasks.all_chats_off")
         earlier = self._earlier(cases[0].turn)
         snapshots = [*(case.as_twin for case in cases), *(case.bare for case in cases)]
         replies = list(self._replies(snapshots))
@@ -91,7 +89,7 @@ class BlindTest:
 
     def _earlier(self, first: Turn) -> list[Turn]:
         if not (earlier := [turn for turn in self._corpus.turns(first.at) if turn.texts]):
-            raise SetupError("You have no earlier lines to compare with. Test on fewer exchanges.")
+            raise SetupError("history.tasks.no_earlier_lines")
         return earlier
 
     def _case(self, exchange: Exchange, persona: Persona) -> _Case:

@@ -7,8 +7,6 @@ from charset_normalizer import from_bytes
 
 from yanshi_contracts.common.words import phrase
 
-NOT_TEXT = "is not text in UTF-8, UTF-16 or GBK. Save it again as UTF-8."
-
 _CODECS = ["utf_8", "utf_16", "gb18030"]
 _HARMLESS_ESCAPE = re.compile(r'\\(?:[\\"]|u[0-9a-fA-F]{4})')
 _PATH = re.compile(r"(?<!\w)[A-Za-z]:[\\/]|^\.{1,2}[\\/]|^/|\\[\w-]{1,99}\.[a-z]{1,4}$", re.ASCII)
