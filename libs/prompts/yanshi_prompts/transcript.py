@@ -76,7 +76,8 @@ class Transcript:
 
     def recalled(self, item: Recalled) -> str:
         if item.type == "memory":
-            source = say(self._language, "prompts.memory", id=as_data(item.id))
+            code = "prompts.owners_memory" if item.origin is Origin.OWNER else "prompts.memory"
+            source = say(self._language, code, id=as_data(item.id))
         else:
             source = self._speaker(item)
         return f"[{' '.join(self.local(item.at))}] {source}: {as_data(item.text)}"

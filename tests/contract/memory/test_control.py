@@ -24,12 +24,12 @@ async def test_the_owner_corrects_publishes_and_deletes_by_api(memory, id):
 
     new = (await patch(id, text="阿林对腰果过敏")).json()
     assert new["supersedes"] == id and new["sources"][0]["text"] == "一吃坚果就起疹子"
-    assert await memory.texts("过敏") == ["（本人更正过）阿林对腰果过敏"]
+    assert await memory.texts("过敏") == ["阿林对腰果过敏"]
     assert (await patch(id, public=True)).status_code == 400
     assert (await patch(new["id"], state="kept")).status_code == 400
     assert (await memory.api.get(f"/accounts/sandbox/memories/{id}")).status_code == 404
 
-    for public, expected in ((True, ["（本人更正过）阿林对腰果过敏"]), (False, [])):
+    for public, expected in ((True, ["阿林对腰果过敏"]), (False, [])):
         await patch(new["id"], public=public)
         assert await memory.texts("过敏 疹子", GROUP) == expected
 

@@ -5,6 +5,7 @@ from sqlalchemy import update
 
 from yanshi_contracts.common.base import Service
 from yanshi_memory import tables
+from yanshi_prompts.transcript import Transcript
 from yanshi_runtime.database.opening import open_databases
 from yanshi_testkit.data.samples import message
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP
@@ -76,8 +77,10 @@ async def test_a_correction_of_hearsay_is_the_owners_word_and_no_hearsay_replace
     await memory.command(f"改记忆 {hearsay['id']} 阿林住在苏州")
     [corrected] = await memory.memories()
     assert not corrected["hearsay"]
-    assert await told(memory, "苏州", GROUP) == [("owner", "（本人更正过）阿林住在苏州")]
+    assert await told(memory, "苏州", GROUP) == [("owner", "阿林住在苏州")]
     assert await told(memory, "苏州") == []
+    [item] = (await memory.recall("苏州", GROUP)).items
+    assert Transcript("Asia/Shanghai", "zh").recalled(item).endswith("（本人的话）: 阿林住在苏州")
 
     again = proposal("阿林住在上海", "p1", 1) | {"replaces": corrected["id"]}
     await memory.learn([message("阿林在上海吧", **zhou)], again)
@@ -107,5 +110,5 @@ async def test_of_the_first_releases_memories_of_self_only_the_owners_stay(build
         assert invented["text"] == "把黑神话通了"
         assert set(await told(memory, "黑神话")) == {
             ("owner", "（本人说过）我每天跑步"),
-            ("owner", "（本人更正过）阿林住苏州"),
+            ("owner", "阿林住苏州"),
         }

@@ -17,8 +17,6 @@ def recalled_text(memory: MemoryRow, language: Language = LABEL_LANGUAGE) -> str
         return say(language, "memory.memories.label.promise", text=text)
     if memory.kind == Kind.OPINION:
         return say(language, "memory.memories.label.opinion", text=text)
-    if memory.corrected_at is not None:
-        return say(language, "memory.memories.label.corrected", text=text)
     if memory.subject == Subject.OWNER:
         return say(language, "memory.memories.label.owner", text=text)
     return text
