@@ -75,6 +75,7 @@ async def test_a_correction_of_hearsay_is_the_owners_word_and_no_hearsay_replace
     await memory.learn(said, proposal("阿林住在南京", "p1", 2))
     [hearsay] = await memory.memories()
     await memory.command(f"改记忆 {hearsay['id']} 阿林住在苏州")
+    await memory.settled()
     [corrected] = await memory.memories()
     assert not corrected["hearsay"]
     assert await told(memory, "苏州", GROUP) == [("owner", "阿林住在苏州")]
