@@ -51,7 +51,7 @@ def command(
         show_table(
             [
                 ("", "old", "new"),
-                ("  verdict", old.verdict, new.verdict),
+                ("  verdict", old.verdict, new.verdict or "none: the model failed"),
                 ("  reason", as_data(old.reason), as_data(new.reason)),
                 ("  words", as_data(" / ".join(old.words)), as_data(said)),
             ]

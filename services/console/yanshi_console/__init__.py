@@ -1,1 +1,1 @@
-"""Console: the front api_app."""
+"""Console: the pages, and the one address of the API."""

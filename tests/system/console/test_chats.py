@@ -88,9 +88,11 @@ async def test_a_shadow_draft_stands_beside_what_the_owner_said(console):
 
 
 async def test_a_search_leads_into_the_archive(console):
-    assert in_order(await console.read("/chats"), "3 chats", GROUP, "巷口那家", "菲菲", "Shadow")
-    assert GROUP not in await console.read("/chats?name=菲")
-    assert GROUP not in await console.read("/chats?mode=shadow")
+    assert in_order(
+        await console.read("/chats"), "3 chats", "No name (…0001)", "巷口那家", "菲菲", "Shadow"
+    )
+    assert "…0001" not in await console.read("/chats?name=菲")
+    assert "…0001" not in await console.read("/chats?mode=shadow")
     assert "Nothing was found" in await console.read(f"/search?q=爬山&chat={FRIEND}")
     many = await console.read("/search?q=山")
     assert "has been searched. Search on" in many and "Nothing" not in many
@@ -199,7 +201,7 @@ async def test_an_introduction_is_said_and_leads_to_its_run(product, console):
     await product.settled()
     assert product.gewe.texts("wxid_new") == ["好呀", "我是分身"]
     *_, run = re.findall(r'href="(/runs/main/[^"]*)"', (await console.http.get(page.url)).text)
-    assert in_order(await console.read(run), "You asked for an introduction", "我是分身", "Sent")
+    assert in_order(await console.read(run), "introduction", "我是分身", "Sent")
 
 
 async def test_the_playground_shows_each_verdict(product, console):
@@ -215,6 +217,16 @@ async def test_the_playground_shows_each_verdict(product, console):
     shown = await play("owner", "我来了", "reply")
     assert in_order(shown, "stepped back", "Lin", "理由：silence", "Zhou", "理由：reply", "好呀")
     assert "周末" not in await console.read("/playground?persona=huobao&scene=2")
+
+    form = await console.open("/playground?persona=huobao", "/playground")
+    other = await console.send(form, persona="qianshui", text="换个人")
+    assert other.url.params["persona"] == "qianshui" and "换个人" in text_of(other)
+    await product.settled()
+    page = await console.http.get(other.url)
+    [why] = set(re.findall(r'href="(/runs/sandbox/[^"]*)"', page.text))
+    page = await console.http.get(why)
+    assert "Its persona was qianshui" in text_of(page)
+    assert '<a href="/chats" aria-current' in page.text, "the console stays on its account"
 
 
 @pytest.mark.thorough

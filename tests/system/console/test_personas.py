@@ -8,6 +8,7 @@ import pytest
 import pytest_asyncio
 
 from yanshi_testkit.fakes.gewe import FRIEND, callback
+from yanshi_testkit.models.scripted import verdict
 from yanshi_testkit.running.console import signed_in, text_of
 from yanshi_testkit.running.product import running
 
@@ -83,3 +84,73 @@ async def test_with_no_history_an_interview_gives_a_draft_less_what_is_private(c
     drafted = await console.http.post("/distil/interview", data=answers | {"_csrf": token})
     examples = re.search(r'name="examples".*?>(.*?)</textarea', ending(drafted)["html"], re.DOTALL)
     assert examples[1].split() == ["在", "咋啦"]
+
+
+async def test_an_older_tab_keeps_a_limit_that_was_added_meanwhile(product, console):
+    page = "/personas/tabs"
+    for prompt in ("最早的", "你是阿偃。"):
+        await product.api.put(page, json={"prompt": prompt})
+    editor = await console.open(page, page)
+    rollback = await console.open(f"{page}?version=1", f"{page}/rollback")
+    await console.send(await console.open(page, page), limits="不借钱")
+
+    assert "Saved" in text_of(await console.send(editor, voice="简短"))
+    assert "changed elsewhere" in text_of(await console.send(editor, limits="不约饭"))
+    assert "Version 4 was saved after" in text_of(await console.send(rollback))
+    stored = await product.get(page)
+    assert (stored["limits"], stored["voice"], stored["version"]) == (["不借钱"], "简短", 4)
+
+
+async def test_an_edit_and_an_old_version_are_tried_and_not_saved(product, console):
+    page, trial = "/personas/tried", {"line": "周末去哪", "try": "yes"}
+    for prompt in ("第一版的话", "第二版的话"):
+        await product.api.put(page, json={"prompt": prompt})
+
+    tried = await console.send(await console.open(page, page), prompt="没存的话", **trial)
+    assert "周末去哪 好呀 This was only a trial" in text_of(tried) and "没存的话" in tried.text
+    assert "没存的话" in product.model.asked("reply")[-1].text
+    await console.send(await console.open(f"{page}?version=1", f"{page}/versions/1/try"), **trial)
+    assert "第一版的话" in product.model.asked("reply")[-1].text
+    assert (await product.get(page))["version"] == 2
+
+
+async def test_a_silence_is_replayed_and_explained_after_its_persona_is_deleted(product, console):
+    chat, page = "wxid_quiet", "/personas/gone"
+    await product.api.put(page, json={"prompt": "话少。"})
+    await product.go_live(chat, persona="gone", speak="judged")
+    product.model.answers["judge"] = verdict("silence")
+    await product.hook(callback("今天好热", chat=chat))
+    await product.settled()
+    [run] = await product.items("/accounts/main/runs", chat=chat)
+    why, replay = f"/runs/main/{run['id']}", f"/replay/main/{run['id']}"
+    assert "Its persona was gone" in await console.read(why)
+
+    product.model.answers["judge"] = verdict("reply")
+    assert "好呀" in ending(await console.submit(replay, replay, persona="huobao"))["html"]
+    product.model.answers["judge"] = "不是 JSON"
+    failed = ending(await console.submit(replay, replay))["html"]
+    assert "The judge model failed" in failed and "Silence" not in failed
+    product.model.reset()
+
+    assert "1 chat still speaks" in text_of(await console.submit(page, f"{page}/delete"))
+    await product.api.put(f"/accounts/main/chats/{chat}", json={"mode": "listen"})
+    assert "Deleted" in text_of(await console.submit(page, f"{page}/delete"))
+    assert (await product.get(f"/accounts/main/chats/{chat}"))["persona"] is None
+    assert "has since been deleted" in await console.read(why)
+
+
+async def test_an_approved_message_is_explained_by_the_run_that_drafted_it(product, console):
+    chat = "wxid_boss"
+    await product.go_live(chat, mode="approve")
+    await product.hook(callback("方案好了吗", chat=chat))
+    await product.settled()
+    [draft] = await product.items("/accounts/main/drafts", chat=chat)
+    decision = {"send": True, "text": "明早给你"}
+    await product.api.post(f"/accounts/main/drafts/{draft['number']}", json=decision)
+    await product.settled()
+    [send] = await product.items("/accounts/main/sends", chat=chat)
+
+    page = await console.http.get(f"/runs/main/{send['run']}")
+    for words in ("方案好了吗", "Its persona was", "明早给你", "You rewrote draft"):
+        assert words in text_of(page)
+    assert f"/replay/main/{draft['run']}" in page.text and "No message opened" not in page.text

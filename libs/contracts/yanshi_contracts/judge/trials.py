@@ -37,6 +37,8 @@ class TriedVerdict(Contract):
     verdict: Verdict | None
     """Null if the model gave none."""
     reason: str
+    failure_phrase: Phrase | None = None
+    """Why the model gave no verdict."""
     snapshot: Snapshot
     """With the attitude and tone that the judge chose."""
     usage: tuple[Usage, ...]
@@ -45,6 +47,7 @@ class TriedVerdict(Contract):
 class TriedReply(Contract):
     bubbles: tuple[str, ...]
     failure: str
+    failure_phrase: Phrase | None = None
     gate: tuple[str, ...]
     took_ms: int
     usage: tuple[Usage, ...]
@@ -59,14 +62,23 @@ class ReplayAsk(Body):
 
 class ReplaySide(Contract):
     verdict: Verdict | None
+    """Null if the judge model failed, which `failure` explains."""
     reason: str
+    reason_phrase: Phrase | None = None
     words: tuple[str, ...] = ()
     failure: str = ""
+    failure_phrase: Phrase | None = None
     gate: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, run: RunInFull) -> Self:
-        return cls(verdict=run.verdict, reason=run.reason, words=run.draft, gate=run.gate)
+        return cls(
+            verdict=run.verdict,
+            reason=run.reason,
+            reason_phrase=run.reason_phrase,
+            words=run.draft,
+            gate=run.gate,
+        )
 
 
 class Replayed(Contract):

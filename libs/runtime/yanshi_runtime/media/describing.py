@@ -31,9 +31,15 @@ async def transcribe(speech: ModelClient, account: str, voice: bytes) -> Answer:
 
     Raises `TranscriptionFailed` for a recording that cannot be decoded.
     """
+    voice, extension = await in_common_format(voice)
+    return await speech.transcribe(account, f"voice.{extension}", voice)
+
+
+async def in_common_format(voice: bytes) -> tuple[bytes, str]:
+    """Returns a recording that models and players can read, with its file's extension."""
     if _SILK in voice[: len(_SILK) + 1]:
         voice = await _unpacked(voice)
-    return await speech.transcribe(account, f"voice.{_EXTENSIONS.get(voice[:4], 'mp3')}", voice)
+    return voice, _EXTENSIONS.get(voice[:4], "mp3")
 
 
 async def _unpacked(silk: bytes) -> bytes:

@@ -56,16 +56,20 @@ async def _replay(trials: Trials, run: RunInFull, ask: ReplayAsk) -> Replayed:
     if ask.persona is not None:
         snapshot, prompts = snapshot.model_copy(update={"persona": ask.persona}), {}
     usage: list[Usage] = []
-    new = ReplaySide(verdict=run.verdict, reason=run.reason)
+    new = ReplaySide(verdict=run.verdict, reason=run.reason, reason_phrase=run.reason_phrase)
     if was_judged:
         trial = Trial(snapshot=snapshot, prompt=prompts.get("judge"), model=ask.judge_model)
         judged = await trials.verdict(trial)
         snapshot, usage = judged.snapshot, list(judged.usage)
-        new = ReplaySide(verdict=judged.verdict or Verdict.SILENCE, reason=judged.reason)
+        new = ReplaySide(verdict=judged.verdict, reason=judged.reason)
+        if judged.verdict is None:
+            failure = {"failure": judged.reason, "failure_phrase": judged.failure_phrase}
+            new = new.model_copy(update=failure)
     if new.verdict is Verdict.REPLY:
         trial = Trial(snapshot=snapshot, prompt=prompts.get("reply"), model=ask.model)
         said = await trials.reply(trial)
         usage += said.usage
-        words = {"words": said.bubbles, "failure": said.failure, "gate": said.gate}
-        new = new.model_copy(update=words)
+        written = said.model_dump(include={"failure", "gate"})
+        written |= {"words": said.bubbles, "failure_phrase": said.failure_phrase}
+        new = new.model_copy(update=written)
     return Replayed(old=ReplaySide.of(run), new=new, usage=added_up(usage))

@@ -1,4 +1,4 @@
-"""SignedTokens each call on to the service that owns it."""
+"""Passes each call on to the service that owns it."""
 
 import re
 from collections.abc import AsyncIterator

@@ -1,6 +1,6 @@
 """What people and chats are called."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from yanshi_console.site.client import Api, path
 from yanshi_runtime.errors import Outage
@@ -9,12 +9,13 @@ _AT_ONCE = 200
 
 
 class Names(dict[str, str]):
-    """Names by id. An id stands for itself where no name is known."""
+    """Names by id. `unnamed` words an id for which no name is known."""
 
     is_down = False
+    unnamed: Callable[[str], str] = str
 
     def __missing__(self, id: str) -> str:
-        return id
+        return self.unnamed(id)
 
 
 async def read_names(api: Api, account: str, ids: Iterable[str | None], chat: str | None) -> Names:

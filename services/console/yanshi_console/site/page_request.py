@@ -12,6 +12,7 @@ from starlette.datastructures import FormData, QueryParams
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from yanshi_console.auth.guard import address_of
 from yanshi_console.site import preferences
 from yanshi_console.site.client import Api, path
 from yanshi_console.site.names import Names, read_names
@@ -23,14 +24,17 @@ from yanshi_contracts.common.words import Language, Phrase
 from yanshi_runtime.channels import Channel, channel
 from yanshi_runtime.errors import NotFound
 
+_READABLE_ID_CHARS = 8
+
 
 @dataclass(frozen=True)
 class Refusal:
-    """A form that failed, with what was typed into it."""
+    """A form that was not saved, with what was typed into it."""
 
     action: str
     typed: FormData
-    cause: Phrase
+    cause: Phrase | None
+    """None where the form only asked to try what it holds."""
     status: int
 
     @property
@@ -117,10 +121,18 @@ class PageRequest:
         """Returns what these people and chats are called, in `chat` if one is given."""
         account = account or self.account
         names = await read_names(self.api, account, ids, chat)
+        names.unnamed = self.unnamed
         for each in self.accounts:
             if each.name == account:
                 names |= channel(each.endpoint).app.built_in_names
         return names
+
+    def unnamed(self, id: str) -> str:
+        """Returns what to call an id that has no name: a short id itself, or else its end."""
+        own = id.partition("@")[0]
+        if len(id) <= _READABLE_ID_CHARS or not id.isascii():
+            return id
+        return self.t("label.unnamed", tail=own[-4:])
 
     def url(self, address: str, /, **query: object) -> str:
         """Returns a page's address, on this account by default. Empty values are left out."""
@@ -135,6 +147,10 @@ class PageRequest:
         """Returns what was typed into the form with this action, if that form just failed."""
         refusal = self.refusal
         return refusal.typed if refusal is not None and refusal.action == action else None
+
+    def keep_form(self) -> None:
+        """Has the page that this form's route renders show what was typed, as yet unsaved."""
+        self.refusal = Refusal(address_of(self.http), self.form, None, 200)
 
     async def render(self, template: str, /, *, status: int = 200, **values: object) -> Response:
         """Renders a page. Awaitable values are read together, and an outage becomes a `Down`."""

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
 from yanshi_console.site.page_request import PageRequest
-from yanshi_contracts.ingest.browsing import ListedChat
+from yanshi_contracts.ingest.browsing import Conversation, ListedChat
 from yanshi_contracts.ingest.contacts import MAX_NAME_CHARS, Contact
 from yanshi_runtime.errors import BadInput
 
@@ -37,13 +37,25 @@ async def chats(request: PageRequest, q: str = "") -> list[Choice]:
 
 
 async def people(request: PageRequest, q: str = "", group: str | None = None) -> list[Choice]:
-    """Returns the members of `group` whose name holds `q`, or with none such, anyone's."""
+    """Returns the people of `group` whose name holds `q`, or with none such, anyone's."""
     address = request.at("contacts")
     found = await request.api.items(address, Contact, q=q, chat=group, limit=_OFFERED)
-    if group and not found:
-        return await people(request, q)
     is_group = request.channel.app.group_by_id
-    return _tagged([_person(each, q) for each in found if not is_group(each.id)])
+    choices = {each.id: _person(each, q) for each in found if not is_group(each.id)}
+    if group:
+        for id, name in (await _speakers(request, group)).items():
+            if q in name and (id not in choices or q == name):
+                choices[id] = Choice(id, name)
+        if not choices:
+            return await people(request, q)
+    return _tagged(list(choices.values()))
+
+
+async def _speakers(request: PageRequest, group: str) -> dict[str, str]:
+    """Returns the names of those who spoke lately, since not every endpoint lists members."""
+    address = request.at("chats", group, "conversation")
+    lines = (await request.api.get(address, Conversation, limit=_OFFERED)).items
+    return {each.sender: each.sender_name or each.sender for each in lines if not each.from_me}
 
 
 async def picked(typed: str, search: Callable[[str], Awaitable[Sequence[Choice]]]) -> str:

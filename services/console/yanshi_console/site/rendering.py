@@ -15,7 +15,7 @@ from yanshi_console.site.faults import FAULTS, said_on_a_page
 from yanshi_console.site.parts import Down, rows_of
 from yanshi_console.site.words import PAGES
 from yanshi_contracts.common.erasure import is_anonymous
-from yanshi_contracts.common.words import Phrase
+from yanshi_contracts.common.words import Phrase, verbatim
 from yanshi_contracts.ingest.long_tasks import MAX_UPLOAD_BYTES
 from yanshi_runtime.channels import channel
 
@@ -46,8 +46,9 @@ def templates() -> Environment:
     }
     environment.tests["down"] = lambda value: isinstance(value, Down)
     environment.tests["in_doubt"] = _is_in_doubt
+    environment.tests["translated"] = _is_translated
     environment.tests["faults"] = lambda cause: cause.code == FAULTS
-    environment.tests["clash"] = lambda cause: cause.code == CHANGED_MEANWHILE
+    environment.tests["clash"] = lambda cause: cause and cause.code == CHANGED_MEANWHILE
     environment.globals["path"] = path
     environment.globals["max_upload_bytes"] = MAX_UPLOAD_BYTES
     return environment
@@ -79,7 +80,13 @@ def _say(context: Context, words: Phrase | str) -> str:
 @pass_context
 def _called(context: Context, id: str) -> str:
     """Returns what to call a chat that has no name in the archive."""
-    return str(context["request"].channel.app.built_in_names.get(id, id))
+    request = context["request"]
+    return str(request.channel.app.built_in_names.get(id) or request.unnamed(id))
+
+
+def _is_translated(words: Phrase | str | None) -> bool:
+    """Says whether words can be said in either language."""
+    return isinstance(words, Phrase) and words.code != verbatim("").code
 
 
 def _is_in_doubt(cause: Phrase | str) -> bool:

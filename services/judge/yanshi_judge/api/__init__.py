@@ -19,7 +19,7 @@ def routes(
 ) -> APIRouter:
     router = APIRouter()
     settings, clock, database = context.settings, context.clock, context.database
-    personas.add_routes(router, settings, clock, database)
+    personas.add_routes(router, settings, clock, database, editor)
     chats.add_routes(router, settings, clock, database, scheduler, editor)
     about.add_routes(router, settings, clock, database, editor)
     schedules.add_routes(router, database, schedule_requests)

@@ -8,7 +8,9 @@ from yanshi_contracts.common.base import Id, Page
 from yanshi_contracts.common.model_calls import usage_of
 from yanshi_contracts.judge.personas import Persona, PersonaBody, PersonaVersion, Rollback
 from yanshi_contracts.judge.trials import Trial, TriedVerdict
+from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.personas import store as personas
+from yanshi_judge.personas.deleting import delete_unused
 from yanshi_judge.verdicts.model import ask_judge
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.base import Database
@@ -18,7 +20,9 @@ from yanshi_runtime.models.client import dry_run_client
 from yanshi_runtime.settings.root import Settings
 
 
-def add_routes(router: APIRouter, settings: Settings, clock: Clock, database: Database) -> None:
+def add_routes(
+    router: APIRouter, settings: Settings, clock: Clock, database: Database, editor: ChatEditor
+) -> None:
     @router.get("/personas")
     async def list_personas(paging: Paging) -> Page[PersonaVersion]:
         return await database.read(lambda tx: paging.page(tx, personas.LATEST, personas.from_row))
@@ -37,6 +41,11 @@ def add_routes(router: APIRouter, settings: Settings, clock: Clock, database: Da
     async def put_persona(name: Id, body: PersonaBody) -> Persona:
         """Replaces the whole persona, as a new version. Earlier runs keep the one that they had."""
         return await database.write(lambda tx: personas.put(tx, name, body, clock.now()))
+
+    @router.delete("/personas/{name}")
+    async def delete_persona(name: Id) -> Persona:
+        """Deletes every version, unless a real chat speaks as it. Runs keep their snapshots."""
+        return await database.write(lambda tx: delete_unused(tx, settings, editor, name))
 
     @router.get("/personas/{name}/versions")
     async def list_versions(name: Id, paging: Paging) -> Page[PersonaVersion]:
@@ -68,6 +77,7 @@ def add_routes(router: APIRouter, settings: Settings, clock: Clock, database: Da
         return TriedVerdict(
             verdict=opinion.action if opinion else None,
             reason=opinion.reason if opinion else judged.failure,
+            failure_phrase=judged.failure_phrase,
             snapshot=opinion.applied_to(trial.snapshot) if opinion else trial.snapshot,
             usage=usage_of(judged.calls),
         )

@@ -92,10 +92,12 @@ def add_routes(
         paging: Paging,
         chat: str | None = None,
         run: str | None = None,
+        sent_in: str | None = None,
         state: Literal["waiting"] | None = None,
     ) -> Page[HeldDraft]:
         """Drafts in `approve` mode, or only those that can still be decided."""
-        narrowed = {name: value for name, value in (("chat", chat), ("run", run)) if value}
+        given = {"chat": chat, "run": run, "sent_in": sent_in}
+        narrowed = {name: value for name, value in given.items() if value}
         query = (drafts.undecided() if state else ALL).filter_by(account=account, **narrowed)
         return await database.read(lambda tx: paging.page(tx, query, drafts.shown))
 

@@ -45,8 +45,11 @@ class ChatEditor:
 
     def _check(self, tx: Tx, key: ChatKey, change: ChatChange) -> None:
         check_tools(self.settings.tools, change.tools or ())
-        if change.persona is not None and personas.named(tx, change.persona) is None:
-            raise BadInput("judge.chats.no_persona", name=change.persona)
+        if change.persona is not None:
+            # So that the persona is not deleted before this commits.
+            tx.lock([change.persona])
+            if personas.named(tx, change.persona) is None:
+                raise BadInput("judge.chats.no_persona", name=change.persona)
         is_defaults = key[1] == ACCOUNT_DEFAULTS
         if change.account_daily_tokens is not None and not is_defaults:
             raise BadInput("judge.chats.account_budget_for_one")

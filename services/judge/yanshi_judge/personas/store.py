@@ -6,10 +6,10 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Select, bindparam, func, select
+from sqlalchemy import Select, bindparam, delete, func, select
 
 from yanshi_contracts.judge.personas import Character, Persona, PersonaVersion
-from yanshi_judge.tables import personas
+from yanshi_judge.tables import chats, personas
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import NotFound
 
@@ -69,6 +69,18 @@ def at_version(tx: Tx, name: str, version: int) -> Persona:
 
 def roll_back(tx: Tx, name: str, version: int, now: datetime) -> Persona:
     return put(tx, name, at_version(tx, name, version), now)
+
+
+def chats_naming(tx: Tx, name: str) -> list[tuple[str, str]]:
+    """Returns each account and chat whose own settings name this persona."""
+    rows = tx.rows(select(chats.c.account, chats.c.chat, chats.c.own).where(chats.c.own != "{}"))
+    return [
+        (account, chat) for account, chat, own in rows if json.loads(own).get("persona") == name
+    ]
+
+
+def delete_all_versions(tx: Tx, name: str) -> None:
+    tx.execute(delete(personas).filter_by(name=name))
 
 
 def from_row(character: str, **columns: Any) -> PersonaVersion:

@@ -109,7 +109,7 @@ class Judge:
             )
             return RunResult(silence(Guard.BUDGET), steps=[partial(tell, occasion="budget")])
 
-        assert facts.persona is not None, "a chat's persona is never deleted"
+        assert facts.persona is not None, "a persona in use is never deleted"
         talkativeness = facts.persona.talkativeness
         activity = throttle.after_hearing(activity, new, talkativeness, now.timestamp())
         if guard := throttle.reason_to_skip(activity, new, settings, talkativeness):
@@ -181,12 +181,12 @@ class Judge:
                 failed = silence_by_error(
                     Guard.JUDGE_FAILED, answer.failure_phrase or answer.failure
                 )
-                return RunResult(failed, people=people, calls=answer.calls)
+                return RunResult(failed, snapshot, people, calls=answer.calls)
             opinion, calls = answer.opinion, answer.calls
             snapshot = opinion.applied_to(snapshot)
             judgement = Judgement(opinion.action, opinion.reason)
         if opinion.action is Verdict.SILENCE:
-            return RunResult(judgement, people=people, calls=calls)
+            return RunResult(judgement, snapshot, people, calls=calls)
         if opinion.action is Verdict.REPLY:
             found = await self.recaller.recall(key, scene, settings, opinion.search)
             snapshot = snapshot.model_copy(update={"recalled": found})

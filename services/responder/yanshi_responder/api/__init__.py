@@ -13,6 +13,6 @@ def routes(context: ServiceContext, actions: ActionStore, toolbox: Toolbox) -> A
     settings, database = context.settings, context.database
     turns.add_routes(router, database)
     tools.add_routes(router, settings, database, actions, toolbox)
-    coach.add_routes(router, settings, database)
+    coach.add_routes(router, settings, database, context.clock)
     trials.add_routes(router, settings, context.clock)
     return router

@@ -10,7 +10,7 @@ from yanshi_contracts.judge.turns import TurnGranted
 from yanshi_contracts.responder.coaching import CoachedChat, Coaching, CrisisHeard, Review
 from yanshi_responder.tables import CoachingRow, ReviewRow, coachings, reviews
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.erasure.tombstones import Tombstones
+from yanshi_runtime.erasure.tombstones import Tombstones, hold_off_erasure
 
 
 def state_of(account: str, chat: str, tx: Tx) -> Coaching:
@@ -45,8 +45,25 @@ def keep(
     state = state.model_copy(update={"crisis": crisis, "crisis_heard_at": heard_at})
     row = _put(tx, key, state, turn.answers)
     if review is not None:
-        tx.execute(reviews.delete().filter_by(**key, day=review.day))
-        tx.insert_new(reviews, [row | review.model_dump()])
+        _replace_review(tx, row, review)
+
+
+def put_review(account: str, chat: str, review: Review, tx: Tx) -> bool:
+    """Stores the owner's own review of a day. Returns False if the chat has no coach's notes."""
+    hold_off_erasure(tx)
+    key = {"account": account, "chat": chat}
+    state = _locked_state(tx, account, chat)
+    if not state.has_begun:
+        return False
+    if state.review_due == review.day:
+        state = state.model_copy(update={"review_due": None})
+    _replace_review(tx, _put(tx, key, state, ()), review)
+    return True
+
+
+def _replace_review(tx: Tx, row: dict[str, Any], review: Review) -> None:
+    tx.execute(reviews.delete().filter_by(account=row["account"], chat=row["chat"], day=review.day))
+    tx.insert_new(reviews, [row | review.model_dump()])
 
 
 def flag_crises(tx: Tx, crises: Sequence[CrisisHeard]) -> None:

@@ -22,6 +22,8 @@ form.addEventListener("submit", async (event) => {
   if (answer === null) return;
   // The ordinary way shows the cause. The line has an id, so it cannot be said twice.
   if (!answer.ok || new URL(answer.url).pathname !== location.pathname) return form.submit();
+  // Another persona has a group of its own.
+  if (new URL(answer.url).search !== location.search) return location.assign(answer.url);
   field.value = "";
   form.elements.line.value = crypto.getRandomValues(new BigUint64Array(1))[0].toString(16);
   document.querySelector(".scroller").scrollTop = 0;

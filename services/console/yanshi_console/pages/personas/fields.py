@@ -4,9 +4,12 @@ import difflib
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from pydantic import ValidationError
+
 from yanshi_console.site.page_request import PageRequest
 from yanshi_contracts.judge.habits import Habits
 from yanshi_contracts.judge.personas import Character, PersonaBody
+from yanshi_runtime.errors import BadInput
 
 _LISTS = ("aliases", "limits", "examples")
 _LINES_AROUND = 2
@@ -28,9 +31,16 @@ def from_form(request: PageRequest) -> PersonaBody:
             **{key: request.text(key) for key in ("prompt", "voice", "talkativeness")},
             **lists,
             "routine": request.text("routine") or None,
-            "habits": Habits.model_validate_json(habits) if habits else None,
+            "habits": _habits(habits) if habits else None,
         }
     )
+
+
+def _habits(typed: str) -> Habits:
+    try:
+        return Habits.model_validate_json(typed)
+    except ValidationError:
+        raise BadInput("console.pages.personas.bad_habits") from None
 
 
 def as_text(character: Character) -> dict[str, str]:

@@ -5,11 +5,14 @@ from fastapi.responses import Response
 
 from yanshi_console.pages.personas import choosing
 from yanshi_console.pages.personas.fields import as_text, differences, from_form
+from yanshi_console.pages.personas.trying import try_line
 from yanshi_console.site.client import path
 from yanshi_console.site.dependencies import FormRequest, SignedInRequest
+from yanshi_console.site.edits import edited_fields
 from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.working import allowing, long_work
 from yanshi_contracts.judge.personas import Character, Persona, PersonaVersion, Rollback
+from yanshi_contracts.judge.trials import TriedReply
 from yanshi_contracts.memory.distilling import BlindOffers, BlindTested
 from yanshi_runtime.errors import BadInput
 
@@ -44,20 +47,59 @@ async def create(request: FormRequest) -> Response:
 
 @router.get("/personas/{name}")
 async def show(request: SignedInRequest, name: str) -> Response:
-    address = path("personas", name)
-    latest = await request.api.get(address, Persona)
+    latest = await request.api.get(path("personas", name), Persona)
     if version := request.query.get("version"):
         return await _show_version(request, latest, version)
-    return await request.render("personas/edit.html", persona=latest, fields=as_text(latest))
+    return await _show_editor(request, latest)
 
 
 @router.post("/personas/{name}")
 async def save(request: FormRequest, name: str) -> Response:
-    await request.api.call("PUT", path("personas", name), from_form(request))
+    """Saves the fields that were edited, or with `try`, only shows how they would answer."""
+    address = path("personas", name)
+    latest, typed = await request.api.get(address, Persona), from_form(request)
+    if request.text("try"):
+        tried = await try_line(request, latest.model_copy(update=dict(typed)))
+        request.keep_form()
+        return await _show_editor(request, latest, tried)
+    edited = edited_fields(request.form, as_text(typed), as_text(latest))
+    kept = latest.model_dump(mode="json", include=set(Character.model_fields))
+    await request.api.call("PUT", address, kept | typed.model_dump(mode="json", include=edited))
     return request.done()
 
 
-async def _show_version(request: PageRequest, latest: Persona, version: str) -> Response:
+@router.post("/personas/{name}/versions/{version}/try")
+async def try_version(request: FormRequest, name: str, version: str) -> Response:
+    address = path("personas", name)
+    tried = await try_line(request, await request.api.get(address, Persona, version=version))
+    request.keep_form()
+    return await _show_version(request, await request.api.get(address, Persona), version, tried)
+
+
+@router.post("/personas/{name}/delete")
+async def delete(request: FormRequest, name: str) -> Response:
+    await _refuse_if_newer(request, name)
+    await request.api.call("DELETE", path("personas", name))
+    return request.done("done.deleted", to=request.url("/personas"))
+
+
+async def _refuse_if_newer(request: PageRequest, name: str) -> None:
+    """Refuses a form from a page that did not yet show the persona's latest version."""
+    latest = await request.api.get(path("personas", name), Persona)
+    if request.text("latest") != str(latest.version):
+        raise BadInput("console.pages.personas.newer", n=latest.version)
+
+
+async def _show_editor(
+    request: PageRequest, persona: Persona, tried: TriedReply | None = None
+) -> Response:
+    fields = as_text(persona)
+    return await request.render("personas/edit.html", persona=persona, fields=fields, tried=tried)
+
+
+async def _show_version(
+    request: PageRequest, latest: Persona, version: str, tried: TriedReply | None = None
+) -> Response:
     address = path("personas", latest.name)
     shown = await request.api.get(address, Persona, version=version)
     against = request.query.get("against", str(shown.version - 1))
@@ -67,6 +109,7 @@ async def _show_version(request: PageRequest, latest: Persona, version: str) -> 
         "personas/version.html",
         persona=latest,
         shown=shown,
+        tried=tried,
         against=against,
         differences=list(differences(other, shown)),
         versions=request.api.page(
@@ -77,6 +120,7 @@ async def _show_version(request: PageRequest, latest: Persona, version: str) -> 
 
 @router.post("/personas/{name}/rollback")
 async def roll_back(request: FormRequest, name: str) -> Response:
+    await _refuse_if_newer(request, name)
     to = Rollback.model_validate({"version": request.text("version")})
     await request.api.call("POST", path("personas", name, "rollback"), to)
     return request.done("personas.rolled_back", to=request.url(path("personas", name)))

@@ -44,7 +44,8 @@ async def show(request: SignedInRequest) -> Response:
 
 @router.post("/playground")
 async def say(request: FormRequest) -> Response:
-    persona, speaker = request.text("persona"), request.text("speaker")
+    shown, speaker = request.text("shown_persona"), request.text("speaker")
+    persona = request.text("persona") or shown
     if speaker not in (*PEOPLE, OWNER):
         raise BadInput("console.pages.playground.who")
     line: dict[str, object] = {"from_me": True}
@@ -57,5 +58,7 @@ async def say(request: FormRequest) -> Response:
             mention = f"@{request.t('chats.twin')}{CHANNEL.app.after_mention}"
             text = mention + request.text("text")
             line |= {"mentions_me": True, "text": text}
-    await sandbox.say(request, _chat(request, persona), _LIKE_A_GROUP, **line)
-    return request.done(None)
+    await sandbox.say(request, _chat(request, persona), persona, _LIKE_A_GROUP, **line)
+    if persona == shown:
+        return request.done(None)
+    return request.done(None, to=request.url(request.here, persona=persona))

@@ -55,10 +55,6 @@ class Explanation:
         return "\n".join([send.text for send in self.sends] or self.written.draft)
 
     @property
-    def is_a_draft(self) -> bool:
-        return self.run.outcome == "drafted"
-
-    @property
     def others(self) -> set[str]:
         """The chats and people that its recall names."""
         if (snapshot := self.run.snapshot) is None:

@@ -6,15 +6,14 @@ import contextlib
 from fastapi import APIRouter
 from fastapi.responses import Response
 
+from yanshi_console.pages.personas import choosing
 from yanshi_console.pages.runs.explanation import Explanation
-from yanshi_console.site.client import path
 from yanshi_console.site.dependencies import SignedInRequest
 from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.parts import Down, part, rows_of
 from yanshi_console.site.words import keys_under
 from yanshi_contracts.ingest.messages import ListedMessage
 from yanshi_contracts.judge.approvals import HeldDraft
-from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import Draft, JudgedRun, Run, Snapshot, Verdict
 from yanshi_contracts.memory.memories import Memory
 from yanshi_contracts.outbox.sends import Send
@@ -49,11 +48,12 @@ async def show_list(request: SignedInRequest) -> Response:
 async def show(request: SignedInRequest, account: str, run: str) -> Response:
     """Shows a run, read in parts, so that a service which is down hides only its own."""
     api = request.api
-    judged, written, sends = await asyncio.gather(
+    judged, sends = await asyncio.gather(
         api.get(request.at("runs", run, "judgement"), JudgedRun),
-        part(api.get(request.at("runs", run, "draft"), Draft)),
         part(api.items(request.at("sends"), Send, run=run)),
     )
+    judged, held = await _with_its_draft(request, judged)
+    written = await part(api.get(request.at("runs", judged.id, "draft"), Draft))
     explanation = Explanation(
         judged,
         Draft() if isinstance(written, Down) else written,
@@ -70,10 +70,34 @@ async def show(request: SignedInRequest, account: str, run: str) -> Response:
         archived=_archived_window(request, judged),
         names=request.names([judged.chat, *explanation.others], judged.chat),
         memories=_memories(request, snapshot),
-        persona_now=persona and api.get(path("personas", persona.name), Persona),
-        actions=api.items(request.at("actions"), Action, run=run) if explanation.tool_uses else [],
-        held=api.items(request.at("drafts"), HeldDraft, run=run) if explanation.is_a_draft else [],
+        persona_now=persona and choosing.stored(request, persona.name),
+        actions=api.items(request.at("actions"), Action, run=judged.id)
+        if explanation.tool_uses
+        else [],
+        held=held,
     )
+
+
+async def _with_its_draft(
+    request: PageRequest, run: JudgedRun
+) -> tuple[JudgedRun, list[HeldDraft]]:
+    """Returns the run that explains this one, and its held draft.
+
+    A run that only sent an approved draft is explained by the run that wrote the draft.
+    """
+    address = request.at("drafts")
+    if run.outcome == "drafted":
+        return run, await request.api.items(address, HeldDraft, run=run.id)
+    if run.messages or not (
+        held := await request.api.items(address, HeldDraft, chat=run.chat, sent_in=run.id)
+    ):
+        return run, []
+    try:
+        first = await request.api.get(request.at("runs", held[0].run, "judgement"), JudgedRun)
+    except NotFound:
+        return run, held
+    # The approval may itself have been stopped by a rule, which is then the thing to explain.
+    return (run if run.guard else first.model_copy(update={"outcome": run.outcome})), held
 
 
 async def _archived_window(request: PageRequest, run: JudgedRun) -> list[ListedMessage]:

@@ -34,5 +34,7 @@ async def show(request: SignedInRequest) -> Response:
 
 @router.post("/talk")
 async def say(request: FormRequest) -> Response:
-    await sandbox.say(request, _chat(request), _AT_ONCE, sender_name=request.t("talk.me"))
+    await sandbox.say(
+        request, _chat(request), request.text("persona"), _AT_ONCE, sender_name=request.t("talk.me")
+    )
     return request.done(None)

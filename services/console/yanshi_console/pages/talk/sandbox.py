@@ -33,9 +33,11 @@ def shown(request: PageRequest, chat: str, *, coaches: bool = False) -> dict[str
     }
 
 
-async def say(request: PageRequest, chat: str, first_settings: ChatChange, **speaker: Any) -> None:
-    """Says the form's line to the form's persona. Settings that the owner made later stay."""
-    api, persona = request.api, request.text("persona")
+async def say(
+    request: PageRequest, chat: str, persona: str, first_settings: ChatChange, **speaker: Any
+) -> None:
+    """Says the form's line to the persona. Settings that the owner made later stay."""
+    api = request.api
     typed = {"text": request.text("text"), "id": request.text("line") or None}
     saying = SandboxLine.model_validate(typed | speaker)
     address = path("accounts", SANDBOX, "chats", chat)
