@@ -14,7 +14,7 @@ import tempfile
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +59,10 @@ class Spending:
     @property
     def cost(self) -> float:
         return self.fresh + CACHED_PRICE * self.cached + OUTPUT_PRICE * self.output
+
+    @property
+    def cost_with_no_cache(self) -> float:
+        return self.fresh + self.cached + OUTPUT_PRICE * self.output
 
 
 def spending_of(calls: Iterable[tuple[Asked, str]]) -> dict[str, Spending]:
@@ -128,11 +132,14 @@ class Day:
         return text
 
 
-async def measure(yanshi: Path, rows: list[Row], groups: int, reply_rate: float) -> float:
+def models_unknown_to(yanshi: Path) -> dict[str, Any]:
+    """Returns the settings that take the check out for release 0.1.0, which refuses that key."""
+    return {} if yanshi == YANSHI else {"check": None}
+
+
+async def measure(yanshi: Path, rows: list[Row], groups: int, reply_rate: float) -> Spending:
     """Prints one release's bill, and returns it."""
-    # Release 0.1.0 has no check, and refuses its settings.
-    has_check = yanshi == YANSHI
-    roles = {role: {"model": role} for role in ROLES if role != "check" or has_check}
+    roles = {role: {"model": role} for role in ROLES} | models_unknown_to(yanshi)
     with tempfile.TemporaryDirectory() as folder:
         async with running(Path(folder), command=[yanshi], settings={"models": roles}) as product:
             day = Day(product, reply_rate)
@@ -141,11 +148,10 @@ async def measure(yanshi: Path, rows: list[Row], groups: int, reply_rate: float)
     by_role = spending_of(day.calls)
     held = {guard: count for guard, count in guards.items() if guard}
     print(f"\n{yanshi}: {len(rows)} lines, {len(product.gewe.sent)} replies, held by guards {held}")
+    total = Spending(*map(sum, zip(*map(astuple, by_role.values()), strict=True)))
     print(f"{'role':8}{'calls':>7}{'fresh':>10}{'cached':>10}{'output':>9}{'cost':>10}")
-    for role, s in by_role.items():
+    for role, s in (by_role | {"all": total}).items():
         print(f"{role:8}{s.calls:7}{s.fresh:10,}{s.cached:10,}{s.output:9,}{s.cost:10,.0f}")
-    total = sum(each.cost for each in by_role.values())
-    print(f"{'all':44}{total:10,.0f}")
     return total
 
 
@@ -164,7 +170,8 @@ def main() -> None:
     bill = asyncio.run(measure(YANSHI, *day))
     if options.against:
         other = asyncio.run(measure(options.against, *day))
-        print(f"\nThis tree's bill is {bill / other:.0%} of the other's.")
+        print(f"\nThis tree's bill is {bill.cost / other.cost:.0%} of the other's.")
+        print(f"With no cache it is {bill.cost_with_no_cache / other.cost_with_no_cache:.0%}.")
 
 
 if __name__ == "__main__":

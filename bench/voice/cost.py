@@ -43,7 +43,7 @@ async def hosted(model: ScriptedModel, clock: MovableClock) -> AsyncIterator[htt
         async with FakeGewe() as gewe, real_nats(Path(folder) / "nats") as (nats_url, _):
             account = {"endpoint": "gewe", "base_url": gewe.base_url, "token": gewe.token}
             account |= {"app_id": APP_ID, "hook_secret": HOOK_SECRET, "pacing": "off"}
-            roles = {role: {"model": role} for role in ("judge", "summary", "memory")}
+            roles = {role: {"model": role} for role in ("judge", "check", "summary", "memory")}
             settings = Settings.model_validate(
                 {
                     "admin_token": ADMIN_TOKEN,
@@ -130,7 +130,7 @@ async def measure(log: dict[str, list[dict[str, Any]]], reply_rate: float) -> No
             prompts = [asked.text for asked in model.asked("reply")[before:]]
             shares += [len(os.path.commonprefix(pair)) / len(pair[1]) for pair in pairwise(prompts)]  # noqa: RUF071
     messages = sum(map(len, log.values()))
-    calls = Counter(asked.model for asked in model.requests)
+    calls = Counter(asked.model for asked in (*model.requests, *model.checks))
     print(
         f"{messages} messages in {len(log)} chats; the judge replies {reply_rate:.0%} of the time"
     )

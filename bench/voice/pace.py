@@ -13,10 +13,12 @@ import tempfile
 import time
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from bench.traffic import sentence
+from bench.voice.bill import models_unknown_to
 from yanshi_testkit.fakes.gewe import GROUP, callback
-from yanshi_testkit.running.product import PERSONA, Product, running
+from yanshi_testkit.running.product import PERSONA, YANSHI, Product, running
 
 EVERY_S, MODEL_S, WITHIN_S = 2, 3, 30
 MENTION_EVERY = 7
@@ -63,12 +65,18 @@ async def waits_s(product: Product, mentions: dict[str, float]) -> list[float]:
     ]
 
 
-async def measure(seconds: int, pacing: str) -> None:
-    settings = {"accounts": {"main": {"pacing": pacing}}, "memory": {"daily_tokens": 0}}
+async def measure(seconds: int, pacing: str, yanshi: Path) -> None:
+    settings: dict[str, Any] = {
+        "accounts": {"main": {"pacing": pacing}},
+        "memory": {"daily_tokens": 0},
+    }
+    settings["models"] = models_unknown_to(yanshi)
     async with contextlib.AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         asked, talkative, reserved = [
-            await stack.enter_async_context(running(folder / name, settings=settings))
+            await stack.enter_async_context(
+                running(folder / name, settings=settings, command=[yanshi])
+            )
             for name in ("asked", "talkative", "reserved")
         ]
         mentions, _, _ = await asyncio.gather(
@@ -91,5 +99,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m bench.voice.pace", description=__doc__)
     parser.add_argument("--seconds", type=int, default=300)
     parser.add_argument("--pacing", choices=["human", "off"], default="human")
+    parser.add_argument("--yanshi", type=Path, default=YANSHI, help="release 0.1.0's command")
     options = parser.parse_args()
-    asyncio.run(measure(options.seconds, options.pacing))
+    asyncio.run(measure(options.seconds, options.pacing, options.yanshi))
