@@ -15,7 +15,7 @@ import pytest
 import pytest_asyncio
 
 from yanshi_runtime.http.ports import LOOPBACK, free_port
-from yanshi_testkit.fakes import gewe, ilink, onebot, wechatpadpro
+from yanshi_testkit.fakes import gewe, ilink, onebot, telegram, wechatpadpro
 from yanshi_testkit.fakes.endpoint import Fault
 from yanshi_testkit.running.product import HOOK_SECRET, running
 from yanshi_testkit.waiting import eventually
@@ -23,7 +23,7 @@ from yanshi_testkit.waiting import eventually
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 CASES = Path(__file__).parent.parent / "cases"
-ACCOUNTS = {"gewe": "main", "wechatpadpro": "pad", "ilink": "bot", "onebot": "qq"}
+ACCOUNTS = {"gewe": "main", "wechatpadpro": "pad", "ilink": "bot", "onebot": "qq", "telegram": "tg"}
 CROWD = [f"crowd{n}" for n in range(20)]
 PICTURE = b"\x89PNG" + bytes(range(256)) * 40
 _people = itertools.count(50_001)
@@ -57,6 +57,7 @@ class Endpoint:
             "wechatpadpro": lambda: wechatpadpro.frame(words, chat=chat),
             "ilink": lambda: ilink.poll(words, user=chat),
             "onebot": lambda: onebot.event(words, user=int(chat)),
+            "telegram": lambda: telegram.update(words, chat=chat),
         }[self.kind]()
 
     def image(self, chat, key):
@@ -66,6 +67,7 @@ class Endpoint:
             "wechatpadpro": lambda: wechatpadpro.frame(xml, chat=chat, type=3),
             "ilink": lambda: ilink.poll(user=chat, image=key),
             "onebot": lambda: onebot.event(f"[CQ:image,url={self.fake.url}/{key}]", user=int(chat)),
+            "telegram": lambda: telegram.photo(key, chat=chat),
         }[self.kind]()
 
     async def live_chat(self):
@@ -91,6 +93,7 @@ async def endpoints(tmp_path_factory):
             "wechatpadpro": await stack.enter_async_context(wechatpadpro.FakePadPro()),
             "ilink": await stack.enter_async_context(ilink.FakeILink()),
             "onebot": await stack.enter_async_context(onebot.FakeOneBot()),
+            "telegram": await stack.enter_async_context(telegram.FakeTelegram()),
         }
         host = fakes["gewe"] = await stack.enter_async_context(gewe.FakeGewe())
         usual = {"pacing": "off", "send_timeout_s": 1.5, "hook_secret": "unused"}
@@ -100,6 +103,7 @@ async def endpoints(tmp_path_factory):
             "pad": usual | fakes["wechatpadpro"].settings,
             "bot": usual | fakes["ilink"].settings,
             "qq": usual | fakes["onebot"].settings,
+            "tg": usual | fakes["telegram"].settings | {"owner_ids": [telegram.OWNER]},
             "fresh": hosted | {"region_id": "330000"},
         } | {name: hosted | {"app_id": f"wx_{name}"} for name in CROWD}
         port = free_port()
@@ -109,9 +113,15 @@ async def endpoints(tmp_path_factory):
             running(tmp_path_factory.mktemp("endpoints"), settings={"accounts": accounts, **others})
         )
         yield {kind: Endpoint(product, kind, fake) for kind, fake in fakes.items()}
-        assert [fake.problems for fake in fakes.values()] == [[]] * 4
+        assert [fake.problems for fake in fakes.values()] == [[]] * len(fakes)
         assert (await product.settled())["violations"] == []
-        secrets = (host.token, fakes["wechatpadpro"].key, fakes["ilink"].token, "周六")
+        secrets = (
+            host.token,
+            fakes["wechatpadpro"].key,
+            fakes["ilink"].token,
+            fakes["telegram"].token,
+            "周六",
+        )
         assert not any(secret in product.log() for secret in secrets)
         assert await product.stop() == 0
 
@@ -167,6 +177,12 @@ async def test_each_outcome_of_a_send_is_called_what_it_proves(endpoint):
             Fault.CUT_OFF: "unknown",
         },
         "ilink": {Fault.RATE_LIMITED: "sent", Fault.CUT_OFF: "unknown"},
+        "telegram": {
+            Fault.BAD_TOKEN: "failed",
+            Fault.OFFLINE: "failed",
+            Fault.RATE_LIMITED: "sent",
+            Fault.CUT_OFF: "unknown",
+        },
     }.get(endpoint.kind, {})
     chats = {fault: await endpoint.live_chat() for fault in expected}
     for fault, chat in chats.items():

@@ -5,7 +5,9 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-ENDPOINT_CALLS = re.compile(r"X-GEWE-TOKEN|/message/(post|Send)|ilink/bot|send_(group|private)_msg")
+ENDPOINT_CALLS = re.compile(
+    r"X-GEWE-TOKEN|/message/(post|Send)|ilink/bot|getUpdates|send_(group|private)_msg"
+)
 CREDENTIALS = {"token", "admin_key", "proxy"}
 # These compare a token or blank it out. None sends it anywhere.
 MAY_READ = {"receiving/payloads.py", "logins.py", "settings/root.py", "settings/accounts.py"}
@@ -14,7 +16,7 @@ MAY_READ = {"receiving/payloads.py", "logins.py", "settings/root.py", "settings/
 def test_no_other_code_knows_an_endpoints_calls_or_reads_its_credentials():
     parts = [ROOT / "cli", ROOT / "libs" / "runtime", *(ROOT / "services").iterdir()]
     files = [file for part in parts if part.name != "outbox" for file in part.rglob("*.py")]
-    drivers = ("*/driver.py", "driving/*.py")
+    drivers = ("*/driver.py", "*/driver/*.py", "driving/*.py")
     channels = (ROOT / "libs" / "channels").rglob("*.py")
     files += [file for file in channels if not any(map(file.match, drivers))]
     assert len(files) > 100

@@ -20,13 +20,18 @@ def command(
     data: Data = None,
     port: Port = None,
 ) -> None:
-    """Log an account in to WeChat with a QR code."""
+    """Log an account in with a QR code, or pair a bot with its owner."""
     from yanshi_cli.setup.login import Login
 
-    login = Login(settings_from(config, data, port), account)
+    settings = settings_from(config, data, port)
+    login = Login(settings, account)
     if resume:
         login.resume()
     elif callback:
         login.register_callback()
+    elif login.is_bot:
+        from yanshi_cli.setup.pairing import pair
+
+        pair(config, settings, account)
     else:
         login.run(again=again)

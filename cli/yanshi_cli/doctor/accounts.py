@@ -33,8 +33,11 @@ def _account(settings: Settings, client: ApiClient, name: str) -> list[Finding]:
     findings = [_endpoint(client, name)]
     if settings.accounts[name].channel.callbacks:
         findings.append(_callback(settings, name, hearing))
+    is_bot = settings.accounts[name].channel.login is LoginKind.PAIRING
+    if is_bot:
+        findings += _bot(settings, client, name)
     last = hearing.last_heard_at
-    if last is not None and datetime.now(UTC) - last > _LONG_SILENCE:
+    if not is_bot and last is not None and datetime.now(UTC) - last > _LONG_SILENCE:
         cure = f"If messages were sent since, run `yanshi login {name} --again`."
         if settings.accounts[name].channel.login is LoginKind.OWN_PROGRAM:
             cure = "If messages were sent since, check the bridge and its login."
@@ -51,7 +54,7 @@ def _endpoint(client: ApiClient, name: str) -> Finding:
     try:
         answer = client.call("GET", f"/accounts/{name}/status", check=True)
     except SetupError as error:
-        return Finding("FAIL", name, f"{error} Check its base_url and token.")
+        return Finding("FAIL", name, f"{error} Check its base_url, token and proxy.")
     status = AccountStatus.model_validate(answer)
     if status.stopped_until is not None:
         cure = f"Look at the phone, then run `yanshi login {name} --resume`."
@@ -60,9 +63,20 @@ def _endpoint(client: ApiClient, name: str) -> Finding:
         cure = f"Run `yanshi login {name} --again`."
         if status.login is LoginKind.OWN_PROGRAM:
             cure = "Check the bridge, its login, and the token in the settings."
+        elif status.login is LoginKind.PAIRING:
+            cure = "Check the credentials and the proxy in the settings."
         return Finding("FAIL", name, f"Offline: {status.problem}. {cure}")
     who = status.self_name or status.self_id
     return Finding("ok", name, f"Online through {status.endpoint}{f', as {who}' if who else ''}.")
+
+
+def _bot(settings: Settings, client: ApiClient, name: str) -> list[Finding]:
+    """Returns a note for each step of setting a bot up that is still to do."""
+    status = AccountStatus.model_validate(client.call("GET", f"/accounts/{name}/status"))
+    steps = [str(each) for each in status.advice]
+    if not settings.accounts[name].owner_ids:
+        steps.insert(0, f"It does not know its owner. Run `yanshi login {name}`.")
+    return [Finding("note", name, step) for step in steps]
 
 
 def _callback(settings: Settings, name: str, hearing: ReceiveStatus) -> Finding:

@@ -7,7 +7,7 @@ import time
 import segno
 
 from yanshi_cli.terminal import show
-from yanshi_contracts.outbox.endpoints import AccountStatus, LoginState, LoginStep
+from yanshi_contracts.outbox.endpoints import AccountStatus, LoginKind, LoginState, LoginStep
 from yanshi_runtime.errors import NotFound, SetupError
 from yanshi_runtime.http.api_client import ApiClient
 from yanshi_runtime.settings.root import Settings
@@ -29,6 +29,7 @@ class Login:
             self._account = settings.account(name)
         except NotFound as error:
             raise SetupError(error.phrase) from None
+        self.is_bot = self._account.channel.login is LoginKind.PAIRING
         self._settings = settings
         self._name = name
         self._client = ApiClient(settings)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from yanshi_runtime.settings.accounts import Account
     from yanshi_runtime.settings.root import Settings
 
-Endpoint = Literal["gewe", "wechatpadpro", "ilink", "onebot", "sandbox"]
+Endpoint = Literal["gewe", "wechatpadpro", "ilink", "onebot", "telegram", "sandbox"]
 """The register of channels. Each name is a folder, whose `CHANNEL` is its record."""
 
 
@@ -33,6 +33,14 @@ class ChatApp:
     """Whether an id is a service's. Imported history has no decoder to say so."""
     built_in_names: Mapping[str, str] = field(default_factory=dict)
     """What the app calls the chats that it has of its own, by id."""
+    starts_off: Callable[[str], bool] = lambda chat: False
+    """Whether anyone can open this chat with a bot. Such a chat takes no mode from `*`."""
+    bot_chat_prefix: str = ""
+    """Comes before a person's id, in the id of their private chat with the bot."""
+    has_topics: bool = False
+    """A chat may be divided into topics, and a reply belongs in that of the line it answers."""
+    has_captions: bool = False
+    """Media may come with its sender's words, which a model's description must not replace."""
 
     def written(self, bubble: Bubble) -> str:
         """The bubble's text as the chat shows it."""
@@ -58,6 +66,12 @@ class Channel:
     callbacks: Callbacks | None = None
     media_hosts: tuple[str, ...] = ()
     """The domains that its media comes from. They download even where a proxy hides their IPs."""
+    send_gap_s: tuple[float, float] = (2, 5)
+    """The least and the most time between two paced sends. GeWe advises these."""
+    download_gap_s: tuple[float, float] = (4, 10)
+    """The same between two downloads."""
+    calls_through_proxy: bool = False
+    """Yanshi's own calls go through the account's `proxy`. Otherwise the endpoint is given it."""
     silence_is_suspect: bool = False
     """A day with no message suggests a dead login, and the owner is alerted."""
     is_sandbox: bool = False

@@ -23,6 +23,7 @@ TABLES: tuple[Declaration, ...] = (
     Words(expected, None, people=("chat", "answers"), expires_by=None),
     Words(contacts, None, people=("id",), expires_by=None),
     Words(undecoded, {"payload": ""}, people=(), expires_by="at"),
+    Words(tables.pairings, None, people=("person",), expires_by="until"),
     Exempt(tables.links, "It holds digests of names, which keep the erased out of a re-import."),
     Exempt(tables.logins, "It holds the accounts' own logins."),
     Exempt(tables.unannounced, "It holds ranges of row numbers."),

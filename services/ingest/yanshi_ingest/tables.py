@@ -139,6 +139,20 @@ class GroupRow(Base, table=True):
     chat: str = Field(primary_key=True)
 
 
+class PairingRow(Base, table=True):
+    """The code that a bot's owner is to send it, and who has sent it."""
+
+    __tablename__ = "pairings"
+
+    account: str = Field(primary_key=True)
+    code: str
+    until: datetime
+    tries: int
+    person: str | None
+    name: str | None
+    chat: str | None
+
+
 class SizeChangeRow(Base, table=True):
     """Rows that `messages` gained or lost. Replicas would queue for one shared row."""
 
@@ -163,5 +177,6 @@ contacts = table_of(ContactRow)
 unannounced = table_of(UnannouncedRow)
 links = table_of(LinkRow)
 groups = table_of(GroupRow)
+pairings = table_of(PairingRow)
 size_changes = table_of(SizeChangeRow)
 gaps = table_of(GapRow)

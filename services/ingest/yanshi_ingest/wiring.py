@@ -112,6 +112,7 @@ def wire(context: ServiceContext) -> Wiring:
             context.withdraw,
             lambda people: context.eraser.sweep(people),
             wait_until_handled,
+            settings,
         )
         return api.routes(context, archive, intake, logins, leader, announcer)
 

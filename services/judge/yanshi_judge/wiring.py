@@ -84,7 +84,7 @@ def wire(context: ServiceContext) -> Wiring:
     registry = Registry(settings.commands_dir)
     urgent = UrgentLines(clock, journal, restored_at, notifier)
     messages = MessageConsumer(
-        clock, restored_at, withdraw, scheduler, notifier, armer, registry, urgent
+        clock, restored_at, withdraw, scheduler, notifier, armer, registry, urgent, chat_editor
     )
     judge_model = ModelClient(settings, "judge", clock)
     summary_model = ModelClient(settings, "summary", clock)

@@ -29,7 +29,7 @@ def wire(context: ServiceContext) -> Wiring:
     indexes = _start_indexes(context)
     learner, history_learner = _start_learners(context, indexes)
     recaller = Recaller(settings, clock, database, indexes)
-    consumer = Consumer(indexes, learner, history_learner, context.withdraw)
+    consumer = Consumer(indexes, learner, history_learner, context.withdraw, context.settings)
     commands = Commands(
         settings,
         clock,

@@ -16,7 +16,7 @@ from yanshi_contracts.outbox.media import MediaHeard
 from yanshi_contracts.outbox.sends import FindHolds
 from yanshi_contracts.outbox.storage import ReportStorageFault
 from yanshi_outbox import audit, erasure, tables
-from yanshi_outbox.accounts.drivers import driver_for
+from yanshi_outbox.accounts.drivers import clients_for, driver_for
 from yanshi_outbox.accounts.health import Health
 from yanshi_outbox.accounts.logins import Logins
 from yanshi_outbox.accounts.look_ups import LookUps
@@ -30,10 +30,9 @@ from yanshi_outbox.sending import guard_ends
 from yanshi_outbox.sending.pacing import Pacer
 from yanshi_outbox.sending.sender import LONGEST_WAIT, Sender
 from yanshi_outbox.sending.store import SendStore
+from yanshi_outbox.sending.typing import TypingShower
 from yanshi_runtime.database.base import LEASE
 from yanshi_runtime.erasure.eraser import Privacy
-from yanshi_runtime.http.client import MAX_ANSWER_BYTES, http_client
-from yanshi_runtime.http.proxies import proxy_beyond_local_network
 from yanshi_runtime.media.store import MediaStore, open_media_store
 from yanshi_runtime.models.client import ModelClient
 from yanshi_runtime.service.context import ServiceContext, Wiring
@@ -51,14 +50,14 @@ def wire(context: ServiceContext) -> Wiring:
         context.clock,
         context.journal,
     )
-    # Some endpoints give a download as base64, inside their answer.
-    max_bytes = MAX_ANSWER_BYTES + 2 * settings.media.max_bytes
-    client = http_client(proxy_beyond_local_network, max_bytes=max_bytes)
+    clients = clients_for(settings)
+    for client in set(clients.values()):
+        context.hold(client)
     logins, media = Logins(settings, database, clock, journal), open_media_store(settings)
-    context.hold(client)
     context.hold(logins)
     drivers = {
-        name: driver_for(login, settings, database, clock, client) for name, login in logins.items()
+        name: driver_for(login, settings, database, clock, clients[name])
+        for name, login in logins.items()
     }
     alerts = _wire_alerts(context)
     health = Health(
@@ -162,6 +161,7 @@ def _wire_sending(
         restored_at=lambda: context.restored_at,
         jobs=jobs,
         drivers=drivers,
+        show_typing=TypingShower(context.bus, drivers).start,
     )
     sender = Sender(
         database=context.database,

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from yanshi_contracts.common.base import Id, SaidAt
 from yanshi_contracts.ingest.contacts import MAX_NAME_CHARS, Contact
-from yanshi_contracts.ingest.messages import Joined, Kind, Quote, short_form
+from yanshi_contracts.ingest.messages import ChatMoved, Joined, Kind, Quote, short_form
 from yanshi_contracts.outbox.endpoints import Signal
 from yanshi_runtime.errors import WordedError
 from yanshi_runtime.telemetry.logs import Log
@@ -55,12 +55,18 @@ class Decoded(BaseModel, frozen=True):
     sources: tuple[Id, ...] = Field(default=(), max_length=500)
     media: Media | None = None
     joined: Joined | None = None
+    edited: bool = False
+    """The message again, with the text that its sender has changed it to."""
+    topic: Id | None = None
+    moved: ChatMoved | None = None
     unnamed_mentions: tuple[str, ...] = ()
     """Ids that the text has after an @, for want of a name."""
     automated: bool = False
     """From an official or built-in account, or in a chat with one."""
     from_bot: bool = False
     """From the account, on an endpoint where no person can type as it."""
+    is_untyped: bool = False
+    """From the account, but by the app's own automation, such as an away message."""
     is_echo: bool = False
     """The payload shows it to be a send of ours, which the outbox's word has archived already."""
     self_id: Id | None = None

@@ -67,6 +67,7 @@ class Outgoing:
     bubble: Bubble
     data: bytes = b""
     """The bytes of the bubble's attachment."""
+    topic: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,6 +100,7 @@ class Driver(ABC):
     """What it can send besides text."""
     can_quote = False
     has_buttons = False
+    shows_typing = False
     listens = False
     """Whether we open the connection that messages come by."""
 
@@ -141,6 +143,13 @@ class Driver(ABC):
 
     @abstractmethod
     async def send(self, outgoing: Outgoing) -> Result: ...
+
+    async def show_typing(self, chat: str, topic: str | None) -> None:  # noqa: B027
+        """Shows the chat that a message is on its way."""
+
+    def advice(self) -> tuple[Phrase, ...]:
+        """Returns what the owner could still set at the endpoint."""
+        return ()
 
     async def is_online(self) -> bool | None:
         """Asks whether the account is online. Returns None where the endpoint does not say."""

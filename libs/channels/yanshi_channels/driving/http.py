@@ -24,18 +24,27 @@ _BAD_TOKEN = {401, 403}
 _REFUSALS = {400, 404, 405, 413, _TOO_MANY_REQUESTS, *_BAD_TOKEN}
 
 
-async def request_once(
-    client: httpx2.AsyncClient, url: str, body: dict[str, Any] | None, **options: Any
-) -> Answer:
-    """Returns the endpoint's JSON, or what is proved without any. No body makes a GET."""
+async def exchange_once(
+    client: httpx2.AsyncClient, url: str, method: str = "POST", **options: Any
+) -> httpx2.Response | NotSent | Unknown:
+    """Returns the response whatever its status, or what the connection's failure proves."""
     try:
-        response = await client.request(
-            "GET" if body is None else "POST", url, json=body, **options
-        )
+        return await client.request(method, url, **options)
     except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError):
         return UNREACHABLE
     except httpx2.HTTPError as error:
         return Unknown(phrase("channels.driving.broke", kind=type(error).__name__))
+
+
+async def request_once(
+    client: httpx2.AsyncClient, url: str, body: dict[str, Any] | None, **options: Any
+) -> Answer:
+    """Returns the endpoint's JSON, or what is proved without any. No body makes a GET."""
+    response = await exchange_once(
+        client, url, "GET" if body is None else "POST", json=body, **options
+    )
+    if not isinstance(response, httpx2.Response):
+        return response
     status = response.status_code
     if status in _REFUSALS:
         signal = AccountSignal.OFFLINE if status in _BAD_TOKEN else None
@@ -46,6 +55,11 @@ async def request_once(
         )
     if not response.is_success:
         return Unknown(phrase("channels.driving.status", status=status))
+    return json_in(response)
+
+
+def json_in(response: httpx2.Response) -> dict[str, Any] | Unknown:
+    """Returns the JSON object in a response's body. Any other body proves nothing."""
     try:
         answer = parse_json(response.content)
     except BadInput:

@@ -30,6 +30,8 @@ class LoginRecord(BaseModel, frozen=True, hide_input_in_errors=True):
     login_host: str | None = None
     self_id: str | None = None
     self_name: str | None = None
+    extras: dict[str, str] = {}
+    """Whatever else a driver keeps of this login."""
     logged_in_at: AwareDatetime | None = None
     login_is_old: bool = False
     """The guard on a new login has ended, whatever the clock says from now on."""
@@ -70,6 +72,9 @@ class Login(Protocol):
 
     async def keep(self, **values: Any) -> None:
         """Store these fields of the state."""
+
+    async def keep_extras(self, **values: str) -> None:
+        """Stores these among the state's `extras`, and leaves the others."""
 
     async def identified(self, self_id: str, self_name: str | None) -> None: ...
 

@@ -90,6 +90,13 @@ class Joined(Contract):
     includes_me: bool = False
 
 
+class ChatMoved(Contract):
+    """A group goes on under a new id."""
+
+    old: str
+    new: str
+
+
 class Message(Contract):
     id: str
     """The endpoint's own message id."""
@@ -138,6 +145,10 @@ class ArchivedMessage(Message):
     """It is in an owner's chat, where a line of origin `owner` is said to the twin."""
     describing: bool = False
     """If its chat is switched on, a `MessageDescribed` follows."""
+    edited: bool = False
+    """It has new text, which replaces what was stored under its id. Nothing answers it."""
+    topic: str | None = None
+    moved: ChatMoved | None = None
 
 
 class MessageArchived(ArchivedMessage, Event):
@@ -147,6 +158,8 @@ class MessageArchived(ArchivedMessage, Event):
     consumers: ClassVar[tuple[Service, ...]] = (Service.JUDGE, Service.MEMORY)
 
     trace: str
+    starts_off: bool = False
+    """Anyone can open its chat, which therefore takes no mode from `*`."""
 
 
 class HistoryArchived(ArchivedMessage, Event):
@@ -169,6 +182,17 @@ class MessageDescribed(Event):
     archived_at: AwareDatetime
     text: str | None
     """The message's whole new text, such as `[图片] 一只橘猫`. Null leaves the old one."""
+    keeps_caption: bool = False
+    """Words after the old text's short form are its sender's, and stay."""
+
+    def applied_to(self, old: str) -> str:
+        """Returns the message's text with this description. Applying it twice changes nothing."""
+        if self.text is None:
+            return old
+        label, _, words = self.text.partition(" ")
+        if not self.keeps_caption or old in (label, self.text):
+            return self.text
+        return old.removesuffix(f"（{words}）") + f"（{words}）"
 
 
 class SendEchoed(Event):

@@ -202,6 +202,8 @@ class Permission(Contract):
     """Why not, or null for a yes."""
     quote: Quote | None = None
     """The group has moved on, so a bubble of words that quotes nothing should quote this."""
+    topic: str | None = None
+    """The topic of the chat in which the reply belongs."""
 
 
 class MaySend(Request[Permission]):

@@ -55,6 +55,8 @@ class LoginKind(StrEnum):
     """Through `yanshi login`."""
     OWN_PROGRAM = "own_program"
     """Through the endpoint's own program, which Yanshi cannot ask to log in."""
+    PAIRING = "pairing"
+    """A bot, whose credentials are in the settings. `yanshi login` finds its owner's id."""
     NONE = "none"
 
 
@@ -77,6 +79,8 @@ class AccountStatus(Contract):
     """The last login through Yanshi."""
     stopped_until: AwareDatetime | None
     """Set while the breaker holds the account."""
+    advice: tuple[Phrase, ...] = ()
+    """What the owner could still set at the endpoint, though the account can send."""
 
 
 class ReceiveStatus(Contract):

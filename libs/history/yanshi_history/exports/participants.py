@@ -1,6 +1,6 @@
 """Who is who in an export, and which chat it is. Where the file does not say, the owner does."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import NamedTuple
@@ -37,6 +37,8 @@ class ImportHints:
     me: Sequence[str] = ()
     chat: str | None = None
     owner_ids: Collection[str] = ()
+    live_id: Callable[[str], str] = lambda id: id
+    """Gives the id under which the account hears a chat of the export."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,8 @@ def identify(
             is_the_chat = not (chat.is_group or is_group(chat.id))
             id = chat.id if is_the_chat else ONLY_A_NAME + _digest(chat.id, voice.name)
         speakers[voice] = Speaker(id=_short(id), name=_short(voice.name), mine=mine)
-    return Participants(chats, speakers)
+    live = {key: chat._replace(id=hints.live_id(chat.id)) for key, chat in chats.items()}
+    return Participants(live, speakers)
 
 
 def _is_mine(voice: Sender, export: Export, owners: Collection[str]) -> bool:

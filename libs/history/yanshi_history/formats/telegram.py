@@ -21,6 +21,7 @@ MARK = re.compile(
 _PRIVATE = ("personal_chat", "bot_chat", "saved_messages", "verification_codes")
 # Telegram itself, its gateway for other sites' codes, and BotFather, who hands out tokens.
 _SENDS_CODES = ("777000", "489000", "93372553")
+_NUMBERED_BY_VIEWER = ("private_group", "bot_chat")
 _CHANNELS_FROM = 10**12
 _PEER = re.compile(r"(user|channel|chat|)(\d{1,18})")
 _HEX_ESCAPE = re.compile(r"\\[\\x]")
@@ -170,5 +171,5 @@ def _bot_api_id(peer: str) -> str:
 
 
 def _message_id(chat: _Chat, id: object) -> str:
-    """A basic group is numbered by each viewer, so there the owner's ids are not the bot's."""
-    return "" if id is None or chat.type == "private_group" else f"{chat.id}:{number(id)}"
+    """Returns the id that the bot would hear, or none where each viewer has its own numbers."""
+    return "" if id is None or chat.type in _NUMBERED_BY_VIEWER else f"{chat.id}:{number(id)}"

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
+from yanshi_channels.wechat.ids import NUMBERED_GROUP
 from yanshi_contracts.ingest.history import StoredLine
 from yanshi_contracts.judge.chats import Mode
 from yanshi_contracts.memory.distilling import Offer
+from yanshi_contracts.outbox.endpoints import AccountStatus
 from yanshi_history.tasks.input_files import Progress
 from yanshi_runtime.errors import NotFound, SetupError
 from yanshi_runtime.http.api_client import ApiClient
@@ -69,6 +72,19 @@ class Archive:
     def groups(self) -> set[str]:
         """The ids of the chats that are groups."""
         return {each["id"] for each in self.client.items(self.path("chats")) if each["in_group"]}
+
+    def live_id(self, chat: str) -> str:
+        """Returns the id under which this account hears a chat that an export names."""
+        app, number = self.setup.channel.app, chat.removesuffix(NUMBERED_GROUP)
+        if app.group_by_id(number):
+            return number
+        if app.bot_chat_prefix and self.setup.owner_ids and chat == self._own_id:
+            return app.bot_chat_prefix + self.setup.owner_ids[0]
+        return chat
+
+    @cached_property
+    def _own_id(self) -> str | None:
+        return AccountStatus.model_validate(self.client.call("GET", self.path("status"))).self_id
 
     def is_group(self, chat: str) -> bool:
         by_id = self.setup.channel.app.group_by_id(chat)

@@ -27,7 +27,7 @@ class Importing:
     def __init__(self, archive: Archive, ask: ImportAsk) -> None:
         self._archive = archive
         owner_ids = archive.setup.owner_ids or (archive.setup.self_id or "",)
-        self._hints = ImportHints(ask.me, ask.chat, owner_ids)
+        self._hints = ImportHints(ask.me, ask.chat, owner_ids, archive.live_id)
         self._order = ask.date_order
 
     def run(self, files: Iterable[InputFile]) -> Iterator[FileImported]:

@@ -63,6 +63,11 @@ def export_proxies() -> None:
 def _chosen(proxies: dict[str, str], scheme: str) -> str | None:
     if not (given := (proxies.get(scheme) or proxies.get("all") or "").strip()):
         return None
+    return normalised_proxy(given)
+
+
+def normalised_proxy(given: str) -> str:
+    """Returns a proxy's address with a scheme, by which a SOCKS proxy also resolves names."""
     kind, _, place = given.rpartition("://")
     kind = kind.lower() or "http"
     return f"{_SPELLINGS.get(kind, kind)}://{place}"

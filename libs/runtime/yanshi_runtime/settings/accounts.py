@@ -41,11 +41,11 @@ class Account(Section):
     """The keys that every endpoint takes. A channel's own model adds to them."""
 
     endpoint: Endpoint
-    """Which kind of service reaches WeChat for this account."""
+    """Which kind of service reaches the chat app for this account."""
     base_url: Annotated[str, Field(pattern=r"^(http|ws)s?://[^\s/]+\S*$"), TypedAddress] | None = (
         None
     )
-    """The endpoint's API address; for OneBot, its websocket. iLink needs none."""
+    """The endpoint's API address; for OneBot, its websocket. iLink and Telegram need none."""
     download_url: HttpAddress | None = None
     """Where the endpoint serves media from, if that is a private address beside `base_url`."""
     token: SecretStr | None = None
@@ -53,13 +53,14 @@ class Account(Section):
     app_id: str | None = None
     """GeWe's logged-in device. `yanshi login` makes one and keeps it."""
     proxy: SecretStr | None = None
-    """A `socks5://` address near the owner, through which the endpoint logs in."""
+    """A `socks5://` address near the owner, through which the endpoint logs in. For Telegram,
+    the SOCKS5 or HTTP proxy for all of this account's calls."""
     self_id: str | None = None
     """The account's own WeChat id, for an endpoint whose callbacks leave it out."""
     hook_secret: SecretStr | None = Field(default=None, min_length=1)
     """The last part of the callback URL. `yanshi up` makes one when absent."""
     owner_ids: Names[str] = ()
-    """For a spare account, the WeChat ids of its owner."""
+    """For a spare account or a bot, the ids of its owner. `yanshi login` finds a bot's."""
     owner_chat: str | None = Field(default=None, pattern=r"^[^/]+/.+$")
     """`ACCOUNT/CHAT`: where the owner talks with the twin."""
     timezone: str = "Asia/Shanghai"

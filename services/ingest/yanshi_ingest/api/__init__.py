@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from yanshi_ingest.api import archive, browsing, history, relations, unread
+from yanshi_ingest.api import archive, browsing, history, pairing, relations, unread
 from yanshi_ingest.archive.erasure_leader import ErasureLeader
 from yanshi_ingest.archive.group_store import Groups
 from yanshi_ingest.archive.writer import Archive
@@ -27,4 +27,5 @@ def routes(
     history.add_routes(router, context, announcer)
     relations.add_routes(router, settings, database)
     unread.add_routes(router, database)
+    pairing.add_routes(router, settings, database, context.clock)
     return router

@@ -11,12 +11,14 @@ from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS
 from yanshi_ingest.archive import notice_store
 from yanshi_ingest.archive.erasure_store import tombstones_of
 from yanshi_ingest.imports import link_store
+from yanshi_runtime.channels import app_of
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.eraser import Withdraw
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.messaging.journal import Journal
+from yanshi_runtime.settings.root import Settings
 
 WaitUntilHandled = Callable[[Sequence[type[Event]]], Awaitable[None]]
 """Waits until every consumer has handled the events of these kinds that were emitted so far."""
@@ -30,6 +32,7 @@ class ErasureLeader:
     withdraw: Withdraw
     sweep: Callable[[Collection[str]], Awaitable[None]]
     wait_until_handled: WaitUntilHandled
+    settings: Settings
 
     async def erase(self, account: str, person: str) -> datetime:
         """Erases a person everywhere, and returns the time up to which their words are gone."""
@@ -43,6 +46,8 @@ class ErasureLeader:
         def begin(tx: Tx) -> tuple[WordsWithdrawn, set[tuple[str, str, datetime]]]:
             erased = WordsWithdrawn(account=account, person=person, at=self.clock.now())
             aliases = link_store.linked_to(tx, account, person)
+            if prefix := app_of(self.settings, account).bot_chat_prefix:
+                aliases = [*aliases, prefix + person]
             by_name = [erased.model_copy(update={"person": alias}) for alias in aliases]
             of_notices = [
                 WordsWithdrawn(account=account, chat=chat, message=id, at=erased.at)

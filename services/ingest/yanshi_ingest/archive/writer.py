@@ -20,7 +20,7 @@ from yanshi_contracts.ingest.messages import (
 )
 from yanshi_contracts.outbox.media import MediaHeard
 from yanshi_contracts.outbox.sends import SendSettled, SendState
-from yanshi_ingest.archive import echo_store, quote_store, store
+from yanshi_ingest.archive import amendment_store, echo_store, quote_store, store
 from yanshi_ingest.archive.group_store import Groups
 from yanshi_ingest.contacts import store as contacts
 from yanshi_ingest.receiving import login_store
@@ -56,11 +56,13 @@ class Archive:
         """Archives and announces live messages, and returns the new ones."""
         names = _missing_names(tx, heard)
         self._groups.note(tx, heard)
-        live = []
+        live, edits = [], []
         for account, said in heard:
             message = self._live(account, said, names, now)
             if said.is_echo:
                 self._matched_to_send(tx, message, now)
+            elif said.edited:
+                edits.append(message)
             else:
                 live.append(message)
         added = [
@@ -69,18 +71,20 @@ class Archive:
         ]
         self._announce(tx, added)
         self._announce_media(tx, heard, added)
+        for message in edits:
+            self._edit(tx, message)
         return added
 
     def add_history(self, tx: Tx, account: str, items: Sequence[HistoryItem]) -> int:
         now = self._clock.now()
         groups = self._groups.among(tx, account, {item.chat for item in items})
-        is_automated = app_of(self._settings, account).is_automated
+        app = app_of(self._settings, account)
         history = [
             HistoryArchived(
                 **vars(item),
                 **self._place(account, item, now),
                 in_group=item.chat in groups,
-                automated=is_automated(item.sender) or is_automated(item.chat),
+                automated=app.is_automated(item.sender) or app.is_automated(item.chat),
                 imported=True,
             )
             for item in items
@@ -110,6 +114,14 @@ class Archive:
             if len(added) < len(lines) and line not in added:
                 store.set_origin(tx, line, Origin.TWIN, line.sources)
 
+    def _edit(self, tx: Tx, message: MessageArchived) -> None:
+        """Gives a message its new text. One that was never heard is archived as it now reads."""
+        if added := self._add(tx, [message], Tombstones.load(tx)):
+            self._announce(tx, added)
+        elif stored := amendment_store.edit(tx, message):
+            kept = {"origin": Origin(stored.origin), "sources": tuple(stored.sources or ())}
+            self._journal.emit(tx, [_bounded(message.model_copy(update=kept))])
+
     def _place(self, account: str, said: Decoded | HistoryItem, now: datetime) -> dict[str, Any]:
         by_owner = said.from_me or said.sender in self._settings.accounts[account].owner_ids
         return {
@@ -121,20 +133,27 @@ class Archive:
     def _live(
         self, account: str, said: Decoded, names: dict[tuple[str, ...], str], now: datetime
     ) -> MessageArchived:
+        app = app_of(self._settings, account)
         fields = vars(said) | self._place(account, said, now)
+        fields["starts_off"] = app.starts_off(said.chat)
         for id in said.unnamed_mentions:
             if name := names.get((account, said.chat, id)):
-                end = app_of(self._settings, account).after_mention
+                end = app.after_mention
                 fields["text"] = fields["text"].replace(f"@{id}{end}", f"@{name}{end}")
         if not said.sender_name:
             fields["sender_name"] = names.get((account, said.chat, said.sender), "")
         if (account, said.chat) in self._owner_chats:
             fields |= {"owner_chat": True, "automated": False}
-            if said.sender == said.chat and not fields["in_group"]:
+            if (
+                said.chat in (said.sender, app.bot_chat_prefix + said.sender)
+                and not fields["in_group"]
+            ):
                 fields["origin"] = Origin.OWNER
         if said.from_bot:
             fields["origin"] = Origin.TWIN
-        if said.media and said.kind in self._described:
+        elif said.is_untyped:
+            fields["origin"] = Origin.OTHER
+        if said.media and said.kind in self._described and not said.edited:
             fields["describing"] = "transcribed" not in said.media.handle
         return MessageArchived(**fields, trace=f"{random.getrandbits(64):016x}")
 

@@ -18,6 +18,7 @@ from yanshi_ingest.archive.group_store import Groups
 from yanshi_ingest.archive.writer import Archive, Heard
 from yanshi_ingest.contacts.learning import NameLearner
 from yanshi_ingest.contacts.name_requests import NameRequests
+from yanshi_ingest.pairing import store as pairings
 from yanshi_ingest.receiving import unread_store
 from yanshi_ingest.receiving.logins import Logins
 from yanshi_ingest.receiving.payloads import DecodedPayload, PayloadDecoder
@@ -70,6 +71,7 @@ class Intake:
             tx.after_commit(kept_raw.labels(account).inc)
         self._logins.note_heard(tx, {account: said.self_id for account, said in heard}, now)
         if added := self._archive.add_live(tx, heard, now):
+            pairings.note_tries(tx, added, now)
             tx.after_commit(partial(self._request_names, added))
 
     def add_frames(self, tx: Tx, events: Sequence[FrameHeard]) -> None:

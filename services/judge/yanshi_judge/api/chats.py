@@ -46,7 +46,8 @@ def add_routes(
 ) -> None:
     def in_force(tx: Tx, key: ChatKey) -> ChatInForce:
         chat = chats.state_of(tx, key, clock.now())
-        return ChatInForce(**vars(chat.settings), paused=chat.pause and str(chat.pause.reason))
+        found = ChatInForce(**vars(chat.settings), paused=chat.pause and str(chat.pause.reason))
+        return found.model_copy(update={"mode": Mode.OFF}) if editor.has_no_mode(tx, key) else found
 
     def set_chats(tx: Tx, account: str, ids: list[str]) -> list[SetChat]:
         states = chats.states_of(tx, [(account, id) for id in ids], clock.now())

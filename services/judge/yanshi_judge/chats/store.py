@@ -160,6 +160,12 @@ def pause(tx: Tx, key: ChatKey, why: Guard, until: datetime) -> None:
     tx.execute(longer.values(pause=why, paused_until=until))
 
 
+def copy_pause(tx: Tx, old: ChatKey, new: ChatKey) -> None:
+    row = tx.row_as(ChatRow, select(chats).filter_by(**place(old)))
+    if row is not None and row.pause:
+        put_state(tx, new, pause=row.pause, paused_until=row.paused_until)
+
+
 def resume(tx: Tx, key: ChatKey) -> None:
     put_state(tx, key, pause=None, paused_until=None)
 

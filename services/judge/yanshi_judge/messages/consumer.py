@@ -13,6 +13,7 @@ from yanshi_contracts.ingest.messages import Kind, MessageArchived, MessageDescr
 from yanshi_contracts.judge.chats import ChatSettings, Mode
 from yanshi_contracts.judge.turns import Line
 from yanshi_judge.chats import store as chats
+from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.chats.store import ChatKey
 from yanshi_judge.commands.built_in.core import HUSH
 from yanshi_judge.commands.registry import Registry
@@ -22,11 +23,13 @@ from yanshi_judge.messages.store import HeardMessage
 from yanshi_judge.messages.urgent import UrgentLines
 from yanshi_judge.notices.notifier import OwnerNotifier, quoted, who
 from yanshi_judge.personas import store as personas
+from yanshi_judge.schedules import store as schedules
 from yanshi_judge.schedules.arming import RoutineArmer
 from yanshi_judge.verdicts.guards import MAX_AGE, Guard
 from yanshi_judge.verdicts.throttle import NOTICES
 from yanshi_judge.windows.planning import Waiting
 from yanshi_judge.windows.scheduler import TurnScheduler
+from yanshi_runtime.channels import app_of
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.eraser import Withdraw
@@ -48,6 +51,7 @@ class MessageConsumer:
     armer: RoutineArmer
     registry: Registry
     urgent: UrgentLines
+    chat_editor: ChatEditor
 
     def hear(self, tx: Tx, batch: Sequence[MessageArchived]) -> None:
         messages = [message for message in batch if message.origin in _FROM_PEOPLE]
@@ -59,6 +63,7 @@ class MessageConsumer:
         messages = [m for m in messages if not erased.covers(m.account, [m.chat], m.archived_at)]
         keys = {(message.account, message.chat) for message in messages}
         chats.lock_chats(tx, keys)
+        self._prepare_chats(tx, messages)
         settings = chats.settings_of(tx, keys)
         in_groups = {settings[m.account, m.chat].persona or "" for m in messages if m.in_group}
         aliases = personas.aliases_of(tx, in_groups - {""})
@@ -66,7 +71,7 @@ class MessageConsumer:
         heard: list[HeardMessage] = []
         for message in messages:
             own = settings[message.account, message.chat]
-            known = description_store.applied(tx, message) if message.describing else message
+            known = self._described(tx, message) if message.describing else message
             understood = self._understand(known, own, aliases.get(own.persona or "", ()))
             if understood.command == HUSH and not _is_for_twin(tx, understood, heard):
                 understood = replace(understood, command=None)
@@ -74,7 +79,9 @@ class MessageConsumer:
 
         now = self.clock.now()
         arrivals: dict[ChatKey, list[Waiting]] = defaultdict(list)
-        for each in lines.add_heard(tx, heard, tombstones):
+        new = lines.add_heard(tx, [each for each in heard if not each.message.edited], tombstones)
+        lines.edit(tx, [message for message in messages if message.edited], tombstones)
+        for each in new:
             key = (each.message.account, each.message.chat)
             barred = _bar(each, settings[key], tombstones)
             if each.needs_cover and barred not in (Guard.ERASED, Guard.AUTOMATED):
@@ -95,6 +102,21 @@ class MessageConsumer:
     def hear_descriptions(self, tx: Tx, described: Sequence[MessageDescribed]) -> None:
         description_store.add(tx, described)
         self.scheduler.advance(tx, {(each.account, each.chat) for each in described})
+
+    def _prepare_chats(self, tx: Tx, messages: Sequence[MessageArchived]) -> None:
+        """Follows each group to its new id, and keeps off the chats that anyone can open."""
+        for message in messages:
+            if message.moved and not lines.one(tx, (message.account, message.chat), message.id):
+                old = (message.account, message.moved.old)
+                new = (message.account, message.moved.new)
+                self.chat_editor.carry_over(tx, old, new)
+                schedules.move(tx, old, new)
+        for key in {(m.account, m.chat) for m in messages if m.starts_off}:
+            self.chat_editor.keep_off(tx, key)
+
+    def _described(self, tx: Tx, message: MessageArchived) -> MessageArchived:
+        app = app_of(self.chat_editor.settings, message.account)
+        return description_store.applied(tx, message, keeps_caption=app.has_captions)
 
     def _understand(
         self, message: MessageArchived, settings: ChatSettings, aliases: tuple[str, ...]
@@ -181,7 +203,8 @@ def _pause(
     """Returns the pause that a line begins. It cannot wait, since it must stop a reply."""
     if barred is Guard.HUSHED:
         return barred, min(message.at, now) + timedelta(seconds=settings.hush_s)
-    is_typed = message.from_me and not message.owner_chat and message.kind not in NOTICES
+    is_owners = message.from_me and message.origin is Origin.OWNER
+    is_typed = is_owners and not message.owner_chat and message.kind not in NOTICES
     if is_typed and settings.may_draft and settings.step_back_s:
         return Guard.OWNER_ACTIVE, min(message.at, now) + timedelta(seconds=settings.step_back_s)
     return None

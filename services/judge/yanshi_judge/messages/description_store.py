@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import delete, update
+from sqlalchemy import delete, select, update
 
 from yanshi_contracts.ingest.messages import MessageArchived, MessageDescribed
 from yanshi_judge.chats.store import lock_chats
@@ -23,14 +23,20 @@ def add(tx: Tx, described: Sequence[MessageDescribed]) -> None:
             tx.insert_new(descriptions, [each.model_dump(include=set(descriptions.c.keys()))])
         elif each.text is not None:
             readable = update(lines).filter_by(**its).where(lines.c.text.is_not(None))
-            tx.execute(readable.values(text=each.text))
+            old = tx.scalar(select(lines.c.text).filter_by(**its)) or ""
+            tx.execute(readable.values(text=each.applied_to(old)))
         tx.execute(update(waiting).filter_by(**its).values(held_until=None))
 
 
-def applied(tx: Tx, message: MessageArchived) -> MessageArchived:
+def applied(tx: Tx, message: MessageArchived, *, keeps_caption: bool) -> MessageArchived:
     """Returns the message with its description, if that came first."""
     its = delete(descriptions).filter_by(account=message.account, chat=message.chat, id=message.id)
     early = tx.row(its.returning(descriptions.c.text))
     if early is None:
         return message
-    return message.model_copy(update={"text": early.text or message.text, "describing": False})
+    described = MessageDescribed(
+        **vars(message) | {"text": early.text}, keeps_caption=keeps_caption
+    )
+    return message.model_copy(
+        update={"text": described.applied_to(message.text), "describing": False}
+    )

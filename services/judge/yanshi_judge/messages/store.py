@@ -107,6 +107,15 @@ def add_heard(tx: Tx, heard: Sequence[HeardMessage], tombstones: Tombstones) -> 
     return [each for key, each in by_key.items() if key in new]
 
 
+def edit(tx: Tx, edited: Sequence[MessageArchived], tombstones: Tombstones) -> None:
+    """Gives lines their new text. A line that was never heard is stored, and asks for no turn."""
+    for message in edited:
+        unasked = HeardMessage(message, addressed=False, needs_cover=False, command=None)
+        if not add_heard(tx, [unasked], tombstones):
+            its = update(lines).filter_by(account=message.account, chat=message.chat, id=message.id)
+            tx.execute(its.where(lines.c.text.is_not(None)).values(text=message.text))
+
+
 def add_said(tx: Tx, sends: Sequence[SendSettled]) -> None:
     tombstones = Tombstones.load(tx).or_forgotten
     rows = [
@@ -259,11 +268,13 @@ def _heard_row(heard: HeardMessage, tombstones: Tombstones) -> dict[str, Any]:
 
 
 def _extra(message: MessageArchived, tombstones: Tombstones) -> dict[str, Any] | None:
-    if message.kind == Kind.TEXT and message.quoted is None and not message.automated:
+    if message.kind == Kind.TEXT and not (message.quoted or message.automated or message.topic):
         return None
     extra: dict[str, Any] = {"kind": message.kind, "sticker": message.sticker}
     if message.automated:
         extra["automated"] = True
+    if message.topic:
+        extra["topic"] = message.topic
     if message.joined:
         extra["joined"] = message.joined.model_dump()
     # A quote does not say how old its words are, so any erasure of their sender covers them.

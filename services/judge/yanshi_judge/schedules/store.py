@@ -50,6 +50,13 @@ def add(
     return shown(**row)
 
 
+def move(tx: Tx, old: ChatKey, new: ChatKey) -> None:
+    """Gives what was asked for in a group to its new id, and ends the old id's routines."""
+    of_old = update(schedules).filter_by(**place(old))
+    tx.execute(of_old.where(*_ASKED_FOR).values(chat=new[1]))
+    tx.execute(of_old.where(_s.routine.is_not(None)).values(ENDED))
+
+
 def set_routines(tx: Tx, key: ChatKey, crons: Mapping[str, str], now: datetime) -> datetime | None:
     """Gives a chat these routines and no others. Returns the next time of any. `now` is local."""
     rows, due_times = [], []

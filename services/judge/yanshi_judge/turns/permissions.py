@@ -10,10 +10,12 @@ from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.usage_store import day_of
 from yanshi_judge.messages import store as lines
 from yanshi_judge.messages import withdrawn
+from yanshi_judge.messages.topic_store import topic_of
 from yanshi_judge.runs import store as runs
 from yanshi_judge.runs.store import GrantedRun
 from yanshi_judge.verdicts.guards import Guard
 from yanshi_judge.windows import store as waiting
+from yanshi_runtime.channels import app_of
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
@@ -27,7 +29,9 @@ class Permissions:
     clock: Clock
 
     async def may_send(self, requests: list[MaySend]) -> list[Permission]:
-        return await self.database.read(lambda tx: _to_send(tx, requests, self.clock.now()))
+        return await self.database.read(
+            lambda tx: _to_send(tx, self.settings, requests, self.clock.now())
+        )
 
     async def may_describe(self, asked: MayDescribe) -> Permission:
         key, now = (asked.account, asked.chat), self.clock.now()
@@ -41,7 +45,9 @@ class Permissions:
         return Permission()
 
 
-def _to_send(tx: Tx, requests: Sequence[MaySend], now: datetime) -> list[Permission]:
+def _to_send(
+    tx: Tx, settings: Settings, requests: Sequence[MaySend], now: datetime
+) -> list[Permission]:
     found = runs.granted(tx, [each.run for each in requests])
     states = chats.states_of(tx, {(run.account, run.chat) for run in found.values()}, now)
 
@@ -59,9 +65,10 @@ def _to_send(tx: Tx, requests: Sequence[MaySend], now: datetime) -> list[Permiss
             return Permission(refusal="words that it answers or repeats were withdrawn")
         if is_first and run.terms == SendPolicy.DROP_IF_MORE_SAID and waiting.is_more_said(tx, key):
             return Permission(refusal="more was said first, and the next window answers it all")
+        topic = topic_of(tx, run) if app_of(settings, run.account).has_topics else None
         if is_first and run.answering is not None:
-            return Permission(quote=lines.quote_if_moved_on(tx, key, run.answering))
-        return Permission()
+            return Permission(quote=lines.quote_if_moved_on(tx, key, run.answering), topic=topic)
+        return Permission(topic=topic)
 
     return [
         permission(found.get(each.run), each.text, is_first=each.position == 0) for each in requests

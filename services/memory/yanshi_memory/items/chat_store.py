@@ -1,6 +1,6 @@
 """Memory's copy of which chats are switched on."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from sqlalchemy import ColumnElement, bindparam, func, or_, select, update
 
@@ -42,6 +42,13 @@ def ensure(tx: Tx, account: str, chat: str) -> int:
     tx.lock([str(chat_key_of(account, chat))])
     tx.insert_new(chats, [{"id": chat_key_of(account, chat), "account": account, "chat": chat}])
     return chat_key_of(account, chat)
+
+
+def keep_off(tx: Tx, keys: Collection[tuple[str, str]]) -> None:
+    """Gives these chats the mode `off` if they have none, without waiting to hear so."""
+    for account, chat in sorted(keys):
+        its = update(chats).where(chats.c.id == ensure(tx, account, chat), chats.c.mode.is_(None))
+        tx.execute(its.values(mode=Mode.OFF.value))
 
 
 def configure(tx: Tx, change: ChatConfigured) -> Sequence[int]:

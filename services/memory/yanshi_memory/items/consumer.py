@@ -7,14 +7,16 @@ from yanshi_contracts.ingest.messages import ArchivedMessage
 from yanshi_contracts.judge.configured import ChatConfigured
 from yanshi_memory.index import store as progress
 from yanshi_memory.index.indexes import Indexes
-from yanshi_memory.items import chat_store, erasure_store, link_store
+from yanshi_memory.items import chat_store, erasure_store, link_store, move_store
 from yanshi_memory.items import store as items
 from yanshi_memory.learning import batch_store
 from yanshi_memory.learning.history_learner import HistoryLearner
 from yanshi_memory.learning.live_learner import LiveLearner
 from yanshi_memory.recall.audience import chat_key_of
+from yanshi_runtime.channels import app_of
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.eraser import Withdraw
+from yanshi_runtime.settings.root import Settings
 
 
 class Consumer:
@@ -24,7 +26,9 @@ class Consumer:
         learner: LiveLearner,
         history_learner: HistoryLearner,
         withdraw: Withdraw,
+        settings: Settings,
     ) -> None:
+        self._settings = settings
         self._withdraw = withdraw
         self._indexes = indexes
         self._learner = learner
@@ -33,6 +37,18 @@ class Consumer:
     def store_messages(self, tx: Tx, messages: Sequence[ArchivedMessage]) -> None:
         if items.add_messages(tx, messages, embed=self._indexes.meanings is not None):
             self._withdraw(tx, erasure_store.deleting_unfounded(tx, messages[-1].archived_at))
+        keys = {(message.account, message.chat) for message in messages}
+        chat_store.keep_off(
+            tx,
+            [
+                (account, chat)
+                for account, chat in keys
+                if app_of(self._settings, account).starts_off(chat)
+            ],
+        )
+        for message in messages:
+            if message.moved:
+                move_store.move(tx, message.account, message.moved)
         tx.after_commit(self._learner.look_soon)
         self._indexes.changed(tx)
 

@@ -53,12 +53,16 @@ def _blanking(state: int) -> Update:
 _PURGE = _blanking(TO_PURGE)
 _BLANK = _blanking(WAITING).where(_i.text != "")
 _REVOKE = _BLANK.where(_i.room == bindparam("r"), _i.key == bindparam("k"), _i.type == MESSAGE)
+_MAKE_WAY = _REVOKE.where(_i.text != bindparam("t")).values(key=None)
+"""Blanks a message's earlier text, and frees its key for the edited one."""
 
 
 def add_messages(tx: Tx, messages: Sequence[ArchivedMessage], *, embed: bool) -> bool:
-    """Stores the messages that have words. Returns whether any message revoked another."""
+    """Stores the messages that have words. Returns whether any revoked or replaced another."""
     gone = Tombstones.load(tx).or_forgotten
-    rows = [_row(m, embed) for m in messages if _has_words(m) and not gone.covers_message(m)]
+    # Of a message and its edits in one batch, the last is the one to keep.
+    latest = {(m.account, m.chat, m.id): m for m in messages}.values()
+    rows = [_row(m, embed) for m in latest if _has_words(m) and not gone.covers_message(m)]
     # A revoked message's key is taken even if it has not come yet, so that it never does.
     revoked = [
         _row(message, embed) | {"key": message.revokes, "text": "", "sender_name": ""}
@@ -67,13 +71,19 @@ def add_messages(tx: Tx, messages: Sequence[ArchivedMessage], *, embed: bool) ->
     ]
     # With replicas, a chat's ids must be committed in order, or a cursor could pass one by.
     tx.lock({str(row["room"]) for row in (*rows, *revoked)})
+    edited = [message for message in messages if message.edited]
+    for message in edited:
+        tx.execute(
+            _MAKE_WAY,
+            {"r": chat_key_of(message.account, message.chat), "k": message.id, "t": message.text},
+        )
     last = {"last": tx.scalar(_LAST_ID) or 0}
     tx.insert_new(items, [*rows, *revoked])
     tx.execute(_ADD_CHATS, last)
     tx.execute(_ADD_NAMES, last)
     for row in revoked:
         tx.execute(_REVOKE, {"r": row["room"], "k": row["key"]})
-    return bool(revoked)
+    return bool(revoked or edited)
 
 
 def add_texts(

@@ -108,6 +108,8 @@ class Health:
             cure = phrase("outbox.accounts.offline.log_in", account=account)
             if login.account.channel.login is LoginKind.OWN_PROGRAM:
                 cure = phrase("outbox.accounts.offline.check_bridge")
+            elif login.account.channel.login is LoginKind.PAIRING:
+                cure = phrase("outbox.accounts.offline.check_bot")
             title = phrase("outbox.accounts.offline.title", account=account)
             body = phrase("outbox.accounts.offline.body", problem=problem, cure=cure)
             self._alerts.add_own(tx, account, "offline", title, body)

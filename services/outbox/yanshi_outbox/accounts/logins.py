@@ -90,6 +90,9 @@ class StoredLogin:
     async def keep(self, **values: Any) -> None:
         await self._database.write(lambda tx: self.change(tx, **values))
 
+    async def keep_extras(self, **values: str) -> None:
+        await self._database.write(lambda tx: self.change(tx, extras=self.load(tx).extras | values))
+
     async def identified(self, self_id: str, self_name: str | None) -> None:
         await self.keep(self_id=self_id, self_name=self_name)
 

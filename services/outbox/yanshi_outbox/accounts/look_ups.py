@@ -18,6 +18,7 @@ from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.messaging.journal import Journal
 
+_GAP_S = (5, 15)
 _UNPACED_GAP = timedelta(seconds=0.2)
 _FAILURES_IN_A_ROW = 3
 """Then the fault is the endpoint's and not one chat's, and it gets a rest."""
@@ -100,11 +101,7 @@ class LookUps:
         if due_at > now:
             tx.after_commit(partial(self._alarm.set, due_at))
             return None
-        gap = (
-            rate_slot_store.gap(RateSlot.LOOK_UPS)
-            if login.account.pacing == "human"
-            else _UNPACED_GAP
-        )
+        gap = rate_slot_store.gap(_GAP_S) if login.account.pacing == "human" else _UNPACED_GAP
         rate_slot_store.close(tx, account, RateSlot.LOOK_UPS, now + gap)
         look_up_store.mark_looked_up(tx, account, first.chat, now)
         return first.chat

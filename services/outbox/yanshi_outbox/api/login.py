@@ -56,7 +56,7 @@ def add_routes(
     async def statuses() -> dict[str, AccountStatus]:
         """Whether each account can send."""
         await logins.refresh()
-        return {name: _status(clock, login) for name, login in logins.items()}
+        return {name: _status(clock, login, drivers[name]) for name, login in logins.items()}
 
     @router.get("/accounts/{account}/status")
     async def status(account: str, check: bool = False) -> AccountStatus:
@@ -64,7 +64,7 @@ def add_routes(
         async with calling(account):
             if check:
                 await health.check(account)
-        return _status(clock, logins[account])
+        return _status(clock, logins[account], drivers[account])
 
     @router.post("/accounts/{account}/login")
     async def start_login(account: str, start: LoginStart) -> LoginStep:
@@ -92,16 +92,16 @@ def add_routes(
         """Tell GeWe to post to `public_url`. It tries the address at once."""
         async with calling(account) as driver:
             await driver.register_callback()
-        return _status(clock, logins[account])
+        return _status(clock, logins[account], drivers[account])
 
     @router.post("/accounts/{account}/resume")
     async def resume(account: str) -> AccountStatus:
         """Let an account send again that was stopped on signs of risk control."""
         await logins[account].keep(stopped_until=None, refusals=0)
-        return _status(clock, logins[account])
+        return _status(clock, logins[account], drivers[account])
 
 
-def _status(clock: Clock, login: StoredLogin) -> AccountStatus:
+def _status(clock: Clock, login: StoredLogin, driver: Driver) -> AccountStatus:
     state, now, channel = login.state, clock.now(), login.account.channel
     return AccountStatus(
         endpoint=login.account.endpoint,
@@ -112,6 +112,7 @@ def _status(clock: Clock, login: StoredLogin) -> AccountStatus:
         online=state.offline is None,
         problem=state.problem,
         problem_phrase=state.worded_problem,
+        advice=driver.advice(),
         self_id=login.self_id,
         self_name=state.self_name,
         logged_in_at=state.logged_in_at,

@@ -25,8 +25,9 @@ def configure(tx: Tx, changes: Sequence[ChatConfigured]) -> None:
         tx.execute(older.values(version=change.version, mode=change.mode))
 
 
-def switched_on(tx: Tx, account: str, among: set[str]) -> set[str]:
+def switched_on(tx: Tx, account: str, among: set[str], starting_off: set[str]) -> set[str]:
+    """Returns the chats that are on. Those in `starting_off` take no mode from `*`."""
     rows = tx.rows(_MODES, account=account, chats=[ACCOUNT_DEFAULTS, *among])
-    modes = {chat: mode for chat, mode in rows if mode}
+    modes = dict.fromkeys(starting_off, Mode.OFF) | {chat: mode for chat, mode in rows if mode}
     default = modes.get(ACCOUNT_DEFAULTS, Mode.OFF)
     return {chat for chat in among if modes.get(chat, default) != Mode.OFF}

@@ -71,7 +71,7 @@ class Downloads:
     def accept(self, tx: Tx, events: Sequence[MediaHeard]) -> None:
         tombstones, now = Tombstones.load(tx), self._clock.now()
         on = {
-            account: chat_store.switched_on(
+            account: self._switched_on(
                 tx, account, {e.chat for e in events if e.account == account}
             )
             for account in {event.account for event in events}
@@ -123,6 +123,11 @@ class Downloads:
         if not await self._database.read(lambda tx: download_store.is_kept(tx, media)):
             await self._store.delete(media)
 
+    def _switched_on(self, tx: Tx, account: str, chats: set[str]) -> set[str]:
+        driver = self._drivers.get(account)
+        starting_off = set(filter(driver.app.starts_off, chats)) if driver else set()
+        return chat_store.switched_on(tx, account, chats, starting_off)
+
     def _without_unusable_handle(self, event: MediaHeard) -> MediaHeard:
         is_old = event.at < self._restored_at().replace(microsecond=0)
         if is_old or event.size > self._max_bytes:
@@ -131,7 +136,7 @@ class Downloads:
 
     def _may_start(self, tx: Tx, job: DownloadRow) -> bool:
         now, driver = self._clock.now(), self._drivers.get(job.account)
-        is_wanted = job.archived_at > self._restored_at() and chat_store.switched_on(
+        is_wanted = job.archived_at > self._restored_at() and self._switched_on(
             tx, job.account, {job.chat}
         )
         if driver is None or not is_wanted or (job.handle is None and job.media is None):
@@ -143,13 +148,14 @@ class Downloads:
         if job.has_slot and now - (job.due_at or now) <= _SLOT_LASTS:
             return True
         queued = download_store.count_queued(tx, job.account)
-        longest = (queued + 1) * rate_slot_store.longest_gap(RateSlot.DOWNLOADS)
+        gap_s = driver.account.channel.download_gap_s
+        longest = (queued + 1) * timedelta(seconds=max(gap_s))
         slot = rate_slot_store.next_free(tx, job.account, RateSlot.DOWNLOADS, now, longest)
         if slot - now > LONGEST_QUEUE or now < (driver.login.state.stopped_until or now):
             self._end(tx, job, None)
             return False
         rate_slot_store.close(
-            tx, job.account, RateSlot.DOWNLOADS, slot + rate_slot_store.gap(RateSlot.DOWNLOADS)
+            tx, job.account, RateSlot.DOWNLOADS, slot + rate_slot_store.gap(gap_s)
         )
         if slot > now:
             self._jobs.release(tx, job, due_at=slot, has_slot=True)
@@ -201,8 +207,13 @@ class Downloads:
         self, tx: Tx, job: DownloadRow, text: str | None, spent: TokensSpent | None = None
     ) -> None:
         if self._jobs.release(tx, job, handle=None) and job.describing:
+            driver = self._drivers.get(job.account)
             described = MessageDescribed(
-                **_message(job), sender=job.sender, archived_at=job.archived_at, text=text
+                **_message(job),
+                sender=job.sender,
+                archived_at=job.archived_at,
+                text=text,
+                keeps_caption=driver is not None and driver.app.has_captions,
             )
             self._journal.emit(tx, [described])
         if spent is not None:

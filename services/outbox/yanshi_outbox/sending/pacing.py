@@ -115,9 +115,7 @@ class Pacer:
         return (send.account, send.chat) in self._owner_chats
 
 
-def leave_slot(tx: Tx, send: SendRow, now: datetime) -> None:
+def leave_slot(tx: Tx, send: SendRow, free_at: datetime) -> None:
     slot = rate_slot_store.lock(tx, send.account, RateSlot.SENDS)
     if slot is not None and slot.holder == send.id:
-        rate_slot_store.close(
-            tx, send.account, RateSlot.SENDS, now + rate_slot_store.gap(RateSlot.SENDS)
-        )
+        rate_slot_store.close(tx, send.account, RateSlot.SENDS, free_at)

@@ -16,16 +16,8 @@ class RateSlot(StrEnum):
     LOOK_UPS = "look_ups"
 
 
-_GAPS_S = {RateSlot.SENDS: (2, 5), RateSlot.DOWNLOADS: (4, 10), RateSlot.LOOK_UPS: (5, 15)}
-"""GeWe advises 2 to 5 s between groups, and 3 to 10 s between downloads."""
-
-
-def gap(slot: RateSlot) -> timedelta:
-    return timedelta(seconds=random.uniform(*_GAPS_S[slot]))
-
-
-def longest_gap(slot: RateSlot) -> timedelta:
-    return timedelta(seconds=_GAPS_S[slot][1])
+def gap(between_s: tuple[float, float]) -> timedelta:
+    return timedelta(seconds=random.uniform(*between_s))
 
 
 def lock(tx: Tx, account: str, slot: RateSlot) -> RateSlotRow | None:

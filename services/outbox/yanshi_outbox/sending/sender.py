@@ -152,6 +152,8 @@ class Sender:
         if permission.refusal is not None:
             await self._fail(send, verbatim(permission.refusal))
             return None
+        if permission.topic is not None:
+            outgoing = replace(outgoing, topic=permission.topic)
         if permission.quote is None or outgoing.bubble.quote is not None:
             return outgoing
         quoting = outgoing.bubble.model_copy(update={"quote": permission.quote})

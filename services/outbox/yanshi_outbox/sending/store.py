@@ -12,9 +12,9 @@ from sqlalchemy import select, update
 from yanshi_channels.driving.base import Driver
 from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_contracts.ingest.messages import Kind, SendEchoed, short_form
-from yanshi_contracts.judge.turns import MAX_BUBBLES, TurnFinished
+from yanshi_contracts.judge.turns import MAX_BUBBLES, MaySend, TurnFinished
 from yanshi_contracts.outbox.sends import Bubble, SendSettled, SendState, send_id
-from yanshi_outbox.sending import attempt_store, pacing
+from yanshi_outbox.sending import attempt_store, pacing, rate_slot_store
 from yanshi_outbox.tables import SendRow, evidence, sends
 from yanshi_runtime.channels import app_of
 from yanshi_runtime.clock import Clock
@@ -48,6 +48,7 @@ class SendStore:
         restored_at: Callable[[], datetime],
         jobs: Jobs[SendRow],
         drivers: Mapping[str, Driver],
+        show_typing: Callable[[str, str, MaySend], None],
     ) -> None:
         self._settings = settings
         self._clock = clock
@@ -55,6 +56,7 @@ class SendStore:
         self._restored_at = restored_at
         self._jobs = jobs
         self._drivers = drivers
+        self._show_typing = show_typing
         self.paced = {name for name, each in settings.accounts.items() if each.pacing == "human"}
         from_zero(settled, drivers, (SendState.SENT, SendState.FAILED, SendState.UNKNOWN))
 
@@ -74,6 +76,7 @@ class SendStore:
                 rows.append(row | {"due_at": due_at})
                 if due_at is not None:
                     self._jobs.wake(tx, due_at)
+                    self._begin_typing(tx, turn, position, row["text"])
         tx.insert_new(sends, rows)
 
     def begin(self, tx: Tx, send: SendRow) -> bool:
@@ -146,7 +149,8 @@ class SendStore:
     def _release(self, tx: Tx, send: SendRow, **values: Any) -> bool:
         held = self._jobs.release(tx, send, **values)
         if held and send.account in self.paced:
-            pacing.leave_slot(tx, send, self._clock.now())
+            gap_s = self._settings.accounts[send.account].channel.send_gap_s
+            pacing.leave_slot(tx, send, self._clock.now() + rate_slot_store.gap(gap_s))
         return held
 
     def _follow_on(self, tx: Tx, send: SendRow, state: SendState) -> None:
@@ -159,6 +163,7 @@ class SendStore:
             due_at = self._when_typed(send.account, rest[0].text)
             tx.execute(update(sends).where(sends.c.id == rest[0].id).values(due_at=due_at))
             self._jobs.wake(tx, due_at)
+            self._begin_typing(tx, send, rest[0].position, rest[0].text)
             return
         reason = phrase("outbox.sending.earlier_bubble", state=state)
         failed = {
@@ -169,6 +174,11 @@ class SendStore:
         tx.execute(update(sends).where(sends.c.id.in_(later)).values(**failed, bubble=None))
         for row in rest:
             self._announce(tx, row, SendState.FAILED, state if row.is_last else None)
+
+    def _begin_typing(self, tx: Tx, of: TurnFinished | SendRow, position: int, text: str) -> None:
+        if of.account in self.paced:
+            bubble = MaySend(run=of.run, position=position, text=text)
+            tx.after_commit(partial(self._show_typing, of.account, of.chat, bubble))
 
     def _when_typed(self, account: str, text: str, typed_for: timedelta = timedelta()) -> datetime:
         delay = pacing.typing_time(text) if account in self.paced else timedelta()

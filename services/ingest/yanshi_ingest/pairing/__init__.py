@@ -1,0 +1,1 @@
+"""Finds a bot's owner, by a code that they send it."""
