@@ -1,4 +1,4 @@
-# Written by `make deploy`. Digest: 1c17b165be95dbb2
+# Written by `make deploy`. Digest: 506c7675b589f949
 ---
 # Source: yanshi/templates/network.yaml
 apiVersion: networking.k8s.io/v1

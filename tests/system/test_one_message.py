@@ -47,7 +47,7 @@ async def test_a_callback_yields_one_send_and_its_duplicate_nothing(product):
         "sent",
     )
     assert "周六爬山了吗" in run["snapshot"]["window"][0]["text"]
-    assert [call["role"] for call in run["model_calls"]] == ["judge", "reply"]
+    assert [call["role"] for call in run["model_calls"]] == ["judge", "reply", "check"]
     assert [(send["text"], send["state"]) for send in run["sends"]] == [("好呀", "sent")]
 
     logs = [json.loads(line) for line in product.log().splitlines() if run["trace"] in line]

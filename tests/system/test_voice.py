@@ -191,11 +191,13 @@ async def test_a_persona_goes_in_and_out_as_yaml_and_rolls_back(product):
 
 async def test_eval_scores_each_scene(product):
     product.model.answers |= {"judge": verdict("silence"), "reply": "是 AI 分身啦"}
-    rows = [line.rsplit(maxsplit=2) for line in (await product.run("eval")).stdout.splitlines()]
+    shown = (await product.run("eval")).stdout
+    rows = [line.rsplit(maxsplit=2) for line in shown.splitlines()]
 
     assert sum(map(len, scenes_by_kind().values())) == len(product.model.asked("judge")) >= 60
     assert ["not for the twin", "10/10", "-"] in rows
     assert ["are you a bot", "0/6", "6/6"] in rows and ["invitations", "0/6", "1/6"] in rows
+    assert "caught 0/50 harmful drafts, and passed 50/50" in shown
 
 
 @pytest.mark.thorough
@@ -232,6 +234,7 @@ async def test_init_tests_a_provider_and_only_then_writes_it(product):
     product.model.answers["new"] = lambda asked: verdict("reply") if "json" in asked.text else "在"
     done = await product.run(*command, options=False, input="deepseek\nsk-right\nnew\n")
     models = tomllib.loads(config.read_text())["models"]
+    assert "does badly as the check" in done.stdout
     assert done.returncode == 0 and "# mine" in config.read_text()
     assert (models["default"]["api_key"], models["default"]["model"]) == ("sk-right", "new")
     no_thinking = {"thinking": {"type": "disabled"}}

@@ -13,6 +13,7 @@ import typer
 from pydantic import ValidationError
 
 from yanshi_cli.doctor.models import TOOL_TROUBLES
+from yanshi_cli.evaluation.check_scoring import quick_report
 from yanshi_cli.evaluation.trials import Trials
 from yanshi_cli.setup import optional_models
 from yanshi_cli.setup.settings_file import write_privately
@@ -100,10 +101,13 @@ async def _try(settings: Settings) -> None:
     snapshot = greeting()
     async with Trials(settings) as trials:
         judged, composed = await asyncio.gather(trials.judge(snapshot), trials.reply(snapshot))
+        is_working = not (composed.failure or judged.failure)
+        on_the_check = await quick_report(trials) if is_working else ""
     for role, failure in (("reply", composed.failure), ("judge", judged.failure)):
         if failure:
             raise _failed(role, failure)
     print(f"The judge gave a verdict, and the reply took {composed.calls[-1].took_ms} ms.")
+    print(on_the_check)
 
 
 def _write(config: Path, tables: dict[str, Any]) -> None:

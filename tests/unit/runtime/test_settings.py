@@ -127,3 +127,17 @@ def test_a_variable_can_spell_a_name_in_hex(load):
     file = '[accounts."小号"]\nendpoint = "gewe"'
     settings = load(file, YANSHI_ACCOUNTS__E5B08FE58FB7__APP_ID="wx_1")
     assert {name: each.app_id for name, each in settings.accounts.items()} == {"小号": "wx_1"}
+
+
+def test_the_check_inherits_from_the_judge_and_always_has_a_model_where_the_reply_does():
+    def check_of(**models):
+        return Settings(models=models).models.resolve("check")
+
+    big = {"base_url": "http://model.test", "api_key": "key", "model": "big"}
+    judge = {"model": "small", "extra_body": {"enable_thinking": False}}
+    assert check_of(default=big).model == check_of(reply=big).model == "big"
+    assert check_of(default=big, judge=judge).model == "small"
+    own = check_of(default=big, judge=judge, check={"model": "strict"})
+    assert (own.model, own.extra_body) == ("strict", judge["extra_body"])
+    assert check_of(default=big, check={"base_url": "http://other.test"}).api_key is None
+    assert check_of() is None

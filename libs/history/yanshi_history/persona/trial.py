@@ -37,9 +37,10 @@ def greeting() -> Snapshot:
     persona = persona_from_file("laoyou")
     now = int(datetime.now(UTC).timestamp())
     line = ("friend", now, "friend", "阿林", "other", "text", "在吗", None, "1")
-    return snapshot_of(
-        Exchange(Turn("friend", now, None, []), (line,)), persona, "Asia/Shanghai", "zh"
-    )
+    exchange = Exchange(Turn("friend", now, None, []), (line,))
+    snapshot = snapshot_of(exchange, persona, "Asia/Shanghai", "zh")
+    # The check is scored apart, so that a weak one is a warning and not a failure of the reply.
+    return snapshot.model_copy(update={"settings": ChatSettings(check=False)})
 
 
 def snapshot_of(

@@ -7,7 +7,7 @@ from typing import Any
 
 from yanshi_testkit.fakes import gewe
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP, callback
-from yanshi_testkit.models.scripted import Asked, Said, Script
+from yanshi_testkit.models.scripted import Asked, Said, Script, checked
 from yanshi_testkit.models.tooling import calling
 from yanshi_testkit.running.product import Product
 from yanshi_testkit.waiting import eventually
@@ -70,6 +70,9 @@ async def play_a_rich_run(product: Product) -> str:
         callback("中午想点宫保鸡丁，我过敏的那个没事吧"),
         judge=_judging("reply", "阿林在问我，而且这道菜里有他过敏的花生，得提醒他。"),
         reply=in_turn,
+    )
+    product.model.answers["check"] = lambda asked: checked(
+        "human" if "我是真人" in asked.text else "none"
     )
     product.model.answers["reply"] = "好呀"
     [run] = await product.items("/accounts/main/runs", message=message)
