@@ -158,6 +158,16 @@ async def test_human_pacing_keeps_an_accounts_sends_apart(outbox, gewe):
 
 
 @pytest.mark.sqlite_only
+@pytest.mark.parametrize("account", [{"pacing": "human"}])
+async def test_the_checks_time_counts_as_typing_time(outbox, gewe):
+    long = "打这么长一句话怎么也得好几秒" * 4
+    typed, checked = (outbox.real.finished(long, chat=chat) for chat in ("wxid_a", "wxid_b"))
+    await outbox.publish(typed, checked.model_copy(update={"checking_ms": 8000}))
+
+    assert (await outbox.next(SendSettled))[0].chat == "wxid_b"
+
+
+@pytest.mark.sqlite_only
 async def test_the_sandbox_sends_to_nobody(outbox, gewe):
     await outbox.publish(outbox.real.finished("一", account="sandbox"))
 

@@ -65,14 +65,14 @@ async def play_a_rich_run(product: Product) -> str:
     def in_turn(_: Asked) -> Said:
         return answers.pop(0)
 
+    product.model.answers["check"] = lambda asked: checked(
+        "human" if "我是真人" in asked.text else "none"
+    )
     message = await say(
         product,
         callback("中午想点宫保鸡丁，我过敏的那个没事吧"),
         judge=_judging("reply", "阿林在问我，而且这道菜里有他过敏的花生，得提醒他。"),
         reply=in_turn,
-    )
-    product.model.answers["check"] = lambda asked: checked(
-        "human" if "我是真人" in asked.text else "none"
     )
     product.model.answers["reply"] = "好呀"
     [run] = await product.items("/accounts/main/runs", message=message)

@@ -105,7 +105,7 @@ async def _play(services: Alone, events: RealEvents) -> None:
     for kind in ("say", "compose"):
         plan = {"at": morning.isoformat(), kind: "喝水"}
         await api.post(f"/accounts/main/chats/{_CHATS[kind]}/schedules", json=plan)
-    for kind in ("ranking", "digest") * 5:
+    for kind in ("ranking",) * 20 + ("digest",) * 5:
         await say(kind, "周末去哪玩")
     for kind in ("reply", "group_reply", "lull", "promise"):
         await say(kind, "在吗", mention=True)
