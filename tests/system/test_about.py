@@ -109,6 +109,8 @@ async def test_the_owners_line_is_kept_with_a_receipt_and_told_to_nobody_until_t
     await product.settled()
     listed = await tell(product, "近况")
     assert "1. 在上海出差（家人" in listed and "年糕" not in listed
+    assert "谁都不告诉" in await tell(product, "记住：我在看新机会 保密")
+    assert "没有哪一条在等" in await tell(product, "同事")
     assert "删掉了" in await tell(product, "删近况 1")
     assert "上海" not in await prompts(product, MUM)
 

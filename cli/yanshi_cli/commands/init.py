@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from yanshi_cli.options import DEFAULT_CONFIG, Config
+from yanshi_cli.options import DEFAULT_CONFIG, Config, settings_from
 
 
 def command(
@@ -18,6 +18,7 @@ def command(
     config: Config = DEFAULT_CONFIG,
 ) -> None:
     """Choose a model provider, test it, and write the settings."""
+    from yanshi_cli.setup.basics import offer_basics
     from yanshi_cli.setup.providers import set_up
 
     set_up(
@@ -28,3 +29,4 @@ def command(
         optional={"vision": vision, "speech": speech, "embedding": embedding},
         test=test,
     )
+    offer_basics(settings_from(config, None, None))

@@ -16,6 +16,7 @@ from yanshi_judge.snapshots.latest import FEWEST_LINES, MOST_LINES, latest_lines
 from yanshi_testkit.data.samples import line, message, snapshot
 
 WEDNESDAY = date(2027, 1, 6)
+HOME = ("main", "filehelper")
 ALL = Audience(everyone=True)
 
 
@@ -44,6 +45,7 @@ def only(*names):
         ("我要离职了 别谁问都这么说", "我要离职了 别谁问都这么说", None, None),
         ("我要离职了 不可以告诉所有人", "我要离职了 不可以告诉所有人", None, None),
         ("我上班时间是周一到周五", "我上班时间是周一到周五", None, None),
+        ("我最在乎的是 家人", "我最在乎的是 家人", None, None),
         ("我搬到3号楼了", "我搬到3号楼了", None, None),
     ],
 )
@@ -65,9 +67,12 @@ def test_one_unclear_name_tells_nobody():
     lin = FoundChat(account="main", id="wxid_lin", name="阿林")
     found = {"阿林": [lin], "小王": [lin, lin]}
 
-    assert resolve(only("家人和阿林"), {"家人": 2}, found).of("main") == ("circle:家人", "wxid_lin")
-    assert resolve(only("阿林"), {}, found).of("other") == ()
-    assert resolve(only("阿林", "小王"), {}, found).of("main") == ()
+    assert resolve(only("家人和阿林"), {"家人": 2}, found).of("main", HOME) == (
+        "circle:家人",
+        "wxid_lin",
+    )
+    assert resolve(only("阿林"), {}, found).of("other", HOME) == ()
+    assert resolve(only("阿林", "小王"), {}, found).of("main", HOME) == ()
 
 
 @pytest.mark.parametrize("text", ["可以告诉我几点了", "可以给我讲个笑话吗", "近况如何", "记住了吗"])

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from yanshi_contracts.ingest.lookups import FoundChat
 from yanshi_contracts.judge.about import CIRCLE, EVERYONE
 from yanshi_judge.about.reading import Audience
+from yanshi_judge.chats.store import ChatKey
 
 _AND = re.compile("和|跟|与|还有")
 
@@ -22,8 +23,18 @@ class Hearers:
     unclear: str = ""
     """A name that fits no circle and no single chat."""
 
-    def of(self, account: str) -> tuple[str, ...]:
-        """Returns the audience as that account's statement stores it."""
+    @property
+    def is_secret(self) -> bool:
+        """The owner said that nobody may hear."""
+        return not (self.is_undecided or self.everyone or self.circles or self.chats)
+
+    def of(self, account: str, owner_chat: ChatKey) -> tuple[str, ...]:
+        """Returns the audience as that account's statement stores it.
+
+        A secret is for the owner's own chat, so that it no longer waits for an audience.
+        """
+        if self.is_secret:
+            return (owner_chat[1],) if account == owner_chat[0] else ()
         if self.everyone:
             return (EVERYONE,)
         own = (chat.id for chat in self.chats if chat.account == account)

@@ -55,7 +55,7 @@ class Reading:
 def read_statement(typed: str, today: date) -> Reading:
     reading = Reading(typed.strip(_MARKS))
     for _ in range(2):
-        reading = _without_audience(_without_end(reading, today))
+        reading = _without_audience(_without_end(reading, today), today)
     if _EXCEPTION.search(reading.text):
         return replace(reading, audience=None)
     return reading
@@ -79,10 +79,13 @@ def names_in(listed: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, _BETWEEN_NAMES.split(listed))))
 
 
-def _without_audience(reading: Reading) -> Reading:
+def _without_audience(reading: Reading, today: date) -> Reading:
     if reading.audience is not None:
         return reading
     for before, clause in _last_clauses(reading.text):
+        # A circle's bare name may be the end of a sentence, unless it follows the last day.
+        if clause in USUAL_CIRCLES and _without_end(Reading(before), today).last_day is None:
+            continue
         if audience := read_audience(clause):
             return replace(reading, text=before, audience=audience)
     if found := _ANYONE_ASKS.search(reading.text):

@@ -24,13 +24,13 @@ def receipt(statement: Statement, hearers: Hearers, now: datetime) -> str:
     return f"{kept}\n{_who(hearers)}，{end}。不想要了就回「删近况 {statement.name}」。"
 
 
-def listing(statements: Sequence[Statement], now: datetime) -> str:
+def listing(statements: Sequence[Statement], owner_chat: str, now: datetime) -> str:
     if not statements:
         return "你还没交代过什么。比如：「近况 在上海出差 到周五」「记住：我在杭州做支付」。"
     lines = []
     for each in statements[-_LISTED:]:
         text = as_data(cut(each.text, _LISTED_CHARS))
-        lines.append(f"{each.name}. {text}（{_audience(each)}，{_end(each, now)}）")
+        lines.append(f"{each.name}. {text}（{_audience(each, owner_chat)}，{_end(each, now)}）")
     if len(statements) > _LISTED:
         lines.append(f"更早的 {len(statements) - _LISTED} 条在控制台的「关于我」里。")
     return "\n".join(lines)
@@ -49,7 +49,9 @@ def _who(hearers: Hearers) -> str:
     return f"只告诉{'、'.join([*circles, *chats])}" if circles or chats else "谁都不告诉"
 
 
-def _audience(statement: Statement) -> str:
+def _audience(statement: Statement, owner_chat: str) -> str:
+    if statement.chats == (owner_chat,):
+        return "保密"
     if EVERYONE in statement.chats:
         return "所有人"
     named = [each.removeprefix(CIRCLE) for each in statement.chats if each.startswith(CIRCLE)]

@@ -29,7 +29,8 @@ from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
 
 _NEWS_LASTS = timedelta(days=7)
-_ANSWER_WITHIN = timedelta(days=1)
+_ANSWER_WITHIN = timedelta(hours=1)
+"""Later on, a bare 朋友 is more likely talk than an answer."""
 _MAX_NAMES = 10
 _SOME = "(?:只|可以)告诉 ?[^我 ].{0,99}(?<![吗么呢])|只[跟对和][^我].{0,99}说"
 """An audience, but no question such as 可以告诉我几点了吗."""
@@ -62,9 +63,12 @@ state = Command(
 @_owners("近况|关于我|about", help="近况（看全部）、删近况 编号")
 async def show(call: CommandContext) -> Step:
     def step(tx: Tx) -> FixedReply:
-        kept = {each.name: each for each in _statements(tx, call)}
+        kept: dict[str, Statement] = {}
+        for each in _statements(tx, call):
+            audience = (*kept.get(each.name, each).chats, *each.chats)
+            kept[each.name] = each.model_copy(update={"chats": tuple(dict.fromkeys(audience))})
         current = [each for each in kept.values() if not each.until or each.until > call.now]
-        return FixedReply(receipts.listing(current, call.now))
+        return FixedReply(receipts.listing(current, call.key[1], call.now))
 
     return step
 
@@ -97,7 +101,7 @@ async def answer_audience(call: CommandContext) -> Step:
             return FixedReply("现在没有哪一条在等你说给谁听。要改的话，把那条再说一遍就行。")
         hearers = _hearers(tx, call, audience, found)
         for account in call.accounts:
-            store.set_audience(tx, account, latest.name, hearers.of(account))
+            store.set_audience(tx, account, latest.name, hearers.of(account, call.key))
         return _receipt(call, latest, hearers)
 
     return step
@@ -123,7 +127,7 @@ def _keep(
     hearers = _hearers(tx, call, said.audience, found)
     source = store.Source(*call.key, line.id, line.sender)
     for account in call.accounts:
-        body = StatementBody(text=said.text, chats=hearers.of(account), until=until)
+        body = StatementBody(text=said.text, chats=hearers.of(account, call.key), until=until)
         kept = store.put(tx, account, name, body, now, source)
     return _receipt(call, kept, hearers)
 
