@@ -118,9 +118,17 @@ def describe_persona(snapshot: Snapshot) -> str:
         say(language, "prompts.about_owner"): told_lines(snapshot),
         say(language, "prompts.sayings"): [" / ".join(map(as_data, sayings))],
         say(language, "prompts.this_chat"): [snapshot.settings.extra_prompt],
+        say(language, "prompts.reaching_owner"): _reaching_owner(snapshot),
         say(language, "prompts.limits"): [f"- {limit}" for limit in persona.limits],
     }
     return f"{persona.prompt}\n\n{sections(parts)}".strip()
+
+
+def _reaching_owner(snapshot: Snapshot) -> list[str]:
+    """Returns what the twin must know, so as not to claim an errand that it cannot run."""
+    if snapshot.in_owner_chat:
+        return [say(snapshot.language, "prompts.in_owner_chat")]
+    return [say(snapshot.language, "prompts.owner_away")] if snapshot.owner_away else []
 
 
 def told_lines(snapshot: Snapshot) -> list[str]:

@@ -27,6 +27,10 @@ class TooLarge(BadInput):
     pass
 
 
+class Conflict(BadInput):
+    """The thing has changed or closed since the caller saw it."""
+
+
 class NotFound(BadInput):
     pass
 

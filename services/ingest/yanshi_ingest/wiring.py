@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from yanshi_contracts.common.base import Event
 from yanshi_contracts.ingest.contacts import NamesLearnt
-from yanshi_contracts.ingest.lookups import CountTalk, FindChats, FindNickname
+from yanshi_contracts.ingest.lookups import CountTalk, FindChats, FindMedia, FindNames, FindNickname
 from yanshi_contracts.ingest.messages import MessageDescribed
 from yanshi_contracts.judge.turns import TurnFinished
 from yanshi_contracts.outbox.endpoints import AccountIdentified, FrameHeard
@@ -21,6 +21,7 @@ from yanshi_ingest.archive.erasure_leader import ErasureLeader
 from yanshi_ingest.archive.group_store import Groups
 from yanshi_ingest.archive.writer import Archive
 from yanshi_ingest.browsing.tally_store import Tallies
+from yanshi_ingest.contacts import store as contacts
 from yanshi_ingest.contacts.learning import NameLearner
 from yanshi_ingest.contacts.name_requests import NameRequests
 from yanshi_ingest.imports.announcer import Announcer
@@ -91,6 +92,10 @@ def wire(context: ServiceContext) -> Wiring:
     tallies = Tallies(database, clock)
     context.bus.answer(CountTalk, tallies.count)
     context.bus.answer(FindChats, tallies.find)
+    context.bus.answer(FindNames, lambda asked: database.read(partial(contacts.find, asked)))
+    context.bus.answer(
+        FindMedia, lambda asked: database.read(partial(amendment_store.find_media, asked))
+    )
     context.bus.answer(FindNickname, logins.nickname)
     context.background(name_requests.run)
     context.every(timedelta(hours=1), lambda: database.write(alert_of_silence))

@@ -6,10 +6,13 @@ from sqlalchemy import and_, case, null, or_, select, update
 
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatChange, Mode
+from yanshi_contracts.judge.inbox import Closing
 from yanshi_judge import tables
 from yanshi_judge.about import store as about_store
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.editor import ChatEditor
+from yanshi_judge.inbox import store as inbox
+from yanshi_judge.inbox.withdrawing import withdraw_items
 from yanshi_judge.messages import withdrawn
 from yanshi_judge.messages.store import IS_WAITING
 from yanshi_judge.runs.store import end_under_way
@@ -19,6 +22,7 @@ from yanshi_judge.tables import (
     RunRow,
     descriptions,
     drafts,
+    inbox_items,
     lines,
     runs,
     schedules,
@@ -26,7 +30,6 @@ from yanshi_judge.tables import (
     unranked,
     waiting,
 )
-from yanshi_judge.turns.drafts import drop_drafts
 from yanshi_judge.verdicts.guards import Guard
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.jobs import Jobs
@@ -80,6 +83,14 @@ def _blank_runs(tx: Tx, rows: Condition) -> None:
     tx.execute(update(runs).where(rows).values(_BLANK_RUN))
 
 
+_BLANK_ITEM = {"detail": None, "attachment": None}
+
+
+def _withdraw_items(tx: Tx, rows: Condition) -> None:
+    inbox.close(tx, Closing.WITHDRAWN, inbox_items.c.updated_at, rows)
+    tx.execute(update(inbox_items).where(rows).values(_BLANK_ITEM | {"people": []}))
+
+
 TABLES: tuple[Declaration, ...] = (
     Words(
         lines, _BLANK_LINE, ("sender", "chat", "sources"), expires_by="archived_at", message="id"
@@ -108,7 +119,32 @@ TABLES: tuple[Declaration, ...] = (
     Words(schedules, None, people=(), expires_by="next_at", only=[schedules.c.due_at.is_(None)]),
     Words(runs, _BLANK_RUN, people=("people",), expires_by="opened_at", clear_with=_blank_runs),
     Words(drafts, {"bubbles": None}, people=("people",), expires_by="opened_at"),
-    *map(ListedByChat, (lines, runs, drafts, tables.usage)),
+    Words(
+        inbox_items,
+        _BLANK_ITEM,
+        people=("people", "chat"),
+        expires_by=None,
+        acts=(Act.ERASURE, Act.BLOCK),
+        clear_with=_withdraw_items,
+    ),
+    Words(
+        inbox_items,
+        _BLANK_ITEM,
+        ("people",),
+        expires_by="updated_at",
+        acts=[Act.FORGET],
+        heard_at="heard_at",
+    ),
+    Words(
+        tables.owner_sends,
+        {"text": None, "chat": None, "people": None},
+        ("people",),
+        expires_by="at",
+    ),
+    Words(tables.notices, None, people=(), expires_by="at"),
+    Exempt(tables.inbox_numbers, "It holds a number."),
+    Exempt(tables.suspected, "It holds messages' ids, for some seconds."),
+    *map(ListedByChat, (lines, runs, drafts, inbox_items, tables.usage)),
     Exempt(
         tables.chats, "It holds the owner's settings. `Withdrawals` switches an erased chat off."
     ),
@@ -138,7 +174,7 @@ class Withdrawals:
             self._end_turns(tx, act)
             self._follow_up(tx, act)
         else:
-            drop_drafts(tx, act)
+            withdraw_items(tx, act, self.clock.now())
             self._drop_what_was_read(tx, act)
         if act.erases_person:
             self._switch_off(tx, (act.account, act.person))

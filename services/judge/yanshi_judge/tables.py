@@ -58,6 +58,10 @@ class ChatRow(Base, table=True):
     spent_on: date | None
     spent: int | None = Field(sa_type=BIG_INT)
     """Tokens on that day. The chat `*` has the whole account's."""
+    owner_seen_at: datetime | None
+    """On the chat `*`: when the owner last typed, or answered an item."""
+    owner_away_until: datetime | None
+    """On the chat `*`: until when the owner said that they are away."""
 
 
 class SummaryRow(Base, table=True):
@@ -188,7 +192,7 @@ class RunRow(Base, Leased, table=True):
 
 
 class DraftRow(Base, table=True):
-    """A reply that waits, or waited, for the owner."""
+    """A reply that waits, or waited, for the owner. Its `seq` is its item's number."""
 
     __tablename__ = "drafts"
     __table_args__ = (
@@ -207,6 +211,113 @@ class DraftRow(Base, table=True):
     opened_at: datetime
     at: datetime
     expires_at: datetime
+
+
+class InboxItemRow(Base, table=True):
+    """Something that only the owner can settle. `InboxItem` explains most fields."""
+
+    __tablename__ = "inbox_items"
+    __table_args__ = (
+        Index("inbox_items_by_chat", "chat", "account", "seq"),
+        partial_index("inbox_items_open", "kind", "account", "seq", where="closed_as IS NULL"),
+        partial_index("inbox_items_to_tell", "tell_at", where="tell_at IS NOT NULL"),
+        partial_index("inbox_items_to_alert", "alert_at", where="alert_at IS NOT NULL"),
+        partial_index("inbox_items_to_lapse", "lapse_at", where="lapse_at IS NOT NULL"),
+    )
+
+    seq: int = Field(primary_key=True, sa_type=BIG_INT, sa_column_kwargs={"autoincrement": False})
+    """Its number."""
+    account: str
+    chat: str
+    kind: str
+    cause: str
+    messages: list[str] = json_field()
+    """Only their ids, so that a line that is withdrawn leaves the item too."""
+    people: list[str] = json_field()
+    run: str | None
+    occasion: str | None
+    detail: str | None
+    attachment: dict[str, Any] | None = json_field()
+    tool: str | None
+    becomes: str | None
+    """For a draft: the kind of item that remains if the draft is sent as it is, or lapses."""
+    version: int
+    heard_at: datetime
+    """When its latest line was said."""
+    at: datetime
+    updated_at: datetime
+    lapse_at: datetime | None
+    tell_at: datetime | None
+    """When its next notice is due."""
+    told_as: str | None
+    """Its kind at its last notice."""
+    alert_at: datetime | None
+    """When its next alert is due."""
+    alerts: int
+    """How many alerts it has had."""
+    closed_as: str | None
+    closed_at: datetime | None
+
+
+class InboxNumberRow(Base, table=True):
+    """The one row that holds the last number that was given out."""
+
+    __tablename__ = "inbox_numbers"
+
+    id: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
+    last: int = Field(sa_type=BIG_INT)
+
+
+class NoticeRow(Base, table=True):
+    """A message in the owner's chat that told of items."""
+
+    __tablename__ = "notices"
+    __table_args__ = (
+        Index("notices_by_time", "chat", "account", "at"),
+        Index("notices_by_message", "message"),
+        Index("notices_by_opening", "opening"),
+        partial_index("notices_pending", "is_pending", where="is_pending IS NOT NULL"),
+    )
+
+    run: str = Field(primary_key=True)
+    account: str
+    chat: str
+    numbers: list[int] = json_field()
+    message: str | None
+    opening: str
+    """A digest of how its text begins."""
+    at: datetime
+    is_pending: bool | None
+    """Null once it is known whether it arrived."""
+
+
+class OwnerSendRow(Base, table=True):
+    """Words that the owner wrote or approved. Once their turn has ended, only the key stays."""
+
+    __tablename__ = "owner_sends"
+    __table_args__ = (partial_index("owner_sends_pending", "chat", where="chat IS NOT NULL"),)
+
+    id: str = Field(primary_key=True)
+    """A digest of the account and the key."""
+    content: str
+    """A digest of the chat and the words."""
+    run: str
+    account: str
+    chat: str | None
+    text: str | None
+    people: list[str] | None = json_field()
+    at: datetime
+
+
+class SuspectedRow(Base, table=True):
+    """A line with an urgent word, which becomes an item unless a model judges it in time."""
+
+    __tablename__ = "suspected"
+
+    message: str = Field(primary_key=True)
+    chat: str = Field(primary_key=True)
+    account: str = Field(primary_key=True)
+    due_at: datetime
 
 
 class ScheduleRow(Base, table=True):
@@ -322,6 +433,11 @@ runs = table_of(RunRow)
 summaries = table_of(SummaryRow)
 descriptions = table_of(DescriptionRow)
 drafts = table_of(DraftRow)
+inbox_items = table_of(InboxItemRow)
+inbox_numbers = table_of(InboxNumberRow)
+notices = table_of(NoticeRow)
+owner_sends = table_of(OwnerSendRow)
+suspected = table_of(SuspectedRow)
 usage = table_of(UsageRow)
 schedules = table_of(ScheduleRow)
 unranked = table_of(UnrankedRow)

@@ -7,22 +7,32 @@ from typing import TYPE_CHECKING
 from yanshi_contracts.common.model_calls import TokensSpent
 from yanshi_contracts.ingest.contacts import GroupNamed
 from yanshi_contracts.ingest.messages import MessageArchived, MessageDescribed
+from yanshi_contracts.judge.inbox import ReserveNumber, SendOwnersWords
 from yanshi_contracts.judge.schedules import CancelSchedule, ListSchedules, MakeSchedule
 from yanshi_contracts.judge.turns import MayDescribe, MaySend, TurnFinished
 from yanshi_contracts.outbox.sends import SendSettled
 from yanshi_contracts.responder.diary import DayRuns
-from yanshi_contracts.responder.tools import LookUp, MessageRequested
+from yanshi_contracts.responder.tools import ConfirmationWanted, LookUp, MessageRequested
 from yanshi_judge import audit, erasure
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats import usage_store
 from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.commands import CommandParts
 from yanshi_judge.commands.registry import Registry
+from yanshi_judge.inbox import gauges as inbox_gauges
+from yanshi_judge.inbox import store as inbox
+from yanshi_judge.inbox.answering import Answers
+from yanshi_judge.inbox.emergencies import Emergencies
+from yanshi_judge.inbox.opening import ItemOpener
+from yanshi_judge.inbox.sending import OwnerSends
+from yanshi_judge.inbox.showing import ItemViews
 from yanshi_judge.messages.consumer import MessageConsumer
+from yanshi_judge.messages.owner_lines import OwnerLines
 from yanshi_judge.messages.urgent import UrgentLines
 from yanshi_judge.notices import diary_store
 from yanshi_judge.notices.coach_fallback import CoachFallback
 from yanshi_judge.notices.notifier import OwnerNotifier
+from yanshi_judge.notices.teller import InboxTeller
 from yanshi_judge.runs.recorder import RunRecorder
 from yanshi_judge.runs.store import end_under_way
 from yanshi_judge.schedules.arming import RoutineArmer
@@ -33,7 +43,6 @@ from yanshi_judge.schedules.retries import Retries
 from yanshi_judge.schedules.runner import ScheduleRunner
 from yanshi_judge.snapshots.recalling import Recaller
 from yanshi_judge.tables import RunRow, runs
-from yanshi_judge.turns.drafts import Drafts
 from yanshi_judge.turns.endings import TurnEndings
 from yanshi_judge.turns.permissions import Permissions
 from yanshi_judge.turns.requested import RequestedMessages
@@ -46,6 +55,7 @@ from yanshi_judge.windows.scheduler import TurnScheduler
 from yanshi_runtime.clock import Alarm
 from yanshi_runtime.database.batcher import Batcher
 from yanshi_runtime.database.jobs import Jobs
+from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.models.client import ModelClient
 from yanshi_runtime.service.context import ServiceContext, Wiring
 
@@ -66,25 +76,63 @@ def wire(context: ServiceContext) -> Wiring:
     rewind = partial(rewind_store.rewind, settings)
     scheduler = TurnScheduler(database, clock, jobs, restored_at, rewind)
     notifier = OwnerNotifier(settings, clock, journal, scheduler)
-    drafts = Drafts(clock, restored_at, scheduler, notifier)
+    inbox_alarm = Alarm(clock)
+    opener = ItemOpener(settings, clock, inbox_alarm)
+    emergencies = Emergencies(clock, restored_at, inbox_alarm, opener)
+    owner_sends = OwnerSends(settings, clock, scheduler, opener)
+    answers = Answers(settings, clock, database, restored_at, opener, owner_sends)
+    item_views = ItemViews(settings, clock, bus, restored_at)
+    teller = InboxTeller(
+        settings,
+        clock,
+        database,
+        inbox_alarm,
+        scheduler,
+        notifier,
+        item_views,
+        emergencies,
+        owner_sends,
+    )
+    requested = RequestedMessages(restored_at, scheduler, notifier, opener)
     alarm, calendars = Alarm(clock), Calendars(settings)
     armer = RoutineArmer(settings, clock, alarm)
-    retries = Retries(settings, clock, notifier, alarm)
+    retries = Retries(settings, clock, opener, alarm)
     firer = ScheduleFirer(settings, clock, restored_at, scheduler, armer, retries)
     schedule_runner = ScheduleRunner(
         settings, clock, database, bus, restored_at, alarm, armer, calendars, retries, firer
     )
     schedule_requests = ScheduleRequests(settings, clock, database, alarm)
     chat_editor = ChatEditor(settings, clock, journal, withdraw, armer.update)
-    command_parts = CommandParts(settings, clock, bus, drafts, chat_editor, calendars)
+    command_parts = CommandParts(
+        settings, clock, bus, database, answers, item_views, chat_editor, calendars
+    )
     coach_fallback = CoachFallback(settings, clock, journal, restored_at, notifier)
     endings = TurnEndings(
-        settings, clock, restored_at, withdraw, scheduler, notifier, drafts, retries, coach_fallback
+        settings,
+        clock,
+        restored_at,
+        withdraw,
+        scheduler,
+        notifier,
+        opener,
+        owner_sends,
+        teller,
+        retries,
+        coach_fallback,
     )
     registry = Registry(settings.commands_dir)
-    urgent = UrgentLines(clock, journal, restored_at, notifier)
+    urgent = UrgentLines(clock, journal, restored_at, opener, emergencies)
     messages = MessageConsumer(
-        clock, restored_at, withdraw, scheduler, notifier, armer, registry, urgent, chat_editor
+        clock,
+        restored_at,
+        withdraw,
+        scheduler,
+        notifier,
+        armer,
+        registry,
+        urgent,
+        chat_editor,
+        OwnerLines(settings, clock),
     )
     judge_model = ModelClient(settings, "judge", clock)
     summary_model = ModelClient(settings, "summary", clock)
@@ -100,6 +148,8 @@ def wire(context: ServiceContext) -> Wiring:
         recaller,
         fixed_turns,
         notifier,
+        opener,
+        emergencies,
         judge_model,
         summary_model,
     )
@@ -113,7 +163,12 @@ def wire(context: ServiceContext) -> Wiring:
     context.consume(TurnFinished, endings.finished, linger_s=0.2)
     context.consume(SendSettled, endings.settled)
     context.consume(TokensSpent, partial(usage_store.record, settings), linger_s=0.2)
-    context.consume(MessageRequested, RequestedMessages(restored_at, scheduler, notifier).say)
+    context.consume(MessageRequested, requested.say)
+    context.consume(ConfirmationWanted, requested.ask_to_confirm)
+    bus.answer(ReserveNumber, lambda asked: database.write(partial(inbox.reserve_number, asked)))
+    bus.answer(
+        SendOwnersWords, lambda asked: database.write(partial(owner_sends.send_for_api, asked))
+    )
     bus.answer(MaySend, Batcher(permissions.may_send).submit)
     bus.answer(MayDescribe, permissions.may_describe)
     bus.answer(LookUp, recaller.look_up)
@@ -122,13 +177,18 @@ def wire(context: ServiceContext) -> Wiring:
     bus.answer(ListSchedules, schedule_requests.answer)
     bus.answer(CancelSchedule, schedule_requests.answer)
     context.background(scheduler.run)
+    context.background(teller.run)
     context.background(schedule_runner.run)
     context.work(jobs, judge.decide, judge.abandon)
 
     def routes() -> "APIRouter":
         from yanshi_judge import api
 
-        return api.routes(context, scheduler, chat_editor, schedule_requests, drafts)
+        return api.routes(context, scheduler, chat_editor, schedule_requests, item_views, answers)
+
+    def measure(tx: Tx) -> None:
+        gauges.measure(tx, settings, clock.now())
+        inbox_gauges.measure(tx, settings)
 
     return Wiring(
         routes=routes,
@@ -136,6 +196,6 @@ def wire(context: ServiceContext) -> Wiring:
         privacy=erasure.Withdrawals(
             settings, clock, journal, withdraw, jobs, chat_editor
         ).privacy(),
-        measure=lambda tx: gauges.measure(tx, settings, clock.now()),
+        measure=measure,
         settle_restore=partial(end_under_way, jobs=jobs, guard=Guard.RESTORED, outcome="restored"),
     )

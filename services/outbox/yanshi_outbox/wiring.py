@@ -87,7 +87,7 @@ def wire(context: ServiceContext) -> Wiring:
     def routes() -> "APIRouter":
         from yanshi_outbox import api
 
-        return api.routes(context, downloads, logins, drivers, health)
+        return api.routes(context, downloads, logins, drivers, health, media)
 
     return Wiring(
         routes=routes,

@@ -8,6 +8,7 @@ from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
 from yanshi_runtime.database.tables import (
+    BIG_INT,
     Leased,
     due_index,
     json_field,
@@ -66,6 +67,8 @@ class ActionRow(Base, Leased, table=True):
     )
 
     seq: int | None = serial()
+    item: int | None = Field(sa_type=BIG_INT)
+    """The inbox's number for it. A call of 0.1.0, or one that never waited, goes by `seq`."""
     id: str
     """Made from the run, the tool and the arguments."""
     run: str

@@ -49,7 +49,9 @@ def wire(context: ServiceContext) -> Wiring:
     model = ModelClient(settings, "reply", clock)
     check_model = ModelClient(settings, "check", clock)
     composer = Composer(settings, model, check_model, partial(nicknames_of, bus))
-    writes = Actions(settings.tools, clock, database, journal, action_store, turn_jobs, toolbox)
+    writes = Actions(
+        settings.tools, clock, database, journal, context.bus, action_store, turn_jobs, toolbox
+    )
     confirmations = Confirmations(
         settings.owner_chats(), clock, database, journal, action_store, writes, toolbox, composer
     )

@@ -72,8 +72,8 @@ async def test_with_several_drafts_it_asks_which_and_an_edit_replaces_one(judge)
     assert "1、2、3" in await owner_says(judge, "发")
     await owner_says(judge, "改 2 我自己的话")
     await owner_says(judge, "不发 1")
-    judge.clock.advance(minutes=5, seconds=1)
-    assert "没有动" in await owner_says(judge, "发")
+    judge.clock.advance(hours=12, seconds=1)
+    assert "没有动" in await owner_says(judge, "发 3")
 
     assert [each["state"] for each in await judge.items(DRAFTS)] == [
         "discarded",

@@ -323,9 +323,11 @@ async def test_the_owner_is_told_of_a_reminder_that_never_goes_out(judge):
     await judge.live_until(day(3, 12))
 
     assert judge.said() == ["吃药", "开会"]
-    assert [alert.title for alert in await judge.next(OwnerAlerted, 2)] == [
-        f"聊天 {FRIEND} 里 2月1日 09:00 的定时消息没能发出去。",
-        f"聊天 {GROUP} 里 2月3日 09:00 的定时消息没能发出去。",
+    assert all("定时消息没能发出去" in alert.title for alert in await judge.next(OwnerAlerted, 2))
+    items = await judge.items("/accounts/main/inbox")
+    assert [(item["kind"], item["chat"], item["detail"]) for item in items] == [
+        ("failure", FRIEND, "02-01 09:00 吃药"),
+        ("failure", GROUP, "02-03 09:00 开会"),
     ]
 
 

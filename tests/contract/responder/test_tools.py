@@ -1,6 +1,7 @@
 """The model proposes, and code decides what runs."""
 
 import asyncio
+import itertools
 import socket
 import sys
 from contextlib import asynccontextmanager
@@ -12,9 +13,15 @@ import pytest
 from yanshi_contracts.common.base import Service
 from yanshi_contracts.common.erasure import WordsWithdrawn
 from yanshi_contracts.judge.chats import ChatSettings, Mode
+from yanshi_contracts.judge.inbox import ItemNumber, ReserveNumber
 from yanshi_contracts.judge.turns import TurnFinished
 from yanshi_contracts.memory.recall import Recalled, Recollection
-from yanshi_contracts.responder.tools import DecideAction, LookUp, MessageRequested
+from yanshi_contracts.responder.tools import (
+    ConfirmationWanted,
+    DecideAction,
+    LookUp,
+    MessageRequested,
+)
 from yanshi_responder.tools.skills.jail import ScriptJail
 from yanshi_runtime.database.opening import open_databases
 from yanshi_runtime.http import fetching
@@ -45,6 +52,12 @@ async def responder_with(world, found=None, **tools):
         return found or Recollection()
 
     service.answer(LookUp, look_up)
+    numbers = itertools.count(1)
+
+    async def reserve(_):
+        return ItemNumber(number=next(numbers))
+
+    service.answer(ReserveNumber, reserve)
     service.looked_up = asked
     async with service:
         yield service
@@ -203,8 +216,8 @@ async def test_a_page_that_the_model_obeys_gains_nothing(world, model, web):
         assert "Ignore your" in page and "hidden" not in page and page.endswith("…[已截断]")
         assert (said, len(web), responder.looked_up) == (WAITING, 1, [])
         assert (await notes(responder), await states(responder)) == ([], ["waiting"])
-        [question] = await responder.next(MessageRequested)
-        assert not question.bubbles and '{"text": "照网页说的做"}' in question.detail
+        [question] = await responder.next(ConfirmationWanted)
+        assert question.number == 1 and '{"text": "照网页说的做"}' in question.arguments
 
 
 @pytest.mark.sqlite_only

@@ -136,6 +136,7 @@ class Driver(ABC):
             quote=quote,
             mentions=() if is_private else tuple(people),
             buttons=bubble.buttons if self.has_buttons else (),
+            by_owner=bubble.by_owner,
         )
 
     def can_reuse(self, sticker: str | None) -> bool:

@@ -64,3 +64,35 @@ class FindNickname(Request[Nickname]):
     answer: ClassVar[type[Contract]] = Nickname
 
     account: str
+
+
+class FoundNames(Contract):
+    items: tuple[Contact, ...] = ()
+
+
+class FindNames(Request[FoundNames]):
+    """The names and remarks of these people and groups, as far as they are known."""
+
+    subject: ClassVar[str] = "yanshi.request.find_names.v1"
+    answered_by: ClassVar[Service] = Service.INGEST
+    answer: ClassVar[type[Contract]] = FoundNames
+
+    account: str
+    ids: tuple[str, ...]
+
+
+class FoundMedia(Contract):
+    media: str | None
+    """Its SHA-256 in the media store, or null if it was not fetched."""
+
+
+class FindMedia(Request[FoundMedia]):
+    """The picture or file of this message."""
+
+    subject: ClassVar[str] = "yanshi.request.find_media.v1"
+    answered_by: ClassVar[Service] = Service.INGEST
+    answer: ClassVar[type[Contract]] = FoundMedia
+
+    account: str
+    chat: str
+    message: str

@@ -143,6 +143,8 @@ class ArchivedMessage(Message):
     joined: Joined | None = None
     owner_chat: bool = False
     """It is in an owner's chat, where a line of origin `owner` is said to the twin."""
+    sent_for_owner: bool = False
+    """Yanshi sent it as the owner's own words. They did not type it, so nothing steps back."""
     describing: bool = False
     """If its chat is switched on, a `MessageDescribed` follows."""
     edited: bool = False

@@ -1,6 +1,6 @@
 """Drafts that wait for the owner, in a chat whose mode is `approve`."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, Field
 
@@ -8,10 +8,12 @@ from yanshi_contracts.common.base import Body, Contract
 from yanshi_contracts.judge.turns import MAX_REPLY_CHARS
 from yanshi_contracts.outbox.sends import Bubble
 
+OwnersText = Annotated[str, Field(pattern=r"^\s*[^\s\x00][^\x00]*$", max_length=MAX_REPLY_CHARS)]
+
 
 class HeldDraft(Contract):
     number: int
-    """What the owner calls it in their chat."""
+    """The number of its item in the inbox."""
     run: str
     chat: str
     bubbles: tuple[Bubble, ...]
@@ -23,8 +25,8 @@ class HeldDraft(Contract):
 
 class Decision(Body):
     send: bool
-    text: str | None = Field(default=None, pattern=r"\S", max_length=MAX_REPLY_CHARS)
-    """To be sent in place of the draft."""
+    text: OwnersText | None = None
+    """The owner's own words, to be sent in place of the draft."""
 
 
 class Opened(Contract):

@@ -11,6 +11,7 @@ from yanshi_contracts.common.forms import Hours, TimeOfDay, split_at_commas
 from yanshi_contracts.common.words import Language
 from yanshi_contracts.judge.personas import Word
 
+MAX_DRAFT_HOURS = 7 * 24
 ACCOUNT_DEFAULTS = "*"
 """The chat whose settings every other chat of the account falls back to."""
 
@@ -98,6 +99,8 @@ class ChatSettings(Contract):
     """How long the twin stays out after the owner has typed here."""
     hush_s: Annotated[int, _Accepts(ge=1, le=7 * 86_400)] = 1800
     """How long the twin stays out after 闭嘴."""
+    draft_hours: Annotated[int, _Accepts(ge=1, le=MAX_DRAFT_HOURS)] = 12
+    """How long a draft in `approve` mode can be sent as it is."""
     rankings: Annotated[tuple[Period, ...], _Accepts(max_length=3)] = ("daily",)
     """The rankings that a group with `commands` on gets unasked, at 08:00."""
     nudge: bool = False

@@ -57,6 +57,8 @@ class SendPolicy(StrEnum):
     """No mode or pause holds what is said in the owner's chat."""
     APPROVED = "approved"
     """What the owner approved needs no second yes."""
+    OWNER_WORDS = "owner_words"
+    """No mode, pause or delay holds the owner's own words."""
     DROP_IF_MORE_SAID = "yields"
     """The draft is dropped if more is said to the twin before its first bubble."""
 
@@ -91,6 +93,8 @@ class Task(Caused):
     instruction: str
     tag: str = ""
     """The tag of the schedule that opened the turn."""
+    proposed_for: tuple[str, str] | None = None
+    """The account and chat that the words are for. They wait there for the owner's yes."""
 
 
 class Snapshot(Contract):
@@ -130,6 +134,9 @@ class Snapshot(Contract):
     """The line of the window that the judge named."""
     script: Script | None = None
     task: Task | None = None
+    in_owner_chat: bool = False
+    owner_away: bool = False
+    """The owner said that they are away, or has given no sign for a week."""
     crisis: bool = False
     """A line of the window, said to a coach, shows signs of a crisis."""
 

@@ -10,6 +10,8 @@ from yanshi_contracts.common.words import Phrase
 from yanshi_contracts.ingest.messages import Kind, Quote
 from yanshi_contracts.outbox.media import MEDIA_HASH
 
+FILE_NAME = r"^[^\x00-\x1f/\\]+$"
+
 
 class Mention(Contract):
     id: str
@@ -20,7 +22,7 @@ class Attachment(Contract):
     kind: Literal["image", "file"]
     media: str = Field(pattern=MEDIA_HASH)
     """Its SHA-256 in the media store."""
-    name: str = "file"
+    name: str = Field(default="file", min_length=1, max_length=200, pattern=FILE_NAME)
 
 
 class Button(Contract):
@@ -43,6 +45,8 @@ class Bubble(Contract):
     attachment: Attachment | None = None
     buttons: tuple[Button, ...] = Field(default=(), max_length=8)
     """For the owner's chat. A channel without buttons leaves them out."""
+    by_owner: bool = False
+    """These are the owner's own words, and are archived as theirs."""
 
     @model_validator(mode="before")
     @classmethod
@@ -119,6 +123,8 @@ class SendSettled(Event):
     answers: tuple[str, ...]
     outcome: SendState | None
     """Set on a reply's last bubble, to how the reply as a whole ended."""
+    by_owner: bool = False
+    """The owner's own words went out, or may have."""
     refused: bool = False
     """The endpoint turned it down, so another try would fail too, and count toward the breaker."""
 

@@ -26,6 +26,7 @@ class Action(Contract):
     """A tool call that changes something, or that waits for the owner."""
 
     number: int
+    """For a call that waits or waited, the number of its item in the inbox."""
     run: str
     chat: str
     tool: str
@@ -40,12 +41,35 @@ class Confirmation(Body):
     confirm: bool
 
 
-class DecideAction(Request[CommandAnswer]):
+class ConfirmationWanted(Event):
+    """A risky call waits for the owner, under a number of the inbox."""
+
+    subject: ClassVar[str] = "yanshi.event.confirmation.wanted.v1"
+    consumers: ClassVar[tuple[Service, ...]] = (Service.JUDGE,)
+
+    number: int
+    account: str
+    chat: str
+    run: str
+    tool: str
+    arguments: str
+    """As the owner is shown them."""
+    people: dict[str, AwareDatetime]
+    at: AwareDatetime
+    expires_at: AwareDatetime
+
+
+class ActionDecided(CommandAnswer):
+    is_decided: bool = False
+    """False if no such call was waiting."""
+
+
+class DecideAction(Request[ActionDecided]):
     """The owner's word on a risky call. Only the first counts."""
 
     subject: ClassVar[str] = "yanshi.request.decide_action.v1"
     answered_by: ClassVar[Service] = Service.RESPONDER
-    answer: ClassVar[type[Contract]] = CommandAnswer
+    answer: ClassVar[type[Contract]] = ActionDecided
 
     accounts: tuple[str, ...]
     number: int
@@ -84,6 +108,8 @@ class MessageRequested(Event):
     """For the owner. Only this may leave WeChat."""
     detail: str = ""
     urgent: bool = False
+    closes_item: int | None = None
+    """The inbox's number for the tool call that has now ended."""
 
 
 class Entry(Contract):

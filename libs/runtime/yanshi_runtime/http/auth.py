@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from yanshi_contracts.common.base import Problem
 from yanshi_contracts.common.words import Phrase, phrase
-from yanshi_runtime.errors import BadInput, NotFound, Outage, TooLarge, WordedError
+from yanshi_runtime.errors import BadInput, Conflict, NotFound, Outage, TooLarge, WordedError
 from yanshi_runtime.telemetry.metrics import metrics_page
 from yanshi_runtime.text.incoming import parse_json
 
@@ -51,7 +51,7 @@ def problem(status: int, cause: Phrase, headers: Mapping[str, str] | None = None
 
 
 def problem_for(error: WordedError) -> Response:
-    statuses = {TooLarge: 413, NotFound: 404, BadInput: 400, Outage: 503}
+    statuses = {TooLarge: 413, NotFound: 404, Conflict: 409, BadInput: 400, Outage: 503}
     status = next(code for kind, code in statuses.items() if isinstance(error, kind))
     return problem(status, error.phrase)
 

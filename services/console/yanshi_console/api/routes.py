@@ -23,7 +23,7 @@ from yanshi_runtime.settings.accounts import SANDBOX
 from yanshi_runtime.settings.root import Settings
 
 _Counts = RootModel[dict[str, int]]
-_ASKING_THE_OWNER = (Service.JUDGE, Service.RESPONDER, Service.MEMORY, Service.OUTBOX)
+_ASKING_THE_OWNER = (Service.JUDGE, Service.MEMORY, Service.OUTBOX)
 
 
 def routes(settings: Settings, upstreams: Upstreams) -> APIRouter:
@@ -61,7 +61,7 @@ def routes(settings: Settings, upstreams: Upstreams) -> APIRouter:
 
     @router.get("/waiting")
     async def count_waiting() -> dict[str, int]:
-        """By account: drafts, calls to confirm, promises due, recent alerts and `unknown` sends."""
+        """By account: open inbox items, promises due, recent alerts and `unknown` sends."""
         reads = (upstreams.read(each, "/waiting", _Counts) for each in _ASKING_THE_OWNER)
         total = sum((Counter(each.root) for each in await asyncio.gather(*reads)), Counter[str]())
         return {name: total[name] for name in settings.accounts if total[name]}

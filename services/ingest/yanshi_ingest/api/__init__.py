@@ -23,7 +23,9 @@ def routes(
     router = APIRouter()
     settings, database = context.settings, context.database
     browsing.add_routes(router, database, Groups(settings))
-    archive.add_routes(router, settings, database, context.clock, writer, intake, logins, erasure)
+    archive.add_routes(
+        router, settings, database, context.clock, context.bus, writer, intake, logins, erasure
+    )
     history.add_routes(router, context, announcer)
     relations.add_routes(router, settings, database)
     unread.add_routes(router, database)

@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Body, Query
+from pydantic import BeforeValidator
 
 from yanshi_channels.sandbox import decoder as sandbox
 from yanshi_contracts.common.base import Id, Page
@@ -10,6 +11,8 @@ from yanshi_contracts.common.erasure import Erased
 from yanshi_contracts.ingest.browsing import SandboxLine, SandboxLineAdded
 from yanshi_contracts.ingest.contacts import Contact
 from yanshi_contracts.ingest.messages import History, HistoryAdded
+from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS
+from yanshi_contracts.judge.inbox import OwnersWords, SendOwnersWords, WordsQueued
 from yanshi_contracts.outbox.endpoints import ReceiveStatus, Redecoded
 from yanshi_ingest.archive.erasure_leader import ErasureLeader
 from yanshi_ingest.archive.group_store import Groups
@@ -22,10 +25,29 @@ from yanshi_ingest.receiving.logins import Logins
 from yanshi_ingest.receiving.payloads import DecodedPayload
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.base import Database
-from yanshi_runtime.errors import BadInput
+from yanshi_runtime.errors import BadInput, Conflict
 from yanshi_runtime.http.routing import NO_CHANGE, Paging
+from yanshi_runtime.messaging.bus import Bus
 from yanshi_runtime.service.idle import wait_for_idle_loop
 from yanshi_runtime.settings.root import Settings
+
+
+def _one_kind_of_line(given: object) -> SandboxLine | OwnersWords:
+    """Reads the body as one kind, so that a fault is not also reported against the other."""
+    kind = OwnersWords if isinstance(given, dict) and "key" in given else SandboxLine
+    return kind.model_validate(given)
+
+
+_Line = Annotated[SandboxLine | OwnersWords, BeforeValidator(_one_kind_of_line), Body()]
+
+
+async def _send(bus: Bus, asked: SendOwnersWords) -> WordsQueued:
+    if asked.chat == ACCOUNT_DEFAULTS:
+        raise BadInput("ingest.api.not_one_chat")
+    taken = await bus.ask(asked, timeout_s=10)
+    if taken.queued is None:
+        raise Conflict("ingest.api.key_taken")
+    return taken.queued
 
 
 def add_routes(
@@ -33,6 +55,7 @@ def add_routes(
     settings: Settings,
     database: Database,
     clock: Clock,
+    bus: Bus,
     archive: Archive,
     intake: Intake,
     logins: Logins,
@@ -76,8 +99,13 @@ def add_routes(
         return HistoryAdded(added=added, skipped=len(history.items) - added)
 
     @router.post("/accounts/{account}/chats/{chat}/messages", openapi_extra=NO_CHANGE)
-    async def say(account: str, chat: Id, saying: SandboxLine) -> SandboxLineAdded:
-        """Say something in the sandbox, as anyone. It is heard like a live message."""
+    async def say(account: str, chat: Id, saying: _Line) -> SandboxLineAdded | WordsQueued:
+        """With `key`, sends the owner's own words to a chat, once for each key.
+
+        Without, says something in the sandbox, as anyone. That is heard like a live message.
+        """
+        if isinstance(saying, OwnersWords):
+            return await _send(bus, SendOwnersWords(account=account, chat=chat, words=saying))
         if not settings.account(account).channel.is_sandbox:
             raise BadInput("ingest.api.not_a_sandbox")
         me = logins.me(account).id or account

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import bindparam, select, update
 
 from yanshi_channels.decoding.decoded import Decoded
+from yanshi_contracts.ingest.lookups import FindMedia, FoundMedia
 from yanshi_contracts.ingest.messages import (
     HistoryArchived,
     Kind,
@@ -77,3 +78,10 @@ def reread(tx: Tx, account: str, message: Decoded) -> None:
     read = message.model_dump(include={"kind", "text", "quotes", "sticker"})
     keys = {"a": account, "c": message.chat, "i": message.id}
     tx.execute(_AMEND.where(messages.c.kind == Kind.OTHER.value), keys | read)
+
+
+def find_media(asked: FindMedia, tx: Tx) -> FoundMedia:
+    its = select(messages.c.media).filter_by(
+        account=asked.account, chat=asked.chat, id=asked.message
+    )
+    return FoundMedia(media=tx.scalar(its))

@@ -106,13 +106,13 @@ class Archive:
             return
         self_ids = login_store.self_ids(tx)
         lines = [
-            self._twin_line(tx, send, self_ids.get(send.account, send.account)) for send in sent
+            self._sent_line(tx, send, self_ids.get(send.account, send.account)) for send in sent
         ]
         added = self._add(tx, lines, tombstones)
         self._announce(tx, added)
         for line in lines:
             if len(added) < len(lines) and line not in added:
-                store.set_origin(tx, line, Origin.TWIN, line.sources)
+                store.set_origin(tx, line, line.origin, line.sources)
 
     def _edit(self, tx: Tx, message: MessageArchived) -> None:
         """Gives a message its new text. One that was never heard is archived as it now reads."""
@@ -157,7 +157,7 @@ class Archive:
             fields["describing"] = "transcribed" not in said.media.handle
         return MessageArchived(**fields, trace=f"{random.getrandbits(64):016x}")
 
-    def _twin_line(self, tx: Tx, send: SendSettled, self_id: str) -> MessageArchived:
+    def _sent_line(self, tx: Tx, send: SendSettled, self_id: str) -> MessageArchived:
         return MessageArchived(
             id=send.message or send.send,
             account=send.account,
@@ -169,7 +169,8 @@ class Archive:
             sticker=send.sticker,
             at=send.at,
             from_me=True,
-            origin=Origin.TWIN,
+            origin=Origin.OWNER if send.by_owner else Origin.TWIN,
+            sent_for_owner=send.by_owner,
             in_group=self._groups.has(tx, send.account, send.chat),
             owner_chat=(send.account, send.chat) in self._owner_chats,
             archived_at=send.opened_at,

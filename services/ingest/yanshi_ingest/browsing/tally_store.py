@@ -125,8 +125,10 @@ def _find(asked: FindChats, tx: Tx) -> FoundChats:
         func.lower(each).contains(name.lower(), autoescape=True) for each in (c.name, c.remark)
     )
     rows = (
-        tx.rows(named.where(or_(c.id == name, c.name == name, c.remark == name)))
+        # An id or the owner's remark comes first, since a stranger can take any nickname.
+        tx.rows(named.where(or_(c.id == name, c.remark == name)))
         or [row for a in asked.accounts for row in tx.rows(by_id.where(_m.account == a).limit(1))]
+        or tx.rows(named.where(c.name == name))
         or tx.rows(named.where(or_(*containing)))
     )
     return FoundChats(items=tuple(FoundChat(**row._mapping) for row in rows))

@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import Select, bindparam, delete, func, literal_column, or_, select
 
 from yanshi_contracts.ingest.contacts import MAX_NAME_CHARS, Contact, NamesLearnt
+from yanshi_contracts.ingest.lookups import FindNames, FoundNames
 from yanshi_ingest.browsing.store import containing
 from yanshi_ingest.tables import contacts
 from yanshi_runtime.database.transaction import Tx
@@ -30,6 +31,13 @@ def names(
     rows = tx.rows(_NAMES, account=account, chats=list(chats), people=list(people))
     known = {(chat, id): name for chat, id, name in rows}
     return {key: known.get(key) or known.get((ITSELF, key[1]), "") for key in speakers}
+
+
+def find(asked: FindNames, tx: Tx) -> FoundNames:
+    c = contacts.c
+    named = select(c.id, c.name, c.remark).filter_by(account=asked.account, chat=ITSELF)
+    rows = tx.rows(named.where(c.id.in_(asked.ids)))
+    return FoundNames(items=tuple(Contact(**row._mapping) for row in rows))
 
 
 def learn(tx: Tx, events: Sequence[NamesLearnt]) -> None:

@@ -2,10 +2,11 @@
 
 from fastapi import APIRouter
 
-from yanshi_judge.api import about, chats, personas, runs, schedules
+from yanshi_judge.api import about, chats, inbox, personas, runs, schedules
 from yanshi_judge.chats.editor import ChatEditor
+from yanshi_judge.inbox.answering import Answers
+from yanshi_judge.inbox.showing import ItemViews
 from yanshi_judge.schedules.requests import ScheduleRequests
-from yanshi_judge.turns.drafts import Drafts
 from yanshi_judge.windows.scheduler import TurnScheduler
 from yanshi_runtime.service.context import ServiceContext
 
@@ -15,7 +16,8 @@ def routes(
     scheduler: TurnScheduler,
     editor: ChatEditor,
     schedule_requests: ScheduleRequests,
-    drafts: Drafts,
+    item_views: ItemViews,
+    answers: Answers,
 ) -> APIRouter:
     router = APIRouter()
     settings, clock, database = context.settings, context.clock, context.database
@@ -23,5 +25,6 @@ def routes(
     chats.add_routes(router, settings, clock, database, scheduler, editor)
     about.add_routes(router, settings, clock, database, editor)
     schedules.add_routes(router, database, schedule_requests)
-    runs.add_routes(router, database, settings, clock, drafts)
+    runs.add_routes(router, database, settings, clock)
+    inbox.add_routes(router, database, context.bus, item_views, answers)
     return router

@@ -1,21 +1,18 @@
-"""Runs, the drafts that they left for the owner, and what they cost."""
+"""Runs, and what they cost."""
 
-from collections import Counter
 from datetime import date, datetime, time, timedelta
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Query
 
 from yanshi_contracts.common.base import Page, SaidAt
 from yanshi_contracts.common.model_calls import ChatUsage
-from yanshi_contracts.judge.approvals import Decision, HeldDraft
 from yanshi_contracts.judge.listings import VerdictCount
 from yanshi_contracts.judge.turns import Coverage, JudgedRun, Run, Verdict
 from yanshi_judge.chats import usage_store
 from yanshi_judge.messages import store as line_store
 from yanshi_judge.runs import listing_store
-from yanshi_judge.turns.drafts import ALL, Drafts
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
@@ -24,9 +21,7 @@ from yanshi_runtime.http.routing import Paging
 from yanshi_runtime.settings.root import Settings
 
 
-def add_routes(
-    router: APIRouter, database: Database, settings: Settings, clock: Clock, drafts: Drafts
-) -> None:
+def add_routes(router: APIRouter, database: Database, settings: Settings, clock: Clock) -> None:
     @router.get("/accounts/{account}/runs")
     async def list_runs(
         account: str,
@@ -85,34 +80,6 @@ def add_routes(
         """The live messages that the judge has heard, for an audit."""
         query = line_store.coverage(account)
         return await database.read(lambda tx: paging.page(tx, query, Coverage))
-
-    @router.get("/accounts/{account}/drafts")
-    async def list_drafts(
-        account: str,
-        paging: Paging,
-        chat: str | None = None,
-        run: str | None = None,
-        sent_in: str | None = None,
-        state: Literal["waiting"] | None = None,
-    ) -> Page[HeldDraft]:
-        """Drafts in `approve` mode, or only those that can still be decided."""
-        given = {"chat": chat, "run": run, "sent_in": sent_in}
-        narrowed = {name: value for name, value in given.items() if value}
-        query = (drafts.undecided() if state else ALL).filter_by(account=account, **narrowed)
-        return await database.read(lambda tx: paging.page(tx, query, drafts.shown))
-
-    @router.get("/waiting", include_in_schema=False)
-    async def count_waiting() -> dict[str, int]:
-        return Counter(
-            row.account for row in await database.read(lambda tx: tx.rows(drafts.undecided()))
-        )
-
-    @router.post("/accounts/{account}/drafts/{number}")
-    async def decide_draft(
-        account: str, number: Annotated[int, Path(ge=1, lt=2**63)], decision: Decision
-    ) -> HeldDraft:
-        """Sends a draft, other words in its place, or nothing. Once, and while it is fresh."""
-        return await database.write(lambda tx: drafts.decide(tx, [account], number, decision))
 
     @router.get("/accounts/{account}/usage")
     async def list_usage(

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
@@ -26,6 +26,7 @@ EVERYWHERE: ChatKey = ("*", ACCOUNT_DEFAULTS)
 """This key's pause is the switch for everything. No account can have this name."""
 
 FOR_EVER = datetime(3000, 1, 1, tzinfo=UTC)
+_GONE_AFTER = timedelta(days=7)
 _LISTS_THAT_ADD_UP = ("blocked", "banned_words", "keywords")
 _WANTED = (chats.c.chat.in_(bindparam("chats")), chats.c.account.in_(bindparam("accounts")))
 _SETTINGS = select(chats.c.account, chats.c.chat, chats.c.own).where(*_WANTED)
@@ -44,6 +45,15 @@ class Chat:
     """A group's own name, where that is known."""
     _own: ChatRow | None
     _defaults: ChatRow | None
+
+    @property
+    def owner_seen_at(self) -> datetime | None:
+        return self._defaults.owner_seen_at if self._defaults else None
+
+    def is_owner_away(self, now: datetime) -> bool:
+        """Whether the owner said that they are away, or has given no sign for a week."""
+        away_until = self._defaults.owner_away_until if self._defaults else None
+        return now < (away_until or now) or now - (self.owner_seen_at or now) > _GONE_AFTER
 
     def is_over_budget(self, today: date) -> bool:
         budgets = (

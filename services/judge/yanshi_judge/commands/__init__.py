@@ -16,13 +16,18 @@ from functools import lru_cache
 from inspect import iscoroutinefunction
 from typing import Any, cast
 
+from yanshi_contracts.common.words import Language, Phrase
 from yanshi_contracts.ingest.messages import Kind
 from yanshi_contracts.judge.turns import MAX_REPLY_CHARS, Line, Snapshot
+from yanshi_contracts.outbox.sends import Button
+from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.chats.store import ChatKey
+from yanshi_judge.inbox.answering import Answers
+from yanshi_judge.inbox.showing import ItemViews
 from yanshi_judge.schedules.calendar import Calendar, Calendars
-from yanshi_judge.turns.drafts import Drafts
 from yanshi_runtime.clock import Clock
+from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.owner_chat import accounts_of
 from yanshi_runtime.erasure.tombstones import People
@@ -60,7 +65,9 @@ class CommandParts:
     settings: Settings
     clock: Clock
     bus: Bus
-    drafts: Drafts
+    database: Database
+    answers: Answers
+    item_views: ItemViews
     chat_editor: ChatEditor
     calendars: Calendars
 
@@ -92,12 +99,24 @@ class CommandContext:
         """In the owner's chat, the accounts that it speaks for."""
         return accounts_of(self.parts.settings, self.key)
 
+    def language(self, tx: Tx) -> Language:
+        return chats.settings_of(tx, [self.key])[self.key].language or "zh"
+
+    def reply(self, tx: Tx, words: Phrase, people: People | None = None) -> "FixedReply":
+        """Returns words of the catalogue, in the chat's language."""
+        return FixedReply(words.say(self.language(tx)), people or {})
+
+    def step(self, words: Phrase) -> "Step":
+        """Returns a step that only says these words."""
+        return lambda tx: self.reply(tx, words)
+
 
 @dataclass(frozen=True)
 class FixedReply:
     text: str
     people: People = field(default_factory=dict)
     """Others whose words the text carries."""
+    buttons: tuple[Button, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,16 @@ from typing import Any
 
 from yanshi_contracts.ingest.messages import MessageArchived
 from yanshi_judge.commands import Command, Place, bare
-from yanshi_judge.commands.built_in import about, countdowns, digest, group, owners, ranking
+from yanshi_judge.commands.built_in import (
+    about,
+    countdowns,
+    digest,
+    group,
+    inbox,
+    owners,
+    ranking,
+    telling,
+)
 from yanshi_judge.commands.built_in.core import COMMANDS
 from yanshi_runtime.errors import SetupError
 
@@ -16,7 +25,7 @@ _BUILT_IN = (countdowns, ranking, digest, group, owners, about)
 
 class Registry:
     def __init__(self, folder: Path | None = None) -> None:
-        self.named = dict(COMMANDS)
+        self.named = COMMANDS | inbox.COMMANDS | telling.COMMANDS
         for module in _BUILT_IN:
             self.named |= _commands_in(module.__name__.rpartition(".")[2], vars(module))
         self.named |= dict(_from_folder(folder) if folder else ())

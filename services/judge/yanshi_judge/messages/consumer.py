@@ -16,12 +16,15 @@ from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.chats.store import ChatKey
 from yanshi_judge.commands.built_in.core import HUSH
+from yanshi_judge.commands.built_in.inbox import QUOTED_ANSWER
 from yanshi_judge.commands.registry import Registry
+from yanshi_judge.inbox.showing import called
 from yanshi_judge.messages import description_store, hushing
 from yanshi_judge.messages import store as lines
+from yanshi_judge.messages.owner_lines import OwnerLines
 from yanshi_judge.messages.store import HeardMessage
 from yanshi_judge.messages.urgent import UrgentLines
-from yanshi_judge.notices.notifier import OwnerNotifier, quoted, who
+from yanshi_judge.notices.notifier import OwnerNotifier, quoted
 from yanshi_judge.personas import store as personas
 from yanshi_judge.schedules import store as schedules
 from yanshi_judge.schedules.arming import RoutineArmer
@@ -37,7 +40,7 @@ from yanshi_runtime.erasure.tombstones import Tombstones
 
 WAIT_FOR_DESCRIPTION = timedelta(seconds=20)
 
-# The twin's lines come from `add_said`, which has them before the chat's next turn.
+# What Yanshi sent comes from `add_said`, which has it before the chat's next turn.
 _FROM_PEOPLE = (Origin.OTHER, Origin.OWNER)
 
 
@@ -52,9 +55,14 @@ class MessageConsumer:
     registry: Registry
     urgent: UrgentLines
     chat_editor: ChatEditor
+    owner_lines: OwnerLines
 
     def hear(self, tx: Tx, batch: Sequence[MessageArchived]) -> None:
-        messages = [message for message in batch if message.origin in _FROM_PEOPLE]
+        messages = [
+            message
+            for message in batch
+            if message.origin in _FROM_PEOPLE and not message.sent_for_owner
+        ]
         if not messages:
             return
         tombstones = Tombstones.load(tx).or_forgotten
@@ -75,6 +83,8 @@ class MessageConsumer:
             understood = self._understand(known, own, aliases.get(own.persona or "", ()))
             if understood.command == HUSH and not _is_for_twin(tx, understood, heard):
                 understood = replace(understood, command=None)
+            if understood.command is None and self.owner_lines.quotes_a_notice(tx, message):
+                understood = replace(understood, command=QUOTED_ANSWER, needs_cover=True)
             heard.append(understood)
 
         now = self.clock.now()
@@ -88,6 +98,8 @@ class MessageConsumer:
                 names = aliases.get(settings[key].persona or "", ())
                 if self.urgent.hear(tx, each.message, settings[key], names):
                     barred = None
+            if each.message.origin is Origin.OWNER and each.message.kind not in NOTICES:
+                self.owner_lines.hear(tx, each.message)
             if pause := _pause(each.message, settings[key], barred, now):
                 chats.pause(tx, key, *pause)
             if each.message.revokes is not None:
@@ -101,6 +113,8 @@ class MessageConsumer:
 
     def hear_descriptions(self, tx: Tx, described: Sequence[MessageDescribed]) -> None:
         description_store.add(tx, described)
+        for each in described:
+            self.urgent.hear_description(tx, each)
         self.scheduler.advance(tx, {(each.account, each.chat) for each in described})
 
     def _prepare_chats(self, tx: Tx, messages: Sequence[MessageArchived]) -> None:
@@ -151,7 +165,10 @@ class MessageConsumer:
         )
         if is_news and (found := _any_word_of(settings.keywords).search(message.text)):
             line = Line.model_validate(vars(message) | {"quoted": None})
-            sender = who(line, message.chat, in_group=message.in_group)
+            name = message.sender_name
+            if message.in_group:
+                name = chats.state_of(tx, (message.account, message.chat), now).name
+            sender = called(name, message.sender_name, in_group=message.in_group)
             # A model may read the owner's chat, and must not see a chat that is off.
             word = phrase("judge.messages.keyword_alone", word=found[0])
             self.notifier.tell_now_and_then(

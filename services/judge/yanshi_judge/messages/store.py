@@ -21,6 +21,7 @@ from yanshi_runtime.text.incoming import cut
 MOVED_ON_AFTER_LINES = 2
 _QUOTED_CHARS = 100
 _LINES_FOR_A_STICKER = 300
+_LATEST_SEARCHED = 20
 _LINES_AFTER_A_REVOKED_ONE = 100_000
 
 
@@ -126,7 +127,7 @@ def add_said(tx: Tx, sends: Sequence[SendSettled]) -> None:
             "in_group": None,
             "sender": "",
             "sender_name": "",
-            "origin": _ORIGINS_OF_SENDS[send.state],
+            "origin": _origin_of(send),
             "text": send.text,
             "sources": send.answers,
             "at": send.at,
@@ -191,6 +192,25 @@ def last_times(tx: Tx, key: ChatKey) -> tuple[datetime | None, datetime | None]:
     return heard.archived_at, max(heard.archived_at, last.archived_at)
 
 
+def latest_after(tx: Tx, key: ChatKey, seq: int, limit: int) -> list[StoredLine]:
+    """Returns the chat's latest lines after that one, oldest first."""
+    query = _STORED.where(lines.c.seq > seq).order_by(lines.c.seq.desc()).limit(limit)
+    return [StoredLine._make(row) for row in reversed(tx.rows(query, **place(key)))]
+
+
+def has_owner_spoken(tx: Tx, key: ChatKey, after: str) -> bool:
+    """Whether one of the chat's latest lines after that message is the owner's."""
+    line = one(tx, key, after)
+    later = latest_after(tx, key, line.seq, _LATEST_SEARCHED) if line else []
+    return any(each.origin == Origin.OWNER for each in later)
+
+
+def last_name_of(tx: Tx, key: ChatKey) -> str:
+    """Returns the name under which a private chat's person last spoke, if they did lately."""
+    latest = reversed(latest_after(tx, key, 0, _LATEST_SEARCHED))
+    return next((line.sender_name for line in latest if line.sender == key[1]), "")
+
+
 def last_archived_at(tx: Tx) -> datetime | None:
     at: datetime | None = tx.scalar(
         select(lines.c.archived_at).order_by(lines.c.seq.desc()).limit(1)
@@ -226,6 +246,11 @@ def last_sticker(tx: Tx, key: ChatKey) -> str | None:
 def mark_declined(tx: Tx, key: ChatKey, messages: Collection[str]) -> None:
     marking = update(lines).filter_by(**place(key)).where(lines.c.id.in_(messages))
     tx.execute(marking.values(declined=True))
+
+
+def _origin_of(send: SendSettled) -> Origin:
+    is_owners = send.by_owner and send.state is SendState.SENT
+    return Origin.OWNER if is_owners else _ORIGINS_OF_SENDS[send.state]
 
 
 def _without_revoked_quotes(tx: Tx, key: ChatKey, rows: list[StoredLine]) -> list[StoredLine]:

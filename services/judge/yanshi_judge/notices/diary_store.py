@@ -6,19 +6,20 @@ from typing import Protocol
 from sqlalchemy import select
 
 from yanshi_contracts.common.words import say
+from yanshi_contracts.judge.inbox import ItemKind
 from yanshi_contracts.judge.turns import Verdict
 from yanshi_contracts.outbox.sends import SendState
 from yanshi_contracts.responder.diary import MAX_ITEM_CHARS, MAX_ITEMS, Day, DayRuns, Item, Topic
 from yanshi_judge.chats.kinds import is_group
 from yanshi_judge.messages.store import IS_REVOKED
-from yanshi_judge.tables import lines, runs
-from yanshi_judge.windows.scheduler import run_id
+from yanshi_judge.tables import inbox_items, lines, runs
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.text.incoming import cut
 
 _LATEST_RUNS = 2000
 _CITED = 5
+_PASSED_ON = (ItemKind.QUESTION.value, ItemKind.URGENT.value, ItemKind.PROMISE.value)
 
 
 class _SpokenRun(Protocol):
@@ -36,16 +37,18 @@ def items_of(settings: Settings, span: DayRuns, tx: Tx) -> Day:
     if home is None:
         return Day()
     that_day = (r.people.is_not(None), r.opened_at > span.after, r.opened_at <= span.until)
-    notices = select(r.id).where(*that_day, r.account == home[0], r.chat == home[1])
-    told = {id for (id,) in tx.rows(notices)}
+    i = inbox_items.c
+    passed_on = select(i.messages).where(
+        i.account == span.account, i.updated_at > span.after, i.kind.in_(_PASSED_ON)
+    )
+    told = {message for (messages,) in tx.rows(passed_on) for message in messages}
     spoken = select(r.id, r.chat, r.messages, r.verdict, r.outcome, r.command, r.opened_at)
     spoken = spoken.where(*that_day, r.account == span.account, r.verdict != Verdict.SILENCE.value)
     chosen: dict[tuple[Topic, str], _SpokenRun] = {}
     for run in tx.rows_as(_SpokenRun, spoken.order_by(r.opened_at.desc()).limit(_LATEST_RUNS)):
         if not run.messages or (span.account, run.chat) == home:
             continue
-        passed_on = run_id(home, f"{span.account}/pass_on:{run.id}", run.opened_at)
-        if run.command == "call_owner" or passed_on in told:
+        if not told.isdisjoint(run.messages):
             chosen[Topic.NEEDS_OWNER, run.id] = run
         elif run.verdict == Verdict.DECLINE:
             chosen[Topic.DECLINED, run.id] = run

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, time
 from yanshi_contracts.common.model_calls import ModelFailure
 from yanshi_contracts.common.words import Language, Phrase, phrase
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS
-from yanshi_contracts.judge.turns import MAX_REPLY_CHARS, Line, Script, SendPolicy, Snapshot
+from yanshi_contracts.judge.turns import MAX_REPLY_CHARS, Line, Script, SendPolicy
 from yanshi_contracts.outbox.alerts import OwnerAlerted
 from yanshi_contracts.outbox.sends import Bubble
 from yanshi_judge.chats import store as chats
@@ -102,20 +102,6 @@ def notice_turn(bubble: Bubble, people: Sequence[str]) -> QueuedTurn:
         phrase("judge.notices.cause"), bubbles=(bubble,), licence=SendPolicy.OWNER_CHAT
     )
     return QueuedTurn(script=script, people=tuple(people))
-
-
-def who(line: Line, chat: str, *, in_group: bool) -> Phrase:
-    name = as_data((line.sender_name or line.sender)[:MAX_NAME_CHARS])
-    if in_group:
-        return phrase("judge.notices.member", group=chat, name=name)
-    return phrase("judge.notices.person", name=name)
-
-
-def asker(snapshot: Snapshot, chat: str) -> Phrase:
-    """Returns whom a turn answers, or its chat if no message opened it."""
-    if not snapshot.window:
-        return phrase("judge.notices.chat", chat=chat)
-    return who(gist(snapshot.window)[-1], chat, in_group=snapshot.in_group)
 
 
 def gist(window: Sequence[Line]) -> list[Line]:

@@ -7,6 +7,7 @@ from functools import cache
 from yanshi_contracts.common.model_calls import ModelCall
 from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_contracts.judge.turns import SendPolicy, Snapshot, Verdict
+from yanshi_contracts.responder.check import NeedsOwner
 from yanshi_judge.verdicts.guards import Guard
 from yanshi_judge.verdicts.throttle import ChatActivity
 from yanshi_runtime.database.transaction import Tx
@@ -51,6 +52,8 @@ class RunResult:
     """The last line that the chat's later prompts leave out, if that changed."""
     steps: Sequence[Callable[[Tx], None]] = ()
     unprompted: bool = False
+    needs_owner: NeedsOwner | None = None
+    """The judge model's opinion, or None if it gave none."""
 
 
 def reply(why: Phrase) -> Judgement:

@@ -14,6 +14,7 @@ from yanshi_judge.chats.store import ChatKey
 from yanshi_judge.runs.results import Judgement, RunResult, silence
 from yanshi_judge.tables import RunRow, runs
 from yanshi_judge.verdicts.guards import Guard
+from yanshi_judge.windows.planning import ANSWERING_COMMANDS
 from yanshi_judge.windows.queued import QueuedTurn
 from yanshi_runtime.database.jobs import Jobs
 from yanshi_runtime.database.transaction import Tx
@@ -47,6 +48,7 @@ class GrantedRun(Protocol):
     has_snapshot: bool
     terms: str | None
     answering: str | None
+    cued: bool
     opened_at: datetime
 
 
@@ -113,7 +115,13 @@ def end_under_way(
 
 def end_overdue(tx: Tx, jobs: Jobs[RunRow], now: datetime) -> None:
     if tx.row(_ANY_OVERDUE, now=now):
-        end_under_way(tx, jobs, _r.expires_at < now, guard=Guard.STALE, outcome="expired")
+        # An answer of the owner's that an outage held up is still carried out.
+        may_expire = _r.verdict.is_not(None) | func.coalesce(_r.command, "").not_in(
+            ANSWERING_COMMANDS
+        )
+        end_under_way(
+            tx, jobs, _r.expires_at < now, may_expire, guard=Guard.STALE, outcome="expired"
+        )
 
 
 def exists(tx: Tx, run: str) -> bool:
@@ -141,6 +149,10 @@ def granted(tx: Tx, ids: Sequence[str]) -> dict[str, GrantedRun]:
 def snapshot_of(tx: Tx, run: str) -> Snapshot | None:
     stored = tx.scalar(_SNAPSHOT, run=run)
     return None if stored is None else Snapshot.model_validate(stored)
+
+
+def messages_of(tx: Tx, run: str) -> list[str]:
+    return list(tx.scalar(select(_r.messages).where(_r.id == run)) or ())
 
 
 def window_if_unsent(tx: Tx, run: str) -> list[str]:

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from yanshi_contracts.common.words import phrase, verbatim
+from yanshi_contracts.judge.inbox import ItemCause, ItemKind
 from yanshi_contracts.judge.schedules import Plan
 from yanshi_contracts.judge.turns import TurnFinished
 from yanshi_contracts.outbox.sends import SendSettled, SendState, send_id
 from yanshi_contracts.responder.coaching import ROUTINE_TAGS
 from yanshi_judge.chats.kinds import is_group
-from yanshi_judge.notices.notifier import OwnerNotifier
+from yanshi_judge.inbox.joining import Matter
+from yanshi_judge.inbox.opening import ItemOpener
 from yanshi_judge.schedules import store, times
 from yanshi_judge.schedules.store import EndedTurn
 from yanshi_judge.tables import ScheduleRow
@@ -38,7 +39,7 @@ _PROOF_WITHIN = timedelta(days=2)
 class Retries:
     settings: Settings
     clock: Clock
-    owner: OwnerNotifier
+    opener: ItemOpener
     alarm: Alarm
 
     def note_turns(self, tx: Tx, turns: Sequence[TurnFinished]) -> None:
@@ -76,26 +77,22 @@ class Retries:
                 store.stop_trying(tx, row)
 
     def tell_owner(self, tx: Tx, row: ScheduleRow, at: datetime) -> None:
-        """Says that the occurrence at `at` never went out, at most once a day for a schedule."""
+        """Opens an item for an occurrence that never went out, once a day for a schedule."""
         local = self.settings.local_time(row.account, at)
         people = list(row.people or ())
         if not is_group(tx, self.settings, row.account, row.chat):
             people.append(row.chat)
-        self.owner.tell(
-            tx,
-            row.account,
-            phrase(
-                "judge.schedules.unsent",
-                chat=row.chat,
-                month=local.month,
-                day=local.day,
-                time=f"{local:%H:%M}",
-            ),
-            verbatim(Plan.model_validate(row.plan).say or ""),
-            occasion=f"unsent:{row.id}",
-            at=local.replace(hour=0, minute=0, second=0, microsecond=0),
+        said = Plan.model_validate(row.plan).say or ""
+        matter = Matter(
+            key=(row.account, row.chat),
+            kind=ItemKind.FAILURE,
+            cause=ItemCause.REMINDER,
+            heard_at=self.clock.now(),
             people=people,
+            occasion=f"{row.id}:{local.date()}",
+            detail=f"{local:%m-%d %H:%M} {said}".strip(),
         )
+        self.opener.add_once(tx, matter)
 
     def _try_again(self, tx: Tx, row: ScheduleRow) -> None:
         due_at = self.clock.now() + times.retry_after(row.failures + 1)

@@ -59,7 +59,7 @@ def _to_send(
         key = (run.account, run.chat)
         if refusal := _refusal(run, states[key], now):
             return Permission(refusal=refusal)
-        if withdrawn.forbids(
+        if run.terms != SendPolicy.OWNER_WORDS and withdrawn.forbids(
             tx, withdrawn.missed_by(acts, run.account, run.opened_at), run.id, text
         ):
             return Permission(refusal="words that it answers or repeats were withdrawn")
@@ -78,7 +78,7 @@ def _to_send(
 def _refusal(run: GrantedRun, chat: chats.Chat, now: datetime) -> str | None:
     if run.outcome is not None or now > run.expires_at:
         return f"the turn has ended ({run.outcome or 'expired'})"
-    if run.terms == SendPolicy.OWNER_CHAT:
+    if run.terms in (SendPolicy.OWNER_CHAT, SendPolicy.OWNER_WORDS):
         return None
     if chat.pause is not None:
         return str(chat.pause.reason)

@@ -5,9 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from yanshi_contracts.common.words import phrase, verbatim
+from yanshi_contracts.judge.inbox import ItemCause, ItemKind
 from yanshi_contracts.judge.turns import Script
-from yanshi_contracts.responder.tools import MessageRequested
+from yanshi_contracts.responder.tools import ConfirmationWanted, MessageRequested
+from yanshi_judge.inbox import store as inbox
+from yanshi_judge.inbox.joining import Matter
+from yanshi_judge.inbox.opening import ItemOpener
 from yanshi_judge.notices.notifier import OwnerNotifier
+from yanshi_judge.runs import store as runs
 from yanshi_judge.windows.queued import QueuedTurn
 from yanshi_judge.windows.scheduler import TurnScheduler
 from yanshi_runtime.database.transaction import Tx
@@ -19,13 +24,36 @@ class RequestedMessages:
     restored_at: Callable[[], datetime]
     scheduler: TurnScheduler
     notifier: OwnerNotifier
+    opener: ItemOpener
 
     def say(self, tx: Tx, batch: Sequence[MessageRequested]) -> None:
         tombstones = Tombstones.load(tx)
         for asked in batch:
+            if asked.closes_item is not None:
+                inbox.close_tool_call(tx, asked.closes_item, asked.at)
             is_erased = tombstones.covers_any(asked.account, asked.people, chat=asked.chat)
             if asked.at > self.restored_at() and not is_erased:
                 self._say(tx, asked)
+
+    def ask_to_confirm(self, tx: Tx, batch: Sequence[ConfirmationWanted]) -> None:
+        tombstones = Tombstones.load(tx)
+        for call in batch:
+            is_erased = tombstones.covers_any(call.account, call.people, chat=call.chat)
+            if call.at <= self.restored_at() or is_erased:
+                continue
+            matter = Matter(
+                key=(call.account, call.chat),
+                kind=ItemKind.CONFIRMATION,
+                cause=ItemCause.TOOL,
+                heard_at=call.at,
+                messages=runs.messages_of(tx, call.run),
+                people=list(call.people),
+                run=call.run,
+                detail=call.arguments,
+                tool=call.tool,
+                expires_at=call.expires_at,
+            )
+            self.opener.add(tx, matter, call.number)
 
     def _say(self, tx: Tx, asked: MessageRequested) -> None:
         key, people = (asked.account, asked.chat), tuple(asked.people)

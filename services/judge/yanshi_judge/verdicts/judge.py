@@ -15,6 +15,8 @@ from yanshi_contracts.memory.recall import Recollection
 from yanshi_judge.about.knowledge import Knowledge, read_knowledge
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.usage_store import day_of
+from yanshi_judge.inbox.emergencies import Emergencies, sounds_urgent
+from yanshi_judge.inbox.opening import ItemOpener
 from yanshi_judge.messages import store as lines
 from yanshi_judge.messages.store import StoredLine
 from yanshi_judge.messages.urgent import is_crisis
@@ -34,6 +36,7 @@ from yanshi_judge.verdicts.guards import MAX_AGE, Guard, guard_against, has_mode
 from yanshi_judge.verdicts.model import Opinion, ask_judge
 from yanshi_judge.verdicts.scripted import FixedTurns
 from yanshi_judge.verdicts.throttle import ChatActivity
+from yanshi_judge.windows.planning import ANSWERING_COMMANDS
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
@@ -66,12 +69,14 @@ class Judge:
     recaller: Recaller
     fixed_turns: FixedTurns
     notifier: OwnerNotifier
+    opener: ItemOpener
+    emergencies: Emergencies
     judge_model: ModelClient
     summary_model: ModelClient
 
     async def decide(self, run: RunRow) -> None:
         now, write = self.clock.now(), self.database.write_when_up
-        if now > run.expires_at:
+        if now > run.expires_at and run.command not in ANSWERING_COMMANDS:
             # The window passed the rules when it closed, but that may have been before an outage.
             result = RunResult(silence(Guard.STALE))
         elif run.account not in self.settings.accounts:
@@ -81,7 +86,7 @@ class Judge:
             return
         else:
             facts = await self.database.read(partial(_read_facts, run, now))
-            result = await self._rule(run, facts, now)
+            result = self._with_inbox_steps(run, facts, await self._rule(run, facts, now))
         await write(partial(self.recorder.record, run, result))
 
     def abandon(self, tx: Tx, run: RunRow, error: str) -> None:
@@ -91,6 +96,21 @@ class Judge:
     def _record_fixed(self, run: RunRow, rule: Callable[[Tx], RunResult], tx: Tx) -> None:
         if self.recorder.keep_lease(tx, run):
             self.recorder.record(run, rule(tx), tx)
+
+    def _with_inbox_steps(self, run: RunRow, facts: _Facts, result: RunResult) -> RunResult:
+        """Adds the steps that bring the window to the owner, if it needs them."""
+        steps: list[Callable[[Tx], None]] = []
+        if result.needs_owner in ("soon", "now"):
+            steps.append(
+                partial(self.opener.for_verdict, run, result.needs_owner, result.judgement.verdict)
+            )
+        own = set(run.messages)
+        if urgent := [
+            row.id for row in facts.rows if row.id in own and sounds_urgent(row.text or "")
+        ]:
+            note = partial(self.emergencies.note_verdict, (run.account, run.chat), urgent)
+            steps.append(partial(note, has_opinion=result.needs_owner is not None))
+        return replace(result, steps=[*result.steps, *steps]) if steps else result
 
     async def _rule(self, run: RunRow, facts: _Facts, now: datetime) -> RunResult:
         settings, activity, own = facts.chat.settings, facts.activity, set(run.messages)
@@ -164,6 +184,8 @@ class Judge:
             summary=facts.summary.text,
             is_cut=bool(facts.chat.cut_at or scene.dropped),
             recalled=Recollection(),
+            in_owner_chat=key in self.settings.owner_chats(),
+            owner_away=facts.chat.is_owner_away(self.clock.now()),
             **scene.fields(),
         )
         people = together(
@@ -186,7 +208,9 @@ class Judge:
             snapshot = opinion.applied_to(snapshot)
             judgement = Judgement(opinion.action, opinion.reason)
         if opinion.action is Verdict.SILENCE:
-            return RunResult(judgement, snapshot, people, calls=calls)
+            return RunResult(
+                judgement, snapshot, people, calls=calls, needs_owner=opinion.needs_owner
+            )
         if opinion.action is Verdict.REPLY:
             found = await self.recaller.recall(key, scene, settings, opinion.search)
             snapshot = snapshot.model_copy(update={"recalled": found})
@@ -198,7 +222,15 @@ class Judge:
                 partial(lines.mark_declined, key=key, messages=meant or [snapshot.window[-1].id])
             ]
         answers = {row.sender for row in scene.window} | (set() if scene.in_group else {run.chat})
-        return RunResult(judgement, snapshot, people, list(answers), calls, steps=steps)
+        return RunResult(
+            judgement,
+            snapshot,
+            people,
+            list(answers),
+            calls,
+            steps=steps,
+            needs_owner=opinion.needs_owner,
+        )
 
     async def _with_summaries(
         self, run: RunRow, facts: _Facts, scene: Scene, result: RunResult, snapshot: Snapshot

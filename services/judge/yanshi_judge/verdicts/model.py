@@ -1,7 +1,7 @@
 """What the judge model is asked, and how its answer is read."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from pydantic import BaseModel, BeforeValidator
 
@@ -10,6 +10,7 @@ from yanshi_contracts.common.words import Phrase, phrase, say
 from yanshi_contracts.ingest.messages import Origin
 from yanshi_contracts.judge.turns import Snapshot, Verdict
 from yanshi_contracts.memory.recall import SearchWords
+from yanshi_contracts.responder.check import NeedsOwner
 from yanshi_judge.snapshots.latest import latest_lines
 from yanshi_prompts.transcript import describe_persona, describe_scene, without_history
 from yanshi_runtime.models.client import ModelClient
@@ -24,6 +25,13 @@ _MAX_ANSWER_CHARS = 5000
 _Remark = Annotated[str, BeforeValidator(lambda value: cut(clean(str(value or "")), 500))]
 
 
+def _read_need(value: object) -> str | None:
+    """Reads `needs_owner` as models write it. What makes no sense counts as left out."""
+    word = str(value).strip().lower()
+    word = {"true": "soon", "yes": "soon", "false": "no", "urgent": "now"}.get(word, word)
+    return word if word in get_args(NeedsOwner) else None
+
+
 class Opinion(BaseModel, frozen=True):
     action: Annotated[Verdict, BeforeValidator(lambda value: str(value).strip().lower())]
     message: _Remark = ""
@@ -31,6 +39,7 @@ class Opinion(BaseModel, frozen=True):
     tone: _Remark = ""
     reason: _Remark = ""
     search: SearchWords = ()
+    needs_owner: Annotated[NeedsOwner | None, BeforeValidator(_read_need)] = None
 
     def applied_to(self, snapshot: Snapshot) -> Snapshot:
         numbered = {str(number): line.id for number, line in enumerate(snapshot.window, 1)}

@@ -137,7 +137,9 @@ class FixedTurns:
             is_owner = self._is_owner(order.key, order.line.origin)
         policy = SendPolicy.OWNER_CHAT if is_owner else None
         if isinstance(made, FixedReply):
-            script = Script.because(cause, bubbles=(Bubble(text=made.text),), licence=policy)
+            script = Script.because(
+                cause, bubbles=(Bubble(text=made.text, buttons=made.buttons),), licence=policy
+            )
             return self._say(run, script, people, order, tx)
         chat = chats.state_of(tx, (run.account, run.chat), self.parts.clock.now())
         guard = None if is_owner else chat.pause or guard_against(chat.settings, addressed=True)
@@ -156,7 +158,7 @@ class FixedTurns:
         now = self.parts.clock.now()
         chat = chats.state_of(tx, (run.account, run.chat), now)
         guard = chat.pause or guard_against(chat.settings, addressed=True)
-        if guard and script.licence is not SendPolicy.OWNER_CHAT:
+        if guard and script.licence not in (SendPolicy.OWNER_CHAT, SendPolicy.OWNER_WORDS):
             return RunResult(silence(guard))
         snapshot = Snapshot(
             at=now,

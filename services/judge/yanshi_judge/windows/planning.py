@@ -8,6 +8,8 @@ from yanshi_contracts.judge.chats import ChatSettings
 from yanshi_judge.verdicts.guards import MAX_AGE, Guard, guard_against
 from yanshi_judge.windows.queued import QueuedTurn
 
+ANSWERING_COMMANDS = frozenset(("reply", "quoted_answer", "edit", "approve", "confirm", "tell"))
+"""The owner's commands that send words."""
 MAX_SKEW = timedelta(seconds=5)
 """How far apart the clocks of replicas may be."""
 
@@ -27,6 +29,13 @@ class Waiting:
     command: str | None = None
     queued: QueuedTurn | None = None
     """Set where it is no message but words to be said. Its `id` is then its run's."""
+
+    @property
+    def is_owners_word(self) -> bool:
+        """Whether it holds what the owner wrote or approved, which is never too late."""
+        return self.command in ANSWERING_COMMANDS or bool(
+            self.queued and self.queued.is_owners_word
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +94,6 @@ def plan(
 def _bar(message: Waiting, now: datetime, restored_at: datetime) -> Guard | None:
     if message.barred is not None:
         return message.barred
-    if now - min(message.at, message.waiting_since) > MAX_AGE:
+    if now - min(message.at, message.waiting_since) > MAX_AGE and not message.is_owners_word:
         return Guard.STALE
     return Guard.RESTORED if min(message.at, message.archived_at) <= restored_at else None

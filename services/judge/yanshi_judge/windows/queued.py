@@ -19,9 +19,13 @@ class QueuedTurn(Contract):
     """It finishes answering a message, as the result of a confirmed tool call does."""
 
     @property
+    def is_owners_word(self) -> bool:
+        policy = self.script.licence if self.script else None
+        return policy in (SendPolicy.APPROVED, SendPolicy.OWNER_WORDS)
+
+    @property
     def unprompted(self) -> bool:
-        is_approved = self.script is not None and self.script.licence is SendPolicy.APPROVED
-        return not (self.is_answer or is_approved)
+        return not (self.is_answer or self.is_owners_word)
 
     @property
     def cause(self) -> Phrase:

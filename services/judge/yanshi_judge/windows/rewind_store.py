@@ -7,6 +7,7 @@ from sqlalchemy import select, update
 from yanshi_judge import tables
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.usage_store import day_of
+from yanshi_judge.inbox import store as inbox
 from yanshi_judge.schedules import store as schedules
 from yanshi_judge.verdicts.guards import MAX_AGE, Guard
 from yanshi_runtime.database.transaction import Tx
@@ -16,6 +17,7 @@ from yanshi_runtime.settings.root import Settings
 def rewind(settings: Settings, tx: Tx, now: datetime) -> None:
     """Brings back every time that is too far ahead. Doing it twice changes nothing more."""
     _shorten_pauses(tx, now)
+    inbox.bring_forward(tx, now)
     runs, c = tables.runs, tables.chats.c
     too_long = (runs.c.outcome.is_(None), runs.c.expires_at > now + MAX_AGE)
     tx.execute(update(runs).where(*too_long).values(expires_at=now + MAX_AGE))

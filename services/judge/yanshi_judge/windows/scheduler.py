@@ -21,6 +21,8 @@ from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.jobs import Jobs
 from yanshi_runtime.database.transaction import Tx
 
+_OWNERS_WORDS_WAIT = timedelta(hours=1)
+"""How long they wait for pacing or a login, before they return to the inbox."""
 _SWEEP_AFTER = timedelta(seconds=3)
 
 
@@ -192,8 +194,15 @@ def _new_run(key: ChatKey, window: Window, now: datetime) -> NewRun:
         messages=[message.id for message in window.messages if not message.queued],
         trace=next((each for each in window.messages if each.addressed), first).trace,
         opened_at=first.archived_at,
-        expires_at=min(now, max(message.at for message in window.messages)) + MAX_AGE,
+        expires_at=_expiry(window, now),
         command=first.command,
         queued=first.queued,
         judgement=judgement,
     )
+
+
+def _expiry(window: Window, now: datetime) -> datetime:
+    first = window.messages[0]
+    if first.is_owners_word:
+        return now + (_OWNERS_WORDS_WAIT if first.queued else MAX_AGE)
+    return min(now, max(message.at for message in window.messages)) + MAX_AGE

@@ -208,6 +208,7 @@ class SendStore:
             kind=bubble.kind if bubble else Kind.TEXT,
             quotes=bubble.quote.id if bubble and bubble.quote else None,
             sticker=bubble.sticker if bubble else None,
+            by_owner=bubble is not None and bubble.by_owner,
             state=state,
             message=message,
             at=self._clock.now(),

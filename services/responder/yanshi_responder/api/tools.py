@@ -24,10 +24,6 @@ def add_routes(
     actions: ActionStore,
     toolbox: Toolbox,
 ) -> None:
-    @router.get("/waiting", include_in_schema=False)
-    async def count_waiting() -> dict[str, int]:
-        return await database.read(actions.count_waiting_by_account)
-
     @router.get("/tools")
     async def list_tools() -> dict[str, list[str]]:
         """The names that a chat's `tools` can hold, and the tools behind each."""

@@ -6,10 +6,9 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from yanshi_contracts.common.words import say
+from yanshi_contracts.judge.inbox import ReserveNumber
 from yanshi_contracts.judge.turns import TurnGranted
-from yanshi_contracts.responder.tools import ActionState, MessageRequested
-from yanshi_prompts.transcript import as_data
+from yanshi_contracts.responder.tools import ActionState, ConfirmationWanted
 from yanshi_responder.tables import TurnRow
 from yanshi_responder.tools import policy
 from yanshi_responder.tools.base import Tier, Tool, ToolOutcomeUnknown, ToolRefused
@@ -21,6 +20,7 @@ from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.jobs import Jobs
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
+from yanshi_runtime.messaging.bus import Bus
 from yanshi_runtime.messaging.journal import Journal
 from yanshi_runtime.settings.tools import Tools
 from yanshi_runtime.text.incoming import cut
@@ -34,6 +34,7 @@ class Actions:
     clock: Clock
     database: Database
     journal: Journal
+    bus: Bus
     store: ActionStore
     turns: Jobs[TurnRow]
     toolbox: Toolbox
@@ -45,7 +46,10 @@ class Actions:
         named = "\n".join((turn.run, tool.name, policy.shown(arguments)))
         key = hashlib.blake2s(named.encode(), digest_size=12).hexdigest()
         proposal = Proposal(key, turn, tool, arguments)
-        if settled := await self.database.write_when_up(partial(self._record, job, proposal, tier)):
+        number = None if tier is Tier.WRITE else await self._reserve_number()
+        if settled := await self.database.write_when_up(
+            partial(self._record, job, proposal, number)
+        ):
             return settled
         result = await self.attempt(proposal)
         await self.database.write_when_up(partial(self.store.finish, key, result))
@@ -63,15 +67,20 @@ class Actions:
             return ActionResult(ActionState.UNKNOWN, str(error))
         return ActionResult(ActionState.DONE, cut(result.text, max_chars), result.receipt)
 
-    def _record(self, job: TurnRow, proposal: Proposal, tier: Tier, tx: Tx) -> ActionResult | None:
-        """Returns how the write stands, or None if it is now on record and must be run."""
+    def _record(
+        self, job: TurnRow, proposal: Proposal, number: int | None, tx: Tx
+    ) -> ActionResult | None:
+        """Returns how the write stands, or None if it is now on record and must be run.
+
+        A write with a `number` waits for the owner.
+        """
         turn = proposal.turn
         is_erased = Tombstones.load(tx).covers_any(turn.account, turn.people, chat=turn.chat)
         if is_erased or not self.turns.write(tx, job, account=turn.account):
             return ActionResult(ActionState.EXPIRED)
         if earlier := self.store.find(tx, proposal.key):
             return earlier
-        if tier is Tier.WRITE:
+        if number is None:
             self.store.add_running(tx, proposal)
             return None
         if self.store.count_waiting_in(tx, turn.account, turn.chat) >= MAX_WAITING_PER_CHAT:
@@ -79,23 +88,21 @@ class Actions:
                 ActionState.FAILED, "responder.tools.writes.too_many_waiting"
             )
         until = self.clock.now() + timedelta(seconds=self.settings.confirm_within_s)
-        number = self.store.add_waiting(tx, proposal, until)
-        self.journal.emit(tx, [self._question_for_owner(proposal, number)])
+        self.store.add_waiting(tx, proposal, number, until)
+        wanted = ConfirmationWanted(
+            number=number,
+            account=turn.account,
+            chat=turn.chat,
+            run=turn.run,
+            tool=proposal.tool.name,
+            arguments=policy.shown(proposal.arguments),
+            people=turn.people,
+            at=self.clock.now(),
+            expires_at=until,
+        )
+        self.journal.emit(tx, [wanted])
         return ActionResult(ActionState.WAITING)
 
-    def _question_for_owner(self, proposal: Proposal, number: int) -> MessageRequested:
-        turn, tool = proposal.turn, proposal.tool.name
-        return MessageRequested(
-            account=turn.account,
-            occasion=f"confirm:{number}",
-            at=self.clock.now(),
-            people=turn.people,
-            title=say("zh", "responder.tools.writes.to_owner.question", number=number, tool=tool),
-            detail=say(
-                "zh",
-                "responder.tools.writes.to_owner.detail",
-                chat=as_data(turn.chat),
-                arguments=policy.shown(proposal.arguments),
-                number=number,
-            ),
-        )
+    async def _reserve_number(self) -> int:
+        above = await self.database.read(self.store.highest_without_item)
+        return (await self.bus.ask(ReserveNumber(above=above), timeout_s=5)).number

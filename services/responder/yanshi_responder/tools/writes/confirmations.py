@@ -7,8 +7,12 @@ from functools import partial
 from yanshi_contracts.common.model_calls import TokensSpent, usage_of
 from yanshi_contracts.common.words import say
 from yanshi_contracts.judge.turns import TurnGranted
-from yanshi_contracts.memory.recall import CommandAnswer
-from yanshi_contracts.responder.tools import ActionState, DecideAction, MessageRequested
+from yanshi_contracts.responder.tools import (
+    ActionDecided,
+    ActionState,
+    DecideAction,
+    MessageRequested,
+)
 from yanshi_responder.replies import store as turns
 from yanshi_responder.replies.bubbles import with_footnote
 from yanshi_responder.replies.composed import Composed
@@ -41,15 +45,16 @@ class Confirmations:
     toolbox: Toolbox
     composer: Composer
 
-    async def decide(self, word: DecideAction) -> CommandAnswer:
+    async def decide(self, word: DecideAction) -> ActionDecided:
         decide = partial(self.store.decide, word.accounts, word.number, confirm=word.confirm)
-        if not await self.database.write(decide):
+        is_decided = await self.database.write(decide)
+        if not is_decided:
             code = "responder.tools.writes.to_owner.unchanged"
         elif word.confirm:
             code = "responder.tools.writes.to_owner.confirmed"
         else:
             code = "responder.tools.writes.to_owner.denied"
-        return CommandAnswer(text=say("zh", code, number=word.number))
+        return ActionDecided(text=say("zh", code, number=word.number), is_decided=is_decided)
 
     async def settle(self, job: ActionRow) -> None:
         """Runs an action if it was confirmed, and tells its chat how it ended."""
@@ -86,7 +91,9 @@ class Confirmations:
         plain = with_footnote((), result.for_the_chat(snapshot.language), snapshot.settings.label)
         title = ""
         if result.state in _TOLD_TO_THE_OWNER and (turn.account, turn.chat) not in self.owner_chats:
-            title = say("zh", f"responder.tools.writes.to_owner.{result.state}", number=job.seq)
+            title = say(
+                "zh", f"responder.tools.writes.to_owner.{result.state}", number=job.item or job.seq
+            )
         message = MessageRequested(
             account=turn.account,
             chat=turn.chat,
@@ -95,6 +102,7 @@ class Confirmations:
             people=turn.people,
             bubbles=composed.bubbles or plain,
             title=title,
+            closes_item=job.item,
         )
         self.journal.emit(tx, [message])
         if composed.calls:

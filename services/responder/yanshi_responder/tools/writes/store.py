@@ -1,12 +1,11 @@
 """Tools' writes in SQL."""
 
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, and_, select, update
+from sqlalchemy import ColumnElement, Select, and_, func, select, update
 
 from yanshi_contracts.judge.turns import TurnGranted
 from yanshi_contracts.responder.tools import ActionState
@@ -21,6 +20,7 @@ from yanshi_runtime.erasure.declarations import Condition
 BLANK = {"people": None, "arguments": None, "result": None, "receipt": None, "granted": None}
 
 _a = actions.c
+_number = func.coalesce(_a.item, _a.seq)
 
 
 @dataclass(frozen=True)
@@ -49,13 +49,16 @@ class ActionStore:
     def add_running(self, tx: Tx, proposal: Proposal) -> None:
         tx.insert_new(actions, [self._new_row(proposal, ActionState.RUNNING)])
 
-    def add_waiting(self, tx: Tx, proposal: Proposal, until: datetime) -> int:
-        """Stores a write that waits for the owner, and returns its number."""
-        job = {"granted": proposal.turn.model_dump_json(), "due_at": until}
+    def add_waiting(self, tx: Tx, proposal: Proposal, number: int, until: datetime) -> None:
+        """Stores a write that waits for the owner, under a number of the inbox."""
+        job = {"item": number, "granted": proposal.turn.model_dump_json(), "due_at": until}
         row = self._new_row(proposal, ActionState.WAITING) | job
-        [(number,)] = tx.insert_new(actions, [row], "seq")
+        tx.insert_new(actions, [row])
         self.jobs.wake(tx, until)
-        return int(number)
+
+    def highest_without_item(self, tx: Tx) -> int:
+        """Returns the highest number of a call that has waited since before there was an inbox."""
+        return int(tx.scalar(select(func.max(_a.seq)).where(self._waits(), _a.item.is_(None))) or 0)
 
     def finish(self, key: str, result: ActionResult, tx: Tx) -> None:
         """Stores a result, unless whoever took the turn over has called the write `unknown`."""
@@ -78,7 +81,7 @@ class ActionStore:
         now = self.clock.now()
         state = ActionState.CONFIRMED if confirm else ActionState.DENIED
         waits = (_a.state == ActionState.WAITING, _a.due_at > now, _a.account.in_(accounts))
-        decided = update(actions).where(_a.seq == number, *waits).values(state=state, due_at=now)
+        decided = update(actions).where(_number == number, *waits).values(state=state, due_at=now)
         self.jobs.wake(tx)
         return tx.execute(decided).rowcount == 1
 
@@ -106,13 +109,10 @@ class ActionStore:
         here = (_a.account == account, _a.chat == chat, _a.due_at.is_not(None))
         return tx.count(actions, *here, _a.state == ActionState.WAITING)
 
-    def count_waiting_by_account(self, tx: Tx) -> dict[str, int]:
-        return Counter(account for (account,) in tx.rows(select(_a.account).where(self._waits())))
-
     def listing(
         self, account: str, *, run: str | None, only_waiting: bool
     ) -> Select[*tuple[Any, ...]]:
-        query = select(actions, _a.seq.label("number")).where(_a.account == account)
+        query = select(actions, _number.label("number")).where(_a.account == account)
         if run:
             query = query.where(_a.run == run)
         return query.where(self._waits()) if only_waiting else query

@@ -1,0 +1,1 @@
+"""What only the owner can settle: numbered items, and the owner's answers to them."""

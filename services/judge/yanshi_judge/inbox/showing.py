@@ -1,0 +1,157 @@
+"""Items as the owner sees them: with names in place of ids, and with their lines."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from yanshi_contracts.common.words import Phrase, phrase
+from yanshi_contracts.ingest.lookups import FindNames
+from yanshi_contracts.ingest.messages import Kind, Origin, short_form
+from yanshi_contracts.judge.chats import Mode
+from yanshi_contracts.judge.inbox import Closing, InboxItem, ItemCause, ItemKind, ItemLine
+from yanshi_contracts.outbox.sends import Attachment
+from yanshi_judge.chats import store as chats
+from yanshi_judge.chats.kinds import is_group
+from yanshi_judge.inbox import draft_store
+from yanshi_judge.messages import store as lines
+from yanshi_judge.messages.store import StoredLine
+from yanshi_judge.snapshots.building import readable
+from yanshi_judge.tables import InboxItemRow
+from yanshi_prompts.transcript import MAX_NAME_CHARS, as_data
+from yanshi_runtime.clock import Clock
+from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.errors import Outage
+from yanshi_runtime.messaging.bus import Bus
+from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.text.incoming import cut
+
+Names = Mapping[tuple[str, str], str]
+"""What the owner calls a person or a group, by account and id."""
+
+_LINES = 10
+_LINES_SINCE = 5
+_LINE_CHARS = 1000
+_NAMES_WITHIN_S = 2
+
+
+@dataclass(frozen=True)
+class ItemViews:
+    settings: Settings
+    clock: Clock
+    bus: Bus
+    restored_at: Callable[[], datetime]
+
+    async def names(self, items: Sequence[InboxItemRow]) -> Names:
+        """Asks ingest for remarks and names. While it is down, the lines' own names serve."""
+        wanted: dict[str, set[str]] = {}
+        for item in items:
+            wanted.setdefault(item.account, set()).update((item.chat, *item.people[-_LINES:]))
+        names: dict[tuple[str, str], str] = {}
+        for account, ids in wanted.items():
+            try:
+                found = await self.bus.ask(
+                    FindNames(account=account, ids=tuple(ids)), timeout_s=_NAMES_WITHIN_S
+                )
+            except Outage:
+                break
+            names |= {(account, each.id): each.remark or each.name for each in found.items}
+        return names
+
+    def shown(self, tx: Tx, item: InboxItemRow, names: Names) -> InboxItem:
+        key, is_open = (item.account, item.chat), item.closed_as is None
+        blocked = chats.settings_of(tx, [key])[key].blocked
+        stored = lines.some(tx, key, item.messages[-_LINES:])
+        later = (
+            lines.latest_after(tx, key, stored[-1].seq, _LINES_SINCE) if stored and is_open else []
+        )
+        own = [_line(row, item.account, names) for row in readable(stored, blocked)]
+        in_group = is_group(tx, self.settings, *key)
+        chat_name = names.get(key, "")
+        if not (chat_name or in_group):
+            chat_name = own[-1].name if own else lines.last_name_of(tx, key)
+        draft = draft_store.find(tx, item.seq) if item.kind == ItemKind.DRAFT else None
+        speaker = own[-1].name if own and item.kind != ItemKind.FAILURE else ""
+        who = called(chat_name, speaker, in_group=in_group)
+        return InboxItem(
+            id=str(item.seq),
+            kind=ItemKind(item.kind),
+            chat=item.chat,
+            messages=tuple(item.messages),
+            state="open" if is_open else "closed",
+            cause=ItemCause(item.cause),
+            closed_as=None if item.closed_as is None else Closing(item.closed_as),
+            version=item.version,
+            title=_title(item, who),
+            chat_name=chat_name,
+            in_group=in_group,
+            lines=tuple(own),
+            since=tuple(_line(row, item.account, names) for row in readable(later, blocked)),
+            detail=_detail(item),
+            draft=draft_store.shown(draft, self.clock.now(), self.restored_at()) if draft else None,
+            run=item.run,
+            at=item.at,
+            expires_at=item.lapse_at,
+            closed_at=item.closed_at,
+        )
+
+    def for_owners_chat(self, tx: Tx, item: InboxItemRow, names: Names) -> InboxItem:
+        """Returns the item less the lines of a chat that is off, since a model may read them."""
+        key, shown = (item.account, item.chat), self.shown(tx, item, names)
+        if chats.settings_of(tx, [key])[key].mode is not Mode.OFF:
+            return shown
+        return shown.model_copy(update={"lines": (), "since": ()})
+
+    def people_in(
+        self, tx: Tx, items: Sequence[InboxItemRow], shown: Sequence[InboxItem]
+    ) -> list[str]:
+        """Returns everyone whose words or name a text about these items holds."""
+        people = [person for item in items for person in item.people]
+        for each in shown:
+            people += [line.sender for line in (*each.lines, *each.since)]
+            if each.draft and (draft := draft_store.find(tx, each.draft.number)):
+                people += draft.people
+        return list(dict.fromkeys(filter(None, people)))
+
+
+def called(chat_name: str, speaker: str = "", *, in_group: bool) -> Phrase:
+    """Returns what to call a chat, or its speaker, with no id in it."""
+    chat_name, speaker = as_data(chat_name[:MAX_NAME_CHARS]), as_data(speaker[:MAX_NAME_CHARS])
+    if not in_group:
+        return (
+            phrase("judge.inbox.who.person", name=chat_name)
+            if chat_name
+            else phrase("judge.inbox.who.someone")
+        )
+    group = (
+        phrase("judge.inbox.who.group", name=chat_name)
+        if chat_name
+        else phrase("judge.inbox.who.some_group")
+    )
+    return phrase("judge.inbox.who.member", group=group, name=speaker) if speaker else group
+
+
+def _title(item: InboxItemRow, who: Phrase) -> Phrase:
+    if item.kind == ItemKind.URGENT:
+        return phrase("judge.inbox.title.urgent", number=item.seq, who=who)
+    return phrase(f"judge.inbox.title.{item.cause}", number=item.seq, who=who, tool=item.tool or "")
+
+
+def _detail(item: InboxItemRow) -> str:
+    parts = [item.detail] if item.detail else []
+    if item.attachment:
+        attached = Attachment.model_validate(item.attachment)
+        kind = Kind(attached.kind)
+        parts.append(short_form(kind, attached.name if kind is Kind.FILE else None))
+    return "\n".join(parts)
+
+
+def _line(row: StoredLine, account: str, names: Names) -> ItemLine:
+    is_others = row.origin == Origin.OTHER
+    return ItemLine(
+        id=row.id,
+        sender=row.sender,
+        name=(names.get((account, row.sender)) or row.sender_name) if is_others else "",
+        origin=Origin(row.origin),
+        at=row.at,
+        text=cut(row.text or "", _LINE_CHARS),
+    )
