@@ -8,7 +8,7 @@ from yanshi_console.pages.chats.entries import arrange_entries
 from yanshi_contracts.ingest.browsing import Conversation
 from yanshi_contracts.ingest.messages import ListedMessage
 from yanshi_contracts.judge.turns import Run
-from yanshi_contracts.outbox.sends import Send
+from yanshi_contracts.outbox.sends import Send, SendState
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 ORIGINS = {"f": "other", "o": "owner", "t": "twin"}
@@ -52,3 +52,16 @@ CASES = {
 @pytest.mark.parametrize(("script", "expected"), CASES.values(), ids=CASES)
 def test_each_thing_stands_where_it_happened(script, expected):
     assert arranged(script) == expected
+
+
+def test_a_reply_stands_before_a_later_line_of_its_second():
+    def line(id, origin, at):
+        return ListedMessage(id=id, chat="c", sender="s", text=id, at=at, origin=origin)
+
+    reply = line("reply", "twin", START + timedelta(milliseconds=400))
+    lines = [line("asked", "other", START), line("later", "other", START), reply]
+    run = Run.model_construct(id="r", messages=("asked",), opened_at=START)
+    send = Send.model_construct(id="s", run="r", state=SendState.SENT, message="reply")
+    conversation = Conversation(items=lines, has_earlier=False, has_later=False, mark="0")
+    entries = arrange_entries(conversation, [run], [send], {})
+    assert [entry.message.id for entry in entries] == ["asked", "reply", "later"]

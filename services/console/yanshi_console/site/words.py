@@ -9,8 +9,8 @@ PAGES = Path(__file__).parents[1] / "pages"
 
 
 def code_of(key: str) -> str | None:
-    """Returns the catalogue's code for a key. The keys of `shared/` leave out their folder."""
-    codes = (f"console.pages.{key}", f"console.pages.shared.{key}")
+    """Returns the catalogue's code for a key. Shared keys leave out their folder."""
+    codes = (f"console.pages.{key}", f"console.pages.shared.{key}", f"console.gateway.{key}")
     return next(filter(words.is_known, codes), None)
 
 

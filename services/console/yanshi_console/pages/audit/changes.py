@@ -10,6 +10,8 @@ _A = "/accounts/{account}"
 KNOWN_CALLS = {
     "pause": ("PUT", "/pause"),
     "persona": ("PUT", "/personas/{name}"),
+    "delete_persona": ("DELETE", "/personas/{name}"),
+    "review": ("PUT", _A + "/chats/{who}/reviews/{name}"),
     "rollback": ("POST", "/personas/{name}/rollback"),
     "sign_in": ("POST", "/sign-ins/{serial}"),
     "sign_out": ("PUT", "/sign-outs/{serial}"),
@@ -60,10 +62,20 @@ class DescribedChange:
     """The id of a chat or a person."""
     name: str = ""
 
+    @property
+    def settings(self) -> dict[str, object]:
+        """The chat settings that it gave, by name."""
+        if self.key not in ("chat", "chats"):
+            return {}
+        fields = self.change.fields.items()
+        return {name.removeprefix("change."): value for name, value in fields if name != "chats"}
+
 
 def described(change: Change) -> DescribedChange:
     for key, (method, pattern) in _PATTERNS.items():
         if method == change.method and (found := pattern.match(change.path)):
             named = (found.groupdict().get(part, "") for part in ("account", "who", "name"))
+            if key == "pause" and change.fields.get("paused") is False:
+                return DescribedChange(change, "unpause")
             return DescribedChange(change, key, *named)
     return DescribedChange(change)

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import ClassVar
 
 from yanshi_contracts.ingest.browsing import Conversation
@@ -57,6 +57,7 @@ def arrange_entries(
     """Returns the messages with each run and draft in its place. `runs` are oldest first."""
     by_id = {run.id: run for run in runs}
     said_in = {send.message or send.id: by_id[send.run] for send in sends}
+    conversation = conversation.model_copy(update={"items": _in_order(conversation.items, said_in)})
     following = _following(conversation, runs, sends, drafts)
     entries: list[Entry] = []
     unanswered: DraftEntry | None = None
@@ -74,6 +75,26 @@ def arrange_entries(
             if isinstance(entry, DraftEntry):
                 unanswered = entry
     return entries
+
+
+def _in_order(messages: Sequence[ListedMessage], said_in: Mapping[str, Run]) -> list[ListedMessage]:
+    """Moves each reply ahead of the lines of its second that it did not answer.
+
+    An endpoint dates a line to the whole second, which puts a later line before the reply.
+    """
+    ordered: list[ListedMessage] = []
+    for message in messages:
+        place = len(ordered)
+        if (run := said_in.get(message.id)) and run.messages:
+            second = message.at.replace(microsecond=0)
+            while place and _came_after(ordered[place - 1], run, second):
+                place -= 1
+        ordered.insert(place, message)
+    return ordered
+
+
+def _came_after(line: ListedMessage, run: Run, second: datetime) -> bool:
+    return line.at == second and line.origin is Origin.OTHER and line.id not in run.messages
 
 
 def _answers(message: ListedMessage, drafted: DraftEntry) -> bool:

@@ -28,5 +28,8 @@ if (hits) {
     event.preventDefault();
     goOn(hits.children.length + enough);
   });
-  goOn(enough);
+  // Back from a hit, the list is read as far as before, and scrolled to where it was.
+  hits.addEventListener("click", () => history.replaceState({ shown: hits.children.length, y: scrollY }, ""));
+  const { shown = enough, y } = history.state ?? {};
+  goOn(shown).then(() => y && scrollTo(0, y));
 }

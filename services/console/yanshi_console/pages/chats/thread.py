@@ -9,6 +9,7 @@ from yanshi_console.site.client import Api, path
 from yanshi_console.site.parts import Down, part
 from yanshi_contracts.ingest.browsing import Conversation
 from yanshi_contracts.ingest.messages import ListedMessage
+from yanshi_contracts.judge.approvals import HeldDraft
 from yanshi_contracts.judge.turns import Run, Verdict
 from yanshi_contracts.outbox.sends import Send
 
@@ -25,6 +26,7 @@ class _TwinActivity:
     runs: list[Run] = field(default_factory=list)
     sends: list[Send] = field(default_factory=list)
     drafts: dict[str, list[str]] = field(default_factory=dict)
+    draft_states: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Thread:
     conversation: Conversation
     entries: list[Entry]
     quotable: dict[str, ListedMessage]
+    draft_states: dict[str, str]
+    """What became of each draft that was held for the owner, by its run."""
     missing: Down | None
     """Why the twin's part is not shown."""
 
@@ -52,7 +56,7 @@ async def read_thread(api: Api, account: str, chat: str, **where: str | None) ->
     )
     missing, known = (activity, _TwinActivity()) if isinstance(activity, Down) else (None, activity)
     entries = arrange_entries(conversation, known.runs, known.sends, known.drafts)
-    return Thread(account, conversation, entries, quotable, missing)
+    return Thread(account, conversation, entries, quotable, known.draft_states, missing)
 
 
 async def _quotable(api: Api, account: str, lines: list[ListedMessage]) -> dict[str, ListedMessage]:
@@ -92,4 +96,6 @@ async def _read_activity(api: Api, account: str, conversation: Conversation) -> 
     spoken = [run.id for run in replying if run.outcome != "drafted"]
     sends = await api.items(f"{base}/sends", Send, run=spoken, limit=1000) if spoken else []
     drafts = await api.get(f"{base}/replies", dict[str, list[str]], run=drafted) if drafted else {}
-    return _TwinActivity(runs[::-1], sends, drafts)
+    query = {"chat": first.chat, "order": "newest", "limit": 1000}
+    held = await api.items(f"{base}/drafts", HeldDraft, **query) if drafted else []
+    return _TwinActivity(runs[::-1], sends, drafts, {each.run: each.state for each in held})

@@ -5,11 +5,14 @@ import asyncio
 from fastapi import APIRouter
 from fastapi.responses import Response
 
+from yanshi_console.pages.chats.settings_form import read_settings
 from yanshi_console.pages.coach.chart import DAYS, chart
 from yanshi_console.site.client import path
-from yanshi_console.site.dependencies import SignedInRequest
+from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.page_request import PageRequest
-from yanshi_contracts.responder.coaching import CoachedChat, Review
+from yanshi_contracts.judge.chats import Mode
+from yanshi_contracts.judge.schedules import Schedule
+from yanshi_contracts.responder.coaching import EVENING, CoachedChat, Review
 from yanshi_runtime.errors import NotFound
 
 router = APIRouter()
@@ -44,8 +47,28 @@ async def show(request: SignedInRequest, home: str, chat: str) -> Response:
         notes=coached[home, chat],
         current=request.url(path("coach", home, chat)),
         reviews=reviews,
+        action=request.url(path("coach", home, chat)),
+        will_ask=_will_ask(request, home, chat),
         chart=chart(reviews.items) if reviews.items else None,
     )
+
+
+@router.post("/coach/{home}/{chat}")
+async def save_review(request: FormRequest, home: str, chat: str) -> Response:
+    body = {name: request.text(name) for name in ("mood", "today_done", "next_todo")}
+    day = request.text("day") or request.now.date()
+    await request.api.call("PUT", path("accounts", home, "chats", chat, "reviews", day), body)
+    return request.done(to=request.url(request.here, day=None))
+
+
+async def _will_ask(request: PageRequest, home: str, chat: str) -> bool:
+    """Says whether the evening's question is scheduled, and free to go out."""
+    address = path("accounts", home, "chats", chat, "schedules")
+    schedules, settings = await asyncio.gather(
+        request.api.items(address, Schedule), read_settings(request.api, home, chat)
+    )
+    is_free = settings.mode is Mode.LIVE and not settings.paused
+    return is_free and any(each.tag == EVENING for each in schedules)
 
 
 async def _coached(request: PageRequest) -> dict[tuple[str, str], CoachedChat]:
