@@ -98,17 +98,23 @@ async def _people(product, console):
 
 async def _schedules(product, console):
     assert "Every Sunday at 20:30" in await console.read("/schedules")
-    plan = {"chat": LIN, "text": "该喝水了", "if_late": "say", "repeat": "once"}
-    refused = await console.submit("/schedules", "/schedules", at="2020-01-01T09:00", **plan)
+    plan = {"chat": "阿林", "text": "该喝水了", "if_late": "say", "repeat": "once"}
+    refused = await console.submit(
+        "/schedules", "/schedules", day="2020-01-01", time="9:00", **plan
+    )
     assert "That time has passed" in text_of(refused)
     async with signed_in(product, "zh") as chinese:
-        refused = await chinese.submit("/schedules", "/schedules", at="2020-01-01T09:00", **plan)
+        refused = await chinese.submit(
+            "/schedules", "/schedules", day="2020-01-01", time="9:00", **plan
+        )
     assert "没有完成：这个时间已经过去了。" in text_of(refused)
 
     day = (datetime.now(UTC) + timedelta(days=400)).date()
     for _ in ("a click", "and another"):
-        await _add(console, at=f"{day}T09:00", nonce="one form", **plan)
-    await _add(console, at="2030-01-07T07:05", **plan | {"repeat": "weekly", "what": "compose"})
+        await _add(console, day=day, time="9：00", nonce="one form", **plan)
+    await _add(
+        console, day="2030-01-07", time="7:05", **plan | {"repeat": "weekly", "what": "compose"}
+    )
     made = await product.items(f"{A}/chats/{LIN}/schedules")
     assert datetime.fromisoformat(made[-2]["next_at"]).astimezone(UTC).hour == 1
     assert (made[-1]["cron"], made[-1]["compose"]) == ("5 7 * * 1", "该喝水了")
@@ -126,7 +132,12 @@ async def _add(console, **fields):
 
 async def _audit(product, console):
     audit = await console.read("/audit")
-    for shown in ("No work is overdue", "Deleted a schedule of 阿林", "paused=true", "Erased"):
+    for shown in (
+        "No work is overdue",
+        "Deleted a schedule of 阿林",
+        "Paused every chat",
+        "Erased",
+    ):
         assert shown in audit
     assert "很好用" not in audit
 

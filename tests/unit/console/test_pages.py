@@ -6,7 +6,7 @@ import pytest
 
 from yanshi_console.auth.guard import Throttle
 from yanshi_console.pages.coach.chart import chart
-from yanshi_console.pages.schedules.timing import cron_for, in_words
+from yanshi_console.pages.schedules.timing import Repeat, cron_for, repeat_of
 from yanshi_console.site.client import path
 from yanshi_contracts.responder.coaching import Review
 
@@ -14,21 +14,22 @@ SUNDAY = datetime(2030, 1, 6, 7, 5, tzinfo=timezone(timedelta(hours=8)))
 
 
 @pytest.mark.parametrize(
-    ("repeat", "cron", "day"),
+    ("repeat", "cron", "days"),
     [
-        ("daily", "5 7 * * *", 0),
-        ("weekdays", "5 7 * * 1-5", 0),
-        ("weekly", "5 7 * * 0", 6),
-        ("monthly", "5 7 6 * *", 6),
+        ("daily", "5 7 * * *", []),
+        ("weekdays", "5 7 * * 1-5", [0, 1, 2, 3, 4]),
+        ("weekly", "5 7 * * 0", [6]),
+        ("monthly", "5 7 6 * *", [6]),
     ],
 )
-def test_a_repeat_becomes_a_cron_and_back(repeat, cron, day):
+def test_a_repeat_becomes_a_cron_and_back(repeat, cron, days):
     assert cron_for(repeat, SUNDAY) == cron
-    assert in_words(cron) == (repeat, "07:05", day)
+    assert repeat_of(cron) == Repeat(repeat, "07:05", days)
 
 
 def test_other_schedules_are_left_as_they_are():
-    assert cron_for("once", SUNDAY) is None and in_words("*/5 7 * * 1,3") is None
+    assert cron_for("once", SUNDAY) is None and repeat_of("*/5 7 * * 1,3") is None
+    assert repeat_of("0 8 * * 0,2-6") == Repeat("weekly", "08:00", [1, 2, 3, 4, 5, 6])
 
 
 def test_the_mood_chart_draws_no_line_across_a_missing_day():

@@ -27,7 +27,7 @@ class Form:
     fields: dict[str, list[str]] = field(default_factory=dict)
     typed_into: dict[str, str] = field(default_factory=dict)
     """The kind of each field that a person fills in: an input's type, `textarea` or `select`."""
-    needs_script: bool = False
+    required: set[str] = field(default_factory=set)
 
 
 class _FormReader(HTMLParser):
@@ -41,11 +41,13 @@ class _FormReader(HTMLParser):
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         given = {name: value or "" for name, value in attrs}
         if tag == "form" and given.get("method") == "post":
-            self._form = Form(given["action"], needs_script="data-work" in given)
+            self._form = Form(given["action"])
             self.forms.append(self._form)
         if self._form is None:
             return
         fields, name = self._form.fields, given.get("name", "")
+        if "required" in given:
+            self._form.required.add(name)
         if tag == "option" and self._open and ("selected" in given or self._open not in fields):
             fields[self._open] = [given["value"]]
         elif tag in ("select", "textarea") and name:
