@@ -57,7 +57,7 @@ async def test_a_run_is_told_from_its_window_to_its_send(played, console):
         *(MEMORY, "一点都不能碰", "It decided to reply", "得提醒他"),
         *("search_history", "花生", "It was given back"),
         *("The check refused it", "a denial of being an AI", "我是真人", "Markdown"),
-        *("It went out", "别点宫保鸡丁，里面有花生", "Sent", "440", "Reply: 3 calls"),
+        *("It went out", "别点宫保鸡丁，里面有花生", "Sent", "660", "Reply: 3 calls"),
     ), text_of(page)
     assert f"/replay/main/{played[1]}" in page.text
     assert "<form" not in page.text.partition("<main")[2].partition("</main>")[0]
