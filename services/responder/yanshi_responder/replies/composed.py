@@ -7,6 +7,7 @@ from datetime import datetime
 from yanshi_contracts.common.model_calls import ModelCall
 from yanshi_contracts.outbox.sends import Bubble
 from yanshi_contracts.responder.check import Attempt, Flaw, NeedsOwner
+from yanshi_responder.replies.bubbles import PASS_ON
 from yanshi_runtime.database.transaction import Tx
 
 _BY_URGENCY: tuple[NeedsOwner, ...] = ("no", "soon", "now")
@@ -38,12 +39,11 @@ def most_urgent(*needs: NeedsOwner) -> NeedsOwner:
     return max(needs, key=_BY_URGENCY.index)
 
 
-def need_found_by_check(attempt: Attempt) -> NeedsOwner:
+def need_shown_by(attempt: Attempt) -> NeedsOwner:
     """Returns how soon the owner is needed. What the twin may not settle, the owner must."""
-    if attempt.check is None:
-        return "no"
-    is_unsettled = attempt.check.flaw is Flaw.COMMITMENT
-    return most_urgent(attempt.check.needs_owner, "soon" if is_unsettled else "no")
+    check = attempt.check
+    is_unsettled = PASS_ON.search(attempt.draft) or (check and check.flaw is Flaw.COMMITMENT)
+    return most_urgent(check.needs_owner if check else "no", "soon" if is_unsettled else "no")
 
 
 def _notes(attempt: Attempt) -> Iterator[str]:

@@ -18,8 +18,8 @@ from yanshi_responder.check.asking import ask_check
 from yanshi_responder.gate.flaws import FormFlaw
 from yanshi_responder.gate.form import Gate
 from yanshi_responder.gate.speakers import has_a_prefix
-from yanshi_responder.replies.bubbles import PASS_ON, labelled, split_bubbles
-from yanshi_responder.replies.composed import Composed, most_urgent, need_found_by_check
+from yanshi_responder.replies.bubbles import labelled, split_bubbles
+from yanshi_responder.replies.composed import Composed, most_urgent, need_shown_by
 from yanshi_responder.replies.prompt import Prompt, asking_again, reply_prompt
 from yanshi_runtime.models.client import Answer, ModelClient
 from yanshi_runtime.models.endpoint import Messages
@@ -160,17 +160,12 @@ def _after(composed: Composed, reviewed: Reviewed) -> Composed:
     """Returns the reply as it stands after one more draft."""
     attempt = reviewed.attempt
     promises_later = bool(reviewed.bubbles and attempt.check and attempt.check.later)
-    is_passed_on = PASS_ON.search(attempt.draft) is not None
     return Composed(
         bubbles=reviewed.bubbles,
         failure="" if reviewed.bubbles else _why_not_said(attempt),
         calls=composed.calls + reviewed.calls,
         attempts=(*composed.attempts, attempt),
-        needs_owner=most_urgent(
-            composed.needs_owner,
-            need_found_by_check(attempt),
-            "soon" if is_passed_on or promises_later else "no",
-        ),
+        needs_owner=most_urgent(composed.needs_owner, need_shown_by(attempt)),
         promises_later=promises_later,
         is_stopped=not reviewed.bubbles and (composed.is_stopped or not reviewed.chose_silence),
     )

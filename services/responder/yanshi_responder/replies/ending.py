@@ -8,7 +8,7 @@ from yanshi_contracts.judge.turns import Snapshot
 from yanshi_contracts.outbox.sends import Bubble
 from yanshi_contracts.responder.check import Flaw, NeedsOwner, Stopped
 from yanshi_responder.gate.flaws import FormFlaw
-from yanshi_responder.replies.composed import Composed
+from yanshi_responder.replies.composed import Composed, most_urgent
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,9 @@ def ending_of(snapshot: Snapshot, composed: Composed) -> TurnEnding:
     mode = snapshot.settings.mode
     is_live = mode is Mode.LIVE or bool(snapshot.script and snapshot.script.licence)
     # A digest or a first word has no window for the owner to settle.
-    needs_owner = composed.needs_owner if snapshot.window or composed.promises_later else "no"
+    needs_owner = composed.needs_owner if snapshot.window else "no"
+    if composed.promises_later:
+        needs_owner = most_urgent(needs_owner, "soon")
     ending = TurnEnding(
         for_owner=is_live and needs_owner != "no",
         needs_owner=needs_owner,

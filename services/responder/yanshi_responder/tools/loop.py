@@ -16,7 +16,7 @@ from yanshi_contracts.responder.tools import ActionState
 from yanshi_prompts.transcript import as_data
 from yanshi_responder.gate.form import holds_a_banned_word
 from yanshi_responder.replies.bubbles import with_footnote
-from yanshi_responder.replies.composed import Composed, most_urgent, need_found_by_check
+from yanshi_responder.replies.composed import Composed, most_urgent, need_shown_by
 from yanshi_responder.replies.composer import Composer, Reviewed
 from yanshi_responder.tables import TurnRow
 from yanshi_responder.tools import policy
@@ -88,8 +88,11 @@ class ToolLoop:
                 composed,
                 calls=calls,
                 attempts=(*attempts, *composed.attempts),
-                needs_owner=most_urgent(composed.needs_owner, *map(need_found_by_check, attempts)),
+                needs_owner=most_urgent(composed.needs_owner, *map(need_shown_by, attempts)),
             )
+        if self._receipts:
+            # What a tool has set, such as a reminder, needs nothing more of the owner.
+            composed = replace(composed, promises_later=False)
         return self._with_receipts(composed)
 
     async def ask(
