@@ -17,6 +17,7 @@ from bench.chaos.load import Load
 from yanshi_testkit.fakes.gewe import APP_ID, FakeGewe
 from yanshi_testkit.fakes.ilink import FakeILink
 from yanshi_testkit.fakes.onebot import FakeOneBot
+from yanshi_testkit.fakes.telegram import FakeTelegram
 from yanshi_testkit.models.scripted import BACKGROUND_ROLES, ScriptedModel
 from yanshi_testkit.running.product import Product
 
@@ -49,10 +50,11 @@ async def run(plan: Plan, folder: Path, evidence: Evidence) -> None:
         ScriptedModel() as model,
         FakeILink() as bot,
         FakeOneBot() as bridge,
+        FakeTelegram() as telegram,
     ):
         split = plan.topology is Topology.SPLIT
         product = Product(folder, gewe, model, settings=SETTINGS, split=split, env=WITH_BYTECODE)
-        stage = Stage(product, bot, bridge)
+        stage = Stage(product, bot, bridge, telegram)
         async with deploy(plan.topology, product) as deployment:
             evidence.crashes = deployment.crashes
             load = Load(deployment.hook_ports, evidence, plan.seed, plan.addressed)

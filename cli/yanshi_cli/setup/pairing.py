@@ -5,15 +5,13 @@ from pathlib import Path
 
 import typer
 
-from yanshi_cli.setup.settings_file import write_privately
 from yanshi_cli.terminal import show
 from yanshi_contracts.ingest.pairing import Claimant, Pairing, PairingState
 from yanshi_contracts.outbox.endpoints import AccountStatus
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.http.api_client import ApiClient
-from yanshi_runtime.settings.owners import accounts_to_serve, with_owner
+from yanshi_runtime.settings.owners import accounts_to_serve, write_owner
 from yanshi_runtime.settings.root import Settings
-from yanshi_runtime.settings.toml_text import read_text
 
 _POLL_S = 0.5
 
@@ -28,7 +26,7 @@ def pair(config: Path, settings: Settings, bot: str) -> None:
         raise SetupError("cli.setup.not_confirmed")
     if not config.is_file():
         raise SetupError("cli.setup.set_owner_yourself", account=bot, id=owner.id, chat=owner.chat)
-    write_privately(config, with_owner(read_text(config), settings, bot, owner))
+    write_owner(config, settings, bot, owner)
     show(f"{config} now names you as the owner.")
     try:
         client.call("POST", "/settings/reload")

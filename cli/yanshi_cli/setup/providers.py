@@ -16,7 +16,6 @@ from yanshi_cli.doctor.models import TOOL_TROUBLES
 from yanshi_cli.evaluation.check_scoring import quick_report
 from yanshi_cli.evaluation.trials import Trials
 from yanshi_cli.setup import optional_models
-from yanshi_cli.setup.settings_file import write_privately
 from yanshi_cli.writing import keep_copy
 from yanshi_history.persona.trial import greeting
 from yanshi_runtime.errors import SetupError, describe
@@ -28,6 +27,7 @@ from yanshi_runtime.settings.models import Role
 from yanshi_runtime.settings.providers import Tables
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.settings.toml_text import read_text
+from yanshi_runtime.settings.writing import write_privately
 
 
 def set_up(

@@ -1,14 +1,12 @@
 """Writes the first settings file, and the secrets that `yanshi up` makes when they are absent."""
 
-import os
 import secrets
-import tempfile
 from importlib.resources import files
 from pathlib import Path
 
-from yanshi_runtime.errors import SetupError
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.settings.toml_text import read_text
+from yanshi_runtime.settings.writing import write_privately
 
 
 def add_missing_secrets(path: Path, settings: Settings) -> bool:
@@ -29,17 +27,3 @@ def add_missing_secrets(path: Path, settings: Settings) -> bool:
         text = f'admin_token = "{secrets.token_urlsafe(24)}"\n\n{text}'
     write_privately(path, text)
     return True
-
-
-def write_privately(path: Path, text: str) -> None:
-    """Replace the file in one step, readable by its owner alone."""
-    path = path.resolve()
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile("wb", dir=path.parent, delete=False) as draft:
-            draft.write(text.encode())
-            draft.flush()
-            os.fsync(draft.fileno())
-        Path(draft.name).replace(path)
-    except OSError as error:
-        raise SetupError("cli.setup.settings_unwritable", file=path, cause=error.strerror) from None

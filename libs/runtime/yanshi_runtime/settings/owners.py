@@ -1,9 +1,13 @@
-"""Writes a paired owner into the settings file's text."""
+"""Writes a paired owner into the settings file."""
+
+from pathlib import Path
 
 import tomlkit
 
 from yanshi_contracts.ingest.pairing import Claimant
 from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.settings.toml_text import read_text
+from yanshi_runtime.settings.writing import write_privately
 
 
 def accounts_to_serve(settings: Settings, bot: str) -> list[str]:
@@ -15,11 +19,11 @@ def accounts_to_serve(settings: Settings, bot: str) -> list[str]:
     ]
 
 
-def with_owner(text: str, settings: Settings, bot: str, owner: Claimant) -> str:
-    """Returns the file's text with this person as the bot's only owner. Its layout is kept."""
-    document = tomlkit.parse(text)
+def write_owner(file: Path, settings: Settings, bot: str, owner: Claimant) -> None:
+    """Makes this person the bot's only owner, and keeps the file's layout."""
+    document = tomlkit.parse(read_text(file))
     accounts = document.setdefault("accounts", tomlkit.table(is_super_table=True))
     accounts.setdefault(bot, {})["owner_ids"] = [owner.id]
     for name in accounts_to_serve(settings, bot):
         accounts.setdefault(name, {})["owner_chat"] = f"{bot}/{owner.chat}"
-    return document.as_string()
+    write_privately(file, document.as_string())

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 from filelock import FileLock
@@ -19,6 +20,22 @@ _CONDA_FORGE = {
     "docker-compose": "docker-compose",
 }
 _DEBIAN = {"prometheus": "prometheus", "promtool": "prometheus"}
+
+
+def python_with(requirement: str) -> str:
+    """Returns a Python in an environment of its own, for an SDK whose pins clash with ours."""
+    home = CACHE / requirement.replace("==", "-")
+    python = home / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{home}.lock"):
+        if not (home / "installed").exists():
+            uv = shutil.which("uv") or shutil.which("uv", path=Path(".tools/uv/bin").absolute())
+            if uv is None:
+                raise RuntimeError(f"Put uv on PATH, which will install {requirement}.")
+            subprocess.run([uv, "venv", "-q", "--clear", "-p", sys.executable, home], check=True)
+            subprocess.run([uv, "pip", "install", "-q", "-p", python, requirement], check=True)
+            (home / "installed").touch()
+    return str(python)
 
 
 def program(name: str) -> str:

@@ -71,3 +71,10 @@ class Throttle:
         if len(self._failures) < self._TRIES:
             return 0
         return max(0, int((self._failures[0] + self._WITHIN - now).total_seconds() + 1))
+
+
+def is_from_this_machine(request: Request) -> bool:
+    """Whether the browser is on loopback, with no proxy in between."""
+    is_relayed = "x-forwarded-for" in request.headers or "forwarded" in request.headers
+    is_local = request.client is not None and request.client.host in _LOOPBACK
+    return is_local and request.url.hostname in _LOOPBACK and not is_relayed

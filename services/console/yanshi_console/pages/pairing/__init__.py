@@ -1,0 +1,1 @@
+"""Pairing: a bot learns who its owner is."""
