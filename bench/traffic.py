@@ -18,6 +18,7 @@ _DEEDS = (
     "又堵在三环上了",
 )
 _ENDINGS = ("", "，哈哈", "，听说了吧", "，你们觉得呢", "，真是没想到", "[捂脸]")
+SENDERS = 2000
 _numbers = itertools.count(1)
 
 
@@ -42,5 +43,5 @@ def group_traffic(messages: int, groups: int, mention_every: int) -> list[Remark
     for position in range(1, messages + 1):
         mention = position % mention_every == 0
         group = position // mention_every % groups if mention else rng.randrange(groups)
-        remarks.append(Remark(sentence(rng), rng.randrange(1000), group, mention))
+        remarks.append(Remark(sentence(rng), rng.randrange(SENDERS), group, mention))
     return remarks
