@@ -60,6 +60,35 @@ async def test_an_erasure_that_fails_is_retried_and_holds_up_no_other(judge, mon
     assert (buried, await violations()) == ({"wxid_a", "wxid_b"}, [])
 
 
+def consumer_of(handle, synced):
+    failed = SimpleNamespace(never_set_aside=False)
+    options = {"linger_s": 0, "gathers_floods": False, "synced": synced}
+    return Consumer(Service.JUDGE, WordsWithdrawn, handle, failed, **options)
+
+
+async def test_a_batch_is_acknowledged_only_once_it_is_on_disk():
+    handled, acknowledged, on_disk = [], [], asyncio.Event()
+
+    async def handle(events):
+        handled.extend(events)
+
+    async def acknowledge(reply):
+        acknowledged.append(reply)
+
+    consumer = consumer_of(handle, synced=on_disk.wait)
+    running = asyncio.create_task(consumer.run())
+    for seq in (1, 2):
+        reply = f"$JS.ACK.YANSHI.judge.1.{seq}.{seq}.1798900000000000000.0"
+        client = SimpleNamespace(publish=acknowledge)
+        await consumer.receive(Msg(client, reply=reply, data=to_json([erased(f"wxid_{seq}")])))
+        await eventually(lambda seq=seq: len(handled) == seq)
+    assert acknowledged == []
+
+    on_disk.set()
+    await eventually(lambda: len(acknowledged) == 2)
+    await cancel_all([running])
+
+
 async def test_messages_stored_in_one_tick_of_the_clock_are_all_handled():
     handled = []
 
@@ -67,8 +96,7 @@ async def test_messages_stored_in_one_tick_of_the_clock_are_all_handled():
         handled.extend(event.person for event in events)
 
     client = SimpleNamespace(publish=lambda *_: asyncio.sleep(0))
-    failed = SimpleNamespace(never_set_aside=False)
-    consumer = Consumer(Service.JUDGE, WordsWithdrawn, handle, failed, linger_s=0)
+    consumer = consumer_of(handle, synced=lambda: asyncio.sleep(0))
     for seq in (1, 2, 2):
         reply = f"$JS.ACK.YANSHI.judge.1.{seq}.{seq}.1798900000000000000.0"
         await consumer.receive(Msg(client, reply=reply, data=to_json([erased(f"wxid_{seq}")])))

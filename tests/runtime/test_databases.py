@@ -204,3 +204,28 @@ async def test_a_statement_gives_the_same_rows_on_its_first_run_and_after(store)
         rows = await store.read(lambda tx, asked=asked: tx.rows(among, names=asked, since=NOW))
         assert len(rows) == expected
         assert all(row.name in asked and row.at == NOW and row.late is True for row in rows)
+
+
+@pytest.mark.sqlite_only
+async def test_an_unsynced_commit_is_followed_by_one_that_waits_for_the_disk(store, monkeypatch):
+    commits, finish = [], store._finish
+
+    async def record_commit():
+        [(level,)] = store._writer.driver.execute("PRAGMA synchronous")
+        commits.append({1: "unsynced", 2: "synced"}[level])
+        await finish()
+
+    def announce(tx):
+        tx.require_sync()
+        set_moment(tx, "announced", NOW)
+
+    monkeypatch.setattr(store, "_finish", record_commit)
+    await store.write_unsynced(lambda tx: set_moment(tx, "heard", NOW))
+    assert commits == ["unsynced"]
+
+    await store.synced()
+    await store.synced()
+    assert commits == ["unsynced", "synced"]
+
+    await store.write_unsynced(announce)
+    assert commits == ["unsynced", "synced", "synced"]

@@ -72,6 +72,18 @@ class Database(ABC):
     async def write(self, work: Callable[[Tx], T]) -> T:
         """Returns once the change is on disk."""
 
+    async def write_unsynced(self, work: Callable[[Tx], T]) -> T:
+        """Commits, and may return before the change is on disk, so that the next step can begin.
+
+        It suits a change that its cause would make again after a power cut: await `synced`
+        before acknowledging that cause. Any later `write` takes this change to disk with it.
+        """
+        return await self.write(work)
+
+    async def synced(self) -> None:
+        """Returns once all that was committed so far is on disk."""
+        return
+
     @abstractmethod
     async def scrub(self) -> None:
         """Remove what is left of deleted rows from the files, as far as the database allows."""

@@ -57,6 +57,10 @@ class NotQuick(Exception):
     """Raised to have slow work run again on its own, where it holds up nothing else."""
 
 
+class NeedsSync(Exception):
+    """The work is to be run again, in a transaction whose commit waits for the disk."""
+
+
 class Tx:
     """One transaction. Work may share it with other work, and be run again if that fails.
 
@@ -64,9 +68,12 @@ class Tx:
     the event loop or on a thread, so what takes long must be SQL, and not Python.
     """
 
-    def __init__(self, connection: Connection, *, must_be_quick: bool = False) -> None:
+    def __init__(
+        self, connection: Connection, *, must_be_quick: bool = False, syncs: bool = True
+    ) -> None:
         self.connection = connection
         self._must_be_quick = must_be_quick
+        self._syncs = syncs
         self._dialect = connection.dialect.name
         self._driver: Any = connection.connection.driver_connection
         self._last_steps: dict[Hashable, Callable[[Tx], None]] = {}
@@ -125,6 +132,11 @@ class Tx:
         """Moves the work off the quick path at once. Call it first in work known to be slow."""
         if self._must_be_quick:
             raise NotQuick
+
+    def require_sync(self) -> None:
+        """Call this in work whose effect leaves the service as soon as it is committed."""
+        if not self._syncs:
+            raise NeedsSync
 
     def lock(self, names: Iterable[str]) -> None:
         """Keep other replicas off these names until the commit. SQLite has one writer anyway."""

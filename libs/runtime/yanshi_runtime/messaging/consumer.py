@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from datetime import datetime
 from functools import cached_property
 from typing import Generic, TypeVar
@@ -26,6 +26,9 @@ EventT = TypeVar("EventT", bound=Event)
 
 _MAX_BATCH_BYTES = 256 * 1024
 _RETRY_AFTER_S = 0.5
+# In a flood, larger batches write each index page once for many events. A trickle never waits.
+_GATHER_ABOVE_BYTES = 16 * 1024
+_GATHER_S_FOR_A_FULL_BATCH = 0.25
 _LONGEST_BACK_OFF_S = 60
 
 log = Log("yanshi.consumer")
@@ -47,12 +50,17 @@ class Consumer(Generic[EventT]):
         failed: FailedEvents,
         *,
         linger_s: float,
+        gathers_floods: bool,
+        synced: Callable[[], Awaitable[None]],
     ) -> None:
+        """A batch is acknowledged once `synced` has returned, which says that it is on disk."""
         self._name = consumer_name(service, kind)
         self._kind = kind
         self._handle = handle
         self._failed = failed
         self._linger_s = linger_s
+        self._gathers_floods = gathers_floods
+        self._synced = synced
         self._inbox: dict[tuple[int, datetime], Msg] = {}
         self._arrived = asyncio.Event()
         self._handled = handled.labels(self._name)
@@ -68,13 +76,23 @@ class Consumer(Generic[EventT]):
         self._arrived.set()
 
     async def run(self) -> None:
-        while True:
-            await self._arrived.wait()
-            if self._linger_s:
-                await asyncio.sleep(self._linger_s)
-            while self._inbox:
-                await self._settle(self._take_batch())
-            self._arrived.clear()
+        async with asyncio.TaskGroup() as acknowledgements:
+            while True:
+                await self._arrived.wait()
+                if self._linger_s:
+                    await asyncio.sleep(self._linger_s)
+                while self._inbox:
+                    batch = self._take_batch()
+                    unhandled = await self._settle(batch)
+                    acknowledgements.create_task(self._acknowledge(batch, unhandled))
+                    if self._gathers_floods:
+                        await self._let_a_flood_gather(batch)
+                self._arrived.clear()
+
+    async def _let_a_flood_gather(self, handled: list[Msg]) -> None:
+        size = _size(handled)
+        if size > _GATHER_ABOVE_BYTES and _size(self._inbox.values()) < _MAX_BATCH_BYTES:
+            await asyncio.sleep(_GATHER_S_FOR_A_FULL_BATCH * min(1, size / _MAX_BATCH_BYTES))
 
     def _take_batch(self) -> list[Msg]:
         batch: list[Msg] = []
@@ -84,7 +102,8 @@ class Consumer(Generic[EventT]):
             size += len(batch[-1].data)
         return batch
 
-    async def _settle(self, batch: list[Msg]) -> None:
+    async def _settle(self, batch: list[Msg]) -> list[Msg]:
+        """Handles the batch through any outage. Returns the messages in which an event failed."""
         reported = False
         while True:
             try:
@@ -99,8 +118,12 @@ class Consumer(Generic[EventT]):
         # A slow batch has been delivered again meanwhile.
         for message in batch:
             self._inbox.pop(_identity(message), None)
+        return unhandled
+
+    async def _acknowledge(self, batch: list[Msg], unhandled: list[Msg]) -> None:
         # A lost acknowledgement means a second delivery, which changes nothing.
-        with contextlib.suppress(nats.errors.Error):
+        with contextlib.suppress(Outage, nats.errors.Error):
+            await self._synced()
             for message in batch:
                 if self._failed.never_set_aside and message in unhandled:
                     await message.nak(delay=_back_off_s(message.metadata.num_delivered))
@@ -138,6 +161,10 @@ class Consumer(Generic[EventT]):
                 self._handled.inc()
                 await self._failed.clear([payload])
         return all_handled
+
+
+def _size(messages: Iterable[Msg]) -> int:
+    return sum(len(message.data) for message in messages)
 
 
 def _identity(message: Msg) -> tuple[int, datetime]:

@@ -75,6 +75,7 @@ class Journal:
         All events of one subject in one transaction travel as one NATS message.
         """
         for event in new_events:
+            tx.require_sync()
             encoded = to_json(event)
             if len(encoded) > MAX_EVENT_BYTES:
                 raise ValueError(f"{event.subject} is too large for NATS")

@@ -113,6 +113,8 @@ class ServiceContext:
         *,
         linger_s: float = 0,
         bulk: bool = False,
+        sync_later: bool = False,
+        gathers_floods: bool = False,
         never_set_aside: bool = False,
         before: Callable[[list[EventT]], Awaitable[None]] | None = None,
     ) -> None:
@@ -120,16 +122,25 @@ class ServiceContext:
 
         With `never_set_aside`, an event whose `store` raises is tried again until it succeeds.
         A batch is stored only once `before` has returned for it.
+        With `sync_later`, the jobs that a batch makes begin while it is on its way to the disk.
+        With `gathers_floods`, a large batch is followed by a short wait for a larger one.
         """
+        write = self.database.write_unsynced if sync_later else self.database.write
 
         async def handle(events: list[EventT]) -> None:
             if bulk:
                 await wait_for_idle_loop()
             if before is not None:
                 await before(events)
-            await self.database.write(lambda tx: store(tx, events))
+            await write(lambda tx: store(tx, events))
 
-        self._consume(kind, handle, linger_s, never_set_aside=never_set_aside)
+        self._consume(
+            kind,
+            handle,
+            linger_s=linger_s,
+            gathers_floods=gathers_floods,
+            never_set_aside=never_set_aside,
+        )
 
     def jobs(
         self,
@@ -205,7 +216,7 @@ class ServiceContext:
     @asynccontextmanager
     async def running(self, wiring: Wiring) -> AsyncIterator[None]:
         self.eraser = Eraser(self.settings, self.clock, self.database, wiring.privacy)
-        self._consume(WordsWithdrawn, partial(self._erase, wiring), 0, never_set_aside=True)
+        self._consume(WordsWithdrawn, partial(self._erase, wiring), never_set_aside=True)
         self.background(self.retries.retry_acts_of_privacy)
         self.every(timedelta(hours=1), self._retain)
         async with AsyncExitStack() as stack:
@@ -227,8 +238,9 @@ class ServiceContext:
         self,
         kind: type[EventT],
         handle: Callable[[list[EventT]], Awaitable[None]],
-        linger_s: float,
         *,
+        linger_s: float = 0,
+        gathers_floods: bool = False,
         never_set_aside: bool,
     ) -> None:
         if self.service not in kind.consumers:
@@ -236,7 +248,15 @@ class ServiceContext:
         failed = FailedEvents(
             self.database, self.clock, kind.subject, never_set_aside=never_set_aside
         )
-        consumer = Consumer(self.service, kind, handle, failed, linger_s=linger_s)
+        consumer = Consumer(
+            self.service,
+            kind,
+            handle,
+            failed,
+            linger_s=linger_s,
+            gathers_floods=gathers_floods,
+            synced=self.database.synced,
+        )
         self.bus.subscribe(self.service, kind, consumer.receive)
         self.background(consumer.run)
 

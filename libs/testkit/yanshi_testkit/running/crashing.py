@@ -43,7 +43,7 @@ def _wrap(owner: type, method: str, name: Any, *, before: bool) -> None:
 
 
 if __name__ == "__main__":
-    _wrap(SqliteDatabase, "_sync", lambda database: f"commit {database.name}", before=True)
+    _wrap(SqliteDatabase, "_finish", lambda database: f"commit {database.name}", before=True)
     # Just before a publish is just after its commit.
     _wrap(Bus, "publish", lambda bus, session, subject, payload: f"publish {subject}", before=False)
     for module in ("yanshi_cli.running.server", *(f"yanshi_{s}.wiring" for s in Service)):

@@ -1,14 +1,14 @@
-"""SQLite: a file for each service, in WAL mode, with an fsync for every commit."""
+"""SQLite: a file for each service, in WAL mode, with an fsync before anything is acknowledged."""
 
 import asyncio
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from sqlalchemy import BigInteger, Connection, Engine, NullPool, create_engine, literal_column
 from sqlalchemy.exc import DBAPIError
@@ -16,7 +16,7 @@ from sqlalchemy.exc import DBAPIError
 from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_runtime.database.base import ENGINE_OPTIONS, Database
 from yanshi_runtime.database.batcher import Batcher
-from yanshi_runtime.database.transaction import NotQuick, Tx, Work
+from yanshi_runtime.database.transaction import NeedsSync, NotQuick, Tx, Work
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.service.disk import require_room
 
@@ -27,12 +27,16 @@ _QUICK_S = 0.05
 _LOCK_WAIT_MS = 5000
 # Handing a commit to a thread and back takes about as long as an fsync on a fast disk.
 _QUICK_SYNC_S = 0.001
+_WAIT_FOR_A_SYNC_S = 0.02
+"""How long an unsynced commit waits to share the fsync of a later one."""
+# A long log lets one checkpoint write a page that many commits changed.
 _PRAGMAS = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = FULL;
 PRAGMA fullfsync = ON;
 PRAGMA secure_delete = ON;
-PRAGMA journal_size_limit = 16777216;
+PRAGMA wal_autocheckpoint = 4000;
+PRAGMA journal_size_limit = 25165824;
 """
 DAMAGED = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
 _DISK_FAULTS = {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR}
@@ -67,6 +71,11 @@ def sqlite_engine(path: Path) -> Engine:
     )
 
 
+class _Write(NamedTuple):
+    work: Work
+    must_sync: bool
+
+
 class _Link:
     """A connection whose statements run on the event loop, unless they prove slow.
 
@@ -77,6 +86,7 @@ class _Link:
     def __init__(self, engine: Engine, name: str) -> None:
         self._engine = engine
         self._thread = ThreadPoolExecutor(1, name)
+        self.syncs = True
 
     @cached_property
     def _connection(self) -> Connection:
@@ -87,6 +97,12 @@ class _Link:
         driver = cast(sqlite3.Connection, self._connection.connection.driver_connection)
         driver.execute("PRAGMA busy_timeout = 0")
         return driver
+
+    def set_syncing(self, syncs: bool) -> None:
+        """Chooses whether commits wait for the disk. Call it outside a transaction."""
+        if syncs != self.syncs:
+            self.driver.execute(f"PRAGMA synchronous = {'FULL' if syncs else 'NORMAL'}")
+            self.syncs = syncs
 
     async def on_thread(self, call: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, call)
@@ -109,7 +125,7 @@ class _Link:
         """Runs the works in one transaction, and leaves a write open for the caller to commit."""
         self.driver.execute(begin)
         try:
-            tx = Tx(self._connection, must_be_quick=quickly)
+            tx = Tx(self._connection, must_be_quick=quickly, syncs=self.syncs)
             results = tx.run(works)
         except BaseException:
             self._roll_back()
@@ -156,9 +172,11 @@ class SqliteDatabase(Database):
         self._damage: Phrase | None = None
         engine = sqlite_engine(path)
         self._writer, self._reader, self._slow_reader = (_Link(engine, path.stem) for _ in range(3))
-        self._writes = Batcher[Work, Any](self._commit)
+        self._writes = Batcher[_Write, Any](self._commit)
         self._writing = asyncio.Lock()
         self._syncs_quickly = False
+        self._next_sync: asyncio.Event | None = None
+        """Set by the next fsync. None while every commit is on disk."""
 
     async def ready(self) -> None:
         if self._damage:
@@ -178,7 +196,19 @@ class SqliteDatabase(Database):
         return cast(T, done[0][0])
 
     async def write(self, work: Callable[[Tx], T]) -> T:
-        return cast(T, await self._writes.submit(work))
+        return cast(T, await self._writes.submit(_Write(work, must_sync=True)))
+
+    async def write_unsynced(self, work: Callable[[Tx], T]) -> T:
+        return cast(T, await self._writes.submit(_Write(work, must_sync=False)))
+
+    async def synced(self) -> None:
+        if (sync := self._next_sync) is None:
+            return
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_WAIT_FOR_A_SYNC_S):
+                await sync.wait()
+        if not sync.is_set():
+            await self.write(lambda _: None)
 
     async def scrub(self) -> None:
         def truncate_log() -> Any:
@@ -195,32 +225,55 @@ class SqliteDatabase(Database):
         for link in (self._reader, self._slow_reader, self._writer):
             link.close()
 
-    async def _commit(self, works: list[Work]) -> list[Any]:
-        link = self._writer
+    async def _commit(self, writes: list[_Write]) -> list[Any]:
+        works = [write.work for write in writes]
         async with self._writing:
             with self._outages():
                 self._check_file()
-                changes_before = link.driver.total_changes
-                done = link.run_if_quick(_WRITE, works)
-                results, tx = done or await link.patiently(lambda: link.run(_WRITE, works))
                 try:
-                    if link.driver.total_changes != changes_before:
-                        await self._sync()
-                finally:
-                    link.driver.rollback()
+                    results, tx = await self._transact(works, sync=any(w.must_sync for w in writes))
+                except NeedsSync:
+                    results, tx = await self._transact(works, sync=True)
         tx.committed()
         return results
 
-    async def _sync(self) -> None:
+    async def _transact(self, works: list[Work], *, sync: bool) -> tuple[list[Any], Tx]:
+        link = self._writer
+        link.set_syncing(sync)
+        changes_before = link.driver.total_changes
+        done = link.run_if_quick(_WRITE, works)
+        done = done or await link.patiently(lambda: link.run(_WRITE, works))
+        try:
+            if link.driver.total_changes != changes_before:
+                await self._finish()
+            elif sync and self._next_sync:
+                # SQLite syncs the log only for a commit that wrote a page.
+                link.driver.execute("PRAGMA user_version = 0")
+                await self._finish()
+        finally:
+            link.driver.rollback()
+        if not sync:
+            # Also with no change: a killed process may have left the same change unsynced.
+            self._next_sync = self._next_sync or asyncio.Event()
+        elif self._next_sync:
+            self._next_sync.set()
+            self._next_sync = None
+        return done
+
+    async def _finish(self) -> None:
+        """Commits the open transaction: on a thread where the disk is slow."""
+        link = self._writer
+
         def commit() -> None:
             started = time.monotonic()
-            self._writer.driver.commit()
-            self._syncs_quickly = time.monotonic() - started < _QUICK_SYNC_S
+            link.driver.commit()
+            if link.syncs:
+                self._syncs_quickly = time.monotonic() - started < _QUICK_SYNC_S
 
         if self._syncs_quickly:
             commit()
         else:
-            await self._writer.on_thread(commit)
+            await link.on_thread(commit)
 
     @contextmanager
     def _outages(self) -> Iterator[None]:
