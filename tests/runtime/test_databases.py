@@ -227,5 +227,7 @@ async def test_an_unsynced_commit_is_followed_by_one_that_waits_for_the_disk(sto
     await store.synced()
     assert commits == ["unsynced", "synced"]
 
+    await store.write_unsynced(lambda tx: set_moment(tx, "heard again", NOW))
     await store.write_unsynced(announce)
-    assert commits == ["unsynced", "synced", "synced"]
+    await store.synced()
+    assert commits == ["unsynced", "synced", "unsynced", "synced"]

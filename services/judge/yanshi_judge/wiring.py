@@ -157,7 +157,7 @@ def wire(context: ServiceContext) -> Wiring:
 
     context.hold(judge_model)
     context.hold(summary_model)
-    context.consume(MessageArchived, messages.hear)
+    context.consume(MessageArchived, messages.hear, sync_later=True, gathers_floods=True)
     context.consume(MessageDescribed, messages.hear_descriptions)
     context.consume(GroupNamed, chats.name_groups)
     context.consume(TurnFinished, endings.finished, linger_s=0.2)

@@ -41,7 +41,7 @@ def wire(context: ServiceContext) -> Wiring:
     )
 
     context.background(lambda: indexes.write(upgrade_store.sort_out))
-    context.consume(MessageArchived, consumer.store_messages, linger_s=0.1)
+    context.consume(MessageArchived, consumer.store_messages, linger_s=0.1, gathers_floods=True)
     context.consume(HistoryArchived, consumer.store_history, bulk=True)
     context.consume(NameLinked, consumer.relink)
     context.consume(ImportUndone, consumer.undo)

@@ -174,7 +174,7 @@ def _wire_sending(
         pacer=pacer,
         media=media,
     )
-    context.consume(TurnFinished, store.accept)
+    context.consume(TurnFinished, store.accept, sync_later=True)
     context.consume(SendEchoed, store.note_echoes)
     # A planned stop waits for every send in flight, so that it makes no `unknown`.
     longest_send_s = max(each.send_timeout_s for each in context.settings.accounts.values())

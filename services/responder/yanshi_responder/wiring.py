@@ -69,7 +69,7 @@ def wire(context: ServiceContext) -> Wiring:
     context.hold(model)
     context.hold(check_model)
     context.hold(toolbox)
-    context.consume(TurnGranted, turn_store.accept)
+    context.consume(TurnGranted, turn_store.accept, sync_later=True)
     context.consume(CrisisHeard, flag_crises)
     bus.answer(DecideAction, confirmations.decide)
     context.work(turn_jobs, responder.respond, responder.abandon)

@@ -244,11 +244,11 @@ class SqliteDatabase(Database):
         done = link.run_if_quick(_WRITE, works)
         done = done or await link.patiently(lambda: link.run(_WRITE, works))
         try:
-            if link.driver.total_changes != changes_before:
-                await self._finish()
-            elif sync and self._next_sync:
+            owes_a_sync = sync and self._next_sync is not None
+            if owes_a_sync:
                 # SQLite syncs the log only for a commit that wrote a page.
                 link.driver.execute("PRAGMA user_version = 0")
+            if owes_a_sync or link.driver.total_changes != changes_before:
                 await self._finish()
         finally:
             link.driver.rollback()
