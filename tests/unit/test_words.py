@@ -19,7 +19,7 @@ CATALOGUE = {code: texts for package in FOLDERS for code, texts in texts_of(pack
 CODE = re.compile(rf"(?:{'|'.join(FOLDERS)})(?:\.\w+)+")
 PAGES = "console.pages."
 """A page names its words by the rest of the code, which the console's own tests check."""
-STILL_IN_SENTENCES = ("api/history.py", "imports/link_store.py", "turns/drafts.py")
+STILL_IN_SENTENCES = ("turns/drafts.py",)
 """Remove each file from here once its errors have codes."""
 ONLY_IN_CHINESE = {"app"}
 """A chat app's name is Chinese, so an English prompt leaves it out."""

@@ -55,14 +55,17 @@ def command(
         date_order=date_order,
     )
     if files:
-        report = reporting.of_files(input_files(files), ask, zone, progress)
+        with input_files(files) as exports:
+            report = reporting.of_files(exports, ask, zone, progress)
     else:
         archive = Archive(settings_from(config, data, port), account, progress)
         report = reporting.of_archive(archive, ask, zone if timezone else archive.zone)
     for each in report.files:
         show_flaws(each)
         if each.refusal:
-            complain(each.file + ": left out" * each.refusal.is_harmless, each.refusal)
+            complain(
+                f"{each.file}: left out" if each.refusal.is_harmless else each.file, each.refusal
+            )
     if report.html is None:
         raise SetupError("cli.commands.no_report")
     save(out, report.html)

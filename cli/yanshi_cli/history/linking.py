@@ -39,3 +39,21 @@ def _chosen(names: Sequence[ExportedName], pairs: Sequence[str]) -> dict[str, st
         else:
             show(f"{name} is linked already, or is in no import of this chat.")
     return chosen
+
+
+def unlink_names(archive: Archive, chat: str, names: Sequence[str]) -> None:
+    ids = {
+        each["name"]: each["id"]
+        for each in archive.client.items(archive.path("chats", chat, "links"))
+    }
+    for name in names:
+        if name not in ids:
+            raise SetupError("cli.history.not_linked", name=name)
+        archive.client.call("DELETE", archive.path("chats", chat, "names", ids[name]))
+        show(f"{name} is no longer linked.")
+
+
+def show_links(archive: Archive, chat: str) -> None:
+    if links := list(archive.client.items(archive.path("chats", chat, "links"))):
+        show("Linked:")
+        show_table([(f"  {each['name']}", each["person"]) for each in links])

@@ -4,7 +4,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import typer
@@ -23,18 +23,22 @@ PASTED = Path("-")
 _STEPS = 200
 
 
-def input_files(paths: Sequence[Path]) -> Iterator[InputFile]:
-    for path, is_optional in files_in(paths):
-        if path != PASTED:
-            yield InputFile(clean(str(path)), Source(path), is_optional)
-            continue
-        if sys.stdin.isatty():
-            show("Paste the messages, then press Ctrl-D (on Windows, Ctrl-Z and Enter).")
-        with tempfile.TemporaryDirectory() as folder:
-            pasted = Path(folder) / "pasted.txt"
+@contextmanager
+def input_files(paths: Sequence[Path]) -> Iterator[list[InputFile]]:
+    """Gives the files at these paths. Pasted text is kept in a temporary file meanwhile."""
+    with ExitStack() as stack:
+        files = []
+        for path, is_optional in files_in(paths):
+            if path != PASTED:
+                files.append(InputFile(clean(str(path)), Source(path), is_optional))
+                continue
+            if sys.stdin.isatty():
+                show("Paste the messages, then press Ctrl-D (on Windows, Ctrl-Z and Enter).")
+            pasted = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "pasted.txt"
             with pasted.open("wb") as file:
                 shutil.copyfileobj(sys.stdin.buffer, file)
-            yield InputFile("pasted text", Source(pasted), False)
+            files.append(InputFile("pasted text", Source(pasted), False))
+        yield files
 
 
 @contextmanager

@@ -24,7 +24,10 @@ TABLES: tuple[Declaration, ...] = (
     Words(contacts, None, people=("id",), expires_by=None),
     Words(undecoded, {"payload": ""}, people=(), expires_by="at"),
     Words(tables.pairings, None, people=("person",), expires_by="until"),
-    Exempt(tables.links, "It holds digests of names, which keep the erased out of a re-import."),
+    # The digests in these two stay, to keep the erased out of a re-import.
+    Words(tables.links, {"label": ""}, people=("person", "chat"), expires_by=None),
+    Words(tables.imports, {"file": ""}, people=("chat",), expires_by=None),
+    Exempt(tables.imported_lines, "It holds row numbers."),
     Exempt(tables.logins, "It holds the accounts' own logins."),
     Exempt(tables.unannounced, "It holds ranges of row numbers."),
     Exempt(tables.groups, "It holds the ids of groups."),

@@ -18,7 +18,7 @@ class MessageRow(Base, table=True):
     __table_args__ = (
         Index("messages_key", "account", "chat", "id", unique=True),
         Index("messages_by_chat", "account", "chat", "seq"),
-        Index("messages_by_time", "account", "chat", "at"),
+        Index("messages_in_order", "account", "chat", "at", "seq"),
         partial_index(
             "messages_revokes", "account", "chat", "revokes", where="revokes IS NOT NULL"
         ),
@@ -128,6 +128,49 @@ class LinkRow(Base, table=True):
     name: str = Field(primary_key=True)
     """The id that stands for the name, which is a digest of it."""
     person: str
+    label: str = Field(default="", sa_column_kwargs={"server_default": ""})
+    """The name itself, until the person is erased."""
+
+
+class ImportRow(Base, table=True):
+    """One chat of one file. `ListedImport` explains the fields."""
+
+    __tablename__ = "imports"
+    __table_args__ = (
+        Index("imports_key", "account", "chat", "fingerprint", unique=True),
+        # A page that is out of date must not undo a later import with the same number.
+        {"sqlite_autoincrement": True},
+    )
+
+    seq: int = serial()
+    account: str
+    chat: str
+    fingerprint: str
+    """Empty for a chat's loose lines."""
+    file: str
+    at: datetime
+    lines: int = Field(sa_type=BIG_INT)
+    first_at: datetime | None
+    last_at: datetime | None
+    finished: bool
+    certainty: str
+    marks_own: bool
+    has_ids: bool
+    moved_from: str
+    """The chat that it was first put in, if that was another."""
+
+
+class ImportedLineRow(Base, table=True):
+    """An import holds this message. Where exports overlap, a message stays until none does."""
+
+    __tablename__ = "imported_lines"
+    __table_args__ = (
+        Index("imported_lines_by_message", "message"),
+        {"sqlite_with_rowid": False},
+    )
+
+    held_by: int = Field(primary_key=True, sa_type=BIG_INT)
+    message: int = Field(primary_key=True, sa_type=BIG_INT)
 
 
 class GroupRow(Base, table=True):
@@ -176,6 +219,8 @@ logins = table_of(LoginRow)
 contacts = table_of(ContactRow)
 unannounced = table_of(UnannouncedRow)
 links = table_of(LinkRow)
+imports = table_of(ImportRow)
+imported_lines = table_of(ImportedLineRow)
 groups = table_of(GroupRow)
 pairings = table_of(PairingRow)
 size_changes = table_of(SizeChangeRow)

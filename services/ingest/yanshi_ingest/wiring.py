@@ -104,7 +104,7 @@ def wire(context: ServiceContext) -> Wiring:
     context.every(audit.HEARTBEAT, lambda: database.write(heartbeat))
     batcher = Batcher(store)
     hook = webhook.Webhook(settings, logins, decoder, store_callback)
-    announcer = Announcer(context)
+    announcer = Announcer(settings, database, clock, journal, wait_until_handled)
     context.background(announcer.run)
 
     def routes() -> "APIRouter":

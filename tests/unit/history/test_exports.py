@@ -13,7 +13,7 @@ import pytest
 from yanshi_contracts.ingest.history import NOTICES
 from yanshi_history.exports import source
 from yanshi_history.exports.batches import batches
-from yanshi_history.exports.participants import ImportHints
+from yanshi_history.exports.participants import find_owner, identify, own_chat
 from yanshi_history.exports.records import Unreadable
 from yanshi_history.exports.source import Source
 from yanshi_history.exports.spool import Spool
@@ -33,13 +33,14 @@ def read(tmp_path):
         path = tmp_path / "no-telling-suffix"
         path.write_bytes(data.encode() if isinstance(data, str) else data)
         with closing(Spool()) as spool:
-            loaded = spool.load(Source(path), Times(ZONE, order), lambda share: None)
-            spool.place(loaded, ImportHints(me))
-            read.bad_rows = loaded.export.first_bad_rows
+            talks = spool.load(Source(path), Times(ZONE, order), lambda share: None)
+            owner = find_owner(talks, me)
+            read.bad_rows = list(map(str, talks[0].export.first_bad_rows))
             return [
-                {"chat": batch["chat"], "at": at, "kind": kind, "text": text, "key": id}
+                {"chat": chat.id, "at": at, "kind": kind, "text": text, "key": id}
                 | batch["speakers"][place]
-                for batch in batches(spool)
+                for talk, chat in ((talk, own_chat(talk, owner)) for talk in talks)
+                for batch in batches(talk, identify(talk, owner, chat.id, in_group=chat.is_group))
                 for id, place, at, kind, text, _, _ in batch["lines"]
             ]
 
@@ -268,8 +269,12 @@ def test_a_bad_file_is_refused_with_its_cause(read, data, message):
 
 
 def test_the_owner_is_never_guessed(read):
-    with pytest.raises(Unreadable, match=r"(?s)--me.*12  阿岚.*11  林小禾"):
+    with pytest.raises(Unreadable, match="--me") as asked:
         read(case("wechat_copied_private.txt"), me=[])
+    assert [(each.name, each.lines) for each in asked.value.senders] == [
+        ("阿岚", 12),
+        ("林小禾", 11),
+    ]
     with pytest.raises(Unreadable, match="2 senders are called"):
         read(text_of("chatlab_group.jsonl").replace("豆豆", "阿岚"))
 

@@ -1,5 +1,6 @@
 """What people and groups are called. A name is for showing: only the id says who it is."""
 
+from collections.abc import Iterable
 from typing import ClassVar
 
 from yanshi_contracts.common.base import Contract, Event, Service
@@ -15,6 +16,12 @@ class Contact(Contract):
     """For a member, the name that the group sees."""
     remark: str = ""
     """The owner's own label, which no model is shown."""
+
+
+def the_one_called(name: str, contacts: Iterable[Contact]) -> str | None:
+    """Returns the id of the contact with this name or remark, unless there are several."""
+    ids = {each.id for each in contacts if name and name in (each.name, each.remark)}
+    return ids.pop() if len(ids) == 1 else None
 
 
 class NamesWanted(Event):

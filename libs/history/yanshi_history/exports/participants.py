@@ -1,155 +1,114 @@
-"""Who is who in an export, and which chat it is. Where the file does not say, the owner does."""
+"""Who is who in an export, and which chat it says it is. Where it is silent, the owner says."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
-from hashlib import blake2b
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Literal, NamedTuple
 
-from yanshi_channels.wechat.ids import GROUP_SUFFIX, is_group
-from yanshi_contracts.common.base import MAX_ID_CHARS
-from yanshi_contracts.common.words import phrase
-from yanshi_contracts.ingest.history import ONLY_A_NAME, UNKNOWN_CHAT, Speaker
-from yanshi_contracts.ingest.long_tasks import ExportedSender
-from yanshi_history.exports.records import Chat, Export, Unreadable
-from yanshi_runtime.text.incoming import clean
+from yanshi_contracts.common.words import Phrase, phrase, say
+from yanshi_contracts.ingest.history import ONLY_A_NAME, UNKNOWN_CHAT, Speaker, digest, name_id
+from yanshi_contracts.ingest.long_tasks import NONE, ExportedSender
+from yanshi_history.exports.records import Chat, UnknownOwner, storable
+from yanshi_history.exports.talk import Sender, Talk
+from yanshi_history.formats.wechat.chat_ids import as_group, names_a_group
 
-NOBODY = "-"
-"""As `--me`: the owner does not speak in this file."""
 _MAX_LISTED = 30
-_UNNAMED = ("私聊", "群聊")
 
 
-class Sender(NamedTuple):
-    """A sender as the file has them. A notice's has no id and no name."""
+class OwnChat(NamedTuple):
+    """The chat as its file has it. Where the file has no id, this one is made up."""
 
-    chat: str
     id: str
     name: str
-    mine: bool
-
-    @property
-    def person(self) -> str:
-        return self.id or self.name
+    is_group: bool
+    id_from: Literal["file", "sender", "nothing"]
 
 
-@dataclass(frozen=True)
-class ImportHints:
-    me: Sequence[str] = ()
-    chat: str | None = None
-    owner_ids: Collection[str] = ()
-    live_id: Callable[[str], str] = lambda id: id
-    """Gives the id under which the account hears a chat of the export."""
+def find_owner(
+    talks: Sequence[Talk], me: Sequence[str], owner_ids: Collection[str] = ()
+) -> list[str]:
+    """Returns the ids or names that the owner has in a file. It never guesses."""
+    export, lines = talks[0].export, Counter[Sender]()
+    for talk in talks:
+        for place, sender in enumerate(talk.senders):
+            lines[sender] += talk.counts[place]
+    people = [sender for sender, _ in lines.most_common() if sender.person]
+    if export.marks_own:
+        return [sender.id for sender in people if sender.mine and sender.id][:1]
+    if export.owner:
+        return [export.owner]
+    if by_id := [each.id for each in people if each.id and each.id in (*me, *owner_ids)]:
+        return by_id
+    found: list[str] = []
+    for name in me:
+        named = {each.person for each in people if each.name == name.strip()}
+        if len(named) > 1:
+            raise ask_who(phrase("history.exports.who_namesakes", n=len(named), name=name), talks)
+        found += named
+    if found or not people or NONE in me:
+        return found
+    if me:
+        raise ask_who(phrase("history.exports.who_absent", name=me[0]), talks)
+    raise ask_who(phrase("history.exports.who_unmarked"), talks)
 
 
-@dataclass(frozen=True)
-class Participants:
-    chats: dict[str, Chat]
-    speakers: dict[Sender, Speaker]
+def ask_who(problem: Phrase, talks: Sequence[Talk]) -> UnknownOwner:
+    """Returns the refusal that lists a file's busiest senders, for the owner to pick from."""
+    lines, known = Counter[str](), dict[str, Sender]()
+    for talk in talks:
+        for place, sender in enumerate(talk.senders):
+            if sender.person:
+                lines[sender.person] += talk.counts[place]
+                known[sender.person] = sender
+    error = UnknownOwner(problem)
+    error.senders = tuple(
+        ExportedSender(id=known[person].id, name=known[person].name, lines=count)
+        for person, count in lines.most_common(_MAX_LISTED)
+    )
+    return error
+
+
+def is_mine(talk: Talk, sender: Sender, owner: Collection[str]) -> bool:
+    return sender.mine if talk.export.marks_own else sender.person in owner
+
+
+def own_chat(talk: Talk, owner: Collection[str]) -> OwnChat:
+    stated = talk.export.chats.get(talk.key, Chat())
+    others = list(
+        {s.person: s for s in talk.senders if s.person and not is_mine(talk, s, owner)}.values()
+    )
+    if stated.id:
+        is_group = names_a_group(stated.id) or bool(stated.is_group)
+    elif stated.is_group is None and stated.name and len(others) == 1:
+        is_group = others[0].name != stated.name
+    else:
+        is_group = len(others) > 1 or bool(stated.is_group)
+    name = storable(stated.name or (others[0].name if others and not is_group else ""))
+    if stated.id:
+        return OwnChat(
+            storable(as_group(stated.id) if is_group else stated.id), name, is_group, "file"
+        )
+    if is_group:
+        id = as_group(UNKNOWN_CHAT + digest(stated.name, talk.first_line))
+        return OwnChat(id, name or say("zh", "history.exports.unnamed_group"), True, "nothing")
+    if not others:
+        id = UNKNOWN_CHAT + digest(stated.name, talk.first_line)
+        return OwnChat(id, name or say("zh", "history.exports.unnamed_private"), False, "nothing")
+    if others[0].id:
+        return OwnChat(others[0].id, name, False, "sender")
+    return OwnChat(ONLY_A_NAME + digest(others[0].name), name, False, "nothing")
 
 
 def identify(
-    export: Export, voices: Mapping[Sender, int], firsts: Mapping[str, str], hints: ImportHints
-) -> Participants:
-    """`voices` has each one's count of lines, and `firsts` each chat's first line."""
-    if hints.chat and len(firsts) > 1:
-        raise Unreadable(phrase("history.exports.several_chats", n=len(firsts)))
-    owners = _owners(export, voices, hints)
-    own_id = next(iter(owners), "") if export.marks_own else ""
-    others: dict[str, dict[str, Sender]] = {key: {} for key in firsts}
-    for voice in voices:
-        if voice.person and not _is_mine(voice, export, owners):
-            others[voice.chat][voice.person] = voice
-    chats = {
-        key: _chat(export.chats.get(key, Chat()), list(others[key].values()), first, hints.chat)
-        for key, first in firsts.items()
-    }
+    talk: Talk, owner: Sequence[str], chat: str, *, in_group: bool
+) -> dict[Sender, Speaker]:
+    """Returns each sender as the archive is to have them in this chat."""
+    own_id = owner[0] if owner and talk.export.marks_own else ""
     speakers = {}
-    for voice in voices:
-        id, chat, mine = voice.id, chats[voice.chat], _is_mine(voice, export, owners)
+    for sender in talk.senders:
+        id, mine = sender.id, is_mine(talk, sender, owner)
         if mine:
             id = own_id or id
-        elif voice.name and not id:
-            is_the_chat = not (chat.is_group or is_group(chat.id))
-            id = chat.id if is_the_chat else ONLY_A_NAME + _digest(chat.id, voice.name)
-        speakers[voice] = Speaker(id=_short(id), name=_short(voice.name), mine=mine)
-    live = {key: chat._replace(id=hints.live_id(chat.id)) for key, chat in chats.items()}
-    return Participants(live, speakers)
-
-
-def _is_mine(voice: Sender, export: Export, owners: Collection[str]) -> bool:
-    return voice.mine if export.marks_own else voice.person in owners
-
-
-def _owners(export: Export, voices: Mapping[Sender, int], hints: ImportHints) -> list[str]:
-    if export.marks_own:
-        own = sorted((v for v in voices if v.mine and v.id), key=lambda v: -voices[v])
-        return [voice.id for voice in own[:1]]
-    if export.owner:
-        return [export.owner]
-    people = [voice for voice in voices if voice.person]
-    if by_id := [v.id for v in people if v.id and v.id in (*hints.me, *hints.owner_ids)]:
-        return by_id
-    found: list[str] = []
-    for name in hints.me:
-        named = {voice.person for voice in people if voice.name == name.strip()}
-        if len(named) > 1:
-            raise _who(f"{len(named)} senders are called {name!r}. Give --me your id", voices)
-        found += named
-    if found or not people or NOBODY in hints.me:
-        return found
-    if hints.me:
-        raise _who(f"No sender is {hints.me[0]!r}. Give --me one of these", voices)
-    raise _who("It does not mark your own messages. Say who you are with --me", voices)
-
-
-def _who(problem: str, voices: Mapping[Sender, int]) -> Unreadable:
-    counts: dict[str, int] = {}
-    known = {voice.person: voice for voice in voices}
-    for voice, count in voices.items():
-        if voice.person:
-            counts[voice.person] = counts.get(voice.person, 0) + count
-    busiest = sorted(counts, key=lambda person: -counts[person])
-    senders = tuple(
-        ExportedSender(id=_short(known[p].id), name=_short(known[p].name), lines=counts[p])
-        for p in busiest[:_MAX_LISTED]
-    )
-    listed = [f"  {each.lines:>8,}  " + f"{each.name}  {each.id}".strip() for each in senders]
-    if len(busiest) > _MAX_LISTED:
-        listed.append(f"  and {len(busiest) - _MAX_LISTED:,} more")
-    lines = [f"{problem} (or {NOBODY} if you never speak in it):", *listed]
-    return Unreadable(phrase("history.exports.who", listing="\n".join(lines)), "who", senders)
-
-
-def _chat(said: Chat, others: Sequence[Sender], first: str, chosen: str | None) -> Chat:
-    """Its `is_group` is what the file shows, which the id that the owner chose may contradict."""
-    in_group = said.is_group
-    if said.id:
-        in_group = is_group(said.id) or in_group or False
-    elif len(others) > 1:
-        in_group = True
-    elif in_group is None and said.name and others:
-        in_group = others[0].name != said.name
-    if chosen or said.id:
-        id = chosen or said.id
-        id += GROUP_SUFFIX if in_group and not chosen and not is_group(id) else ""
-    elif in_group:
-        id = f"{UNKNOWN_CHAT}{_digest(said.name, first)}{GROUP_SUFFIX}"
-    elif others:
-        id = others[0].id or ONLY_A_NAME + _digest(others[0].name)
-    else:
-        id = UNKNOWN_CHAT + _digest(said.name, first)
-    name = said.name
-    if not name and id.startswith(UNKNOWN_CHAT):
-        name = _UNNAMED[is_group(id)]
-    elif not (name or in_group or is_group(id)) and others:
-        name = others[0].name
-    return Chat(_short(id), _short(name), in_group)
-
-
-def _digest(*parts: str) -> str:
-    """An id outlives an erasure, so it holds no name."""
-    return blake2b(clean("\n".join(parts)).encode(), digest_size=6).hexdigest()
-
-
-def _short(text: str) -> str:
-    return clean(text[:MAX_ID_CHARS])
+        elif sender.name and not id:
+            id = name_id(chat, sender.name) if in_group else chat
+        speakers[sender] = Speaker(id=id, name=sender.name, mine=mine)
+    return speakers

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple, ParamSpec, Protocol
 
+from yanshi_contracts.common.base import MAX_ID_CHARS
 from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_contracts.ingest.history import NOTICES
 from yanshi_contracts.ingest.long_tasks import Cause, ExportedSender
-from yanshi_runtime.errors import SetupError
+from yanshi_runtime.errors import SetupError, WordedError
+from yanshi_runtime.text.incoming import clean
 
 MAX_LISTED_ROWS = 20
 
@@ -17,41 +19,48 @@ P = ParamSpec("P")
 class Unreadable(SetupError):
     """Nothing of this file is used. The message gives the cause, the place and the cure."""
 
-    def __init__(
-        self, message: Phrase, cause: Cause = "other", senders: tuple[ExportedSender, ...] = ()
-    ) -> None:
-        super().__init__(message)
-        self.cause = cause
-        self.senders = senders
+    cause: Cause = "other"
 
 
-class UnknownFormat(Unreadable):
-    def __init__(self, sign: Phrase | None = None) -> None:
-        sign = sign or phrase("history.exports.unknown_start")
-        super().__init__(
-            phrase("history.exports.unknown_format", sign=sign),
-            "format",
-        )
+class NotText(Unreadable):
+    cause = "encoding"
 
 
 class CutOff(Unreadable):
-    def __init__(self, line: int) -> None:
-        super().__init__(
-            phrase("history.exports.cut_off_in_record", line=line),
-            "cut_off",
-        )
+    cause = "cut_off"
 
 
-class BadRow(Exception):
+class WrongChat(Unreadable):
+    cause = "chat"
+
+
+class AmbiguousDates(Unreadable):
+    cause = "date_order"
+
+
+class UnknownOwner(Unreadable):
+    cause = "who"
+    senders: tuple[ExportedSender, ...] = ()
+
+
+class UnknownFormat(Unreadable):
+    cause = "format"
+
+    def __init__(self, why: str, /, **arguments: object) -> None:
+        super().__init__("history.exports.unknown_format", why=phrase(why, **arguments))
+
+
+def cut_off(line: int) -> CutOff:
+    return CutOff("history.exports.cut_in_a_record", line=line)
+
+
+class BadRow(WordedError):
     """One record cannot be read. The message says why."""
 
 
 class AmbiguousDate(Exception):
     def at_line(self, line: int) -> Unreadable:
-        return Unreadable(
-            phrase("history.exports.ambiguous_date", date=self.args[0], line=line),
-            "date_order",
-        )
+        return AmbiguousDates("history.exports.ambiguous_date", date=self.args[0], line=line)
 
 
 class Place(Protocol):
@@ -98,7 +107,7 @@ class Export:
     """The owner's id, where a header gives it."""
     shortened: int = 0
     bad_rows: int = 0
-    first_bad_rows: list[str] = field(default_factory=list)
+    first_bad_rows: list[Phrase] = field(default_factory=list)
     without_sender: int = 0
     """How many of the bad rows are bad for that reason."""
 
@@ -109,7 +118,7 @@ class Export:
         try:
             record = read(*args, **kwargs)
         except BadRow as why:
-            self.skip(place.line, why)
+            self.skip(place.line, why.phrase)
             return ()
         except AmbiguousDate as doubt:
             raise doubt.at_line(place.line) from None
@@ -119,10 +128,15 @@ class Export:
             return (record,)
         # Nobody could erase such a line.
         self.without_sender += 1
-        self.skip(place.line, "it has no sender")
+        self.skip(place.line, phrase("history.exports.no_sender"))
         return ()
 
-    def skip(self, line: int, why: object) -> None:
+    def skip(self, line: int, why: Phrase) -> None:
         self.bad_rows += 1
         if len(self.first_bad_rows) < MAX_LISTED_ROWS:
-            self.first_bad_rows.append(f"line {line}: {why}")
+            self.first_bad_rows.append(phrase("history.exports.at_line", line=line, why=why))
+
+
+def storable(text: str) -> str:
+    """Returns a name or an id from a file, in a length and in characters that the archive takes."""
+    return clean(text[:MAX_ID_CHARS])

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, TextIO
 
 from yanshi_contracts.common.words import phrase
-from yanshi_history.exports.records import UnknownFormat, Unreadable
+from yanshi_history.exports.records import CutOff, NotText, UnknownFormat, Unreadable
 from yanshi_runtime.text.files import encoding_of
 
 MAX_ZIP_MEMBERS = 100_000
@@ -23,7 +23,7 @@ SUFFIXES = (".txt", ".csv", ".tsv", ".json", ".jsonl")
 
 
 class Source:
-    """It can be read more than once."""
+    """An export that can be read more than once."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -46,12 +46,10 @@ class Source:
                 yield stream
         except UnicodeDecodeError as error:
             raise self._undecodable(error) from None
-        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
-            raise Unreadable(
-                phrase("history.exports.zip_damaged", cause=error), "cut_off"
-            ) from None
+        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
+            raise CutOff("history.exports.zip_damaged") from None
         except OSError as error:
-            raise Unreadable(phrase("history.exports.unreadable", cause=error.strerror)) from None
+            raise Unreadable("history.exports.cannot_open", error=error.strerror) from None
 
     @cached_property
     def _encoding(self) -> str:
@@ -79,9 +77,8 @@ class Source:
             lines = lines_of(io.TextIOWrapper(raw, encoding=self._encoding, errors="replace"))
             line = next((number for number, text in enumerate(lines, 1) if "\ufffd" in text), 1)
         if error.reason in _CUT_IN_A_CHARACTER:
-            return Unreadable(phrase("history.exports.cut_off", line=line), "cut_off")
-        place = phrase("history.exports.line", line=line)
-        return Unreadable(phrase("runtime.text.not_text", file=place), "encoding")
+            return CutOff("history.exports.cut_at", line=line)
+        return NotText("runtime.text.not_text", file=phrase("history.exports.line", line=line))
 
 
 def _sample(raw: IO[bytes]) -> bytes:
@@ -106,29 +103,29 @@ def lines_of(stream: TextIO) -> Iterator[str]:
 
 
 def too_long(line: int) -> Unreadable:
-    return Unreadable(phrase("history.exports.record_too_long", line=line, limit=MAX_RECORD_CHARS))
+    return Unreadable("history.exports.long_record", line=line, most=MAX_RECORD_CHARS)
 
 
 def _transcript(members: list[zipfile.ZipInfo]) -> zipfile.ZipInfo:
-    """WeChat's member names are garbled, so it is found by depth: attachments lie deeper."""
+    """Returns the shallowest text file, since names may be garbled. Attachments lie deeper."""
     if len(members) > MAX_ZIP_MEMBERS:
-        raise Unreadable(phrase("history.exports.zip_too_many", limit=MAX_ZIP_MEMBERS))
+        raise Unreadable("history.exports.zip_members", most=MAX_ZIP_MEMBERS)
     by_depth: dict[int, list[zipfile.ZipInfo]] = {}
     for member in members:
         path = PurePosixPath(member.filename.replace("\\", "/"))
         if path.name.lower() == "[content_types].xml":
-            raise UnknownFormat(phrase("history.exports.office_document"))
+            raise UnknownFormat("history.exports.office")
         if path.suffix.lower() in SUFFIXES and "__MACOSX" not in path.parts:
             by_depth.setdefault(len(path.parts), []).append(member)
     if not by_depth:
-        raise UnknownFormat(phrase("history.exports.zip_empty"))
+        raise UnknownFormat("history.exports.zip_empty")
     member, *others = by_depth[min(by_depth)]
     if others:
-        raise Unreadable(phrase("history.exports.zip_several"))
+        raise Unreadable("history.exports.zip_several")
     if member.flag_bits & 1:
-        raise Unreadable(phrase("history.exports.zip_password"))
+        raise Unreadable("history.exports.zip_password")
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise Unreadable(phrase("history.exports.zip_method"))
+        raise Unreadable("history.exports.zip_method")
     if member.file_size > min(MAX_UNZIPPED_BYTES, max(2**24, MAX_ZIP_RATIO * member.compress_size)):
-        raise Unreadable(phrase("history.exports.zip_too_large", ratio=MAX_ZIP_RATIO))
+        raise Unreadable("history.exports.zip_too_large", ratio=MAX_ZIP_RATIO)
     return member

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta, tzinfo
 from yanshi_contracts.ingest.history import LATEST_SECOND
 from yanshi_contracts.ingest.long_tasks import DateOrder
 from yanshi_history.exports.records import AmbiguousDate, BadRow
+from yanshi_runtime.text.incoming import clean
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _PART = rf"(\d{{1,4}}|(?:{'|'.join(_MONTHS)})[a-z]*)"
@@ -46,7 +47,9 @@ class Times:
         except (ValueError, OverflowError):
             seconds = 0
         if not _EARLIEST_SECOND <= seconds <= LATEST_SECOND:
-            raise BadRow(f"{text[:40]!r} is not a date with a time" if value else "it has no time")
+            if not value:
+                raise BadRow("history.exports.no_time")
+            raise BadRow("history.exports.bad_time", text=clean(text[:40]))
         return int(seconds)
 
     def _read(self, text: str) -> float:

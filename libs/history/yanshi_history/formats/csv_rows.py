@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from yanshi_history.exports.records import CutOff, Export
+from yanshi_contracts.common.words import phrase
+from yanshi_history.exports.records import Export, cut_off
 from yanshi_history.exports.source import MAX_RECORD_CHARS
 
 MAX_TITLE_LINES = 50
@@ -52,7 +53,7 @@ def rows(lines: Iterable[str], header: Header, export: Export) -> Iterator[tuple
         except StopIteration:
             break
         except csv.Error:
-            export.skip(line, "a quotation mark is not closed, or not doubled")
+            export.skip(line, phrase("history.formats.quotation_mark"))
             cut_at = cut_at or (line if feed.has_ended else 0)
             feed.give_back()
             line += 1
@@ -60,7 +61,7 @@ def rows(lines: Iterable[str], header: Header, export: Export) -> Iterator[tuple
         if not "".join(row).strip():
             pass
         elif len(row) < width or (len(row) > width and any(row[width:])):
-            export.skip(line, f"it has {len(row)} columns, and the header has {width}")
+            export.skip(line, phrase("history.formats.columns", found=len(row), wanted=width))
             if len(row) < width and not feed.taken[-1].endswith("\n"):
                 cut_at = cut_at or line
         else:
@@ -69,7 +70,7 @@ def rows(lines: Iterable[str], header: Header, export: Export) -> Iterator[tuple
                 yield line, row
         line += len(feed.taken)
     if cut_at:
-        raise CutOff(cut_at)
+        raise cut_off(cut_at)
 
 
 class _Feed:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from yanshi_contracts.common.words import phrase
-from yanshi_history.exports.records import Export, Record, UnknownFormat, Unreadable
+from yanshi_history.exports.records import Export, NotText, Record, UnknownFormat, Unreadable
 from yanshi_history.exports.source import SUFFIXES, Source, lines_of
 from yanshi_history.exports.times import Times
 from yanshi_history.formats import csv_rows, telegram, whatsapp
@@ -18,7 +18,7 @@ _JSON = re.compile(r'\s*(?:\{\s*(?:["}]|$)|\[\s*(?:[{\]]|$))')
 
 
 def files_in(paths: Iterable[Path]) -> Iterator[tuple[Path, bool]]:
-    """Each file, and whether it was only found in a folder, where not all need be exports."""
+    """Yields each file, and whether it was found in a folder, where not all need be exports."""
     for path in paths:
         if not path.is_dir():
             yield path, False
@@ -32,7 +32,7 @@ def files_in(paths: Iterable[Path]) -> Iterator[tuple[Path, bool]]:
             and file.name != csv_exports.NAMES_FILE
         ]
         if not found:
-            raise Unreadable(phrase("history.formats.no_files", folder=path))
+            raise Unreadable("history.formats.empty_folder", path=path)
         yield from ((file, True) for file in sorted(found, key=in_counting_order))
 
 
@@ -40,10 +40,9 @@ def read(source: Source, export: Export, times: Times) -> Iterator[Record]:
     with source.text() as stream:
         start = stream.read(_START_CHARS)
     if not start.strip():
-        raise UnknownFormat(phrase("history.formats.empty"))
+        raise UnknownFormat("history.formats.empty")
     if "\0" in start[:4]:
-        file = phrase("history.exports.this_file")
-        raise Unreadable(phrase("runtime.text.not_text", file=file), "encoding")
+        raise NotText("runtime.text.not_text", file=phrase("history.exports.the_file"))
     if header := csv_rows.find_header(io.StringIO(start), csv_exports.is_header):
         yield from csv_exports.read(source, header, export, times)
     elif _JSON_LINES.search(start) and (start.lstrip()[0] != "[" or not _JSON.match(start)):
@@ -70,5 +69,5 @@ def _is_whatsapp(start: str) -> bool:
 
 
 def in_counting_order(path: Path) -> list[str]:
-    """Part 5000 comes before part 10000."""
+    """Returns a key by which part 5000 sorts before part 10000."""
     return [part.zfill(20) for part in re.split(r"(\d+)", str(path))]

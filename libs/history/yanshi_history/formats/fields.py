@@ -6,6 +6,7 @@ from typing import Any
 from yanshi_contracts.common.base import MAX_ID_CHARS
 from yanshi_contracts.ingest.messages import Kind
 from yanshi_history.exports.records import BadRow
+from yanshi_runtime.text.incoming import clean
 
 Fields = dict[str, Any]
 
@@ -21,7 +22,7 @@ def flag(value: object, kind: str) -> bool:
     if found is None and text[:1].isdecimal():
         found = _FLAGS.get(str(number(text)))
     if found is None and kind != Kind.SYSTEM:
-        raise BadRow("it does not say, with 1 or 0, whether the owner sent it")
+        raise BadRow("history.formats.no_flag")
     return bool(found)
 
 
@@ -31,7 +32,7 @@ def number(value: Any) -> int:
             value = float(_THOUSANDS.sub("", value.strip()).replace(",", "."))
         return int(value)
     except (ValueError, TypeError, OverflowError):
-        raise BadRow(f"{str(value)[:20]!r} stands where a number should") from None
+        raise BadRow("history.formats.not_a_number", text=clean(str(value)[:20])) from None
 
 
 def server_id(value: object) -> str:
@@ -47,7 +48,7 @@ def words(value: object) -> str:
     if type(value) is str:
         return value
     if isinstance(value, dict | list):
-        raise BadRow("a field that should be text is not")
+        raise BadRow("history.formats.not_text")
     return "" if value is None else str(value)
 
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from yanshi_contracts.common.words import phrase
-from yanshi_history.exports.records import CutOff, Unreadable
+from yanshi_history.exports.records import Unreadable, cut_off
 from yanshi_history.exports.source import MAX_RECORD_CHARS, too_long
+from yanshi_runtime.text.incoming import clean
 
 _CHUNK_CHARS = 2**16
 _LONGEST_TOKEN = 12
@@ -50,7 +50,7 @@ class JsonStream:
                     is_closed = self._text[error.pos :].strip().endswith(("}", "]"))
                     if is_closed and not error.msg.startswith("Unterminated"):
                         raise self._broken(error.pos) from None
-                    raise CutOff(self.line) from None
+                    raise cut_off(self.line) from None
             except (RecursionError, ValueError):
                 raise self._broken(self._at) from None
             else:
@@ -97,7 +97,7 @@ class JsonStream:
 
     def _take(self, allowed: str) -> str:
         if not (found := self.peek()):
-            raise CutOff(self._line_of(self._at))
+            raise cut_off(self._line_of(self._at))
         if found not in allowed:
             raise self._broken(self._at)
         self._at += 1
@@ -119,5 +119,5 @@ class JsonStream:
     def _broken(self, position: int) -> Unreadable:
         near = self._text[max(0, position - 20) : position + 20]
         return Unreadable(
-            phrase("history.formats.broken_json", line=self._line_of(position), near=near)
+            "history.formats.broken_json", line=self._line_of(position), near=clean(near)
         )

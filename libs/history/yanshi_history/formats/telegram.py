@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, TextIO
 
 from yanshi_channels.wechat.ids import NUMBERED_GROUP
-from yanshi_contracts.common.words import phrase
 from yanshi_contracts.ingest.messages import Kind, short_form
 from yanshi_history.exports.records import BadRow, Chat, Export, Record, Unreadable
 from yanshi_history.exports.source import MAX_RECORD_CHARS, Source
@@ -62,7 +61,7 @@ class _Chat(NamedTuple):
 def read(source: Source, export: Export, times: Times) -> Iterator[Record]:
     chats, export.owner = _chats_and_owner(source)
     if chats and all(chat.holds_codes for chat in chats.values()):
-        raise Unreadable(phrase("history.formats.only_login_codes"))
+        raise Unreadable("history.formats.login_codes")
     export.marks_own = bool(export.owner) or not any(chat.is_group for chat in chats.values())
     for chat in chats.values():
         id = chat.id + NUMBERED_GROUP if chat.is_group else chat.id
@@ -93,7 +92,7 @@ def _chat(header: Fields) -> _Chat:
     type = str(header.get("type"))
     peer = "user" if type in _PRIVATE else "chat" if type == "private_group" else "channel"
     if not (id := _bot_api_id(f"{peer}{header.get('id')}")):
-        raise Unreadable(phrase("history.formats.no_chat_id"))
+        raise Unreadable("history.formats.no_chat_id")
     return _Chat(id, str(header.get("name") or ""), type)
 
 
@@ -127,7 +126,7 @@ def _entries(
 
 def _record(message: object, chat: _Chat, owner: str, times: Times) -> Record | None:
     if not isinstance(message, dict):
-        raise BadRow("it is not a message")
+        raise BadRow("history.formats.not_a_message")
     get = message.get
     sender = _bot_api_id(words(get("from_id")))
     if get("type") == "unsupported" or sender in _SENDS_CODES:

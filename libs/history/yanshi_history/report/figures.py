@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
+from yanshi_contracts.common.words import Language, say
 from yanshi_history import phrases
 from yanshi_history.phrases import Counted
 from yanshi_history.report.tally import ME, Tally, longest_run
@@ -65,10 +66,10 @@ class Figures:
 
 
 class Names:
-    """With a `mask`, such as `Friend {}`, each is replaced by a number."""
+    """What to call people and groups. `mask` is the language to number them in instead."""
 
     def __init__(
-        self, known: Mapping[str, str], groups: Container[str], mask: tuple[str, str] | None
+        self, known: Mapping[str, str], groups: Container[str], mask: Language | None
     ) -> None:
         self.known = known
         self._groups = groups
@@ -79,7 +80,10 @@ class Names:
         if self.mask is None:
             return self.known.get(id) or id
         numbers = self._numbers[id in self._groups]
-        return self.mask[id in self._groups].format(numbers.setdefault(id, len(numbers) + 1))
+        code = (
+            "history.report.masked_group" if id in self._groups else "history.report.masked_friend"
+        )
+        return say(self.mask, code, number=numbers.setdefault(id, len(numbers) + 1))
 
 
 def figures(tally: Tally, names: Names) -> Figures:

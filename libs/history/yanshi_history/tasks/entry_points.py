@@ -6,6 +6,7 @@ from yanshi_contracts.ingest.long_tasks import (
     ChatReport,
     FileReportAsk,
     FilesImported,
+    FilesPreviewed,
     ImportAsk,
     ReportAsk,
 )
@@ -23,6 +24,14 @@ def import_upload(
     with uploaded(sys.stdin.buffer, content_type) as files:
         imported = importing.Importing(Archive(settings, account, progress), ask).run(files)
         return FilesImported(files=tuple(imported))
+
+
+def preview_upload(
+    settings: Settings, progress: Progress, account: str, ask: ImportAsk, content_type: str
+) -> FilesPreviewed:
+    with uploaded(sys.stdin.buffer, content_type) as files:
+        previews = importing.Importing(Archive(settings, account, progress), ask).preview(files)
+        return FilesPreviewed(files=tuple(previews))
 
 
 def report_upload(

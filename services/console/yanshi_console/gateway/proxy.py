@@ -16,8 +16,8 @@ from yanshi_runtime.http.auth import API, header, is_upload, read_body
 
 _PASSED_BACK = ("allow", "content-type", "content-disposition", "x-content-type-options")
 _LONG = re.compile(f"{API}/accounts/[^/]+/(uploads/|report$|distil/|blind-test|trials/)")
-# Undoing a large import takes minutes.
-_UNDOING = re.compile(f"{API}/accounts/[^/]+/chats/[^/]+/imports$")
+# Undoing, moving or correcting a large import takes minutes.
+_CHANGING_IMPORTS = re.compile(f"{API}/accounts/[^/]+/(imports|chats/[^/]+/(imports$|names/))")
 
 
 async def forward(
@@ -31,7 +31,7 @@ async def forward(
     body = await read_body(scope, receive)
     # The caller's own credentials, so that no path through here can borrow the console's.
     given = header(scope, b"authorization").strip()
-    patience = {"timeout_s": 900} if _UNDOING.match(scope["path"]) else {}
+    patience = {"timeout_s": 900} if _CHANGING_IMPORTS.match(scope["path"]) else {}
     answer = await upstreams.call(
         owner, scope["method"], url, body, authorization=given, **patience
     )

@@ -33,27 +33,35 @@ async def long_work(
         # An upload has all been read by then, so the answer can begin.
         first = await anext(steps)
     except (BadInput, Outage) as error:
-        return _ending(await _failed(request, error.phrase))
-
-    async def told(step: Step[T]) -> Response:
-        if step.error is not None:
-            return _ending(await _failed(request, step.error))
-        if step.result is not None:
-            return await outcome(request, show(step.result))
-        if step.stage is None:
-            return _line()
-        if step.stage == "gathering":
-            label = request.t("work.stage.gathering")
-            return _line(label=f"{label} {step.done:,.0f}" if step.done else label)
-        return _line(label=request.t(f"work.stage.{step.stage}", file=step.file), done=step.done)
+        return await failure(request, error.phrase)
 
     async def lines() -> AsyncIterator[bytes | memoryview]:
         async with aclosing(steps):
-            yield (await told(first)).body
+            yield (await line_for(request, first, show)).body
             async for step in steps:
-                yield (await told(step)).body
+                yield (await line_for(request, step, show)).body
 
-    return StreamingResponse(lines(), headers={"X-Accel-Buffering": "no"}, media_type=STEPS)
+    return streamed(lines())
+
+
+async def line_for(
+    request: PageRequest, step: Step[T], show: Callable[[T], Awaitable[Response]]
+) -> Response:
+    """Returns the line that tells the page of a step."""
+    if step.error is not None:
+        return await failure(request, step.error_phrase or step.error)
+    if step.result is not None:
+        return await outcome(request, show(step.result))
+    if step.stage is None:
+        return _line()
+    if step.stage == "gathering":
+        label = request.t("work.stage.gathering")
+        return _line(label=f"{label} {step.done:,.0f}" if step.done else label)
+    return _line(label=request.t(f"work.stage.{step.stage}", file=step.file), done=step.done)
+
+
+def streamed(lines: AsyncIterator[bytes | memoryview]) -> Response:
+    return StreamingResponse(lines, headers={"X-Accel-Buffering": "no"}, media_type=STEPS)
 
 
 async def outcome(request: PageRequest, work: Awaitable[Response]) -> Response:
@@ -61,9 +69,9 @@ async def outcome(request: PageRequest, work: Awaitable[Response]) -> Response:
     try:
         return _ending(await work)
     except (BadInput, Outage) as error:
-        return _ending(await _failed(request, error.phrase))
+        return await failure(request, error.phrase)
     except ValidationError as error:
-        return _ending(await _failed(request, faults_phrase(error.errors())))
+        return await failure(request, faults_phrase(error.errors()))
 
 
 def allowing(page: Response, name: str) -> Response:
@@ -77,8 +85,8 @@ def allowing(page: Response, name: str) -> Response:
     return page
 
 
-async def _failed(request: PageRequest, cause: Phrase | str) -> Response:
-    return await request.render("work/failed.html", cause=cause)
+async def failure(request: PageRequest, cause: Phrase | str) -> Response:
+    return _ending(await request.render("work/failed.html", cause=cause))
 
 
 def _ending(response: Response) -> Response:

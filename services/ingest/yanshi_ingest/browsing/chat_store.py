@@ -21,7 +21,7 @@ def chat_list(
 ) -> ChatList:
     """Returns a page of chats, the latest active first. `name` and `ids` narrow the list."""
     tx.expect_slow()
-    chats = _by_activity(tx, account, each_of(tx, sorted(set(ids))) if ids else _every(account))
+    chats = _by_activity(tx, account, each_of(tx, sorted(set(ids))) if ids else every_chat(account))
     if name:
         chats = _called(tx, groups, account, chats, name.casefold())
     shown = list(chats.items())[skip : skip + limit]
@@ -44,7 +44,7 @@ def chat_list(
     return ChatList(items=items, next=str(end) if end < len(chats) else None, total=len(chats))
 
 
-def _every(account: str) -> ColumnElement[str]:
+def every_chat(account: str) -> ColumnElement[str]:
     """Returns a column of the chats, by one seek for each, where DISTINCT would read all."""
     first = select(func.min(_m.chat).label("chat")).where(_m.account == account)
     walk = first.cte("walk", recursive=True)

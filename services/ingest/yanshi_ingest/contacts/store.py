@@ -82,3 +82,7 @@ def listing(tx: Tx, account: str, chat: str, word: str) -> Select[*tuple[Any, ..
         select(func.min(c.seq)).where(called, *where).group_by(c.id.concat(literal_column("''")))
     )
     return select(contacts).where(c.seq.in_(firsts))
+
+
+def name_if_unnamed(tx: Tx, account: str, contact: Contact) -> None:
+    tx.insert_new(contacts, [{"account": account, "chat": ITSELF, **vars(contact)}])

@@ -1,1 +1,1 @@
-"""History in bulk: imports, the names in them, and reading the archive back."""
+"""History in bulk: imports, moving and undoing them, and the names in them."""

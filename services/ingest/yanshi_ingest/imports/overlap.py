@@ -5,19 +5,20 @@ from typing import NamedTuple
 
 from yanshi_contracts.ingest.history import (
     MADE_UP_ID,
-    MAX_SHOWN_TEXT_CHARS,
     NOTICES,
     ONLY_A_NAME,
     ImportedLine,
     Speaker,
+    content_of,
 )
-from yanshi_contracts.ingest.messages import Kind, Origin
+from yanshi_contracts.ingest.messages import Origin
 
 DRIFT_S = 10
-"""The twin's own lines are dated by this machine's clock, and an export by WeChat's."""
+"""The twin's own lines are dated by this machine's clock, and an export by the app's."""
 
 
 class Stored(NamedTuple):
+    seq: int
     id: str
     sender: str
     origin: str
@@ -30,19 +31,21 @@ class Stored(NamedTuple):
 class Sorted(NamedTuple):
     new: Sequence[ImportedLine]
     erased: int
+    matched: Sequence[int]
+    """The `seq` of each stored message that accounts for a line."""
 
 
 def sort_out(
     lines: Sequence[ImportedLine], speakers: Sequence[Speaker], stored: Sequence[Stored]
 ) -> Sorted:
     if not stored:
-        return Sorted(lines, 0)
+        return Sorted(lines, 0, ())
     ids, stored_ids = {line[0] for line in lines}, {row.id for row in stored}
     erased = sum(row.is_erased for row in stored if row.id in ids)
     free: dict[tuple[int, str | None], list[Stored]] = {}
     for row in stored:
         if row.id not in ids:
-            content = None if row.is_erased else _content(row.kind, row.text)
+            content = None if row.is_erased else content_of(row.kind, row.text)
             for minute in _minutes(row):
                 free.setdefault((minute, content), []).append(row)
     new = [line for line in lines if line[0] not in stored_ids]
@@ -51,7 +54,22 @@ def sort_out(
     for exactly in (True, False):
         new = list(_unmatched(new, speakers, free, taken, exactly=exactly)) if free else new
     erased += sum(row.is_erased for row in stored if row.id in taken)
-    return Sorted(new, erased)
+    return Sorted(new, erased, [row.seq for row in stored if row.id in ids or row.id in taken])
+
+
+def sort_out_whoever_spoke(lines: Sequence[ImportedLine], stored: Sequence[Stored]) -> Sorted:
+    """Like `sort_out`, for messages of the same talk that may be under the wrong people."""
+    free: dict[tuple[int, str], list[int]] = {}
+    for row in stored:
+        free.setdefault((row.at // 60, content_of(row.kind, row.text)), []).append(row.seq)
+    new, matched = [], []
+    for line in lines:
+        _, _, at, kind, text, _, _ = line
+        if alike := free.get((at // 60, content_of(kind, text))):
+            matched.append(alike.pop())
+        else:
+            new.append(line)
+    return Sorted(new, 0, matched)
 
 
 def _unmatched(
@@ -64,7 +82,7 @@ def _unmatched(
 ) -> Iterator[ImportedLine]:
     for line in lines:
         id, place, at, kind, text, _, _ = line
-        speaker, alike = speakers[place], free.get((at // 60, _content(kind, text)), [])
+        speaker, alike = speakers[place], free.get((at // 60, content_of(kind, text)), [])
         if not exactly and speaker.id.startswith(ONLY_A_NAME):
             # It may be what an erased person said, and that must not come back under a name.
             alike = [*alike, *free.get((at // 60, None), ())]
@@ -103,10 +121,3 @@ def _is_the_twins(row: Stored) -> bool:
 def _minutes(row: Stored) -> set[int]:
     drift = DRIFT_S if _is_the_twins(row) else 0
     return {(row.at - drift) // 60, (row.at + drift) // 60}
-
-
-def _content(kind: str, text: str) -> str:
-    """Each exporter has its own placeholders, so all but text is known by its kind."""
-    if kind == Kind.TEXT:
-        return "".join(text[:MAX_SHOWN_TEXT_CHARS].split())
-    return "\0notice" if kind in NOTICES else f"\0{kind}"

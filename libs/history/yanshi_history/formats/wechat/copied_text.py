@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, pairwise
 
-from yanshi_contracts.common.words import phrase
 from yanshi_contracts.ingest.messages import Kind
-from yanshi_history.exports.records import CutOff, Export, LineNumber, Record, UnknownFormat
+from yanshi_history.exports.records import Export, LineNumber, Record, UnknownFormat, cut_off
 from yanshi_history.exports.source import MAX_RECORD_CHARS, too_long
 from yanshi_history.exports.times import WRITTEN, Times
 from yanshi_history.formats.wechat import bodies
@@ -75,11 +74,11 @@ def _records(lines: Iterable[str]) -> Iterator[tuple[int, str, str, str]]:
         if head is None and number > _MAX_TITLE_LINES:
             break
     if head is None:
-        raise UnknownFormat(phrase("history.formats.wechat.unknown_text"))
+        raise UnknownFormat("history.formats.no_known_start")
     if not _joined(body):
-        raise CutOff(head[0])
+        raise cut_off(head[0])
     if _is_half_a_head(body, bulleted):
-        raise CutOff(number)
+        raise cut_off(number)
     yield *head, _joined(body)
 
 

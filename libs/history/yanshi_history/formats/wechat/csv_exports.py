@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from operator import itemgetter
 from typing import Any
 
-from yanshi_contracts.common.words import phrase
 from yanshi_contracts.ingest.messages import Kind
 from yanshi_history.exports.records import Chat, Export, LineNumber, Record, UnknownFormat
 from yanshi_history.exports.source import Source, lines_of
@@ -45,9 +44,7 @@ def _columns(header: Header, needed: str, optional: str = "") -> Callable[[Row],
     """A column that is absent reads as the empty cell that `read` puts after each row."""
     places = {name: place for place, name in enumerate(header.names)}
     if missing := [name for name in needed.split() if plain(name) not in places]:
-        raise UnknownFormat(
-            phrase("history.formats.wechat.no_column", line=header.line, column=missing[0])
-        )
+        raise UnknownFormat("history.formats.no_column", line=header.line, column=missing[0])
     return itemgetter(*(places.get(plain(name), -1) for name in f"{needed} {optional}".split()))
 
 

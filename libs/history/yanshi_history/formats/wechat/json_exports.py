@@ -10,11 +10,11 @@ from yanshi_contracts.ingest.messages import Kind
 from yanshi_history.exports.records import (
     BadRow,
     Chat,
-    CutOff,
     Export,
     LineNumber,
     Record,
     UnknownFormat,
+    cut_off,
 )
 from yanshi_history.exports.source import Source, lines_of
 from yanshi_history.exports.times import Times
@@ -49,7 +49,7 @@ def read_document(source: Source, export: Export, times: Times) -> Iterator[Reco
         for value in _messages(walk, reader):
             yield from export.row(walk, reader.record, value)
     if not reader.is_recognised:
-        raise UnknownFormat(phrase("history.formats.wechat.unknown_json"))
+        raise UnknownFormat("history.formats.other_json")
 
 
 def read_lines(source: Source, export: Export, times: Times) -> Iterator[Record]:
@@ -62,8 +62,8 @@ def read_lines(source: Source, export: Export, times: Times) -> Iterator[Record]
                 value = DECODER.decode(stripped)
             except (ValueError, RecursionError):
                 if not text.endswith(("\n", "}")):
-                    raise CutOff(line) from None
-                export.skip(line, "it is not JSON")
+                    raise cut_off(line) from None
+                export.skip(line, phrase("history.formats.not_json"))
                 continue
             yield from export.row(LineNumber(line), reader.record, value)
 
@@ -81,7 +81,7 @@ def _messages(walk: JsonStream, reader: "_Reader") -> Iterator[Any]:
                 walk.skip()
     if walk.peek():
         walk.skip()
-        raise UnknownFormat(phrase("history.formats.wechat.second_document", line=walk.line))
+        raise UnknownFormat("history.formats.second_json", line=walk.line)
 
 
 class _Headers:
@@ -147,7 +147,7 @@ class _Reader:
 
     def record(self, value: object) -> Record | None:
         if not isinstance(value, dict):
-            raise BadRow("it is not a message")
+            raise BadRow("history.formats.not_a_message")
         if value.get("_type") == "header":
             self.note(value.get("meta"))
             return None
@@ -163,7 +163,7 @@ class _Reader:
         elif "sender" in value and "timestamp" in value:
             read = self._chatlab
         else:
-            raise BadRow("it lacks a sender or a time")
+            raise BadRow("history.formats.lacks_fields")
         self.is_recognised = True
         return read(value)
 
@@ -216,7 +216,7 @@ class _Reader:
 
     def _qq(self, message: Fields) -> Record:
         if not (info := self._headers.qq_chat):
-            raise UnknownFormat(phrase("history.formats.wechat.no_chat_info"))
+            raise UnknownFormat("history.formats.no_chat_info")
         if not self._export.chats:
             self._export.chats[""] = qq.chat(info)
             self._export.marks_own = bool(info.get("selfUin") or info.get("selfUid"))
@@ -228,7 +228,7 @@ class _Reader:
         kind = bodies.numbered(number(get("type")), number(get("subType") or 0))
         mine, name = flag(get("isSelf"), kind), words(get("senderName"))
         if not chat:
-            raise BadRow("it has no talker")
+            raise BadRow("history.formats.no_talker")
         if chat not in self._export.chats:
             self._export.chats[chat] = Chat(chat, words(get("talkerName")))
         if mine and sender and not name and is_group(chat) and self._is_cut_text(sender):

@@ -1,15 +1,18 @@
 """The routes of the distil page."""
 
+from functools import partial
+
 from fastapi import APIRouter
 from fastapi.responses import Response
 
 from yanshi_console.pages.imports.choices import recent_chats
 from yanshi_console.pages.personas import choosing
 from yanshi_console.pages.personas.fields import as_text, differences, from_form
+from yanshi_console.pages.work.lasting import Lasting, one_step
 from yanshi_console.site.client import parsed, path
 from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.page_request import PageRequest
-from yanshi_console.site.working import long_work, outcome
+from yanshi_console.site.working import outcome
 from yanshi_contracts.judge.personas import Character
 from yanshi_contracts.judge.trials import ModelsInUse
 from yanshi_contracts.memory.distilling import (
@@ -21,18 +24,21 @@ from yanshi_contracts.memory.distilling import (
 )
 
 router = APIRouter()
+_WORK = "distil"
 
 
 @router.get("/distil")
-async def show(request: SignedInRequest) -> Response:
-    return await request.render("distil/page.html", chats=recent_chats(request))
+async def show(request: SignedInRequest, lasting: Lasting) -> Response:
+    return await request.render(
+        "distil/page.html", chats=recent_chats(request), has_work=lasting.has(request, _WORK)
+    )
 
 
 @router.post("/distil")
-async def measure(request: FormRequest) -> Response:
+async def measure(request: FormRequest, lasting: Lasting) -> Response:
     name, chat = request.text("name"), request.text("chat")
 
-    async def tell(ground: Groundwork) -> Response:
+    async def tell(request: PageRequest, ground: Groundwork) -> Response:
         from yanshi_history.persona import drafting, interview
 
         if ground.draft is None:
@@ -48,41 +54,47 @@ async def measure(request: FormRequest) -> Response:
         )
 
     ask = {"name": name, "chats": [chat] if chat else []}
-    return await long_work(request, request.at("distil", "groundwork"), ask, Groundwork, tell)
+    steps = request.api.steps(request.at("distil", "groundwork"), ask, Groundwork)
+    return await lasting.start(request, _WORK, steps, tell)
 
 
 @router.post("/distil/character")
-async def characterise(request: FormRequest) -> Response:
+async def characterise(request: FormRequest, lasting: Lasting) -> Response:
     """The form carries back the very lines that the owner was shown."""
 
-    async def work() -> Response:
+    async def distil() -> Distilled:
         draft = Character.model_validate_json(request.text("draft"))
         if not request.text("material"):
-            return await _show_draft(request, Distilled(draft=draft))
-        material = Material.model_validate_json(request.text("material"))
-        ask = CharacterAsk(draft=draft, material=material)
-        answer = await request.api.call("POST", request.at("distil", "character"), ask)
-        return await _show_draft(request, parsed(answer, Distilled), was_sent=True)
+            return Distilled(draft=draft)
+        ask = CharacterAsk(
+            draft=draft, material=Material.model_validate_json(request.text("material"))
+        )
+        return parsed(
+            await request.api.call("POST", request.at("distil", "character"), ask), Distilled
+        )
 
-    return await outcome(request, work())
+    show = partial(_show_draft, request.text("name"), was_sent=bool(request.text("material")))
+    return await lasting.start(request, _WORK, one_step(distil), show)
 
 
 @router.post("/distil/interview")
-async def interview(request: FormRequest) -> Response:
-    async def work() -> Response:
+async def interview(request: FormRequest, lasting: Lasting) -> Response:
+    async def distil() -> Distilled:
         given = {key: request.text(key) for key in ("called", "nature", "never")}
         answers = Interview(**given, replies=list(map(str, request.form.getlist("reply"))))
-        answer = await request.api.call("POST", "/distil/interview", answers)
-        return await _show_draft(request, parsed(answer, Distilled))
+        return parsed(await request.api.call("POST", "/distil/interview", answers), Distilled)
 
-    return await outcome(request, work())
+    return await lasting.start(
+        request, _WORK, one_step(distil), partial(_show_draft, request.text("name"))
+    )
 
 
 @router.post("/distil/accept")
-async def accept(request: FormRequest) -> Response:
+async def accept(request: FormRequest, lasting: Lasting) -> Response:
     async def work() -> Response:
         address = path("personas", request.text("name"))
         await request.api.call("PUT", address, from_form(request))
+        lasting.drop(request, _WORK)
         is_first = request.text("is_first")
         return request.done("distil.accepted", to=request.url("/start" if is_first else address))
 
@@ -90,11 +102,10 @@ async def accept(request: FormRequest) -> Response:
 
 
 async def _show_draft(
-    request: PageRequest, distilled: Distilled, *, was_sent: bool = False
+    name: str, request: PageRequest, distilled: Distilled, *, was_sent: bool = False
 ) -> Response:
     from yanshi_history.persona.drafting import keeping
 
-    name = request.text("name")
     earlier = await choosing.stored(request, name)
     draft = keeping(distilled.draft, earlier) if earlier else distilled.draft
     return await request.render(

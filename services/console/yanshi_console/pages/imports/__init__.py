@@ -1,1 +1,1 @@
-"""Import: by upload or paste, and then the names in a group's text export."""
+"""Import: a preview of uploaded or pasted history, and each import and link afterwards."""

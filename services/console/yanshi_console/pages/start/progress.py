@@ -8,7 +8,7 @@ from yanshi_console.pages.imports.choices import live_chats
 from yanshi_console.pages.personas import choosing
 from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.parts import Down, gathered
-from yanshi_contracts.ingest.history import HistoryHeld
+from yanshi_contracts.ingest.imports import HistoryHeld
 from yanshi_contracts.judge.chats import Mode
 from yanshi_contracts.judge.listings import SetChat
 from yanshi_contracts.judge.trials import ModelsInUse, Provider, SettingsFile
