@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
-from yanshi_console.gateway.supervisor import FILE_VARIABLE, PORT_VARIABLE
+from yanshi_console.gateway.supervisor import FILE_VARIABLE, PORT_VARIABLE, PresetChoice
 from yanshi_contracts.common.words import Phrase
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.service.tasks import cancel_all
@@ -62,7 +62,10 @@ class Reloader:
         with contextlib.closing(writer), contextlib.suppress(OSError, EOFError):
             given = await asyncio.wait_for(reader.readexactly(len(token)), _TIMEOUT_S)
             if hmac.compare_digest(given, token):
+                preset = (await asyncio.wait_for(reader.readline(), _TIMEOUT_S)).strip()
                 try:
+                    if preset:
+                        await self._write(PresetChoice.model_validate_json(preset))
                     answer: dict[str, object] = {
                         "restarting": self._apply_changes(),
                         "problem": None,
@@ -71,6 +74,12 @@ class Reloader:
                     answer = {"restarting": False, "problem": error.phrase}
                 writer.write(to_json(answer))
                 await reader.read(1)
+
+    async def _write(self, choice: PresetChoice) -> None:
+        from yanshi_cli.setup.presets import write_preset
+
+        await write_preset(self._config, choice)
+        log.info("settings.preset_written", kind=choice.kind, preset=choice.name)
 
     def _apply_changes(self) -> bool:
         fresh = self._load()

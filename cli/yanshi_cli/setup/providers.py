@@ -17,6 +17,7 @@ from yanshi_cli.evaluation.check_scoring import quick_report
 from yanshi_cli.evaluation.trials import Trials
 from yanshi_cli.setup import optional_models
 from yanshi_cli.writing import keep_copy
+from yanshi_contracts.common.words import Phrase, phrase, verbatim
 from yanshi_history.persona.trial import greeting
 from yanshi_runtime.errors import SetupError, describe
 from yanshi_runtime.http.proxies import describe_route, proxy_for
@@ -60,15 +61,33 @@ def set_up(
     if not key.isascii():
         raise SetupError("cli.setup.bad_key")
     if test:
-        tables = asyncio.run(_with_working_switches(preset, tables["default"]))
-        asyncio.run(_try(Settings.model_validate({"models": tables})))
+        try:
+            tables = asyncio.run(tried_tables(preset, tables["default"]))
+        except ModelFailed as error:
+            raise SetupError(
+                "cli.setup.model_failed", role=error.role, cause=error.phrase
+            ) from None
     chosen = optional_models.choose(preset, current, optional or {})
     if test:
         tables |= asyncio.run(optional_models.working(tables["default"], chosen))
     else:
         tables |= {role: {"model": name} for role, name in chosen.items()}
-    _write(config, tables)
+    write_models(config, tables)
     print(f"Wrote {config}. Next: start or restart `yanshi up`, then try `yanshi chat`.")
+
+
+class ModelFailed(SetupError):
+    def __init__(self, role: str, cause: Phrase, route: str = "") -> None:
+        super().__init__(phrase("cli.setup.called", cause=cause, route=route) if route else cause)
+        self.role = role
+        self.cause = cause
+
+
+async def tried_tables(preset: dict[str, Any], default: dict[str, Any]) -> Tables:
+    """Returns the tables on which the model answered the real prompts, or raises `ModelFailed`."""
+    tables = await _with_working_switches(preset, default)
+    await _try(Settings.model_validate({"models": tables}))
+    return tables
 
 
 async def _with_working_switches(preset: dict[str, Any], default: dict[str, Any]) -> Tables:
@@ -84,17 +103,13 @@ async def _with_working_switches(preset: dict[str, Any], default: dict[str, Any]
         switch, check = await find_switch(settings, tried, providers.switches_to_try(preset, tried))
         if check.failure:
             route = describe_route(proxy_for(default["base_url"]))
-            raise _failed(tried, f"{check.failure}, called {route}")
+            raise ModelFailed(tried, check.failure_phrase or verbatim(check.failure), route)
         if check.tools in TOOL_TROUBLES:
             print(TOOL_TROUBLES[check.tools])
         if check.thinks and tried == "reply":
             print("No known switch turns this model's thinking off, so replies will take longer.")
         tables |= {role: {"extra_body": switch} for role in roles if switch}
     return tables
-
-
-def _failed(role: str, failure: str) -> SetupError:
-    return SetupError("cli.setup.model_failed", role=role, cause=failure)
 
 
 async def _try(settings: Settings) -> None:
@@ -105,12 +120,12 @@ async def _try(settings: Settings) -> None:
         on_the_check = await quick_report(trials) if is_working else ""
     for role, failure in (("reply", composed.failure), ("judge", judged.failure)):
         if failure:
-            raise _failed(role, failure)
+            raise ModelFailed(role, failure if isinstance(failure, Phrase) else verbatim(failure))
     print(f"The judge gave a verdict, and the reply took {composed.calls[-1].took_ms} ms.")
     print(on_the_check)
 
 
-def _write(config: Path, tables: dict[str, Any]) -> None:
+def write_models(config: Path, tables: dict[str, Any]) -> None:
     """Writes the model tables. The rest of the file stays as it is, comments too."""
     source = config if config.exists() else files("yanshi_cli") / "yanshi.template.toml"
     document = tomlkit.parse(read_text(source))

@@ -4,13 +4,16 @@ import asyncio
 import html
 import re
 import tomllib
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import pytest_asyncio
 import segno
 
+from yanshi_runtime.media import silk
 from yanshi_testkit.data import conversations
 from yanshi_testkit.data.conversations import MARKUP, MEMORY, SHADOWED, say
+from yanshi_testkit.fakes import gewe
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP, callback
 from yanshi_testkit.models.scripted import verdict
 from yanshi_testkit.running.console import form_in, signed_in, text_of
@@ -172,6 +175,43 @@ async def test_a_modes_tab_lists_the_chats_that_follow_the_default(product, cons
     assert in_order(await console.read(f"/chats?name=传输&ticked={SHADOWED}"), "other pages 菲菲")
 
 
+async def test_media_has_a_player_or_says_why_it_is_missing(product, console):
+    chat, sound = "wxid_voice", silk.wav(bytes(3200))
+    await say(product, gewe.image("unfetched", chat=chat))
+    await product.go_live(chat, mode="listen")
+    product.gewe.files["said"] = sound
+    await say(product, gewe.voice("said", chat=chat))
+
+    async def players():
+        page = await console.http.get(f"/chats/main/{chat}")
+        assert "[图片] Not stored: the chat was off" in text_of(page)
+        return re.findall(r'<audio [^>]*src="([^"]*)"', page.text)
+
+    [address] = await eventually(players)
+    part = await console.http.get(address, headers={"Range": "bytes=0-3"})
+    assert (part.status_code, part.content) == (206, b"RIFF")
+    assert part.headers["content-type"] == "audio/wav"
+    assert ".wav" in part.headers["content-disposition"]
+
+
+async def test_a_schedule_says_whether_and_when_it_will_go(product, console):
+    await product.go_live("wxid_busy")
+    await say(product, callback("我来", chat="wxid_busy", from_me=True))
+    soon = {"at": (datetime.now(UTC) + timedelta(seconds=1)).isoformat(), "say": "该喝水了"}
+    await product.api.post(f"{MAIN}/chats/wxid_busy/schedules", json=soon)
+
+    async def is_held():
+        return in_order(
+            await console.read("/schedules"), "Due, and waiting", "stepped back", "late"
+        )
+
+    await eventually(is_held)
+    plan = {"cron": "0 9 * * 1,3", "say": "给我自己的"}
+    await product.api.post("/accounts/sandbox/chats/web/schedules", json=plan)
+    own = await console.read("/schedules?account=sandbox")
+    assert "Every Monday, Wednesday at 09:00" in own and "nothing will be sent" not in own
+
+
 async def test_talk_sets_itself_up_and_serves_as_the_owners_chat(product, console):
     async def talk(text, page="/talk", persona="laoyou"):
         await console.submit(page, "/talk", text=text, persona=persona)
@@ -190,6 +230,13 @@ async def test_talk_sets_itself_up_and_serves_as_the_owners_chat(product, consol
 
     coach = await talk("我想早睡", "/talk?with=coach", "jiaolian")
     assert in_order(coach, "我想早睡", "Coach", "？") and "在吗" not in coach
+
+    page = "/coach/sandbox/coach"
+    assert "it will not ask for now" in await console.read(page)
+    for mood in ("2", "4"):
+        await console.submit(page, page, day="2026-01-02", mood=mood, today_done="早睡了")
+    [review] = await product.items("/accounts/sandbox/chats/coach/reviews")
+    assert (review["day"], review["mood"], review["today_done"]) == ("2026-01-02", 4, "早睡了")
 
 
 async def test_an_introduction_is_said_and_leads_to_its_run(product, console):

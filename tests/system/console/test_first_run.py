@@ -1,14 +1,17 @@
 """The first run and the persona's pages, in real Chromium."""
 
 import re
+from contextlib import AsyncExitStack
 from pathlib import Path
 
+import psutil
 import pytest
 from playwright.async_api import expect
 
 from bench.twin import made_up
 from yanshi_runtime.http.ports import free_port
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP, FakeGewe, callback
+from yanshi_testkit.fakes.wechatpadpro import FakePadPro, frame
 from yanshi_testkit.models.scripted import ScriptedModel, verdict
 from yanshi_testkit.running.browser import browsing, check_page
 from yanshi_testkit.running.product import Product, running
@@ -56,9 +59,9 @@ async def test_from_an_empty_folder_to_a_live_reply(tmp_path):
                 await eventually(lambda: re.search(r"http\S+code=\S+", product.log())[0])
             )
             await expect(page).to_have_url(re.compile("/start$"))
+            await page.get_by_label("Provider").select_option("other")
             await press(page, "Test it")
             await sees(page, "The settings name no model yet")
-            await page.get_by_label("Provider").select_option("other")
             await copy_lines(
                 url=("https://YOUR-ADDRESS/v1", model.base_url),
                 key=("YOUR-KEY", model.api_key),
@@ -72,9 +75,11 @@ async def test_from_an_empty_folder_to_a_live_reply(tmp_path):
 
             await sees(page, "accounts do get banned")
             public = str(free_port())
+            await page.locator("summary:visible", has_text="Or edit the settings file").last.click()
             await copy_lines(
                 url=("http://api.geweapi.com/gewe/v2/api", gewe.base_url),
                 token=('"YOUR-TOKEN"', f'"{gewe.token}"\npacing = "off"'),
+                region=("YOUR-PROVINCE-CODE", "330000"),
                 public=("https://YOUR-PUBLIC-ADDRESS", f"http://127.0.0.1:{public}"),
                 port=("= 8521", f"= {public}"),
             )
@@ -89,6 +94,7 @@ async def test_from_an_empty_folder_to_a_live_reply(tmp_path):
             await press(page, "Log out and scan again")
             await expect(page.get_by_alt_text("The QR code to log in")).to_be_visible()
             await sees(page, "Logged in.")
+            await sees(page, "No message has come since the login")
 
             async def hear(text):
                 payload = callback(text, chat=GROUP, sender=FRIEND, name="豆豆", mention=True)
@@ -96,6 +102,8 @@ async def test_from_an_empty_folder_to_a_live_reply(tmp_path):
                 (await product.http.post(gewe.callback_url, json=payload)).raise_for_status()
 
             await hear("有人吗")
+            await sees(page, "Messages arrive.")
+            await press(page, "Next step")
             await press(page, "Import history")
             await page.get_by_label("Exported files").set_input_files(
                 CASES / "wechat_own_group.zip"
@@ -123,6 +131,7 @@ async def test_from_an_empty_folder_to_a_live_reply(tmp_path):
             await check_page(page)
             await press(page, "Accept it as me")
 
+            await page.goto("/start?step=chats")
             await sees(page, "In shadow mode it judges")
             await page.locator(f'[name=chat][value="{GROUP}"]').check()
             await press(page, "Start in shadow mode")
@@ -139,6 +148,54 @@ async def test_from_an_empty_folder_to_a_live_reply(tmp_path):
             await hear("照片呢")
             await eventually(lambda: "哈哈我看看" in "".join(gewe.texts(GROUP)), 40)
             assert model.api_key not in product.log() + await page.content()
+
+
+async def test_a_twin_drafts_in_shadow_mode_with_nothing_but_the_browser(tmp_path):
+    """The fakes listen at the addresses of the two presets, which are on this machine."""
+    model, padpro = ScriptedModel(mine=one_model_for_all), FakePadPro()
+    model.port, padpro.port = 8080, 8059
+    if any(
+        each.laddr.port in (8080, 8059)
+        for each in psutil.net_connections()
+        if each.status == "LISTEN"
+    ):
+        pytest.skip("Another program has a preset's port.")
+    async with AsyncExitStack() as stack:
+        for fake in (model, padpro):
+            await stack.enter_async_context(fake)
+        product = Product(tmp_path, await stack.enter_async_context(FakeGewe()), model)
+        product.config.unlink()
+        await stack.enter_async_context(product)
+        page = await stack.enter_async_context(browsing(product, sign_in=False))
+        await page.goto(await eventually(lambda: re.search(r"http\S+code=\S+", product.log())[0]))
+
+        await page.get_by_label("Provider").select_option("llamacpp")
+        await page.locator("[name=model]:visible").fill("misspelt")
+        await press(page, "Test and save")
+        await sees(page, "nothing was saved")
+        assert "misspelt" not in product.config.read_text(encoding="utf-8")
+        await page.locator("[name=model]:visible").fill("mine")
+        await press(page, "Test and save")
+        await sees(page, "It works.")
+        await press(page, "Next step")
+
+        await page.get_by_label("Channel").select_option("wechatpadpro")
+        await page.get_by_label("Admin key").fill(padpro.admin_key)
+        await press(page, "Add this account")
+        await press(page, "Show the QR code")
+        await sees(page, "No message has come since the login")
+        await eventually(lambda: padpro.sockets)
+        padpro.push(frame("在吗"))
+        await sees(page, "Messages arrive.")
+        await page.goto("/start?step=chats")
+        await page.locator(f'[name=chat][value="{FRIEND}"]').check()
+        await press(page, "Start in shadow mode")
+        await sees(page, "Your twin is ready")
+
+        padpro.push(frame("周末去哪"))
+        await page.goto(f"/chats/main/{FRIEND}")
+        await sees(page, "A shadow draft")
+        assert padpro.sent == [] and padpro.admin_key not in product.log()
 
 
 async def test_the_report_the_blind_test_and_a_replay(tmp_path):

@@ -36,12 +36,19 @@ async def test_the_checklist_follows_the_api_to_a_chat_in_shadow_mode(product, c
     async def done():
         page = (await console.http.get("/start")).text
         assert product.model.api_key not in page and product.gewe.token not in page
-        return re.findall(r'<li class="is-done" id="(\w+)"', page)
+        return re.findall(r'is-done" id="(\w+)-mark"', page)
 
-    assert await done() == ["model", "wechat"]
-    assert "It works" in ending(await console.submit("/start", "/start/model"))["html"]
-    refused = await console.submit("/start", "/start/chats", persona="laoyou")
-    assert "Tick at least one chat" in text_of(refused)
+    async def test_the_model():
+        return ending(await console.submit("/start", "/start/model"))["html"]
+
+    assert await done() == [], "settings alone prove nothing"
+    assert "It works" in await test_the_model() and await done() == ["model"]
+    product.model.answers["judge"] = "不是 JSON"
+    assert "failed its test" in await test_the_model() and await done() == []
+    product.model.reset()
+    await test_the_model()
+    refused = await console.submit("/start", "/start/chats", persona="huobao")
+    assert "Tick at least one chat" in text_of(refused) and '"huobao" selected' in refused.text
 
     await product.hook(callback("在吗"))
     await product.settled()
@@ -49,7 +56,16 @@ async def test_the_checklist_follows_the_api_to_a_chat_in_shadow_mode(product, c
     chat = await product.get(f"/accounts/main/chats/{FRIEND}")
     assert (chat["mode"], chat["persona"]) == ("shadow", "laoyou")
     assert "Your twin is ready" in text_of(shadowed)
-    assert await done() == ["model", "wechat", "chats"]
+    assert await done() == ["model", "account", "chats"]
+
+
+async def test_no_key_is_taken_from_a_visitor_behind_a_proxy(product, console):
+    action, before = "/start/presets/account/wechatpadpro", product.config.read_bytes()
+    form = await console.open("/start", action)
+    console.http.headers["X-Forwarded-For"] = "127.0.0.1"
+    assert action not in (await console.http.get("/start")).text
+    assert "only on the machine" in ending(await console.send(form, admin_key="键"))["html"]
+    assert product.config.read_bytes() == before
 
 
 async def test_a_persona_is_edited_compared_and_rolled_back_and_its_text_stays_text(

@@ -17,7 +17,7 @@ public_port = 8521
 endpoint = "gewe"
 base_url = "http://api.geweapi.com/gewe/v2/api"
 token = "YOUR-TOKEN"
-region_id = "330000"
+region_id = "YOUR-PROVINCE-CODE"
 """
 
 

@@ -3,7 +3,7 @@
 from typing import Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, field_validator
+from pydantic import AwareDatetime, Field, field_validator
 
 from yanshi_contracts.common.base import Body, Contract, Id
 from yanshi_contracts.common.faults import Invalid
@@ -90,6 +90,13 @@ class Replayed(Contract):
 class ModelsInUse(Contract):
     roles: dict[str, str] = Field(default={})
     """The model's name for each role that has one."""
+    checked_at: AwareDatetime | None = None
+    """When the reply and judge models passed their check. Null if they changed or failed since."""
+
+
+class RoleChecksAsk(Body):
+    prompts_worked: bool = False
+    """The real judge and reply prompts were answered just now."""
 
 
 class RoleCheck(Contract):
@@ -126,11 +133,15 @@ class Provider(Contract):
     note: str
     lines: str
     """For the settings file, with blanks to fill in."""
+    fixes_address: bool = False
+    """The first run can write it, given a model's name and perhaps a key."""
+    needs_key: bool = True
 
 
 class SettingsFile(Contract):
     path: str | None
     """Null where `yanshi up` does not run the services, which then cannot reload it."""
+    has_public_url: bool = False
 
 
 class Reload(Contract):

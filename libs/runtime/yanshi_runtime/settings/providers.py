@@ -94,6 +94,12 @@ def with_blanks() -> tuple[Provider, ...]:
         return as_lines(tables_for(preset, base_url, "YOUR-KEY", "YOUR-MODEL")) + commented
 
     return tuple(
-        Provider(name=name, note=preset.get("note", ""), lines=lines(preset))
+        Provider(
+            name=name,
+            note=preset.get("note", ""),
+            lines=lines(preset),
+            fixes_address="base_url" in preset,
+            needs_key=preset.get("needs_key", True),
+        )
         for name, preset in presets().items()
     )

@@ -7,12 +7,13 @@ from fastapi import APIRouter
 from yanshi_console.api.replay import Trials
 from yanshi_console.gateway import supervisor
 from yanshi_console.gateway.upstreams import Upstreams
-from yanshi_contracts.common.base import Contract, Page, Service
+from yanshi_contracts.common.base import Page, Service
 from yanshi_contracts.judge.trials import (
     ModelCheck,
     Provider,
     Reload,
     RoleChecks,
+    RoleChecksAsk,
     SettingsFile,
     Trial,
 )
@@ -29,9 +30,8 @@ def add_routes(router: APIRouter, settings: Settings, upstreams: Upstreams) -> N
 
         trials, trial = Trials(upstreams, SANDBOX), Trial(snapshot=greeting())
         judged, said = await asyncio.gather(trials.verdict(trial), trials.reply(trial))
-        roles = await upstreams.ask(
-            Service.RESPONDER, "/models/roles/check", Contract(), RoleChecks
-        )
+        ask = RoleChecksAsk(prompts_worked=bool(judged.verdict and not said.failure))
+        roles = await upstreams.ask(Service.RESPONDER, "/models/roles/check", ask, RoleChecks)
         return ModelCheck(
             roles=roles.items,
             judge_failure="" if judged.verdict else judged.reason,
@@ -50,7 +50,9 @@ def add_routes(router: APIRouter, settings: Settings, upstreams: Upstreams) -> N
     @router.get("/settings")
     async def get_settings_file() -> SettingsFile:
         """Where the settings are. What they hold is never shown."""
-        return SettingsFile(path=supervisor.settings_file())
+        return SettingsFile(
+            path=supervisor.settings_file(), has_public_url=bool(settings.public_url)
+        )
 
     @router.post("/settings/reload")
     async def reload_settings() -> Reload:

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from starlette.requests import Request
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_ADDED_BY_PROXIES = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -30,6 +31,15 @@ def is_known_host(host_header: str, others: Iterable[str]) -> bool:
     except ValueError:
         return False
     return name in _LOOPBACK or any(name == each.lower() for each in others)
+
+
+def is_from_this_machine(request: Request) -> bool:
+    """Says whether the browser runs here. A proxy on this machine may stand for anyone."""
+    peer = request.client.host if request.client else ""
+    is_proxied = any(name in request.headers for name in _ADDED_BY_PROXIES)
+    return (
+        peer in _LOOPBACK and is_known_host(request.headers.get("host", ""), ()) and not is_proxied
+    )
 
 
 def is_from_another_site(request: Request) -> bool:
@@ -71,10 +81,3 @@ class Throttle:
         if len(self._failures) < self._TRIES:
             return 0
         return max(0, int((self._failures[0] + self._WITHIN - now).total_seconds() + 1))
-
-
-def is_from_this_machine(request: Request) -> bool:
-    """Whether the browser is on loopback, with no proxy in between."""
-    is_relayed = "x-forwarded-for" in request.headers or "forwarded" in request.headers
-    is_local = request.client is not None and request.client.host in _LOOPBACK
-    return is_local and request.url.hostname in _LOOPBACK and not is_relayed

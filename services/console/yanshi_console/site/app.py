@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+from functools import partial
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
 from starlette.datastructures import MutableHeaders
@@ -11,6 +12,7 @@ from yanshi_console import pages
 from yanshi_console.auth import guard
 from yanshi_console.auth.sessions import Sessions
 from yanshi_console.auth.signed_tokens import SignedTokens
+from yanshi_console.gateway.supervisor import ask_to_reload
 from yanshi_console.pages.sign_in.routes import open_router
 from yanshi_console.site import preferences
 from yanshi_console.site.assets import STATIC, asset
@@ -40,7 +42,12 @@ def create_site(settings: Settings, api_app: ASGIApp, clock: Clock) -> ASGIApp:
     api, tokens = Api(api_app, token), SignedTokens(token)
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.state.access = Access(
-        settings.console_hosts, tokens, Sessions(tokens, api, clock), api, clock
+        settings.console_hosts,
+        tokens,
+        Sessions(tokens, api, clock),
+        api,
+        clock,
+        partial(ask_to_reload, token),
     )
     explained = Depends(explain_failures, scope="function")
     app.add_api_route(STATIC + "{file:path}", asset)

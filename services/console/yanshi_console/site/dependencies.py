@@ -1,6 +1,6 @@
 """What a route asks FastAPI for: a request that has passed the host, session and CSRF checks."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from typing import Annotated
 from urllib.parse import urlencode
@@ -10,6 +10,7 @@ from fastapi import Depends, HTTPException, Request
 from yanshi_console.auth import guard
 from yanshi_console.auth.sessions import Sessions
 from yanshi_console.auth.signed_tokens import SIGN_IN, SignedTokens, is_same_secret
+from yanshi_console.gateway.supervisor import PresetChoice
 from yanshi_console.site.client import Api
 from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.sent_forms import AlreadySent, SentForms
@@ -32,6 +33,8 @@ class Access:
     sessions: Sessions
     api: Api
     clock: Clock
+    write_preset: Callable[[PresetChoice], Awaitable[bool]]
+    """The one write that no API call makes. It returns whether the services are restarting."""
     sent_forms: SentForms = field(default_factory=SentForms)
     throttle: guard.Throttle = field(default_factory=guard.Throttle)
 

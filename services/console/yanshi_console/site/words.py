@@ -15,8 +15,8 @@ def code_of(key: str) -> str | None:
 
 
 def keys_under(table: str) -> list[str]:
-    """Returns the keys in a table of `shared/words.toml`."""
-    prefix = f"console.pages.shared.{table}."
+    """Returns the keys in a table of a `words.toml`, such as `shared.guard`."""
+    prefix = f"console.pages.{table}."
     codes = words.texts_of("console")
     return [code.removeprefix(prefix) for code in codes if code.startswith(prefix)]
 

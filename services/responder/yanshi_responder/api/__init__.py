@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from yanshi_responder.api import coach, tools, trials, turns
+from yanshi_responder.api import coach, models, tools, trials, turns
 from yanshi_responder.tools.toolbox import Toolbox
 from yanshi_responder.tools.writes.store import ActionStore
 from yanshi_runtime.service.context import ServiceContext
@@ -15,4 +15,5 @@ def routes(context: ServiceContext, actions: ActionStore, toolbox: Toolbox) -> A
     tools.add_routes(router, settings, database, actions, toolbox)
     coach.add_routes(router, settings, database, context.clock)
     trials.add_routes(router, settings, context.clock)
+    models.add_routes(router, settings, database, context.clock)
     return router

@@ -3,14 +3,13 @@
 from fastapi import APIRouter, Response
 
 from yanshi_contracts.common.model_calls import usage_of
-from yanshi_contracts.judge.trials import ModelsInUse, RoleChecks, Trial, TriedReply
+from yanshi_contracts.judge.trials import Trial, TriedReply
 from yanshi_contracts.memory.distilling import BlindOffers, BlindTestAsk, BlindTested
 from yanshi_responder.replies.composer import Composer
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.http.routing import NO_CHANGE
 from yanshi_runtime.models.client import dry_run_client
 from yanshi_runtime.processes.streamed_task import StreamedTask, steps_of
-from yanshi_runtime.settings.models import ROLES
 from yanshi_runtime.settings.root import Settings
 
 A = "/accounts/{account}"
@@ -18,19 +17,6 @@ A = "/accounts/{account}"
 
 def add_routes(router: APIRouter, settings: Settings, clock: Clock) -> None:
     work = StreamedTask(settings)
-
-    @router.get("/models")
-    async def get_models() -> ModelsInUse:
-        """The models in use. Their addresses and keys are never shown."""
-        resolved = {role: settings.models.resolve(role) for role in ROLES}
-        return ModelsInUse(roles={r: m.model for r, m in resolved.items() if m and m.model})
-
-    @router.post("/models/roles/check", openapi_extra=NO_CHANGE)
-    async def check_each_role() -> RoleChecks:
-        """Try each role's model: its answer, its thinking switch, and a tool call."""
-        from yanshi_runtime.models.probe import check_roles
-
-        return RoleChecks(items=tuple(await check_roles(settings)))
 
     @router.post(f"{A}/trials/reply", openapi_extra=NO_CHANGE)
     async def try_reply(account: str, trial: Trial) -> TriedReply:

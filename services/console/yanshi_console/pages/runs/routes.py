@@ -39,7 +39,7 @@ async def show_list(request: SignedInRequest) -> Response:
         runs=runs,
         names=request.names([filters["chat"], *chats]),
         verdicts=[each.value for each in Verdict],
-        guards=keys_under("guard"),
+        guards=keys_under("shared.guard"),
         outcomes=_OUTCOMES,
     )
 

@@ -1,1 +1,1 @@
-"""First run: a checklist from nothing to a twin in `shadow` mode. No page sets a secret."""
+"""First run: a checklist from nothing to a twin in `shadow` mode."""

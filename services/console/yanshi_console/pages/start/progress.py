@@ -1,11 +1,13 @@
 """How far the first run has come. Nothing is remembered: each step is read from the API."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
-from yanshi_console.pages.imports.choices import live_chats
 from yanshi_console.pages.personas import choosing
+from yanshi_console.site import picking
 from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.parts import Down, gathered
 from yanshi_contracts.ingest.imports import HistoryHeld
@@ -13,14 +15,15 @@ from yanshi_contracts.judge.chats import Mode
 from yanshi_contracts.judge.listings import SetChat
 from yanshi_contracts.judge.trials import ModelsInUse, Provider, SettingsFile
 from yanshi_contracts.outbox.endpoints import AccountStatus, ReceiveStatus
-from yanshi_runtime.channels import channel
+from yanshi_runtime.clock import LONG_AGO
 
 GOALS = {
-    "twin": ("model", "wechat", "import", "persona", "chats"),
+    "twin": ("model", "account", "import", "persona", "about", "chats"),
     "report": (),
     "coach": ("model",),
 }
-_CHATS_OFFERED = 30
+OPTIONAL = ("import", "persona", "about")
+_HEARD_AT_PRECISION = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,8 @@ async def read(request: PageRequest) -> dict[str, Any]:
             "receiving": api.get(at("hearing"), ReceiveStatus),
             "history": api.get(at("imports"), HistoryHeld),
             "personas": choosing.offered(request),
-            "chats": live_chats(request, _CHATS_OFFERED),
+            "chats": picking.chats(request),
+            "statements": api.items(at("about"), object, limit=1),
             "drafting": _drafting(request),
         }
     )
@@ -49,29 +53,35 @@ async def read(request: PageRequest) -> dict[str, Any]:
 
 def steps(goal: str, found: dict[str, Any]) -> list[Step]:
     def step(name: str) -> Step:
-        source, is_done = _TESTS[name]
-        value = found[source]
-        return (
-            Step(name, False, value)
-            if isinstance(value, Down)
-            else Step(name, is_done(value), None)
-        )
+        sources, is_done = _TESTS[name]
+        values = [found[source] for source in sources]
+        down = next((value for value in values if isinstance(value, Down)), None)
+        return Step(name, down is None and is_done(*values), down)
 
     return list(map(step, GOALS[goal]))
 
 
-_TESTS: dict[str, tuple[str, Any]] = {
-    "model": ("models", lambda models: {"reply", "judge"} <= models.roles.keys()),
-    "wechat": ("login", lambda it: not it.is_sandbox and it.has_login and it.online),
-    "import": ("history", lambda held: held.has_history),
-    "persona": ("personas", lambda personas: any(each.habits for each in personas)),
-    "chats": ("drafting", bool),
+def _has_heard(login: AccountStatus, receiving: ReceiveStatus) -> bool:
+    """Says whether the account is logged in, and a message has arrived since it was."""
+    if login.is_sandbox or not (login.has_login and login.online and receiving.last_heard_at):
+        return False
+    return receiving.last_heard_at > (login.logged_in_at or LONG_AGO) - _HEARD_AT_PRECISION
+
+
+_TESTS: dict[str, tuple[list[str], Callable[..., bool]]] = {
+    "model": (["models"], lambda models: models.checked_at is not None),
+    "account": (["login", "receiving"], _has_heard),
+    "import": (["history"], lambda held: held.has_history),
+    "persona": (["personas"], lambda personas: any(each.habits for each in personas)),
+    "about": (["statements"], bool),
+    "chats": (["drafting"], bool),
 }
+"""For each step, what is read for it, and what says from that whether it is done."""
 
 
 async def _drafting(request: PageRequest) -> list[SetChat]:
-    """A few of the chats in which the twin writes. Talk's and the playground's do not count."""
-    if channel(request.chosen.endpoint).is_sandbox:
+    """Returns a few of the chats in which the twin writes. The sandbox's do not count."""
+    if request.channel.is_sandbox:
         return []
     modes = (Mode.SHADOW, Mode.APPROVE, Mode.LIVE)
     reads = (

@@ -1,37 +1,38 @@
 """The routes of the start page."""
 
-from functools import cache
-from typing import get_args
-
 from fastapi import APIRouter
 from fastapi.responses import Response
 
 from yanshi_console.pages.personas import choosing
-from yanshi_console.pages.start import login, progress
+from yanshi_console.pages.start import login, presets, progress
 from yanshi_console.site.client import parsed
 from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.page_request import PageRequest
+from yanshi_console.site.words import keys_under
 from yanshi_console.site.working import outcome
 from yanshi_contracts.judge.chats import ChatChange, Mode
 from yanshi_contracts.judge.listings import BulkChange
 from yanshi_contracts.judge.trials import ModelCheck, ModelsInUse, Reload, SettingsFile
-from yanshi_runtime.channels import Endpoint, channel
+from yanshi_runtime.channels import channel
 from yanshi_runtime.errors import BadInput
+from yanshi_runtime.settings.account_presets import account_presets
 
 router = APIRouter()
-
-
-@cache
-def _account_lines() -> dict[str, str]:
-    return {name: lines for name in get_args(Endpoint) if (lines := channel(name).example)}
+router.include_router(presets.router)
 
 
 @router.get("/start")
 async def show(request: SignedInRequest) -> Response:
+    if endpoint := request.query.get("added"):
+        added = [each.name for each in request.accounts if each.endpoint == endpoint]
+        account = request.named_account or (added[-1] if added else None)
+        return request.done(
+            "start.up_to_date", to=request.url(request.here, added=None, account=account)
+        )
     goal = given if (given := request.query.get("goal", "")) in progress.GOALS else "twin"
     found = await progress.read(request)
     steps = progress.steps(goal, found)
-    is_ready = all(step.is_done for step in steps if step.name not in ("import", "persona"))
+    is_ready = all(step.is_done for step in steps if step.name not in progress.OPTIONAL)
     following = None if is_ready else next(step.name for step in steps if not step.is_done)
     return await request.render(
         "start/page.html",
@@ -40,7 +41,10 @@ async def show(request: SignedInRequest) -> Response:
         steps=steps,
         is_ready=is_ready,
         opened=request.query.get("step", following),
-        account_lines=_account_lines(),
+        optional=progress.OPTIONAL,
+        account_presets=account_presets(),
+        provinces=keys_under("start.province"),
+        may_write=presets.may_write(request),
         **found,
     )
 
@@ -53,7 +57,7 @@ async def test_model(request: FormRequest) -> Response:
         if not {"reply", "judge"} <= (await request.api.get("/models", ModelsInUse)).roles.keys():
             raise BadInput("console.pages.start.no_model_yet")
         check = parsed(await request.api.call("POST", "/models/check"), ModelCheck)
-        onward = request.url(request.here, step=None)
+        onward = request.url(request.here, step=None, test=None)
         switches = "\n".join(
             f"[models.{role}]\nextra_body = {each.better_switch}\n"
             for each in check.roles
@@ -70,11 +74,11 @@ async def test_model(request: FormRequest) -> Response:
 @router.post("/start/account")
 async def take_up_account(request: FormRequest) -> Response:
     async def work() -> Response:
-        if restarting := await _reloaded(request, "wechat"):
+        if restarting := await _reloaded(request, "account"):
             return restarting
         if all(channel(each.endpoint).is_sandbox for each in request.accounts):
             raise BadInput("console.pages.start.no_account_yet")
-        return request.done("start.up_to_date", to="/start?step=wechat")
+        return request.done("start.up_to_date", to="/start?step=account")
 
     return await outcome(request, work())
 
