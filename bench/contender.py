@@ -2,9 +2,10 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -69,12 +70,16 @@ class Contender(ABC):
 
 class Yanshi(Contender):
     def __init__(
-        self, product: Product, gewe: FakeGewe, postgres: Postgres | None, speak: str
+        self,
+        product: Product,
+        gewe: FakeGewe,
+        postgres: Postgres | None,
+        chats: Mapping[str, Any],
     ) -> None:
         super().__init__()
         self.program = product.program
         self.webhook = webhook.Webhook(product.port)
-        self.product, self._postgres, self._speak = product, postgres, speak
+        self.product, self._postgres, self._chats = product, postgres, chats
         self._switched_on = False
         gewe.on_sent = lambda sent: self.heard_reply(sent.chat, sent.text)
 
@@ -84,7 +89,7 @@ class Yanshi(Contender):
         await self.product.wait_until_ready()
         if not self._switched_on:
             # A peer makes one model call for a reply, so Yanshi does too.
-            await self.product.go_live("*", speak=self._speak, check=False)
+            await self.product.go_live("*", **self._chats)
             self._switched_on = True
 
     def encode(self, remark: Remark) -> bytes:
@@ -130,6 +135,7 @@ async def yanshi(
     split: bool = False,
     on_pg: bool = False,
     speak: str = "addressed",
+    check: bool = False,
 ) -> AsyncIterator[Yanshi]:
     async with AsyncExitStack() as stack:
         gewe = await stack.enter_async_context(FakeGewe())
@@ -138,7 +144,7 @@ async def yanshi(
         settings = {"database_url": url, "models": BACKGROUND_ROLES}
         product = Product(folder, gewe, model, settings=settings, split=split, command=command)
         stack.push_async_exit(product)
-        contender = Yanshi(product, gewe, postgres, speak)
+        contender = Yanshi(product, gewe, postgres, {"speak": speak, "check": check})
         stack.callback(contender.webhook.close)
         yield contender
 

@@ -6,21 +6,24 @@ import random
 import statistics
 import tempfile
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from bench.contender import PATIENCE_S, Contender
+from bench.contender import PATIENCE_S, Contender, Yanshi
+from bench.full_store import fill
 from bench.installs import size_without_bytecode
-from bench.traffic import Remark, group_traffic, sentence
+from bench.slow_disk import SLOW_FSYNC_MS, slow_disk
+from bench.traffic import GROUPS, MENTION_EVERY, Remark, group_traffic, sentence
 from yanshi_testkit.waiting import eventually
 
 T = TypeVar("T")
 
 MIB = 2**20
-GROUP_MESSAGES, GROUPS, MENTION_EVERY = 10_000, 200, 50
+GROUP_MESSAGES = 10_000
 CHATS, TURNS = 50, 20
 RATE_ROUNDS = 3
 TIMED_ROUNDS, TIMED_IN_A_ROUND, PAUSE_S = 5, 200, 0.02
@@ -54,6 +57,24 @@ Measurement = Callable[[Sequence[Entry]], Coroutine[None, None, list[Results]]]
 
 
 async def traffic(entries: Sequence[Entry]) -> list[Results]:
+    return await _traffic(entries, "Group traffic", "CPU for a group message, ms")
+
+
+async def traffic_on_a_full_store(entries: Sequence[Entry]) -> list[Results]:
+    """Only Yanshi's store is filled, which can only favour the other."""
+
+    @asynccontextmanager
+    async def filled(entry: Entry) -> AsyncIterator[Contender]:
+        async with entry.fresh() as contender:
+            if isinstance(contender, Yanshi):
+                await fill(contender)
+            yield contender
+
+    full = [replace(entry, fresh=partial(filled, entry)) for entry in entries]
+    return await _traffic(full, "Group traffic on a million", "CPU for one on a million, ms")
+
+
+async def _traffic(entries: Sequence[Entry], rate_name: str, cpu_name: str) -> list[Results]:
     async def flood(contender: Contender, _: int) -> list[Rate]:
         remarks = group_traffic(GROUP_MESSAGES, GROUPS, MENTION_EVERY)
         encoded = [contender.encode(remark) for remark in remarks]
@@ -65,8 +86,8 @@ async def traffic(entries: Sequence[Entry]) -> list[Results]:
 
         return [await _rate(contender, work(), len(remarks))]
 
-    rate = Figure("Group traffic, messages a second", True, "Group traffic")
-    cpu = Figure("CPU for a group message, ms")
+    rate = Figure(f"{rate_name}, messages a second", True, rate_name)
+    cpu = Figure(cpu_name)
     return [_overall(rate, cpu, own) for own in await _alternately(entries, flood, RATE_ROUNDS)]
 
 
@@ -88,6 +109,13 @@ async def latency(entries: Sequence[Entry]) -> list[Results]:
         {median: statistics.median(times), p99: statistics.quantiles(times, n=100)[98]}
         for times in took_ms
     ]
+
+
+async def latency_on_a_slow_disk(entries: Sequence[Entry]) -> list[Results]:
+    with slow_disk():
+        took_ms = await _alternately(entries, _lone_replies, TIMED_ROUNDS)
+    name = f"The median with a {SLOW_FSYNC_MS} ms fsync"
+    return [{Figure(f"{name}, ms", plotted_as=name): statistics.median(each)} for each in took_ms]
 
 
 async def crowd(entry: Entry) -> Results:
@@ -154,8 +182,10 @@ def _in_turn(measure: Callable[[Entry], Awaitable[Results]]) -> Measurement:
 
 MEASUREMENTS: dict[str, Measurement] = {
     "traffic": traffic,
+    "full-store": traffic_on_a_full_store,
     "replies": replies,
     "latency": latency,
+    "slow-disk": latency_on_a_slow_disk,
     **{each.__name__: _in_turn(each) for each in (crowd, start, idle, size)},
 }
 

@@ -36,11 +36,14 @@ def parse_options() -> argparse.Namespace:
         choices=["addressed", "judged"],
         help="`judged` skips traffic",
     )
+    parser.add_argument("--check", action="store_true", help="leave the check of replies on")
     parser.add_argument("--plot", type=Path, help="also draw the ratios into this SVG file")
     options = parser.parse_args()
     if options.speak == "judged":
         # The scripted judge would join in on every window, not only on mentions.
-        options.figures = [name for name in options.figures if name != "traffic"]
+        options.figures = [
+            name for name in options.figures if name not in ("traffic", "full-store")
+        ]
     return options
 
 
@@ -66,6 +69,7 @@ def entries(options: argparse.Namespace) -> list[Entry]:
             split=options.split,
             on_pg=options.postgres,
             speak=options.speak,
+            check=options.check,
         )
         chosen.append(Entry("Yanshi", venv, partial(fresh, build)))
     if options.only != "yanshi":

@@ -13,9 +13,9 @@ import uvloop
 from prometheus_client.parser import text_string_to_metric_families
 
 from bench.contender import Yanshi, yanshi
-from bench.figures import CHATS, GROUP_MESSAGES, GROUPS, MENTION_EVERY, MIB, TURNS, converse
+from bench.figures import CHATS, GROUP_MESSAGES, MIB, TURNS, converse
 from bench.installs import TOOLS
-from bench.traffic import group_traffic
+from bench.traffic import GROUPS, MENTION_EVERY, group_traffic
 from yanshi_testkit.models.scripted import ScriptedModel
 from yanshi_testkit.running.product import YANSHI
 

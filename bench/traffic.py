@@ -18,7 +18,7 @@ _DEEDS = (
     "又堵在三环上了",
 )
 _ENDINGS = ("", "，哈哈", "，听说了吧", "，你们觉得呢", "，真是没想到", "[捂脸]")
-SENDERS = 2000
+SENDERS, GROUPS, MENTION_EVERY = 2000, 200, 50
 _numbers = itertools.count(1)
 
 
