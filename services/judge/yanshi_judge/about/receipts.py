@@ -3,67 +3,81 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from yanshi_contracts.judge.about import CIRCLE, EVERYONE, Statement
+from yanshi_contracts.common.words import Language, Phrase, phrase, say
+from yanshi_contracts.judge.about import CIRCLE, EVERYONE, USUAL_CIRCLES, Statement
+from yanshi_contracts.outbox.sends import Button
 from yanshi_judge.about.hearers import Hearers
-from yanshi_prompts.transcript import MAX_NAME_CHARS, as_data, weekday_name
+from yanshi_prompts.transcript import MAX_NAME_CHARS, as_data
 from yanshi_runtime.text.incoming import cut
 
-_QUESTION = "可以告诉谁？回「所有人」「家人」「朋友」「同事」，或者「只告诉 名字」。"
+ANSWERS = tuple(Button(label=each, command=each) for each in ("所有人", *USUAL_CIRCLES, "保密"))
+"""The usual answers to the question about the audience."""
+
 _LISTED = 20
 _LISTED_CHARS = 50
 
 
-def receipt(statement: Statement, hearers: Hearers, now: datetime) -> str:
+def receipt(statement: Statement, hearers: Hearers, now: datetime) -> Phrase:
     """Returns the answer to a statement. `now` is local."""
-    kept = f"记下了（第 {statement.name} 条）：{as_data(statement.text)}"
-    end = _end(statement, now)
-    if hearers.is_undecided:
+    kept = {"name": statement.name, "text": as_data(statement.text), "end": _end(statement, now)}
+    if hearers.unclear:
         unclear = as_data(hearers.unclear[:MAX_NAME_CHARS])
-        doubt = f"没认出「{unclear}」是哪个圈子或聊天，" if unclear else ""
-        return f"{kept}\n{end}。{doubt}现在先不告诉任何人。{_QUESTION}"
-    return f"{kept}\n{_who(hearers)}，{end}。不想要了就回「删近况 {statement.name}」。"
+        return phrase("judge.about.receipt.unclear", unclear=unclear, **kept)
+    if hearers.is_undecided:
+        return phrase("judge.about.receipt.question", **kept)
+    return phrase("judge.about.receipt.settled", who=_who(hearers), **kept)
 
 
-def listing(statements: Sequence[Statement], owner_chat: str, now: datetime) -> str:
-    if not statements:
-        return "你还没交代过什么。比如：「近况 在上海出差 到周五」「记住：我在杭州做支付」。"
-    lines = []
-    for each in statements[-_LISTED:]:
-        text = as_data(cut(each.text, _LISTED_CHARS))
-        lines.append(f"{each.name}. {text}（{_audience(each, owner_chat)}，{_end(each, now)}）")
+def listing(
+    language: Language, statements: Sequence[Statement], owner_chat: str, now: datetime
+) -> str:
+    lines = [
+        say(
+            language,
+            "judge.about.listing.line",
+            name=each.name,
+            text=as_data(cut(each.text, _LISTED_CHARS)),
+            who=_audience(each, owner_chat),
+            end=_end(each, now),
+        )
+        for each in statements[-_LISTED:]
+    ]
     if len(statements) > _LISTED:
-        lines.append(f"更早的 {len(statements) - _LISTED} 条在控制台的「关于我」里。")
-    return "\n".join(lines)
+        lines.append(say(language, "judge.about.listing.more", n=len(statements) - _LISTED))
+    return "\n".join(lines) or say(language, "judge.about.listing.none")
 
 
-def _who(hearers: Hearers) -> str:
+def _who(hearers: Hearers) -> Phrase:
     if hearers.everyone:
-        return "所有人都可以知道"
+        return phrase("judge.about.who.everyone")
+    if hearers.is_secret:
+        return phrase("judge.about.who.nobody")
     circles = [
-        f"{name}（{size} 个聊天）"
+        phrase("judge.about.who.circle", name=name, n=size)
         if size
-        else f"{name}（这个圈子还是空的，去控制台的「谁是谁」里加）"
+        else phrase("judge.about.who.empty_circle", name=name)
         for name, size in hearers.circles.items()
     ]
     chats = [f"「{as_data((c.remark or c.name or c.id)[:MAX_NAME_CHARS])}」" for c in hearers.chats]
-    return f"只告诉{'、'.join([*circles, *chats])}" if circles or chats else "谁都不告诉"
+    return phrase("judge.about.who.only", names=[*circles, *chats])
 
 
-def _audience(statement: Statement, owner_chat: str) -> str:
-    if statement.chats == (owner_chat,):
-        return "保密"
+def _audience(statement: Statement, owner_chat: str) -> Sequence[Phrase | str]:
     if EVERYONE in statement.chats:
-        return "所有人"
-    named = [each.removeprefix(CIRCLE) for each in statement.chats if each.startswith(CIRCLE)]
-    if others := len(statement.chats) - len(named):
-        named.append(f"{others} 个聊天")
-    return "、".join(named) or "还没告诉谁"
+        return [phrase("judge.about.listing.everyone")]
+    if statement.chats == (owner_chat,):
+        return [phrase("judge.about.listing.secret")]
+    circles = [each.removeprefix(CIRCLE) for each in statement.chats if each.startswith(CIRCLE)]
+    if others := len(statement.chats) - len(circles):
+        return [*circles, phrase("judge.about.listing.chats", n=others)]
+    return circles or [phrase("judge.about.listing.undecided")]
 
 
-def _end(statement: Statement, now: datetime) -> str:
+def _end(statement: Statement, now: datetime) -> Phrase:
     if statement.until is None:
-        return "一直有效"
+        return phrase("judge.about.end.none")
     last = statement.until.astimezone(now.tzinfo) - timedelta(seconds=1)
-    year = "" if last.year == now.year else f"{last.year}年"
-    weekday = weekday_name("zh", last).replace("星期", "周")
-    return f"到 {year}{last.month}月{last.day}日（{weekday}）为止"
+    day = {"month": last.month, "day": last.day}
+    if last.year != now.year:
+        return phrase("judge.about.end.in_year", year=last.year, **day)
+    return phrase("judge.about.end.on", weekday=phrase(f"prompts.weekday.{last.weekday()}"), **day)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from functools import partial
 
+from yanshi_contracts.common.words import phrase
 from yanshi_contracts.ingest.lookups import FindChats, FoundChat
 from yanshi_contracts.judge.about import (
     MAX_STATEMENT_CHARS,
@@ -42,9 +43,9 @@ async def _state(call: CommandContext) -> Step:
     today = call.now.date()
     said = reading.read_statement(call.found["words"], today)
     if not said.text or len(said.text) > MAX_STATEMENT_CHARS:
-        return lambda _: FixedReply(f"没有记：一条要有内容，最多 {MAX_STATEMENT_CHARS} 字。")
+        return call.step(phrase("judge.about.command.too_long", n=MAX_STATEMENT_CHARS))
     if said.has_bad_day:
-        return lambda _: FixedReply("没有记：那个日子不存在，或者已经过了。")
+        return call.step(phrase("judge.about.command.bad_day"))
     last_day = said.last_day or endings.day_implied(said.text, today)
     if last_day is None and call.found["news"]:
         last_day = today + _NEWS_LASTS
@@ -54,7 +55,7 @@ async def _state(call: CommandContext) -> Step:
 # Not `@command`, which would tidy the owner's own punctuation away.
 state = Command(
     Place.OWNER_CHAT,
-    whole_line(r"(?:记住|(?P<news>近况))(?:[\s:：，,]++|(?=我))(?P<words>\S.*)"),
+    whole_line(r"(?:记住|remember(?=:)|(?P<news>近况))(?:[\s:：，,]++|(?=我))(?P<words>\S.*)"),
     _state,
     "记住：我在杭州做支付 谁问都这么说、近况 在上海出差 到周五 只告诉家人",
 )
@@ -68,7 +69,7 @@ async def show(call: CommandContext) -> Step:
             audience = (*kept.get(each.name, each).chats, *each.chats)
             kept[each.name] = each.model_copy(update={"chats": tuple(dict.fromkeys(audience))})
         current = [each for each in kept.values() if not each.until or each.until > call.now]
-        return FixedReply(receipts.listing(current, call.key[1], call.now))
+        return FixedReply(receipts.listing(call.language(tx), current, call.key[1], call.now))
 
     return step
 
@@ -80,8 +81,8 @@ async def delete(call: CommandContext) -> Step:
     def step(tx: Tx) -> FixedReply:
         removed = [store.remove(tx, account, name) for account in call.accounts]
         if not any(removed):
-            return FixedReply(f"没有「{name}」这一条。回「近况」看全部。")
-        return FixedReply(f"「{name}」删掉了，以后不会再跟人说。")
+            return call.reply(tx, phrase("judge.about.command.unknown", name=name))
+        return call.reply(tx, phrase("judge.about.command.deleted", name=name))
 
     return step
 
@@ -98,11 +99,11 @@ async def answer_audience(call: CommandContext) -> Step:
         latest = max(every, key=lambda each: each.at, default=None)
         is_open = latest and not any(each.chats for each in every if each.name == latest.name)
         if not (latest and is_open) or call.now - latest.at > _ANSWER_WITHIN:
-            return FixedReply("现在没有哪一条在等你说给谁听。要改的话，把那条再说一遍就行。")
+            return call.reply(tx, phrase("judge.about.command.nothing_waits"))
         hearers = _hearers(tx, call, audience, found)
         for account in call.accounts:
             store.set_audience(tx, account, latest.name, hearers.of(account, call.key))
-        return _receipt(call, latest, hearers)
+        return _receipt(tx, call, latest, hearers)
 
     return step
 
@@ -120,7 +121,7 @@ def _keep(
     store.lock(tx, call.accounts)
     name = _name_for(said.text, _statements(tx, call))
     if not all(store.has_room(tx, account, name, now) for account in call.accounts):
-        return FixedReply(f"没有记：最多 {MAX_STATEMENTS} 条。回「近况」看看，再「删近况 编号」。")
+        return call.reply(tx, phrase("judge.about.command.full", n=MAX_STATEMENTS))
     until = None
     if last_day is not None:
         until = datetime.combine(last_day + timedelta(days=1), time(), now.tzinfo)
@@ -129,7 +130,7 @@ def _keep(
     for account in call.accounts:
         body = StatementBody(text=said.text, chats=hearers.of(account, call.key), until=until)
         kept = store.put(tx, account, name, body, now, source)
-    return _receipt(call, kept, hearers)
+    return _receipt(tx, call, kept, hearers)
 
 
 def _statements(tx: Tx, call: CommandContext) -> list[Statement]:
@@ -172,6 +173,7 @@ def _hearers(
     return resolve(audience, circles, found)
 
 
-def _receipt(call: CommandContext, statement: Statement, hearers: Hearers) -> FixedReply:
+def _receipt(tx: Tx, call: CommandContext, statement: Statement, hearers: Hearers) -> FixedReply:
     people = dict.fromkeys((chat.id for chat in hearers.chats), call.heard_at)
-    return FixedReply(receipts.receipt(statement, hearers, call.now), people)
+    words = receipts.receipt(statement, hearers, call.now).say(call.language(tx))
+    return FixedReply(words, people, receipts.ANSWERS if hearers.is_undecided else ())

@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import partial
 
 from yanshi_contracts.common.base import AnswerT, Request
-from yanshi_contracts.common.words import say
+from yanshi_contracts.common.words import phrase, say
 from yanshi_contracts.memory.recall import (
     PERSONAL_COMMAND,
     MemoryCommand,
@@ -45,7 +45,8 @@ def _call_owner(call: CommandContext, tx: Tx) -> FixedReply:
 
 def _switch(call: CommandContext, tx: Tx, *, paused: bool) -> FixedReply:
     chats.set_switch(tx, paused=paused)
-    return FixedReply("已全部暂停。回「恢复」继续。" if paused else "已恢复。")
+    code = "judge.commands.owner.all_paused" if paused else "judge.commands.owner.all_resumed"
+    return call.reply(tx, phrase(code))
 
 
 async def ask_patiently(call: CommandContext, request: Request[AnswerT]) -> AnswerT:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from yanshi_contracts.common.words import Phrase, phrase, say
 from yanshi_contracts.ingest.lookups import FindChats
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatChange, Mode
 from yanshi_judge.chats import store as chats
@@ -14,19 +15,8 @@ from yanshi_judge.verdicts.guards import Guard
 from yanshi_prompts.transcript import MAX_NAME_CHARS, as_data
 from yanshi_runtime.database.transaction import Tx
 
-_MODES = {
-    Mode.OFF: "关闭",
-    Mode.LISTEN: "旁听",
-    Mode.SHADOW: "影子",
-    Mode.APPROVE: "审批",
-    Mode.LIVE: "上线",
-}
-_PAUSES = {
-    Guard.PAUSED: "全部暂停中",
-    Guard.CHAT_PAUSED: "已暂停",
-    Guard.HUSHED: "有人让它闭嘴，暂时安静",
-    Guard.OWNER_ACTIVE: "你刚在那里说过话，暂时让位",
-}
+_MODES = {mode: say("zh", f"judge.commands.owner.mode.{mode}") for mode in Mode}
+_NONE = phrase("judge.commands.owner.none")
 _MAX_KEYWORDS = 100
 _CHAT = " (?P<chat>.{1,200})"
 _ANY_MODE = "|".join([*_MODES, *_MODES.values()])
@@ -40,7 +30,7 @@ Act = Callable[[Tx, ChatKey, str], FixedReply | ModelReply | None]
 async def pause(call: CommandContext) -> Step:
     def act(tx: Tx, key: ChatKey, name: str) -> FixedReply:
         chats.pause(tx, key, Guard.CHAT_PAUSED, chats.FOR_EVER)
-        return FixedReply(f"{name}已暂停。")
+        return call.reply(tx, phrase("judge.commands.owner.paused", name=name))
 
     return await _in_named_chat(call, act)
 
@@ -49,9 +39,9 @@ async def pause(call: CommandContext) -> Step:
 async def resume(call: CommandContext) -> Step:
     def act(tx: Tx, key: ChatKey, name: str) -> FixedReply:
         chats.resume(tx, key)
-        is_stopped = chats.state_of(tx, key, call.now).pause is not None
-        caveat = "但现在全部暂停着，回「恢复」才会说话。" if is_stopped else ""
-        return FixedReply(f"{name}已恢复。{caveat}")
+        if chats.state_of(tx, key, call.now).pause is not None:
+            return call.reply(tx, phrase("judge.commands.owner.resumed_under_pause", name=name))
+        return call.reply(tx, phrase("judge.commands.owner.resumed", name=name))
 
     return await _in_named_chat(call, act)
 
@@ -66,9 +56,12 @@ async def set_mode(call: CommandContext) -> Step:
     def act(tx: Tx, key: ChatKey, name: str) -> FixedReply:
         call.parts.chat_editor.change(tx, key, ChatChange(mode=mode))
         settings = chats.settings_of(tx, [key])[key]
-        is_mute = settings.may_draft and not settings.persona
-        caveat = "它还没有人设，不会说话。" if is_mute else ""
-        return FixedReply(f"{name}的模式改成了{_MODES[mode]}。{caveat}")
+        changed = {"name": name, "mode": _mode_name(mode)}
+        if settings.may_draft and not settings.persona:
+            return call.reply(
+                tx, phrase("judge.commands.owner.mode_set_without_persona", **changed)
+            )
+        return call.reply(tx, phrase("judge.commands.owner.mode_set", **changed))
 
     return await _in_named_chat(call, act)
 
@@ -78,24 +71,30 @@ async def status(call: CommandContext) -> Step:
     def act(tx: Tx, key: ChatKey, name: str) -> FixedReply:
         chat = chats.state_of(tx, key, call.now)
         own = chat.settings
-        facts = (
-            f"{'默认' if key[1] == ACCOUNT_DEFAULTS else ''}模式：{_MODES[own.mode]}",
-            f"人设：{own.persona or '没有'}",
-            f"群命令：{'开' if own.commands else '关'}",
-            f"关注：{'、'.join(own.keywords[:20]) or '没有'}",
-            _spending(call, tx, key),
+        is_defaults = key[1] == ACCOUNT_DEFAULTS
+        words = phrase(
+            "judge.commands.owner.status",
+            name=name,
+            pause=phrase(f"judge.commands.owner.pause.{chat.pause or 'none'}"),
+            mode_label=phrase(f"judge.commands.owner.mode_of.{'all' if is_defaults else 'one'}"),
+            mode=_mode_name(own.mode),
+            persona=own.persona or _NONE,
+            commands=phrase(f"judge.commands.owner.switch.{'on' if own.commands else 'off'}"),
+            keywords=own.keywords[:20] or _NONE,
+            spending=_spending(call, tx, key),
         )
-        state = _PAUSES[chat.pause] if chat.pause else "没有暂停"
-        return FixedReply("\n".join([f"{name}：{state}", *facts]))
+        return call.reply(tx, words)
 
     return await _in_named_chat(call, act)
 
 
 @_owners(f"(?:(?:今日|今天)?(?:花费|费用|用量)|cost)(?:{_CHAT})?", help="今日花费 [聊天名]")
 async def cost(call: CommandContext) -> Step:
-    return await _in_named_chat(
-        call, lambda tx, key, name: FixedReply(name + _spending(call, tx, key))
-    )
+    def act(tx: Tx, key: ChatKey, name: str) -> FixedReply:
+        spending = _spending(call, tx, key)
+        return call.reply(tx, phrase("judge.commands.owner.cost", name=name, spending=spending))
+
+    return await _in_named_chat(call, act)
 
 
 @_owners(f"(?:摘要|digest){_CHAT}", help="摘要 聊天名")
@@ -115,14 +114,14 @@ async def watch(call: CommandContext) -> Step:
         before = chats.own_settings(tx, key).get("keywords", [])
         others = [each for each in before if each.lower() != word.lower()]
         if call.found["off"] and others == before:
-            return FixedReply(f"{name}没有单独关注「{word}」。")
+            return call.reply(tx, phrase("judge.commands.owner.not_watched", name=name, word=word))
         if len(others) >= _MAX_KEYWORDS:
-            return FixedReply(f"没有加上：最多关注 {_MAX_KEYWORDS} 个词。")
+            return call.reply(tx, phrase("judge.commands.owner.too_many_words", n=_MAX_KEYWORDS))
         words = others if call.found["off"] else [*others, word]
         call.parts.chat_editor.change(tx, key, ChatChange(keywords=tuple(words)))
         if call.found["off"]:
-            return FixedReply(f"{name}不再关注「{word}」。")
-        return FixedReply(f"好，{name}里有人提到「{word}」就告诉你。")
+            return call.reply(tx, phrase("judge.commands.owner.unwatched", name=name, word=word))
+        return call.reply(tx, phrase("judge.commands.owner.watched", name=name, word=word))
 
     return await _in_named_chat(call, act)
 
@@ -133,7 +132,10 @@ async def _in_named_chat(call: CommandContext, act: Act) -> Step:
     if name is None:
 
         def everywhere(tx: Tx) -> FixedReply:
-            done = [act(tx, (each, ACCOUNT_DEFAULTS), f"账号 {each} ") for each in accounts]
+            done = []
+            for account in accounts:
+                called = say(call.language(tx), "judge.commands.owner.account", name=account)
+                done.append(act(tx, (account, ACCOUNT_DEFAULTS), called))
             return FixedReply("\n".join(each.text for each in done if isinstance(each, FixedReply)))
 
         return everywhere
@@ -142,13 +144,13 @@ async def _in_named_chat(call: CommandContext, act: Act) -> Step:
         accounts, name = (through,), rest
     found = (await call.parts.bus.ask(FindChats(accounts=accounts, name=name), timeout_s=10)).items
     if not found:
-        return lambda _: FixedReply(f"没找到叫「{name}」的聊天。可以用它的 id。")
+        return call.step(phrase("judge.commands.owner.no_chat", name=name))
     called = [f"「{as_data((c.remark or c.name or c.id)[:MAX_NAME_CHARS])}」" for c in found]
     people = dict.fromkeys((each.id for each in found), call.heard_at)
     if len(found) > 1:
         choices = (f"{label}{c.account}/{c.id}" for label, c in zip(called, found, strict=True))
-        text = "\n".join(["是哪一个？请用全名，或者后面的 id：", *choices])
-        return lambda _: FixedReply(text, people)
+        question = phrase("judge.commands.owner.which_chat", choices="\n".join(choices))
+        return lambda tx: call.reply(tx, question, people)
 
     def step(tx: Tx) -> FixedReply | ModelReply | None:
         done = act(tx, (found[0].account, found[0].id), called[0])
@@ -157,13 +159,19 @@ async def _in_named_chat(call: CommandContext, act: Act) -> Step:
     return step
 
 
-def _spending(call: CommandContext, tx: Tx, key: ChatKey) -> str:
+def _spending(call: CommandContext, tx: Tx, key: ChatKey) -> Phrase:
     account, chat = key
     today = usage_store.day_of(call.parts.settings, account, call.now)
     spent = usage_store.on_day(tx, account, today, None if chat == ACCOUNT_DEFAULTS else chat)
     tokens = sum(each.prompt_tokens + each.completion_tokens for each in spent)
     money = sum(each.cost for each in spent)
-    price = f"，花费 {money:.4f}" if money else ""
-    if tokens and not money:
-        price = "（没设单价，算不出钱）"
-    return f"今天调用模型 {sum(each.calls for each in spent)} 次，{tokens} tokens{price}"
+    spending = {"calls": sum(each.calls for each in spent), "tokens": tokens}
+    if money:
+        return phrase("judge.commands.owner.spent.priced", money=f"{money:.4f}", **spending)
+    if tokens:
+        return phrase("judge.commands.owner.spent.unpriced", **spending)
+    return phrase("judge.commands.owner.spent.nothing", **spending)
+
+
+def _mode_name(mode: Mode) -> Phrase:
+    return phrase(f"judge.commands.owner.mode.{mode}")
