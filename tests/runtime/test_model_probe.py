@@ -70,6 +70,6 @@ async def test_doctor_names_the_switch_that_works_and_a_model_without_tools(mode
 
     assert {each.level for each in found.values()} == {"FAIL"}
     assert "refuses tools" in found["model for reply"].words
-    assert found["model for judge, summary"].words.endswith('{reasoning_effort = "low"}')
+    assert found["model for judge, check, summary"].words.endswith('{reasoning_effort = "low"}')
     assert found["model for memory"].words.endswith("extra_body = {}")
     assert found["model for review"].words.endswith("{enable_thinking = false}")

@@ -9,7 +9,7 @@ from yanshi_testkit.data import samples
 from yanshi_testkit.models.scripted import DEFAULT_REPLY
 
 EACH_ITS_OWN = {"id", "run", "send", "message", "trace", "usage", "snapshot", "people"}
-TIMES = {"at", "archived_at", "opened_at", "expires_at"}
+TIMES = {"at", "archived_at", "opened_at", "expires_at", "checking_ms"}
 SAMPLES = {
     MessageArchived: samples.message,
     TurnGranted: samples.granted,
