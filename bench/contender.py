@@ -1,6 +1,7 @@
 """What the benchmark needs of a bot, and Yanshi as one."""
 
 import asyncio
+import random
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -99,6 +100,7 @@ class Yanshi(Contender):
             sender=f"wxid_{remark.person}",
             name=f"朋友{remark.person}",
             mention=remark.mention,
+            id=random.getrandbits(62),  # As WeChat's are, so each lands anywhere in its index.
         )
         return webhook.encode(payload)
 
