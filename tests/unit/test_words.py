@@ -19,8 +19,6 @@ CATALOGUE = {code: texts for package in FOLDERS for code, texts in texts_of(pack
 CODE = re.compile(rf"(?:{'|'.join(FOLDERS)})(?:\.\w+)+")
 PAGES = "console.pages."
 """A page names its words by the rest of the code, which the console's own tests check."""
-STILL_IN_SENTENCES = ("turns/drafts.py",)
-"""Remove each file from here once its errors have codes."""
 ONLY_IN_CHINESE = {"app"}
 """A chat app's name is Chinese, so an English prompt leaves it out."""
 
@@ -99,7 +97,7 @@ def test_no_error_is_raised_with_a_sentence():
         if any(is_text(part) and re.search(r"[^\w.]", part.value, re.ASCII) for part in parts):
             wrong.append(place)
 
-    assert [place for place in wrong if not place.startswith(STILL_IN_SENTENCES)] == []
+    assert wrong == []
 
 
 def _own_parts(node):

@@ -11,7 +11,7 @@ def command(
         Path | None, typer.Argument(metavar="FILE", help="Without it, standard output.")
     ] = None,
     account: Annotated[str | None, typer.Option(metavar="NAME", help="Only this account.")] = None,
-    chat: Annotated[str | None, typer.Option(metavar="ID", help="Only this chat.")] = None,
+    chat: Annotated[str | None, typer.Option(help="Only this chat, by name or id.")] = None,
     format: Annotated[
         Literal["jsonl", "csv"] | None, typer.Option(help="By default, as FILE is named.")
     ] = None,

@@ -7,7 +7,7 @@ from yanshi_cli.options import DEFAULT_CONFIG, Config, Data, Port, settings_from
 
 def command(
     runs: Annotated[list[str] | None, typer.Argument(help="Without any, the latest.")] = None,
-    chat: Annotated[str | None, typer.Option(metavar="ID", help="Take this chat's latest.")] = None,
+    chat: Annotated[str | None, typer.Option(help="Only this chat, by name or id.")] = None,
     last: Annotated[int, typer.Option(min=1, max=1000, help="How many of the latest.")] = 5,
     persona: Annotated[str | None, typer.Option(help="A name or a YAML file.")] = None,
     model: Annotated[str | None, typer.Option(help="Another model for the reply.")] = None,
@@ -19,6 +19,7 @@ def command(
     """Try stored runs with another persona or model. It sends nothing."""
     from urllib.parse import quote
 
+    from yanshi_cli.chat_names import chat_id
     from yanshi_cli.evaluation.trials import find_persona
     from yanshi_cli.inspection.costs import spent
     from yanshi_cli.inspection.runs import fetch_run, latest_runs
@@ -32,7 +33,8 @@ def command(
     client = ApiClient(settings)
     other = None if persona is None else find_persona(settings, persona)
     if not runs:
-        latest = latest_runs(client, settings, last, chat=chat or "", with_snapshot=True)
+        only = chat_id(client, settings.accounts, chat) if chat else ""
+        latest = latest_runs(client, settings, last, chat=only, with_snapshot=True)
         runs = [run["id"] for run in latest]
     ask = ReplayAsk.model_construct(persona=other, model=model, judge_model=judge_model)
     usage: list[Usage] = []

@@ -15,7 +15,7 @@ DateOrder = Annotated[
     Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="For dates such as 01/02/2024.")
 ]
 Chats = Annotated[
-    list[str] | None, typer.Option("--chat", metavar="ID", help="Only this chat. It may repeat.")
+    list[str] | None, typer.Option("--chat", help="Only this chat, by name or id. It may repeat.")
 ]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Call the model without asking first.")]
 OffChats = Annotated[

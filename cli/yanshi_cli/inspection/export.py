@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
+from yanshi_cli.chat_names import chat_id
 from yanshi_cli.writing import writing
 from yanshi_contracts.ingest.messages import ListedMessage
 from yanshi_runtime.errors import SetupError
@@ -21,7 +22,8 @@ _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n", "＝", "＋", "－", 
 def export(
     settings: Settings, file: Path | None, account: str | None, chat: str | None, *, as_csv: bool
 ) -> None:
-    messages = _messages(ApiClient(settings), [account] if account else settings.accounts, chat)
+    client, accounts = ApiClient(settings), [account] if account else settings.accounts
+    messages = _messages(client, accounts, chat and chat_id(client, accounts, chat))
     if file is None:
         _write(sys.stdout.buffer, messages, as_csv=as_csv)
         return

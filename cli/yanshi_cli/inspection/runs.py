@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
+from yanshi_cli.chat_names import chat_id
 from yanshi_cli.inspection.costs import spent
 from yanshi_cli.terminal import show, show_table
 from yanshi_contracts.judge.runs import RunInFull
@@ -48,7 +49,8 @@ def why(settings: Settings, run: str | None, chat: str | None, *, prompts: bool)
     client = ApiClient(settings)
     if run is None:
         columns = ("id", "chat", "verdict", "outcome", "reason")
-        runs = latest_runs(client, settings, _LISTED, chat=chat or "")
+        only = chat_id(client, settings.accounts, chat) if chat else ""
+        runs = latest_runs(client, settings, _LISTED, chat=only)
         show_table([columns, *([as_data(each[name] or "") for name in columns] for each in runs)])
         return
     account, found = fetch_run(client, settings, run)

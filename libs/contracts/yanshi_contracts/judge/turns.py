@@ -143,7 +143,9 @@ class Snapshot(Contract):
     @property
     def habit(self) -> Habit | None:
         habits = self.persona.habits if self.persona else None
-        return habits.in_chat(self.chat, in_group=self.in_group) if habits else None
+        if habits is None:
+            return None
+        return habits.in_chat(self.chat, in_group=self.in_group, circle=self.settings.circle)
 
 
 class TurnEvent(Event):

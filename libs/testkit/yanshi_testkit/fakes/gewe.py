@@ -64,6 +64,7 @@ class FakeGewe(FakeEndpoint):
         self.base_url = self.url + API_PATH
         self.online = True
         self.names: dict[str, str] = {}
+        self.remarks: dict[str, str] = {}
         self.members: dict[str, list[dict[str, str | None]]] = {}
         self.callback_url: str | None = None
         self._scans = 0
@@ -113,7 +114,10 @@ class FakeGewe(FakeEndpoint):
 
     def _brief_info(self, body: dict[str, Any]) -> object:
         known = (id for id in body["wxids"] if id in self.names)
-        return [{"userName": id, "nickName": self.names[id], "remark": None} for id in known]
+        return [
+            {"userName": id, "nickName": self.names[id], "remark": self.remarks.get(id)}
+            for id in known
+        ]
 
     def _file_url(self, body: dict[str, Any]) -> object:
         """Returns the address of the file that any word of the message's XML names."""

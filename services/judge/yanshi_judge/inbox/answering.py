@@ -95,6 +95,8 @@ class Answers:
             store.close_one(
                 tx, item.seq, Closing.ANSWERED if answer.has_words else Closing.APPROVED, now
             )
+        if item.cause == ItemCause.PROPOSED and not answer.dismiss:
+            store.close_as_typed(tx, key, item.heard_at, now)
 
     def _decide_draft(
         self, tx: Tx, item: InboxItemRow, answer: ItemAnswer, sent: WordsQueued | None

@@ -25,9 +25,10 @@ class OwnerLines:
         """In a friend's chat it answers the open items. In their own, they have seen them."""
         key, now = (message.account, message.chat), self.clock.now()
         typed_at = min(message.at + _ROUNDING, now)
-        presence_store.note_sign(tx, self.settings, message.account, typed_at)
-        if message.owner_chat:
-            inbox.mark_seen(tx, accounts_of(self.settings, key), typed_at)
+        served = accounts_of(self.settings, key)
+        presence_store.note_sign(tx, self.settings, (served or [message.account])[0], typed_at)
+        if served:
+            inbox.mark_seen(tx, served, typed_at)
         elif message.kind != Kind.PAT:
             inbox.close_as_typed(tx, key, message.at + _ROUNDING, now)
 

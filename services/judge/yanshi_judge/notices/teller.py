@@ -110,7 +110,9 @@ class InboxTeller:
 
     def _tell_in(self, tx: Tx, home: ChatKey, items: list[InboxItemRow], names: Names) -> None:
         now, gathered = self.clock.now(), []
-        seen_at = chats.state_of(tx, home, now).owner_seen_at or LONG_AGO
+        seen_at = (
+            chats.state_of(tx, (items[0].account, items[0].chat), now).owner_seen_at or LONG_AGO
+        )
         unanswered = store.times_since(tx, home, max(seen_at, now - item_text.GATHERING_LOOKS_BACK))
         for item in sorted(items, key=lambda item: item.seq):
             # An emergency's first notice never waits. Nor does a confirmation, which soon expires.

@@ -8,9 +8,9 @@ from typing import Protocol
 from pydantic import BaseModel, SecretStr
 
 from yanshi_contracts.common.model_calls import ModelCall
-from yanshi_contracts.common.words import phrase
+from yanshi_contracts.common.words import phrase, say
 from yanshi_contracts.judge.chats import Mode
-from yanshi_contracts.judge.turns import Snapshot
+from yanshi_contracts.judge.turns import MAX_BUBBLES, Snapshot
 from yanshi_contracts.outbox.sends import Bubble
 from yanshi_contracts.responder.check import Attempt, Flaw
 from yanshi_prompts.transcript import without_history
@@ -125,6 +125,8 @@ class Composer:
             return Reviewed(attempt, chose_silence=flaw is FormFlaw.NO_REPLY)
         passed = Reviewed(attempt, bubbles)
         reviewed = await self._checked(account, chat, snapshot, passed, tool_results)
+        if snapshot.owner_away and reviewed.bubbles and PASS_ON.search(draft):
+            reviewed = _without_promise_to_ask(reviewed, snapshot)
         return replace(reviewed, bubbles=labelled(reviewed.bubbles, snapshot.settings.label))
 
     async def _checked(
@@ -154,6 +156,14 @@ class Composer:
 
     def _gate(self, account: str, chat: str, snapshot: Snapshot) -> Gate:
         return Gate(snapshot, self._secrets, is_for_owner=(account, chat) in self._owner_chats)
+
+
+def _without_promise_to_ask(reviewed: Reviewed, snapshot: Snapshot) -> Reviewed:
+    """Says that the owner cannot be reached. Words of comfort in an emergency are kept."""
+    truth = Bubble(text=say(snapshot.language, "responder.replies.owner_away"))
+    is_emergency = need_found_by_check(reviewed.attempt) == "now"
+    kept = reviewed.bubbles[: MAX_BUBBLES - 1] if is_emergency else ()
+    return replace(reviewed, bubbles=(*kept, truth))
 
 
 def _after(composed: Composed, reviewed: Reviewed) -> Composed:

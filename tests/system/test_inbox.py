@@ -1,0 +1,258 @@
+"""The inbox as an owner uses it, wherever their chat is."""
+
+import json
+import time
+
+import pytest
+
+from yanshi_contracts.common.base import Service
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP, SELF_ID, callback, quote
+from yanshi_testkit.models.scripted import verdict
+from yanshi_testkit.running.harness import Alone
+from yanshi_testkit.running.product import HOOK_PATH, running
+from yanshi_testkit.waiting import eventually
+
+A = "/accounts/main"
+WIFE, MOTHER, STRANGER, OWNER = "wxid_wife", "wxid_mother", "wxid_stranger", "wxid_owner"
+OTHERS = (Service.JUDGE, Service.RESPONDER, Service.MEMORY, Service.OUTBOX)
+SETUPS = {
+    "same account": {"owner_chat": "main/filehelper"},
+    "spare account": {"owner_chat": f"main/{OWNER}", "owner_ids": [OWNER]},
+    "another account": {"owner_chat": "sandbox/me"},
+}
+pytestmark = pytest.mark.sqlite_only
+
+
+def know_people(gewe):
+    gewe.names |= {
+        WIFE: "小鱼",
+        MOTHER: "花开富贵",
+        STRANGER: "老板",
+        GROUP: "一家人",
+        FRIEND: "阿林",
+    }
+    gewe.remarks |= {WIFE: "老婆", MOTHER: "妈妈"}
+
+
+class Home(Alone):
+    """The five services, and an owner who types in their chat."""
+
+    def __init__(self, world, gewe, model, setup):
+        settings = {"accounts": {"main": setup}, "memory": {"daily_tokens": 0}}
+        super().__init__(Service.INGEST, world, settings, beside=OTHERS)
+        self.gewe, self.model = gewe, model
+        self.account, self.chat = setup["owner_chat"].split("/")
+
+    async def listed(self, service, path, **params):
+        return (await self.apis[service].get(path, params=params)).json()["items"]
+
+    async def idle(self):
+        async def is_idle():
+            apis = [*self.apis.values(), *self.apis.values()]
+            return not any([(await api.get("/backlog")).json()["backlog"] for api in apis])
+
+        await eventually(is_idle)
+
+    async def hears(self, text, chat, *, needs="no", reply=None, **fields):
+        self.model.answers["judge"] = verdict("reply" if reply else "silence") | {
+            "needs_owner": needs
+        }
+        self.model.answers["reply"] = reply or ""
+        name = self.gewe.names.get(fields.get("sender", chat), "某人")
+        await self.http.post(
+            HOOK_PATH, json=callback(text, chat=chat, name=name, at=self.clock.now(), **fields)
+        )
+        await self.idle()
+
+    async def owner_says(self, text, *, quoting=None):
+        """Returns the last thing that the twin then said in the owner's chat."""
+        if self.account == "sandbox":
+            line = {"text": text, "quotes": quoting and quoting["message"]}
+            (
+                await self.api.post("/accounts/sandbox/chats/me/messages", json=line)
+            ).raise_for_status()
+        else:
+            fields = {
+                "chat": self.chat,
+                "from_me": self.chat == "filehelper",
+                "at": self.clock.now(),
+            }
+            said = callback(text, **fields)
+            if quoting:
+                said = quote(text, quoting["message"], by=SELF_ID, words="…", **fields)
+            await self.http.post(HOOK_PATH, json=said)
+        await self.idle()
+        return (await self.notice())["text"]
+
+    async def notice(self):
+        sends = await self.listed(Service.OUTBOX, f"/accounts/{self.account}/sends", chat=self.chat)
+        return sends[-1]
+
+    async def open_items(self):
+        items = await self.listed(Service.JUDGE, f"{A}/inbox", state="open")
+        return [(item["id"], item["kind"], item["chat"]) for item in items]
+
+    async def archived(self, chat):
+        return [(m["origin"], m["text"]) for m in await self.items(f"{A}/messages", chat=chat)]
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        "same account",
+        *(pytest.param(each, marks=pytest.mark.thorough) for each in list(SETUPS)[1:]),
+    ],
+)
+async def test_the_twin_brings_things_to_its_owner_and_carries_the_answers_back(
+    world, gewe, model, setup
+):
+    know_people(gewe)
+    async with Home(world, gewe, model, SETUPS[setup]) as home:
+        judge = home.apis[Service.JUDGE]
+        await judge.put("/personas/twin", json={"prompt": "你是偃师。"})
+        for chat in (WIFE, MOTHER, STRANGER, GROUP, FRIEND):
+            await judge.put(
+                f"{A}/chats/{chat}", json={"mode": "live", "persona": "twin", "quiet_ms": 0}
+            )
+        for step in (_false_alarms, _question, _emergency, _telling, _draft, _not_the_owner, _away):
+            await step(home)
+        assert not any("妈妈" in asked.text for asked in (*model.requests, *model.checks))
+
+
+async def _false_alarms(home):
+    await home.hears("房东终于还我钱了", WIFE, reply="恭喜")
+    await home.hears("我要不要跟相亲对象见个面", MOTHER)
+    await home.hears("晚上吃烧烤会不会胖啊？", STRANGER)
+    await home.hears("笑死 快叫救护车", GROUP, sender=FRIEND)
+    assert await home.open_items() == []
+
+
+async def _question(home):
+    await home.hears("下午能去接朵朵吗", WIFE, reply="我问问本人 [转告]")
+    notice = (await home.notice())["text"]
+    assert all(part in notice for part in ("#1", "「老婆」", "接朵朵")) and "wxid_" not in notice
+    assert "老婆" in await home.owner_says("待办")
+
+    assert "已交去发送给「老婆」" in await home.owner_says("回 1 可以，我四点半去接")
+    assert "已经回过了" in await home.owner_says("回 1 可以，我四点半去接")
+    await home.hears("好嘞", WIFE, reply="嗯嗯")
+    assert home.gewe.texts(WIFE) == ["恭喜", "我问问本人", "可以，我四点半去接", "嗯嗯"]
+    assert ("owner", "可以，我四点半去接") in await home.archived(WIFE)
+
+
+async def _emergency(home):
+    await home.hears(
+        "你爸刚摔了一跤", GROUP, sender=MOTHER, needs="now", reply="我马上告诉他 [转告]"
+    )
+    assert await home.open_items() == [("2", "urgent", GROUP)]
+    notice = await home.notice()
+    assert "群「一家人」里的「妈妈」" in notice["text"] and "@chatroom" not in notice["text"]
+    [alert] = await home.listed(Service.OUTBOX, f"{A}/alerts")
+    assert "#2" in alert["title"] and "妈妈" in alert["title"] and "摔" not in str(alert)
+
+    await home.owner_says("我这就过去", quoting=notice)
+    assert home.gewe.texts(GROUP)[-1] == "我这就过去" and await home.open_items() == []
+
+
+async def _telling(home):
+    await home.owner_says("告诉老婆 晚点到")
+    assert "没找到" in await home.owner_says("告诉 查无此人 你好")
+    assert "还没发" in await home.owner_says("告诉 老板 密码是 1234")
+    assert home.gewe.texts(WIFE)[-1] == "晚点到" and home.gewe.texts(STRANGER) == []
+    await home.owner_says("不发 3")
+
+    await home.hears("周末回家吃饭吗", MOTHER, needs="soon")
+    home.model.answers["reply"] = "妈，这周有事，下周一定回"
+    proposal = await home.owner_says("跟她说不回了，委婉点")
+    assert "「妈妈」" in proposal and "下周一定回" in proposal and home.gewe.texts(MOTHER) == []
+    await home.owner_says("确认")
+    assert (
+        home.gewe.texts(MOTHER) == ["妈，这周有事，下周一定回"] and home.gewe.texts(STRANGER) == []
+    )
+    assert await home.open_items() == []
+
+
+async def _draft(home):
+    await home.apis[Service.JUDGE].put(f"{A}/chats/{FRIEND}", json={"mode": "approve"})
+    await home.hears("十一我结婚 来吗", FRIEND, needs="soon", reply="恭喜 我问问本人 [转告]")
+    assert await home.open_items() == [("6", "draft", FRIEND)]
+    home.clock.advance(minutes=6)
+    await home.hears("在杭州办", FRIEND)
+    assert "在杭州办" in await home.owner_says("看 6")
+    await home.owner_says("改 6 必须到 恭喜恭喜")
+    assert home.gewe.texts(FRIEND) == ["必须到 恭喜恭喜"]
+    assert ("owner", "必须到 恭喜恭喜") in await home.archived(FRIEND)
+
+
+async def _not_the_owner(home):
+    await home.hears("能借我两万吗", WIFE, needs="soon")
+    before = home.gewe.texts(WIFE)
+    for text in ("待办", "看 7", "回 7 可以", "忽略 7", "告诉 老婆 可以"):
+        await home.hears(text, STRANGER)
+    assert home.gewe.texts(STRANGER) == [] and home.gewe.texts(WIFE) == before
+    assert await home.open_items() == [("7", "question", WIFE)]
+    assert (await home.http.get(f"/api/v1{A}/inbox")).status_code == 401
+
+
+async def _away(home):
+    home.clock.advance(days=8)
+    await home.hears("明天有空吗", STRANGER, reply="我问问本人 [转告]")
+    await home.hears("哈哈", STRANGER, reply="嘿嘿")
+    assert "联系不上" in home.gewe.texts(STRANGER)[0] and home.gewe.texts(STRANGER)[1:] == ["嘿嘿"]
+    await home.owner_says("我回来了")
+    await home.hears("那后天呢", STRANGER, reply="我问问本人 [转告]")
+    assert home.gewe.texts(STRANGER)[-1] == "我问问本人"
+
+
+@pytest.mark.thorough
+async def test_from_outside_words_and_files_go_once_and_commands_take_names(tmp_path):
+    settings = {"accounts": {"main": SETUPS["same account"]}, "public_url": "https://twin.example"}
+    async with running(tmp_path, settings=settings) as product:
+        know_people(product.gewe)
+        await product.go_live(WIFE)
+        await product.hook(callback("在吗", chat=WIFE, name="小鱼"))
+        await product.settled()
+
+        upload = await product.api.post(f"{A}/uploads/attachment?name=菜单.pdf", content=b"%PDF-1")
+        words = {"text": "看看这个", "attachment": upload.json(), "key": "k1"}
+        path = f"{A}/chats/{WIFE}/messages"
+        answers = [(await product.api.post(path, json=words)).json() for _ in range(2)]
+        assert [each["is_new"] for each in answers] == [True, False]
+        assert (await product.api.post(path, json={"text": "别的", "key": "k1"})).status_code == 409
+        assert (await product.api.post(path, json={"text": "没有 key"})).status_code == 400
+        assert (await product.api.post(path, json={"text": " ", "key": "k2"})).status_code == 422
+        assert (await product.settled())["violations"] == []
+        assert [(s.kind, s.text) for s in product.gewe.sent[1:]] == [
+            ("text", "看看这个"),
+            ("file", ""),
+        ]
+
+        exported = await product.run("export", "--chat", "老婆")
+        lines = [json.loads(line) for line in exported.stdout.splitlines()]
+        assert [line["origin"] for line in lines] == ["other", "twin", "owner", "owner"]
+        assert WIFE in (await product.run("why", "--chat", "老婆")).stdout
+        for command in ("why", "export", "replay"):
+            failed = await product.run(command, "--chat", "查无此人")
+            assert failed.returncode != 0 and "查无此人" in failed.stderr
+
+        await product.hook(callback("叫本人", chat=WIFE))
+        await product.settled()
+        assert (await product.run("backup", tmp_path / "backup.zip")).returncode == 0
+        await product.api.post(f"{A}/inbox/1", json={"dismiss": True})
+        await product.api.post(path, json={"text": "备份之后", "key": "k3"})
+        await product.hook(callback("出车祸了", chat=WIFE))
+        await product.settled()
+        await product.stop()
+        assert (await product.run("restore", "--no-pause", tmp_path / "backup.zip")).returncode == 0
+        await product.start()
+
+        assert not (await product.api.post(path, json={"text": "备份之后", "key": "k3"})).json()[
+            "is_new"
+        ]
+        await product.go_live(MOTHER)
+        await product.hook(callback("叫本人", chat=MOTHER, at=time.time() + 2))
+        await product.settled()
+        assert [item["id"] for item in await product.items(f"{A}/inbox", state="open")] == [
+            "2",
+            "3",
+        ]
