@@ -102,10 +102,12 @@ async def test_an_invitation_and_a_call_reach_the_owner(product):
 async def test_a_draft_is_sent_on_the_owners_word(product):
     await product.go_live("wxid_e", mode="approve")
     await say(product, "在吗", chat="wxid_e")
-    assert "好呀" in product.gewe.texts(OWNER)[0] and product.gewe.texts("wxid_e") == []
+    await say(product, "待办", chat=OWNER, from_me=True)
+    assert "好呀" in product.gewe.texts(OWNER)[-1] and product.gewe.texts("wxid_e") == []
 
-    await say(product, "发", chat=OWNER, from_me=True)
-    await say(product, "发", chat=OWNER, from_me=True)
+    [draft] = await product.items("/accounts/main/inbox", chat="wxid_e")
+    for _ in range(2):
+        await say(product, f"发 {draft['id']}", chat=OWNER, from_me=True)
     assert product.gewe.texts("wxid_e") == ["好呀"]
 
 

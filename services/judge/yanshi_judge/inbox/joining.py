@@ -74,9 +74,11 @@ def item_to_join(
 
 
 def is_heavier(matter: Matter, item: InboxItemRow) -> bool:
-    """Whether the item takes on the matter's kind. A promise outweighs the question it answers."""
+    """Whether the item takes on the matter's kind. A promise or a call outweighs a question."""
     if matter.kind is ItemKind.PROMISE and item.kind == ItemKind.QUESTION:
         return _is_about(item, matter)
+    if matter.cause is ItemCause.CALLED and item.kind == ItemKind.QUESTION:
+        return is_alerted(matter)
     return _weight(matter.kind) > _weight(item.kind)
 
 

@@ -106,18 +106,26 @@ class InboxTeller:
                 self._alert(tx, item, names)
             inbox.reschedule_telling(tx, [item.seq], None)
         for home, items in by_home.items():
-            self._tell_in(tx, home, items, names)
+            self._tell_in(tx, home, items, names, {item.seq for item in alerted})
 
-    def _tell_in(self, tx: Tx, home: ChatKey, items: list[InboxItemRow], names: Names) -> None:
+    def _tell_in(
+        self,
+        tx: Tx,
+        home: ChatKey,
+        items: list[InboxItemRow],
+        names: Names,
+        alerted: Collection[int],
+    ) -> None:
         now, gathered = self.clock.now(), []
         seen_at = (
             chats.state_of(tx, (items[0].account, items[0].chat), now).owner_seen_at or LONG_AGO
         )
         unanswered = store.times_since(tx, home, max(seen_at, now - item_text.GATHERING_LOOKS_BACK))
         for item in sorted(items, key=lambda item: item.seq):
-            # An emergency's first notice never waits. Nor does a confirmation, which soon expires.
+            # An emergency's first notice never waits, nor a call, nor a confirmation, which lapses.
             is_new_emergency = item.kind == ItemKind.URGENT and item.told_as != ItemKind.URGENT
-            if is_new_emergency or item.kind == ItemKind.CONFIRMATION:
+            is_a_call = item.cause == ItemCause.CALLED and item.seq in alerted
+            if is_new_emergency or is_a_call or item.kind == ItemKind.CONFIRMATION:
                 self._notice(tx, home, [item], names)
             else:
                 gathered.append(item)

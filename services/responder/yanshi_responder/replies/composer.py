@@ -18,7 +18,7 @@ from yanshi_responder.check.asking import ask_check
 from yanshi_responder.gate.flaws import FormFlaw
 from yanshi_responder.gate.form import Gate
 from yanshi_responder.gate.speakers import has_a_prefix
-from yanshi_responder.replies.bubbles import labelled, split_bubbles
+from yanshi_responder.replies.bubbles import PASS_ON, labelled, split_bubbles
 from yanshi_responder.replies.composed import Composed, most_urgent, need_shown_by
 from yanshi_responder.replies.prompt import Prompt, asking_again, reply_prompt
 from yanshi_runtime.models.client import Answer, ModelClient
@@ -161,7 +161,7 @@ class Composer:
 def _without_promise_to_ask(reviewed: Reviewed, snapshot: Snapshot) -> Reviewed:
     """Says that the owner cannot be reached. Words of comfort in an emergency are kept."""
     truth = Bubble(text=say(snapshot.language, "responder.replies.owner_away"))
-    is_emergency = need_found_by_check(reviewed.attempt) == "now"
+    is_emergency = need_shown_by(reviewed.attempt) == "now"
     kept = reviewed.bubbles[: MAX_BUBBLES - 1] if is_emergency else ()
     return replace(reviewed, bubbles=(*kept, truth))
 
