@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import pytest_asyncio
 
-from yanshi_testkit.fakes import telegram
+from yanshi_testkit.fakes import gewe, telegram
 from yanshi_testkit.fakes.telegram import (
     CONNECTION,
     FRIEND,
@@ -18,6 +18,7 @@ from yanshi_testkit.fakes.telegram import (
     FakeTelegram,
     update,
 )
+from yanshi_testkit.models.scripted import checked
 from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 
@@ -75,6 +76,41 @@ async def bot(tmp_path_factory):
             assert not any(
                 secret.encode() in data or "老周，钱".encode() in data for data in stored
             )
+
+
+async def test_a_question_on_wechat_is_answered_by_one_press_or_one_reply(bot):
+    """It comes first, since a notice that follows another waits to be gathered."""
+    product = bot.product
+
+    async def notice_of(friend, words):
+        await product.hook(gewe.callback(words, chat=friend))
+
+        def find():
+            return next(
+                (s for s in bot.fake.sent if s.chat == OWNER_CHAT and words in s.text), None
+            )
+
+        return await eventually(find, 60)
+
+    await product.go_live("wxid_draft", mode="approve")
+    notice = await notice_of("wxid_draft", "周六去爬山吗")
+    send = telegram.buttons_of(notice)[0]
+    await bot.hear(telegram.press(notice, send, by=FRIEND))
+    assert product.gewe.texts("wxid_draft") == []
+    await bot.hear(telegram.press(notice, send), telegram.press(notice, send))
+    assert product.gewe.texts("wxid_draft") == ["好呀"]
+
+    await product.go_live("wxid_asks")
+    usual = product.model.answers["check"]
+    product.model.answers["check"] = checked(needs_owner="now")
+    notice = await notice_of("wxid_asks", "能借我两千吗")
+    product.model.answers["check"] = usual
+    answer = update(
+        "可以，晚上转你", chat=OWNER_CHAT, reply_to_message=telegram.as_received(notice)
+    )
+    await bot.hear(answer, answer)
+    assert product.gewe.texts("wxid_asks").count("可以，晚上转你") == 1
+    assert await product.items("/accounts/main/inbox", state="open") == []
 
 
 async def test_every_case_gives_its_expected_answer(bot):
@@ -170,6 +206,7 @@ async def test_a_description_follows_the_caption(bot):
 async def test_a_group_that_becomes_a_supergroup_keeps_its_mode_and_memory(bot):
     old, new = await bot.live("-4"), f"-100{next(_ids)}"
     await bot.hear(update("钥匙在花盆底下", chat=old))
+    await bot.product.api.put(f"{A}/about/trip", json={"text": "我在出差", "chats": [old]})
     await bot.hear(
         update(chat=new, migrate_from_chat_id=int(old)),
         update(chat=old, migrate_to_chat_id=int(new)),
@@ -177,6 +214,7 @@ async def test_a_group_that_becomes_a_supergroup_keeps_its_mode_and_memory(bot):
     )
 
     assert len(bot.fake.texts(new)) == 1 and bot.fake.texts(old) == []
+    assert "我在出差" in bot.product.model.asked("reply")[-1].text
     assert "钥匙在花盆底下" in await bot.recalled(new, "钥匙")
 
 
@@ -192,6 +230,7 @@ async def test_erasing_a_person_takes_their_chat_with_the_bot_too(bot):
     assert person not in json.dumps(await bot.product.items(f"{A}/contacts"))
 
 
+@pytest.mark.thorough
 async def test_an_export_joins_the_live_chats_with_nothing_twice(bot):
     friend, channel, basic, now = next(_ids), next(_ids), next(_ids), int(time.time())
     live = {str(friend): "personal_chat", f"-100{channel}": "private_supergroup"}

@@ -9,7 +9,6 @@ import tomlkit
 from pydantic import ValidationError
 
 from yanshi_cli.setup.providers import ModelFailed, tried_tables, write_models
-from yanshi_cli.setup.settings_file import write_privately
 from yanshi_console.gateway.supervisor import PresetChoice
 from yanshi_contracts.common.faults import faults_phrase
 from yanshi_runtime.errors import SetupError
@@ -18,6 +17,7 @@ from yanshi_runtime.settings.account_presets import AccountPreset, account_prese
 from yanshi_runtime.settings.accounts import Account
 from yanshi_runtime.settings.loading import ENV_PREFIX, load_settings
 from yanshi_runtime.settings.toml_text import read_text
+from yanshi_runtime.settings.writing import write_privately
 
 
 async def write_preset(config: Path, choice: PresetChoice) -> None:

@@ -13,7 +13,7 @@ from yanshi_contracts.judge.turns import TurnFinished
 from yanshi_contracts.outbox.alerts import OwnerAlerted
 from yanshi_contracts.outbox.endpoints import EndpointSignalled
 from yanshi_contracts.outbox.media import MediaHeard
-from yanshi_contracts.outbox.sends import FindHolds
+from yanshi_contracts.outbox.sends import FindGuardEnds
 from yanshi_contracts.outbox.storage import ReportStorageFault
 from yanshi_outbox import audit, erasure, tables
 from yanshi_outbox.accounts.drivers import clients_for, driver_for
@@ -78,7 +78,7 @@ def wire(context: ServiceContext) -> Wiring:
     context.consume(EndpointSignalled, health.note_signals)
     context.consume(ChatConfigured, chat_store.configure)
     context.consume(NamesWanted, look_ups.want)
-    context.bus.answer(FindHolds, partial(guard_ends.find, settings, database, clock, logins))
+    context.bus.answer(FindGuardEnds, partial(guard_ends.find, settings, database, clock, logins))
     context.background(health.watch)
     context.background(look_ups.run)
     if context.database.has_replicas:

@@ -209,10 +209,15 @@ class TurnFinished(TurnEvent):
 class Permission(Contract):
     refusal: str | None = None
     """Why not, or null for a yes."""
+    refusal_phrase: Phrase | None = None
     quote: Quote | None = None
     """The group has moved on, so a bubble of words that quotes nothing should quote this."""
     topic: str | None = None
     """The topic of the chat in which the reply belongs."""
+
+    @classmethod
+    def refused(cls, why: Phrase) -> Self:
+        return cls(refusal=str(why), refusal_phrase=why)
 
 
 class MaySend(Request[Permission]):

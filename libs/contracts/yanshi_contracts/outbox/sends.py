@@ -129,17 +129,17 @@ class SendSettled(Event):
     """The endpoint turned it down, so another try would fail too, and count toward the breaker."""
 
 
-class Holds(Contract):
+class GuardEnds(Contract):
     ends: tuple[AwareDatetime, ...]
     """For each time that was asked about, the first from then on at which no guard holds."""
 
 
-class FindHolds(Request[Holds]):
+class FindGuardEnds(Request[GuardEnds]):
     """Until when would the guards against a ban hold an unprompted turn at each of these times?"""
 
     subject: ClassVar[str] = "yanshi.request.find_holds.v1"
     answered_by: ClassVar[Service] = Service.OUTBOX
-    answer: ClassVar[type[Contract]] = Holds
+    answer: ClassVar[type[Contract]] = GuardEnds
 
     account: str
     times: tuple[AwareDatetime, ...]

@@ -53,7 +53,7 @@ def add_descriptions(
 def edit(tx: Tx, message: MessageArchived) -> MessageRow | None:
     """Replaces a message's text. Returns its earlier row, or None if nothing has changed."""
     old = _stored(tx, message)
-    if old is None or old.sender != message.sender or _reads_the_same(old, message):
+    if old is None or _reads_the_same(old, message):
         return None
     keys = {"a": message.account, "c": message.chat, "i": message.id}
     tx.execute(_AMEND, keys | {"text": message.text})

@@ -51,6 +51,16 @@ def all_of(tx: Tx, account: str) -> list[Statement]:
     return [Statement(**row._mapping) for row in tx.rows(listing(account).order_by(_s.seq))]
 
 
+def rename_in_audiences(tx: Tx, account: str, old: str, new: str) -> None:
+    """Puts a chat's new id in place of its old one, in each audience that names it."""
+    for each in all_of(tx, account):
+        if old in each.chats:
+            chats = [new if chat == old else chat for chat in each.chats]
+            tx.execute(
+                update(statements).filter_by(account=account, name=each.name).values(chats=chats)
+            )
+
+
 def lock(tx: Tx, accounts: Collection[str]) -> None:
     tx.lock(f"about:{account}" for account in accounts)
 

@@ -12,6 +12,7 @@ from yanshi_contracts.common.words import phrase, verbatim
 from yanshi_contracts.ingest.messages import Kind, MessageArchived, MessageDescribed, Origin
 from yanshi_contracts.judge.chats import ChatSettings, Mode
 from yanshi_contracts.judge.turns import Line
+from yanshi_judge.chats import moves
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.chats.store import ChatKey
@@ -26,7 +27,6 @@ from yanshi_judge.messages.store import HeardMessage
 from yanshi_judge.messages.urgent import UrgentLines
 from yanshi_judge.notices.notifier import OwnerNotifier, quoted
 from yanshi_judge.personas import store as personas
-from yanshi_judge.schedules import store as schedules
 from yanshi_judge.schedules.arming import RoutineArmer
 from yanshi_judge.verdicts.guards import MAX_AGE, Guard
 from yanshi_judge.verdicts.throttle import NOTICES
@@ -121,10 +121,7 @@ class MessageConsumer:
         """Follows each group to its new id, and keeps off the chats that anyone can open."""
         for message in messages:
             if message.moved and not lines.one(tx, (message.account, message.chat), message.id):
-                old = (message.account, message.moved.old)
-                new = (message.account, message.moved.new)
-                self.chat_editor.carry_over(tx, old, new)
-                schedules.move(tx, old, new)
+                moves.follow(tx, self.chat_editor, message.account, message.moved)
         for key in {(m.account, m.chat) for m in messages if m.starts_off}:
             self.chat_editor.keep_off(tx, key)
 

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from yanshi_contracts.memory.promises import PromisesDue
-from yanshi_contracts.outbox.sends import FindHolds
+from yanshi_contracts.outbox.sends import FindGuardEnds
 from yanshi_judge.schedules import routines
 from yanshi_judge.schedules import store as schedules
 from yanshi_judge.schedules.arming import RoutineArmer
@@ -89,7 +89,7 @@ class ScheduleRunner:
         if not guarded:
             return batch
         asked = (now, *(occurrence_of(row, now) for row in guarded))
-        found = await self.bus.ask(FindHolds(account=batch.account, times=asked))
+        found = await self.bus.ask(FindGuardEnds(account=batch.account, times=asked))
         free_at, *ends = found.ends
         until = free_at if free_at > now else None
         holds = {row.id: Hold(end, until) for row, end in zip(guarded, ends, strict=True)}

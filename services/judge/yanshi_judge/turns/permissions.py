@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_contracts.judge.chats import Mode
 from yanshi_contracts.judge.turns import MayDescribe, MaySend, Permission, SendPolicy
 from yanshi_judge.chats import store as chats
@@ -37,11 +38,11 @@ class Permissions:
         key, now = (asked.account, asked.chat), self.clock.now()
         chat = await self.database.read(lambda tx: chats.state_of(tx, key, now))
         if chat.settings.mode is Mode.OFF:
-            return Permission(refusal=str(Guard.MODE.reason))
+            return Permission.refused(Guard.MODE.reason)
         if asked.sender in chat.settings.blocked:
-            return Permission(refusal=str(Guard.BLOCKED.reason))
+            return Permission.refused(Guard.BLOCKED.reason)
         if chat.is_over_budget(day_of(self.settings, asked.account, now)):
-            return Permission(refusal=str(Guard.BUDGET.reason))
+            return Permission.refused(Guard.BUDGET.reason)
         return Permission()
 
 
@@ -55,16 +56,16 @@ def _to_send(
 
     def permission(run: GrantedRun | None, text: str, *, is_first: bool) -> Permission:
         if run is None or not run.has_snapshot:
-            return Permission(refusal="the judge has no snapshot for this turn")
+            return Permission.refused(phrase("judge.turns.no_snapshot"))
         key = (run.account, run.chat)
         if refusal := _refusal(run, states[key], now):
-            return Permission(refusal=refusal)
+            return Permission.refused(refusal)
         if run.terms != SendPolicy.OWNER_WORDS and withdrawn.forbids(
             tx, withdrawn.missed_by(acts, run.account, run.opened_at), run.id, text
         ):
-            return Permission(refusal="words that it answers or repeats were withdrawn")
+            return Permission.refused(phrase("judge.turns.withdrawn"))
         if is_first and run.terms == SendPolicy.DROP_IF_MORE_SAID and waiting.is_more_said(tx, key):
-            return Permission(refusal="more was said first, and the next window answers it all")
+            return Permission.refused(phrase("judge.turns.more_said"))
         topic = topic_of(tx, run) if app_of(settings, run.account).has_topics else None
         if is_first and run.answering is not None:
             return Permission(quote=lines.quote_if_moved_on(tx, key, run.answering), topic=topic)
@@ -75,13 +76,13 @@ def _to_send(
     ]
 
 
-def _refusal(run: GrantedRun, chat: chats.Chat, now: datetime) -> str | None:
+def _refusal(run: GrantedRun, chat: chats.Chat, now: datetime) -> Phrase | None:
     if run.outcome is not None or now > run.expires_at:
-        return f"the turn has ended ({run.outcome or 'expired'})"
+        return phrase("judge.turns.ended", outcome=run.outcome or "expired")
     if run.terms in (SendPolicy.OWNER_CHAT, SendPolicy.OWNER_WORDS):
         return None
     if chat.pause is not None:
-        return str(chat.pause.reason)
+        return chat.pause.reason
     mode = chat.settings.mode
     is_allowed = mode is Mode.LIVE or (mode is Mode.APPROVE and run.terms == SendPolicy.APPROVED)
-    return None if is_allowed else f"the chat's mode is now {mode}"
+    return None if is_allowed else phrase("judge.turns.mode_changed", mode=mode)

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from yanshi_contracts.outbox.sends import FindHolds, Holds
+from yanshi_contracts.outbox.sends import FindGuardEnds, GuardEnds
 from yanshi_outbox.accounts.logins import Logins
 from yanshi_outbox.sending import limits
 from yanshi_runtime.clock import Clock
@@ -26,8 +26,8 @@ def end_of_guards(allowed: Limits, logged_in_at: datetime | None, local: datetim
 
 
 async def find(
-    settings: Settings, database: Database, clock: Clock, logins: Logins, asked: FindHolds
-) -> Holds:
+    settings: Settings, database: Database, clock: Clock, logins: Logins, asked: FindGuardEnds
+) -> GuardEnds:
     login = logins[asked.account]
     state = await database.write(login.update_guards)
     logged_in_at = state.logged_in_at
@@ -35,4 +35,6 @@ async def find(
     if state.login_is_old and limits.wait_for_login(logged_in_at, clock.now()):
         logged_in_at = None
     times = (settings.local_time(asked.account, at) for at in asked.times)
-    return Holds(ends=tuple(end_of_guards(login.account.limits, logged_in_at, at) for at in times))
+    return GuardEnds(
+        ends=tuple(end_of_guards(login.account.limits, logged_in_at, at) for at in times)
+    )

@@ -150,7 +150,7 @@ class Sender:
             await self._write(partial(self._try_later, send, phrase("outbox.sending.judge_down")))
             return None
         if permission.refusal is not None:
-            await self._fail(send, verbatim(permission.refusal))
+            await self._fail(send, permission.refusal_phrase or verbatim(permission.refusal))
             return None
         if permission.topic is not None:
             outgoing = replace(outgoing, topic=permission.topic)

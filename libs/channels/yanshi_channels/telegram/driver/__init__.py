@@ -78,7 +78,9 @@ class TelegramDriver(Driver):
         if ids.is_bots_chat(chat):
             return target
         if (connection := self._business.current) is None:
-            return NotSent(phrase("channels.telegram.not_connected"), worth_waiting=False)
+            # Another replica may only just have heard of the connection.
+            reason = phrase("channels.telegram.not_connected")
+            return NotSent(reason, worth_waiting=self.parts.has_replicas)
         return target | {"business_connection_id": connection}
 
     def _is_flooded(self, chat: str) -> bool:

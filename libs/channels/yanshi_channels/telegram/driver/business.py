@@ -45,7 +45,7 @@ class BusinessConnections:
         match update:
             case {"business_connection_id": str(connection), "chat": {"id": chat}} if self._owner:
                 # The owner's chat with the bot itself may be mirrored here.
-                is_left_out = str(chat) in ids.SENDS_SECRETS or str(chat) == self._login.self_id
+                is_left_out = str(chat) in (*ids.SENDS_SECRETS, self._login.self_id, self._owner)
                 return not is_left_out and await self._is_owners_connection(connection)
         return False
 

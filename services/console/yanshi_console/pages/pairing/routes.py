@@ -5,8 +5,8 @@ from pathlib import Path
 from fastapi import APIRouter
 from fastapi.responses import Response
 
-from yanshi_console.auth.guard import is_from_this_machine
 from yanshi_console.gateway import supervisor
+from yanshi_console.pages.start.presets import may_write
 from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.page_request import PageRequest
 from yanshi_contracts.ingest.pairing import Claimant, Pairing
@@ -39,7 +39,7 @@ async def confirm(request: FormRequest) -> Response:
     if not (pairing and pairing.claimant and pairing.claimant.id == request.text("person")):
         raise BadInput("console.pages.pairing.changed")
     file = supervisor.settings_file()
-    if file is None or not is_from_this_machine(request.http):
+    if file is None or not may_write(request):
         raise BadInput("console.pages.pairing.use_terminal", account=request.account)
     _write_owner(Path(file), request.account, pairing.claimant)
     await request.api.call("POST", "/settings/reload")

@@ -16,7 +16,7 @@ from yanshi_contracts.judge.schedules import (
     Schedule,
     Schedules,
 )
-from yanshi_contracts.outbox.sends import FindHolds
+from yanshi_contracts.outbox.sends import FindGuardEnds
 from yanshi_prompts.transcript import as_data
 from yanshi_responder.tools.base import Arguments, Call, Result, Tier, Tool, ToolRefused, own_tool
 from yanshi_responder.tools.built_in.times import future_time, read_back
@@ -112,7 +112,7 @@ class Reminders:
         if not self.settings.is_guarded(call.turn.account, call.turn.chat):
             return ""
         try:
-            [end] = (await self.bus.ask(FindHolds(account=call.turn.account, times=(at,)))).ends
+            [end] = (await self.bus.ask(FindGuardEnds(account=call.turn.account, times=(at,)))).ends
         except Outage:
             # The reminder is set, and the receipt must say so.
             return call.say("responder.tools.built_in.reminders.may_be_late")

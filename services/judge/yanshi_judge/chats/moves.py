@@ -1,0 +1,15 @@
+"""Follows a group to the id under which it goes on."""
+
+from yanshi_contracts.ingest.messages import ChatMoved
+from yanshi_judge.about import store as statements
+from yanshi_judge.chats.editor import ChatEditor
+from yanshi_judge.schedules import store as schedules
+from yanshi_runtime.database.transaction import Tx
+
+
+def follow(tx: Tx, editor: ChatEditor, account: str, moved: ChatMoved) -> None:
+    """Gives the new id the group's settings, schedules and statements."""
+    old, new = (account, moved.old), (account, moved.new)
+    editor.carry_over(tx, old, new)
+    schedules.move(tx, old, new)
+    statements.rename_in_audiences(tx, account, moved.old, moved.new)
