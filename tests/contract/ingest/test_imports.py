@@ -90,3 +90,36 @@ async def test_an_erased_person_comes_back_under_no_name(ingest, hook):
 async def test_a_line_with_no_speaker_is_refused(ingest):
     body = {"chat": GROUP, "speakers": [], "lines": [line("1", 0)]}
     assert (await ingest.api.post(f"{A}/imports", json=body)).status_code == 422
+
+
+async def test_an_import_is_moved_corrected_and_undone_without_a_live_line(ingest, hook):
+    await hook(callback("现场", chat=GROUP, sender=FRIEND, name="阿林", id=11, at=at(5)))
+    lines = [line(f"t:{n}-1", (BY_NAME, ME)[n % 2], f"第{n}句", 60 * n) for n in range(1, 7)]
+
+    async def call(method, path, **body):
+        return (await ingest.api.request(method, A + path, json=body)).raise_for_status().json()
+
+    async def start(chat, fingerprint, **fields):
+        known = {"certainty": "chosen", "marks_own": False, "has_ids": False}
+        body = {"chat": chat, "file": "a.txt", "fingerprint": fingerprint, **known, **fields}
+        return await call("POST", "/imports/start", **body)
+
+    async def stored(chat):
+        return [(m["text"], m["from_me"]) for m in await ingest.items(f"{A}/messages", chat=chat)]
+
+    first = await start("import:1@chatroom", "first")
+    await send(ingest, *lines[:5], chat="import:1@chatroom", import_id=first["id"])
+    period = {"since": NOON, "until": NOON + 600, "fingerprint": "first"}
+    samples = await ingest.get(f"{A}/imports/samples", **period)
+    assert [len(each["stretches"][0]) for each in samples["items"]] == [5, 1]
+    second = await start(GROUP, "second", earlier=[{"id": first["id"]}], links={"阿林": FRIEND})
+    assert second["moved"] == 5 and await stored("import:1@chatroom") == []
+    assert await send(ingest, *lines[2:], import_id=second["id"]) == (1, 3, 0)
+
+    [link] = await ingest.items(f"{A}/chats/{GROUP}/links")
+    await call("DELETE", f"/chats/{GROUP}/names/{link['id']}")
+    people = [{"sender": link["id"], "name": "阿林", "speaker": SPEAKERS[ME]}]
+    third = await start(GROUP, "third", earlier=[{"id": second["id"], "people": people}])
+    assert third["corrected"] == 2
+    assert await call("DELETE", f"/imports/{second['id']}") == {"removed": 1}
+    assert await stored(GROUP) == [("现场", False), *((f"第{n}句", True) for n in range(1, 6))]

@@ -109,7 +109,8 @@ async def test_from_an_empty_folder_to_a_live_reply(tmp_path):
                 CASES / "wechat_own_group.zip"
             )
             await page.get_by_label("The chat that it belongs to").select_option(GROUP)
-            await page.get_by_role("button", name="Import").click()
+            await press(page, "Preview")
+            await page.get_by_role("button", name="Import it").click()
             await sees(page, "It does not mark which lines are yours.")
             await press(page, "阿岚")
             await sees(page, "23 added")
@@ -217,7 +218,8 @@ async def test_the_report_the_blind_test_and_a_replay(tmp_path):
 
         await page.goto("/import")
         await page.get_by_label("Exported files").set_input_files(tmp_path / "export.json")
-        await page.get_by_role("button", name="Import").click()
+        await press(page, "Preview")
+        await page.get_by_role("button", name="Import it").click()
         await sees(page, "900 added")
         await press(page, "See the report")
         await press(page, "Make the report")

@@ -5,9 +5,11 @@ from yanshi_contracts.ingest.history import LATEST_SECOND
 from yanshi_contracts.judge.chats import ChatSettings
 from yanshi_contracts.judge.habits import Habit, Habits
 from yanshi_contracts.judge.personas import Persona
+from yanshi_contracts.memory.distilling import Interview
 from yanshi_history.persona import aliases, catchphrases, claims, files, habits
 from yanshi_history.persona.corpus import Corpus
 from yanshi_history.persona.distance import Scale
+from yanshi_history.persona.interview import from_answers
 from yanshi_history.persona.privacy import looks_private, pieces_of_real_names
 from yanshi_prompts.transcript import describe_persona
 from yanshi_responder.gate.form import Gate
@@ -148,3 +150,13 @@ def test_the_gate_nudges_toward_the_habits_of_the_chat(chat, written, sent):
     known = Habits(overall=TERSE, chats={"boss": FORMAL})
     persona = Persona(name="me", version=1, prompt="你是阿岚", habits=known)
     assert Gate(snapshot(persona=persona, chat=chat)).apply(written).text == sent
+
+
+def test_a_limit_may_name_a_private_subject_but_not_give_it_away():
+    def limits(never):
+        return from_answers(
+            Interview(called="阿岚", nature="", never=never, replies=["好"])
+        ).draft.limits
+
+    assert "不要告诉别人我的住址和工资，不要借钱" in limits("不要告诉别人我的住址和工资，不要借钱")
+    assert "13800138000" not in str(limits("别说我的号码 13800138000"))

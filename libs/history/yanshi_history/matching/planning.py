@@ -91,8 +91,10 @@ class Planner:
                 raise WrongChat("history.matching.erased")
             found[page.erased_chat, None] = None
         # The same words to two friends make the same file, unless someone answers.
-        if len(talk.senders) > 1 or not (talk.senders[0].mine or chosen):
-            found |= {(each.chat, each): None for each in page.same_file}
+        could_be_for_many = len(talk.senders) == 1 and (talk.senders[0].mine or chosen)
+        for each in page.same_file:
+            if each.chat.startswith(NO_LIVE_CHAT) or not could_be_for_many:
+                found[each.chat, each] = None
         return [
             Match(chat, self._chats.is_group(chat), held_by, self._people(talk, chat, held_by))
             for chat, held_by in found

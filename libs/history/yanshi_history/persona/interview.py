@@ -5,7 +5,7 @@ from yanshi_contracts.memory.distilling import Distilled, Interview, LeftOut
 from yanshi_history.persona import catchphrases, drafting, habits
 from yanshi_history.persona.claims import Claim
 from yanshi_history.persona.corpus import Turn
-from yanshi_history.persona.privacy import looks_private
+from yanshi_history.persona.privacy import gives_private_details, looks_private
 from yanshi_runtime.errors import BadInput
 
 MOMENTS = (
@@ -22,8 +22,12 @@ _MAX_NAME_CHARS = 50
 
 def from_answers(given: Interview) -> Distilled:
     answers = (given.called, given.nature, given.never, *given.replies)
+    # A limit must be able to name what is to be kept secret.
+    private = [each for each in answers if looks_private(each)]
+    if given.never in private and not gives_private_details(given.never):
+        private.remove(given.never)
     name, nature, never, *replies = (
-        "" if looks_private(each) else each.strip()[:_MAX_ANSWER_CHARS] for each in answers
+        "" if each in private else each.strip()[:_MAX_ANSWER_CHARS] for each in answers
     )
     name = name[:_MAX_NAME_CHARS].strip()
     parts = [filter(None, map(str.strip, reply.split("/"))) for reply in replies]
@@ -49,7 +53,6 @@ def from_answers(given: Interview) -> Distilled:
         draft=drafting.with_claims(drafted.model_copy(update=own), described),
         left_out=tuple(
             LeftOut.because(each, phrase("history.persona.left_out.looks_private"))
-            for each in answers
-            if looks_private(each)
+            for each in private
         ),
     )

@@ -7,16 +7,21 @@ from yanshi_channels.wechat.ids import PERSON_PREFIX
 from yanshi_history import phrases
 from yanshi_runtime.text.incoming import normalised
 
-_PRIVATE = re.compile(
+_DETAILS = re.compile(
     rf"{PERSON_PREFIX}|"
     r"\d(?:[ -]?\d){4,}|\S@\S{1,64}\.\w|https?://|www\."
     r"|(?<![\w!#$%*])(?=[a-z_!#$%*]*\d)(?=[\d_!#$%*]*[a-z])[\w!#$%*]{6}"
     r"|[零〇一二三四五六七八九幺]{6,}"
-    r"|密码|口令|验证码|身份证|护照|卡号|账号|帐号|门禁|地址|住址|住在|小区|公寓|工资|月薪|确诊|病历"
+    r"|住在|确诊"
     r"|[\d一二三四五六七八九十] ?(?:号楼|栋|幢|单元|室)"
     r"|[路街巷弄道] ?[\d一二三四五六七八九十百]+ ?号"
-    r"|\b(?:password|passcode|pwd|pin|ssn|passport|address|salary|diagnosed|lives? (?:at|in|on))\b"
+    r"|\b(?:diagnosed|lives? (?:at|in|on))\b"
     r"|\d \w+ (?:street|st|road|rd|avenue|ave|lane|drive)\b",
+    re.IGNORECASE | re.ASCII,
+)
+_SUBJECTS = re.compile(
+    r"密码|口令|验证码|身份证|护照|卡号|账号|帐号|门禁|地址|住址|小区|公寓|工资|月薪|病历"
+    r"|\b(?:password|passcode|pwd|pin|ssn|passport|address|salary)\b",
     re.IGNORECASE | re.ASCII,
 )
 _MAX_NAME_CHARACTERS = 3
@@ -35,4 +40,9 @@ def pieces_of_real_names(names: Collection[str]) -> set[str]:
 
 def looks_private(text: str) -> bool:
     """Numbers, addresses, passwords and the like. It errs toward yes: one line is no loss."""
-    return _PRIVATE.search(normalised(text)) is not None
+    return gives_private_details(text) or _SUBJECTS.search(normalised(text)) is not None
+
+
+def gives_private_details(text: str) -> bool:
+    """Whether a text holds a number or an address, and does not merely name such a subject."""
+    return _DETAILS.search(normalised(text)) is not None

@@ -122,6 +122,9 @@ class Archive:
             return wanted
         contacts = self.client.items(self.path("contacts"))
         found: list[str] = [c["id"] for c in contacts if wanted in (c["name"], c["remark"])]
+        if not found:
+            chats = self.client.items(self.path("chats"), q=wanted)
+            found = [chat["id"] for chat in chats if chat["name"] == wanted]
         if len(found) > 1:
             raise SetupError("history.tasks.several_chats", name=wanted, ids=list(found))
         if not found:

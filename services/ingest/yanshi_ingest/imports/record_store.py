@@ -31,7 +31,7 @@ _IS_ERASED = exists().where(
     _t.kind == Act.ERASURE.value,
     _t.account == _i.account,
     _t.person == _i.chat,
-    _t.at >= _i.first_at,
+    (_t.at >= _i.last_at) | (_t.at >= _i.at),
 )
 
 
