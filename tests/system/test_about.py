@@ -166,9 +166,12 @@ async def test_the_pages_and_the_command_keep_statements_and_confirm_who_is_who(
         await console.submit("/about", "/about/basics", home="杭州", chats="circle:同事")
         await console.submit("/about", "/about", text="在戒糖", chat="母上大人", until="2999-01-08")
         assert "在戒糖 删除 母上大人 到 2999-01-08 为止" in await console.read("/about")
+        form = await console.open("/about", "/about/statements/home")
+        assert "日期写得不对" in text_of(await console.send(form, until="周五"))
+        await console.send(form, text="住在：杭州城西")
     done = await product.run("about", "--account", "main", input="写代码\nall\neveryone\n\n")
     seen = await prompts(product, BOSS)
 
     assert done.returncode == 0 and "city" not in done.stdout
-    assert all(words in seen for words in ("是本人的上司", "住在：杭州", "工作：写代码"))
+    assert all(words in seen for words in ("是本人的上司", "住在：杭州城西", "工作：写代码"))
     assert "戒糖" not in seen

@@ -15,6 +15,7 @@ from yanshi_testkit.fakes import onebot
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP, callback
 from yanshi_testkit.running.harness import Alone
 from yanshi_testkit.running.product import HOOK_PATH
+from yanshi_testkit.waiting import eventually
 
 MAIN = "/accounts/main"
 
@@ -151,3 +152,16 @@ class TestOtherChannels:
         await ingest.publish(NamesLearnt(account="qq", chat=group, members=(zhou,)))
         await self.hear(ingest, "qq", onebot.event("[CQ:at,qq=40004]来吗", group=1))
         assert [each.text for each in await ingest.next(MessageArchived)] == ["@老周\u2005来吗"]
+
+
+async def test_a_relation_is_proposed_from_a_remark_and_never_from_a_nickname(ingest, hook):
+    people = (Contact(id="mum", name="花开富贵", remark="妈妈"), Contact(id="fraud", name="妈妈"))
+    await ingest.publish(*(NamesLearnt(account="main", chat=each) for each in people))
+    for each in people:
+        await hook(callback(chat=each.id, name=each.name))
+
+    async def proposed():
+        found = {each["chat"]: each["relation"] for each in await ingest.items(f"{MAIN}/proposals")}
+        return found.get("mum") and found
+
+    assert await eventually(proposed) == {"mum": "母亲", "fraud": ""}
