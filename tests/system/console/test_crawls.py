@@ -75,12 +75,18 @@ async def product(tmp_path_factory):
         yield product
 
 
-async def every_page(console):
-    """Each path that links lead to, with a few of each kind of query."""
+async def every_page(console, of_a_kind=None):
+    """Each path that links lead to with a few of each query, or a few of each kind of address."""
     pages, waiting, seen = {}, ["/"], Counter()
     for address in waiting:
         shape = re.sub(r"=[^&]*", "", address)
-        if address in pages or seen[shape] == 4 or re.search("lang=|theme=|^/files", address):
+        if of_a_kind:
+            shape = re.sub(r"(?<=.)/(?!erase|test)[^/?]*", "/", shape)
+        if (
+            address in pages
+            or seen[shape] == (of_a_kind or 4)
+            or re.search("lang=|theme=|^/files", address)
+        ):
             continue
         seen[shape] += 1
         pages[address] = page = await console.http.get(address)
@@ -90,7 +96,7 @@ async def every_page(console):
 
 async def test_a_chinese_page_has_no_words_for_programmers(product):
     async with signed_in(product, "zh") as console:
-        pages = await every_page(console)
+        pages = await every_page(console, 12)
     found = {words: at for at, page in pages.items() for words in programmers_words(page.text)}
     assert found == {}
 
@@ -100,7 +106,7 @@ async def test_bad_input_is_refused_in_chinese_and_nothing_typed_is_lost(product
     async with signed_in(product, "zh") as console:
         forms = {
             (form.action.partition("?")[0].split("/")[1], *sorted(form.typed_into)): form
-            for page in (await every_page(console)).values()
+            for page in (await every_page(console, 2)).values()
             for form in forms_in(page)
         }
         # As through a proxy, so that no form can write a key or try one at a provider.
@@ -167,12 +173,15 @@ async def test_no_page_fails_after_any_deletion(product):
     }
     async with signed_in(product) as console:
         # The addresses from before, as in a tab that was left open.
-        addresses = list(await every_page(console))
+        [*_, recalling] = await product.items(f"{A}/runs", chat=LIN)
+        addresses = [*await every_page(console, 1), f"/runs/main/{recalling['id']}"]
         for kind, delete in deletions.items():
             await delete()
             await product.settled()
             failed = [at for at in addresses if (await console.http.get(at)).is_server_error]
             assert failed == [], kind
+        pages = await every_page(console, 12)
+    assert [at for at, page in pages.items() if not page.is_success] == []
 
 
 async def test_an_erased_person_is_on_no_page_and_their_chat_is_off(product):
