@@ -58,7 +58,7 @@ async def test_a_run_is_told_from_its_window_to_its_send(played, console):
         text_of(page),
         *("It heard 1 message", "中午想点宫保鸡丁", "Its persona was twin, version 1"),
         *(MEMORY, "一点都不能碰", "It decided to reply", "得提醒他"),
-        *("search_history", "花生", "It was given back"),
+        *("Search the chat", "花生", "It was given back"),
         *("The check refused it", "a denial of being an AI", "我是真人", "Markdown"),
         *("It went out", "别点宫保鸡丁，里面有花生", "Sent", "660", "Reply: 3 calls"),
     ), text_of(page)

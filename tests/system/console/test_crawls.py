@@ -36,6 +36,7 @@ FOR_PROGRAMMERS = re.compile(
 )
 TYPED = "别弄丢这句"
 BAD = ("长" * 30_000, "-1 乱/写")
+NOT_TYPED = ("file", "checkbox", "radio")
 ASIDE = ("details", "summary", "pre", "textarea", "template")
 
 
@@ -98,7 +99,7 @@ async def test_a_chinese_page_has_no_words_for_programmers(product):
     async with signed_in(product, "zh") as console:
         pages = await every_page(console, 12)
     found = {words: at for at, page in pages.items() for words in programmers_words(page.text)}
-    assert found == {}
+    assert not found, "\n".join(map(str, found.items()))
 
 
 async def test_bad_input_is_refused_in_chinese_and_nothing_typed_is_lost(product):
@@ -112,13 +113,13 @@ async def test_bad_input_is_refused_in_chinese_and_nothing_typed_is_lost(product
         # As through a proxy, so that no form can write a key or try one at a provider.
         console.http.headers["X-Forwarded-For"] = "127.0.0.1"
         for form in forms.values():
-            names = [name for name, kind in form.typed_into.items() if kind != "file"]
+            names = [name for name, kind in form.typed_into.items() if kind not in NOT_TYPED]
             for name, value in itertools.product(names, BAD):
                 typed = dict.fromkeys(_to_fill_in(form), TYPED) | {name: value}
                 answer = await console.send(form, **typed)
                 refused += answer.is_client_error
                 wrong |= dict.fromkeys(_faults(form, typed, answer), (form.action, name))
-    assert wrong == {}
+    assert not wrong, "\n".join(map(str, wrong.items()))
     assert refused > 100
 
 
@@ -140,7 +141,7 @@ def _faults(form, typed, answer):
         if "有一项：" in text_of(answer):
             yield f"a field of {form.action} has no label"
         for name, value in typed.items():
-            is_written = form.typed_into[name] not in ("select", "radio", "checkbox", "password")
+            is_written = form.typed_into[name] not in ("select", "password")
             if is_written and value not in answer.text:
                 yield f"{name} of {form.action} is lost"
 

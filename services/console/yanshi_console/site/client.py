@@ -91,6 +91,9 @@ class Api:
         """Yields the steps of long work. A `Request` as the body is an upload, sent as it comes."""
         content: bytes | AsyncIterator[bytes]
         if isinstance(body, Request):
+            if not {"x-csrf-token", "authorization"} & body.headers.keys():
+                # A plain form was sent, whose body has been read for its CSRF token.
+                raise BadInput("console.site.needs_script")
             content = body.stream()
             headers = [pair for pair in body.headers.raw if pair[0].startswith(b"content-")]
         else:
