@@ -1,5 +1,6 @@
 """The inbox as an owner uses it, wherever their chat is."""
 
+import asyncio
 import json
 import time
 
@@ -14,13 +15,13 @@ from yanshi_testkit.waiting import eventually
 
 A = "/accounts/main"
 WIFE, MOTHER, STRANGER, OWNER = "wxid_wife", "wxid_mother", "wxid_stranger", "wxid_owner"
-OTHERS = (Service.JUDGE, Service.RESPONDER, Service.MEMORY, Service.OUTBOX)
+OTHERS = (Service.JUDGE, Service.RESPONDER, Service.OUTBOX)
 SETUPS = {
     "same account": {"owner_chat": "main/filehelper"},
     "spare account": {"owner_chat": f"main/{OWNER}", "owner_ids": [OWNER]},
     "another account": {"owner_chat": "sandbox/me"},
 }
-pytestmark = pytest.mark.sqlite_only
+pytestmark = [pytest.mark.sqlite_only, pytest.mark.thorough]
 
 
 def know_people(gewe):
@@ -35,7 +36,7 @@ def know_people(gewe):
 
 
 class Home(Alone):
-    """The five services, and an owner who types in their chat."""
+    """The services that carry a message, and an owner who types in their chat."""
 
     def __init__(self, world, gewe, model, setup):
         settings = {"accounts": {"main": setup}, "memory": {"daily_tokens": 0}}
@@ -48,8 +49,12 @@ class Home(Alone):
 
     async def idle(self):
         async def is_idle():
-            apis = [*self.apis.values(), *self.apis.values()]
-            return not any([(await api.get("/backlog")).json()["backlog"] for api in apis])
+            await asyncio.sleep(0.1)
+            # Twice round, since a settled send flows back to the services that were read first.
+            for api in [*self.apis.values()] * 2:
+                if (await api.get("/backlog")).json()["backlog"]:
+                    return False
+            return True
 
         await eventually(is_idle)
 
@@ -96,13 +101,7 @@ class Home(Alone):
         return [(m["origin"], m["text"]) for m in await self.items(f"{A}/messages", chat=chat)]
 
 
-@pytest.mark.parametrize(
-    "setup",
-    [
-        "same account",
-        *(pytest.param(each, marks=pytest.mark.thorough) for each in list(SETUPS)[1:]),
-    ],
-)
+@pytest.mark.parametrize("setup", SETUPS)
 async def test_the_twin_brings_things_to_its_owner_and_carries_the_answers_back(
     world, gewe, model, setup
 ):
@@ -204,7 +203,6 @@ async def _away(home):
     assert home.gewe.texts(STRANGER)[-1] == "我问问本人"
 
 
-@pytest.mark.thorough
 async def test_from_outside_words_and_files_go_once_and_commands_take_names(tmp_path):
     settings = {"accounts": {"main": SETUPS["same account"]}, "public_url": "https://twin.example"}
     async with running(tmp_path, settings=settings) as product:

@@ -25,7 +25,7 @@ class _Asking(Feature):
         self.answered: dict[int, bool] = {}
 
     def answer_notices(self) -> None:
-        for found in filter(None, map(self.notice.match, self.stage.bot.texts())):
+        for found in self.notice.finditer("\n".join(self.stage.bot.texts())):
             if (number := int(found[1])) not in self.answered:
                 self.answered[number] = agrees = number % 3 > 0
                 for _ in range(2):
@@ -44,7 +44,7 @@ class _Asking(Feature):
 class Approvals(_Asking):
     """A draft goes out once if the owner said so, and otherwise never."""
 
-    notice, words = re.compile(r"草稿 (\d+)："), ("不发", "发")
+    notice, words = re.compile(r"草稿 (\d+)：回"), ("不发", "发")
 
     async def set_up(self) -> None:
         await super().set_up()

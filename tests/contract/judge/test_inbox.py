@@ -226,5 +226,15 @@ async def test_a_notice_and_the_list_take_no_more_work_with_ten_thousand_items(j
     with_ten = await work("a")
     await fill(range(100, 10_090))
     with_ten_thousand = await work("b")
-    print(with_ten, with_ten_thousand)
     assert with_ten_thousand < 2 * with_ten
+
+
+@pytest.mark.sqlite_only
+async def test_a_call_from_a_coached_chat_shows_nothing_else_of_it(judge):
+    await judge.api.put("/personas/coach", json={"prompt": "你是教练。", "routine": "coach"})
+    await judge.set_chat(FRIEND, persona="coach")
+    await judge.publish(message("叫本人"), message("我不想活了"))
+
+    assert "在找你本人" in await delivered(judge, 1)
+    assert await states(judge) == [("question", None)]
+    assert "不想活" not in str((await judge.items(INBOX), said_in(judge, "filehelper")))

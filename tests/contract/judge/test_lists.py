@@ -51,5 +51,5 @@ async def test_many_chats_are_set_together_or_not_at_all(judge):
     [run] = await judge.runs()
     await judge.publish(finished(run=run["id"], chat="ann", outcome="drafted", held=["好"]))
     assert await eventually(lambda: judge.items(f"{A}/drafts", state="waiting"))
-    judge.clock.advance(minutes=6)
+    judge.clock.advance(hours=12, minutes=1)
     assert await judge.items(f"{A}/drafts", state="waiting") == []

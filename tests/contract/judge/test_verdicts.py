@@ -29,7 +29,7 @@ async def test_the_three_verdicts(judge, model):
     [turn] = await judge.next(TurnGranted)
     assert [run["verdict"] for run in runs] == actions
     assert declined["snapshot"] and silent["snapshot"] and silent["reason"] == "照剧本"
-    assert [line["text"] for line in silent["window"]] == ["在吗"]
+    assert [line["text"] for line in silent["snapshot"]["window"]] == ["在吗"]
     assert "你是偃师。" in silent["model_calls"][0]["messages"][0]["content"]
     assert (turn.snapshot.attitude, turn.snapshot.tone) == ("好奇", "轻松")
     assert turn.snapshot.answering == runs[2]["messages"][0]

@@ -20,7 +20,6 @@ from yanshi_contracts.outbox.sends import Attachment
 from yanshi_contracts.responder.tools import ActionDecided, DecideAction
 from yanshi_judge.chats import presence_store
 from yanshi_judge.chats import store as chats
-from yanshi_judge.chats.store import ChatKey
 from yanshi_judge.inbox import draft_store, store
 from yanshi_judge.inbox.joining import Matter
 from yanshi_judge.inbox.opening import ItemOpener
@@ -73,12 +72,6 @@ class Answers:
         elif answer.send or answer.confirm:
             self._require_proposal(item)
         self._carry_out(item, answer, tx)
-
-    def tell(self, tx: Tx, key: ChatKey, words: OwnersWords) -> None:
-        """Sends the owner's words to a chat, which answers its items as their typing would."""
-        now = self.clock.now()
-        self.sends.send_words(tx, key, words)
-        store.close_as_typed(tx, key, now, now)
 
     def _carry_out(self, item: InboxItemRow, answer: ItemAnswer, tx: Tx) -> None:
         key, now, sent = (item.account, item.chat), self.clock.now(), None

@@ -185,8 +185,7 @@ class ItemOpener:
         """False for the owner's own chat, and for a coached one, of which nobody else is told."""
         if key in self.settings.owner_chats():
             return False
-        persona = personas.named(tx, chats.settings_of(tx, [key])[key].persona or "")
-        return in_group or persona is None or persona.routine is None
+        return in_group or not personas.is_coach(tx, chats.settings_of(tx, [key])[key].persona)
 
     def _about(
         self, tx: Tx, key: ChatKey, messages: Sequence[str], kind: ItemKind, cause: ItemCause

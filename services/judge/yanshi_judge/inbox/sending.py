@@ -18,7 +18,7 @@ from yanshi_contracts.outbox.sends import Bubble, SendSettled, SendState
 from yanshi_judge.chats import presence_store
 from yanshi_judge.chats.kinds import is_group
 from yanshi_judge.chats.store import ChatKey
-from yanshi_judge.inbox import send_store
+from yanshi_judge.inbox import send_store, store
 from yanshi_judge.inbox.joining import MAX_MESSAGES, Matter
 from yanshi_judge.inbox.opening import ItemOpener
 from yanshi_judge.runs import store as runs
@@ -50,12 +50,19 @@ class OwnerSends:
         )
         return self.send(tx, key, script, once_for=words.key)
 
+    def tell(self, tx: Tx, key: ChatKey, words: OwnersWords) -> WordsQueued | None:
+        """Sends the owner's words to a chat, which answers its items as their typing would."""
+        queued, now = self.send_words(tx, key, words), self.clock.now()
+        if queued is not None and queued.is_new:
+            store.close_as_typed(tx, key, now, now)
+        return queued
+
     def send_for_api(self, asked: SendOwnersWords, tx: Tx) -> WordsTaken:
         hold_off_erasure(tx)
         presence_store.note_sign(tx, self.settings, asked.account, self.clock.now())
         # A caller's key must never equal one that an item or a command made.
         words = asked.words.model_copy(update={"key": f"api:{asked.words.key}"})
-        return WordsTaken(queued=self.send_words(tx, (asked.account, asked.chat), words))
+        return WordsTaken(queued=self.tell(tx, (asked.account, asked.chat), words))
 
     def send(
         self, tx: Tx, key: ChatKey, script: Script, *, once_for: str, people: Sequence[str] = ()

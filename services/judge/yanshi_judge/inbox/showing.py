@@ -15,6 +15,7 @@ from yanshi_judge.chats.kinds import is_group
 from yanshi_judge.inbox import draft_store
 from yanshi_judge.messages import store as lines
 from yanshi_judge.messages.store import StoredLine
+from yanshi_judge.personas import store as personas
 from yanshi_judge.snapshots.building import readable
 from yanshi_judge.tables import InboxItemRow
 from yanshi_prompts.transcript import MAX_NAME_CHARS, as_data
@@ -59,13 +60,13 @@ class ItemViews:
 
     def shown(self, tx: Tx, item: InboxItemRow, names: Names) -> InboxItem:
         key, is_open = (item.account, item.chat), item.closed_as is None
-        blocked = chats.settings_of(tx, [key])[key].blocked
-        stored = lines.some(tx, key, item.messages[-_LINES:])
-        later = (
-            lines.latest_after(tx, key, stored[-1].seq, _LINES_SINCE) if stored and is_open else []
-        )
+        settings = chats.settings_of(tx, [key])[key]
+        blocked, in_group = settings.blocked, is_group(tx, self.settings, *key)
+        stored, later = lines.some(tx, key, item.messages[-_LINES:]), []
+        # Of a coached chat, nothing is told but the lines that called for the owner.
+        if stored and is_open and (in_group or not personas.is_coach(tx, settings.persona)):
+            later = lines.latest_after(tx, key, stored[-1].seq, _LINES_SINCE)
         own = [_line(row, item.account, names) for row in readable(stored, blocked)]
-        in_group = is_group(tx, self.settings, *key)
         chat_name = names.get(key, "")
         if not (chat_name or in_group):
             chat_name = own[-1].name if own else lines.last_name_of(tx, key)

@@ -90,3 +90,8 @@ def from_row(character: str, **columns: Any) -> PersonaVersion:
 @lru_cache(maxsize=64)
 def _parsed(name: str, version: int, character: str) -> Persona:
     return Persona(name=name, version=version, **json.loads(character))
+
+
+def is_coach(tx: Tx, name: str | None) -> bool:
+    persona = named(tx, name or "")
+    return persona is not None and persona.routine is not None

@@ -106,6 +106,9 @@ async def _answer(call: CommandContext, answer: ItemAnswer, among: tuple[ItemCau
         return call.step(phrase("judge.commands.inbox.which", numbers=sorted(meant)[-10:]))
     number = meant[0]
     item = await parts.database.read(lambda tx: store.find(tx, call.accounts, number))
+    if call.found is None and item is not None and item.kind == ItemKind.CONFIRMATION:
+        # A 好 under a quote of this notice means yes, and is not meant for the friend.
+        return call.step(phrase("judge.commands.inbox.yes_or_no", number=number))
     names = await parts.item_views.names([item] if item else [])
     try:
         carry_out = await parts.answers.prepare(

@@ -31,6 +31,7 @@ from yanshi_judge.inbox.showing import called
 from yanshi_judge.messages import store as lines
 from yanshi_judge.notices import item_text
 from yanshi_judge.notices import store as notices
+from yanshi_judge.personas import store as personas
 from yanshi_judge.snapshots import building
 from yanshi_judge.tables import InboxItemRow
 from yanshi_judge.verdicts.unprompted import guard_against_model
@@ -138,7 +139,7 @@ def _no_one_chat(call: CommandContext, name: str, found: Sequence[FoundChat]) ->
 
 def _send(call: CommandContext, chat: FoundChat, words: OwnersWords, tx: Tx) -> FixedReply:
     key = (chat.account, chat.id)
-    call.parts.answers.tell(tx, key, words)
+    call.parts.answers.sends.tell(tx, key, words)
     who = called(_name(tx, chat), in_group=is_group(tx, call.parts.settings, *key))
     return call.reply(tx, phrase("judge.commands.telling.sent", who=who), {chat.id: call.heard_at})
 
@@ -163,7 +164,7 @@ def _brief_the_model(
         return call.reply(tx, phrase("judge.commands.telling.no_model", why=guard.summary))
     there, language = chats.state_of(tx, key, now), call.language(tx)
     rows = []
-    if there.settings.mode is not Mode.OFF:
+    if there.settings.mode is not Mode.OFF and not personas.is_coach(tx, there.settings.persona):
         latest = lines.around(tx, key, (), after=there.cut_at, context=_CONTEXT_LINES)
         rows = building.readable(latest, there.settings.blocked)
     in_group = is_group(tx, settings, *key)
