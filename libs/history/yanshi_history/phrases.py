@@ -4,13 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
+from yanshi_runtime.text.turn_forms import FACE
+
 Counted = list[tuple[str, int]]
 
-FACE = re.compile(
-    r"\[(?:[\u4e00-\u9fff]{1,4}|[A-Z][A-Za-z]{1,11}|666)\]|[\U0001f1e6-\U0001f1ff]{2}"
-    r"|(?:[\u2600-\u27bf\U0001f300-\U0001faff][\ufe0f\U0001f3fb-\U0001f3ff]?(?:\u200d(?=.))?)"
-    r"(?:(?<=\u200d)[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?\u200d?)*"
-)
 HAN = re.compile(r"[\u4e00-\u9fff]+")
 
 _NOT_SAID = re.compile(rf"https?://\S+|(?<!\S)\S*@\S+|{FACE.pattern}")

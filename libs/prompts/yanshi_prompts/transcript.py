@@ -203,9 +203,12 @@ def sections(bodies: Mapping[str, Sequence[str]]) -> str:
 def without_history(snapshot: Snapshot) -> Snapshot:
     """Returns the snapshot less its earlier talk, which most likely tripped a filter or limit."""
     found = snapshot.recalled
-    if not (snapshot.context or snapshot.summary or found.items or found.examples):
+    remembered = found.items or found.examples or found.usual_examples
+    if not (snapshot.context or snapshot.summary or remembered):
         return snapshot
-    forgotten = found.model_copy(update={"items": (), "examples": (), "partial": True})
+    forgotten = found.model_copy(
+        update={"items": (), "examples": (), "usual_examples": (), "partial": True}
+    )
     bare = {"context": (), "summary": "", "is_cut": True, "recalled": forgotten}
     return snapshot.model_copy(update=bare)
 

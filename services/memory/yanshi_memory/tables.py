@@ -88,6 +88,7 @@ class ChatRow(Base, Leased, table=True):
     mode: str | None = None
     persona: str | None = None
     blocked: list[str] | None = json_field()
+    circle: str | None = None
     learnt_to: int = Field(default=0, sa_type=BIG_INT)
     """The last item that was learnt from."""
     failures: int = 0

@@ -4,9 +4,28 @@ from pydantic import AwareDatetime, Field
 
 from yanshi_contracts.common.base import Contract, Id
 
+MAX_BUBBLES = 5
 MAX_CHATS = 12
 MAX_SAYINGS = 30
 RARELY = 0.1
+
+
+class TurnForm(Contract):
+    """The form of what was sent in one go. It holds none of the words."""
+
+    lengths: tuple[int, ...] = Field(min_length=1, max_length=MAX_BUBBLES)
+    """Of each bubble, in characters."""
+    ends_in_question: bool = False
+    has_emoji: bool = False
+    has_laughter: bool = False
+    has_catchphrase: bool = False
+    has_comma: bool = False
+    has_exclamation: bool = False
+    ends_in_full_stop: bool = False
+
+    @property
+    def bubbles(self) -> int:
+        return len(self.lengths)
 
 
 class Habit(Contract):

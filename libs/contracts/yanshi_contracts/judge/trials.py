@@ -11,7 +11,7 @@ from yanshi_contracts.common.model_calls import ModelFailure, Usage
 from yanshi_contracts.common.words import Phrase
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.runs import RunInFull
-from yanshi_contracts.judge.turns import Snapshot, Verdict
+from yanshi_contracts.judge.turns import Line, Snapshot, Verdict
 
 
 class Trial(Body):
@@ -31,6 +31,18 @@ class Trial(Body):
         except (LookupError, OSError, ValueError):
             raise Invalid("contracts.common.cause.time_zone") from None
         return snapshot
+
+
+class PastMoment(Body):
+    """Lines of a chat's archive that the owner went on to answer."""
+
+    chat: Id
+    in_group: bool
+    persona: Persona
+    context: tuple[Line, ...] = Field(max_length=300)
+    window: tuple[Line, ...] = Field(min_length=1, max_length=50)
+    examples_before: AwareDatetime
+    """The usual examples are older than this. Moments that share it share a cached prefix."""
 
 
 class TriedVerdict(Contract):

@@ -11,13 +11,13 @@ from yanshi_contracts.common.words import Language, Phrase, verbatim
 from yanshi_contracts.ingest.messages import Joined, Origin, Quote
 from yanshi_contracts.judge.about import Relation, Told
 from yanshi_contracts.judge.chats import ChatSettings
-from yanshi_contracts.judge.habits import Habit
+from yanshi_contracts.judge.habits import MAX_BUBBLES, Habit, TurnForm
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.memory.recall import Recollection
 from yanshi_contracts.outbox.sends import Bubble
 from yanshi_contracts.responder.check import Attempt, NeedsOwner, Stopped
 
-MAX_BUBBLES = 3
+USUAL_MAX_BUBBLES = 3
 MAX_REPLY_CHARS = 2000
 
 
@@ -146,6 +146,16 @@ class Snapshot(Contract):
         if habits is None:
             return None
         return habits.in_chat(self.chat, in_group=self.in_group, circle=self.settings.circle)
+
+    @property
+    def form(self) -> TurnForm | None:
+        """The form that was drawn for this reply. A task, a coach and the owner's chat have none."""
+        is_coach = self.persona is not None and self.persona.routine is not None
+        return None if self.task or is_coach or self.in_owner_chat else self.recalled.form
+
+    @property
+    def max_bubbles(self) -> int:
+        return max(USUAL_MAX_BUBBLES, self.form.bubbles if self.form else 0)
 
 
 class TurnEvent(Event):

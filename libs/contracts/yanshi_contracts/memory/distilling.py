@@ -1,6 +1,6 @@
 """Distilling a persona, and the blind test. History goes to a model only by a call of its own."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
@@ -129,10 +129,28 @@ class StyleScore(Contract):
     answers: int
 
 
+RateName = Literal["one_bubble", "question", "laughter", "emoji", "comma", "catchphrase"]
+
+
+class Rate(Contract):
+    """The share of answers that have something, among the owner's and among the twin's."""
+
+    name: RateName
+    own: float
+    twin: float
+
+
+class Likeness(Contract):
+    rates: tuple[Rate, ...]
+    told_apart: float | None
+    """How often a small classifier picks the real answer. Chance is 0.5. Null with too few."""
+
+
 class BlindTested(Contract):
     rounds: tuple[BlindRound, ...]
     usage: tuple[Usage, ...]
     score: StyleScore | None = None
     """Null if no exchange was answered both by the twin and by a bare prompt."""
+    likeness: Likeness | None = None
     html: str | None = None
     """The page on which friends guess."""

@@ -7,6 +7,7 @@ from pydantic import AwareDatetime, BeforeValidator, Field
 
 from yanshi_contracts.common.base import Contract, Page, Request, Service
 from yanshi_contracts.ingest.messages import Origin
+from yanshi_contracts.judge.habits import TurnForm
 
 MAX_RECALLED = 100
 MAX_SEARCH_WORDS = 32
@@ -79,6 +80,11 @@ class Recollection(Contract):
     """With those of `people` whom the persona knows."""
     examples: tuple[Example, ...] = ()
     """From the moments most like this one. They teach manner, and no facts."""
+    usual_examples: tuple[Example, ...] = ()
+    """The latest from before the prompt's log, newest first. They stay the same from one reply to
+    the next, so a prefix cache holds them."""
+    form: TurnForm | None = None
+    """Of one of the owner's own turns, drawn by chance. Null while they have typed too little."""
 
 
 class RecallPage(Page[Recalled]):
@@ -87,6 +93,15 @@ class RecallPage(Page[Recalled]):
     partial: bool
     """Part of the search could not be made, so a missing item proves nothing."""
     examples: tuple[Example, ...] = ()
+
+
+class StyleWanted(Contract):
+    """Asks for a recollection's `usual_examples` and `form`."""
+
+    exchanges_before: AwareDatetime
+    """When the prompt's log starts."""
+    in_group: bool
+    circle: str | None = None
 
 
 class Recall(Request[Recollection]):
@@ -110,6 +125,7 @@ class Recall(Request[Recollection]):
     persona: str | None = None
     before: AwareDatetime | None = None
     """Only what was said before this, as a test of a persona needs."""
+    style: StyleWanted | None = None
 
 
 PERSONAL_COMMAND = re.compile(

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from yanshi_contracts.judge.habits import MAX_CHATS, Habit, Habits
 from yanshi_history import phrases
 from yanshi_history.persona.corpus import Turn
+from yanshi_runtime.text.turn_forms import FACE
 
 MIN_LINES = 30
 """Fewer, in one chat or kind of chat, say more about chance than about habit."""
@@ -85,13 +86,13 @@ def quirks(turns: Sequence[Turn], catchphrases: list[str], names: set[str]) -> Q
     def has_face(face: str) -> Callable[[Turn], bool]:
         return lambda turn: any(face in text for text in turn.texts)
 
-    faces = [face for face in habitual(phrases.FACE) if not phrases.holds_a_name(face, names)]
+    faces = [face for face in habitual(FACE) if not phrases.holds_a_name(face, names)]
     return Quirks(
         particles=habitual(_PARTICLE),
         flourishes=habitual(_FLOURISH),
         catchphrases=catchphrases,
         faces=[(face, _occasion_of(turns, has_face(face))) for face in faces],
-        face_share=_share(texts, phrases.FACE.search),
+        face_share=_share(texts, FACE.search),
         sticker_share=round(kinds["sticker"] / kinds.total(), 2),
         sticker_occasion=_occasion_of(turns, lambda t: any(k == "sticker" for k, _ in t.bubbles)),
     )

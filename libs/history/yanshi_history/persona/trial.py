@@ -11,6 +11,7 @@ from yanshi_contracts.ingest.history import StoredLine
 from yanshi_contracts.ingest.messages import Origin
 from yanshi_contracts.judge.chats import ChatSettings
 from yanshi_contracts.judge.personas import Persona
+from yanshi_contracts.judge.trials import PastMoment
 from yanshi_contracts.judge.turns import Line, Snapshot
 from yanshi_contracts.memory.distilling import StyleScore
 from yanshi_contracts.memory.recall import Recollection
@@ -35,34 +36,45 @@ class Tried(NamedTuple):
 def greeting() -> Snapshot:
     """To check a model with the real prompts: listing models has passed where every call failed."""
     persona = persona_from_file("laoyou")
-    now = int(datetime.now(UTC).timestamp())
-    line = ("friend", now, "friend", "阿林", "other", "text", "在吗", None, "1")
-    exchange = Exchange(Turn("friend", now, None, []), (line,))
-    snapshot = snapshot_of(exchange, persona, "Asia/Shanghai", "zh")
-    # The check is scored apart, so that a weak one is a warning and not a failure of the reply.
-    return snapshot.model_copy(update={"settings": ChatSettings(check=False)})
+    now = datetime.now(UTC)
+    line = Line(
+        id="1", sender="friend", sender_name="阿林", origin=Origin.OTHER, at=now, text="在吗"
+    )
+    return Snapshot(
+        at=now,
+        timezone="Asia/Shanghai",
+        chat="friend",
+        in_group=False,
+        # The check is scored apart, so that a weak one is a warning and not a failure of the reply.
+        settings=ChatSettings(check=False),
+        persona=persona,
+        context=(),
+        window=(line,),
+        recalled=Recollection(),
+    )
 
 
-def snapshot_of(
-    exchange: Exchange, persona: Persona, timezone: str, language: Language
-) -> Snapshot:
-    """The moment just before the owner answered."""
-    lines, chat = list(map(_line, exchange.before)), exchange.turn.chat
+def moment_of(exchange: Exchange, persona: Persona, examples_before: int) -> PastMoment:
+    """Returns the moment just before the owner answered."""
+    turn = exchange.turn
+    lines = [_line(stored, in_group=turn.in_group) for stored in exchange.before]
     start = len(lines) - 1
     while start and len(lines) - start < _WINDOW_LINES and lines[start - 1].origin is Origin.OTHER:
         start -= 1
-    return Snapshot(
-        at=lines[-1].at,
-        timezone=timezone,
-        chat=chat,
-        in_group=exchange.turn.in_group,
-        settings=ChatSettings(),
+    return PastMoment(
+        chat=turn.chat,
+        in_group=turn.in_group,
         persona=persona,
-        language=language,
         context=tuple(lines[:start]),
         window=tuple(lines[start:]),
-        recalled=Recollection(),
+        examples_before=datetime.fromtimestamp(examples_before, UTC),
     )
+
+
+def without_the_owner(snapshot: Snapshot) -> Snapshot:
+    """Returns the same moment for a persona that knows nothing of the owner."""
+    nobody = Persona(name="bare", version=0, prompt=say(snapshot.language, "history.persona.bare"))
+    return snapshot.model_copy(update={"persona": nobody, "recalled": Recollection()})
 
 
 def score(tried: Sequence[Tried], earlier: Sequence[Turn]) -> StyleScore:
@@ -76,11 +88,6 @@ def score(tried: Sequence[Tried], earlier: Sequence[Turn]) -> StyleScore:
     return StyleScore(own=own, twin=twin, bare=bare, closeness=closeness, answers=len(tried))
 
 
-def bare_prompt(language: Language) -> str:
-    """Returns the prompt of a persona that knows nothing of the owner."""
-    return say(language, "history.persona.bare")
-
-
 def blind_page(tried: Sequence[Tried], language: Language) -> str:
     rounds = [
         (each.heard, random.sample([(True, each.real), (False, each.twin)], 2)) for each in tried
@@ -89,7 +96,14 @@ def blind_page(tried: Sequence[Tried], language: Language) -> str:
     return render("blind", rounds=rounds, w=words)
 
 
-def _line(stored: StoredLine) -> Line:
+def _line(stored: StoredLine, *, in_group: bool) -> Line:
     _, at, sender, name, origin, _, text, _, id = stored
-    when = datetime.fromtimestamp(at, UTC)
-    return Line(id=id, sender=sender, sender_name=name, origin=Origin(origin), at=when, text=text)
+    return Line(
+        id=id,
+        sender=sender,
+        sender_name=name,
+        origin=Origin(origin),
+        at=datetime.fromtimestamp(at, UTC),
+        text=text,
+        addressed=origin == Origin.OTHER and not in_group,
+    )

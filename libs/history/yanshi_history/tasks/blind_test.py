@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from yanshi_contracts.common.model_calls import added_up
 from yanshi_contracts.judge.personas import Persona
-from yanshi_contracts.judge.trials import Trial, TriedReply
+from yanshi_contracts.judge.trials import PastMoment, Trial, TriedReply
 from yanshi_contracts.judge.turns import Snapshot
 from yanshi_contracts.memory.distilling import (
     BlindOffer,
@@ -14,16 +14,17 @@ from yanshi_contracts.memory.distilling import (
     BlindTestAsk,
     BlindTested,
 )
-from yanshi_contracts.memory.recall import Recollection
 from yanshi_history.persona import drafting, trial
 from yanshi_history.persona.claims import Prompt
 from yanshi_history.persona.corpus import Corpus, Exchange, Turn
+from yanshi_history.persona.habits import texts_of
+from yanshi_history.persona.likeness import Pair, likeness
 from yanshi_history.persona.trial import Tried
 from yanshi_history.tasks.archive import Archive
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.models.tokens import estimate_tokens
+from yanshi_runtime.text.turn_forms import catchphrases_in
 
-_RECALLED = 5
 _TOKENS_OF_A_REPLY = 40
 
 
@@ -46,7 +47,8 @@ class BlindTest:
         if not unseen:
             raise SetupError("history.tasks.no_exchanges")
         self._language = drafting.language_of([text for e in unseen for text in e.turn.texts])
-        self._cases = [self._case(exchange, ask.persona) for exchange in unseen]
+        first_shown_at = min(exchange.before[0][1] for exchange in unseen)
+        self._cases = [self._case(exchange, ask.persona, first_shown_at) for exchange in unseen]
         self._off = archive.off({exchange.turn.chat for exchange in unseen})
 
     def offers(self, prompt_of: Callable[[Snapshot], Prompt]) -> BlindOffers:
@@ -77,10 +79,12 @@ class BlindTest:
                 BlindRound(heard=heard[-1].text, real=real, twin=twin.bubbles, failure=twin.failure)
             )
         answered = [each for each in tried if each.twin and each.bare]
+        pairs = [Pair(each.real, each.twin) for each in answered]
         return BlindTested(
             rounds=tuple(rounds),
             usage=usage,
             score=trial.score(answered, earlier) if answered else None,
+            likeness=likeness(pairs, catchphrases_in(texts_of(earlier))) if pairs else None,
             html=trial.blind_page(answered, self._language) if answered else None,
         )
 
@@ -92,11 +96,10 @@ class BlindTest:
             raise SetupError("history.tasks.no_earlier_lines")
         return earlier
 
-    def _case(self, exchange: Exchange, persona: Persona) -> _Case:
-        plain = trial.snapshot_of(exchange, persona, self._archive.setup.timezone, self._language)
-        nobody = Persona(name="bare", version=0, prompt=trial.bare_prompt(self._language))
-        bare = plain.model_copy(update={"persona": nobody})
-        return _Case(exchange.turn, _with_recall(self._archive, plain), bare)
+    def _case(self, exchange: Exchange, persona: Persona, examples_before: int) -> _Case:
+        moment = trial.moment_of(exchange, persona, examples_before)
+        as_twin = snapshot_of(self._archive, moment)
+        return _Case(exchange.turn, as_twin, trial.without_the_owner(as_twin))
 
     def _replies(self, snapshots: Sequence[Snapshot]) -> Iterator[TriedReply]:
         path = self._archive.path("trials", "reply")
@@ -106,16 +109,18 @@ class BlindTest:
                 advance(number / len(snapshots))
 
 
-def _with_recall(archive: Archive, snapshot: Snapshot) -> Snapshot:
-    """Only this chat's earlier messages: a memory may have been made from later ones."""
-    query = "\n".join(line.text for line in snapshot.window)[-300:]
-    asked = {"chat": snapshot.chat, "q": query, "before": snapshot.window[0].at.isoformat()}
-    found = Recollection(**archive.client.call("GET", archive.path("recall"), **asked))
-    shown = {line.id for line in snapshot.context}
-    items = [
-        item
-        for item in found.items
-        if item.type == "message" and item.chat == snapshot.chat and item.id not in shown
-    ]
-    recalled = found.model_copy(update={"items": tuple(items[:_RECALLED])})
-    return snapshot.model_copy(update={"recalled": recalled})
+def snapshot_of(archive: Archive, moment: PastMoment) -> Snapshot:
+    """Returns the snapshot that the judge makes of a moment, with its window's lines in full."""
+    ids = [line.id for line in moment.window]
+    stored = archive.client.items(archive.path("messages"), chat=moment.chat, id=ids)
+    whole = {each["id"]: each for each in stored}
+    window = tuple(
+        line.model_copy(
+            update={"text": found["text"], "addressed": line.addressed or found["mentions_me"]}
+        )
+        if (found := whole.get(line.id))
+        else line
+        for line in moment.window
+    )
+    in_full = moment.model_copy(update={"window": window})
+    return archive.client.ask(archive.path("trials", "snapshot"), in_full, Snapshot)

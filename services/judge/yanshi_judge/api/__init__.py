@@ -7,6 +7,7 @@ from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.inbox.answering import Answers
 from yanshi_judge.inbox.showing import ItemViews
 from yanshi_judge.schedules.requests import ScheduleRequests
+from yanshi_judge.snapshots.recalling import Recaller
 from yanshi_judge.windows.scheduler import TurnScheduler
 from yanshi_runtime.service.context import ServiceContext
 
@@ -21,7 +22,7 @@ def routes(
 ) -> APIRouter:
     router = APIRouter()
     settings, clock, database = context.settings, context.clock, context.database
-    personas.add_routes(router, settings, clock, database, editor)
+    personas.add_routes(router, settings, clock, database, editor, Recaller(context.bus, database))
     chats.add_routes(router, settings, clock, database, scheduler, editor)
     about.add_routes(router, settings, clock, database, editor)
     schedules.add_routes(router, database, schedule_requests)

@@ -7,10 +7,13 @@ from fastapi import APIRouter, Query
 from yanshi_contracts.common.base import Id, Page
 from yanshi_contracts.common.model_calls import usage_of
 from yanshi_contracts.judge.personas import Persona, PersonaBody, PersonaVersion, Rollback
-from yanshi_contracts.judge.trials import Trial, TriedVerdict
+from yanshi_contracts.judge.trials import PastMoment, Trial, TriedVerdict
+from yanshi_contracts.judge.turns import Snapshot
 from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.personas import store as personas
 from yanshi_judge.personas.deleting import delete_unused
+from yanshi_judge.snapshots import past
+from yanshi_judge.snapshots.recalling import Recaller
 from yanshi_judge.verdicts.model import ask_judge
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.base import Database
@@ -21,7 +24,12 @@ from yanshi_runtime.settings.root import Settings
 
 
 def add_routes(
-    router: APIRouter, settings: Settings, clock: Clock, database: Database, editor: ChatEditor
+    router: APIRouter,
+    settings: Settings,
+    clock: Clock,
+    database: Database,
+    editor: ChatEditor,
+    recaller: Recaller,
 ) -> None:
     @router.get("/personas")
     async def list_personas(paging: Paging) -> Page[PersonaVersion]:
@@ -67,6 +75,13 @@ def add_routes(
         from yanshi_history.persona.files import starters  # It loads YAML.
 
         return Page(items=list(starters()))
+
+    @router.post("/accounts/{account}/trials/snapshot", openapi_extra=NO_CHANGE)
+    async def try_snapshot(account: str, moment: PastMoment) -> Snapshot:
+        """The snapshot that live chat would make of a past moment. No model is called."""
+        return await past.snapshot_of(
+            moment, account, settings=settings, clock=clock, database=database, recaller=recaller
+        )
 
     @router.post("/accounts/{account}/trials/verdict", openapi_extra=NO_CHANGE)
     async def try_verdict(account: str, trial: Trial) -> TriedVerdict:

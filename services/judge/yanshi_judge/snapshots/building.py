@@ -14,11 +14,13 @@ from yanshi_judge.messages.store import StoredLine, people_quoted
 from yanshi_runtime.erasure.tombstones import People, people_behind, together
 from yanshi_runtime.models.tokens import cut_to_tokens, estimate_tokens
 from yanshi_runtime.text.incoming import cut
+from yanshi_runtime.text.turn_forms import asks_something
 
 MAX_LINES = 300
 MAX_PRIVATE_LINES = 100
 RECENT_LINES = 20
 RECALLED_ITEMS = 5
+_RECALLED_UNASKED = 2
 _STICKERS = 8
 _OLD_LINE_CHARS = 500
 _TOKENS_OF_A_LABEL = 8
@@ -51,6 +53,11 @@ class Budget:
     def examples(self) -> int:
         """On top of the total, and only in the reply's prompt."""
         return self.total // 20
+
+    @property
+    def usual_examples(self) -> int:
+        """Also on top, in the part of the reply's prompt that a cache holds."""
+        return self.total // 4
 
 
 @dataclass(frozen=True)
@@ -184,13 +191,17 @@ def language_of(scene: Scene, persona_prompt: str) -> Language:
     return "zh" if 4 * chinese >= words else "en"
 
 
-def fitting(items: Sequence[Recalled], budget: int) -> tuple[Recalled, ...]:
-    """Returns the best few items, and any memory among the rest, such as a promise."""
+def fitting(items: Sequence[Recalled], budget: int, heard: str) -> tuple[Recalled, ...]:
+    """Returns the best few items, and any memory among the rest, such as a promise.
+
+    Where nothing was asked, old lines mostly match by chance, and pull a reply off its subject.
+    """
+    most = RECALLED_ITEMS if asks_something(heard) else _RECALLED_UNASKED
     kept, rank = [], 0
     for item in items:
         text = cut_to_tokens(item.text, budget // 4)
         cost = estimate_tokens(text) + 2 * _TOKENS_OF_A_LABEL
-        if (rank < RECALLED_ITEMS or item.type == "memory") and cost <= budget:
+        if (rank < most or item.type == "memory") and cost <= budget:
             kept.append(item.model_copy(update={"text": text}))
             budget -= cost
         # The owner's memories come unasked, and must not push out what was searched for.
@@ -210,7 +221,7 @@ def people_in(chat: str, rows: Iterable[StoredLine], *, in_group: bool) -> Peopl
 
 
 def people_recalled(found: Recollection) -> People:
-    examples = (line for example in found.examples for line in example.lines)
+    examples = (line for each in (*found.examples, *found.usual_examples) for line in each.lines)
     return together(*map(people_behind, (*found.items, *examples)))
 
 

@@ -61,6 +61,10 @@ def configure(tx: Tx, change: ChatConfigured) -> Sequence[int]:
     tx.execute(
         update(chats)
         .where(chats.c.id == id, chats.c.version < change.version)
-        .values(change.model_dump(mode="json", include={"version", "mode", "persona", "blocked"}))
+        .values(
+            change.model_dump(
+                mode="json", include={"version", "mode", "persona", "blocked", "circle"}
+            )
+        )
     )
     return [row.id for row in tx.rows(affected) if row not in before]

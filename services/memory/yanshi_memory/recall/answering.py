@@ -27,6 +27,7 @@ from yanshi_memory.recall.query import Query, clipped, names_in, read_query
 from yanshi_memory.recall.ranking import Candidate, around
 from yanshi_memory.recall.repeats import distinct_items
 from yanshi_memory.recall.terms import query_vector
+from yanshi_memory.style.reader import Style, StyleReader
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
@@ -80,6 +81,7 @@ class Recaller:
         self._clock = clock
         self._database = database
         self._indexes = indexes
+        self._styles = StyleReader(settings, clock)
 
     async def recall(self, ask: Recall) -> Recollection:
         if ask.k == 0:
@@ -92,11 +94,11 @@ class Recaller:
     async def _recall(self, ask: Recall) -> Recollection:
         chat_key, text = audience.chat_key_of(ask.account, ask.chat), clipped(ask.query)
         now = self._settings.local_time(ask.account, self._clock.now())
-        always, names, own = await self._database.read(
+        always, names, (own, style) = await self._database.read(
             lambda tx: (
                 _always_included(tx, ask, now),
                 candidates.names_in(tx, chat_key),
-                example_store.latest_own(tx, ask),
+                self._of_owner(tx, ask),
             )
         )
         asker = (*ask.people, ask.chat)[0]
@@ -116,7 +118,15 @@ class Recaller:
             partial=found.partial,
             relationships=always.relationships,
             examples=answers,
+            usual_examples=style.exchanges,
+            form=style.form,
         )
+
+    def _of_owner(self, tx: Tx, ask: Recall) -> tuple[Sequence[example_store.OwnLine], Style]:
+        own = example_store.latest_own(tx, ask)
+        if ask.style is None:
+            return own, Style()
+        return own, self._styles.read(tx, ask, ask.style, has_own_lines=bool(own))
 
     async def _best(
         self, ask: Recall, query: Query, found: _Found, shown: Collection[str]

@@ -22,15 +22,16 @@ MAX_CHARS = 100
 _MAX_BUBBLES = 3
 _PLACES_TRIED = 8
 _WITHIN_MS = 10 * 60_000
-_NEVER_MS = 2**62
-_SHARED_THING = re.compile(r"\[[^\]]{1,6}\] ")
+NEVER_MS = 2**62
+SHARED_THING = re.compile(r"\[[^\]]{1,6}\] ")
 
 _i = items.c
 _HERE = (_i.room == bindparam("chat_key"), _i.at_ms < bindparam("before_ms"))
-_LINES = select(
+LINE_COLUMNS = (
     *(_i.id, _i.key, _i.origin, _i.text, _i.chat, _i.sender, _i.sender_name),
     *(_i.at_ms, _i.heard_ms, _i.sources),
-).where(_i.room == bindparam("chat_key"), _i.type == MESSAGE_TYPE)
+)
+_LINES = select(*LINE_COLUMNS).where(_i.room == bindparam("chat_key"), _i.type == MESSAGE_TYPE)
 _AT, _ID = bindparam("at_ms", type_=_i.at_ms.type), bindparam("id", type_=_i.id.type)
 _BACKWARDS = _LINES.order_by(_i.at_ms.desc(), _i.id.desc()).limit(1)
 _ONWARDS = _LINES.order_by(_i.at_ms, _i.id).limit(1 + _MAX_BUBBLES)
@@ -54,7 +55,7 @@ class OwnLine:
     key: str
 
 
-class _StoredLine(OwnLine):
+class StoredLine(OwnLine):
     origin: str
     text: str
     chat: str
@@ -85,12 +86,12 @@ def _examples(
 ) -> Iterator[Example]:
     for at_ms, id in places:
         place = {**here, "at_ms": at_ms, "id": id}
-        lines = [line for seek in _FROM for line in tx.rows_as(_StoredLine, seek, **place)][
+        lines = [line for seek in _FROM for line in tx.rows_as(StoredLine, seek, **place)][
             : 1 + _MAX_BUBBLES
         ]
         if lines and lines[0].origin == Origin.OWNER:
             previous = [
-                line for seek in _PREVIOUS for line in tx.rows_as(_StoredLine, seek, **place)
+                line for seek in _PREVIOUS for line in tx.rows_as(StoredLine, seek, **place)
             ]
             lines = [*previous[:1], *lines[:_MAX_BUBBLES]]
         if not lines or lines[0].origin != Origin.OTHER or not lines[0].text:
@@ -98,24 +99,29 @@ def _examples(
         heard = lines[0]
         answer = list(takewhile(partial(_answers, heard), lines[1:]))
         if answer and answer[0].key not in known:
-            yield Example(heard=_recalled(heard), answer=tuple(map(_recalled, answer)))
+            yield example_of(heard, answer)
 
 
-def _answers(heard: _StoredLine, line: _StoredLine) -> bool:
-    is_typed = 0 < len(line.text) <= MAX_CHARS and not _SHARED_THING.match(line.text)
+def example_of(heard: StoredLine, answer: Sequence[StoredLine]) -> Example:
+    shortened = _recalled(heard, heard.text[:MAX_CHARS])
+    return Example(heard=shortened, answer=tuple(_recalled(line, line.text) for line in answer))
+
+
+def _answers(heard: StoredLine, line: StoredLine) -> bool:
+    is_typed = 0 < len(line.text) <= MAX_CHARS and not SHARED_THING.match(line.text)
     return is_typed and line.origin == Origin.OWNER and line.at_ms <= heard.at_ms + _WITHIN_MS
 
 
 def _here(ask: Recall) -> dict[str, int]:
-    before_ms = to_ms(ask.before) if ask.before else _NEVER_MS
+    before_ms = to_ms(ask.before) if ask.before else NEVER_MS
     return {"chat_key": chat_key_of(ask.account, ask.chat), "before_ms": before_ms}
 
 
-def _recalled(line: _StoredLine) -> Recalled:
+def _recalled(line: StoredLine, text: str) -> Recalled:
     return Recalled(
         id=line.key,
         type="message",
-        text=line.text[:MAX_CHARS],
+        text=text,
         score=0,
         chat=line.chat,
         sender=line.sender,

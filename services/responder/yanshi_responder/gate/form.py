@@ -11,6 +11,7 @@ from yanshi_responder.gate import copying, machine_text, numbers, wrappers
 from yanshi_responder.gate.flaws import FormFlaw
 from yanshi_responder.gate.plain_text import without_markdown
 from yanshi_responder.gate.punctuation import fitted_to_habit
+from yanshi_responder.gate.shaping import held_to_form
 from yanshi_responder.gate.speakers import without_speakers
 from yanshi_responder.replies.bubbles import without_marks
 from yanshi_runtime.text.incoming import clean, normalised
@@ -50,15 +51,20 @@ class Gate:
                 return Gated("", refused=mended[-1] if mended else FormFlaw.EMPTY)
         if refused := self.flaw_in(text):
             return Gated("", refused=refused)
-        habit = self.snapshot.habit
         # Moving punctuation can join the halves of a flaw, so the result is looked at again.
-        if habit and (fitted := fitted_to_habit(text, habit)) != text and not self.flaw_in(fitted):
+        if (fitted := self._like_the_owner(text)) != text and not self.flaw_in(fitted):
             return Gated(fitted, (*mended, FormFlaw.UNLIKE))
         return Gated(text, tuple(mended))
 
     def flaw_in(self, text: str) -> FormFlaw | None:
         """Returns the first flaw that cannot be mended."""
         return next(self._flaws(without_marks(text)), None)
+
+    def _like_the_owner(self, text: str) -> str:
+        if form := self.snapshot.form:
+            return held_to_form(text, form)
+        habit = self.snapshot.habit
+        return fitted_to_habit(text, habit) if habit else text
 
     def _mends(self) -> tuple[tuple[FormFlaw, Callable[[str], str]], ...]:
         heard, snapshot = self._heard, self.snapshot

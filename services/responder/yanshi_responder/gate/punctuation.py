@@ -2,8 +2,8 @@
 
 import re
 
-from yanshi_contracts.judge.habits import RARELY, Habit
-from yanshi_contracts.judge.turns import MAX_BUBBLES
+from yanshi_contracts.judge.habits import RARELY, Habit, TurnForm
+from yanshi_contracts.judge.turns import USUAL_MAX_BUBBLES
 
 _ALMOST_NEVER = 0.02
 _MOSTLY = 0.7
@@ -17,15 +17,23 @@ _ENCLOSED = re.compile(r"[「“\"（(《]")
 
 def fitted_to_habit(text: str, habit: Habit) -> str:
     lines = [line.strip() for line in text.splitlines() if line.strip()]
-    while len(lines) < MAX_BUBBLES and (parts := _with_a_long_one_split(lines, habit.long_chars)):
-        lines = parts
+    while len(lines) < USUAL_MAX_BUBBLES and (split := with_longest_split(lines, habit.long_chars)):
+        lines = split
     return "\n".join(_punctuated(line, habit) for line in lines)
 
 
-def _with_a_long_one_split(lines: list[str], long_chars: int) -> list[str] | None:
+def without_marks_unlike(line: str, form: TurnForm) -> str:
+    """Takes out a final full stop, and commas between Chinese words, if the form has none."""
+    if not form.ends_in_full_stop:
+        line = _FINAL_STOP.sub("", line) or line
+    return line if form.has_comma else _PAUSE.sub(" ", line)
+
+
+def with_longest_split(lines: list[str], longer_than: int) -> list[str] | None:
+    """Returns the lines with the longest split in two at a pause, if any has one."""
     for line in sorted(lines, key=len, reverse=True):
         breaks = [] if _ENCLOSED.search(line) else list(_BREAK.finditer(line))
-        if len(line) > long_chars and breaks:
+        if len(line) > longer_than and breaks:
             middle, place = len(line) / 2, lines.index(line)
             end = min(breaks, key=lambda found: abs(found.end() - middle)).end()
             return [*lines[:place], line[:end].rstrip("，, "), line[end:], *lines[place + 1 :]]

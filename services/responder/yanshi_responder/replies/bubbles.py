@@ -3,7 +3,7 @@
 import re
 
 from yanshi_contracts.ingest.messages import Origin, Quote
-from yanshi_contracts.judge.turns import MAX_BUBBLES, Snapshot
+from yanshi_contracts.judge.turns import Snapshot
 from yanshi_contracts.outbox.sends import Bubble, Mention
 from yanshi_prompts.transcript import Transcript
 from yanshi_runtime.channels import channel
@@ -24,7 +24,7 @@ def split_bubbles(text: str, snapshot: Snapshot) -> tuple[Bubble, ...]:
     stand_in = channel(snapshot.endpoint).app.sticker_stand_in
     stickers = [Bubble(text=stand_in, sticker=sticker) for sticker in chosen[:1]]
     lines = [line for line in text.splitlines() if without_marks(line)]
-    room = MAX_BUBBLES - len(stickers)
+    room = snapshot.max_bubbles - len(stickers)
     parts = [[line] for line in lines[: room - 1]] + [lines[room - 1 :]]
     bubbles = [_bubble(part, snapshot) for part in parts if part]
     if bubbles and not bubbles[0].quote and (quote := _quote(text.split("\n")[0], snapshot)):

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from yanshi_contracts.common.words import Phrase, say
+from yanshi_contracts.common.words import Language, Phrase, say
 from yanshi_contracts.judge.turns import Snapshot
+from yanshi_contracts.memory.recall import Example
+from yanshi_prompts.forms import describe_form
 from yanshi_prompts.transcript import (
     Transcript,
     as_data,
@@ -19,19 +21,23 @@ Prompt = list[dict[str, Any]]
 
 
 def reply_prompt(snapshot: Snapshot) -> Prompt:
-    words = partial(say, snapshot.language)
+    """Returns the prompt. What changes least comes first, for a provider's prefix cache."""
+    words, recalled = partial(say, snapshot.language), snapshot.recalled
     transcript = Transcript(snapshot.timezone, snapshot.language)
+    usual = _examples(snapshot.language, recalled.usual_examples[::-1])
+    opening = sections({words("responder.replies.prompt.usual_examples"): usual})
     scene = describe_scene(snapshot, transcript)
+    alike = _examples(snapshot.language, recalled.examples)
     ending = sections(
         {
-            words("responder.replies.prompt.examples"): _examples(snapshot),
+            words("responder.replies.prompt.examples"): alike,
             words("responder.replies.prompt.stickers"): _stickers(snapshot, transcript),
             words("responder.replies.prompt.manner"): _manner(snapshot),
         }
     )
     return [
         {"role": "system", "content": instructions(snapshot, describe_persona(snapshot))},
-        {"role": "user", "content": f"{scene}\n\n{ending}".rstrip()},
+        {"role": "user", "content": f"{opening}\n\n{scene}\n\n{ending}".strip()},
     ]
 
 
@@ -52,15 +58,15 @@ def with_postscript(prompt: Sequence[dict[str, Any]], text: str) -> Prompt:
     return [*earlier, last | {"content": last["content"] + text}]
 
 
-def _examples(snapshot: Snapshot) -> list[str]:
+def _examples(language: Language, examples: Sequence[Example]) -> list[str]:
     return [
         say(
-            snapshot.language,
+            language,
             "responder.replies.prompt.example",
             heard=f"「{as_data(each.heard.text)}」",
             answer="".join(f"「{as_data(line.text)}」" for line in each.answer),
         )
-        for each in snapshot.recalled.examples
+        for each in examples
     ]
 
 
@@ -80,7 +86,7 @@ def _stickers(snapshot: Snapshot, transcript: Transcript) -> list[str]:
 
 
 def _manner(snapshot: Snapshot) -> list[str]:
-    """Returns what the judge chose for this reply, and how long the owner's messages are."""
+    """Returns what the judge chose for this reply, and the form that was drawn for it."""
     words = partial(say, snapshot.language)
     numbers = {line.id: f"#{number}" for number, line in enumerate(snapshot.window, 1)}
     remarks = {
@@ -89,7 +95,10 @@ def _manner(snapshot: Snapshot) -> list[str]:
         "responder.replies.prompt.answering": numbers.get(snapshot.answering or "", ""),
     }
     lines = [words(code, text=as_data(text)) for code, text in remarks.items() if text]
-    if habit := snapshot.habit:
+    if form := snapshot.form:
+        shape = describe_form(snapshot.language, form)
+        lines.append(words("responder.replies.prompt.form", form=shape))
+    elif habit := snapshot.habit:
         usual = {"usual_chars": habit.usual_chars, "bubbles": habit.bubbles}
         lines.append(words("responder.replies.prompt.length", **usual))
     return lines
