@@ -117,6 +117,7 @@ async def test_distilling_is_a_draft_that_heeds_off_chats_and_is_tested_on_what_
         said = await succeeds(product, "persona", "test", "--yes", "--off-chats")
         assert "you   压箱底的回答" in said and "twin  行吧行吧\n" in said
         assert "of the way from a bare prompt to you" in said
+        assert "Ends in a question" in said and "picks your real answer" in said
         prompts = [asked.text for asked in model.asked("reply")]
         assert len(prompts) > 20 and not any("压箱底" in prompt for prompt in prompts)
         assert sum("这句只在最后出现" in prompt for prompt in prompts) == 2

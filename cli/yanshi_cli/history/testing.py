@@ -6,7 +6,8 @@ from yanshi_cli.history.consent import Consent
 from yanshi_cli.history.loading import save
 from yanshi_cli.inspection.costs import spent
 from yanshi_cli.terminal import show, show_table
-from yanshi_contracts.memory.distilling import BlindTestAsk, StyleScore
+from yanshi_contracts.common.words import say
+from yanshi_contracts.memory.distilling import BlindTestAsk, Likeness, StyleScore
 from yanshi_history.tasks.archive import Archive
 from yanshi_history.tasks.blind_test import BlindTest
 from yanshi_prompts.transcript import as_data
@@ -31,11 +32,24 @@ def put_to_the_test(archive: Archive, ask: BlindTestAsk, consent: Consent, out: 
         show_table([(who, as_data(text)) for who, text in rows])
         show("")
     show(*spent(tested.usage))
-    if tested.score is None or tested.html is None:
+    if tested.score is None or tested.likeness is None or tested.html is None:
         raise SetupError("cli.history.no_score")
+    _show_likeness(tested.likeness)
     _show_score(tested.score)
     save(out, tested.html)
     show(f"Which one is me? Open {out}. It holds real lines, so mind whom you show it to.")
+
+
+def _show_likeness(likeness: Likeness) -> None:
+    rates = [
+        (say("en", f"history.persona.rate.{rate.name}"), f"{rate.own:.0%}", f"{rate.twin:.0%}")
+        for rate in likeness.rates
+    ]
+    show_table([("", "you", "twin"), *rates])
+    if likeness.told_apart is None:
+        show(say("en", "history.persona.too_few_to_tell"), "")
+    else:
+        show(say("en", "history.persona.told_apart", share=likeness.told_apart), "")
 
 
 def _show_score(score: StyleScore) -> None:

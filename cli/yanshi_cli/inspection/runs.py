@@ -11,6 +11,7 @@ from yanshi_cli.terminal import show, show_table
 from yanshi_contracts.judge.runs import RunInFull
 from yanshi_contracts.judge.turns import Snapshot, Verdict
 from yanshi_contracts.responder.check import Attempt
+from yanshi_prompts.forms import describe_form
 from yanshi_prompts.transcript import Transcript, as_data, told_lines
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.http.api_client import ApiClient
@@ -124,7 +125,10 @@ def _seen(snapshot: Snapshot) -> Iterator[str]:
         "It recalled": recalled,
         "It had these of your answers as examples": [
             " → ".join(as_data(line.text) for line in each.lines)
-            for each in snapshot.recalled.examples
+            for each in (*snapshot.recalled.examples, *snapshot.recalled.usual_examples)
+        ],
+        "It drew this form from one of your own turns": [
+            describe_form(snapshot.language, snapshot.form) if snapshot.form else ""
         ],
         "How they get on": transcript.relationships(
             snapshot.recalled.relationships, snapshot.relations

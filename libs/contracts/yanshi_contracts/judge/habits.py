@@ -16,6 +16,8 @@ class TurnForm(Contract):
     lengths: tuple[int, ...] = Field(min_length=1, max_length=MAX_BUBBLES)
     """Of each bubble, in characters."""
     ends_in_question: bool = False
+    """With or without a question mark."""
+    has_question_mark: bool = False
     has_emoji: bool = False
     has_laughter: bool = False
     has_catchphrase: bool = False

@@ -149,7 +149,7 @@ class Snapshot(Contract):
 
     @property
     def form(self) -> TurnForm | None:
-        """The form that was drawn for this reply. A task, a coach and the owner's chat have none."""
+        """The form that was drawn for this reply. Tasks, coaches and owner chats have none."""
         is_coach = self.persona is not None and self.persona.routine is not None
         return None if self.task or is_coach or self.in_owner_chat else self.recalled.form
 

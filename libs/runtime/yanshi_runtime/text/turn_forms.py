@@ -16,10 +16,10 @@ LAUGHTER = re.compile(
     re.IGNORECASE,
 )
 
-_QUESTION_ENDINGS = ("?", "？", "吗")
+_SENTENCE_END = re.compile(r"(?<=[.!?。！？])(?= ?\w)")
 _ASKING = re.compile(
-    r"[?？吗哪谁啥咋]|什么|怎[么样]|多[少久]|几[点个号天岁楼]|([是有要去在能行对])[不没]\1|[没呢]$"
-    r"|^(?:wh(?:at|en|ere|o|y|ich)|how|(?:do|did|are|have|can|will|would) (?:you|u))\b",
+    r"[?？吗]|(?<![没不])(?:[哪谁啥咋]|什么|怎[么样])|干嘛|多[少久]|几[点个号天岁楼]|([是有要去在能行对])[不没]\1|[没呢]$"
+    r"|^(?:wh(?:ats?|ere|o|y|ich)|hows?|(?:do|did|are|have|can|will|would) (?:you|u))\b",
     re.IGNORECASE | re.MULTILINE,
 )
 _NOT_A_WORD = re.compile(r"\W")
@@ -33,7 +33,8 @@ def form_of(bubbles: Sequence[str], catchphrases: Collection[str] = ()) -> TurnF
     text, last = "\n".join(bubbles), _undecorated(bubbles[-1])
     return TurnForm(
         lengths=tuple(map(len, bubbles)),
-        ends_in_question=last.rstrip("!！").endswith(_QUESTION_ENDINGS),
+        ends_in_question=asks_something(_SENTENCE_END.split(last)[-1].strip()),
+        has_question_mark="?" in text or "？" in text,
         has_emoji=FACE.search(text) is not None,
         has_laughter=LAUGHTER.search(text) is not None,
         has_catchphrase=any(_bare_words(bubble) in catchphrases for bubble in bubbles),

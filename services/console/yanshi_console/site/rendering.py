@@ -15,7 +15,7 @@ from yanshi_console.site.faults import FAULTS, said_on_a_page
 from yanshi_console.site.parts import Down, rows_of
 from yanshi_console.site.words import PAGES
 from yanshi_contracts.common.erasure import is_anonymous
-from yanshi_contracts.common.words import Phrase, verbatim
+from yanshi_contracts.common.words import Phrase, phrase, verbatim
 from yanshi_contracts.ingest.long_tasks import MAX_UPLOAD_BYTES
 from yanshi_runtime.channels import channel
 
@@ -50,6 +50,7 @@ def templates() -> Environment:
     environment.tests["faults"] = lambda cause: cause.code == FAULTS
     environment.tests["clash"] = lambda cause: cause and cause.code == CHANGED_MEANWHILE
     environment.globals["path"] = path
+    environment.globals["phrase"] = phrase
     environment.globals["max_upload_bytes"] = MAX_UPLOAD_BYTES
     return environment
 

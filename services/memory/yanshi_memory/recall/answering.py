@@ -111,7 +111,10 @@ class Recaller:
             best = await self._best(ask, query, found, shown)
         alike, answers = [item for _, item in best], tuple[Example, ...]()
         if own:
-            answers = await self._database.read(lambda tx: example_store.find(tx, ask, alike, own))
+            latest = () if style.exchanges else own
+            answers = await self._database.read(
+                lambda tx: example_store.find(tx, ask, alike, latest)
+            )
         recalls.labels(found.partial).inc()
         return Recollection(
             items=distinct_items([*always.items, *(_recalled(*each) for each in best)]),

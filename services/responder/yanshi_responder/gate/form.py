@@ -61,9 +61,9 @@ class Gate:
         return next(self._flaws(without_marks(text)), None)
 
     def _like_the_owner(self, text: str) -> str:
-        if form := self.snapshot.form:
-            return held_to_form(text, form)
         habit = self.snapshot.habit
+        if form := self.snapshot.form:
+            return held_to_form(text, form, habit)
         return fitted_to_habit(text, habit) if habit else text
 
     def _mends(self) -> tuple[tuple[FormFlaw, Callable[[str], str]], ...]:

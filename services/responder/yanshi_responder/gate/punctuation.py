@@ -19,7 +19,7 @@ def fitted_to_habit(text: str, habit: Habit) -> str:
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     while len(lines) < USUAL_MAX_BUBBLES and (split := with_longest_split(lines, habit.long_chars)):
         lines = split
-    return "\n".join(_punctuated(line, habit) for line in lines)
+    return "\n".join(punctuated_by_habit(line, habit) for line in lines)
 
 
 def without_marks_unlike(line: str, form: TurnForm) -> str:
@@ -40,7 +40,7 @@ def with_longest_split(lines: list[str], longer_than: int) -> list[str] | None:
     return None
 
 
-def _punctuated(line: str, habit: Habit) -> str:
+def punctuated_by_habit(line: str, habit: Habit) -> str:
     if habit.exclamations < _ALMOST_NEVER:
         line = _EXCLAMATION.sub(lambda found: "，" * (found.end() < len(found.string)), line)
         line = re.sub(r"，(?=[\[\s」”）)])", "", line)

@@ -1,0 +1,1 @@
+"""Whether the twin sounds like real people who are played as its owner."""
