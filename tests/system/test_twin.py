@@ -75,6 +75,36 @@ async def test_on_a_spare_account_a_groups_text_export_gives_examples_to_that_gr
         assert "登山杖" not in json.dumps(found, ensure_ascii=False)
 
 
+async def test_a_live_reply_takes_the_form_of_the_owners_turns_and_its_prefix_stays(tmp_path):
+    async with running(tmp_path, settings={"memory": {"daily_tokens": 0}}) as product:
+        items = [
+            {"id": f"{turn}-{n}", "chat": FRIEND, "sender": OWNER if n else FRIEND}
+            | {"text": f"第{turn}回第{n}句", "from_me": bool(n)}
+            | {"at": f"2023-06-01T10:{turn:02}:0{n}+08:00"}
+            for turn in range(20)
+            for n in range(6)
+        ]
+        await product.api.post("/accounts/main/messages", json={"items": items})
+        await product.go_live(FRIEND)
+        await product.settled()
+
+        for heard, draft, sent in (
+            ("下雨了", "一\n二\n三\n四\n五", 5),
+            ("真大", "哈哈，是啊。", 6),
+        ):
+            product.model.answers["reply"] = draft
+            await product.hook(callback(heard, chat=FRIEND, sender=FRIEND))
+            await eventually(lambda sent=sent: len(product.gewe.texts(FRIEND)) == sent)
+
+        assert product.gewe.texts(FRIEND) == [*"一二三四五", "哈哈，是啊。"]
+        first, second = (asked.text for asked in product.model.asked("reply"))
+        shared = first[: first.index("## 场合")]
+        assert second.startswith(shared) and shared.count("→ 本人") == 20
+        run = (await product.items("/accounts/main/runs"))[0]
+        snapshot = (await product.get(f"/accounts/main/runs/{run['id']}"))["snapshot"]
+        assert len(snapshot["recalled"]["form"]["lengths"]) == 5
+
+
 @pytest.mark.thorough
 async def test_distilling_is_a_draft_that_heeds_off_chats_and_is_tested_on_what_it_never_saw(
     tmp_path,
