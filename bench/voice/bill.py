@@ -3,7 +3,8 @@
 It drives `yanshi up` from outside, so `--against` can name another release's `yanshi`. Each line is
 a window of its own. The scripted models give the same answers to every release, and the judge joins
 in after the same lines. Tokens are Yanshi's own estimate, and the cache holds every earlier prompt
-of the same role, in blocks of 64 tokens.
+of the same role, in blocks of 64 tokens. Each group has a history in which the owner spoke, so
+that replies carry their examples.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +30,7 @@ from yanshi_testkit.waiting import eventually
 CACHED_PRICE, OUTPUT_PRICE = 0.1, 4
 """Beside 1 for a token of a prompt."""
 BLOCK_TOKENS = 64
+OLD_LINES = 300
 MAIN = "/accounts/main"
 ROLES = ("judge", "reply", "check", "memory", "summary")
 SILENCE = {"action": "silence", "attitude": "", "tone": "", "reason": "他们在聊自己的事，插不上话"}
@@ -103,6 +106,10 @@ class Day:
         for number, text in enumerate(STATEMENTS):
             # A release that has no statements answers 404.
             await api.put(f"{MAIN}/about/{number}", json={"text": text, "chats": ["*"]})
+        for group in range(1, groups + 1):
+            history = {"items": old_lines(rows[::-1][:OLD_LINES], f"{group}@chatroom")}
+            (await api.post(f"{MAIN}/messages", json=history)).raise_for_status()
+        await self._product.settled()
         for number, row in enumerate(rows):
             chance = zlib.crc32(row["id"].encode()) / 2**32
             self._joins_in = chance < self._reply_rate
@@ -130,6 +137,17 @@ class Day:
         text = answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
         self.calls.append((asked, text))
         return text
+
+
+def old_lines(rows: list[Row], chat: str) -> list[dict[str, Any]]:
+    """Returns the rows as last month's talk, in which the owner said two lines in every five."""
+    start = datetime.now(UTC) - timedelta(days=30)
+    return [
+        {"id": f"old{number}", "chat": chat, "text": row["text"], "from_me": number % 5 > 2}
+        | {"sender": "wxid_owner" if number % 5 > 2 else "wxid_old_friend"}
+        | {"at": (start + timedelta(seconds=30 * number)).isoformat()}
+        for number, row in enumerate(rows)
+    ]
 
 
 def models_unknown_to(yanshi: Path) -> dict[str, Any]:
