@@ -10,7 +10,7 @@ from pydantic import BaseModel, SecretStr
 from yanshi_contracts.common.model_calls import ModelCall
 from yanshi_contracts.common.words import phrase, say
 from yanshi_contracts.judge.chats import Mode
-from yanshi_contracts.judge.turns import MAX_BUBBLES, Snapshot
+from yanshi_contracts.judge.turns import Snapshot
 from yanshi_contracts.outbox.sends import Bubble
 from yanshi_contracts.responder.check import Attempt, Flaw
 from yanshi_prompts.transcript import without_history
@@ -162,7 +162,7 @@ def _without_promise_to_ask(reviewed: Reviewed, snapshot: Snapshot) -> Reviewed:
     """Says that the owner cannot be reached. Words of comfort in an emergency are kept."""
     truth = Bubble(text=say(snapshot.language, "responder.replies.owner_away"))
     is_emergency = need_shown_by(reviewed.attempt) == "now"
-    kept = reviewed.bubbles[: MAX_BUBBLES - 1] if is_emergency else ()
+    kept = reviewed.bubbles[: snapshot.max_bubbles - 1] if is_emergency else ()
     return replace(reviewed, bubbles=(*kept, truth))
 
 
