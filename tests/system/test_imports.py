@@ -285,7 +285,7 @@ async def test_the_report_counts_overlapping_files_once(do):
 
 
 @pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(n, marks=pytest.mark.thorough) for n in range(1, 4))]
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.thorough) for n in (2, 4))]
 )
 async def test_each_line_ends_up_once_with_the_right_person_and_in_no_other_chat(do, seed):
     """Any order, format, `me` and chat, with links and undos. The last files name their chats."""

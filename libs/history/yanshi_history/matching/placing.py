@@ -112,8 +112,10 @@ def can_join(match: Match, target: Target) -> bool:
 def members_by_lines(matches: Sequence[Match], target: Target) -> dict[str, str]:
     """Returns the member behind each of the file's bare names, where the same lines have an id."""
     found: dict[str, str] = {}
-    # Live messages come last, and so have the last word.
-    for match in sorted(matches, key=lambda each: each.held_by is None):
+    # Ids that a file gave have a later word than links, and live messages have the last.
+    for match in sorted(
+        matches, key=lambda each: 2 if each.held_by is None else each.held_by.has_ids
+    ):
         has_ids = match.held_by is None or match.held_by.has_ids
         if has_ids or match.chat == target.chat or match.chat.startswith(NO_LIVE_CHAT):
             found |= {

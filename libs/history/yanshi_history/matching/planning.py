@@ -201,9 +201,14 @@ class Planner:
                 self._archive.client.items(self._archive.path("chats", plan.target.chat, what))
             )
 
-        plan.linked = {each["name"]: each["person"] for each in listed("links")}
         members = [Contact(**each) for each in listed("members")] if self._by_name else []
         by_lines = placing.members_by_lines(matches, plan.target)
+        # A link that the lines contradict is made again.
+        plan.linked = {
+            each["name"]: each["person"]
+            for each in listed("links")
+            if by_lines.get(each["name"]) in (None, each["person"])
+        }
         for speaker in plan.speakers.values():
             name = speaker.name
             if not speaker.id.startswith(ONLY_A_NAME) or name in plan.linked:

@@ -44,6 +44,9 @@ class Mover:
         talks = await self.database.read(partial(self._earlier_talks, account, start))
         record = await self.database.write(partial(self._open, account, start))
         moved = corrected = 0
+        for old in await self.database.read(lambda tx: link_store.in_chat(tx, account, chat)):
+            if start.links.get(old.label) not in (None, old.person):
+                await self.linker.unlink(old)
         for name, person in start.links.items():
             link = LinkRow(
                 account=account, chat=chat, name=name_id(chat, name), person=person, label=name
@@ -89,8 +92,8 @@ class Mover:
         ):
             batch = _as_batch(rows, record, arrived, people, to_group=to_group)
             await self.importer.add(account, batch.model_copy(update={"began_at": began_at}))
-            await self.editor.release(record, [row.seq for row in rows if row.seq])
-            moved, since = moved + len(rows), rows[-1].at
+            moved += await self.editor.release(record, [row.seq for row in rows if row.seq])
+            since = rows[-1].at
         await self.editor.undo(record)
         return moved
 

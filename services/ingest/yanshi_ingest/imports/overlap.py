@@ -26,6 +26,8 @@ class Stored(NamedTuple):
     kind: str
     text: str
     is_erased: bool
+    exported_name: str
+    """The name that an export gave its sender. Empty for a live message."""
 
 
 class Sorted(NamedTuple):
@@ -111,6 +113,9 @@ def _may_be_by(row: Stored, speaker: Speaker) -> bool:
         return True
     if speaker.mine or row.origin == Origin.OWNER:
         return speaker.mine and row.origin == Origin.OWNER
+    # An import of the same talk has had its names put right by now: this is someone else.
+    if row.exported_name and speaker.name and row.exported_name != speaker.name:
+        return False
     return speaker.id.startswith(ONLY_A_NAME) != row.sender.startswith(ONLY_A_NAME)
 
 

@@ -24,7 +24,7 @@ from yanshi_runtime.database.tables import tombstones
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import NotFound
 
-_FEWEST_SHARED_LINES = 3
+_FEWEST_SHARED_TEXTS = 3
 _i, _h, _m, _t = imports.c, imported_lines.c, messages.c, tombstones.c
 _IS_ERASED = exists().where(
     _t.message == "",
@@ -164,8 +164,9 @@ def of_one_talk(tx: Tx, record: ImportRow) -> list[ImportRow]:
         sharing = (
             select(also.held_by)
             .where(_h.held_by == each.seq, also.message == _h.message, also.held_by + 0 != each.seq)
+            .where(_m.seq == _h.message)
             .group_by(also.held_by)
-            .having(func.count() >= _FEWEST_SHARED_LINES)
+            .having(func.count(_m.text.distinct()) >= _FEWEST_SHARED_TEXTS)
         )
         found += [others.pop(id) for (id,) in tx.rows(sharing) if id in others]
     return found

@@ -11,6 +11,7 @@ from sqlalchemy import (
     Select,
     String,
     bindparam,
+    case,
     cast,
     column,
     exists,
@@ -79,6 +80,7 @@ def beside(
         _m.kind,
         _TEXT_START,
         _m.erased_at.is_not(None),
+        case((_m.imported, _m.sender_name), else_=""),
     ).where(*there, or_((_SECONDS // 60).in_(minutes), _m.from_me & ~_m.imported))
     return list(map(Stored._make, tx.rows(query.order_by(_m.at))))
 
