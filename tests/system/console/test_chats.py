@@ -309,6 +309,17 @@ async def test_a_run_is_taken_apart_in_a_browser(played, product):
         await page.goto("/search?q=山")
         await page.get_by_text("Search on").click()
         await expect(page.locator("#hits > li")).to_have_count(80)
+        await page.locator("#hits > li a").last.click()
+        await page.go_back()
+        await expect(page.locator("#hits > li")).to_have_count(80)
+
+        await page.goto(f"/chats/main/{GROUP}")
+        line = page.locator('[data-message="old-50"]')
+        await line.scroll_into_view_if_needed()
+        before = (await line.bounding_box())["y"]
+        await say(product, callback("又来一句", chat=GROUP))
+        await expect(page.get_by_text("又来一句")).to_be_attached(timeout=15_000)
+        assert abs((await line.bounding_box())["y"] - before) < 3, "the reader keeps their place"
 
         await page.set_viewport_size(PHONE)
         for address in (

@@ -34,6 +34,8 @@ FOR_PROGRAMMERS = re.compile(
     r"|@chatroom|\b[0-9a-f]{16}|\^[(\[]|\* \*",  # an id, a pattern or a cron line
     re.ASCII,
 )
+CHAT_TEXT = re.compile(r'<datalist.*?</datalist>|(?<=said">)[^<]*', re.DOTALL)
+"""What was said in a chat, which a page only quotes."""
 TYPED = "别弄丢这句"
 BAD = ("长" * 30_000, "-1 乱/写")
 NOT_TYPED = ("file", "checkbox", "radio")
@@ -64,7 +66,7 @@ class Unfolded(HTMLParser):
 
 def programmers_words(markup):
     reader = Unfolded()
-    reader.feed(markup)
+    reader.feed(CHAT_TEXT.sub("", markup))
     return {text.strip()[:160] for text in reader.texts if FOR_PROGRAMMERS.search(text)}
 
 
@@ -104,6 +106,7 @@ async def test_a_chinese_page_has_no_words_for_programmers(product):
 
 async def test_bad_input_is_refused_in_chinese_and_nothing_typed_is_lost(product):
     wrong, refused = {}, 0
+    product.model.reset()
     async with signed_in(product, "zh") as console:
         forms = {
             (form.action.partition("?")[0].split("/")[1], *sorted(form.typed_into)): form
@@ -113,6 +116,9 @@ async def test_bad_input_is_refused_in_chinese_and_nothing_typed_is_lost(product
         # As through a proxy, so that no form can write a key or try one at a provider.
         console.http.headers["X-Forwarded-For"] = "127.0.0.1"
         for form in forms.values():
+            if "speaker" in form.fields:
+                # The playground's first speaker has the name of someone who is erased below.
+                form.fields["speaker"] = ["fei"]
             names = [name for name, kind in form.typed_into.items() if kind not in NOT_TYPED]
             for name, value in itertools.product(names, BAD):
                 typed = dict.fromkeys(_to_fill_in(form), TYPED) | {name: value}

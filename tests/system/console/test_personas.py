@@ -1,16 +1,23 @@
-"""The first run's checklist and the personas' pages, without a browser."""
+"""The first run's checklist, personas, replay and sign-in, without a browser."""
 
 import html
 import json
 import re
+from datetime import UTC, datetime
 
 import pytest
 import pytest_asyncio
 
+from yanshi_console.auth.signed_tokens import SignedTokens
+from yanshi_console.gateway.upstreams import Upstreams
+from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
+from yanshi_runtime.errors import Outage
+from yanshi_runtime.settings.root import Settings
 from yanshi_testkit.fakes.gewe import FRIEND, callback
+from yanshi_testkit.fakes.server import NoResponse, Server
 from yanshi_testkit.models.scripted import verdict
 from yanshi_testkit.running.console import signed_in, text_of
-from yanshi_testkit.running.product import running
+from yanshi_testkit.running.product import ADMIN_TOKEN, running
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 MARKUP = '</textarea><script>alert("x")</script>'
@@ -170,3 +177,24 @@ async def test_an_approved_message_is_explained_by_the_run_that_drafted_it(produ
     for words in ("方案好了吗", "Its persona was", "明早给你", "You rewrote draft"):
         assert words in text_of(page)
     assert f"/replay/main/{draft['run']}" in page.text and "No message opened" not in page.text
+
+
+async def test_a_link_opened_while_signed_in_is_spent(product, console):
+    link = SignedTokens(ADMIN_TOKEN).link(product.url, datetime.now(UTC))
+    assert (await console.http.get(link)).is_success
+    assert (await product.http.get(link)).status_code == 401
+    assert "next=%2Fchats&amp;lang=" in (await product.http.get("/sign-in?next=/chats")).text
+
+
+async def test_a_write_that_gets_no_answer_is_not_called_undone():
+    class Mute(Server):
+        def handle(self, request):
+            return NoResponse.RESET
+
+    async with Mute() as mute:
+        services = dict.fromkeys(STATEFUL_SERVICES, mute.url)
+        upstreams = Upstreams(Settings(admin_token=ADMIN_TOKEN, services=services), {})
+        for method, words in (("PUT", "may or may not be done"), ("GET", "cannot be reached")):
+            with pytest.raises(Outage, match=words):
+                await upstreams.call(Service.JUDGE, method, "/api/v1/pause", authorization=b"x")
+        await upstreams.close()

@@ -1,10 +1,12 @@
 """The routes of the chats page."""
 
+from dataclasses import replace
+
 from fastapi import APIRouter
 from fastapi.responses import Response
 
 from yanshi_console.pages.chats import listing, search, settings_form
-from yanshi_console.pages.chats.thread import read_thread
+from yanshi_console.pages.chats.thread import Thread, read_thread
 from yanshi_console.pages.personas import choosing
 from yanshi_console.site import picking
 from yanshi_console.site.client import path
@@ -12,7 +14,7 @@ from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.page_request import PageRequest
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatChange, Introduction, Mode, Pause
 from yanshi_contracts.judge.listings import BulkChange
-from yanshi_runtime.errors import BadInput
+from yanshi_runtime.errors import BadInput, NotFound
 
 router = APIRouter()
 
@@ -63,7 +65,7 @@ async def show_conversation(request: SignedInRequest, account: str, chat: str) -
         chat=chat,
         names=request.names([chat]),
         settings=settings_form.read_settings(request.api, account, chat),
-        thread=read_thread(request.api, account, chat, **where),
+        thread=_thread_near(request, chat, where),
     )
 
 
@@ -112,3 +114,11 @@ async def introduce(request: FormRequest, account: str, chat: str) -> Response:
 async def _store_persona(request: PageRequest, change: ChatChange) -> None:
     if change.persona:
         await choosing.ensure_stored(request, change.persona)
+
+
+async def _thread_near(request: PageRequest, chat: str, where: dict[str, str | None]) -> Thread:
+    """Returns the chat at a message, or its latest lines if that message has been deleted."""
+    try:
+        return await read_thread(request.api, request.account, chat, **where)
+    except NotFound:
+        return replace(await read_thread(request.api, request.account, chat), lost_its_place=True)

@@ -39,6 +39,8 @@ class Thread:
     """What became of each draft that was held for the owner, by its run."""
     missing: Down | None
     """Why the twin's part is not shown."""
+    lost_its_place: bool = False
+    """The message that was asked for is gone."""
 
     @property
     def is_active(self) -> bool:
