@@ -91,7 +91,7 @@ class Api:
         """Yields the steps of long work. A `Request` as the body is an upload, sent as it comes."""
         content: bytes | AsyncIterator[bytes]
         if isinstance(body, Request):
-            if not {"x-csrf-token", "authorization"} & body.headers.keys():
+            if "x-csrf-token" not in body.headers and "authorization" not in body.headers:
                 # A plain form was sent, whose body has been read for its CSRF token.
                 raise BadInput("console.site.needs_script")
             content = body.stream()
