@@ -78,9 +78,10 @@ class TelegramDriver(Driver):
         if ids.is_bots_chat(chat):
             return target
         if (connection := self._business.current) is None:
-            # Another replica may only just have heard of the connection.
+            # Another replica may only just have heard of the first connection.
+            may_be_new = self.parts.has_replicas and not self._business.was_ever_connected
             reason = phrase("channels.telegram.not_connected")
-            return NotSent(reason, worth_waiting=self.parts.has_replicas)
+            return NotSent(reason, worth_waiting=may_be_new)
         return target | {"business_connection_id": connection}
 
     def _is_flooded(self, chat: str) -> bool:

@@ -26,6 +26,10 @@ class BusinessConnections:
         kept = self._login.state.extras
         return kept.get("connection") or None if kept.get("connected_by") == self._owner else None
 
+    @property
+    def was_ever_connected(self) -> bool:
+        return "connected_by" in self._login.state.extras
+
     async def note(self, connection: Json) -> None:
         """Records whose a connection is, and follows the changes to the owner's."""
         id, user = str(connection.get("id")), connection.get("user")
