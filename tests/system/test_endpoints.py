@@ -15,7 +15,7 @@ import pytest
 import pytest_asyncio
 
 from yanshi_runtime.http.ports import LOOPBACK, free_port
-from yanshi_testkit.fakes import gewe, ilink, onebot, telegram, wechatpadpro
+from yanshi_testkit.fakes import gewe, ilink, lark, onebot, telegram, wechatpadpro
 from yanshi_testkit.fakes.endpoint import Fault
 from yanshi_testkit.running.product import HOOK_SECRET, running
 from yanshi_testkit.waiting import eventually
@@ -23,7 +23,14 @@ from yanshi_testkit.waiting import eventually
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 CASES = Path(__file__).parent.parent / "cases"
-ACCOUNTS = {"gewe": "main", "wechatpadpro": "pad", "ilink": "bot", "onebot": "qq", "telegram": "tg"}
+ACCOUNTS = {
+    "gewe": "main",
+    "wechatpadpro": "pad",
+    "ilink": "bot",
+    "onebot": "qq",
+    "telegram": "tg",
+    "lark": "feishu",
+}
 CROWD = [f"crowd{n}" for n in range(20)]
 PICTURE = b"\x89PNG" + bytes(range(256)) * 40
 _people = itertools.count(50_001)
@@ -58,6 +65,7 @@ class Endpoint:
             "ilink": lambda: ilink.poll(words, user=chat),
             "onebot": lambda: onebot.event(words, user=int(chat)),
             "telegram": lambda: telegram.update(words, chat=chat),
+            "lark": lambda: lark.message(words, chat=chat),
         }[self.kind]()
 
     def image(self, chat, key):
@@ -68,10 +76,14 @@ class Endpoint:
             "ilink": lambda: ilink.poll(user=chat, image=key),
             "onebot": lambda: onebot.event(f"[CQ:image,url={self.fake.url}/{key}]", user=int(chat)),
             "telegram": lambda: telegram.photo(key, chat=chat),
+            "lark": lambda: lark.image(key, chat=chat),
         }[self.kind]()
 
+    def person(self, number):
+        return f"ou_{number}" if self.kind == "lark" else str(number)
+
     async def live_chat(self):
-        chat = str(next(_people))
+        chat = self.person(next(_people))
         await self.product.go_live(chat, account=ACCOUNTS[self.kind])
         return chat
 
@@ -94,6 +106,7 @@ async def endpoints(tmp_path_factory):
             "ilink": await stack.enter_async_context(ilink.FakeILink()),
             "onebot": await stack.enter_async_context(onebot.FakeOneBot()),
             "telegram": await stack.enter_async_context(telegram.FakeTelegram()),
+            "lark": await stack.enter_async_context(lark.FakeLark()),
         }
         host = fakes["gewe"] = await stack.enter_async_context(gewe.FakeGewe())
         usual = {"pacing": "off", "send_timeout_s": 1.5, "hook_secret": "unused"}
@@ -104,6 +117,7 @@ async def endpoints(tmp_path_factory):
             "bot": usual | fakes["ilink"].settings,
             "qq": usual | fakes["onebot"].settings,
             "tg": usual | fakes["telegram"].settings | {"owner_ids": [telegram.OWNER]},
+            "feishu": usual | fakes["lark"].settings,
             "fresh": hosted | {"region_id": "330000"},
         } | {name: hosted | {"app_id": f"wx_{name}"} for name in CROWD}
         port = free_port()
@@ -120,6 +134,7 @@ async def endpoints(tmp_path_factory):
             fakes["wechatpadpro"].key,
             fakes["ilink"].token,
             fakes["telegram"].token,
+            fakes["lark"].app_secret,
             "周六",
         )
         assert not any(secret in product.log() for secret in secrets)
@@ -174,6 +189,12 @@ async def test_each_outcome_of_a_send_is_called_what_it_proves(endpoint):
         "wechatpadpro": {
             Fault.BAD_TOKEN: "failed",
             Fault.OFFLINE: "failed",
+            Fault.CUT_OFF: "unknown",
+        },
+        "lark": {
+            Fault.BAD_TOKEN: "sent",
+            Fault.OFFLINE: "failed",
+            Fault.RATE_LIMITED: "sent",
             Fault.CUT_OFF: "unknown",
         },
         "ilink": {Fault.RATE_LIMITED: "sent", Fault.CUT_OFF: "unknown"},

@@ -6,9 +6,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 ENDPOINT_CALLS = re.compile(
-    r"X-GEWE-TOKEN|/message/(post|Send)|ilink/bot|getUpdates|send_(group|private)_msg"
+    r"X-GEWE-TOKEN|/message/(post|Send)|ilink/bot|getUpdates|open-apis|send_(group|private)_msg"
 )
-CREDENTIALS = {"token", "admin_key", "proxy"}
+CREDENTIALS = {"token", "admin_key", "app_secret", "proxy"}
 # These compare a token or blank it out. None sends it anywhere.
 MAY_READ = {"receiving/payloads.py", "logins.py", "settings/root.py", "settings/accounts.py"}
 

@@ -12,7 +12,7 @@ environment variables for each kind of Secret.
 {{- include "yanshi.move" (list $file "" $secrets.alerts "alert_urls") }}
 {{- range $name, $account := $file.accounts }}
   {{- $at := printf "accounts__%s__" (include "yanshi.spelt" $name) }}
-  {{- include "yanshi.move" (list $account $at $secrets.endpoints "token" "admin_key" "proxy") }}
+  {{- include "yanshi.move" (list $account $at $secrets.endpoints "token" "admin_key" "app_secret" "proxy") }}
   {{- include "yanshi.move" (list $account $at $secrets.hooks "hook_secret") }}
 {{- end }}
 {{- range $role, $model := omit ($file.models | default dict) "prices" }}

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from yanshi_runtime.settings.accounts import Account
     from yanshi_runtime.settings.root import Settings
 
-Endpoint = Literal["gewe", "wechatpadpro", "ilink", "onebot", "telegram", "sandbox"]
+Endpoint = Literal["gewe", "wechatpadpro", "ilink", "onebot", "telegram", "lark", "sandbox"]
 """The register of channels. Each name is a folder, whose `CHANNEL` is its record."""
 
 

@@ -45,13 +45,14 @@ class Account(Section):
     base_url: Annotated[str, Field(pattern=r"^(http|ws)s?://[^\s/]+\S*$"), TypedAddress] | None = (
         None
     )
-    """The endpoint's API address; for OneBot, its websocket. iLink and Telegram need none."""
+    """The endpoint's API address; for OneBot, its websocket. iLink, Telegram and Feishu need
+    none."""
     download_url: HttpAddress | None = None
     """Where the endpoint serves media from, if that is a private address beside `base_url`."""
     token: SecretStr | None = None
     """The endpoint's token or key. `yanshi login` gets one for WeChatPadPro and iLink."""
     app_id: str | None = None
-    """GeWe's logged-in device. `yanshi login` makes one and keeps it."""
+    """GeWe's logged-in device. `yanshi login` makes one and keeps it. For Lark, the App ID."""
     proxy: SecretStr | None = None
     """A `socks5://` address near the owner, through which the endpoint logs in. For Telegram,
     the SOCKS5 or HTTP proxy for all of this account's calls."""

@@ -6,6 +6,7 @@ from typing import cast
 
 from websockets.frames import Frame, Opcode
 from websockets.http11 import Request as Handshake
+from websockets.protocol import State
 from websockets.server import ServerProtocol
 
 from yanshi_runtime.http.ports import LOOPBACK
@@ -44,13 +45,19 @@ class Socket(asyncio.Protocol):
                 self._shake_hands(event)
             elif isinstance(event, Frame) and event.opcode is Opcode.TEXT:
                 self._server.heard(self, json.loads(bytes(event.data)))
+            elif isinstance(event, Frame) and event.opcode is Opcode.BINARY:
+                self._server.heard_bytes(self, bytes(event.data))
         self._flush()
 
     def send(self, frame: object) -> None:
-        if not self.transport.is_closing():
+        if self.transport.is_closing() or self._protocol.state is not State.OPEN:
+            return
+        if isinstance(frame, bytes):
+            self._protocol.send_binary(frame)
+        else:
             text = frame if isinstance(frame, str) else json.dumps(frame, ensure_ascii=False)
             self._protocol.send_text(text.encode())
-            self._flush()
+        self._flush()
 
     def close(self) -> None:
         self._protocol.send_close()
@@ -84,6 +91,9 @@ class SocketEndpoint(FakeEndpoint):
 
     def heard(self, socket: Socket, frame: dict[str, object]) -> None:
         self.complain("a frame came on a socket that takes none")
+
+    def heard_bytes(self, socket: Socket, data: bytes) -> None:
+        self.complain("a binary frame came on a socket that takes none")
 
     def push(self, frame: object) -> None:
         for socket in self.sockets:
