@@ -16,6 +16,7 @@ from bench.chaos.features.stage import Stage
 from bench.chaos.load import Load
 from yanshi_testkit.fakes.gewe import APP_ID, FakeGewe
 from yanshi_testkit.fakes.ilink import FakeILink
+from yanshi_testkit.fakes.lark import FakeLark
 from yanshi_testkit.fakes.onebot import FakeOneBot
 from yanshi_testkit.fakes.telegram import FakeTelegram
 from yanshi_testkit.models.scripted import BACKGROUND_ROLES, ScriptedModel
@@ -51,10 +52,11 @@ async def run(plan: Plan, folder: Path, evidence: Evidence) -> None:
         FakeILink() as bot,
         FakeOneBot() as bridge,
         FakeTelegram() as telegram,
+        FakeLark() as lark,
     ):
         split = plan.topology is Topology.SPLIT
         product = Product(folder, gewe, model, settings=SETTINGS, split=split, env=WITH_BYTECODE)
-        stage = Stage(product, bot, bridge, telegram)
+        stage = Stage(product, bot, bridge, telegram, lark)
         async with deploy(plan.topology, product) as deployment:
             evidence.crashes = deployment.crashes
             load = Load(deployment.hook_ports, evidence, plan.seed, plan.addressed)

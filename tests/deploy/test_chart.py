@@ -33,7 +33,8 @@ SETTINGS = {
             "proxy": "socks5://endpoint-proxy",
             "hook_secret": "hook-secret",
             "send_timeout_s": 90,
-        }
+        },
+        "feishu": {"endpoint": "lark", "app_id": "cli_1", "app_secret": "endpoint-app-secret"},
     },
     "models": {
         "default": MODEL
@@ -58,6 +59,7 @@ SETTINGS = {
 }
 HOLDERS = {
     ("endpoint-token", "endpoint-admin-key", "socks5://endpoint-proxy"): {"outbox"},
+    ("endpoint-app-secret",): {"outbox"},
     ("bark://alert-url",): {"outbox"},
     ("hook-secret",): {"ingest", "outbox"},
     ("model-key", "fallback-key", "last-key"): {"judge", "responder", "memory"},

@@ -6,7 +6,7 @@ import itertools
 
 from bench.chaos.evidence import Played
 from bench.chaos.features.acting import Approvals, Confirmations, Writes
-from bench.chaos.features.bots import TelegramBusiness
+from bench.chaos.features.bots import LarkConnection, TelegramBusiness
 from bench.chaos.features.guarded import NewLogin, QuietHours
 from bench.chaos.features.hearing import Media, OwnersPoll, Socket
 from bench.chaos.features.remembering import Erasure, History, Learning
@@ -15,7 +15,8 @@ from bench.chaos.features.stage import Feature, Stage
 
 _KINDS = (
     *(OwnersPoll, Socket, Media, Judged, Commands, Schedules, QuietHours, NewLogin),
-    *(Approvals, Writes, Confirmations, Learning, History, Erasure, TelegramBusiness),
+    *(Approvals, Writes, Confirmations, Learning, History, Erasure),
+    *(TelegramBusiness, LarkConnection),
 )
 
 

@@ -18,6 +18,7 @@ from bench import webhook
 from bench.chaos.evidence import SEND_TIMEOUT_S, Played
 from yanshi_testkit.fakes import ilink
 from yanshi_testkit.fakes.gewe import callback
+from yanshi_testkit.fakes.lark import FakeLark
 from yanshi_testkit.fakes.onebot import FakeOneBot
 from yanshi_testkit.fakes.telegram import OWNER, FakeTelegram
 from yanshi_testkit.models.scripted import Asked, Said, Script
@@ -25,7 +26,7 @@ from yanshi_testkit.running.product import START_TIMEOUT_S, Product
 
 LIFE, BOT, BRIDGE = "life", "bot", "bridge"
 """On the same GeWe as `main`; the owner's chat, on iLink; and a websocket."""
-TELEGRAM = "tg"
+TELEGRAM, LARK = "tg", "feishu"
 NIGHT, FRESH = "night", "fresh"
 """On that GeWe too, with human pacing: one in its quiet hours, and one just logged in."""
 PACED_APPS = {NIGHT: "wx_night001", FRESH: "wx_fresh001"}
@@ -62,9 +63,14 @@ class Books:
 
 class Stage:
     def __init__(
-        self, product: Product, bot: ilink.FakeILink, bridge: FakeOneBot, telegram: FakeTelegram
+        self,
+        product: Product,
+        bot: ilink.FakeILink,
+        bridge: FakeOneBot,
+        telegram: FakeTelegram,
+        lark: FakeLark,
     ) -> None:
-        self.telegram = telegram
+        self.telegram, self.lark = telegram, lark
         self.product, self.bot, self.bridge = product, bot, bridge
         self.deliver: Callable[[bytes], Awaitable[None]]
         self.scripts: dict[str, Callable[[Asked, int], Said]] = {}
@@ -81,6 +87,7 @@ class Stage:
             BOT: bot.settings | quick | {"owner_ids": [ilink.OWNER]},
             BRIDGE: bridge.settings | quick,
             TELEGRAM: telegram.settings | quick | {"owner_ids": [OWNER]},
+            LARK: lark.settings | quick,
         }
         now = datetime.now(ZoneInfo("Asia/Shanghai"))
         whole_run = f"{now - timedelta(hours=1):%H:%M}-{now + timedelta(hours=12):%H:%M}"
@@ -95,7 +102,7 @@ class Stage:
         for role in ("reply", "judge"):
             answers[role] = self._beside(answers[role], role)
         await self.call("PUT", "/personas/butler", prompt=PERSONA)
-        for account in (LIFE, BRIDGE, TELEGRAM):
+        for account in (LIFE, BRIDGE, TELEGRAM, LARK):
             await self.set_chat("*", account, mode="live", persona="butler", max_rounds=0)
             await self.set_chat("*", account, speak="addressed", quiet_ms=0, daily_tokens=0)
         await self.set_chat("*", tools=["history", "notes"])
@@ -151,15 +158,18 @@ class Stage:
             return Books(*[await self.product.items(f"/accounts/{account}/{x}") for x in lists])
 
         return {
-            account: await of(account) for account in (LIFE, BOT, BRIDGE, TELEGRAM, *PACED_APPS)
+            account: await of(account)
+            for account in (LIFE, BOT, BRIDGE, TELEGRAM, LARK, *PACED_APPS)
         }
 
     def check_sends(self, books: dict[str, Books]) -> Played:
         """What reached each endpoint is what was `sent`, and some of what is `unknown`."""
         arrivals = {BOT: self.bot.sent, BRIDGE: self.bridge.sent, TELEGRAM: self.telegram.sent}
+        arrivals[LARK] = self.lark.sent
         for account, app_id in {LIFE: LOGIN["app_id"], **PACED_APPS}.items():
             arrivals[account] = [each for each in self.product.gewe.sent if each.app_id == app_id]
         faults = [*self.bot.problems, *self.bridge.problems, *self.telegram.problems]
+        faults += self.lark.problems
         for account, arrived in arrivals.items():
             seen = Counter((each.chat, each.text) for each in arrived)
             sent, unknown = (

@@ -109,7 +109,8 @@ async def test_an_unpublished_app_connects_and_is_told_what_it_lacks(outbox, fak
     del fake.failing["bot/v3/info"]
     fake.push(message("在吗"))
 
-    assert json.loads((await outbox.next(FrameHeard)).frame)["bot"] == lark.BOT
+    [heard] = await outbox.next(FrameHeard)
+    assert json.loads(heard.frame)["bot"] == lark.BOT
     [advice] = (await status(outbox))["advice"]
     assert advice["code"] == "channels.lark.grant_names"
 

@@ -111,8 +111,8 @@ class FakeLark(SocketEndpoint):
 
     def handle(self, request: Request) -> Answer | Awaitable[Answer]:
         path = request.path.removeprefix("/open-apis").strip("/")
-        is_json = "json" in request.headers.get("content-type", "")
-        body = request.json() if is_json and request.body else {}
+        # lark-oapi asks for its token without a content type.
+        body = request.json() if request.body.startswith(b"{") else {}
         is_send = request.method == "POST" and path.startswith("im/v1/messages")
         if not is_send:
             self.calls.append((path, body))
