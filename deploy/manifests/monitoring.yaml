@@ -1,4 +1,4 @@
-# Written by `make deploy`. Digest: 33a9734eefde94d2
+# Written by `make deploy`. Digest: c75fcc4e883c2176
 ---
 # Source: yanshi/templates/monitoring.yaml
 apiVersion: v1

@@ -1,4 +1,4 @@
-# Written by `make deploy`. Digest: 506c7675b589f949
+# Written by `make deploy`. Digest: 5a14acebe8fc6e5b
 ---
 # Source: yanshi/templates/network.yaml
 apiVersion: networking.k8s.io/v1
