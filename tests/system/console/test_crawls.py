@@ -34,7 +34,7 @@ FOR_PROGRAMMERS = re.compile(
     r"|@chatroom|\b[0-9a-f]{16}|\^[(\[]|\* \*",  # an id, a pattern or a cron line
     re.ASCII,
 )
-CHAT_TEXT = re.compile(r'<datalist.*?</datalist>|(?<=said">)[^<]*', re.DOTALL)
+CHAT_TEXT = re.compile(r'<datalist.*?</datalist>|(?<=said">)[^<]*|(?<=: <bdi>)[^<]*', re.DOTALL)
 """What was said in a chat, which a page only quotes."""
 TYPED = "别弄丢这句"
 BAD = ("长" * 30_000, "-1 乱/写")
@@ -187,6 +187,7 @@ async def test_no_page_fails_after_any_deletion(product):
             await product.settled()
             failed = [at for at in addresses if (await console.http.get(at)).is_server_error]
             assert failed == [], kind
+        await product.api.put(f"{A}/chats/*", json={"blocked": None})
         pages = await every_page(console, 12)
     assert [at for at, page in pages.items() if not page.is_success] == []
 
