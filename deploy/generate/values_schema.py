@@ -1,8 +1,9 @@
 """The chart's values schema. Its `settings` part is Yanshi's own, so a typo stops the install."""
 
-from typing import Any
+from typing import Any, get_args
 
 from yanshi_contracts.common.base import Service
+from yanshi_runtime.channels import Endpoint, channel
 from yanshi_runtime.settings.root import Settings
 
 Schema = dict[str, Any]
@@ -44,6 +45,10 @@ def schema() -> Schema:
     definitions, keys = settings.pop("$defs"), settings["properties"]
     for key in SET_BY_THE_CHART:
         del keys[key]
+    for endpoint in get_args(Endpoint):
+        of_channel = _without_prose(channel(endpoint).settings.model_json_schema())
+        for key, accepted in of_channel["properties"].items():
+            definitions["Account"]["properties"].setdefault(key, accepted)
     # Helm's `\w` is ASCII alone.
     keys["accounts"] = {
         "type": "object",
