@@ -22,6 +22,7 @@ CAPTIONED = {
     ],
 }
 TEN_MENTIONS = [lark.mention_of(FRIEND, 1), lark.mention_of(OWNER, 10)]
+SPACED_NAME = lark.mention_of(BOT, 1) | {"name": "My Twin"}
 JOINER = {"name": "阿林", "user_id": {"open_id": FRIEND}}
 
 
@@ -35,6 +36,10 @@ JOINER = {"name": "阿林", "user_id": {"open_id": FRIEND}}
         (
             message(CAPTIONED, chat=GROUP, type="post", mention=True),
             {"kind": "image", "text": "[图片] @偃师 这是哪", "mentions_me": True},
+        ),
+        (
+            message("@_user_1 帮助", chat=GROUP, mentions=[SPACED_NAME]),
+            {"text": "@My Twin\u2005帮助", "mentions_me": True},
         ),
         (message("对", parent_id="om_1"), {"chat": FRIEND, "in_group": False, "quotes": "om_1"}),
         (

@@ -9,7 +9,9 @@ from yanshi_runtime.text.incoming import parse_json
 
 Json = dict[str, Any]
 
-_MENTION_KEY = re.compile(r"@_(?:user_[0-9]+|all)")
+_MENTION_KEY = re.compile(r"(@_(?:user_[0-9]+|all))( ?)")
+_AFTER_SPACED_NAME = "\u2005"
+"""Shows where a name with a space in it ends, so that a command after it is found."""
 _FILES = {"file": Kind.FILE, "audio": Kind.VOICE, "media": Kind.VIDEO}
 _TITLED = {
     "folder": (Kind.FILE, "file_name"),
@@ -60,7 +62,12 @@ def _with_names(text: str, message: Json) -> str:
     """Returns the text with a name in place of each mention's key."""
     names = {each["key"]: f"@{each['name']}" for each in message.get("mentions") or ()}
     names["@_all"] = "@所有人"
-    return _MENTION_KEY.sub(lambda key: names.get(key[0], key[0]), text)
+
+    def named(found: re.Match[str]) -> str:
+        name = names.get(found[1], found[1])
+        return name + (_AFTER_SPACED_NAME if " " in name else found[2])
+
+    return _MENTION_KEY.sub(named, text)
 
 
 def _post(post: Json, message: Json) -> Fields:

@@ -14,7 +14,7 @@ _MESSAGE_ID = re.compile(r"om_[\w-]+", re.ASCII)
 _AT_TAG = re.compile(r"<(?=\s*at\b)", re.IGNORECASE)
 _INSIDE_MARKUP = re.compile(r"(?<=<)(?=/?[A-Za-z]+[\s>])|(?<=\])(?=\()|(?<=@)(?=_)")
 _ZERO_WIDTH_SPACE = "\u200b"
-_MAX_REPEATED_BYTES = 16_000
+_MAX_REPEATED_BYTES = 20_000
 """A card may be 30 KB."""
 
 
@@ -71,7 +71,7 @@ def _with_mentions(bubble: Bubble, app: ChatApp) -> str:
 def _card_with_buttons(bubble: Bubble, chat: str) -> Json:
     """A press brings back only its button's value, so each holds what redraws the card."""
     shared = {"chat": chat}
-    if len(bubble.text.encode()) * len(bubble.buttons) <= _MAX_REPEATED_BYTES:
+    if len(bubble.text.encode()) * (1 + len(bubble.buttons)) <= _MAX_REPEATED_BYTES:
         shared["text"] = bubble.text
     buttons = [
         {
