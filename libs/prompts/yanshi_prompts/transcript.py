@@ -117,6 +117,7 @@ def describe_persona(snapshot: Snapshot) -> str:
         say(language, "prompts.examples"): [f"- {example}" for example in persona.examples],
         say(language, "prompts.about_owner"): told_lines(snapshot),
         say(language, "prompts.sayings"): [" / ".join(map(as_data, sayings))],
+        say(language, "prompts.style_notes"): [f"- {as_data(n)}" for n in snapshot.style_notes],
         say(language, "prompts.this_chat"): [snapshot.settings.extra_prompt],
         say(language, "prompts.reaching_owner"): _reaching_owner(snapshot),
         say(language, "prompts.limits"): [f"- {limit}" for limit in persona.limits],
@@ -203,13 +204,13 @@ def sections(bodies: Mapping[str, Sequence[str]]) -> str:
 def without_history(snapshot: Snapshot) -> Snapshot:
     """Returns the snapshot less its earlier talk, which most likely tripped a filter or limit."""
     found = snapshot.recalled
-    remembered = found.items or found.examples or found.usual_examples
+    remembered = found.items or found.examples or found.usual_examples or snapshot.lessons
     if not (snapshot.context or snapshot.summary or remembered):
         return snapshot
     forgotten = found.model_copy(
         update={"items": (), "examples": (), "usual_examples": (), "partial": True}
     )
-    bare = {"context": (), "summary": "", "is_cut": True, "recalled": forgotten}
+    bare = {"context": (), "summary": "", "is_cut": True, "recalled": forgotten, "lessons": ()}
     return snapshot.model_copy(update=bare)
 
 

@@ -13,11 +13,14 @@ from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.inbox import store as inbox
 from yanshi_judge.inbox.withdrawing import withdraw_items
+from yanshi_judge.lessons import store as lessons
+from yanshi_judge.lessons.withdrawing import withdraw_lessons
 from yanshi_judge.messages import withdrawn
 from yanshi_judge.messages.store import IS_WAITING
 from yanshi_judge.runs.store import end_under_way
 from yanshi_judge.schedules.store import ENDED
 from yanshi_judge.snapshots.summary_store import drop_if_it_covers
+from yanshi_judge.style_notes import store as style_notes
 from yanshi_judge.tables import (
     RunRow,
     descriptions,
@@ -142,6 +145,28 @@ TABLES: tuple[Declaration, ...] = (
         expires_by="at",
     ),
     Words(tables.notices, None, people=(), expires_by="at"),
+    # `withdraw_lessons` follows a revoke. What holds a blocked person's words is kept, unread.
+    Words(
+        tables.lessons,
+        None,
+        ("chat", "people"),
+        expires_by="at",
+        acts=_UNSEEN,
+        clear_with=lessons.remove_where,
+    ),
+    Exempt(tables.lesson_terms, "It holds digests, which go with their lesson."),
+    Words(
+        tables.style_notes,
+        None,
+        ("chat", "people"),
+        expires_by=None,
+        acts=_UNSEEN,
+        clear_with=style_notes.remove_where,
+    ),
+    Words(tables.twin_turns, None, ("chat",), expires_by="opened_at"),
+    Words(tables.twin_turns, {"draft": None, "people": None}, ("people",), None, acts=_UNSEEN),
+    Words(tables.style_studies, None, ("chat",), expires_by="at"),
+    Exempt(tables.unlearnt, "It holds digests of runs' ids."),
     Exempt(tables.inbox_numbers, "It holds a number."),
     Exempt(tables.suspected, "It holds messages' ids, for some seconds."),
     *map(ListedByChat, (lines, runs, drafts, inbox_items, tables.usage)),
@@ -170,6 +195,7 @@ class Withdrawals:
 
     def _begin(self, tx: Tx, act: WordsWithdrawn) -> None:
         about_store.withdraw(tx, act)
+        withdraw_lessons(tx, act, self.clock.now())
         if act.kind is Act.ERASURE and act.person:
             self._end_turns(tx, act)
             self._follow_up(tx, act)

@@ -10,7 +10,18 @@ from yanshi_contracts.common.erasure import WordsWithdrawn
 from yanshi_contracts.judge.inbox import Closing, ItemKind
 from yanshi_judge.chats.store import blocking, set_switch
 from yanshi_judge.inbox import store as inbox
-from yanshi_judge.tables import chats, inbox_items, inbox_numbers, notices, owner_sends, suspected
+from yanshi_judge.lessons import store as lesson_store
+from yanshi_judge.tables import (
+    chats,
+    inbox_items,
+    inbox_numbers,
+    lessons,
+    notices,
+    owner_sends,
+    style_notes,
+    suspected,
+    unlearnt,
+)
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.service.restore import ReadReplaced, Restore
 
@@ -23,6 +34,18 @@ def on_restore(tx: Tx, read_replaced: ReadReplaced, restore: Restore) -> None:
     if restore.paused:
         set_switch(tx, paused=True)
     _restore_inbox(tx, read_replaced(_read_inbox), restore.horizon)
+    _unlearn_again(tx, read_replaced(_read_unlearnt) or [])
+
+
+def _read_unlearnt(tx: Tx) -> list[str]:
+    return [id for (id,) in tx.rows(select(unlearnt.c.id))]
+
+
+def _unlearn_again(tx: Tx, ids: list[str]) -> None:
+    """Deletes the lessons and style notes that the owner has deleted since the backup."""
+    tx.insert_new(unlearnt, [{"id": id} for id in ids])
+    lesson_store.remove_where(tx, lessons.c.id.in_(select(unlearnt.c.id)))
+    tx.execute(delete(style_notes).where(style_notes.c.id.in_(select(unlearnt.c.id))))
 
 
 class _Inbox(NamedTuple):

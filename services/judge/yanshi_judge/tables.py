@@ -408,6 +408,110 @@ class RelationRow(Base, table=True):
     closeness: int | None
 
 
+class TwinTurnRow(Base, table=True):
+    """What the twin made of a window, and what the owner then did. Readiness counts these."""
+
+    __tablename__ = "twin_turns"
+    __table_args__ = (
+        Index("twin_turns_by_chat", "chat", "account", "opened_at"),
+        Index("twin_turns_by_time", "opened_at"),
+    )
+
+    run: str = Field(primary_key=True)
+    account: str
+    chat: str
+    opened_at: datetime
+    week: date
+    """Its Monday, in the account's time zone."""
+    ending: str
+    """A `TwinEnding`."""
+    draft: str | None
+    people: list[str] | None = json_field()
+    response: str | None
+    """A `Response`."""
+    nearness: float | None
+    """How alike in form the draft and the owner's own answer are."""
+
+
+class LessonRow(Base, table=True):
+    """`Lesson` explains most fields."""
+
+    __tablename__ = "lessons"
+    __table_args__ = (
+        Index("lessons_key", "id", unique=True),
+        Index("lessons_by_chat", "chat", "account", "seq"),
+        Index("lessons_by_time", "at"),
+    )
+
+    seq: int | None = serial()
+    id: str
+    """Made from the run, which has one lesson at most."""
+    run: str
+    account: str
+    chat: str
+    kind: str
+    heard: str
+    draft: str | None
+    answer: str | None
+    people: list[str] = json_field()
+    sources: list[str] = json_field()
+    """The ids of the messages and memories that its words came from."""
+    heard_at: datetime
+    at: datetime
+
+
+class LessonTermRow(Base, table=True):
+    """The index by which a like moment finds a lesson."""
+
+    __tablename__ = "lesson_terms"
+    __table_args__ = (Index("lesson_terms_by_lesson", "lesson"), {"sqlite_with_rowid": False})
+
+    term: int = Field(primary_key=True, sa_type=BIG_INT)
+    """A digest of the account, the chat and a short stretch of what was heard."""
+    lesson: int = Field(primary_key=True, sa_type=BIG_INT)
+
+
+class UnlearntRow(Base, table=True):
+    """A lesson or a style note that the owner deleted, which no restore may bring back."""
+
+    __tablename__ = "unlearnt"
+
+    id: str = Field(primary_key=True)
+
+
+class StyleNoteRow(Base, table=True):
+    """A rule of manner for one chat. No prompt has it until the owner has accepted its item."""
+
+    __tablename__ = "style_notes"
+    __table_args__ = (Index("style_notes_by_chat", "chat", "account", "seq"),)
+
+    seq: int | None = serial()
+    id: str
+    account: str
+    chat: str
+    text: str
+    replaces: str | None
+    item: int = Field(sa_type=BIG_INT)
+    is_accepted: bool
+    people: list[str] = json_field()
+    """Whose words it was drawn from."""
+    sources: list[str] = json_field()
+    """The ids of the messages and memories that it was drawn from, or that its item shows."""
+    at: datetime
+
+
+class StyleStudyRow(Base, table=True):
+    """One search for a pattern in a chat's lessons, which counts against the day's budget."""
+
+    __tablename__ = "style_studies"
+    __table_args__ = (Index("style_studies_by_chat", "chat", "account", "at"),)
+
+    seq: int | None = serial()
+    account: str
+    chat: str
+    at: datetime
+
+
 class UsageRow(Base, table=True):
     """What one role spent on one run, or on other work for a chat."""
 
@@ -444,3 +548,9 @@ unranked = table_of(UnrankedRow)
 callers = table_of(CallerRow)
 statements = table_of(StatementRow)
 relations = table_of(RelationRow)
+twin_turns = table_of(TwinTurnRow)
+lessons = table_of(LessonRow)
+lesson_terms = table_of(LessonTermRow)
+unlearnt = table_of(UnlearntRow)
+style_notes = table_of(StyleNoteRow)
+style_studies = table_of(StyleStudyRow)

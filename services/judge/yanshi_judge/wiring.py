@@ -26,6 +26,7 @@ from yanshi_judge.inbox.emergencies import Emergencies
 from yanshi_judge.inbox.opening import ItemOpener
 from yanshi_judge.inbox.sending import OwnerSends
 from yanshi_judge.inbox.showing import ItemViews
+from yanshi_judge.lessons.recorder import LessonRecorder
 from yanshi_judge.messages.consumer import MessageConsumer
 from yanshi_judge.messages.owner_lines import OwnerLines
 from yanshi_judge.messages.urgent import UrgentLines
@@ -79,8 +80,9 @@ def wire(context: ServiceContext) -> Wiring:
     inbox_alarm = Alarm(clock)
     opener = ItemOpener(settings, clock, inbox_alarm)
     emergencies = Emergencies(clock, restored_at, inbox_alarm, opener)
-    owner_sends = OwnerSends(settings, clock, scheduler, opener)
-    answers = Answers(settings, clock, database, restored_at, opener, owner_sends)
+    lessons = LessonRecorder(settings, clock)
+    owner_sends = OwnerSends(settings, clock, scheduler, opener, lessons)
+    answers = Answers(settings, clock, database, restored_at, opener, owner_sends, lessons)
     item_views = ItemViews(settings, clock, bus, restored_at)
     teller = InboxTeller(
         settings,
@@ -119,6 +121,7 @@ def wire(context: ServiceContext) -> Wiring:
         teller,
         retries,
         coach_fallback,
+        lessons,
     )
     registry = Registry(settings.commands_dir)
     urgent = UrgentLines(clock, journal, restored_at, opener, emergencies)
@@ -132,7 +135,7 @@ def wire(context: ServiceContext) -> Wiring:
         registry,
         urgent,
         chat_editor,
-        OwnerLines(settings, clock),
+        OwnerLines(settings, clock, lessons),
     )
     judge_model = ModelClient(settings, "judge", clock)
     summary_model = ModelClient(settings, "summary", clock)

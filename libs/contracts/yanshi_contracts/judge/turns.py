@@ -12,6 +12,7 @@ from yanshi_contracts.ingest.messages import Joined, Origin, Quote
 from yanshi_contracts.judge.about import Relation, Told
 from yanshi_contracts.judge.chats import ChatSettings
 from yanshi_contracts.judge.habits import MAX_BUBBLES, Habit, TurnForm
+from yanshi_contracts.judge.lessons import Lesson
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.memory.recall import Recollection
 from yanshi_contracts.outbox.sends import Bubble
@@ -128,6 +129,10 @@ class Snapshot(Contract):
     omitted_summary: str = ""
     stickers: tuple[Sticker, ...] = ()
     recalled: Recollection
+    lessons: tuple[Lesson, ...] = ()
+    """This chat's, the most fitting first. They teach manner, and no facts."""
+    style_notes: tuple[str, ...] = ()
+    """The rules of manner that the owner accepted for this chat."""
     attitude: str = ""
     tone: str = ""
     answering: str | None = None
@@ -194,11 +199,13 @@ class TurnFinished(TurnEvent):
     consumers: ClassVar[tuple[Service, ...]] = (Service.OUTBOX, Service.JUDGE, Service.INGEST)
 
     bubbles: tuple[Bubble, ...] = Field(default=(), max_length=MAX_BUBBLES)
-    """What to send. A draft that stays in its run is not here."""
+    """What to send."""
     outcome: str = ""
     """Why there is nothing to send."""
     held: tuple[Bubble, ...] = ()
     """A draft that waits for the owner."""
+    shadowed: tuple[Bubble, ...] = ()
+    """A draft in `shadow` mode, to be set beside the owner's own answer."""
     for_owner: bool = False
     """The chat is live, and `needs_owner` is not `no`."""
     needs_owner: NeedsOwner = Field(

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from yanshi_judge.api import about, chats, inbox, personas, runs, schedules
+from yanshi_judge.api import about, chats, inbox, lessons, personas, runs, schedules
 from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.inbox.answering import Answers
 from yanshi_judge.inbox.showing import ItemViews
@@ -28,4 +28,5 @@ def routes(
     schedules.add_routes(router, database, schedule_requests)
     runs.add_routes(router, database, settings, clock)
     inbox.add_routes(router, database, context.bus, item_views, answers)
+    lessons.add_routes(router, settings, clock, database)
     return router

@@ -13,6 +13,7 @@ from yanshi_judge.commands.built_in import (
     digest,
     group,
     inbox,
+    lessons,
     owners,
     ranking,
     telling,
@@ -25,7 +26,7 @@ _BUILT_IN = (countdowns, ranking, digest, group, owners, about)
 
 class Registry:
     def __init__(self, folder: Path | None = None) -> None:
-        self.named = COMMANDS | inbox.COMMANDS | telling.COMMANDS
+        self.named = COMMANDS | inbox.COMMANDS | telling.COMMANDS | lessons.COMMANDS
         for module in _BUILT_IN:
             self.named |= _commands_in(module.__name__.rpartition(".")[2], vars(module))
         self.named |= dict(_from_folder(folder) if folder else ())

@@ -24,6 +24,7 @@ from yanshi_judge.inbox import draft_store, store
 from yanshi_judge.inbox.joining import Matter
 from yanshi_judge.inbox.opening import ItemOpener
 from yanshi_judge.inbox.sending import OwnerSends
+from yanshi_judge.lessons.recorder import LessonRecorder
 from yanshi_judge.tables import InboxItemRow
 from yanshi_judge.verdicts.guards import Guard
 from yanshi_runtime.clock import Clock
@@ -44,6 +45,7 @@ class Answers:
     restored_at: Callable[[], datetime]
     opener: ItemOpener
     sends: OwnerSends
+    lessons: LessonRecorder
 
     async def prepare(
         self, accounts: Collection[str], number: int, answer: ItemAnswer, ask: AskResponder
@@ -80,6 +82,8 @@ class Answers:
             sent = self.sends.send_words(tx, key, words)
         if item.kind == ItemKind.DRAFT:
             self._decide_draft(tx, item, answer, sent)
+        elif answer.text and item.kind in (ItemKind.QUESTION, ItemKind.URGENT):
+            self.lessons.note_sent(tx, key, answer.text)
         if item.closed_as == Closing.LAPSED:
             store.mark_answered(tx, item.seq, now)
         elif answer.dismiss:
@@ -102,6 +106,8 @@ class Answers:
         else:
             state, sent = "approved", self._send_draft(tx, item)
         draft_store.set_decided(tx, item.seq, state, sent.run if sent else None)
+        if draft := draft_store.find(tx, item.seq):
+            self.lessons.note_decision(tx, draft, answer)
 
     def _send_draft(self, tx: Tx, item: InboxItemRow) -> WordsQueued | None:
         key, draft = (item.account, item.chat), draft_store.find(tx, item.seq)

@@ -21,6 +21,7 @@ from yanshi_judge.chats.store import ChatKey
 from yanshi_judge.inbox import send_store, store
 from yanshi_judge.inbox.joining import MAX_MESSAGES, Matter
 from yanshi_judge.inbox.opening import ItemOpener
+from yanshi_judge.lessons.recorder import LessonRecorder
 from yanshi_judge.runs import store as runs
 from yanshi_judge.tables import OwnerSendRow
 from yanshi_judge.windows.queued import QueuedTurn
@@ -37,6 +38,7 @@ class OwnerSends:
     clock: Clock
     scheduler: TurnScheduler
     opener: ItemOpener
+    lessons: LessonRecorder
 
     def send_words(self, tx: Tx, key: ChatKey, words: OwnersWords) -> WordsQueued | None:
         """Sends the owner's own words. Returns None if their key was used for other words."""
@@ -55,6 +57,8 @@ class OwnerSends:
         queued, now = self.send_words(tx, key, words), self.clock.now()
         if queued is not None and queued.is_new:
             store.close_as_typed(tx, key, now, now)
+            if words.text:
+                self.lessons.note_sent(tx, key, words.text)
         return queued
 
     def send_for_api(self, asked: SendOwnersWords, tx: Tx) -> WordsTaken:

@@ -1,4 +1,4 @@
-"""What a line that the owner typed means for the inbox."""
+"""What a line that the owner typed means for the inbox, and for lessons."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -6,6 +6,7 @@ from datetime import timedelta
 from yanshi_contracts.ingest.messages import Kind, MessageArchived, Origin
 from yanshi_judge.chats import presence_store
 from yanshi_judge.inbox import store as inbox
+from yanshi_judge.lessons.recorder import LessonRecorder
 from yanshi_judge.notices import store as notices
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.transaction import Tx
@@ -20,6 +21,7 @@ _ROUNDING = timedelta(seconds=1)
 class OwnerLines:
     settings: Settings
     clock: Clock
+    lessons: LessonRecorder
 
     def hear(self, tx: Tx, message: MessageArchived) -> None:
         """In a friend's chat it answers the open items. In their own, they have seen them."""
@@ -31,6 +33,7 @@ class OwnerLines:
             inbox.mark_seen(tx, served, typed_at)
         elif message.kind != Kind.PAT:
             inbox.close_as_typed(tx, key, message.at + _ROUNDING, now)
+            self.lessons.note_typed(tx, key, message.id)
 
     def quotes_a_notice(self, tx: Tx, message: MessageArchived) -> bool:
         """Whether the owner, in their own chat, wrote words under a quote of a notice."""

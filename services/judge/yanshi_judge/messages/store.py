@@ -77,6 +77,11 @@ _LATEST = (
     .order_by(lines.c.seq.desc())
     .limit(bindparam("limit"))
 )
+_UP_TO = (
+    _STORED.where(lines.c.seq <= bindparam("last"))
+    .order_by(lines.c.seq.desc())
+    .limit(bindparam("limit"))
+)
 _ONE = _STORED.where(lines.c.id == bindparam("id"))
 _LAST = (
     select(lines.c.archived_at, lines.c.text, lines.c.extra)
@@ -196,6 +201,12 @@ def latest_after(tx: Tx, key: ChatKey, seq: int, limit: int) -> list[StoredLine]
     """Returns the chat's latest lines after that one, oldest first."""
     query = _STORED.where(lines.c.seq > seq).order_by(lines.c.seq.desc()).limit(limit)
     return [StoredLine._make(row) for row in reversed(tx.rows(query, **place(key)))]
+
+
+def up_to(tx: Tx, key: ChatKey, seq: int, limit: int) -> list[StoredLine]:
+    """Returns the chat's lines that end with that one, oldest first."""
+    rows = tx.rows(_UP_TO, **place(key), last=seq, limit=limit)
+    return [StoredLine._make(row) for row in reversed(rows)]
 
 
 def has_owner_spoken(tx: Tx, key: ChatKey, after: str) -> bool:

@@ -108,6 +108,7 @@ def _words(tx: Tx, snapshot: Snapshot, act: WordsWithdrawn) -> Iterator[str]:
             yield item.text
     if act.person:
         yield snapshot.summary
+        yield from (each.heard for each in snapshot.lessons if act.person in each.people)
         for shown in (*snapshot.context, *snapshot.window):
             if shown.sender == act.person:
                 yield shown.text

@@ -1,11 +1,13 @@
 """The snapshot that live chat would make of a past moment, for a test of a persona."""
 
 from dataclasses import replace
+from functools import partial
 
 from yanshi_contracts.judge.trials import PastMoment
 from yanshi_contracts.judge.turns import Line, Snapshot
 from yanshi_judge.about.knowledge import read_knowledge
 from yanshi_judge.chats import store as chats
+from yanshi_judge.lessons.choosing import read_taught
 from yanshi_judge.messages.store import StoredLine
 from yanshi_judge.snapshots import building
 from yanshi_judge.snapshots.building import Budget
@@ -35,6 +37,9 @@ async def snapshot_of(
     window = {line.id for line in moment.window}
     scene = building.frame(readable, window, Budget(chat.settings.context_tokens), is_all=True)
     scene = replace(scene, in_group=moment.in_group)
+    taught = await database.read(
+        partial(read_taught, key, scene.query, chat.settings, before=moment.window[0].at)
+    )
     return Snapshot(
         at=moment.window[-1].at,
         timezone=setup.timezone,
@@ -47,6 +52,8 @@ async def snapshot_of(
         persona=moment.persona,
         language=chat.settings.language or building.language_of(scene, moment.persona.prompt),
         is_cut=True,
+        lessons=taught.lessons,
+        style_notes=taught.style_notes,
         recalled=await recaller.recall(key, scene, chat.settings, past=moment),
         **scene.fields(),
     )

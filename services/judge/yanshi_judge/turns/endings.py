@@ -12,6 +12,7 @@ from yanshi_judge.chats import usage_store
 from yanshi_judge.chats.store import ChatKey
 from yanshi_judge.inbox.opening import ItemOpener
 from yanshi_judge.inbox.sending import OwnerSends
+from yanshi_judge.lessons.recorder import LessonRecorder
 from yanshi_judge.messages import store as lines
 from yanshi_judge.messages import withdrawn
 from yanshi_judge.notices.coach_fallback import CoachFallback
@@ -40,6 +41,7 @@ class TurnEndings:
     teller: InboxTeller
     retries: Retries
     coach_fallback: CoachFallback
+    lessons: LessonRecorder
 
     def finished(self, tx: Tx, turns: Sequence[TurnFinished]) -> None:
         # An erasure blanks a snapshot, and none can begin between this and what is made of it.
@@ -47,6 +49,7 @@ class TurnEndings:
         for turn in turns:
             if not turn.bubbles or turn.for_owner or turn.needs_owner != "no" or turn.trouble:
                 self._involve_owner(tx, turn)
+        self.lessons.note_turns(tx, turns)
         self.retries.note_turns(tx, turns)
         self._end(tx, [(turn, turn.outcome) for turn in turns if not turn.bubbles])
         spendings = [

@@ -17,6 +17,7 @@ from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.usage_store import day_of
 from yanshi_judge.inbox.emergencies import Emergencies, sounds_urgent
 from yanshi_judge.inbox.opening import ItemOpener
+from yanshi_judge.lessons.choosing import read_taught
 from yanshi_judge.messages import store as lines
 from yanshi_judge.messages.store import StoredLine
 from yanshi_judge.messages.urgent import is_crisis
@@ -213,8 +214,9 @@ class Judge:
             )
         if opinion.action is Verdict.REPLY:
             found = await self.recaller.recall(key, scene, settings, opinion.search)
-            snapshot = snapshot.model_copy(update={"recalled": found})
-            people = together(people, building.people_recalled(found))
+            taught = await self.database.read(partial(read_taught, key, scene.query, settings))
+            snapshot = taught.added_to(snapshot.model_copy(update={"recalled": found}))
+            people = together(people, building.people_recalled(found), taught.people)
         steps = []
         if opinion.action is Verdict.DECLINE:
             meant = [line.id for line in snapshot.window if line.addressed]

@@ -18,6 +18,7 @@ class TurnEnding:
     outcome: str = ""
     bubbles: tuple[Bubble, ...] = ()
     held: tuple[Bubble, ...] = ()
+    shadowed: tuple[Bubble, ...] = ()
     for_owner: bool = False
     needs_owner: NeedsOwner = "no"
     promises_later: bool = False
@@ -43,8 +44,9 @@ def ending_of(snapshot: Snapshot, composed: Composed) -> TurnEnding:
         return replace(ending, outcome=f"no reply: {composed.failure}")
     if is_live:
         return replace(ending, bubbles=composed.bubbles)
-    held = composed.bubbles if mode is Mode.APPROVE else ()
-    return replace(ending, outcome="drafted", held=held)
+    if mode is Mode.APPROVE:
+        return replace(ending, outcome="drafted", held=composed.bubbles)
+    return replace(ending, outcome="drafted", shadowed=composed.bubbles)
 
 
 def _stopped(snapshot: Snapshot, composed: Composed) -> Stopped:

@@ -8,6 +8,7 @@ from yanshi_contracts.common.words import Language, Phrase, say
 from yanshi_contracts.judge.turns import Snapshot
 from yanshi_contracts.memory.recall import Example
 from yanshi_prompts.forms import describe_form
+from yanshi_prompts.lessons import lesson_lines
 from yanshi_prompts.transcript import (
     Transcript,
     as_data,
@@ -30,6 +31,7 @@ def reply_prompt(snapshot: Snapshot) -> Prompt:
     alike = _examples(snapshot.language, recalled.examples)
     ending = sections(
         {
+            words("prompts.lessons"): lesson_lines(snapshot.language, snapshot.lessons),
             words("responder.replies.prompt.examples"): alike,
             words("responder.replies.prompt.stickers"): _stickers(snapshot, transcript),
             words("responder.replies.prompt.manner"): _manner(snapshot),

@@ -49,6 +49,8 @@ def _sources(snapshot: Snapshot) -> Iterator[_Source]:
             yield _Source(line.text, [line.sender], line.sender_name)
         if line.quoted and not line.quoted.sources:
             yield _Source(line.quoted.text, [line.quoted.sender], line.quoted.sender_name)
+    for lesson in snapshot.lessons:
+        yield _Source(f"{lesson.heard}\n{lesson.draft or ''}\n{lesson.answer or ''}", lesson.people)
     examples = (line for example in snapshot.recalled.examples for line in example.lines)
     for item in (*snapshot.recalled.items, *examples):
         if item.type == "memory":

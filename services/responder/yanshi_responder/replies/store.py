@@ -82,7 +82,7 @@ class TurnStore:
             if composed.keep is not None:
                 composed.keep(tx)
             tx.after_commit(partial(counting.count_attempts, turn.account, composed.attempts))
-            if said := (*ending.bubbles, *ending.held):
+            if said := (*ending.bubbles, *ending.held, *ending.shadowed):
                 reply = "\n".join(bubble.text for bubble in said)
                 repeats = repeated.find(turn, reply, list(composed.people))
                 people = repeated_store.record(tx, turn, repeats)

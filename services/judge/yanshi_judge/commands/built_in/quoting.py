@@ -24,7 +24,7 @@ def said_by(call: CommandContext) -> datetime:
 
 def quoted_numbers(call: CommandContext, tx: Tx) -> list[int]:
     """Returns the items of the notice that the line quotes, if it quotes one."""
-    quote = _quote(call, tx)
+    quote = quote_of(call, tx)
     return notices.quoted_items(tx, call.key, quote) if quote else []
 
 
@@ -32,7 +32,7 @@ async def attachment_of(call: CommandContext) -> Attachment | None:
     """Returns the picture or file that the line quotes. Raises if that was never fetched."""
 
     def quoted_line(tx: Tx) -> StoredLine | None:
-        quote = _quote(call, tx)
+        quote = quote_of(call, tx)
         return lines.one(tx, call.key, quote.id) if quote and quote.id else None
 
     line = await call.parts.database.read(quoted_line)
@@ -50,7 +50,7 @@ async def attachment_of(call: CommandContext) -> Attachment | None:
     )
 
 
-def _quote(call: CommandContext, tx: Tx) -> Quote | None:
+def quote_of(call: CommandContext, tx: Tx) -> Quote | None:
     line = lines.one(tx, call.key, call.line.id)
     quoted = (line.extra or {}).get("quoted") if line else None
     return Quote.model_validate(quoted) if quoted else None

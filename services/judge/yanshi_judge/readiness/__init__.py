@@ -1,0 +1,1 @@
+"""How ready a chat is for the twin to speak alone."""

@@ -1,0 +1,1 @@
+"""Style notes: rules of manner that a model draws from lessons, and the owner accepts."""
