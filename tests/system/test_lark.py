@@ -134,6 +134,7 @@ async def test_one_press_of_the_owners_sends_a_draft_to_a_wechat_friend_once(bot
     assert (words["text"]["content"], note["tag"]) == (notice.text, "note")
 
 
+@pytest.mark.thorough
 async def test_a_reply_to_a_notice_goes_to_the_wechat_friend_once(bot):
     friend = "wxid_replied"
     await bot.product.go_live(friend)
