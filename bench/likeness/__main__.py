@@ -8,7 +8,7 @@ import asyncio
 from pathlib import Path
 
 from bench.likeness.exporting import export
-from bench.likeness.owners import HELD_OUT, TUNED_ON, owner_of
+from bench.likeness.owners import CASTS, owner_of
 from bench.likeness.scoring import score
 
 parser = argparse.ArgumentParser(prog="python -m bench.likeness", description=__doc__)
@@ -17,12 +17,12 @@ steps = parser.add_subparsers(dest="step", required=True)
 exporting = steps.add_parser("export")
 exporting.add_argument("data", type=Path, help="holds realtalk/ and cped/, each a messages.jsonl")
 exporting.add_argument("prompts", type=Path, help="a folder for the prompts")
-exporting.add_argument("--tuning", action="store_true", help="the people who may be tuned on")
+exporting.add_argument("--cast", choices=list(CASTS), default="second", help="whom to play")
 steps.add_parser("score").add_argument("answers", type=Path, nargs="+")
 options = parser.parse_args()
 
 if options.step == "export":
-    owners = [owner_of(options.data, name) for name in (TUNED_ON if options.tuning else HELD_OUT)]
+    owners = [owner_of(options.data, name) for name in CASTS[options.cast]]
     export(owners, options.prompts, options.key)
 else:
     asyncio.run(score(options.key, options.answers))

@@ -11,16 +11,18 @@ from yanshi_contracts.ingest.history import StoredLine
 from yanshi_history.persona.corpus import Corpus, Exchange
 
 SHORT_CHARS = 200
-TUNED_ON = ("realtalk-5-nicolas", "cped-32-于春晓")
-HELD_OUT = (
-    "realtalk-5-nebraas",
-    "realtalk-6-vanessa",
-    "realtalk-7-vanessa",
-    "realtalk-1-elise",
-    "cped-40-司徒末",
-    "cped-44-唐鹏",
-)
-"""One for each chat, or one's prompts would show the other's answers."""
+CASTS = {
+    "tuning": ("realtalk-5-nicolas", "cped-32-于春晓"),
+    "first": (
+        *("realtalk-5-nebraas", "realtalk-6-vanessa", "realtalk-7-vanessa", "realtalk-1-elise"),
+        *("cped-40-司徒末", "cped-44-唐鹏"),
+    ),
+    "second": (
+        *("realtalk-7-nebraas", "realtalk-6-nicolas", "realtalk-1-emi", "realtalk-2-kevin"),
+        *("realtalk-3-paola", "cped-44-林君", "cped-45-方骏", "cped-40-顾末易"),
+    ),
+}
+"""A cast has one person of each chat, or one's prompts would show the other's answers."""
 
 _OWN_ID = "wxid_the_owner"
 _SHARE_NEVER_TESTED = 0.3
