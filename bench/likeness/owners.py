@@ -20,6 +20,7 @@ CASTS = {
     "second": (
         *("realtalk-7-nebraas", "realtalk-6-nicolas", "realtalk-1-emi", "realtalk-2-kevin"),
         *("realtalk-3-paola", "cped-44-林君", "cped-45-方骏", "cped-40-顾末易"),
+        "cped-32-戴娜",
     ),
 }
 """A cast has one person of each chat, or one's prompts would show the other's answers."""
