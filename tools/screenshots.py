@@ -24,6 +24,7 @@ WIDTHS = {"desktop": DESKTOP, "phone": PHONE}
 
 async def for_the_readme(browser: Browser, product: Product) -> None:
     async with tab(browser, product, locale="zh-CN") as page:
+        await showcase.fill_the_inbox(product)
         await page.goto("/")
         await page.screenshot(path=DOCS / "console-today.png")
         await showcase.play(product, showcase.FROM_MEMORY)

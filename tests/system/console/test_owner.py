@@ -28,31 +28,45 @@ async def test_a_day_is_watched_and_decided(tmp_path, settings):
             await step(product, console)
 
 
+async def _answer(product, console, kind, **fields):
+    [item] = await product.items(f"{A}/inbox", state="open", kind=kind)
+    (await console.submit("/", f"/inbox/{item['id']}", **fields)).raise_for_status()
+
+
+async def _replies(product):
+    return sum(each["said"] for each in await product.items(f"{A}/verdicts"))
+
+
 async def _today(product, console):
     today = await console.read("/")
-    for shown in ("登山杖", "add_note", "may or may not have gone out", "书单", "only reactions"):
+    for shown in ("登山杖", "不能吃花生", "may or may not have gone out", "书单", "only reactions"):
         assert shown in today
     assert "小满" in today and "wxid_" not in today and "Resend" not in today
-    listed = (await console.http.get("/")).text.partition('id="needs"')[2].partition("</ul>")[0]
-    waiting = listed.count("<li>")
+    page = (await console.http.get("/")).text
+    also = page.partition('id="also"')[2].partition("</ul>")[0]
+    waiting = page.count('<li id="item-') + also.count("<li>")
     assert waiting >= 4 and await product.get("/waiting") == {"main": waiting}
     assert f"{waiting} things wait on the account main" in await console.read("/?account=sandbox")
 
-    await console.submit("/", "/drafts/", send="yes", text="很好用")
-    await console.submit("/", "/tools/actions/", confirm="yes")
+    await _answer(product, console, "draft", do="send", text="很好用")
+    await _answer(product, console, "confirmation", do="confirm")
     await console.submit("/", "/memories/", state="kept")
     await product.settled()
-    for send, reply in (("no", "不告诉你"), ("yes", "三百多")):
+    said = await _replies(product)
+    for do, reply in (("dismiss", "不告诉你"), ("send", "三百多")):
         await showcase.play(product, Scene(MAY, MAY, "多少钱", reply=reply))
-        await console.submit("/", "/drafts/", send=send, text=reply)
+        await _answer(product, console, "draft", do=do, text=reply)
         await product.settled()
     assert product.gewe.texts(MAY) == ["很好用", "三百多"]
+    assert await _replies(product) == said + 1
+    [judged] = await product.items(f"{A}/runs", verdict="silence", guard="none")
+    assert "在问大家" in judged["reason"]
     assert len(await product.items(f"{A}/chats/{LIN}/entries")) == 1
     assert "Promised" not in await console.read("/")
 
     late = await console.http.post(
-        "/drafts/1",
-        data={"_page": "/", "send": "yes", "text": "写了很久的话"},
+        "/inbox/999",
+        data={"_page": "/", "do": "send", "version": "1", "text": "写了很久的话"},
         headers={"Authorization": product.api.headers["Authorization"]},
     )
     assert late.is_client_error and "写了很久的话" in text_of(late)

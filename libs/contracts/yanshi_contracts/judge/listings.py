@@ -27,3 +27,5 @@ class VerdictCount(Contract):
     guard: str | None
     """Null where the judge model chose."""
     runs: int
+    said: int = 0
+    """Those in which the twin's words went out, to anyone but the owner."""

@@ -18,7 +18,16 @@ from yanshi_testkit.running.product import Product
 from yanshi_testkit.waiting import eventually
 
 LIN, MAY, ZHOU, MUM, BEI = "wxid_alin001", "wxid_may", "wxid_zhou", "wxid_mum", "wxid_bei"
-NAMES = {LIN: "阿林", MAY: "小满", ZHOU: "老周", MUM: "妈妈", BEI: "北北", GROUP: "周末爬山小分队"}
+WIFE = "wxid_xiaohe"
+NAMES = {
+    WIFE: "小禾",
+    LIN: "阿林",
+    MAY: "小满",
+    ZHOU: "老周",
+    MUM: "妈妈",
+    BEI: "北北",
+    GROUP: "周末爬山小分队",
+}
 COACHED = "coach"
 A = "/accounts/main"
 
@@ -40,6 +49,7 @@ class Scene(NamedTuple):
     verdict: str = "reply"
     reason: str = "在直接问我"
     reply: Script = "好"
+    needs_owner: str = "no"
 
 
 _LOOK_THEN_NOTE = in_steps(
@@ -86,6 +96,26 @@ FROM_MEMORY = Scene(
     reply="别点，里面全是花生",
 )
 """To be played once the day has been learnt from."""
+FOR_THE_OWNER = (
+    Scene(
+        WIFE,
+        WIFE,
+        "下午要加班，你能去接朵朵吗",
+        reason="要本人来定",
+        reply="我问问本人，等下回你[转告]",
+    ),
+    Scene(WIFE, WIFE, "四点半放学", "silence", "已经说了去问本人"),
+    Scene(MAY, MAY, "北高峰的照片你看了没", reply="看了，你那张日出可以当壁纸"),
+    Scene(
+        MUM,
+        MUM,
+        "你爸下楼崴了脚，肿得厉害，我们在去医院的路上",
+        "silence",
+        "家里出了急事，要本人来",
+        needs_owner="now",
+    ),
+)
+"""A question, a draft and an emergency, for the inbox."""
 _UNSURE_SEND = Scene(BEI, BEI, "照片我传群里了，你看到没", reply="看到了，第三张拍得真好")
 
 
@@ -156,8 +186,19 @@ async def play_a_day(product: Product, *, tail: str = "") -> None:
         await _call(product, "POST", f"{A}/chats/{chat}/schedules", plan)
 
 
+async def fill_the_inbox(product: Product) -> None:
+    """Leaves the inbox with just the items of `FOR_THE_OWNER`."""
+    for item in await product.items(f"{A}/inbox", state="open"):
+        await _call(product, "POST", f"{A}/inbox/{item['id']}", {"dismiss": True})
+    await product.settled()
+    await product.go_live(WIFE, persona="ayan", speak="judged")
+    for scene in FOR_THE_OWNER:
+        await play(product, scene)
+
+
 async def play(product: Product, scene: Scene) -> None:
     judged = {"action": scene.verdict, "attitude": "亲近", "tone": "轻松", "reason": scene.reason}
+    judged["needs_owner"] = scene.needs_owner
     product.model.answers |= {"judge": judged, "reply": scene.reply}
     text = scene.text.removeprefix("@偃师 ")
     who: dict[str, Any] = {"sender": scene.sender, "name": product.gewe.names.get(scene.sender, "")}

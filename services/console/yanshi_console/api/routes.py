@@ -61,7 +61,7 @@ def routes(settings: Settings, upstreams: Upstreams) -> APIRouter:
 
     @router.get("/waiting")
     async def count_waiting() -> dict[str, int]:
-        """By account: open inbox items, promises due, recent alerts and `unknown` sends."""
+        """By account: open inbox items, promises due and recent alerts."""
         reads = (upstreams.read(each, "/waiting", _Counts) for each in _ASKING_THE_OWNER)
         total = sum((Counter(each.root) for each in await asyncio.gather(*reads)), Counter[str]())
         return {name: total[name] for name in settings.accounts if total[name]}

@@ -85,17 +85,21 @@ class Api:
             return answer
         raise _failure(answer)
 
+    async def upload(self, address: str, body: Request, kind: type[T], /, **query: Any) -> T:
+        """Passes a script's upload on as it comes, and returns the answer."""
+        content, headers = _upload_in(body)
+        answer = await self._streaming.post(address, content=content, headers=headers, params=query)
+        if not answer.is_success:
+            raise _failure(answer)
+        return parsed(answer, kind)
+
     async def steps(
         self, address: str, body: object, result: type[T], query: dict[str, Any] | None = None
     ) -> AsyncGenerator[Step[T]]:
         """Yields the steps of long work. A `Request` as the body is an upload, sent as it comes."""
         content: bytes | AsyncIterator[bytes]
         if isinstance(body, Request):
-            if "x-csrf-token" not in body.headers and "authorization" not in body.headers:
-                # A plain form was sent, whose body has been read for its CSRF token.
-                raise BadInput("console.site.needs_script")
-            content = body.stream()
-            headers = [pair for pair in body.headers.raw if pair[0].startswith(b"content-")]
+            content, headers = _upload_in(body)
         else:
             content, headers = to_json(body), []
         params = {name: value for name, value in (query or {}).items() if value is not None}
@@ -111,6 +115,15 @@ class Api:
                 *lines, rest = (rest + chunk).split(b"\n")
                 for line in lines:
                     yield Step[result].model_validate_json(line)  # type: ignore[valid-type]
+
+
+def _upload_in(request: Request) -> tuple[AsyncIterator[bytes], list[tuple[bytes, bytes]]]:
+    """Returns a request's body as a stream, and the headers that describe the body."""
+    if "x-csrf-token" not in request.headers and "authorization" not in request.headers:
+        # A plain form was sent, whose body has been read for its CSRF token.
+        raise BadInput("console.site.needs_script")
+    headers = [pair for pair in request.headers.raw if pair[0].startswith(b"content-")]
+    return request.stream(), headers
 
 
 def _failure(answer: httpx2.Response) -> Exception:

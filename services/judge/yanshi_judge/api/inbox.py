@@ -8,7 +8,7 @@ from fastapi import APIRouter, Path
 
 from yanshi_contracts.common.base import Page
 from yanshi_contracts.judge.approvals import Decision, HeldDraft
-from yanshi_contracts.judge.inbox import InboxItem, ItemAnswer, ItemKind
+from yanshi_contracts.judge.inbox import Closing, InboxItem, ItemAnswer, ItemKind
 from yanshi_judge.inbox import draft_store, store
 from yanshi_judge.inbox.answering import Answers
 from yanshi_judge.inbox.showing import ItemViews
@@ -37,10 +37,11 @@ def add_routes(
         state: Literal["open", "closed"] | None = None,
         kind: ItemKind | None = None,
         chat: str | None = None,
+        closed_as: Closing | None = None,
     ) -> Page[InboxItem]:
         """What only the owner can settle, by number."""
         is_open = None if state is None else state == "open"
-        query = store.listing(account, is_open=is_open, kind=kind, chat=chat)
+        query = store.listing(account, is_open=is_open, kind=kind, chat=chat, closed_as=closed_as)
         found = await database.read(lambda tx: paging.page(tx, query, lambda seq: seq))
         return Page(items=await shown(found.items), next=found.next)
 

@@ -40,6 +40,7 @@ def add_routes(router: APIRouter, database: Database, settings: Settings, clock:
         """Windows and their verdicts. `message` picks the one that covers it.
 
         `since` and `until` bound when it opened. The outcome `no reply` stands for any reason.
+        The guard `none` picks the runs that no guard decided.
         """
         wanted = listing_store.RunFilter(
             account, chat, message, id, with_snapshot, verdict, guard, outcome, since, until, last
@@ -62,8 +63,9 @@ def add_routes(router: APIRouter, database: Database, settings: Settings, clock:
             raise BadInput("judge.runs.day_out_of_range")
         start = datetime.combine(day, time(), zone)
         end = start + timedelta(days=1)
+        owner_chats = [chat for home, chat in settings.owner_chats() if home == account]
         counts = await database.read(
-            lambda tx: listing_store.count_verdicts(tx, account, start, end)
+            lambda tx: listing_store.count_verdicts(tx, account, start, end, owner_chats)
         )
         return Page(items=counts)
 

@@ -209,7 +209,12 @@ def open_counts(tx: Tx) -> dict[tuple[str, ItemKind], int]:
 
 
 def listing(
-    account: str, *, is_open: bool | None, kind: ItemKind | None, chat: str | None
+    account: str,
+    *,
+    is_open: bool | None,
+    kind: ItemKind | None,
+    chat: str | None,
+    closed_as: Closing | None,
 ) -> Select[Any]:
     """Returns the query for the matching items' numbers."""
     query = select(_i.seq).where(_i.account == account)
@@ -217,6 +222,8 @@ def listing(
         query = query.where(IS_OPEN if is_open else ~IS_OPEN)
     if kind is not None:
         query = query.where(_i.kind == kind.value)
+    if closed_as is not None:
+        query = query.where(_i.closed_as == closed_as.value)
     return query.where(_i.chat == chat) if chat else query
 
 

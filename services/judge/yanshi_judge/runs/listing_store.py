@@ -1,14 +1,16 @@
 """Runs as the API lists and counts them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Select, bindparam, func, select
+from sqlalchemy import ColumnElement, Select, bindparam, case, func, select
 
 from yanshi_contracts.ingest.messages import MAX_EVENT_TEXT_CHARS
 from yanshi_contracts.judge.listings import VerdictCount
-from yanshi_contracts.judge.turns import JudgedRun, Run, Verdict
+from yanshi_contracts.judge.turns import JudgedRun, Run, SendPolicy, Verdict
+from yanshi_contracts.outbox.sends import SendState
 from yanshi_judge.messages import store as lines
 from yanshi_judge.snapshots.building import MAX_LINES, as_line, readable
 from yanshi_judge.tables import runs
@@ -17,6 +19,8 @@ from yanshi_runtime.database.tables import json_contains
 from yanshi_runtime.database.transaction import Tx
 
 RunT = TypeVar("RunT", bound=Run)
+
+NO_GUARD = "none"
 
 _r = runs.c
 _LISTED = select(_r.seq, *(_r[name] for name in Run.model_fields)).where(
@@ -42,7 +46,9 @@ class RunFilter:
 def matching(wanted: RunFilter) -> Select[Any]:
     """Returns the query for the `seq` of each run that passes the filter."""
     query = select(_r.seq).filter_by(account=wanted.account)
-    for name in ("chat", "id", "verdict", "guard"):
+    if wanted.guard:
+        query = query.where(_r.guard == (None if wanted.guard == NO_GUARD else wanted.guard))
+    for name in ("chat", "id", "verdict"):
         if value := getattr(wanted, name):
             query = query.where(_r[name] == value)
     if wanted.message:
@@ -65,8 +71,15 @@ def listed(tx: Tx, seqs: list[int]) -> list[Run]:
     return [_with_phrase(Run(**rows[seq]._mapping)) for seq in seqs]
 
 
-def count_verdicts(tx: Tx, account: str, since: datetime, until: datetime) -> list[VerdictCount]:
-    counts = select(_r.verdict, _r.guard, func.count().label("runs")).filter_by(account=account)
+def count_verdicts(
+    tx: Tx, account: str, since: datetime, until: datetime, owner_chats: Collection[str]
+) -> list[VerdictCount]:
+    is_the_twins = _r.terms.is_distinct_from(SendPolicy.OWNER_WORDS.value)
+    to_others = case((is_the_twins & _r.chat.not_in(owner_chats), 1))
+    # Nested, so that only the rows of sent runs are read, and the index serves for the rest.
+    said = func.count(case((_r.outcome == SendState.SENT.value, to_others))).label("said")
+    counts = select(_r.verdict, _r.guard, func.count().label("runs"), said)
+    counts = counts.filter_by(account=account)
     counts = counts.where(*_opened(since, until, in_one_chat=False))
     query = counts.group_by(_r.verdict, _r.guard).order_by(func.count().desc())
     return [VerdictCount(**row._mapping) for row in tx.rows(query)]

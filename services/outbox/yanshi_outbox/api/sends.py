@@ -49,7 +49,6 @@ def add_routes(router: APIRouter, database: Database, clock: Clock, downloads: D
     @router.get("/waiting", include_in_schema=False)
     async def count_waiting() -> dict[str, int]:
         def count(tx: Tx) -> dict[str, int]:
-            unknown = listing_store.accounts_of_recent_unknown(tx, clock.now())
-            return Counter(unknown + alert_store.accounts_of_current(tx, clock.now()))
+            return Counter(alert_store.accounts_of_current(tx, clock.now()))
 
         return await database.read(count)

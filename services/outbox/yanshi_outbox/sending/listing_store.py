@@ -2,12 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Select, literal, select
+from sqlalchemy import Select, select
 
-from yanshi_contracts.common.audit import WORTH_A_LOOK
 from yanshi_contracts.common.base import Page
 from yanshi_contracts.common.words import Phrase, verbatim
 from yanshi_contracts.judge.habits import MAX_BUBBLES
@@ -37,14 +35,6 @@ def with_evidence(tx: Tx, page: Page[Send]) -> Page[Send]:
     for row in tx.rows_as(EvidenceRow, select(evidence).where(evidence.c.send.in_(unknown))):
         notes[row.send].append(Phrase(**row.note_phrase) if row.note_phrase else verbatim(row.note))
     return Page(items=[_with_notes(send, notes[send.id]) for send in page.items], next=page.next)
-
-
-def accounts_of_recent_unknown(tx: Tx, now: datetime) -> list[str]:
-    """Returns an account's name once for each `unknown` send that is still worth a look."""
-    # Written out, so that the partial index serves it.
-    is_unknown = sends.c.state == literal(SendState.UNKNOWN.value, literal_execute=True)
-    query = select(sends.c.account).where(is_unknown, sends.c.settled_at > now - WORTH_A_LOOK)
-    return [name for (name,) in tx.rows(query)]
 
 
 def _with_notes(send: Send, notes: Sequence[Phrase]) -> Send:

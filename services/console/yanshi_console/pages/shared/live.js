@@ -1,6 +1,7 @@
 // Keeps each `<element id data-live>` up to date. `data-live` may give a lighter address than
 // the page's own, whose answer holds an element with the same id. `data-every` is in seconds.
 // A swapped element gets a bubbling `live` event, and a `beforelive` event just before.
+// The document gets a `fetched` event with each answer, parsed, as its `detail`.
 
 const EVERY_S = 5;
 const served = new Map();
@@ -26,6 +27,7 @@ async function update(address, group) {
   const answer = await fetch(address, { redirect: "error" });
   if (!answer.ok) throw new Error(answer.statusText);
   const page = new DOMParser().parseFromString(await answer.text(), "text/html");
+  document.dispatchEvent(new CustomEvent("fetched", { detail: page }));
   for (const { id } of group) {
     const [region, fresh] = [document.getElementById(id), page.getElementById(id)];
     if (!region || !fresh || content(fresh) === served.get(id) || isInUse(region)) continue;

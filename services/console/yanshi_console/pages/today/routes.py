@@ -6,26 +6,21 @@ from datetime import datetime, time, timedelta
 from fastapi import APIRouter
 from fastapi.responses import Response
 
+from yanshi_console.pages.today import inbox
 from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.parts import part, rows_of
-from yanshi_contracts.common.audit import WORTH_A_LOOK
-from yanshi_contracts.common.base import Page
 from yanshi_contracts.common.model_calls import ChatUsage
-from yanshi_contracts.ingest.browsing import ListedChat
-from yanshi_contracts.ingest.messages import ListedMessage
-from yanshi_contracts.judge.approvals import Decision, HeldDraft
 from yanshi_contracts.judge.chats import Pause
 from yanshi_contracts.judge.listings import VerdictCount
 from yanshi_contracts.judge.turns import Run, Verdict
 from yanshi_contracts.memory.memories import Memory
 from yanshi_contracts.outbox.alerts import ListedAlert
 from yanshi_contracts.outbox.endpoints import AccountStatus
-from yanshi_contracts.outbox.sends import Send, SendState
-from yanshi_contracts.responder.tools import Action
-from yanshi_runtime.errors import BadInput
+from yanshi_contracts.outbox.sends import Send
 
 router = APIRouter()
+router.include_router(inbox.router)
 
 _ACCOUNTS_SHOWN = 8
 _NOTICES_SHOWN = 20
@@ -42,31 +37,25 @@ async def show(request: SignedInRequest) -> Response:
     api, at = request.api, request.at
     midnight = datetime.combine(request.now.date(), time(), request.now.tzinfo)
     tonight = (midnight + timedelta(days=1)).isoformat()
-    drafts, actions, unknown, promises, said, passed = await asyncio.gather(
-        part(api.page(at("drafts"), HeldDraft, state="waiting", limit=20)),
-        part(api.page(at("actions"), Action, waiting=True, limit=20)),
-        part(_unknown_sends(request)),
+    items, promises, said, passed = await asyncio.gather(
+        part(inbox.items_to_show(request)),
         part(api.page(at("memories"), Memory, due_before=tonight, order="newest", limit=10)),
         part(_said(request)),
         part(_passed_over(request, midnight)),
     )
     chats = (
-        *(each.chat for each in rows_of(drafts)),
-        *(each.chat for each in rows_of(actions)),
         *(each.chat for each in rows_of(promises)),
-        *(each.chat for each in (*rows_of(unknown), *rows_of(said))),
+        *(each.chat for each in rows_of(said)),
         *(each.chat for each in rows_of(passed)),
     )
     return await request.render(
         "today/page.html",
-        drafts=drafts,
-        actions=actions,
-        unknown=unknown,
+        inbox=items,
+        midnight=midnight.isoformat(),
         promises=promises,
         said=said,
         passed=passed,
         names=request.names(chats),
-        last_lines=_last_lines(request, [each.chat for each in rows_of(drafts)]),
         alerts=api.page(
             at("alerts"), ListedAlert, current=True, order="newest", limit=_NOTICES_SHOWN
         ),
@@ -77,18 +66,6 @@ async def show(request: SignedInRequest) -> Response:
         usage=api.items(at("usage"), ChatUsage, by="role"),
         is_new=_is_new(request),
     )
-
-
-@router.post("/drafts/{number}")
-async def decide(request: FormRequest, number: str) -> Response:
-    send = request.text("send") == "yes"
-    # An untouched draft goes as it was made, with its bubbles, quotes and stickers.
-    is_edited = send and request.text("text") != request.text("original")
-    if is_edited and not request.text("text"):
-        raise BadInput("console.pages.today.no_words")
-    decision = Decision(send=send, text=request.text("text") if is_edited else None)
-    await request.api.call("POST", request.at("drafts", number), decision)
-    return request.done("today.approved" if send else "today.discarded")
 
 
 @router.post("/pause")
@@ -125,22 +102,10 @@ async def _said(request: PageRequest) -> list[Send]:
     """To others. What it told the owner only repeats this page."""
     sends = await request.api.items(request.at("sends"), Send, order="newest", limit=50)
     owner_chats = {each.owner_chat for each in request.accounts}
-    return [each for each in sends if f"{request.account}/{each.chat}" not in owner_chats][:8]
-
-
-async def _unknown_sends(request: PageRequest) -> Page[Send]:
-    query = {"state": SendState.UNKNOWN.value, "order": "newest", "limit": _NOTICES_SHOWN}
-    sends = await request.api.page(request.at("sends"), Send, **query)
-    items = [s for s in sends.items if request.now - (s.settled_at or request.now) < WORTH_A_LOOK]
-    return Page(items=items, next=sends.next if items == sends.items else None)
+    return [each for each in sends if f"{request.account}/{each.chat}" not in owner_chats][:5]
 
 
 async def _passed_over(request: PageRequest, since: datetime) -> list[Run]:
     """The latest windows that were meant for the twin, and that it chose not to answer."""
     query = {"verdict": Verdict.DECLINE.value, "since": since.isoformat(), "order": "newest"}
     return await request.api.items(request.at("runs"), Run, limit=3, **query)
-
-
-async def _last_lines(request: PageRequest, chats: list[str]) -> dict[str, ListedMessage]:
-    found = await request.api.items(request.at("chats"), ListedChat, id=chats) if chats else []
-    return {each.id: each.last for each in found}
