@@ -88,7 +88,7 @@ async def _people(product, console):
     pins = {"pin_closeness": "on", "pinned": "1", "calls_them.1": "老林"}
     refused = await console.submit(page, f"{page}/relationships/", closeness="101", **pins)
     assert refused.status_code == 400 and 'value="老林"' in refused.text
-    assert "closeness: Input should be less than or equal to 100" in text_of(refused)
+    assert "Closeness: it must be at most 100" in text_of(refused)
     await console.submit(page, f"{page}/relationships/", closeness="80", **pins)
     [pinned] = await product.items(f"{A}/relationships", person=LIN)
     assert (pinned["closeness"], pinned["chats"][0]["calls_them"]) == (80, "老林")
