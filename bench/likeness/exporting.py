@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
-
+from bench.likeness.cases import Case, write_cases
+from bench.likeness.lessons import with_lessons
 from bench.likeness.owners import SHORT_CHARS, Owner
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import Snapshot
@@ -18,23 +18,12 @@ from yanshi_runtime.models.tokens import estimate_tokens
 from yanshi_testkit.running.product import Product, running
 
 MAIN = "/accounts/main"
-CASES = "cases.jsonl"
 _BATCH = 1000
-
-
-class Case(BaseModel):
-    id: str
-    owner: str
-    snapshot: Snapshot
-    real: tuple[str, ...]
-    prompt: tuple[str, str]
-    """The system's message and the user's, as the model's endpoint got them."""
 
 
 def export(owners: Sequence[Owner], prompts: Path, key: Path) -> None:
     """Writes a file of prompts for each owner. The real answers go to `key` alone."""
     prompts.mkdir(parents=True, exist_ok=True)
-    key.mkdir(parents=True, exist_ok=True)
     every: list[Case] = []
     for owner in owners:
         cases = asyncio.run(_played(owner))
@@ -42,8 +31,7 @@ def export(owners: Sequence[Owner], prompts: Path, key: Path) -> None:
         (prompts / f"{owner.name}.txt").write_text(page, encoding="utf-8")
         print(f"{owner.name}: {len(cases)} turns, {estimate_tokens(page):,} tokens")
         every += cases
-    written = "".join(case.model_dump_json() + "\n" for case in every)
-    (key / CASES).write_text(written, encoding="utf-8")
+    write_cases(key, every)
 
 
 async def answer_to(product: Product, snapshot: Snapshot) -> Any:
@@ -72,6 +60,7 @@ async def _cases_of(product: Product, owner: Owner) -> list[Case]:
         moment = moment_of(exchange, persona, first_shown_at).model_dump(mode="json")
         made = await product.api.post(f"{MAIN}/trials/snapshot", json=moment)
         snapshot = Snapshot.model_validate(made.raise_for_status().json())
+        snapshot = with_lessons(snapshot, owner.lessons)
         assert owner.hidden.isdisjoint(_ids_shown(snapshot))
         # The real answer is short, so a turn for which a long form was drawn is no fair match.
         if snapshot.form and sum(snapshot.form.lengths) > SHORT_CHARS:

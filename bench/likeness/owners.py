@@ -2,12 +2,16 @@
 
 import json
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from bench.likeness.cases import Case
+from bench.likeness.lessons import lessons_from
 from yanshi_contracts.ingest.history import StoredLine
+from yanshi_contracts.judge.lessons import Lesson
 from yanshi_history.persona.corpus import Corpus, Exchange
 
 SHORT_CHARS = 200
@@ -38,6 +42,7 @@ class Owner:
     tested: list[Exchange]
     hidden: set[str]
     """The tested answers and the lines just after each. They are never imported."""
+    lessons: list[Lesson]
 
     def items(self, lines: list[StoredLine]) -> list[dict[str, Any]]:
         """Returns these lines as the API takes them, less the hidden."""
@@ -50,20 +55,26 @@ class Owner:
         ]
 
 
-def owner_of(data: Path, name: str) -> Owner:
-    """Picks short turns so far apart that no turn's log reaches back to another's answer."""
+def owner_of(data: Path, name: str, earlier: Sequence[Case], drafts: Mapping[str, str]) -> Owner:
+    """Picks short turns so far apart that no turn's log reaches back to another's answer.
+
+    The turns of an `earlier` run are not picked again: with its `drafts`, they become lessons.
+    """
+    own_cases = [case for case in earlier if case.owner == name]
+    answered = {case.snapshot.window[-1].id for case in own_cases}
     lines, in_group = _lines_of(data, name)
     place_of = {line[-1]: place for place, line in enumerate(lines)}
     exchanges = Corpus(lines, {lines[0][0]} if in_group else (), latest=len(lines)).latest
     tested, hidden, free_from = [], set[str](), 0
     for exchange in exchanges[int(_SHARE_NEVER_TESTED * len(exchanges)) :]:
         is_short = sum(map(len, exchange.turn.texts)) <= SHORT_CHARS
-        if is_short and place_of[exchange.before[0][-1]] >= free_from:
+        is_new = exchange.before[-1][-1] not in answered
+        if is_short and is_new and place_of[exchange.before[0][-1]] >= free_from:
             answer_at = place_of[exchange.before[-1][-1]] + 1
             free_from = answer_at + len(exchange.turn.bubbles) + _REACTIONS
             hidden.update(line[-1] for line in lines[answer_at:free_from])
             tested.append(exchange)
-    return Owner(name, lines, tested, hidden)
+    return Owner(name, lines, tested, hidden, lessons_from(own_cases, drafts, hidden))
 
 
 def _lines_of(data: Path, name: str) -> tuple[list[StoredLine], bool]:

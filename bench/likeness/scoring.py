@@ -1,24 +1,20 @@
 """Sends a model's answers through the product, and sets them beside the real ones."""
 
-import json
 import math
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from bench.likeness.exporting import CASES, Case, answer_to
+from bench.likeness.cases import Case, read_answers, read_cases
+from bench.likeness.exporting import answer_to
 from yanshi_history.persona.likeness import Pair, likeness, picks
 from yanshi_runtime.text.turn_forms import catchphrases_in
 from yanshi_testkit.running.product import running
 
 
 async def score(key: Path, answer_files: Sequence[Path]) -> None:
-    answers: dict[str, str] = {}
-    for file in answer_files:
-        answers |= json.loads(file.read_text(encoding="utf-8"))
-    written = (key / CASES).read_text(encoding="utf-8").split("\n")
-    cases = [Case.model_validate_json(line) for line in written if line]
+    cases, answers = read_cases(key), read_answers(answer_files)
     answered = [case for case in cases if case.id in answers]
     sent = await _as_sent(answered, answers)
     passed = [case for case in answered if sent[case.id]]
