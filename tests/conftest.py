@@ -1,4 +1,6 @@
 import asyncio
+import os
+import sys
 
 import pytest
 from hypothesis import settings
@@ -11,6 +13,12 @@ from yanshi_testkit.servers.postgres import Postgres
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """Keeps bytecode, which many images forbid: each child would compile the product again."""
+    sys.dont_write_bytecode = False
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture(scope="session")

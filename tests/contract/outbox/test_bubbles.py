@@ -23,7 +23,7 @@ BUBBLES = {
     "image": Bubble(text="图发不了", attachment={"kind": "image", "media": media_hash(PICTURE)}),
     "file": Bubble(
         text="文件发不了",
-        attachment={"kind": "file", "media": media_hash(PICTURE), "name": "../a.pdf"},
+        attachment={"kind": "file", "media": media_hash(PICTURE), "name": "a.pdf"},
     ),
 }
 
@@ -91,3 +91,8 @@ async def test_an_image_goes_by_a_signed_link_and_never_falls_back_after_an_atte
     outbox.clock.advance(minutes=11)
     assert (await outbox.http.get(link)).status_code == 404
     assert words.details["quotes"] == "77"
+
+
+def test_a_file_name_holds_no_path():
+    with pytest.raises(ValueError, match=r"attachment\.name"):
+        Bubble(text="文件", attachment={"kind": "file", "media": "0" * 64, "name": "../a.pdf"})
