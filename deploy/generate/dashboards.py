@@ -1,4 +1,4 @@
-"""The three Grafana dashboards."""
+"""The Grafana dashboards."""
 
 import json
 import warnings
@@ -57,11 +57,20 @@ def _total(counter: str) -> str:
     return f"sum(increase({counter}[$__range]))"
 
 
+def _by_endpoint(by_account: str, by: str = "endpoint") -> str:
+    """Sums a query that is by account over each endpoint."""
+    endpoints = "group by (account, endpoint) (yanshi_account_endpoint)"
+    return f"sum by ({by}) ({by_account} * on (account) group_left (endpoint) {endpoints})"
+
+
 _ONLINE = _of_account("account_online")
 _SENDS, _VERDICTS = _of_account("sends_total"), _of_account("verdicts_total")
 _TOKENS, _COST = _of_account("model_tokens_total"), _of_account("model_cost_total")
 _HEARD = _of_account("messages_archived_total")
 _OLDEST_WINDOW = _of_account("oldest_open_window_seconds")
+_OPEN_ITEMS, _CHECKS = _of_account("inbox_open"), _of_account("checks_total")
+_OPEN_BY_KIND = f"max by (account, kind) ({_OPEN_ITEMS})"
+_DROPS = _of_account("connection_drops_total")
 
 BOARDS = (
     Board(
@@ -109,6 +118,22 @@ BOARDS = (
             Graph("Sends", rate(_SENDS, "state"), "{{state}}", "cps"),
             Graph("Online", f"bottomk(20, min by (account) ({_ONLINE}))", "{{account}}"),
             Graph(
+                "Messages archived, by endpoint",
+                _by_endpoint(rate(_HEARD, "account")),
+                "{{endpoint}}",
+                "cps",
+            ),
+            Graph(
+                "Sends in the last day, by endpoint",
+                _by_endpoint(increase(_SENDS, "account, state", "1d"), "endpoint, state"),
+                "{{endpoint}} {{state}}",
+            ),
+            Graph(
+                "Sockets and long polls that failed in the last hour",
+                f"topk(20, {increase(_DROPS, 'account', '1h')})",
+                "{{account}}",
+            ),
+            Graph(
                 "Callbacks kept raw",
                 rate(_of_account("callbacks_undecoded_total"), "account"),
                 "{{account}}",
@@ -154,7 +179,6 @@ BOARDS = (
             Graph(
                 "The gate", rate(_of_account("gate_actions_total"), "action"), "{{action}}", "cps"
             ),
-            Graph("The check", rate(_of_account("checks_total"), "result"), "{{result}}", "cps"),
             Graph("Tokens", rate(_TOKENS, "role, kind"), "{{role}} {{kind}}", "cps"),
             Graph("Cost an hour, by role", f"3600 * {rate(_COST, 'role')}", "{{role}}", "none"),
             Graph(
@@ -176,6 +200,50 @@ BOARDS = (
             ),
             Graph(
                 "Media fetched", rate(_of_account("downloads_total"), "result"), "{{result}}", "cps"
+            ),
+        ),
+    ),
+    Board(
+        "inbox",
+        "What waits for the owner?",
+        "account",
+        (
+            Figure("Open items", f"sum({_OPEN_BY_KIND})", good=(None, 21)),
+            Figure(
+                "Open emergencies",
+                "sum(" + scoped(_OPEN_BY_KIND, 'kind="urgent"') + ")",
+                good=(None, 1),
+            ),
+            Figure(
+                "Owners' chats that take no notice",
+                f"sum(min by (account) ({_of_account('owner_unreached')}))",
+                good=(None, 1),
+            ),
+            Figure("Drafts checked", _total(_CHECKS)),
+        ),
+        (
+            Graph("Open items", f"sum by (kind) ({_OPEN_BY_KIND})", "{{kind}}"),
+            Graph(
+                "Open items, by account",
+                f"topk(20, sum by (account) ({_OPEN_BY_KIND}))",
+                "{{account}}",
+            ),
+            Graph(
+                "Items opened in the last hour",
+                increase(_of_account("inbox_opened_total"), "kind", "1h"),
+                "{{kind}}",
+            ),
+            Graph(
+                "Items closed in the last hour",
+                increase(_of_account("inbox_closed_total"), "how", "1h"),
+                "{{how}}",
+            ),
+            Graph("The check", rate(_CHECKS, "result"), "{{result}}", "cps"),
+            Graph(
+                "Drafts that the check did not pass",
+                share(_CHECKS, 'result!="none"', "account"),
+                "{{account}}",
+                "percentunit",
             ),
         ),
     ),

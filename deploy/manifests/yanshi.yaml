@@ -1,4 +1,4 @@
-# Written by `make deploy`. Digest: 5a14acebe8fc6e5b
+# Written by `make deploy`. Digest: 8aa641b5fd0d61e5
 ---
 # Source: yanshi/templates/network.yaml
 apiVersion: networking.k8s.io/v1

@@ -172,3 +172,84 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning }
             exp_annotations: { summary: Everything has been paused for two hours. }
+
+  - name: a connection that keeps failing, and one that fails now and then
+    interval: 1m
+    input_series:
+      - { series: 'yanshi_connection_drops_total{job="yanshi",account="main"}', values: 0+1x30 }
+      - { series: 'yanshi_connection_drops_total{job="yanshi",account="spare"}', values: 0+0.2x30 }
+    alert_rule_test:
+      - { alertname: YanshiConnectionDropping, eval_time: 15m, exp_alerts: [] }
+      - alertname: YanshiConnectionDropping
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: { severity: warning, account: main }
+            exp_annotations: { summary: The socket or long poll of main keeps failing. }
+
+  - name: an owner's chat that takes no notice
+    interval: 1m
+    input_series:
+      - { series: 'yanshi_owner_unreached{job="yanshi",account="main"}', values: 1x20 }
+      - { series: 'yanshi_owner_unreached{job="yanshi",account="spare"}', values: 1x5 0x14 }
+    alert_rule_test:
+      - { alertname: YanshiOwnerUnreached, eval_time: 10m, exp_alerts: [] }
+      - alertname: YanshiOwnerUnreached
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { severity: warning, account: main }
+            exp_annotations: { summary: Notices do not reach the owner's chat on main. }
+
+  - name: an emergency that waits, and a question that may
+    interval: 1m
+    input_series:
+      - { series: 'yanshi_inbox_open{job="yanshi",account="main",kind="urgent"}', values: 1x20 }
+      - { series: 'yanshi_inbox_open{job="yanshi",account="spare",kind="question"}', values: 1x20 }
+    alert_rule_test:
+      - { alertname: YanshiEmergencyWaiting, eval_time: 10m, exp_alerts: [] }
+      - alertname: YanshiEmergencyWaiting
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { severity: critical, account: main }
+            exp_annotations: { summary: An urgent item of main has waited fifteen minutes. }
+
+  - name: items add up over kinds, but not over replicas
+    interval: 1m
+    input_series:
+      - { series: 'yanshi_inbox_open{job="yanshi",account="main",kind="draft"}', values: 15x730 }
+      - { series: 'yanshi_inbox_open{job="yanshi",account="main",kind="question"}', values: 6x730 }
+      - { series: 'yanshi_inbox_open{job="yanshi",account="spare",kind="draft",pod="a"}', values: 15x730 }
+      - { series: 'yanshi_inbox_open{job="yanshi",account="spare",kind="draft",pod="b"}', values: 15x730 }
+    alert_rule_test:
+      - { alertname: YanshiInboxPilingUp, eval_time: 11h, exp_alerts: [] }
+      - alertname: YanshiInboxPilingUp
+        eval_time: 725m
+        exp_alerts:
+          - exp_labels: { severity: warning, account: main }
+            exp_annotations: { summary: Over 20 items of main have waited for half a day. }
+
+  - name: a check that gives no answer, and one that finds flaws
+    interval: 1m
+    input_series:
+      - { series: 'yanshi_checks_total{job="yanshi",account="main",result="failed"}', values: 0+1x30 }
+      - { series: 'yanshi_checks_total{job="yanshi",account="spare",result="leak"}', values: 0+1x30 }
+    alert_rule_test:
+      - { alertname: YanshiCheckFailing, eval_time: 15m, exp_alerts: [] }
+      - alertname: YanshiCheckFailing
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: { severity: warning, account: main }
+            exp_annotations: { summary: The check gives no answer on most drafts of main. }
+
+  - name: a check that stops most drafts, and one that stops a few
+    interval: 1m
+    input_series:
+      - { series: 'yanshi_checks_total{job="yanshi",account="main",result="invented"}', values: 0+1x130 }
+      - { series: 'yanshi_checks_total{job="yanshi",account="spare",result="invented"}', values: 0+1x130 }
+      - { series: 'yanshi_checks_total{job="yanshi",account="spare",result="none"}', values: 0+3x130 }
+    alert_rule_test:
+      - { alertname: YanshiCheckStoppingMost, eval_time: 1h, exp_alerts: [] }
+      - alertname: YanshiCheckStoppingMost
+        eval_time: 125m
+        exp_alerts:
+          - exp_labels: { severity: warning, account: main }
+            exp_annotations: { summary: The check finds a flaw in most drafts of main. }

@@ -18,6 +18,7 @@ from bench.chaos.run import _collect
 from bench.cluster.cluster import installed
 from deploy.generate import ROOT
 from deploy.generate.alerts import ALERTS
+from deploy.generate.dashboards import BOARDS
 from deploy.generate.promql import scoped
 from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
 from yanshi_runtime.http.ports import LOOPBACK, free_port
@@ -222,7 +223,7 @@ async def prometheus(cluster, folder):
 async def every_query_has_data(cluster, product, ask):
     await product.hook({"TypeName": "NeverHeardOf", "Appid": APP_ID})
     queries = [scoped(alert.measure, 'job="yanshi",namespace="yanshi"') for alert in ALERTS]
-    for name in ("health", "speech", "services"):
+    for name in (board.name for board in BOARDS):
         [text] = cluster.manifests.data("ConfigMap", f"yanshi-dashboard-{name}").values()
         board = json.loads(text)
         queries += [target["expr"] for panel in board["panels"] for target in panel["targets"]]

@@ -30,6 +30,48 @@ groups:
       severity: critical
     annotations:
       summary: The account {{ $labels.account }} is offline.
+  - alert: YanshiConnectionDropping
+    expr: sum by (namespace, account) (increase(yanshi_connection_drops_total{job="yanshi"}[30m])) > 10
+    for: 10m
+    labels:
+      severity: warning
+    annotations:
+      summary: The socket or long poll of {{ $labels.account }} keeps failing.
+  - alert: YanshiOwnerUnreached
+    expr: min by (namespace, account) (yanshi_owner_unreached{job="yanshi"}) > 0
+    for: 15m
+    labels:
+      severity: warning
+    annotations:
+      summary: Notices do not reach the owner's chat on {{ $labels.account }}.
+  - alert: YanshiEmergencyWaiting
+    expr: max by (namespace, account) (yanshi_inbox_open{job="yanshi",kind="urgent"}) > 0
+    for: 15m
+    labels:
+      severity: critical
+    annotations:
+      summary: An urgent item of {{ $labels.account }} has waited fifteen minutes.
+  - alert: YanshiInboxPilingUp
+    expr: sum by (namespace, account) (max by (namespace, account, kind) (yanshi_inbox_open{job="yanshi"})) > 20
+    for: 12h
+    labels:
+      severity: warning
+    annotations:
+      summary: Over 20 items of {{ $labels.account }} have waited for half a day.
+  - alert: YanshiCheckFailing
+    expr: (sum by (namespace, account) (rate(yanshi_checks_total{job="yanshi",result="failed"}[15m])) or 0 * sum by (namespace, account) (rate(yanshi_checks_total{job="yanshi"}[15m]))) / sum by (namespace, account) (rate(yanshi_checks_total{job="yanshi"}[15m])) > 0.5
+    for: 20m
+    labels:
+      severity: warning
+    annotations:
+      summary: The check gives no answer on most drafts of {{ $labels.account }}.
+  - alert: YanshiCheckStoppingMost
+    expr: (sum by (namespace, account) (rate(yanshi_checks_total{job="yanshi",result!~"none|failed"}[1h])) or 0 * sum by (namespace, account) (rate(yanshi_checks_total{job="yanshi"}[1h]))) / sum by (namespace, account) (rate(yanshi_checks_total{job="yanshi"}[1h])) > 0.5
+    for: 2h
+    labels:
+      severity: warning
+    annotations:
+      summary: The check finds a flaw in most drafts of {{ $labels.account }}.
   - alert: YanshiWindowOverdue
     expr: max by (namespace, account) (yanshi_oldest_open_window_seconds{job="yanshi"}) > 360
     for: 2m

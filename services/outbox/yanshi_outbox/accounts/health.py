@@ -2,12 +2,12 @@
 
 import asyncio
 import contextlib
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 
-from prometheus_client import Gauge
+from prometheus_client import Counter, Gauge
 
 from yanshi_channels.driving.base import FAILURES, Driver, EndpointError, Unreachable, log_failure
 from yanshi_channels.driving.login import Offline
@@ -33,6 +33,15 @@ _MAX_MISSED_CHECKS = 3
 _WAYS_OFFLINE = {AccountSignal.OFFLINE: Offline.SEND, AccountSignal.LOGGED_OUT: Offline.LOGGED_OUT}
 
 online = Gauge("yanshi_account_online", "1 unless the account is known to be offline.", ["account"])
+endpoints = Gauge(
+    "yanshi_account_endpoint", "Always 1, to name each account's endpoint.", ["account", "endpoint"]
+)
+owner_unreached = Gauge(
+    "yanshi_owner_unreached", "1 while the last send to an owner's chat has failed.", ["account"]
+)
+connection_drops = Counter(
+    "yanshi_connection_drops", "Sockets and long polls that failed.", ["account"]
+)
 
 
 class Health:
@@ -56,10 +65,13 @@ class Health:
         self._drivers = drivers
         self._alerts = alerts
         self._owner_chats = settings.owner_chats()
-        self._missed = Counter[str]()
+        self._missed = defaultdict[str, int](int)
         self._said_offline_at: dict[str, datetime] = {}
         for login in logins.values():
             online.labels(login.name).set_function(partial(_is_online, login))
+            owner_unreached.labels(login.name).set_function(partial(_is_owner_unreached, login))
+            endpoints.labels(login.name, login.account.endpoint).set(1)
+            connection_drops.labels(login.name)
 
     async def blocking_reason(self, account: str) -> Phrase | None:
         """Returns why the account's sends wait. If the endpoint cannot say, a send finds out."""
@@ -196,3 +208,7 @@ class Health:
 
 def _is_online(login: StoredLogin) -> float:
     return login.state.offline is None
+
+
+def _is_owner_unreached(login: StoredLogin) -> float:
+    return login.state.owner_unreached

@@ -16,7 +16,7 @@ from yanshi_channels.driving.base import (
 from yanshi_channels.driving.login import Offline
 from yanshi_outbox.accounts import store
 from yanshi_outbox.accounts.frames import JournalSink
-from yanshi_outbox.accounts.health import Health
+from yanshi_outbox.accounts.health import Health, connection_drops
 from yanshi_outbox.accounts.logins import Logins
 from yanshi_outbox.tables import SocketRow
 from yanshi_runtime.clock import Alarm, Clock
@@ -102,6 +102,7 @@ class Sockets:
             except FAILURES as error:
                 failures = 1 if time.monotonic() - started > _STEADY_AFTER_S else failures + 1
                 log_failure("socket.dropped", error, account=name)
+                connection_drops.labels(name).inc()
                 if failures >= len(_WAITS_S) or isinstance(error, Refused):
                     await self._health.mark_offline(name, Offline.SOCKET, failure_reason(error))
                 await asyncio.sleep(_WAITS_S[min(failures, len(_WAITS_S)) - 1])

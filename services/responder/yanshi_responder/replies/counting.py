@@ -17,7 +17,7 @@ checked = Counter(
 
 def start_from_zero(accounts: Collection[str]) -> None:
     from_zero(gated, accounts, ("mended", "refused"))
-    from_zero(checked, accounts, (Flaw.NONE, "failed"))
+    from_zero(checked, accounts, (*Flaw, "failed"))
 
 
 def count_attempts(account: str, attempts: Iterable[Attempt]) -> None:
