@@ -74,7 +74,8 @@ def moment_of(exchange: Exchange, persona: Persona, examples_before: int) -> Pas
 def without_the_owner(snapshot: Snapshot) -> Snapshot:
     """Returns the same moment for a persona that knows nothing of the owner."""
     nobody = Persona(name="bare", version=0, prompt=say(snapshot.language, "history.persona.bare"))
-    return snapshot.model_copy(update={"persona": nobody, "recalled": Recollection()})
+    untaught = {"recalled": Recollection(), "lessons": (), "style_notes": ()}
+    return snapshot.model_copy(update={"persona": nobody, **untaught})
 
 
 def score(tried: Sequence[Tried], earlier: Sequence[Turn]) -> StyleScore:

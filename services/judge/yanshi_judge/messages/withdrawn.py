@@ -103,7 +103,9 @@ def _words(tx: Tx, snapshot: Snapshot, act: WordsWithdrawn) -> Iterator[str]:
         if line is not None and line.text and line.sender:
             yield line.text
         return
-    for item in snapshot.recalled.items:
+    recalled = snapshot.recalled
+    heard = (example.heard for example in (*recalled.examples, *recalled.usual_examples))
+    for item in (*recalled.items, *heard):
         if item.id == act.memory or (act.person and act.person in (item.sender, *item.sources)):
             yield item.text
     if act.person:
