@@ -35,6 +35,16 @@ def test_no_other_code_holds_a_wechat_id_or_branches_on_an_endpoints_name():
     assert len(files) > 300 and found == []
 
 
+def test_only_the_readers_of_wechats_exports_import_a_channel():
+    history = ROOT / "libs/history/yanshi_history"
+    importing = {
+        file.parent
+        for file in history.rglob("*.py")
+        if "yanshi_channels" in file.read_text(encoding="utf-8")
+    }
+    assert importing == {history / "formats" / "wechat"}
+
+
 def test_settings_import_no_driver_and_no_record_that_they_do_not_name():
     code = (
         "import sys; from yanshi_runtime.settings.root import Settings;"

@@ -4,7 +4,7 @@ import importlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from yanshi_contracts.outbox.endpoints import LoginKind
 from yanshi_contracts.outbox.sends import Bubble
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 Endpoint = Literal["gewe", "wechatpadpro", "ilink", "onebot", "telegram", "lark", "sandbox"]
 """The register of channels. Each name is a folder, whose `CHANNEL` is its record."""
+NUMBERED_GROUP = "@group"
+"""Added to a group's id that is a bare number like a person's, from a bridge or an export."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,10 +39,17 @@ class ChatApp:
     """Whether anyone can open this chat with a bot. Such a chat takes no mode from `*`."""
     bot_chat_prefix: str = ""
     """Comes before a person's id, in the id of their private chat with the bot."""
+    person_prefix: str = ""
+    """What begins a person's id, if that gives the id away in a text."""
     has_topics: bool = False
     """A chat may be divided into topics, and a reply belongs in that of the line it answers."""
     has_captions: bool = False
     """Media may come with its sender's words, which a model's description must not replace."""
+
+    def id_of_exported(self, chat: str) -> str:
+        """Returns an exported chat's id as this app has it: bare, if that tells a group."""
+        number = chat.removesuffix(NUMBERED_GROUP)
+        return number if self.group_by_id(number) else chat
 
     def written(self, bubble: Bubble) -> str:
         """The bubble's text as the chat shows it."""
@@ -85,6 +94,12 @@ def channel(endpoint: str) -> Channel:
     """Returns an endpoint's record. Only those that are asked for are imported."""
     record: Channel = importlib.import_module(f"yanshi_channels.{endpoint}").CHANNEL
     return record
+
+
+@cache
+def person_prefixes() -> frozenset[str]:
+    """Returns what begins a person's id, in each app where something does."""
+    return frozenset(channel(each).app.person_prefix for each in get_args(Endpoint)) - {""}
 
 
 def app_of(settings: "Settings", account: str) -> ChatApp:

@@ -94,6 +94,7 @@ class ChatRow(Base, Leased, table=True):
     failures: int = 0
     skipped: int = 0
     error: str = ""
+    error_phrase: dict[str, Any] | None = json_field()
 
 
 class HistoryJobRow(Base, Leased, table=True):
@@ -112,6 +113,7 @@ class HistoryJobRow(Base, Leased, table=True):
     failures: int = 0
     skipped: int = 0
     error: str = ""
+    error_phrase: dict[str, Any] | None = json_field()
 
 
 class MemoryRow(Base, table=True):

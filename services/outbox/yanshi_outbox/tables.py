@@ -165,6 +165,8 @@ class DownloadRow(Base, Leased, table=True):
     """Its `due_at` is a place in the account's slow queue."""
     describing: bool
     media: str | None
+    size: int | None = None
+    """The file's bytes. Null for one that an earlier release stored."""
     erased: bool
 
 

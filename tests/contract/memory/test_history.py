@@ -73,7 +73,9 @@ async def test_history_is_learnt_when_picked_within_its_budget_and_goes_on_from_
     await memory.hear(old("我在杭州", 0), old("我请你吃饭", 1, **OWN))
     assert (await memory.api.put(STUDY, json={"tokens": 10**6})).status_code == 400
     await memory.set_chat(FRIEND)
-    assert (await study(10))["waiting"] == 2 and model.requests == []
+    stopped = await study(10)
+    assert stopped["waiting"] == 2 and model.requests == []
+    assert stopped["error_phrase"]["code"] == "memory.learning.stopped"
 
     promise = {"about": "self", "kind": "promise", "text": "请阿林吃饭", "evidence": [2]}
     model.answers["memory"] = {"memories": [fact, promise]}

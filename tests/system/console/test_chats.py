@@ -158,6 +158,27 @@ async def test_a_person_is_blocked_by_name_and_namesakes_are_told_apart(product,
     assert (await product.get(f"{MAIN}/chats/{group}"))["blocked"] == ["wxid_bei", "wxid_w1"]
 
 
+async def test_a_blocked_person_who_is_erased_stays_blocked_and_unnamed(product, console):
+    group, person = "78@chatroom", "wxid_gone9z"
+    await product.hook(callback("嗨", chat=group, sender=person, name="阿走"))
+    await product.hook(callback("在吗", chat=person, name="阿走"))
+    await product.settled()
+    bulk = {"chats": [group, person], "change": {"blocked": [person]}}
+    (await product.api.put(f"{MAIN}/settings", json=bulk)).raise_for_status()
+    assert "阿走" in await console.read("/audit")
+
+    (await product.api.delete(f"{MAIN}/people/{person}")).raise_for_status()
+    await product.settled()
+    page = "/chat-settings/main/78%40chatroom"
+    for address in (page, "/audit"):
+        shown = (await console.http.get(address)).text
+        assert "(an erased person)" in shown and "ne9z" not in shown and "阿走" not in shown
+    await console.send(await console.open(page, page), mode="listen")
+    assert (await product.get(f"{MAIN}/chats/{group}"))["blocked"] == [person]
+    await console.send(await console.open(page, page), blocked=[])
+    assert (await product.get(f"{MAIN}/chats/{group}"))["blocked"] == []
+
+
 async def test_a_form_sent_twice_is_done_once_and_answered_alike(product, console):
     plan = {"cron": "0 9 * * *", "say": "早"}
     made = (await product.api.post(f"{MAIN}/chats/{FRIEND}/schedules", json=plan)).json()
@@ -188,6 +209,7 @@ async def test_media_has_a_player_or_says_why_it_is_missing(product, console):
         return re.findall(r'<audio [^>]*src="([^"]*)"', page.text)
 
     [address] = await eventually(players)
+    assert "3 KB" in await console.read(f"/chats/main/{chat}")
     part = await console.http.get(address, headers={"Range": "bytes=0-3"})
     assert (part.status_code, part.content) == (206, b"RIFF")
     assert part.headers["content-type"] == "audio/wav"

@@ -13,8 +13,8 @@ from yanshi_runtime.http.ports import free_port
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP, FakeGewe, callback
 from yanshi_testkit.fakes.wechatpadpro import FakePadPro, frame
 from yanshi_testkit.models.scripted import ScriptedModel, verdict
-from yanshi_testkit.running.browser import browsing, check_page
-from yanshi_testkit.running.product import Product, running
+from yanshi_testkit.running.browser import browsing, check_page, chromium
+from yanshi_testkit.running.product import ADMIN_TOKEN, Product, running
 from yanshi_testkit.waiting import eventually
 
 pytestmark = [pytest.mark.thorough, pytest.mark.timeout(240)]
@@ -108,19 +108,13 @@ async def test_from_an_empty_folder_to_a_live_reply(tmp_path):
             await page.get_by_label("Exported files").set_input_files(
                 CASES / "wechat_own_group.zip"
             )
-            await page.get_by_label("The chat that it belongs to").select_option(GROUP)
             await press(page, "Preview")
+            await sees(page, "Which of these is you?")
+            await press(page, "阿岚 · 10 lines")
+            await page.get_by_label("The chat that it joins").select_option(GROUP)
+            await expect(page.get_by_label("Who is 豆豆 · 4 lines?")).to_have_value(FRIEND)
             await page.get_by_role("button", name="Import it").click()
-            await sees(page, "It does not mark which lines are yours.")
-            await press(page, "阿岚")
             await sees(page, "23 added")
-
-            await press(page, "Link names, learn from it")
-            await page.get_by_label("豆豆 · 4 lines").check()
-            await expect(page.get_by_label("The WeChat id of 豆豆")).to_have_value(FRIEND)
-            await press(page, "Link the ticked names")
-            await sees(page, "老齐 Leo · 3 lines")
-            await expect(page.get_by_text("豆豆 · 4 lines")).to_have_count(0)
 
             await page.goto("/start")
             await press(page, "Distil a persona like you")
@@ -245,3 +239,29 @@ async def test_the_report_the_blind_test_and_a_replay(tmp_path):
         for text in (MARKUP, "好呀", "换了个说法"):
             await sees(page, text)
         assert product.gewe.texts() == ["好呀"]
+
+
+async def test_a_lost_poll_keeps_the_code_and_an_ended_session_says_so(tmp_path):
+    settings = {"accounts": {"main": {"app_id": None, "region_id": "330000"}}}
+    async with running(tmp_path, settings=settings) as product, chromium() as browser:
+        # Not `tab`, which would fail on the errors that the browser logs for these two.
+        page = await browser.new_page(base_url=product.url, locale="zh-CN")
+        await page.request.post("/sign-in", form={"token": ADMIN_TOKEN}, max_redirects=0)
+        codes_at_each_poll = []
+
+        async def lose_the_first_poll(route):
+            codes_at_each_poll.append(await page.locator("img.qr").count())
+            await (route.continue_() if codes_at_each_poll[1:] else route.fulfill(status=502))
+
+        await page.route("**/start/login/check*", lose_the_first_poll)
+        await page.goto("/start?step=account")
+        await press(page, "显示登录二维码")
+        await eventually(lambda: codes_at_each_poll[:2] == [1, 1], 40)
+
+        await page.goto("/report")
+        await page.get_by_label("或者粘贴").fill("别弄丢这句")
+        await page.context.clear_cookies()
+        await page.request.post("/sign-in", form={"token": ADMIN_TOKEN}, max_redirects=0)
+        await page.locator("form[data-upload] button").first.click()
+        await sees(page, "登录已过期")
+        await expect(page.get_by_label("或者粘贴")).to_have_value("别弄丢这句")

@@ -77,6 +77,10 @@ async def test_each_file_goes_where_its_preview_says_and_is_undone_alone(tmp_pat
         await sees(page, "已撤销这次导入")
         assert not await senders(product, GROUP) and len(await senders(product, FRIEND)) == 23
 
+        await page.get_by_label("导出的文件").set_input_files(CASES / "chatlab_private.json")
+        await press(page, "预览")
+        await sees(page, "文件里的 ID 和它的不同")
+
 
 async def test_work_goes_on_without_its_page_and_an_erasure_drops_its_result(tmp_path):
     made_up.write_json(tmp_path / "export.json", 4000)

@@ -22,10 +22,11 @@ from yanshi_channels.decoding.decoded import (
 )
 from yanshi_channels.onebot import CHANNEL
 from yanshi_channels.onebot.cards import read_card
-from yanshi_channels.wechat.ids import FRIEND_REQUESTS, NUMBERED_GROUP, is_automated, is_group
+from yanshi_channels.wechat.ids import FRIEND_REQUESTS, is_automated, is_group
 from yanshi_contracts.ingest.contacts import MAX_NAME_CHARS
 from yanshi_contracts.ingest.messages import Joined, Kind
 from yanshi_contracts.outbox.endpoints import Signal
+from yanshi_runtime.channels import NUMBERED_GROUP
 
 Segment = tuple[str, dict[str, Any]]
 

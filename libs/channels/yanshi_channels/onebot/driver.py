@@ -15,10 +15,11 @@ from yanshi_channels.driving.base import Driver, EndpointError, FrameSink, Outgo
 from yanshi_channels.driving.http import UNREACHABLE, Answer, require_answer
 from yanshi_channels.driving.result import AccountSignal, NotSent, Result, Sent, Unknown
 from yanshi_channels.driving.websocket import as_text, open_socket
-from yanshi_channels.wechat.ids import NUMBERED_GROUP, is_group
+from yanshi_channels.wechat.ids import is_group
 from yanshi_contracts.common.words import phrase
 from yanshi_contracts.ingest.contacts import Contact
 from yanshi_contracts.ingest.messages import Kind
+from yanshi_runtime.channels import NUMBERED_GROUP
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.text.incoming import parse_json
 

@@ -9,5 +9,6 @@ WECHAT = ChatApp(
     sticker_stand_in="[旺柴]",
     group_by_id=is_group,
     is_automated=is_automated,
+    person_prefix="wxid_",
     built_in_names=DISPLAY_NAMES,
 )

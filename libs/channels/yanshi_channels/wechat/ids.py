@@ -1,11 +1,10 @@
 """What a WeChat id says about who is behind it. Any id that is nothing else is a person."""
 
+from yanshi_runtime.channels import NUMBERED_GROUP
+
 GROUP_SUFFIX = "@chatroom"
-NUMBERED_GROUP = "@group"
-"""Added to a group's id that is a bare number like a person's, from a bridge or an export."""
 NOTES_TO_SELF = "filehelper"
 FRIEND_REQUESTS = "fmessage"
-PERSON_PREFIX = "wxid_"
 DISPLAY_NAMES = {NOTES_TO_SELF: "文件传输助手"}
 
 _WECOM_GROUP_SUFFIX = "@im.chatroom"

@@ -46,5 +46,8 @@ class Change(Contract):
     method: str
     path: str
     """Below `/api/v1`."""
-    fields: dict[str, bool | int | float | str | None]
-    """What the call gave. Free text stands as `…`, and a list as its length."""
+    fields: dict[str, bool | int | float | str | list[str] | None]
+    """What the call gave. Free text stands as `…`, and a list as its length.
+
+    A change to many chats has their ids as `chat_ids`.
+    """

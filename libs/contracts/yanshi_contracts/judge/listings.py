@@ -15,6 +15,8 @@ class SetChat(ChatInForce):
     """The guard behind `paused`."""
     own: dict[str, Any]
     """The settings that were given for this very chat."""
+    blocked_and_erased: tuple[str, ...] = ()
+    """Those of `blocked` who were erased. The block stays, and no page may show who they are."""
 
 
 class BulkChange(Body):

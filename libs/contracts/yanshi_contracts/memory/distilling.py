@@ -80,6 +80,7 @@ class Distilled(Contract):
     """How many of the model's claims passed every check."""
     left_out: tuple[LeftOut, ...] = ()
     error: str = ""
+    error_phrase: Phrase | None = None
     usage: tuple[Usage, ...] = ()
 
 
@@ -116,6 +117,7 @@ class BlindRound(Contract):
     real: tuple[str, ...]
     twin: tuple[str, ...]
     failure: str
+    failure_phrase: Phrase | None = None
 
 
 class StyleScore(Contract):

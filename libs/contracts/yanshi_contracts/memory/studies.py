@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from yanshi_contracts.common.base import Body, Contract
+from yanshi_contracts.common.words import Phrase
 
 
 class StudyBudget(Body):
@@ -20,3 +21,4 @@ class Study(Contract):
     """Batches that the model refused, or could not answer sensibly."""
     error: str = ""
     """Why it is not going on just now."""
+    error_phrase: Phrase | None = None

@@ -6,8 +6,15 @@ from typing import Any, ClassVar
 from pydantic import AwareDatetime, Field
 
 from yanshi_contracts.common.base import Body, Contract, Event, Request, Service
+from yanshi_contracts.common.words import Phrase, is_known, phrase, verbatim
 from yanshi_contracts.memory.recall import CommandAnswer, Recollection, SearchWords
 from yanshi_contracts.outbox.sends import Bubble
+
+
+def tool_name(tool: str) -> Phrase:
+    """Returns what the owner calls a built-in tool. Any other has the name that its server gave."""
+    code = f"contracts.responder.tool.{tool}"
+    return phrase(code) if is_known(code) else verbatim(tool)
 
 
 class ActionState(StrEnum):

@@ -2,12 +2,12 @@
 
 import re
 
-from yanshi_channels.wechat.ids import NUMBERED_GROUP
 from yanshi_contracts.ingest.messages import Kind, short_form
 from yanshi_history.exports.records import Chat, Record
 from yanshi_history.exports.times import Times
 from yanshi_history.formats.fields import Fields, table, tables, words
 from yanshi_history.formats.wechat import bodies
+from yanshi_runtime.channels import NUMBERED_GROUP
 
 _KINDS = {
     "image": Kind.IMAGE,

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TextIO
 
-from yanshi_channels.wechat.ids import NUMBERED_GROUP
 from yanshi_contracts.ingest.messages import Kind, short_form
 from yanshi_history.exports.records import BadRow, Chat, Export, Record, Unreadable
 from yanshi_history.exports.source import MAX_RECORD_CHARS, Source
 from yanshi_history.exports.times import Times
 from yanshi_history.formats.fields import Fields, number, words
 from yanshi_history.formats.json_stream import JsonStream
+from yanshi_runtime.channels import NUMBERED_GROUP
 
 MARK = re.compile(
     r'"(?:date_unixtime|personal_information)"\s*:|"from_id"\s*:\s*"(?:user|channel|chat)\d'

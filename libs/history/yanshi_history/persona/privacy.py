@@ -3,12 +3,11 @@
 import re
 from collections.abc import Collection
 
-from yanshi_channels.wechat.ids import PERSON_PREFIX
 from yanshi_history import phrases
+from yanshi_runtime.channels import person_prefixes
 from yanshi_runtime.text.incoming import normalised
 
 _DETAILS = re.compile(
-    rf"{PERSON_PREFIX}|"
     r"\d(?:[ -]?\d){4,}|\S@\S{1,64}\.\w|https?://|www\."
     r"|(?<![\w!#$%*])(?=[a-z_!#$%*]*\d)(?=[\d_!#$%*]*[a-z])[\w!#$%*]{6}"
     r"|[零〇一二三四五六七八九幺]{6,}"
@@ -45,4 +44,6 @@ def looks_private(text: str) -> bool:
 
 def gives_private_details(text: str) -> bool:
     """Whether a text holds a number or an address, and does not merely name such a subject."""
-    return _DETAILS.search(normalised(text)) is not None
+    plain = normalised(text)
+    has_an_id = any(prefix in plain.lower() for prefix in person_prefixes())
+    return has_an_id or _DETAILS.search(plain) is not None

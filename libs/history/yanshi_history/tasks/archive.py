@@ -7,7 +7,6 @@ from typing import Any
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
-from yanshi_channels.wechat.ids import NUMBERED_GROUP
 from yanshi_contracts.ingest.history import StoredLine
 from yanshi_contracts.judge.chats import Mode
 from yanshi_contracts.memory.distilling import Offer
@@ -75,12 +74,10 @@ class Archive:
 
     def live_id(self, chat: str) -> str:
         """Returns the id under which this account hears a chat that an export names."""
-        app, number = self.setup.channel.app, chat.removesuffix(NUMBERED_GROUP)
-        if app.group_by_id(number):
-            return number
+        app = self.setup.channel.app
         if app.bot_chat_prefix and self.setup.owner_ids and chat == self._own_id:
             return app.bot_chat_prefix + self.setup.owner_ids[0]
-        return chat
+        return app.id_of_exported(chat)
 
     @cached_property
     def _own_id(self) -> str | None:

@@ -76,7 +76,13 @@ class BlindTest:
             heard, real = case.bare.window, tuple(case.turn.texts)
             tried.append(Tried(heard, real, twin.bubbles, bare.bubbles))
             rounds.append(
-                BlindRound(heard=heard[-1].text, real=real, twin=twin.bubbles, failure=twin.failure)
+                BlindRound(
+                    heard=heard[-1].text,
+                    real=real,
+                    twin=twin.bubbles,
+                    failure=twin.failure,
+                    failure_phrase=twin.failure_phrase,
+                )
             )
         answered = [each for each in tried if each.twin and each.bare]
         pairs = [Pair(each.real, each.twin) for each in answered]

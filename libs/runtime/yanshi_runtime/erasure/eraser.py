@@ -27,7 +27,7 @@ Withdraw = Callable[[Tx, Sequence[WordsWithdrawn]], None]
 
 RUNTIME_TABLES: tuple[Declaration, ...] = (
     Words(set_aside, {"payload": ""}, people=(), expires_by="at"),
-    # It keeps no free text, and an erasure takes the person's id out of its paths.
+    # It keeps no free text, and an erasure takes the person's id out of its paths and lists.
     Words(changes, None, people=(), expires_by="at"),
     Exempt(tables.journal, "An erasure waits until the earlier rows are handled and gone."),
     Exempt(tables.tombstones, "It holds ids alone, which keep the words from coming back."),
@@ -134,3 +134,10 @@ def _clear_runtime_tables(tx: Tx, act: WordsWithdrawn) -> None:
     in_account = changes.c.path.startswith(f"/accounts/{act.account}/", autoescape=True)
     named = update(changes).where(in_account, without != path)
     tx.execute(named.values(path=func.rtrim(without, "/")))
+    listing = select(changes.c.seq, changes.c.fields)
+    for seq, fields in tx.rows(
+        listing.where(in_account, json_contains(changes.c.fields, act.person))
+    ):
+        if chats := fields.get("chat_ids"):
+            kept = {"chat_ids": [ANONYMOUS if chat == act.person else chat for chat in chats]}
+            tx.execute(update(changes).where(changes.c.seq == seq).values(fields=fields | kept))

@@ -12,7 +12,7 @@ from pydantic_core import from_json
 from sqlalchemy import delete, insert, select
 
 from yanshi_contracts.common.audit import BacklogReport, Change
-from yanshi_contracts.common.base import Page
+from yanshi_contracts.common.base import MAX_ID_CHARS, MAX_IDS, Page
 from yanshi_contracts.common.set_aside import Retried, SetAside
 from yanshi_runtime.database.tables import changes
 from yanshi_runtime.errors import BadInput
@@ -88,7 +88,7 @@ def service_api(context: ServiceContext, wiring: Wiring) -> FastAPI:
 
 
 def _without_text(given: object, prefix: str = "") -> Iterator[tuple[str, object]]:
-    """Yields a body's switches and numbers. Free text may quote someone who is erased later."""
+    """Yields a body's switches, numbers and chats. Free text may quote someone who is erased."""
     for name, value in given.items() if isinstance(given, dict) else ():
         if not _WORD.fullmatch(name):
             continue
@@ -96,6 +96,8 @@ def _without_text(given: object, prefix: str = "") -> Iterator[tuple[str, object
             yield from _without_text(value, f"{prefix}{name}.")
         elif isinstance(value, list):
             yield prefix + name, f"{len(value)} × …"
+            if prefix + name == "chats" and len(value) <= MAX_IDS:
+                yield "chat_ids", [str(each)[:MAX_ID_CHARS] for each in value]
         elif isinstance(value, str) and (name not in _NAMING or len(value) > _MAX_NAME_CHARS):
             yield prefix + name, "…"
         else:

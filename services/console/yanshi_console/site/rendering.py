@@ -17,6 +17,7 @@ from yanshi_console.site.words import PAGES
 from yanshi_contracts.common.erasure import is_anonymous
 from yanshi_contracts.common.words import Phrase, phrase, verbatim
 from yanshi_contracts.ingest.long_tasks import MAX_UPLOAD_BYTES
+from yanshi_contracts.responder.tools import tool_name
 from yanshi_runtime.channels import channel
 
 BUG = "console.pages.shared.error.bug"
@@ -42,6 +43,8 @@ def templates() -> Environment:
         "rows": rows_of,
         "number": "{:,}".format,
         "cost": _cost,
+        "size": _size,
+        "tool_name": tool_name,
         "spelt_out": _spelt_out,
     }
     environment.tests["down"] = lambda value: isinstance(value, Down)
@@ -99,6 +102,10 @@ def _spelt_out(value: object) -> str:
     """Returns JSON in which nothing is invisible, so that the owner sees all that they confirm."""
     text = json.dumps(value, ensure_ascii=False, indent=2)
     return "".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text)
+
+
+def _size(count: int) -> str:
+    return f"{count / 2**20:,.1f} MB" if count >= 2**20 else f"{max(1, round(count / 1024))} KB"
 
 
 def _cost(amount: float) -> str:

@@ -29,6 +29,7 @@ from yanshi_judge.windows.scheduler import TurnScheduler
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure.tombstones import Tombstones
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.http.routing import Paging
 from yanshi_runtime.settings.root import Settings
@@ -52,6 +53,7 @@ def add_routes(
     def set_chats(tx: Tx, account: str, ids: list[str]) -> list[SetChat]:
         states = chats.states_of(tx, [(account, id) for id in ids], clock.now())
         own = chats.given_settings(tx, account, ids) if ids else {}
+        erased = Tombstones.load(tx).erased_at
         return [
             SetChat(
                 **vars(chat.settings),
@@ -59,6 +61,9 @@ def add_routes(
                 pause=chat.pause,
                 chat=id,
                 own=own.get(id, {}),
+                blocked_and_erased=tuple(
+                    p for p in chat.settings.blocked if (account, p) in erased
+                ),
             )
             for (_, id), chat in states.items()
         ]

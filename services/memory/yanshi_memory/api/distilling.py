@@ -14,7 +14,7 @@ from yanshi_contracts.memory.distilling import (
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.http.routing import NO_CHANGE
-from yanshi_runtime.models.client import ModelClient
+from yanshi_runtime.models.client import Answer, ModelClient
 from yanshi_runtime.models.endpoint import Messages
 from yanshi_runtime.processes.streamed_task import StreamedTask, steps_of
 from yanshi_runtime.settings.models import Role
@@ -56,14 +56,14 @@ async def _characterise(
     if not material:
         raise BadInput("memory.api.no_material")
     calls: list[ModelCall] = []
-    errors: list[str] = []
+    failed: list[Answer] = []
 
     async def answer_to(role: Role, prompt: Messages) -> str:
         async with ModelClient(settings, role, clock) as model:
             answer = await model.ask(account, prompt)
         calls.extend(answer.calls)
         if answer.text is None:
-            errors.append(answer.error)
+            failed.append(answer)
         return answer.text or ""
 
     written = await answer_to("memory", claims.writing(material, ask.material.language))
@@ -76,6 +76,7 @@ async def _characterise(
         draft=drafting.with_claims(ask.draft, passed),
         passed=len(passed),
         left_out=tuple(LeftOut.because(c.text, c.refusal) for c in found + checked if c.refusal),
-        error="; ".join(errors),
+        error="; ".join(each.error for each in failed),
+        error_phrase=failed[0].error_phrase if failed else None,
         usage=usage_of(calls),
     )

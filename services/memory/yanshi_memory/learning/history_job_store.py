@@ -39,7 +39,7 @@ def grant(tx: Tx, account: str, chat: str, tokens: int, now: datetime) -> None:
     tx.insert_new(
         history_jobs, [{"id": chat_key_of(account, chat), "account": account, "chat": chat}]
     )
-    granted = {"tokens_left": tokens, "due_at": now, "error": ""}
+    granted = {"tokens_left": tokens, "due_at": now, "error": "", "error_phrase": None}
     tx.execute(update(history_jobs).where(_s.id == chat_key_of(account, chat)).values(granted))
 
 

@@ -9,7 +9,7 @@ from yanshi_contracts.common.words import phrase, say
 from yanshi_contracts.memory.memories import MAX_MEMORY_CHARS, Kind
 from yanshi_memory.items.times import from_ms
 from yanshi_memory.learning import batch_store, history_job_store
-from yanshi_memory.learning.learner import SPACING, Learner
+from yanshi_memory.learning.learner import SPACING, Learner, error_columns
 from yanshi_memory.memories.wording import LABEL_LANGUAGE
 from yanshi_memory.proposals import prompts
 from yanshi_memory.proposals.batch import Batch, Claim
@@ -44,8 +44,8 @@ class HistoryLearner(Learner[HistoryJobRow]):
             self._jobs.release(tx, job, due_at=self._clock.now() + SPACING)
             return
         has_more = history_job_store.has_unlearnt(tx, job)
-        why = str(phrase("memory.learning.stopped")) if has_more else ""
-        self._jobs.release(tx, job, error=why)
+        why = phrase("memory.learning.stopped") if has_more else None
+        self._jobs.release(tx, job, **error_columns(why))
 
     def _has_more(self, tx: Tx, job: HistoryJobRow, last: int) -> bool:
         return True

@@ -2,7 +2,7 @@
 
 import contextlib
 from abc import ABC, abstractmethod
-from dataclasses import replace
+from dataclasses import asdict, replace
 from datetime import datetime, time, timedelta, tzinfo
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -46,6 +46,11 @@ class _Unanswered(WordedError):
     def __init__(self, why: Phrase, *, because_of_text: bool) -> None:
         super().__init__(why)
         self.because_of_text = because_of_text
+
+
+def error_columns(why: Phrase | None) -> dict[str, Any]:
+    """Returns what a job's row keeps of why it is not going on."""
+    return {"error": str(why or ""), "error_phrase": asdict(why) if why else None}
 
 
 class Learner(ABC, Generic[JobRow]):
@@ -105,8 +110,8 @@ class Learner(ABC, Generic[JobRow]):
         needed = estimate_tokens(dump_json(prompts.proposing(batch)))
         if spent + needed > self._settings.memory.daily_tokens:
             tomorrow = datetime.combine(now.date() + timedelta(days=1), time(), now.tzinfo)
-            why = str(phrase("memory.learning.tokens_spent"))
-            await database.write(lambda tx: self._jobs.release(tx, job, due_at=tomorrow, error=why))
+            why = error_columns(phrase("memory.learning.tokens_spent"))
+            await database.write(lambda tx: self._jobs.release(tx, job, due_at=tomorrow, **why))
             return
         try:
             claims = await self._conclude(batch)
@@ -146,7 +151,9 @@ class Learner(ABC, Generic[JobRow]):
         if answer.text is None:
             answered = any(call.answer is not None for call in answer.calls)
             refused = answer.trouble in (ModelFailure.FILTERED, ModelFailure.TOO_LONG)
-            raise _Unanswered(verbatim(str(answer.error)), because_of_text=answered or refused)
+            raise _Unanswered(
+                answer.error_phrase or verbatim(answer.error), because_of_text=answered or refused
+            )
         return answer.text
 
     def _charge(self, batch: Batch, answer: Answer, tx: Tx) -> None:
@@ -160,15 +167,15 @@ class Learner(ABC, Generic[JobRow]):
         if not batch_store.is_still_valid(tx, batch):
             # An erasure, a revoke or a change of mode came while the models were thinking.
             self._jobs.release(tx, job, due_at=self._clock.now())
-        elif self._move_on(tx, job, batch, error=""):
+        elif self._move_on(tx, job, batch, **error_columns(None)):
             conclusion_store.keep(tx, batch, claims, self._local_now(job.account))
             self._indexes.changed(tx)
 
     def _fail(self, job: JobRow, batch: Batch, failure: _Unanswered, tx: Tx) -> None:
         if failure.because_of_text and job.failures:
-            self._move_on(tx, job, batch, error=str(failure), skipped=job.skipped + 1)
+            self._move_on(tx, job, batch, skipped=job.skipped + 1, **error_columns(failure.phrase))
         else:
-            self.retry(tx, job, str(failure))
+            self._try_later(tx, job, failure.phrase)
 
     def _move_on(self, tx: Tx, job: JobRow, batch: Batch, **values: Any) -> bool:
         last = batch.last
@@ -176,6 +183,9 @@ class Learner(ABC, Generic[JobRow]):
         return self._jobs.release(tx, job, due_at=due_at, learnt_to=last, failures=0, **values)
 
     def retry(self, tx: Tx, job: JobRow, error: str) -> None:
+        self._try_later(tx, job, verbatim(error))
+
+    def _try_later(self, tx: Tx, job: JobRow, why: Phrase) -> None:
         wait = min(FIRST_RETRY * 2 ** min(job.failures, 20), LONGEST_RETRY)
         due_at = self._clock.now() + wait
-        self._jobs.release(tx, job, due_at=due_at, failures=job.failures + 1, error=error)
+        self._jobs.release(tx, job, due_at=due_at, failures=job.failures + 1, **error_columns(why))

@@ -9,6 +9,7 @@ from yanshi_contracts.common.base import Page
 from yanshi_contracts.outbox.alerts import ListedAlert
 from yanshi_contracts.outbox.sends import Send, SendState
 from yanshi_outbox.alerts import store as alert_store
+from yanshi_outbox.media import download_store
 from yanshi_outbox.media.downloads import Downloads
 from yanshi_outbox.media.links import as_response
 from yanshi_outbox.sending import listing_store
@@ -40,6 +41,13 @@ def add_routes(router: APIRouter, database: Database, clock: Clock, downloads: D
         """
         query = alert_store.listed(account, current_at=clock.now() if current else None)
         return await database.read(lambda tx: paging.page(tx, query, ListedAlert))
+
+    @router.get("/accounts/{account}/media-sizes")
+    async def get_media_sizes(
+        account: str, media: Annotated[list[str], Query(max_length=200)]
+    ) -> dict[str, int]:
+        """The bytes in each of these files, where that is known."""
+        return await database.read(lambda tx: download_store.sizes(tx, account, media))
 
     @router.get("/accounts/{account}/media/{media}", response_class=Response)
     async def get_media(account: str, media: str) -> Response:

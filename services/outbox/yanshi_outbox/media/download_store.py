@@ -35,6 +35,11 @@ def is_kept(tx: Tx, media: str, account: str | None = None) -> bool:
     return tx.count(downloads, _d.media == media, ~_d.erased, *of_account) > 0
 
 
+def sizes(tx: Tx, account: str, media: Sequence[str]) -> dict[str, int]:
+    known = (_d.media.in_(media), _d.account == account, ~_d.erased, _d.size.is_not(None))
+    return {row.media: row.size for row in tx.rows(select(_d.media, _d.size).where(*known))}
+
+
 def mark_erased(tx: Tx, jobs: Jobs[DownloadRow], account: str, person: str) -> None:
     theirs = update(downloads).where(
         _d.account == account, or_(_d.sender == person, _d.chat == person)

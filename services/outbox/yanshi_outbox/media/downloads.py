@@ -182,7 +182,7 @@ class Downloads:
     async def _keep(self, job: DownloadRow, data: bytes) -> bool:
         write, media = self._database.write_when_up, media_hash(data)
         # The row names the file before it exists, so that an erasure cannot miss it.
-        if not await write(lambda tx: self._jobs.write(tx, job, media=media)):
+        if not await write(lambda tx: self._jobs.write(tx, job, media=media, size=len(data))):
             return False
         await self._put_when_up(media, data)
         if not (held := await write(partial(self._announce, job, media))):

@@ -67,12 +67,22 @@ class DescribedChange:
     name: str = ""
 
     @property
+    def chats(self) -> list[str]:
+        """The chats that a bulk change touched."""
+        listed = self.change.fields.get("chat_ids")
+        return listed if isinstance(listed, list) else []
+
+    @property
     def settings(self) -> dict[str, object]:
         """The chat settings that it gave, by name."""
         if self.key not in ("chat", "chats"):
             return {}
         fields = self.change.fields.items()
-        return {name.removeprefix("change."): value for name, value in fields if name != "chats"}
+        return {
+            name.removeprefix("change."): value
+            for name, value in fields
+            if name not in ("chats", "chat_ids")
+        }
 
 
 def described(change: Change) -> DescribedChange:

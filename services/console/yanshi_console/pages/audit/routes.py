@@ -21,7 +21,8 @@ async def show(request: SignedInRequest) -> Response:
     descriptions = [described(change) for change in rows_of(changes)]
     names = {
         each.name: await request.names(
-            (d.who for d in descriptions if d.account == each.name), account=each.name
+            (id for d in descriptions if d.account == each.name for id in (d.who, *d.chats)),
+            account=each.name,
         )
         for each in request.accounts
     }

@@ -8,7 +8,7 @@ from typing import Any
 from yanshi_console.pages.personas import choosing
 from yanshi_console.site import picking
 from yanshi_console.site.client import Api, path
-from yanshi_console.site.edits import edited_fields
+from yanshi_console.site.edits import digests, edited_fields
 from yanshi_console.site.names import Names
 from yanshi_console.site.page_request import PageRequest
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatChange, ChatSettings
@@ -40,6 +40,9 @@ class SettingsForm:
     """The chat's own value of each setting, or None."""
     blocked: Names
 
+    def box_of(self, person: str) -> str:
+        return _box_of(self.settings, person)
+
     def own(self, name: str) -> str:
         """Returns the chat's own value as it is typed."""
         value = self.values[name]
@@ -64,7 +67,15 @@ async def read_form(request: PageRequest, chat: str) -> SettingsForm:
     read = partial(read_settings, request.api, request.account)
     own, defaults = await asyncio.gather(read(chat), read(ACCOUNT_DEFAULTS))
     inherited = ChatSettings() if chat == ACCOUNT_DEFAULTS else defaults
-    return SettingsForm(own, inherited, _own_values(own), await request.names(own.blocked, chat))
+    names = await request.names(own.blocked, chat)
+    for person in own.blocked_and_erased:
+        names.setdefault(person, request.t("label.erased_person"))
+    return SettingsForm(own, inherited, _own_values(own), names)
+
+
+def _box_of(settings: SetChat, person: str) -> str:
+    """Returns the value of a blocked person's box, which does not give away one who was erased."""
+    return digests({"blocked": person}) if person in settings.blocked_and_erased else person
 
 
 def _own_values(settings: SetChat) -> dict[str, Any]:
@@ -95,20 +106,24 @@ def _as_typed(value: Any) -> str:
 
 async def edits(request: PageRequest, chat: str) -> ChatChange:
     """Returns only what was edited, so that a form left open cannot undo a later change."""
-    stored = _own_values(await read_settings(request.api, request.account, chat))
+    settings = await read_settings(request.api, request.account, chat)
+    stored = _own_values(settings)
     given = {name: _value(request, name) for name in stored if name in request.form}
     if "block" in request.form:
-        given["blocked"] = await _blocked(request, chat)
+        given["blocked"] = await _blocked(request, settings)
     typed = _comparable(ChatChange.model_validate(given).model_dump(mode="json", include={*given}))
     edited = edited_fields(request.form, typed, stored)
     return ChatChange.model_validate({name: typed[name] for name in edited})
 
 
-async def _blocked(request: PageRequest, chat: str) -> list[str]:
+async def _blocked(request: PageRequest, settings: SetChat) -> list[str]:
     """Returns the people who stay ticked, and the one who was picked by name."""
-    ids = list(map(str, request.form.getlist("blocked")))
+    behind = {_box_of(settings, person): person for person in settings.blocked}
+    ids = [behind.get(box, box) for box in map(str, request.form.getlist("blocked"))]
     if name := request.text("block"):
-        ids.append(await picking.picked(name, partial(picking.people, request, group=chat)))
+        ids.append(
+            await picking.picked(name, partial(picking.people, request, group=settings.chat))
+        )
     return list(dict.fromkeys(ids))
 
 

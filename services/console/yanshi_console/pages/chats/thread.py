@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from yanshi_console.pages.chats.entries import Entry, arrange_entries
 from yanshi_console.site.client import Api, path
+from yanshi_console.site.names import read_names
 from yanshi_console.site.parts import Down, part
 from yanshi_contracts.ingest.browsing import Conversation
 from yanshi_contracts.ingest.messages import ListedMessage
@@ -39,6 +40,8 @@ class Thread:
     """What became of each draft that was held for the owner, by its run."""
     missing: Down | None
     """Why the twin's part is not shown."""
+    sizes: dict[str, int]
+    """The bytes in each stored file, by its hash."""
     lost_its_place: bool = False
     """The message that was asked for is gone."""
 
@@ -52,13 +55,34 @@ class Thread:
 async def read_thread(api: Api, account: str, chat: str, **where: str | None) -> Thread:
     address = path("accounts", account, "chats", chat, "conversation")
     conversation = await api.get(address, Conversation, limit=_LINES, **where)
-    quotable, activity = await asyncio.gather(
+    conversation = await _with_names(api, account, chat, conversation)
+    quotable, sizes, activity = await asyncio.gather(
         _quotable(api, account, conversation.items),
+        _sizes(api, account, conversation.items),
         part(_read_activity(api, account, conversation)),
     )
     missing, known = (activity, _TwinActivity()) if isinstance(activity, Down) else (None, activity)
     entries = arrange_entries(conversation, known.runs, known.sends, known.drafts)
-    return Thread(account, conversation, entries, quotable, known.draft_states, missing)
+    return Thread(account, conversation, entries, quotable, known.draft_states, missing, sizes)
+
+
+async def _with_names(api: Api, account: str, chat: str, talk: Conversation) -> Conversation:
+    """Names the senders of lines that came before their names were known."""
+    nameless = {line.sender for line in talk.items if not (line.sender_name or line.from_me)}
+    names = await read_names(api, account, nameless, chat)
+    items = [
+        line.model_copy(update={"sender_name": line.sender_name or names.get(line.sender, "")})
+        for line in talk.items
+    ]
+    return talk.model_copy(update={"items": items})
+
+
+async def _sizes(api: Api, account: str, lines: list[ListedMessage]) -> dict[str, int]:
+    if not (media := [line.media for line in lines if line.media]):
+        return {}
+    address = path("accounts", account, "media-sizes")
+    sizes = await part(api.get(address, dict[str, int], media=media))
+    return {} if isinstance(sizes, Down) else sizes
 
 
 async def _quotable(api: Api, account: str, lines: list[ListedMessage]) -> dict[str, ListedMessage]:

@@ -28,14 +28,17 @@ def answers(request: PageRequest) -> dict[str, Any]:
     return {"me": request.query.getlist("me"), "date_order": request.query.get("date_order")}
 
 
-def chat_options(chats: Iterable[ListedChat], *, in_group: bool) -> dict[str, str]:
+def chat_options(
+    request: PageRequest, chats: Iterable[ListedChat], *, in_group: bool
+) -> dict[str, str]:
     """Returns a label for each live chat of the kind. Namesakes are told apart by a last line."""
     fitting = [c for c in chats if c.in_group == in_group and not c.id.startswith(NO_LIVE_CHAT)]
     uses = Counter(chat.name for chat in fitting)
+    nameless = request.t("imports.nameless_chat")
     return {
         chat.id: chat.name
         if chat.name and uses[chat.name] == 1
-        else f"{chat.name} “{chat.last.text[:_HINT_CHARS]}”".strip()
+        else f"{chat.name or nameless} “{chat.last.text[:_HINT_CHARS]}”"
         for chat in fitting
     }
 

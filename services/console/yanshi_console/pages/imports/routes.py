@@ -49,7 +49,7 @@ async def preview(request: SignedInRequest) -> Response:
         return await request.render(
             "imports/preview.html",
             files=found.files,
-            chats=partial(chat_options, await recent_chats(request, _MOST)),
+            chats=partial(chat_options, request, await recent_chats(request, _MOST)),
             members={chat: await member_options(request, chat) for chat in groups},
         )
 
@@ -83,7 +83,7 @@ async def look_through(request: FormRequest, account: str, chat: str) -> Respons
         api = request.api
         itself = await api.items(request.at("chats"), ListedChat, id=chat)
         in_group = any(each.in_group for each in itself)
-        chats = chat_options(await recent_chats(request, _MOST), in_group=in_group)
+        chats = chat_options(request, await recent_chats(request, _MOST), in_group=in_group)
         imports = await api.items(request.at("imports"), ListedImport, chat=chat, limit=_MOST)
         return await request.render(
             "imports/chat_parts.html",
