@@ -189,23 +189,25 @@ async def test_the_diary_cites_its_messages_and_repeats_nothing(world, model):
         await days.say("周五一起吃饭吗")
         await days.deliver(OWNER)
         model.answers["judge"] = verdict("decline")
-        declined = await days.hear("学个猫叫")
+        await days.hear("学个猫叫")
         await eventually(lambda: _has_verdict(days, "decline"))
         promise = {"chat": FRIEND, "who": "阿林", "at": talked.at, "people": {FRIEND: talked.at}}
         days.promises = [Item(topic=Topic.PROMISED, text="发书单", messages=["9"], **promise)]
 
         days.go_to(23)
         diary = await days.deliver(OWNER)
-        cited = (f"电影真好看”（消息 {talked.id}）", f"学个猫叫”（消息 {declined.id}）", "发书单")
-        assert all(part in diary for part in cited)
-        assert "一起吃饭" in diary.partition("要你来定")[2]
+        assert all(part in diary for part in ("电影真好看", "学个猫叫", "发书单"))
+        assert "还等着你：\n#1 「" in diary and "一起吃饭" in diary
+        assert "wxid_" not in diary and "消息" not in diary
+        kept = (await days.items("/accounts/main/diary"))[-1]
+        assert [talked.id] in [item["messages"] for item in kept["items"]]
 
         days.go_to(12)
         model.answers["judge"], model.answers["reply"] = verdict("reply"), "好呀"
         await days.say("换个话题")
         days.go_to(23)
         diary = await days.deliver(OWNER)
-        assert "换个话题" in diary and "发书单" not in diary
+        assert "换个话题" in diary and "发书单" not in diary and "#1 " in diary
 
         await days.publish(WordsWithdrawn(account="main", person=FRIEND, at=days.clock.now()))
         assert "电影" not in str(await days.items("/accounts/main/diary"))

@@ -86,3 +86,19 @@ async def test_a_write_cut_off_by_a_kill_is_not_run_again(tmp_path, is_risky):
         ]
         assert (tmp_path / "orders").read_text(encoding="utf-8") == "面\n"
         assert (await product.run("audit")).returncode == 0
+
+
+@pytest.mark.thorough
+async def test_a_confirmed_calls_report_that_passes_something_on_leaves_an_item(tmp_path):
+    server = {"description": "点菜", "command": mcp_command(tmp_path)}
+    settings = SETTINGS | {"tools": {"mcp": {"food": server}}}
+    async with running(tmp_path, settings=settings) as product:
+        await product.go_live(FRIEND, tools=["mcp:food"])
+        await say(product, "点碗面", calling("mcp_food"), calling("food__order", dish="面"))
+        product.model.answers["reply"] = "点好了，谁付钱我问问本人 [转告]"
+        await product.api.post("/accounts/main/inbox/1", json={"confirm": True})
+        await eventually(lambda: "问问本人" in product.gewe.texts(FRIEND)[-1], 60)
+
+        [item] = await product.items("/accounts/main/inbox", state="open")
+        assert (item["kind"], item["chat"]) == ("question", FRIEND)
+        assert item["lines"][0]["text"] == "点碗面" and "谁付钱" in item["detail"]

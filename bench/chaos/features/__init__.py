@@ -9,13 +9,14 @@ from bench.chaos.features.acting import Approvals, Confirmations, Writes
 from bench.chaos.features.bots import LarkConnection, TelegramBusiness
 from bench.chaos.features.guarded import NewLogin, QuietHours
 from bench.chaos.features.hearing import Media, OwnersPoll, Socket
+from bench.chaos.features.inbox import Inbox
 from bench.chaos.features.remembering import Erasure, History, Learning
 from bench.chaos.features.speaking import Commands, Judged, Schedules
 from bench.chaos.features.stage import Feature, Stage
 
 _KINDS = (
     *(OwnersPoll, Socket, Media, Judged, Commands, Schedules, QuietHours, NewLogin),
-    *(Approvals, Writes, Confirmations, Learning, History, Erasure),
+    *(Inbox, Approvals, Writes, Confirmations, Learning, History, Erasure),
     *(TelegramBusiness, LarkConnection),
 )
 

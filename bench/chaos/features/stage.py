@@ -16,6 +16,7 @@ import httpx2
 
 from bench import webhook
 from bench.chaos.evidence import SEND_TIMEOUT_S, Played
+from yanshi_contracts.common.erasure import is_anonymous
 from yanshi_testkit.fakes import ilink
 from yanshi_testkit.fakes.gewe import callback
 from yanshi_testkit.fakes.lark import FakeLark
@@ -177,9 +178,15 @@ class Stage:
                 for state in ("sent", "unknown")
             )
             faults += [f"{key} was called sent, and never came" for key in sent - seen if key[1]]
-            # An erased send has lost its text.
+            # An erased send has lost its text, and one to an erased person its chat too.
             unowned = Counter((chat, "") for chat, _ in (seen - sent - unknown).elements())
-            faults += [f"{key[0]} got more than was sent" for key in unowned - sent - unknown]
+            unowned -= sent + unknown
+            anonymous = sum(n for (chat, _), n in (sent + unknown).items() if is_anonymous(chat))
+            listed = {send["chat"] for send in books[account].sends if send["text"]}
+            erased = Counter({key: n for key, n in unowned.items() if key[0] not in listed})
+            if erased.total() <= anonymous:
+                unowned -= erased
+            faults += [f"{key[0]} got more than was sent" for key in unowned]
         states = [send["state"] for each in books.values() for send in each.sends]
         return Played(len(states), states.count("sent"), faults)
 

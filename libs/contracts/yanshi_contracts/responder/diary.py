@@ -4,7 +4,7 @@ from datetime import date
 from enum import StrEnum
 from typing import ClassVar
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime
 
 from yanshi_contracts.common.base import Contract, Request, Service
 
@@ -25,16 +25,22 @@ class Item(Contract):
     who: str
     text: str
     at: AwareDatetime
-    messages: tuple[str, ...] = Field(min_length=1)
-    """The ids of the messages that show it."""
+    messages: tuple[str, ...]
+    """The ids of the messages that show it. An item of the inbox may have none."""
     people: dict[str, AwareDatetime]
+    in_group: bool = False
+    number: int | None = None
+    """In the inbox, for what needs the owner."""
 
 
 class Day(Contract):
     items: tuple[Item, ...] = ()
+    open_left_out: int = 0
+    """How many open items of the inbox are not among `items`."""
 
 
-class Diary(Day):
+class Diary(Contract):
+    items: tuple[Item, ...] = ()
     day: date
 
 
@@ -45,7 +51,7 @@ class Span(Contract):
 
 
 class DayRuns(Span, Request[Day]):
-    """Whom the twin talked to, what it declined, and what it passed on to the owner."""
+    """Whom the twin talked to, what it declined, and what still waits for the owner."""
 
     subject: ClassVar[str] = "yanshi.request.day_runs.v1"
     answered_by: ClassVar[Service] = Service.JUDGE

@@ -9,6 +9,7 @@ from yanshi_contracts.common.base import Body, Contract, Event, Request, Service
 from yanshi_contracts.common.words import Phrase, is_known, phrase, verbatim
 from yanshi_contracts.memory.recall import CommandAnswer, Recollection, SearchWords
 from yanshi_contracts.outbox.sends import Bubble
+from yanshi_contracts.responder.check import NeedsOwner
 
 
 def tool_name(tool: str) -> Phrase:
@@ -115,6 +116,11 @@ class MessageRequested(Event):
     """For the owner. Only this may leave WeChat."""
     detail: str = ""
     urgent: bool = False
+    needs_owner: NeedsOwner = "no"
+    """What the bubbles pass on, or what their check found."""
+    promises_later: bool = False
+    run: str | None = None
+    """The run whose lines the bubbles answer."""
     closes_item: int | None = None
     """The inbox's number for the tool call that has now ended."""
 

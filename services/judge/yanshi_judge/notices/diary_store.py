@@ -1,25 +1,30 @@
-"""A day's runs, as items for the diary."""
+"""A day's runs and the open inbox, as items for the diary."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Protocol
 
 from sqlalchemy import select
 
 from yanshi_contracts.common.words import say
-from yanshi_contracts.judge.inbox import ItemKind
+from yanshi_contracts.judge.chats import Mode
+from yanshi_contracts.judge.inbox import Closing, ItemKind
 from yanshi_contracts.judge.turns import Verdict
 from yanshi_contracts.outbox.sends import SendState
 from yanshi_contracts.responder.diary import MAX_ITEM_CHARS, MAX_ITEMS, Day, DayRuns, Item, Topic
+from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.kinds import is_group
+from yanshi_judge.chats.store import ChatKey
+from yanshi_judge.inbox import store as inbox
 from yanshi_judge.messages.store import IS_REVOKED
-from yanshi_judge.tables import inbox_items, lines, runs
+from yanshi_judge.tables import InboxItemRow, inbox_items, lines, runs
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.text.incoming import cut
 
 _LATEST_RUNS = 2000
 _CITED = 5
-_PASSED_ON = (ItemKind.QUESTION.value, ItemKind.URGENT.value, ItemKind.PROMISE.value)
+_COUNTED = 100_000
 
 
 class _SpokenRun(Protocol):
@@ -37,44 +42,80 @@ def items_of(settings: Settings, span: DayRuns, tx: Tx) -> Day:
     if home is None:
         return Day()
     that_day = (r.people.is_not(None), r.opened_at > span.after, r.opened_at <= span.until)
-    i = inbox_items.c
-    passed_on = select(i.messages).where(
-        i.account == span.account, i.updated_at > span.after, i.kind.in_(_PASSED_ON)
-    )
-    told = {message for (messages,) in tx.rows(passed_on) for message in messages}
+    waiting, open_left_out = _waiting(tx, span)
+    told = {message for item in waiting for message in item.messages}
     spoken = select(r.id, r.chat, r.messages, r.verdict, r.outcome, r.command, r.opened_at)
     spoken = spoken.where(*that_day, r.account == span.account, r.verdict != Verdict.SILENCE.value)
     chosen: dict[tuple[Topic, str], _SpokenRun] = {}
     for run in tx.rows_as(_SpokenRun, spoken.order_by(r.opened_at.desc()).limit(_LATEST_RUNS)):
-        if not run.messages or (span.account, run.chat) == home:
+        if not run.messages or (span.account, run.chat) == home or told.intersection(run.messages):
             continue
-        if not told.isdisjoint(run.messages):
-            chosen[Topic.NEEDS_OWNER, run.id] = run
-        elif run.verdict == Verdict.DECLINE:
+        if run.verdict == Verdict.DECLINE:
             chosen[Topic.DECLINED, run.id] = run
         elif run.outcome == SendState.SENT and not run.command:
             # The earliest stays, since that is what the talk began with.
             chosen[Topic.TALKED, run.chat] = run
     # Small talk is what is left out of a crowded day.
     kept = sorted(chosen.items(), key=lambda each: each[0][0] is Topic.TALKED)[:MAX_ITEMS]
-    items = (_item(tx, settings, span.account, topic, run) for (topic, _), run in kept)
-    return Day(items=tuple(sorted(filter(None, items), key=lambda item: item.at)))
+    said = (
+        _item(tx, settings, (span.account, run.chat), topic, run.messages)
+        for (topic, _), run in kept
+    )
+    items = [_waiting_item(tx, settings, item) for item in waiting]
+    items += sorted(filter(None, said), key=lambda item: item.at)
+    return Day(items=tuple(items), open_left_out=open_left_out)
 
 
-def _item(tx: Tx, settings: Settings, account: str, topic: Topic, run: _SpokenRun) -> Item | None:
-    c, cited = lines.c, run.messages[-_CITED:]
+def _waiting(tx: Tx, span: DayRuns) -> tuple[list[InboxItemRow], int]:
+    """Returns the open items and the day's lapsed drafts, and how many more are open."""
+    accounts, i = [span.account], inbox_items.c
+    urgent = inbox.newest_open(tx, accounts, [ItemKind.URGENT], MAX_ITEMS)
+    lesser = inbox.newest_open(tx, accounts, set(ItemKind) - {ItemKind.URGENT}, MAX_ITEMS)
+    still_open = [*urgent, *lesser][:MAX_ITEMS]
+    lapsed = select(inbox_items).filter_by(
+        account=span.account, kind=ItemKind.DRAFT.value, closed_as=Closing.LAPSED.value
+    )
+    lapsed = lapsed.where(i.closed_at > span.after).order_by(i.seq.desc()).limit(MAX_ITEMS)
+    more = inbox.count_open(tx, accounts, up_to=_COUNTED) - len(still_open)
+    return [*still_open, *tx.rows_as(InboxItemRow, lapsed)], more
+
+
+def _waiting_item(tx: Tx, settings: Settings, waiting: InboxItemRow) -> Item:
+    """Returns an item with its line. That of a chat that is off stays out of the owner's chat."""
+    key = (waiting.account, waiting.chat)
+    is_on = chats.settings_of(tx, [key])[key].mode is not Mode.OFF
+    if is_on and (item := _item(tx, settings, key, Topic.NEEDS_OWNER, waiting.messages)):
+        return item.model_copy(update={"number": waiting.seq})
+    return Item(
+        topic=Topic.NEEDS_OWNER,
+        chat=waiting.chat,
+        who="",
+        text="",
+        at=waiting.at,
+        messages=(),
+        people=dict.fromkeys(waiting.people, waiting.heard_at),
+        number=waiting.seq,
+    )
+
+
+def _item(
+    tx: Tx, settings: Settings, key: ChatKey, topic: Topic, messages: Sequence[str]
+) -> Item | None:
+    account, chat = key
+    c, cited = lines.c, messages[-_CITED:]
     readable = (c.id.in_(cited), c.text.is_not(None), ~IS_REVOKED)
-    query = select(lines).filter_by(account=account, chat=run.chat).where(*readable)
+    query = select(lines).filter_by(account=account, chat=chat).where(*readable)
     rows = tx.rows(query.order_by(c.addressed.desc(), c.seq.desc()))
     if not rows:
         return None
-    line, in_group = rows[0], is_group(tx, settings, account, run.chat)
-    people = (line.sender, *(line.sources or ()), *(() if in_group else (run.chat,)))
+    line, in_group = rows[0], is_group(tx, settings, account, chat)
+    people = (line.sender, *(line.sources or ()), *(() if in_group else (chat,)))
     code = "judge.notices.said_in_group" if in_group else "judge.notices.said"
     return Item(
         topic=topic,
-        chat=run.chat,
-        who=line.sender_name or line.sender,
+        chat=chat,
+        in_group=in_group,
+        who=line.sender_name,
         text=say("zh", code, text=cut(line.text, MAX_ITEM_CHARS)),
         at=line.at,
         messages=tuple(row.id for row in rows),

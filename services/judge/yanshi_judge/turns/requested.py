@@ -8,6 +8,7 @@ from yanshi_contracts.common.words import phrase, verbatim
 from yanshi_contracts.judge.inbox import ItemCause, ItemKind
 from yanshi_contracts.judge.turns import Script
 from yanshi_contracts.responder.tools import ConfirmationWanted, MessageRequested
+from yanshi_judge.chats.kinds import is_group
 from yanshi_judge.inbox import store as inbox
 from yanshi_judge.inbox.joining import Matter
 from yanshi_judge.inbox.opening import ItemOpener
@@ -55,12 +56,37 @@ class RequestedMessages:
             )
             self.opener.add(tx, matter, call.number)
 
+    def _pass_on(self, tx: Tx, asked: MessageRequested) -> None:
+        """Opens an item for what a tool's report passed on or promised."""
+        key = (asked.account, asked.chat)
+        if not self.opener.may_tell_of(tx, key, in_group=is_group(tx, self.opener.settings, *key)):
+            return
+        kind, cause = ItemKind.QUESTION, ItemCause.PASSED_ON
+        if asked.needs_owner == "now":
+            kind = ItemKind.URGENT
+        elif asked.promises_later:
+            kind, cause = ItemKind.PROMISE, ItemCause.PROMISED
+        matter = Matter(
+            key=key,
+            kind=kind,
+            cause=cause,
+            heard_at=asked.at,
+            messages=runs.messages_of(tx, asked.run) if asked.run else (),
+            people=list(asked.people),
+            run=asked.run,
+            occasion=asked.occasion,
+            detail="\n".join(bubble.written for bubble in asked.bubbles),
+        )
+        self.opener.add_once(tx, matter)
+
     def _say(self, tx: Tx, asked: MessageRequested) -> None:
         key, people = (asked.account, asked.chat), tuple(asked.people)
         if asked.bubbles:
             script = Script.because(phrase("judge.turns.tool_result"), bubbles=asked.bubbles)
             queued = QueuedTurn(script=script, people=people, is_answer=True)
             self.scheduler.enqueue_turn(tx, key, queued, occasion=asked.occasion, at=asked.at)
+        if asked.needs_owner != "no" or asked.promises_later:
+            self._pass_on(tx, asked)
         if asked.title:
             self.notifier.tell(
                 tx,

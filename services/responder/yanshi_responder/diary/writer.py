@@ -1,20 +1,22 @@
-"""The nightly diary. Code writes it from the record, so each item is true and cites its lines."""
+"""The nightly diary. Code writes it from the record, so each item is true."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from functools import partial
 
 from yanshi_contracts.common.words import say
-from yanshi_contracts.responder.diary import DayPromises, DayRuns, Item, Topic
+from yanshi_contracts.ingest.lookups import FindNames
+from yanshi_contracts.responder.diary import Day, DayPromises, DayRuns, Item, Span, Topic
 from yanshi_contracts.responder.tools import MessageRequested
-from yanshi_prompts.transcript import MAX_NAME_CHARS, as_data
 from yanshi_responder.diary import store
+from yanshi_responder.diary.text import diary_text
 from yanshi_runtime.clock import Alarm, Clock
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones, together
+from yanshi_runtime.errors import Outage
 from yanshi_runtime.messaging.bus import Bus
 from yanshi_runtime.messaging.journal import Journal
 from yanshi_runtime.settings.root import Settings
@@ -58,21 +60,36 @@ class DiaryWriter:
         is_written = await self.database.read(partial(store.is_written, account, until.date()))
         if is_written or until <= self.restored_at():
             return
-        items: list[Item] = []
-        for kind in (DayRuns, DayPromises):
-            request = kind(account=account, after=until - _DAY, until=until)
-            items += (await self.bus.ask(request, timeout_s=20)).items
-        await self.database.write(partial(self._keep, account, until, items))
+        span = Span(account=account, after=until - _DAY, until=until)
+        runs = await self.bus.ask(DayRuns(**vars(span)), timeout_s=20)
+        promises = await self.bus.ask(DayPromises(**vars(span)), timeout_s=20)
+        found = runs.model_copy(update={"items": (*runs.items, *promises.items)})
+        names = await self._names(account, {item.chat for item in found.items})
+        await self.database.write(partial(self._keep, account, until, found, names))
 
-    def _keep(self, account: str, until: datetime, items: Sequence[Item], tx: Tx) -> None:
+    async def _names(self, account: str, chats: Collection[str]) -> dict[str, str]:
+        """Returns what the owner calls these chats. While ingest is down, none is known."""
+        try:
+            found = await self.bus.ask(FindNames(account=account, ids=tuple(chats)), timeout_s=5)
+        except Outage:
+            return {}
+        return {each.id: each.remark or each.name for each in found.items}
+
+    def _keep(
+        self, account: str, until: datetime, found: Day, names: Mapping[str, str], tx: Tx
+    ) -> None:
         tombstones, day = Tombstones.load(tx).or_forgotten, until.date()
         told = set(map(_gist, store.items_since(tx, account, day - NO_REPEAT_FOR)))
-        fresh = _fresh([i for i in items if not tombstones.covers_any(account, i.people)], told)
+        items = [item for item in found.items if not tombstones.covers_any(account, item.people)]
+        waiting = [item for item in items if item.topic is Topic.NEEDS_OWNER]
+        fresh = _fresh([item for item in items if item.topic is not Topic.NEEDS_OWNER], told)
         shown = [
             item
             for topic in Topic
             for item in [each for each in fresh if each.topic is topic][:_SHOWN_PER_TOPIC]
         ]
+        left_out = len(fresh) - len(shown)
+        shown = [*waiting, *shown]
         people = together(*(item.people for item in shown))
         if store.add(tx, account, day, shown) and shown:
             words = MessageRequested(
@@ -81,7 +98,9 @@ class DiaryWriter:
                 at=until,
                 people=people,
                 title=say("zh", "responder.diary.title", month=day.month, day=day.day),
-                detail=_diary_text(shown, len(fresh) - len(shown), until),
+                detail=diary_text(
+                    shown, names, left_out=left_out, open_left_out=found.open_left_out
+                ),
             )
             self.journal.emit(tx, [words])
 
@@ -92,25 +111,3 @@ def _gist(item: Item) -> tuple[str, str, str]:
 
 def _fresh(items: Sequence[Item], told: Collection[tuple[str, str, str]]) -> list[Item]:
     return [item for gist, item in {_gist(i): i for i in items}.items() if gist not in told]
-
-
-def _diary_text(items: Sequence[Item], left_out: int, until: datetime) -> str:
-    lines = []
-    for topic in Topic:
-        if own := [item for item in items if item.topic is topic]:
-            lines.append(say("zh", f"responder.diary.heading.{topic}"))
-            lines += [_item_line(item, until) for item in own]
-    if left_out:
-        lines.append(say("zh", "responder.diary.left_out", n=left_out))
-    return "\n".join(lines)
-
-
-def _item_line(item: Item, until: datetime) -> str:
-    return say(
-        "zh",
-        "responder.diary.item",
-        time=f"{item.at.astimezone(until.tzinfo):%H:%M}",
-        who=as_data(item.who[:MAX_NAME_CHARS] or item.chat),
-        text=as_data(item.text),
-        message=item.messages[0],
-    )

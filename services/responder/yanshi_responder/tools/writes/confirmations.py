@@ -102,6 +102,9 @@ class Confirmations:
             people=turn.people,
             bubbles=composed.bubbles or plain,
             title=title,
+            needs_owner=composed.needs_owner,
+            promises_later=composed.promises_later and bool(composed.bubbles),
+            run=turn.run,
             closes_item=job.item,
         )
         self.journal.emit(tx, [message])
