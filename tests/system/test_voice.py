@@ -1,6 +1,7 @@
 """The twin's manners and the commands that explain them, from outside."""
 
 import tomllib
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import pytest_asyncio
@@ -12,6 +13,7 @@ from yanshi_runtime.settings.loading import load_settings
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP, callback, sticker
 from yanshi_testkit.fakes.server import Response
 from yanshi_testkit.models.scripted import verdict
+from yanshi_testkit.running.console import signed_in
 from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 
@@ -242,3 +244,42 @@ async def test_init_tests_a_provider_and_only_then_writes_it(product):
     no_thinking = {"thinking": {"type": "disabled"}}
     assert models["judge"] == models["reply"] == {"extra_body": no_thinking}
     assert product.model.requests[-1].body.items() >= no_thinking.items()
+
+
+async def test_imported_history_decides_which_lines_are_judged_and_the_run_says_why(product):
+    group, start = "77@chatroom", datetime.now(UTC) - timedelta(hours=6)
+    senders = ["wxid_lin", "me"] * 12 + [f"wxid_{n % 6}" for n in range(300)]
+    history = [
+        {"id": f"old{n}", "chat": group, "sender": sender, "text": f"第{n}句"}
+        | {"from_me": sender == "me", "at": (start + timedelta(seconds=n)).isoformat()}
+        for n, sender in enumerate(senders)
+    ]
+    (await product.api.post(f"{MAIN}/messages", json={"items": history})).raise_for_status()
+    await product.go_live(group, speak="judged")
+    product.model.answers["judge"] = verdict("silence")
+
+    async def run_of(text, sender, **fields):
+        await say(product, text, chat=group, sender=sender, name=sender, **fields)
+        (run,) = await product.items(f"{MAIN}/runs", chat=group, last=1)
+        return await product.get(f"{MAIN}/runs/{run['id']}")
+
+    await run_of("下班了", "wxid_0")
+    skipped = await run_of("我也是", "wxid_1")
+    assert (skipped["guard"], skipped["model_calls"]) == ("unlikely", [])
+    assert "You seldom answer the sender" in (await product.run("why", skipped["id"])).stdout
+    async with signed_in(product, "zh") as console:
+        assert "你很少接这个人的话" in await console.read(f"/runs/main/{skipped['id']}")
+    assert (await run_of("周末有没有人一起去爬山", "wxid_lin"))["likelihood"]["ground"] == "likely"
+
+    assert (await run_of("出车祸了", "wxid_2"))["guard"] == "unlikely"
+    assert len(await product.items(f"{MAIN}/inbox", chat=group, kind="urgent")) == 1
+
+    product.model.answers["judge"] = verdict("reply")
+    called = await run_of("在吗", "wxid_3", mention=True)
+    assert (called["verdict"], called["likelihood"]) == ("reply", None)
+    assert (await run_of("那就这样", "wxid_3"))["likelihood"]["ground"] == "follow_up"
+
+    (await product.api.delete(f"{MAIN}/people/wxid_1")).raise_for_status()
+    assert (await product.get(f"{MAIN}/runs/{skipped['id']}"))["likelihood"] is None
+    factors = (await run_of("我回来了", "wxid_1"))["likelihood"]["factors"]
+    assert "sender" not in {each["name"] for each in factors}

@@ -73,6 +73,9 @@ def explain(run: RunInFull, timezone: str) -> Iterator[str]:
             yield "Its snapshot has been blanked, by an erasure or by retention."
     rule = f", by the rule {run.guard}" if run.guard else ""
     yield f"\n{_VERDICTS[run.verdict]}{rule}. {as_data(run.reason)}"
+    if run.likelihood is not None:
+        yield f"  {run.likelihood.summary}"
+        yield from (f"    {factor.summary}" for factor in run.likelihood.factors)
     if run.snapshot is not None and (run.snapshot.attitude or run.snapshot.tone):
         yield f"  Attitude: {as_data(run.snapshot.attitude)}. Tone: {as_data(run.snapshot.tone)}."
     yield from (f"  A {c.role} call failed: {c.error}." for c in run.model_calls if c.error)

@@ -11,6 +11,7 @@ from yanshi_contracts.common.base import Event
 from yanshi_contracts.ingest.contacts import NamesLearnt
 from yanshi_contracts.ingest.lookups import CountTalk, FindChats, FindMedia, FindNames, FindNickname
 from yanshi_contracts.ingest.messages import MessageDescribed
+from yanshi_contracts.ingest.participation import CountParticipation
 from yanshi_contracts.judge.turns import TurnFinished
 from yanshi_contracts.outbox.endpoints import AccountIdentified, FrameHeard
 from yanshi_contracts.outbox.media import MediaStored
@@ -25,6 +26,7 @@ from yanshi_ingest.contacts import store as contacts
 from yanshi_ingest.contacts.learning import NameLearner
 from yanshi_ingest.contacts.name_requests import NameRequests
 from yanshi_ingest.imports.announcer import Announcer
+from yanshi_ingest.participation.store import participation_in
 from yanshi_ingest.receiving import webhook
 from yanshi_ingest.receiving.intake import Intake, wait_for_turns
 from yanshi_ingest.receiving.logins import Logins
@@ -95,6 +97,9 @@ def wire(context: ServiceContext) -> Wiring:
     context.bus.answer(FindNames, lambda asked: database.read(partial(contacts.find, asked)))
     context.bus.answer(
         FindMedia, lambda asked: database.read(partial(amendment_store.find_media, asked))
+    )
+    context.bus.answer(
+        CountParticipation, lambda asked: database.read(partial(participation_in, asked))
     )
     context.bus.answer(FindNickname, logins.nickname)
     context.background(name_requests.run)

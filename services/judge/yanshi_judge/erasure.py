@@ -17,6 +17,7 @@ from yanshi_judge.lessons import store as lessons
 from yanshi_judge.lessons.withdrawing import withdraw_lessons
 from yanshi_judge.messages import withdrawn
 from yanshi_judge.messages.store import IS_WAITING
+from yanshi_judge.participation.counts import ParticipationCounts
 from yanshi_judge.runs.store import end_under_way
 from yanshi_judge.schedules.store import ENDED
 from yanshi_judge.snapshots.summary_store import drop_if_it_covers
@@ -58,6 +59,7 @@ _BLANK_RUN = {
     "cue": None,
     "snapshot": None,
     "model_calls": None,
+    "likelihood": None,
     "reason_phrase": case((runs.c.guard.is_(None), null()), else_=runs.c.reason_phrase),
     "reason": case((runs.c.guard.is_(None), ""), else_=runs.c.reason),
 }
@@ -189,6 +191,7 @@ class Withdrawals:
     withdraw: Withdraw
     jobs: Jobs[RunRow]
     chat_editor: ChatEditor
+    participation: ParticipationCounts
 
     def privacy(self) -> Privacy:
         return Privacy(tables=TABLES, begin=self._begin, finish=self._finish)
@@ -211,6 +214,8 @@ class Withdrawals:
             self.withdraw(tx, withdrawn.echoes_of(tx, act, home))
 
     def _finish(self, tx: Tx, act: WordsWithdrawn) -> None:
+        if act.person:
+            tx.after_commit(self.participation.forget)
         if act.kind is Act.FORGET:
             # Until now, a turn could still read their lines.
             self._drop_what_was_read(tx, act)

@@ -177,6 +177,8 @@ class RunRow(Base, Leased, table=True):
     reason_phrase: dict[str, Any] | None = json_field()
     """The reason as a `Phrase`, unless the guard says it all, or a model worded it."""
     guard: str | None
+    likelihood: dict[str, Any] | None = json_field()
+    """Its `Likelihood`, which rests on counts of the window's senders."""
     outcome: str | None
     has_snapshot: bool
     """Stays true after erasure or retention has blanked it."""

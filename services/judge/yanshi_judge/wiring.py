@@ -34,6 +34,7 @@ from yanshi_judge.notices import diary_store
 from yanshi_judge.notices.coach_fallback import CoachFallback
 from yanshi_judge.notices.notifier import OwnerNotifier
 from yanshi_judge.notices.teller import InboxTeller
+from yanshi_judge.participation.counts import ParticipationCounts
 from yanshi_judge.runs.recorder import RunRecorder
 from yanshi_judge.runs.store import end_under_way
 from yanshi_judge.schedules.arming import RoutineArmer
@@ -143,12 +144,14 @@ def wire(context: ServiceContext) -> Wiring:
     task_turns = TaskTurns(database, settings, clock, recaller, judge_model)
     fixed_turns = FixedTurns(database, command_parts, registry, task_turns)
     recorder = RunRecorder(settings, journal, jobs, scheduler, notifier)
+    participation = ParticipationCounts(partial(bus.ask, timeout_s=1))
     judge = Judge(
         database,
         settings,
         clock,
         recorder,
         recaller,
+        participation,
         fixed_turns,
         notifier,
         opener,
@@ -197,7 +200,7 @@ def wire(context: ServiceContext) -> Wiring:
         routes=routes,
         backlog=lambda tx: audit.backlog(tx, settings, clock.now()),
         privacy=erasure.Withdrawals(
-            settings, clock, journal, withdraw, jobs, chat_editor
+            settings, clock, journal, withdraw, jobs, chat_editor, participation
         ).privacy(),
         measure=measure,
         settle_restore=partial(end_under_way, jobs=jobs, guard=Guard.RESTORED, outcome="restored"),

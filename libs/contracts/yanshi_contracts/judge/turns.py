@@ -13,6 +13,7 @@ from yanshi_contracts.judge.about import Relation, Told
 from yanshi_contracts.judge.chats import ChatSettings
 from yanshi_contracts.judge.habits import MAX_BUBBLES, Habit, TurnForm
 from yanshi_contracts.judge.lessons import Lesson
+from yanshi_contracts.judge.likelihood import Likelihood
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.memory.recall import Recollection
 from yanshi_contracts.outbox.sends import Bubble
@@ -299,6 +300,8 @@ class JudgedRun(Run):
     snapshot: Snapshot | None
     window: tuple[Line, ...] = ()
     """Where there is no snapshot, the run's latest lines that can still be read."""
+    likelihood: Likelihood | None = None
+    """For a group's window that did not address the twin: whether the owner would have answered."""
     model_calls: tuple[ModelCall, ...]
 
 

@@ -6,6 +6,7 @@ from functools import cache
 
 from yanshi_contracts.common.model_calls import ModelCall
 from yanshi_contracts.common.words import Phrase, phrase
+from yanshi_contracts.judge.likelihood import Likelihood
 from yanshi_contracts.judge.turns import SendPolicy, Snapshot, Verdict
 from yanshi_contracts.responder.check import NeedsOwner
 from yanshi_judge.verdicts.guards import Guard
@@ -40,7 +41,7 @@ class RunResult:
     judgement: Judgement
     snapshot: Snapshot | None = None
     people: People = field(default_factory=dict)
-    """Whose words the snapshot and the calls hold."""
+    """Whose words are behind the snapshot, the calls and the likelihood."""
     answers: Sequence[str] = ()
     calls: tuple[ModelCall, ...] = ()
     policy: SendPolicy | None = None
@@ -51,6 +52,7 @@ class RunResult:
     cut_at: int | None = None
     """The last line that the chat's later prompts leave out, if that changed."""
     steps: Sequence[Callable[[Tx], None]] = ()
+    likelihood: Likelihood | None = None
     unprompted: bool = False
     needs_owner: NeedsOwner | None = None
     """The judge model's opinion, or None if it gave none."""

@@ -89,7 +89,8 @@ def record(tx: Tx, jobs: Jobs[RunRow], run: RunRow, result: RunResult) -> bool:
         snapshot=result.snapshot,
         has_snapshot=has_snapshot,
         model_calls=result.calls or None,
-        people=list(result.people) if has_snapshot or result.calls else None,
+        likelihood=result.likelihood,
+        people=list(result.people) if has_snapshot or result.calls or result.likelihood else None,
         cue=None,
     )
     if is_held:

@@ -30,6 +30,7 @@ class Guard(StrEnum):
     REACTIONS = "reactions"
     BACK_OFF = "back_off"
     SHARE = "share"
+    UNLIKELY = "unlikely"
     PAUSED = "paused"
     OWNER_ACTIVE = "owner_active"
     HUSHED = "hushed"

@@ -9,6 +9,7 @@ from functools import partial
 from yanshi_contracts.common.model_calls import ModelCall
 from yanshi_contracts.common.words import phrase
 from yanshi_contracts.judge.chats import Mode, Speak
+from yanshi_contracts.judge.likelihood import Likelihood
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import SendPolicy, Snapshot, Verdict
 from yanshi_contracts.memory.recall import Recollection
@@ -22,6 +23,8 @@ from yanshi_judge.messages import store as lines
 from yanshi_judge.messages.store import StoredLine
 from yanshi_judge.messages.urgent import is_crisis
 from yanshi_judge.notices.notifier import OwnerNotifier
+from yanshi_judge.participation.counts import ParticipationCounts
+from yanshi_judge.participation.estimate import estimate
 from yanshi_judge.personas import store as personas
 from yanshi_judge.runs.recorder import RunRecorder
 from yanshi_judge.runs.results import Judgement, RunResult, reply, silence, silence_by_error
@@ -68,6 +71,7 @@ class Judge:
     clock: Clock
     recorder: RunRecorder
     recaller: Recaller
+    participation: ParticipationCounts
     fixed_turns: FixedTurns
     notifier: OwnerNotifier
     opener: ItemOpener
@@ -133,8 +137,14 @@ class Judge:
         assert facts.persona is not None, "a persona in use is never deleted"
         talkativeness = facts.persona.talkativeness
         activity = throttle.after_hearing(activity, new, talkativeness, now.timestamp())
-        if guard := throttle.reason_to_skip(activity, new, settings, talkativeness):
-            return RunResult(silence(guard), activity=throttle.after_skip(activity, new))
+        likelihood = await self._likelihood(run, rows, new, activity, talkativeness)
+        if guard := throttle.reason_to_skip(activity, new, settings, talkativeness, likelihood):
+            return RunResult(
+                silence(guard),
+                people=people_in(run.chat, new, in_group=True) if likelihood else {},
+                activity=throttle.after_skip(activity, new, likelihood),
+                likelihood=likelihood,
+            )
 
         carried = building.unanswered(rows, facts.dropped, now - MAX_AGE)
         is_all = len(facts.rows) < len(own) + building.MAX_LINES
@@ -146,7 +156,23 @@ class Judge:
             result = _with_policy(result, snapshot, was_dropped=bool(carried))
             activity = replace(activity, droppable_run=run.id if result.policy else None)
             result = await self._with_summaries(run, facts, scene, result, snapshot)
-        return replace(result, activity=activity)
+        return replace(result, activity=activity, likelihood=likelihood)
+
+    async def _likelihood(
+        self,
+        run: RunRow,
+        rows: list[StoredLine],
+        new: list[StoredLine],
+        activity: ChatActivity,
+        talkativeness: float,
+    ) -> Likelihood | None:
+        """Returns how likely the owner was to answer a group's window that addresses nobody."""
+        if any(row.addressed or not row.in_group for row in new):
+            return None
+        counts = await self.participation.of((run.account, run.chat), self.clock.now())
+        own = set(run.messages)
+        context = [row for row in rows if row.id not in own]
+        return estimate(new, context, counts, activity, talkativeness)
 
     async def _answer_crisis(self, run: RunRow, facts: _Facts, rows: list[StoredLine]) -> RunResult:
         """Grants a coach's fixed answer, which costs nothing. Only the mode or a pause stops it."""

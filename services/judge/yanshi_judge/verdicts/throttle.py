@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from yanshi_contracts.ingest.messages import Kind, Origin
 from yanshi_contracts.judge.chats import ChatSettings
+from yanshi_contracts.judge.likelihood import Ground, Likelihood
 from yanshi_contracts.judge.turns import Verdict
 from yanshi_judge.messages.store import StoredLine
 from yanshi_judge.verdicts.guards import Guard
@@ -25,6 +26,11 @@ _NEW_TALK_AFTER_S = 12 * 3600
 _FREE_SILENCES = 5
 _BACK_OFF_LINES = 20
 _BACK_OFF_S = 900
+_LIKELY_BURST = 1.5
+"""People talk in bursts, so a likely window may take the twin this much further over its share."""
+_CALLS_PER_LINE = 0.4
+_S_PER_CALL = 300
+_MAX_CALLS_OVER = 100
 _REACTION = re.compile(
     r"(?:[哈呵嘿嘻嗯哦噢啊额呃]|\+1|6{2,}|23{2,}|h{2,}|好的?|收到|笑死|确实|草|牛|ok(?:ay)?|lol|lmao|ha|xd"
     r"|\[[^\[\]]{1,6}\]|[\W_])*+",
@@ -44,6 +50,10 @@ class ChatActivity:
     judged_at: float = 0
     unjudged: int = 0
     """Messages since `judged_at`."""
+    chances_skipped: float = 0
+    """The sum of the chances that the owner would have answered them."""
+    calls_over_share: float = 0
+    """By how many calls the judge model is ahead of its share of the messages."""
     replies_over_share: float = 0
     """By how many replies the twin is ahead of its share."""
     partners: Sequence[str] = ()
@@ -68,11 +78,13 @@ def after_hearing(
     minute = Counter(activity.minute if now // 60 == activity.at // 60 else {})
     minute.update(line.sender for line in window)
     earned = 0.6 * talkativeness**2 * len(window) + talkativeness * (now - activity.at) / 60
+    calls_earned = _CALLS_PER_LINE * len(window) + (now - activity.at) / _S_PER_CALL
     return replace(
         activity,
         at=now,
         minute=dict(minute),
         unjudged=activity.unjudged + len(window),
+        calls_over_share=max(0, activity.calls_over_share - calls_earned),
         replies_over_share=max(0, activity.replies_over_share - earned),
     )
 
@@ -82,6 +94,7 @@ def reason_to_skip(
     window: Sequence[StoredLine],
     settings: ChatSettings,
     talkativeness: float,
+    likelihood: Likelihood | None = None,
 ) -> Guard | None:
     """Returns the guard that skips a window, which `activity` has heard already."""
     partners = _partners(window)
@@ -98,15 +111,26 @@ def reason_to_skip(
         return Guard.LOOP
     if any(line.addressed for line in window):
         return None
-    if all(map(_is_reaction, window)):
+    if all(map(is_reaction, window)):
         return Guard.REACTIONS
-    if talkativeness == 0 or activity.replies_over_share > _allowed_over_share(talkativeness):
+    ground = likelihood.ground if likelihood else Ground.LITTLE_HISTORY
+    if ground is Ground.FOLLOW_UP:
+        return None
+    burst = _LIKELY_BURST if ground is Ground.LIKELY else 0
+    allowed = _allowed_over_share(talkativeness) + burst
+    if talkativeness == 0 or activity.replies_over_share > allowed:
         return Guard.SHARE
-    return Guard.BACK_OFF if _is_backing_off(activity, talkativeness) else None
+    if ground is Ground.LITTLE_HISTORY and _is_backing_off(activity, talkativeness):
+        return Guard.BACK_OFF
+    return Guard.UNLIKELY if ground is Ground.UNLIKELY else None
 
 
-def after_skip(activity: ChatActivity, window: Sequence[StoredLine]) -> ChatActivity:
+def after_skip(
+    activity: ChatActivity, window: Sequence[StoredLine], likelihood: Likelihood | None = None
+) -> ChatActivity:
     """Returns the activity once a guard has skipped this window."""
+    if likelihood:
+        activity = replace(activity, chances_skipped=activity.chances_skipped + likelihood.chance)
     begins_rest = activity.rests_since is None and _has_had_its_rounds(activity, window)
     return replace(activity, rests_since=activity.at) if begins_rest else activity
 
@@ -120,15 +144,18 @@ def after_verdict(
     activity: ChatActivity, window: Sequence[StoredLine], verdict: Verdict, talkativeness: float
 ) -> ChatActivity:
     silences = activity.silences + 1 if verdict is Verdict.SILENCE else 0
-    over_share = activity.replies_over_share
+    over_share, is_addressed = activity.replies_over_share, any(line.addressed for line in window)
     if verdict is Verdict.REPLY:
         activity = after_round(activity, window)
         # Bounded, so that a run of questions to it is not paid for with an hour's silence.
-        over_share = min(over_share + 1, _allowed_over_share(talkativeness) + 2)
+        most = _allowed_over_share(talkativeness) + (2 if is_addressed else _LIKELY_BURST + 1)
+        over_share = min(over_share + 1, most)
     return replace(
         activity,
         judged_at=activity.at,
         unjudged=0,
+        chances_skipped=0,
+        calls_over_share=min(activity.calls_over_share + (not is_addressed), _MAX_CALLS_OVER),
         silences=silences,
         replies_over_share=over_share,
         droppable_run=None,
@@ -150,6 +177,17 @@ def after_round(activity: ChatActivity, window: Sequence[StoredLine]) -> ChatAct
         exchange_since=activity.exchange_since if goes_on else activity.at,
         spoke_at=activity.at,
     )
+
+
+def is_reaction(line: StoredLine) -> bool:
+    if line.kind in NOTICES or line.kind in (Kind.STICKER, Kind.PAT):
+        return True
+    return _REACTION.fullmatch(line.text or "") is not None
+
+
+def reserve_of(talkativeness: float) -> float:
+    """Returns how many times more it takes to ask the judge model than at talkativeness 0.5."""
+    return float(8 ** (0.5 - talkativeness))
 
 
 def _after_time(activity: ChatActivity, now: float) -> ChatActivity:
@@ -194,12 +232,6 @@ def _goes_on(activity: ChatActivity, partners: set[str]) -> bool:
     return is_unbroken and len(partners.union(activity.partners)) <= _MAX_PARTNERS
 
 
-def _is_reaction(line: StoredLine) -> bool:
-    if line.kind in NOTICES or line.kind in (Kind.STICKER, Kind.PAT):
-        return True
-    return _REACTION.fullmatch(line.text or "") is not None
-
-
 def _allowed_over_share(talkativeness: float) -> float:
     return max(0, 6 * talkativeness - 1)
 
@@ -207,6 +239,6 @@ def _allowed_over_share(talkativeness: float) -> float:
 def _is_backing_off(activity: ChatActivity, talkativeness: float) -> bool:
     if activity.silences < _FREE_SILENCES:
         return False
-    reserve: float = 8 ** (0.5 - talkativeness)
+    reserve = reserve_of(talkativeness)
     is_recent = activity.at - activity.judged_at < _BACK_OFF_S * reserve
     return is_recent and activity.unjudged < _BACK_OFF_LINES * reserve

@@ -1,0 +1,1 @@
+"""How the owner takes part in a group, counted for the judge."""
