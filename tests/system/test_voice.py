@@ -68,7 +68,7 @@ async def test_it_does_not_repeat_itself(product):
     await say(product, "选哪个", chat="wxid_b")
     await say(product, "那这个呢", chat="wxid_b")
 
-    assert len(product.gewe.sent) == 1
+    assert len(product.gewe.texts("wxid_b")) == 1
     assert "repeat" in (await product.items(f"{MAIN}/runs", chat="wxid_b"))[1]["outcome"]
 
 
