@@ -48,7 +48,11 @@ class BlindTest:
             raise SetupError("history.tasks.no_exchanges")
         self._language = drafting.language_of([text for e in unseen for text in e.turn.texts])
         first_shown_at = min(exchange.before[0][1] for exchange in unseen)
-        self._cases = [self._case(exchange, ask.persona, first_shown_at) for exchange in unseen]
+        cases = (self._case(exchange, ask.persona, first_shown_at) for exchange in unseen)
+        # A blocked person's lines leave nothing to answer.
+        self._cases = [case for case in cases if case.as_twin.window]
+        if not self._cases:
+            raise SetupError("history.tasks.no_exchanges")
         self._off = archive.off({exchange.turn.chat for exchange in unseen})
 
     def offers(self, prompt_of: Callable[[Snapshot], Prompt]) -> BlindOffers:
