@@ -27,7 +27,14 @@ from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
 from yanshi_runtime.settings.root import Settings
 
-CHOSEN_SILENCES = (None, Guard.NOT_ADDRESSED, Guard.REACTIONS, Guard.BACK_OFF, Guard.SHARE)
+CHOSEN_SILENCES = (
+    None,
+    Guard.NOT_ADDRESSED,
+    Guard.REACTIONS,
+    Guard.BACK_OFF,
+    Guard.SHARE,
+    Guard.UNLIKELY,
+)
 """The guards that say that there was no call to speak. None stands for the judge model."""
 
 _RUNS_READ = 12
