@@ -10,6 +10,8 @@ import pytest
 import pytest_asyncio
 import segno
 
+from yanshi_console.pages.audit.changes import described
+from yanshi_contracts.common.audit import Change
 from yanshi_runtime.media import silk
 from yanshi_testkit.data import conversations
 from yanshi_testkit.data.conversations import MARKUP, MEMORY, SHADOWED, say
@@ -177,6 +179,21 @@ async def test_a_blocked_person_who_is_erased_stays_blocked_and_unnamed(product,
     assert (await product.get(f"{MAIN}/chats/{group}"))["blocked"] == [person]
     await console.send(await console.open(page, page), blocked=[])
     assert (await product.get(f"{MAIN}/chats/{group}"))["blocked"] == []
+
+
+async def test_the_audit_has_words_for_each_change_and_lists_no_preview(product):
+    calls = (await product.get("/openapi.json"))["paths"]
+    recorded = [
+        Change(at=datetime.now(UTC), method=method.upper(), path=path[len("/api/v1") :], fields={})
+        for path, methods in calls.items()
+        for method, call in methods.items()
+        if method != "get" and "x-changes-nothing" not in call
+    ]
+    assert recorded and [each.path for each in recorded if not described(each).key] == []
+
+    before = await product.items("/changes")
+    previewed = await product.api.post(f"{MAIN}/uploads/preview", files={"file": b"none"})
+    assert previewed.is_success and await product.items("/changes") == before
 
 
 async def test_a_form_sent_twice_is_done_once_and_answered_alike(product, console):

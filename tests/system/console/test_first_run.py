@@ -125,6 +125,7 @@ async def test_from_an_empty_folder_to_a_live_reply(tmp_path):
             await expect(page.get_by_label("Who it is")).to_have_value(re.compile("你说话干脆"))
             await check_page(page)
             await press(page, "Accept it as me")
+            await page.wait_for_url(lambda address: "/distil" not in address)
 
             await page.goto("/start?step=chats")
             await sees(page, "In shadow mode it judges")

@@ -64,7 +64,8 @@ def service_api(context: ServiceContext, wiring: Wiring) -> FastAPI:
 
     async def record_change(request: Request) -> AsyncIterator[None]:
         """Records the call before it runs, so that no crash leaves a change off the record."""
-        if request.method == "GET" or request.scope["route"].openapi_extra == NO_CHANGE:
+        marks = request.scope["route"].openapi_extra or {}
+        if request.method == "GET" or NO_CHANGE.items() <= marks.items():
             yield
             return
         body = b"" if is_upload(request.scope) else await request.body()

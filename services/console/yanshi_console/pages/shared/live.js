@@ -65,4 +65,6 @@ export function post(form, submitter) {
 
 for (const region of regions()) served.set(region.id, content(region));
 document.addEventListener("visibilitychange", refresh);
+// An outcome of work.js that holds `data-changed` has outdated the rest of the page.
+document.addEventListener("outcome", ({ target }) => target.querySelector("[data-changed]") && refresh());
 schedule();
