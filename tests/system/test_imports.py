@@ -146,7 +146,7 @@ async def test_a_file_goes_into_no_chat_but_its_own(do):
         assert (await do(text, chat)).refusal.cause == "chat"
     assert not await do.stored(friend.chat) and await do.stored(group.chat) == group.said(0, 9)
     for typed in ("没有这个人", "a/b", "*"):
-        with pytest.raises(SetupError, match="has no chat"):
+        with pytest.raises(SetupError, match="No chat is called"):
             await do(mother.text(), typed)
 
 

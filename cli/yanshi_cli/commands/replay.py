@@ -19,13 +19,13 @@ def command(
     """Try stored runs with another persona or model. It sends nothing."""
     from urllib.parse import quote
 
-    from yanshi_cli.chat_names import chat_id
     from yanshi_cli.evaluation.trials import find_persona
     from yanshi_cli.inspection.costs import spent
     from yanshi_cli.inspection.runs import fetch_run, latest_runs
     from yanshi_cli.terminal import show, show_table
     from yanshi_contracts.common.model_calls import Usage, added_up
     from yanshi_contracts.judge.trials import ReplayAsk, Replayed
+    from yanshi_history.tasks.chat_names import chat_id
     from yanshi_prompts.transcript import Transcript, as_data
     from yanshi_runtime.http.api_client import ApiClient
 

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from yanshi_cli.chat_names import chat_id
 from yanshi_cli.writing import writing
 from yanshi_contracts.ingest.messages import ListedMessage
+from yanshi_history.tasks.chat_names import chat_id
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.http.api_client import ApiClient
 from yanshi_runtime.settings.root import Settings

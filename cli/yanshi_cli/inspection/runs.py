@@ -5,12 +5,12 @@ from typing import Any
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
-from yanshi_cli.chat_names import chat_id
 from yanshi_cli.inspection.costs import spent
 from yanshi_cli.terminal import show, show_table
 from yanshi_contracts.judge.runs import RunInFull
 from yanshi_contracts.judge.turns import Snapshot, Verdict
 from yanshi_contracts.responder.check import Attempt
+from yanshi_history.tasks.chat_names import chat_id
 from yanshi_prompts.forms import describe_form
 from yanshi_prompts.transcript import Transcript, as_data, told_lines
 from yanshi_runtime.errors import SetupError

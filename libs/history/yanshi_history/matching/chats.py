@@ -7,7 +7,7 @@ from yanshi_contracts.ingest.history import NO_LIVE_CHAT, looks_like_an_id
 from yanshi_contracts.ingest.imports import ListedImport
 from yanshi_history.formats.wechat.chat_ids import names_a_group
 from yanshi_history.tasks.archive import Archive
-from yanshi_runtime.errors import SetupError
+from yanshi_history.tasks.chat_names import chats_called, is_chat, the_one_of
 
 _CHATS_AT_ONCE = 100
 
@@ -39,35 +39,11 @@ class Chats:
         ]
 
     def chats_called(self, name: str) -> list[ListedChat]:
-        """Returns the chats with just this name or remark."""
-        if not name:
-            return []
-        contacts = self._archive.client.call("GET", self._archive.path("contacts"), q=name)["items"]
-        ids = [each["id"] for each in contacts if name in (each["name"], each["remark"])]
-        chats = [
-            c
-            for c in self._archive.client.call("GET", self._archive.path("chats"), q=name)["items"]
-            if c["name"] == name
-        ]
-        chats += (
-            self._archive.client.call("GET", self._archive.path("chats"), id=ids)["items"]
-            if ids
-            else []
-        )
-        return list({each["id"]: ListedChat(**each) for each in chats}.values())
+        return chats_called(self._archive.client, self._archive.account, name)
 
     def chat_to_join(self, wanted: str) -> str:
         """Returns the chat with this id or name. One that has yet to speak needs its id."""
-        if self._archive.page(chat=wanted, limit=1)["items"]:
+        if is_chat(self._archive.client, self._archive.account, wanted):
             return wanted
-        live = [
-            chat.id for chat in self.chats_called(wanted) if not chat.id.startswith(NO_LIVE_CHAT)
-        ]
-        return wanted if not live and looks_like_an_id(wanted) else self._the_one_of(wanted, live)
-
-    def _the_one_of(self, wanted: str, found: Sequence[str]) -> str:
-        if len(found) > 1:
-            raise SetupError("history.matching.several_called", name=wanted, ids=found)
-        if not found:
-            raise SetupError("history.matching.no_chat", account=self._archive.account, name=wanted)
-        return found[0]
+        live = [chat for chat in self.chats_called(wanted) if not chat.id.startswith(NO_LIVE_CHAT)]
+        return wanted if not live and looks_like_an_id(wanted) else the_one_of(live, wanted)

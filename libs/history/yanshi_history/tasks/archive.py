@@ -11,6 +11,7 @@ from yanshi_contracts.ingest.history import StoredLine
 from yanshi_contracts.judge.chats import Mode
 from yanshi_contracts.memory.distilling import Offer
 from yanshi_contracts.outbox.endpoints import AccountStatus
+from yanshi_history.tasks.chat_names import chat_id
 from yanshi_history.tasks.input_files import Progress
 from yanshi_runtime.errors import NotFound, SetupError
 from yanshi_runtime.http.api_client import ApiClient
@@ -114,19 +115,7 @@ class Archive:
         )
 
     def find_chat(self, wanted: str) -> str:
-        """By id, or by a name that only one chat has."""
-        if self.page(chat=wanted, limit=1)["items"]:
-            return wanted
-        contacts = self.client.items(self.path("contacts"))
-        found: list[str] = [c["id"] for c in contacts if wanted in (c["name"], c["remark"])]
-        if not found:
-            chats = self.client.items(self.path("chats"), q=wanted)
-            found = [chat["id"] for chat in chats if chat["name"] == wanted]
-        if len(found) > 1:
-            raise SetupError("history.tasks.several_chats", name=wanted, ids=list(found))
-        if not found:
-            raise SetupError("history.tasks.no_chat", account=self.account, chat=wanted)
-        return found[0]
+        return chat_id(self.client, [self.account], wanted)
 
 
 def _the_only_account(settings: Settings) -> str:
