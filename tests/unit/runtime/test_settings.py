@@ -3,6 +3,7 @@ import pytest
 from yanshi_contracts.judge.chats import ChatChange
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.settings.loading import load_settings
+from yanshi_runtime.settings.owners import accounts_to_serve
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.text.files import decoded
 
@@ -142,3 +143,11 @@ def test_the_check_inherits_from_the_judge_and_always_has_a_model_where_the_repl
     assert (own.model, own.extra_body) == ("strict", judge["extra_body"])
     assert check_of(default=big, check={"base_url": "http://other.test"}).api_key is None
     assert check_of() is None
+
+
+def test_a_new_pairing_leaves_no_account_with_the_earlier_owner(load):
+    homes = {"earlier": "tg/bot:1", "group": "tg/-100", "own": "own/filehelper"}
+    tables = [f'[accounts.{n}]\nendpoint = "gewe"\nowner_chat = "{h}"' for n, h in homes.items()]
+    settings = load("\n".join([*tables, ACCOUNT, '[accounts.tg]\nendpoint = "telegram"']))
+
+    assert accounts_to_serve(settings, "tg") == ["earlier", "小号", "tg"]

@@ -11,12 +11,18 @@ from yanshi_runtime.settings.writing import write_privately
 
 
 def accounts_to_serve(settings: Settings, bot: str) -> list[str]:
-    """Returns the accounts whose owner's chat the bot is to be: its own, and any that has none."""
-    return [
-        name
-        for name, account in settings.accounts.items()
-        if name == bot or not (account.owner_chat or account.channel.is_sandbox)
-    ]
+    """Returns the accounts that the new owner takes over.
+
+    They are the bot's own, any with no owner's chat, and any that an earlier owner ran through it.
+    """
+
+    def is_served(name: str) -> bool:
+        if (home := settings.owner_chat_of(name)) is None:
+            return not settings.accounts[name].channel.is_sandbox
+        account, chat = home
+        return account == bot and not settings.accounts[bot].channel.app.group_by_id(chat)
+
+    return [name for name in settings.accounts if name == bot or is_served(name)]
 
 
 def write_owner(file: Path, settings: Settings, bot: str, owner: Claimant) -> None:
