@@ -63,7 +63,9 @@ FAILURES = {
         "qwen": error(400, code="Arrearage"),
         "kimi": error(429, type="exceeded_current_quota_error"),
         "glm": error(429, code="1113"),
+        "glm's plan": error(429, code="1314", message="Your enterprise package has expired."),
         "doubao": error(403, code="AccountOverdueError"),
+        "doubao's cap": error(429, code="SetLimitExceeded"),
         "minimax": Response(body={"choices": None, "base_resp": {"status_code": 1008}}),
         "siliconflow": Response(403, {"code": 30001, "message": "Sorry"}),
         "openai": error(429, code="insufficient_quota"),
@@ -86,6 +88,10 @@ FAILURES = {
         "qwen": error(400, message="Range of input length should be [1, 30720]"),
         "kimi": error(400, message="Your request exceeded model token limit"),
         "glm": error(400, code="1261"),
+        "glm again": error(
+            400, code="1210", message="tokens in request more than max tokens allowed"
+        ),
+        "doubao": error(400, message="Total tokens of image and text exceed max message tokens."),
         "glm in a 200": completion("", finish_reason="model_context_window_exceeded"),
         "openai": error(400, code="context_length_exceeded"),
         "llama.cpp": error(400, type="exceed_context_size_error"),

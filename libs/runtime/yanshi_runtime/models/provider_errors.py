@@ -31,22 +31,23 @@ _SIGNS = {
     ModelFailure.NO_MONEY: _Sign(
         r"insufficient.(?:user.)?(?:quota|balance|credits)|balance is insufficient|arrearage"
         r"|overdue|exceeded_current_quota|billing_hard_limit|freetieronly|free allocated quota"
-        r"|余额不足|额度不足|欠费",
-        "1008 1028 1030 2056 1113 1304 1308 1309 1310 30001",
+        r"|setlimitexceeded|accountquotaexceeded|余额不足|额度不足|欠费",
+        "1008 1028 1030 2056 1113 1304 1308 1309 1310 1314 1316 1317 1318 1319 1320 1321 30001",
     ),
     ModelFailure.FILTERED: _Sign(
         r"content exists risk|data_?inspection_?failed|content_filter|invalid_prompt|moderation"
-        r"|flagged|(?<!case.)(?<!in)sensitive",
-        "1026 1027 1301",
+        r"|flagged|prompt_blocked|(?<!case.)(?<!in)sensitive",
+        "1026 1027 1042 1301",
     ),
     ModelFailure.TOO_LONG: _Sign(
         r"context.(?:length|window|size)|range of input length|model token limit"
-        r"|token length too long|prompt is too long|exceeds the maximum number of tokens",
+        r"|token length too long|prompt is too long|exceeds the maximum number of tokens"
+        r"|more than max tokens allowed|exceed max message tokens",
         "1261",
     ),
     ModelFailure.BAD_SETTINGS: _Sign(
         r"invalid.api.key|model_not_found",
-        "1004 2013 2049 2061 1110 1111 1112 1121 1210 1211 1220 1311 1313",
+        "1004 2013 2049 2061 2068 1110 1111 1112 1121 1210 1211 1220 1311 1313 1315",
     ),
 }
 
