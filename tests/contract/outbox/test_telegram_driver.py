@@ -25,6 +25,7 @@ pytestmark = pytest.mark.sqlite_only
 NOTICE = Bubble(text="草稿 3", buttons=(Button(label="发送", command="发 3"),))
 PICTURE = b"\x89PNG picture"
 METHODS_USED = 12
+STATUS = "/accounts/main/status"
 PACED = pytest.mark.parametrize("pacing", ["human"])
 
 
@@ -90,6 +91,42 @@ async def test_only_the_owners_press_is_heard_and_takes_the_buttons_away(outbox,
     assert json.loads(heard.frame)["update"]["callback_query"]["from"]["id"] == int(OWNER)
     assert len(fake.called("answerCallbackQuery")) == 2
     assert len(fake.called("editMessageReplyMarkup")) == 1
+
+
+async def test_nothing_of_another_account_or_with_a_login_code_is_heard(outbox, fake):
+    fake.connections["unheard"] = telegram.connection("unheard", by=FRIEND)["business_connection"]
+    theirs = update("别人的", through="unheard")
+    for each in (
+        *(theirs, telegram.edit(theirs, "改了"), telegram.deletion(theirs)),
+        update("不存在的连接", through="made-up"),
+        *(update("验证码 12345", chat=chat) for chat in ("777000", telegram.BOT_ID, OWNER)),
+        {"guest_message": update("同号", chat=GROUP)["message"]},
+    ):
+        fake.push(each)
+    await eventually(lambda: not fake.waiting)
+
+    assert outbox.heard(FrameHeard) == []
+    assert (await outbox.say("在", chat=FRIEND))["state"] == "failed" and fake.sent == []
+
+
+async def test_a_connection_that_is_switched_on_again_unheard_is_found(outbox, fake):
+    fake.push(telegram.connection(is_enabled=False))
+    await eventually(lambda: not fake.waiting)
+    fake.connections[telegram.CONNECTION]["is_enabled"] = True
+    fake.push(update("在吗"))
+    await outbox.next(FrameHeard)
+
+    assert (await outbox.say("在", chat=FRIEND))["state"] == "sent"
+
+
+async def test_one_poll_that_beats_a_rival_does_not_end_the_conflict(outbox, fake):
+    fake.rival_polls = 1
+    fake.push(update("一", chat=GROUP))
+    await eventually(lambda: not fake.rival_polls)
+    fake.push(update("二", chat=GROUP))
+    await outbox.next(FrameHeard, 2)
+
+    assert "another program" in (await outbox.api.get(STATUS, params={"check": True})).text
 
 
 @PACED

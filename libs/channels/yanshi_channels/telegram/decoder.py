@@ -123,7 +123,8 @@ def _quote(message: Json, chat: str, bot: _Bot) -> Fields:
     if not earlier or "forum_topic_created" in earlier:
         return {}
     sender, id = _sender_of(earlier), ids.message_id(chat, exact_id(earlier["message_id"]))
-    text = contents(earlier, bot.id)["text"]
+    # The sender may have picked a part, which could lie beyond what is kept of the whole.
+    text = message.get("quote", {}).get("text") or contents(earlier, bot.id)["text"]
     fields = quoting(id, exact_id(sender["id"]), name_of(sender), text)
     return fields | {"addresses_me": str(sender["id"]) == bot.id}
 

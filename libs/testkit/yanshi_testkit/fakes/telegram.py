@@ -56,6 +56,8 @@ class FakeTelegram(FakeEndpoint):
         self.settings = {"endpoint": "telegram", "token": self.token, "base_url": self.url}
         self.connections = {CONNECTION: connection()["business_connection"]}
         self.has_webhook = False
+        self.rival_polls = 0
+        """So many long polls are ended by another program's."""
         self.updates: list[Json] = []
         """Every update that was pushed."""
         self.waiting: list[Json] = []
@@ -115,6 +117,9 @@ class FakeTelegram(FakeEndpoint):
     async def _poll(self, body: Json) -> Answer:
         if self.has_webhook:
             return error(409, "Conflict: can't use getUpdates method while webhook is active")
+        if self.rival_polls and body.get("timeout"):
+            self.rival_polls -= 1
+            return error(409, "Conflict: terminated by other getUpdates request")
         self.waiting = [each for each in self.waiting if each["update_id"] >= body.get("offset", 0)]
         if not self.waiting:
             self._pushed.clear()

@@ -45,6 +45,8 @@ class TelegramDriver(Driver):
         self._api = BotApi(self.client, home, self.login)
         self._business = BusinessConnections(self._api, self.login)
         self._poll_failure: Phrase | None = None
+        self._has_rival = False
+        """Whether another program has polled this bot, and may still be at it."""
         self._flooded_until: dict[str, float] = {}
 
     async def send(self, outgoing: Outgoing) -> Result:
@@ -97,6 +99,8 @@ class TelegramDriver(Driver):
             self._poll_failure = error.phrase
             if isinstance(error, Conflict) and error.is_webhook:
                 await self._api.call("deleteWebhook")
+            elif isinstance(error, Conflict):
+                self._has_rival = True
             raise
 
     async def _poll_for_ever(self, sink: FrameSink) -> None:
@@ -104,13 +108,16 @@ class TelegramDriver(Driver):
         # An offset belongs to one bot, and would make another skip its updates.
         polled_by, _, offset = sink.cursor.partition(":")
         position = {"offset": int(offset)} if polled_by == str(bot["id"]) else {}
-        wait_s = 0
+        wait_s, started = 0, time.monotonic()
         while True:
             updates = await self._api.call(
                 "getUpdates", _POLL_DEADLINE_S, **position, timeout=wait_s, allowed_updates=_UPDATES
             )
-            self._poll_failure, wait_s = None, POLL_S
-            await sink.connected()
+            wait_s = POLL_S
+            # Two pollers win in turn, and each win must not bring the account back.
+            if not self._has_rival or time.monotonic() - started >= POLL_S:
+                self._poll_failure, self._has_rival = None, False
+                await sink.connected()
             if not updates:
                 await asyncio.sleep(_BETWEEN_EMPTY_POLLS_S)
                 continue

@@ -1,5 +1,6 @@
 """Tells the owner's business connection from a stranger's: anyone can connect a bot."""
 
+import contextlib
 from typing import Any
 
 from yanshi_channels.driving.login import Login
@@ -54,16 +55,17 @@ class BusinessConnections:
         return False
 
     async def _is_owners_connection(self, id: str) -> bool:
-        """Asks Telegram about an unknown id. An outage raises, so that the update comes again."""
+        """Asks Telegram about any id but the current one, unless it is known to be a stranger's.
+
+        The owner may have switched it on again unheard. After an outage the update comes again.
+        """
         if id == self.current:
             return True
-        if id not in self._is_owners:
-            try:
+        if self._is_owners.get(id, True):
+            with contextlib.suppress(Rejected):
                 await self.note(
                     await self._api.call("getBusinessConnection", business_connection_id=id)
                 )
-            except Rejected:
-                return False
         return self._is_owners.get(id, False)
 
     def _remember(self, id: str, is_owners: bool) -> None:
