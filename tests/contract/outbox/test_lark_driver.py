@@ -6,12 +6,14 @@ from pathlib import Path
 
 import pytest
 
+from yanshi_channels.lark import driver
 from yanshi_channels.lark.driver.frames import Frame
 from yanshi_contracts.ingest.messages import Quote
 from yanshi_contracts.outbox.endpoints import FrameHeard
 from yanshi_contracts.outbox.sends import Bubble, Button
 from yanshi_runtime.media.store import media_hash, open_media_store
 from yanshi_testkit.fakes import lark
+from yanshi_testkit.fakes.endpoint import Fault
 from yanshi_testkit.fakes.lark import FRIEND, GROUP, OWNER, FakeLark, message
 from yanshi_testkit.servers.programs import python_with
 from yanshi_testkit.waiting import eventually
@@ -82,6 +84,37 @@ async def test_it_makes_no_call_while_idle_and_renews_a_refused_token(outbox, fa
     fake.token = "t-another"
     assert (await outbox.say("好呀", chat=FRIEND))["state"] == "sent"
     assert len(fake.called(TOKEN_CALL)) == 2
+
+
+async def test_a_token_that_is_refused_with_http_200_is_renewed_too(outbox, fake):
+    await eventually(lambda: fake.frames_heard)
+    fake.refusals = {Fault.BAD_TOKEN: lark.error(99991663, 200)}
+    fake.misbehave(Fault.BAD_TOKEN)
+
+    assert (await outbox.say("好呀", chat=FRIEND))["state"] == "sent"
+    assert len(fake.called(TOKEN_CALL)) == 2
+
+
+async def test_an_event_of_the_first_schema_is_kept_without_its_token(outbox, fake):
+    fake.push({"uuid": "1", "token": lark.EVENT_TOKEN, "event": {"type": "p2p_chat_create"}})
+
+    [heard] = await outbox.next(FrameHeard)
+    assert "p2p_chat_create" in heard.frame and lark.EVENT_TOKEN not in heard.frame
+
+
+class TestWithNoAddress:
+    @pytest.fixture
+    async def account(self, fake, monkeypatch):
+        async with FakeLark() as feishu:
+            feishu.failing[SOCKET_CALL] = lark.error(1000040351, 200)
+            monkeypatch.setattr(driver, "HOME", feishu.url)
+            monkeypatch.setattr(driver, "INTERNATIONAL_HOME", fake.url)
+            yield fake.settings | {"base_url": None}
+
+    async def test_an_app_that_is_not_on_feishu_is_found_on_lark(self, outbox, fake):
+        await eventually(lambda: fake.sockets)
+        await outbox.say("好呀", chat=FRIEND)
+        assert fake.texts() == ["好呀"]
 
 
 async def test_a_spent_quota_fails_the_send_and_alerts_the_owner(outbox, fake):

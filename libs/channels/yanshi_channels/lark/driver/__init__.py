@@ -17,7 +17,7 @@ from yanshi_channels.driving.result import NotSent, Result
 from yanshi_channels.lark import LarkAccount, is_group
 from yanshi_channels.lark.contents import Json
 from yanshi_channels.lark.driver import messages
-from yanshi_channels.lark.driver.api import HOME, OpenApi, classify
+from yanshi_channels.lark.driver.api import HOME, INTERNATIONAL_HOME, OpenApi, OtherSite, classify
 from yanshi_channels.lark.driver.connection import Connection
 from yanshi_channels.lark.driver.events import CHATS, EventHandler
 from yanshi_channels.lark.driver.names import Names
@@ -43,14 +43,17 @@ class LarkDriver(Driver):
         secret = given.get_secret_value().strip() if given else ""
         if not (app_id and secret):
             raise SetupError("channels.lark.no_credentials", table=f"accounts.{name}")
-        home = self.address("http", "https", example=HOME) if self.account.base_url else HOME
-        self._api = OpenApi(self.client, home.removesuffix("/open-apis"), app_id, secret)
+        self._given_home = self.account.base_url and self.address("http", "https", example=HOME)
+        self._api = OpenApi(self.client, self._home, app_id, secret)
         self._names = Names(self._api, self.login)
         homes = {chat for account, chat in self.parts.settings.owner_chats() if account == name}
         self._events = EventHandler(self._api, self._names, self.login, homes)
         self._has_asked_who = False
         self._failure: Phrase | None = None
         self._failed_at = 0.0
+
+    def _home(self) -> str:
+        return (self._given_home or self.login.state.base_url or HOME).removesuffix("/open-apis")
 
     async def send(self, outgoing: Outgoing) -> Result:
         if not (is_group(outgoing.chat) or messages.PERSON_ID.fullmatch(outgoing.chat)):
@@ -82,12 +85,22 @@ class LarkDriver(Driver):
             await sink.connected()
 
         try:
-            address = await self._api.socket_address()
+            address = await self._socket_address()
             await self._ask_who_once()
             await Connection(address, sink, self._events.handle).run(on_open)
         except FAILURES as error:
             self._failure, self._failed_at = failure_reason(error), time.monotonic()
             raise
+
+    async def _socket_address(self) -> Json:
+        """Without a `base_url`, goes over to Lark once Feishu says that the app is not its own."""
+        try:
+            return await self._api.socket_address()
+        except OtherSite:
+            if self._given_home:
+                raise
+        await self.login.keep(base_url=None if self.login.state.base_url else INTERNATIONAL_HOME)
+        return await self._api.socket_address()
 
     async def _ask_who_once(self) -> None:
         """A failure must not stop the connection: Lark wants one before an app can be published."""

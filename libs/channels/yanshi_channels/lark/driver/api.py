@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from http import HTTPStatus
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote
 
@@ -15,21 +15,23 @@ from yanshi_channels.driving.result import AccountSignal, NotSent, Result, Sent,
 from yanshi_channels.lark.contents import Json
 from yanshi_contracts.common.words import phrase
 
-HOME = "https://open.feishu.cn"
+HOME, INTERNATIONAL_HOME = "https://open.feishu.cn", "https://open.larksuite.com"
 
 _TIMEOUT_S = 20
 _RENEW_EARLY_S = 600
 _LONGEST_WAIT_S = 120
 _BUSY = (1, 1000040343)
 """The only failures to give a socket's address that are not the settings' fault."""
+_OTHER_SITE = 1000040351
 _BAD_CREDENTIALS = (10003, 10014, 10015)
 _BAD_TOKEN = (99991661, 99991663)
 _APP_TOO_FAST, _CHAT_TOO_FAST, _QUOTA_SPENT, _NO_SCOPE = 99991400, 230020, 99991403, 99991672
 _REFUSALS = {
-    **dict.fromkeys((230001, 230034, 230099), "channels.lark.refused"),
+    **dict.fromkeys((230001, 230017, 230034, 230036, 230054, 230055), "channels.lark.refused"),
+    **dict.fromkeys((230071, 230072, 230075, 230099), "channels.lark.refused"),
     **dict.fromkeys((230002, 232009), "channels.lark.not_in_group"),
     **dict.fromkeys((230006, 230027, _NO_SCOPE), "channels.lark.no_permission"),
-    **dict.fromkeys((230011, 230019), "channels.lark.quote_gone"),
+    **dict.fromkeys((230011, 230019, 230050, 230111), "channels.lark.quote_gone"),
     **dict.fromkeys((230013, 230018, 230029, 230035, 230038, 230053), "channels.lark.forbidden"),
     **dict.fromkeys((230022, 230028), "channels.lark.censored"),
     230025: "channels.lark.too_long",
@@ -40,8 +42,14 @@ class MissingScope(EndpointError):
     """The app has not been granted what this call needs."""
 
 
+class OtherSite(Refused):
+    """The app is on Lark and was asked for on Feishu, or the other way round."""
+
+
 class OpenApi:
-    def __init__(self, client: httpx2.AsyncClient, home: str, app_id: str, secret: str) -> None:
+    def __init__(
+        self, client: httpx2.AsyncClient, home: Callable[[], str], app_id: str, secret: str
+    ) -> None:
         self._client = client
         self._home = home
         self._app_id = app_id
@@ -56,6 +64,9 @@ class OpenApi:
         """Returns the `URL` for one connection, which is a secret, and its `ClientConfig`."""
         body = {"AppID": self._app_id, "AppSecret": self._secret}
         answer = await self._post_credentials("/callback/ws/endpoint", body)
+        if answer["code"] == _OTHER_SITE:
+            self._token_lasts_until = 0
+            raise OtherSite("channels.lark.other_site")
         if answer["code"] != 0:
             raise _error(answer) if answer["code"] in _BUSY else _bad_credentials(answer)
         return dict(answer["data"])
@@ -111,7 +122,7 @@ class OpenApi:
             return NotSent(failure_reason(error), worth_waiting=True)
         if "json" in options:
             headers["Content-Type"] = "application/json; charset=utf-8"
-        url = f"{self._home}/open-apis/{path}"
+        url = f"{self._home()}/open-apis/{path}"
         return await exchange_once(self._client, url, method, headers=headers, **options)
 
     async def _current_token(self) -> str:
@@ -130,7 +141,7 @@ class OpenApi:
 
     async def _post_credentials(self, path: str, body: Json) -> Json:
         async def post() -> Answer:
-            return _answer_in(await exchange_once(self._client, self._home + path, json=body))
+            return _answer_in(await exchange_once(self._client, self._home() + path, json=body))
 
         return await require_answer(post(), timeout_s=_TIMEOUT_S)
 
@@ -168,10 +179,12 @@ def _answer_in(response: httpx2.Response | NotSent | Unknown) -> Answer:
 
 
 def _error_code(response: httpx2.Response | NotSent | Unknown) -> int | None:
-    if isinstance(response, httpx2.Response) and response.status_code >= HTTPStatus.BAD_REQUEST:
-        answer = _answer_in(response)
-        return answer["code"] if isinstance(answer, dict) else None
-    return None
+    """Returns Lark's code, which may come with HTTP 200. A downloaded file's words are no code."""
+    if not isinstance(response, httpx2.Response):
+        return None
+    is_file = response.is_success and "/resources/" in response.request.url.path
+    answer = None if is_file else _answer_in(response)
+    return answer["code"] if isinstance(answer, dict) else None
 
 
 def _error(answer: Json) -> EndpointError:

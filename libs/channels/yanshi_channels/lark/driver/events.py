@@ -107,6 +107,9 @@ def _parsed(payload: bytes) -> Json | str:
         match parse_json(payload):
             case {"header": dict(), "event": dict()} as event:
                 return dict(event)
+            case {"token": _, **rest}:
+                # An event of the first schema has the app's verification token at its top.
+                return json.dumps(rest, ensure_ascii=False)
     return payload.decode(errors="replace")
 
 
