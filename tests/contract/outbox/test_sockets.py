@@ -4,12 +4,15 @@ from pathlib import Path
 
 import pytest
 
+from yanshi_channels.decoding.decoded import Me
+from yanshi_channels.onebot.decoder import decode
 from yanshi_contracts.common.base import Service
 from yanshi_contracts.ingest.contacts import NamesLearnt, NamesWanted
 from yanshi_contracts.outbox.endpoints import FrameHeard
 from yanshi_testkit.data.samples import finished
 from yanshi_testkit.fakes import ilink, onebot
 from yanshi_testkit.fakes.endpoint import Fault
+from yanshi_testkit.fakes.server import Response
 from yanshi_testkit.fakes.wechatpadpro import FakePadPro
 from yanshi_testkit.waiting import eventually
 
@@ -92,6 +95,53 @@ async def test_an_expired_login_stops_the_polling_until_the_next_scan(outbox, fa
     assert [step["state"] for step in steps] == ["scanned", "needs_code", "done"]
     fake.push(ilink.poll("又来了"))
     await eventually(lambda: outbox.clock.advance(seconds=1) or outbox.heard(FrameHeard))
+
+
+@on(ilink.FakeILink)
+@pytest.mark.sqlite_only
+async def test_a_new_login_does_not_poll_with_the_old_ones_cursor(outbox, fake):
+    fake.push(ilink.poll("在吗"))
+    fake.push(json.loads(EXPIRED.read_bytes())["payload"])
+    await eventually(outbox.causes)
+    fake.token, fake.polls = "another-token", [ilink.poll("又来了")]
+
+    await outbox.api.post(f"{MAIN}/login", json={})
+    await outbox.api.post(f"{MAIN}/login/check", json={"ticket": "q1", "code": "1234"})
+    await eventually(lambda: outbox.clock.advance(seconds=1) or outbox.heard(FrameHeard)[1:])
+
+
+@on(ilink.FakeILink)
+@pytest.mark.sqlite_only
+async def test_a_send_that_is_called_expired_while_polls_pass_is_tried_once(outbox, fake):
+    fake.refusals = {Fault.BAD_TOKEN: Response(body={"errcode": -14})}
+    fake.misbehave(Fault.BAD_TOKEN)
+    await outbox.publish(finished("草稿", chat=ilink.OWNER))
+    await eventually(outbox.causes)
+    fake.push(ilink.poll("别人", user="other@im.wechat"))
+
+    async def is_back():
+        return (await outbox.get(f"{MAIN}/status"))["problem"] is None
+
+    await eventually(is_back)
+    asked = outbox.asked
+    await eventually(lambda: outbox.clock.advance(seconds=5) or outbox.asked > asked + 1)
+    assert fake.sent == [] and await outbox.causes() == ["offline"]
+
+
+@on(onebot.FakeOneBot)
+@pytest.mark.sqlite_only
+async def test_the_accounts_own_recall_in_private_finds_its_chat(outbox, fake):
+    await eventually(lambda: fake.sockets)
+    sent = await outbox.say("分身说的", chat="20002")
+    own = {"time": 1767228600, "self_id": 10001, "user_id": 10001}
+    typed = {"post_type": "message_sent", "message_type": "private", "message": "发错了"}
+    fake.push(own | typed | {"message_id": 7, "target_id": 20001})
+    for id in (7, sent["message"]):
+        fake.push(own | {"post_type": "notice", "notice_type": "friend_recall", "message_id": id})
+
+    *_, first, second = await outbox.next(FrameHeard, 3)
+    revokes = [decode(json.loads(each.frame), Me())[0] for each in (first, second)]
+    assert [(r.chat, r.revokes) for r in revokes] == [("20001", "7"), ("20002", sent["message"])]
 
 
 class TestWithNoDevice:

@@ -37,6 +37,9 @@ _POLL_S = 60
 """The server answers an empty poll after 35 s."""
 _BETWEEN_EMPTY_POLLS_S = 0.2
 _STALE_TOKEN = NotSent(phrase("channels.ilink.stale_token"), worth_waiting=True)
+_EXPIRED_LOGIN = NotSent(
+    phrase("channels.ilink.expired"), worth_waiting=True, signal=AccountSignal.LOGGED_OUT
+)
 _SCAN_STATES = {
     "scaned": LoginState.SCANNED,
     "scaned_but_redirect": LoginState.SCANNED,
@@ -82,7 +85,8 @@ class ILinkDriver(Driver):
         echoed = {"context_token": token} if token else {}
         answer = await self._request("sendmessage", msg=message | content | echoed)
         result = classify(answer, id) if isinstance(answer, dict) else answer
-        if result is _STALE_TOKEN:
+        # After a long silence a send is called expired while the login's polls still pass.
+        if result is _STALE_TOKEN or result is _EXPIRED_LOGIN:
             await self.parts.reply_tokens.refused(outgoing.chat, token)
         return result
 
@@ -122,7 +126,9 @@ class ILinkDriver(Driver):
         if self.login.token is None:
             raise LoggedOut("channels.driving.not_logged_in")
         while True:
-            answer = await self._poll(sink.cursor)
+            login = hashlib.sha256(self.login.token.encode()).hexdigest()[:12]
+            cursor = _cursor_of(login, sink.cursor)
+            answer = await self._poll(cursor)
             await sink.connected()
             messages = answer.get("msgs") or []
             if messages:
@@ -131,7 +137,9 @@ class ILinkDriver(Driver):
                 await asyncio.sleep(_BETWEEN_EMPTY_POLLS_S)
             each_alone = messages if isinstance(messages, list) else [messages]
             frames = [json.dumps({"msgs": [each]}, ensure_ascii=False) for each in each_alone]
-            await sink.hand_over(frames, cursor=str(answer.get("get_updates_buf") or sink.cursor))
+            await sink.hand_over(
+                frames, cursor=f"{login} {answer.get('get_updates_buf') or cursor}"
+            )
 
     async def _keep_reply_tokens(self, messages: Any) -> None:
         for message in messages:
@@ -229,14 +237,18 @@ class ILinkDriver(Driver):
 DRIVER = ILinkDriver
 
 
+def _cursor_of(login: str, stored: str) -> str:
+    """Returns the stored cursor, unless an earlier login was given it. One of 0.1.0 names none."""
+    given_to, _, cursor = stored.rpartition(" ")
+    return cursor if given_to in ("", login) else ""
+
+
 def classify(answer: dict[str, Any], id: str) -> Result:
     if not any(_codes(answer)):
         # A phone quotes a send by iLink's id for it, where iLink gives one.
         return Sent(message_id(answer.get("message_id")) or id)
     if _EXPIRED in _codes(answer):
-        return NotSent(
-            phrase("channels.ilink.expired"), worth_waiting=True, signal=AccountSignal.LOGGED_OUT
-        )
+        return _EXPIRED_LOGIN
     if _STALE in _codes(answer):
         return _STALE_TOKEN
     return Unknown(phrase("channels.ilink.unclear"))

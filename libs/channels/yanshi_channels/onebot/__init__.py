@@ -16,6 +16,9 @@ CHANNEL = Channel(
     app=WECHAT,
     settings=Account,
     login=LoginKind.OWN_PROGRAM,
-    media_hosts=("multimedia.nt.qq.com.cn", "multimedia.nt.qq.com", "qpic.cn", "gxh.vip.qq.com"),
+    media_hosts=(
+        *("multimedia.nt.qq.com.cn", "multimedia.nt.qq.com", "qpic.cn"),
+        *("gxh.vip.qq.com", "ftn.qq.com"),
+    ),
     example=_EXAMPLE,
 )

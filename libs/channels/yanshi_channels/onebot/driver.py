@@ -15,6 +15,7 @@ from yanshi_channels.driving.base import Driver, EndpointError, FrameSink, Outgo
 from yanshi_channels.driving.http import UNREACHABLE, Answer, require_answer
 from yanshi_channels.driving.result import AccountSignal, NotSent, Result, Sent, Unknown
 from yanshi_channels.driving.websocket import as_text, open_socket
+from yanshi_channels.onebot.recalls import OwnPrivateLines
 from yanshi_channels.wechat.ids import is_group
 from yanshi_contracts.common.words import phrase
 from yanshi_contracts.ingest.contacts import Contact
@@ -42,6 +43,7 @@ class OneBotDriver(Driver):
         self._headers = {"Authorization": f"Bearer {token}"} if token else None
         self._socket: ClientConnection | None = None
         self._is_refused = False
+        self._own_lines = OwnPrivateLines()
         self._echoes = itertools.count(1)
         self._waiting: dict[str, asyncio.Future[Answer]] = {}
 
@@ -51,7 +53,10 @@ class OneBotDriver(Driver):
     async def send(self, outgoing: Outgoing) -> Result:
         action = "send_group_msg" if is_group(outgoing.chat) else "send_private_msg"
         answer = await self._request(action, **_target(outgoing.chat), message=_segments(outgoing))
-        return classify(answer) if isinstance(answer, dict) else answer
+        result = classify(answer) if isinstance(answer, dict) else answer
+        if isinstance(result, Sent) and not is_group(outgoing.chat):
+            self._own_lines.note(result.message, outgoing.chat)
+        return result
 
     async def listen(self, sink: FrameSink) -> None:
         async with open_socket(self._url, self._headers) as socket:
@@ -63,6 +68,8 @@ class OneBotDriver(Driver):
                     if self._is_refused:
                         raise Refused(_REFUSED)
                     await sink.connected()
+                    if missing := self._own_lines.missing_from(payload):
+                        frame = json.dumps(missing | payload, ensure_ascii=False)
                     if not self._is_for_us(payload):
                         await sink.hand_over([frame])
             finally:
