@@ -345,7 +345,7 @@ async def test_a_quote_or_a_pat_addresses_the_twin_and_a_revoke_leaves_the_promp
     await product.settled()
 
     assert len(fake.texts(group)) == 2
-    assert not any("撤回的秘密" in asked.text for asked in product.model.requests)
+    assert not any("撤回的秘密" in asked.text for asked in product.model.every_request)
     assert "撤回的秘密" not in str(
         await product.get("/accounts/main/recall", chat=group, q="撤回的秘密")
     )

@@ -44,12 +44,12 @@ async def test_a_secret_stays_in_its_chat_and_is_gone_after_an_erasure(tmp_path)
         await learn(FRIEND)
         assert len(await product.items("/accounts/main/memories")) == 1
 
-        model.requests.clear()
+        model.clear_log()
         await say(OPEN, chat=GROUP, sender=FRIEND)
         await say("阿林的体检查出了什么", chat=GROUP, sender=FRIEND, mention=True)
         await learn(GROUP)
         assert {asked.model for asked in model.requests} == {"judge", "reply", "memory"}
-        assert not any(HEARD in asked.text for asked in model.requests)
+        assert not any(HEARD in asked.text for asked in model.every_request)
 
         await say("还记得体检的事吗")
         prompt = model.asked("reply")[-1].text

@@ -152,7 +152,7 @@ async def test_a_data_folder_opens_whole_and_carries_on(product, recorded, datab
     assert (await product.settled())["violations"] == []
     assert product.gewe.texts(MAY) == ["还在等的草稿"]
     assert product.gewe.texts(FRIEND) == product.gewe.texts(GROUP) == ["好呀"]
-    prompts = "\n".join(asked.text for asked in product.model.requests)
+    prompts = "\n".join(asked.text for asked in product.model.every_request)
     assert "阿林对花生过敏" in prompts
     assert [word for word in ("鲸鱼", "海豚", "章鱼", "海星") if word in prompts] == []
 

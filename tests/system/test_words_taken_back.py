@@ -123,7 +123,7 @@ class Life:
 
     def take_back(self, act, words):
         self.story.append(f"{act} {words}")
-        counts = (len(self.product.model.requests), len(self.product.gewe.sent))
+        counts = (len(self.product.model.every_request), len(self.product.gewe.sent))
         for word in words:
             first_act, *since = self.gone.get(word, (act, *counts))
             self.gone[word] = (max(first_act, act, key=ACTS.index), *since)
@@ -201,7 +201,7 @@ class Life:
         return word not in self.gone and self.sources.get(word) not in self.gone
 
     def check_prompts_and_sends(self):
-        prompts = [(asked.model, asked.text) for asked in self.product.model.requests]
+        prompts = [(asked.model, asked.text) for asked in self.product.model.every_request]
         sends = [("send", sent.text) for sent in self.product.gewe.sent]
         for place, texts in enumerate((prompts, sends), 1):
             for number, (role, text) in enumerate(texts):

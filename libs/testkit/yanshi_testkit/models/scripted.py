@@ -105,6 +105,8 @@ class ScriptedModel(Server):
         self.requests: list[Asked] = []
         """All but the check's, which follow each draft and would double every count."""
         self.checks: list[Asked] = []
+        self.every_request: list[Asked] = []
+        """Both of these in order, for a test of what no prompt may hold."""
         self.answers: dict[str, Script] = {}
         self.delay_s = 0.0
         self._faults: deque[Fault] = deque()
@@ -114,8 +116,7 @@ class ScriptedModel(Server):
 
     def reset(self) -> None:
         """Forget the log, scripts, faults, delay and hold, so that tests can share one model."""
-        self.requests.clear()
-        self.checks.clear()
+        self.clear_log()
         self.answers = {
             "reply": DEFAULT_REPLY,
             "judge": verdict("reply"),
@@ -126,6 +127,10 @@ class ScriptedModel(Server):
         self.delay_s = 0.0
         self.behave()
         self.release()
+
+    def clear_log(self) -> None:
+        for log in (self.requests, self.checks, self.every_request):
+            log.clear()
 
     def asked(self, model: str) -> list[Asked]:
         return [request for request in (*self.requests, *self.checks) if request.model == model]
@@ -148,6 +153,7 @@ class ScriptedModel(Server):
             return Response(404)
         asked = Asked(request.path, request.headers, request.json(), time.time())
         (self.checks if asked.model == "check" else self.requests).append(asked)
+        self.every_request.append(asked)
         if self._faults:
             return _FAULTS[self._faults.popleft()]
         if asked.model not in self.answers:
