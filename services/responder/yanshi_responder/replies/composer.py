@@ -15,6 +15,7 @@ from yanshi_contracts.outbox.sends import Bubble
 from yanshi_contracts.responder.check import Attempt, Flaw
 from yanshi_prompts.transcript import without_history
 from yanshi_responder.check.asking import ask_check
+from yanshi_responder.coach.routine import is_coached
 from yanshi_responder.gate.flaws import FormFlaw
 from yanshi_responder.gate.form import Gate
 from yanshi_responder.gate.speakers import has_a_prefix
@@ -125,7 +126,7 @@ class Composer:
             return Reviewed(attempt, chose_silence=flaw is FormFlaw.NO_REPLY)
         passed = Reviewed(attempt, bubbles)
         reviewed = await self._checked(account, chat, snapshot, passed, tool_results)
-        if snapshot.owner_away and reviewed.bubbles and PASS_ON.search(draft):
+        if snapshot.owner_away and _passes_on(reviewed, snapshot, used_tools=bool(tool_results)):
             reviewed = _without_promise_to_ask(reviewed, snapshot)
         return replace(reviewed, bubbles=labelled(reviewed.bubbles, snapshot.settings.label))
 
@@ -156,6 +157,17 @@ class Composer:
 
     def _gate(self, account: str, chat: str, snapshot: Snapshot) -> Gate:
         return Gate(snapshot, self._secrets, is_for_owner=(account, chat) in self._owner_chats)
+
+
+def _passes_on(reviewed: Reviewed, snapshot: Snapshot, *, used_tools: bool) -> bool:
+    """Whether a reply leaves something to the owner, by its mark or as the check sees it."""
+    draft = reviewed.attempt.draft
+    if not reviewed.bubbles or PASS_ON.search(draft):
+        return bool(reviewed.bubbles)
+    if used_tools or is_coached(snapshot) or not snapshot.window:
+        return False
+    admits_it = say(snapshot.language, "responder.check.cannot_reach") in draft
+    return need_shown_by(reviewed.attempt) != "no" and not admits_it
 
 
 def _without_promise_to_ask(reviewed: Reviewed, snapshot: Snapshot) -> Reviewed:
