@@ -207,6 +207,7 @@ async def test_a_group_that_becomes_a_supergroup_keeps_its_mode_and_memory(bot):
     old, new = await bot.live("-4"), f"-100{next(_ids)}"
     await bot.hear(update("钥匙在花盆底下", chat=old))
     await bot.product.api.put(f"{A}/about/trip", json={"text": "我在出差", "chats": [old]})
+    await bot.hear(update("快叫救护车", chat=old))
     await bot.hear(
         update(chat=new, migrate_from_chat_id=int(old)),
         update(chat=old, migrate_to_chat_id=int(new)),
@@ -216,6 +217,11 @@ async def test_a_group_that_becomes_a_supergroup_keeps_its_mode_and_memory(bot):
     assert len(bot.fake.texts(new)) == 1 and bot.fake.texts(old) == []
     assert "我在出差" in bot.product.model.asked("reply")[-1].text
     assert "钥匙在花盆底下" in await bot.recalled(new, "钥匙")
+    [item] = await bot.product.items(f"{A}/inbox", chat=new)
+    assert item["lines"][0]["text"] == "快叫救护车"
+    await bot.product.api.post(f"{A}/inbox/{item['id']}", json={"text": "马上到"})
+    assert (await bot.product.settled())["violations"] == []
+    assert bot.fake.texts(new)[1:] == ["马上到"]
 
 
 async def test_erasing_a_person_takes_their_chat_with_the_bot_too(bot):

@@ -12,6 +12,7 @@ from yanshi_judge.about import store as about_store
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.inbox import store as inbox
+from yanshi_judge.inbox.amendment_store import leave_out_person
 from yanshi_judge.inbox.withdrawing import withdraw_items
 from yanshi_judge.lessons import store as lessons
 from yanshi_judge.lessons.withdrawing import withdraw_lessons
@@ -198,6 +199,8 @@ class Withdrawals:
 
     def _begin(self, tx: Tx, act: WordsWithdrawn) -> None:
         about_store.withdraw(tx, act)
+        if act.person and act.kind in (Act.ERASURE, Act.BLOCK):
+            leave_out_person(tx, act)
         withdraw_lessons(tx, act, self.clock.now())
         if act.kind is Act.ERASURE and act.person:
             self._end_turns(tx, act)

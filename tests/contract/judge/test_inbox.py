@@ -16,7 +16,7 @@ from yanshi_judge.inbox.joining import Matter
 from yanshi_runtime.database.opening import open_databases
 from yanshi_runtime.database.transaction import Tx
 from yanshi_testkit.data.samples import message, settled
-from yanshi_testkit.fakes.gewe import FRIEND
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP
 from yanshi_testkit.waiting import eventually
 
 INBOX = "/accounts/main/inbox"
@@ -103,6 +103,16 @@ async def test_typing_a_revoke_and_an_erasure_each_close_an_item(judge):
 
     assert [how for _, how in await states(judge)] == ["owner_typed", *["withdrawn"] * 3]
     assert "今晚发你" not in str(await judge.items(INBOX))
+
+
+async def test_an_emergency_that_two_told_of_outlasts_the_erasure_of_one(judge):
+    await judge.set_chat(GROUP, mode="listen")
+    told = [message("出车祸了", chat=GROUP, in_group=True, sender=each) for each in "ab"]
+    await judge.publish(*told)
+    await judge.publish(WordsWithdrawn(account="main", person="b", at=datetime.now(UTC)))
+
+    [item] = await judge.items(INBOX, state="open")
+    assert item["messages"] == [told[0].id]
 
 
 @pytest.mark.sqlite_only
