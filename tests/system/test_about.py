@@ -63,10 +63,10 @@ async def tell(product, text, **fields):
 
 async def prompts(product, chat, **fields):
     """Returns every prompt that a new line in this chat leads to."""
-    product.model.requests.clear()
+    product.model.clear_log()
     await say(product, "他人呢", chat=chat, mention=True, **fields)
     assert product.model.asked("judge") and product.model.asked("reply")
-    return "\n".join(asked.text for asked in product.model.requests)
+    return "\n".join(asked.text for asked in product.model.every_request)
 
 
 async def test_a_statement_is_in_no_prompt_outside_its_audience_or_past_its_end(product):
@@ -129,7 +129,8 @@ async def test_a_prompt_says_who_is_who_once_confirmed_and_never_holds_a_remark(
 
     assert all(words in private for words in ("是本人的母亲", "老妈", "95/100"))
     assert "支付项目组" in group and "是本人的母亲" in group and "老妈" not in group
-    every = private + group + await prompts(product, BOSS)
+    # WeChat signs a notification with the remark.
+    every = private + group + await prompts(product, BOSS, name=NAMES[BOSS][1])
     assert not any(remark in every for _, remark in NAMES.values())
     circles = await product.items(f"{MAIN}/circles")
     assert {each["name"]: each["chats"] for each in circles} == {"家人": [MUM], "同事": [WORK]}

@@ -8,13 +8,14 @@ import pytest
 
 from yanshi_contracts.common.base import Service
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP, SELF_ID, callback, quote
-from yanshi_testkit.models.scripted import verdict
+from yanshi_testkit.models.scripted import checked, verdict
 from yanshi_testkit.running.harness import Alone
 from yanshi_testkit.running.product import HOOK_PATH, running
 from yanshi_testkit.waiting import eventually
 
 A = "/accounts/main"
 WIFE, MOTHER, STRANGER, OWNER = "wxid_wife", "wxid_mother", "wxid_stranger", "wxid_owner"
+COPYCAT = "wxid_copycat"
 OTHERS = (Service.JUDGE, Service.RESPONDER, Service.OUTBOX)
 SETUPS = {
     "same account": {"owner_chat": "main/filehelper"},
@@ -31,6 +32,7 @@ def know_people(gewe):
         STRANGER: "老板",
         GROUP: "一家人",
         FRIEND: "阿林",
+        COPYCAT: "老婆 ",
     }
     gewe.remarks |= {WIFE: "老婆", MOTHER: "妈妈"}
 
@@ -109,13 +111,22 @@ async def test_the_twin_brings_things_to_its_owner_and_carries_the_answers_back(
     async with Home(world, gewe, model, SETUPS[setup]) as home:
         judge = home.apis[Service.JUDGE]
         await judge.put("/personas/twin", json={"prompt": "你是偃师。"})
-        for chat in (WIFE, MOTHER, STRANGER, GROUP, FRIEND):
+        for chat in (WIFE, MOTHER, STRANGER, GROUP, FRIEND, COPYCAT):
             await judge.put(
                 f"{A}/chats/{chat}", json={"mode": "live", "persona": "twin", "quiet_ms": 0}
             )
-        for step in (_false_alarms, _question, _emergency, _telling, _draft, _not_the_owner, _away):
+        for step in (
+            _false_alarms,
+            _question,
+            _emergency,
+            _telling,
+            _draft,
+            _not_the_owner,
+            _slips,
+            _away,
+        ):
             await step(home)
-        assert not any("妈妈" in asked.text for asked in (*model.requests, *model.checks))
+        assert not any("妈妈" in asked.text for asked in model.every_request)
 
 
 async def _false_alarms(home):
@@ -193,11 +204,38 @@ async def _not_the_owner(home):
     assert (await home.http.get(f"/api/v1{A}/inbox")).status_code == 401
 
 
+async def _slips(home):
+    """Nothing goes to someone whom the owner did not mean."""
+    before = home.gewe.texts(WIFE)
+    home.clock.advance(minutes=11)
+    await home.hears("在家吗", COPYCAT, needs="soon")
+    notice = await home.notice()
+    assert "#8 自称「老婆 」的人" in notice["text"]
+    assert "什么都没发" in await home.owner_says("改 7 点吧", quoting=notice)
+    assert "空一格" in await home.owner_says("回7可以")
+    await home.owner_says("不在", quoting=notice)
+    assert home.gewe.texts(COPYCAT) == ["不在"] and home.gewe.texts(WIFE) == before
+
+    await home.owner_says("告诉 老板 密码是 1234")
+    passed_over = await home.notice()
+    await home.owner_says("告诉 阿林 密码是 1234")
+    assert "什么都没发" in await home.owner_says("确认", quoting=passed_over)
+    await home.owner_says("确认")
+    for again in ("确认", "发"):
+        assert "什么都没发" in await home.owner_says(again)
+    assert home.gewe.texts(FRIEND)[1:] == ["密码是 1234"] and home.gewe.texts(STRANGER) == []
+
+
 async def _away(home):
     home.clock.advance(days=8)
     await home.hears("明天有空吗", STRANGER, reply="我问问本人 [转告]")
     await home.hears("哈哈", STRANGER, reply="嘿嘿")
     assert "联系不上" in home.gewe.texts(STRANGER)[0] and home.gewe.texts(STRANGER)[1:] == ["嘿嘿"]
+    home.model.answers["check"] = checked(needs_owner="soon")
+    await home.hears("周五交稿行吗", MOTHER, reply="我去问问他")
+    await home.hears("那周六呢", MOTHER, reply="还是联系不上他")
+    canned, own = home.gewe.texts(MOTHER)[-2:]
+    assert "联系不上" in canned and own == "还是联系不上他"
     await home.owner_says("我回来了")
     await home.hears("那后天呢", STRANGER, reply="我问问本人 [转告]")
     assert home.gewe.texts(STRANGER)[-1] == "我问问本人"

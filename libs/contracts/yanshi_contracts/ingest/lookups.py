@@ -66,8 +66,13 @@ class FindNickname(Request[Nickname]):
     account: str
 
 
+class FoundName(Contact):
+    is_namesake: bool = False
+    """It has no remark, and calls itself what the owner calls someone else."""
+
+
 class FoundNames(Contract):
-    items: tuple[Contact, ...] = ()
+    items: tuple[FoundName, ...] = ()
 
 
 class FindNames(Request[FoundNames]):

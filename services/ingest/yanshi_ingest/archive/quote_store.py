@@ -4,6 +4,7 @@ from sqlalchemy import bindparam, select, union_all
 
 from yanshi_channels.decoding.decoded import MAX_DETAIL_CHARS, Fields
 from yanshi_contracts.ingest.messages import Quote
+from yanshi_ingest.contacts import store as contacts
 from yanshi_ingest.tables import logins, messages
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
@@ -30,7 +31,9 @@ def resolve(tx: Tx, account: str, chat: str, quoted: Quote) -> Fields:
         is_shown = quoted.text and not (is_gone or _is_untraceable(tx, account, quoted))
         return {"quoted": quoted if is_shown else None}
     [row] = rows
-    name, text = row.sender_name or quoted.sender_name, cut(row.text, MAX_DETAIL_CHARS)
+    # The archive's signature may be the owner's remark.
+    own_name = contacts.names(tx, account, [(chat, row.sender)])[chat, row.sender]
+    name, text = own_name or row.sender_name or quoted.sender_name, cut(row.text, MAX_DETAIL_CHARS)
     return {
         "quoted": Quote(
             id=row.id, sender=row.sender, sender_name=name, text=text, sources=row.sources or ()

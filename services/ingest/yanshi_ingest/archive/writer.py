@@ -204,10 +204,8 @@ class Archive:
         new = store.insert_new(tx, by_key.values())
         return [message for key, message in by_key.items() if key in new]
 
-    def _announce(
-        self, tx: Tx, added: Sequence[MessageArchived] | Sequence[HistoryArchived]
-    ) -> None:
-        self._journal.emit(tx, map(_bounded, added))
+    def _announce(self, tx: Tx, added: Sequence[MessageArchived | HistoryArchived]) -> None:
+        self._journal.emit(tx, map(_bounded, contacts.without_remarks(tx, added)))
         if added:
             tx.after_commit(lambda: _report(added))
 

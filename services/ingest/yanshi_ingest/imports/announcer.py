@@ -13,6 +13,7 @@ from yanshi_contracts.common.base import Event
 from yanshi_contracts.ingest.history import NOTICES, ImportUndone, NameLinked
 from yanshi_contracts.ingest.messages import MAX_EVENT_TEXT_CHARS, HistoryArchived, Origin
 from yanshi_ingest.archive.group_store import Groups
+from yanshi_ingest.contacts import store as contacts
 from yanshi_ingest.imports import announcement_store
 from yanshi_runtime.channels import app_of
 from yanshi_runtime.clock import Alarm, Clock
@@ -124,7 +125,7 @@ class Announcer:
             # A line that was moved or corrected would seem to be newer than the 忘记我.
             and not forgotten.covers(row.account, (row.sender, row.chat), row.at, chat=row.chat)
         ]
-        self._journal.emit(tx, events)
+        self._journal.emit(tx, contacts.without_remarks(tx, events))
 
 
 def _must_wait(tx: Tx) -> bool:

@@ -8,8 +8,9 @@ from sqlalchemy import Select, select, update
 
 from yanshi_contracts.judge.approvals import HeldDraft
 from yanshi_contracts.judge.chats import MAX_DRAFT_HOURS
+from yanshi_contracts.judge.inbox import ItemKind
 from yanshi_contracts.judge.turns import TurnFinished
-from yanshi_judge.tables import DraftRow, drafts
+from yanshi_judge.tables import DraftRow, drafts, inbox_items
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.declarations import Condition
 
@@ -32,6 +33,13 @@ def add(tx: Tx, number: int, turn: TurnFinished, now: datetime, expires_at: date
         "expires_at": expires_at,
     }
     tx.insert_new(drafts, [row])
+
+
+def has_confirmation_after(tx: Tx, accounts: Collection[str], number: int) -> bool:
+    """Whether the owner was asked to confirm anything after this item, open or closed by now."""
+    c = inbox_items.c
+    is_confirmation = c.kind == ItemKind.CONFIRMATION.value
+    return bool(tx.count(inbox_items, c.seq > number, c.account.in_(accounts), is_confirmation))
 
 
 def has_run(tx: Tx, run: str) -> bool:

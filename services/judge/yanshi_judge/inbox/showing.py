@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from yanshi_contracts.common.words import Phrase, phrase
-from yanshi_contracts.ingest.lookups import FindNames
+from yanshi_contracts.ingest.lookups import FindNames, FoundName
 from yanshi_contracts.ingest.messages import Kind, Origin, short_form
 from yanshi_contracts.judge.chats import Mode
 from yanshi_contracts.judge.inbox import Closing, InboxItem, ItemCause, ItemKind, ItemLine
@@ -26,7 +26,7 @@ from yanshi_runtime.messaging.bus import Bus
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.text.incoming import cut
 
-Names = Mapping[tuple[str, str], str]
+Names = Mapping[tuple[str, str], FoundName]
 """What the owner calls a person or a group, by account and id."""
 
 _LINES = 10
@@ -47,7 +47,7 @@ class ItemViews:
         wanted: dict[str, set[str]] = {}
         for item in items:
             wanted.setdefault(item.account, set()).update((item.chat, *item.people[-_LINES:]))
-        names: dict[tuple[str, str], str] = {}
+        names: dict[tuple[str, str], FoundName] = {}
         for account, ids in wanted.items():
             try:
                 found = await self.bus.ask(
@@ -55,7 +55,7 @@ class ItemViews:
                 )
             except Outage:
                 break
-            names |= {(account, each.id): each.remark or each.name for each in found.items}
+            names |= {(account, each.id): each for each in found.items}
         return names
 
     def shown(self, tx: Tx, item: InboxItemRow, names: Names) -> InboxItem:
@@ -67,12 +67,14 @@ class ItemViews:
         if stored and is_open and (in_group or not personas.is_coach(tx, settings.persona)):
             later = lines.latest_after(tx, key, stored[-1].seq, _LINES_SINCE)
         own = [_line(row, item.account, names) for row in readable(stored, blocked)]
-        chat_name = names.get(key, "")
+        chat_name = _name_of(names.get(key))
         if not (chat_name or in_group):
             chat_name = own[-1].name if own else lines.last_name_of(tx, key)
         draft = draft_store.find(tx, item.seq) if item.kind == ItemKind.DRAFT else None
         speaker = own[-1].name if own and item.kind != ItemKind.FAILURE else ""
         who = called(chat_name, speaker, in_group=in_group)
+        if not in_group and key in names and names[key].is_namesake:
+            who = phrase("judge.inbox.who.namesake", who=who)
         return InboxItem(
             id=str(item.seq),
             kind=ItemKind(item.kind),
@@ -131,6 +133,10 @@ def called(chat_name: str, speaker: str = "", *, in_group: bool) -> Phrase:
     return phrase("judge.inbox.who.member", group=group, name=speaker) if speaker else group
 
 
+def _name_of(found: FoundName | None) -> str:
+    return (found.remark or found.name) if found else ""
+
+
 def _title(item: InboxItemRow, who: Phrase) -> Phrase:
     if item.kind == ItemKind.URGENT:
         return phrase("judge.inbox.title.urgent", number=item.seq, who=who)
@@ -151,7 +157,7 @@ def _line(row: StoredLine, account: str, names: Names) -> ItemLine:
     return ItemLine(
         id=row.id,
         sender=row.sender,
-        name=(names.get((account, row.sender)) or row.sender_name) if is_others else "",
+        name=(_name_of(names.get((account, row.sender))) or row.sender_name) if is_others else "",
         origin=Origin(row.origin),
         at=row.at,
         text=cut(row.text or "", _LINE_CHARS),

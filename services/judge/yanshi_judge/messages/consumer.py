@@ -17,7 +17,7 @@ from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.chats.store import ChatKey
 from yanshi_judge.commands.built_in.core import HUSH
-from yanshi_judge.commands.built_in.inbox import QUOTED_ANSWER
+from yanshi_judge.commands.built_in.inbox import ALSO_ANSWERS, QUOTED_ANSWER
 from yanshi_judge.commands.registry import Registry
 from yanshi_judge.inbox.showing import called
 from yanshi_judge.messages import description_store, hushing
@@ -83,7 +83,8 @@ class MessageConsumer:
             understood = self._understand(known, own, aliases.get(own.persona or "", ()))
             if understood.command == HUSH and not _is_for_twin(tx, understood, heard):
                 understood = replace(understood, command=None)
-            if understood.command is None and self.owner_lines.quotes_a_notice(tx, message):
+            may_answer = understood.command is None or understood.command in ALSO_ANSWERS
+            if may_answer and self.owner_lines.quotes_a_notice(tx, message):
                 understood = replace(understood, command=QUOTED_ANSWER, needs_cover=True)
             heard.append(understood)
 

@@ -84,9 +84,14 @@ class Scene:
         shown = {line.id for line in self.shown}
         rows = [*self.context, *(row for row in self.window if row.id in shown)]
         used = {row.extra["sticker"]: row.id for row in rows if row.extra and row.extra["sticker"]}
+        # A first line may be signed with the owner's remark, before that was known to be one.
+        latest_names = {row.sender: row.sender_name for row in rows if row.sender_name}
+        context = (
+            row._replace(sender_name=latest_names.get(row.sender, "")) for row in self.context
+        )
         return {
             "in_group": self.in_group,
-            "context": tuple(as_line(row, _OLD_LINE_CHARS) for row in self.context),
+            "context": tuple(as_line(row, _OLD_LINE_CHARS) for row in context),
             "declined": tuple(row.id for row in self.context if row.declined),
             "window": self.shown,
             "omitted": len(self.window) - len(self.shown),

@@ -12,8 +12,13 @@ from yanshi_judge.chats import presence_store
 from yanshi_judge.chats import store as chats
 from yanshi_judge.commands import Command, CommandContext, FixedReply, Place, Step, whole_line
 from yanshi_judge.commands.built_in.core import END, ask_patiently
-from yanshi_judge.commands.built_in.quoting import attachment_of, quoted_numbers, said_by
-from yanshi_judge.inbox import store
+from yanshi_judge.commands.built_in.quoting import (
+    attachment_of,
+    quoted_numbers,
+    quotes_other_than,
+    said_by,
+)
+from yanshi_judge.inbox import draft_store, store
 from yanshi_judge.inbox.showing import called
 from yanshi_judge.notices import item_text
 from yanshi_judge.tables import InboxItemRow
@@ -22,6 +27,8 @@ from yanshi_runtime.errors import BadInput
 
 QUOTED_ANSWER = "quoted_answer"
 """The command for a line that quotes a notice, and is no other command."""
+ALSO_ANSWERS = frozenset(("away", "back", "about.answer_audience"))
+"""Commands such as 不在, which are the owner's answer where they quote a notice."""
 
 _NUMBER = r"\s*#?(?P<number>[0-9]{1,9})"
 _WORDS = r"[\s:：,，]++(?P<text>\S.*)"
@@ -83,6 +90,8 @@ async def _answer_in_words(call: CommandContext, *, drafts_only: bool = False) -
 
 async def _confirm(call: CommandContext) -> Step:
     is_yes = bool(call.found["yes"])
+    if doubt := await call.parts.database.read(partial(_quote_against_number, call)):
+        return call.step(doubt)
     if given := call.found["number"]:
         number = int(given)
         item = await call.parts.database.read(lambda tx: store.find(tx, call.accounts, number))
@@ -99,6 +108,8 @@ async def _confirm(call: CommandContext) -> Step:
 async def _answer(call: CommandContext, answer: ItemAnswer, among: tuple[ItemCause, ...]) -> Step:
     """Answers the item that the line numbers or quotes, or else the only one with such a cause."""
     parts = call.parts
+    if doubt := await parts.database.read(partial(_quote_against_number, call)):
+        return call.step(doubt)
     meant = await parts.database.read(partial(_meant, call, among))
     if not meant:
         return call.step(phrase("judge.commands.inbox.nothing_waits"))
@@ -130,6 +141,16 @@ async def _answer(call: CommandContext, answer: ItemAnswer, among: tuple[ItemCau
     return step
 
 
+def _quote_against_number(call: CommandContext, tx: Tx) -> Phrase | None:
+    """Returns a refusal if the line quotes one item and numbers another, as 改 3 点吧 may."""
+    if not (call.found and (number := call.found["number"])):
+        return None
+    quoted = quoted_numbers(call, tx)
+    if len(quoted) != 1 or quoted == [int(number)]:
+        return None
+    return phrase("judge.commands.inbox.two_numbers", quoted=quoted[0], typed=number)
+
+
 def _meant(call: CommandContext, among: tuple[ItemCause, ...], tx: Tx) -> list[int]:
     if call.found and (number := call.found["number"]):
         return [int(number)]
@@ -141,15 +162,22 @@ def _meant(call: CommandContext, among: tuple[ItemCause, ...], tx: Tx) -> list[i
         for item in store.newest_open(tx, call.accounts, kinds, 50)
         if item.cause in among and item.tell_at is None and item.at <= said_at
     ]
-    proposed = [
-        item
+    numbers = [
+        item.seq
         for item in seen
-        if item.cause == ItemCause.PROPOSED and said_at - item.at < _CONFIRMED_WITHIN
+        if item.cause != ItemCause.PROPOSED or _was_just_proposed(call, tx, item)
     ]
-    # Words that were just proposed are what a bare 确认 means, whatever was proposed before.
-    if among == (ItemCause.PROPOSED,):
-        return [item.seq for item in proposed[:1]]
-    return [item.seq for item in seen]
+    return [] if len(numbers) == 1 and quotes_other_than(call, tx, numbers[0]) else numbers
+
+
+def _was_just_proposed(call: CommandContext, tx: Tx, item: InboxItemRow) -> bool:
+    """Whether one word may send a proposal. A second 确认 must not send an earlier one."""
+    is_recent = said_by(call) - item.at < _CONFIRMED_WITHIN
+    return is_recent and not draft_store.has_confirmation_after(tx, call.accounts, item.seq)
+
+
+async def _ask_for_a_space(call: CommandContext) -> Step:
+    return call.step(phrase("judge.commands.inbox.no_space", number=call.found["number"]))
 
 
 def _receipt(item: InboxItem, answer: ItemAnswer) -> Phrase:
@@ -200,6 +228,8 @@ COMMANDS: dict[str, Command] = {
     ),
     "show": _owners(f"(?:看|待办|show){_NUMBER}{END}", _show),
     "reply": _owners(f"(?:回复?|reply){_NUMBER}(?:{_WORDS})?", _answer_in_words),
+    # 回3点到 may be no number at all.
+    "reply_unclear": _owners(f"回复?{_NUMBER}[^\\s0-9a-z@/].*", _ask_for_a_space),
     "dismiss": _owners(
         f"(?:忽略|dismiss)(?:{_NUMBER})?{END}",
         partial(_answer, answer=ItemAnswer(dismiss=True), among=()),

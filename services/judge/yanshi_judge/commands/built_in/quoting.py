@@ -15,6 +15,8 @@ from yanshi_judge.verdicts.guards import MAX_AGE
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput
 
+_TITLE_START_CHARS = 16
+
 
 def said_by(call: CommandContext) -> datetime:
     """Returns the latest moment that the owner can have known of when they typed the line."""
@@ -26,6 +28,17 @@ def quoted_numbers(call: CommandContext, tx: Tx) -> list[int]:
     """Returns the items of the notice that the line quotes, if it quotes one."""
     quote = quote_of(call, tx)
     return notices.quoted_items(tx, call.key, quote) if quote else []
+
+
+def quotes_other_than(call: CommandContext, tx: Tx, number: int) -> bool:
+    """Whether the line quotes words that do not begin with this item's number."""
+    quote = quote_of(call, tx)
+    if quote is None or not quote.text:
+        return False
+    line = lines.one(tx, call.key, quote.id) if quote.id else None
+    if line is not None and line.kind in (Kind.IMAGE, Kind.FILE):
+        return False
+    return re.findall("[0-9]+", quote.text[:_TITLE_START_CHARS])[:1] != [str(number)]
 
 
 async def attachment_of(call: CommandContext) -> Attachment | None:

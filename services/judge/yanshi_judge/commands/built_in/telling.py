@@ -7,7 +7,7 @@ from functools import partial
 
 from yanshi_contracts.common.base import MAX_ID_CHARS
 from yanshi_contracts.common.words import phrase, say
-from yanshi_contracts.ingest.lookups import FindChats, FoundChat
+from yanshi_contracts.ingest.lookups import FindChats, FoundChat, FoundName
 from yanshi_contracts.judge.chats import ChatSettings, Mode
 from yanshi_contracts.judge.inbox import OwnersWords
 from yanshi_contracts.judge.personas import Persona
@@ -56,6 +56,8 @@ class _Reading:
     @property
     def exact(self) -> list[FoundChat]:
         """The chats with this very id or remark. A stranger can take any nickname."""
+        if self.name.lower() in _PRONOUNS:
+            return []
         return [chat for chat in self.chats if self.name in (chat.id, chat.remark)]
 
 
@@ -121,9 +123,10 @@ async def _last_told(call: CommandContext) -> list[FoundChat]:
     items = await call.parts.database.read(read)
     names = await call.parts.item_views.names(items)
     keys = dict.fromkeys((item.account, item.chat) for item in items)
+    found = {key: names.get(key) or FoundName(id=key[1], name="") for key in keys}
     return [
-        FoundChat(account=account, id=chat, name=names.get((account, chat), ""))
-        for account, chat in keys
+        FoundChat(account=account, id=id, name=each.name, remark=each.remark)
+        for (account, id), each in found.items()
     ]
 
 
@@ -148,7 +151,8 @@ def _propose(call: CommandContext, chat: FoundChat, words: OwnersWords, tx: Tx) 
     key = (chat.account, chat.id)
     number = call.parts.answers.opener.propose(tx, key, words.text, words.attachment, is_quiet=True)
     [item] = store.numbered(tx, [number])
-    shown = call.parts.item_views.shown(tx, item, {key: _name(tx, chat)})
+    named = FoundName(id=chat.id, name=_name(tx, chat))
+    shown = call.parts.item_views.shown(tx, item, {key: named})
     text = item_text.in_full(shown, call.language(tx))
     if not chat.remark:
         text += "\n" + say(call.language(tx), "judge.commands.telling.no_remark")
@@ -219,7 +223,10 @@ COMMANDS: dict[str, Command] = {
     ),
     "tell": Command(
         Place.OWNER_CHAT,
-        whole_line(r"(?:(?:告诉|转告)\s*+(?!我)|(?:回复?|tell)\s++(?!me\b))(?P<rest>\S.*)"),
+        whole_line(
+            r"(?:(?:告诉|转告)\s*+(?!我)|(?:回复?|tell)\s++(?!me\b)"
+            r"|回复(?=[^\s我]{1,20}\s)|回(?=[她他]们?\s))(?P<rest>\S.*)"
+        ),
         _tell,
         "告诉 名字 你的话、跟她说……（先给你看草稿）",
     ),
