@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from yanshi_contracts.ingest.history import ImportUndone, NameLinked
 from yanshi_contracts.ingest.messages import HistoryArchived, MessageArchived
-from yanshi_contracts.judge.configured import ChatConfigured
+from yanshi_contracts.judge.configured import ChatConfigured, PersonaRenamed
 from yanshi_contracts.memory.promises import PromisesDue
 from yanshi_contracts.memory.recall import MemoryCommand, Recall
 from yanshi_contracts.responder.diary import DayPromises
@@ -17,6 +17,7 @@ from yanshi_memory.learning.history_learner import HistoryLearner
 from yanshi_memory.learning.live_learner import SWEEP, LiveLearner
 from yanshi_memory.memories import promise_store, upgrade_store
 from yanshi_memory.memories.commands import Commands
+from yanshi_memory.memories.relationship_store import follow_renames
 from yanshi_memory.recall.answering import Recaller
 from yanshi_runtime.service.context import ServiceContext, Wiring
 
@@ -46,6 +47,7 @@ def wire(context: ServiceContext) -> Wiring:
     context.consume(NameLinked, consumer.relink)
     context.consume(ImportUndone, consumer.undo)
     context.consume(ChatConfigured, consumer.configure)
+    context.consume(PersonaRenamed, follow_renames)
     context.bus.answer(Recall, recaller.recall)
     context.bus.answer(MemoryCommand, commands.answer)
     context.bus.answer(DayPromises, lambda span: database.read(partial(promise_store.of_day, span)))

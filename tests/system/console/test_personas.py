@@ -162,6 +162,27 @@ async def test_a_silence_is_replayed_and_explained_after_its_persona_is_deleted(
     assert "has since been deleted" in await console.read(why)
 
 
+async def test_a_renamed_persona_keeps_its_versions_chats_and_relationships(product, console):
+    chat, page = "wxid_renamer", "/personas/before"
+    for name, prompt in (("before", "一稿"), ("before", "二稿"), ("taken", "别的")):
+        await product.api.put(f"/personas/{name}", json={"prompt": prompt})
+    await product.go_live(chat, persona="before")
+    pin = f"/accounts/main/relationships/before/{chat}"
+    (await product.api.put(pin, json={"closeness": 77})).raise_for_status()
+
+    assert "already a persona" in text_of(
+        await console.submit(page, f"{page}/rename", name="taken")
+    )
+    assert "Saved" in text_of(await console.submit(page, f"{page}/rename", name="改过的"))
+    await product.settled()
+
+    assert (await product.api.get(page)).status_code == 404
+    assert len(await product.items("/personas/改过的/versions")) == 2
+    assert (await product.get(f"/accounts/main/chats/{chat}"))["persona"] == "改过的"
+    [kept] = await product.items("/accounts/main/relationships", person=chat)
+    assert (kept["persona"], kept["closeness"]) == ("改过的", 77)
+
+
 async def test_an_approved_message_is_explained_by_the_run_that_drafted_it(product, console):
     chat = "wxid_boss"
     await product.go_live(chat, mode="approve")

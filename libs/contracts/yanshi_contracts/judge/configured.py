@@ -1,4 +1,4 @@
-"""How the judge tells other services which chats are switched on."""
+"""How the judge tells other services which chats are switched on, and as which persona."""
 
 from typing import ClassVar
 
@@ -25,3 +25,14 @@ class ChatConfigured(Event):
     """These add to those of the chat `*`."""
     circle: str | None = None
     """It never falls back: a chat is in a circle only by its own setting."""
+
+
+class PersonaRenamed(Event):
+    """The owner renamed a persona. Each chat that speaks as it has a `ChatConfigured` too."""
+
+    subject: ClassVar[str] = "yanshi.event.persona.renamed.v1"
+    consumers: ClassVar[tuple[Service, ...]] = (Service.MEMORY,)
+
+    old: str
+    new: str
+    at: AwareDatetime

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, Field, StringConstraints, field_validator
 
-from yanshi_contracts.common.base import Body, Contract
+from yanshi_contracts.common.base import Body, Contract, Id
 from yanshi_contracts.common.forms import split_at_commas
 from yanshi_contracts.judge.habits import Habits
 
@@ -46,3 +46,7 @@ class PersonaVersion(Persona):
 
 class Rollback(Body):
     version: int = Field(ge=1, lt=2**31)
+
+
+class NewName(Body):
+    name: Id

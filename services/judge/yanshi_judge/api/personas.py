@@ -6,12 +6,13 @@ from fastapi import APIRouter, Query
 
 from yanshi_contracts.common.base import Id, Page
 from yanshi_contracts.common.model_calls import usage_of
-from yanshi_contracts.judge.personas import Persona, PersonaBody, PersonaVersion, Rollback
+from yanshi_contracts.judge.personas import NewName, Persona, PersonaBody, PersonaVersion, Rollback
 from yanshi_contracts.judge.trials import PastMoment, Trial, TriedVerdict
 from yanshi_contracts.judge.turns import Snapshot
 from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.personas import store as personas
 from yanshi_judge.personas.deleting import delete_unused
+from yanshi_judge.personas.renaming import rename
 from yanshi_judge.snapshots import past
 from yanshi_judge.snapshots.recalling import Recaller
 from yanshi_judge.verdicts.model import ask_judge
@@ -54,6 +55,11 @@ def add_routes(
     async def delete_persona(name: Id) -> Persona:
         """Deletes every version, unless a real chat speaks as it. Runs keep their snapshots."""
         return await database.write(lambda tx: delete_unused(tx, settings, editor, name))
+
+    @router.post("/personas/{name}/rename")
+    async def rename_persona(name: Id, to: NewName) -> Persona:
+        """Its versions, chats and relationships follow. Runs keep the name that it had."""
+        return await database.write(lambda tx: rename(tx, editor, name, to.name))
 
     @router.get("/personas/{name}/versions")
     async def list_versions(name: Id, paging: Paging) -> Page[PersonaVersion]:

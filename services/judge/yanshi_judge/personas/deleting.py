@@ -1,10 +1,11 @@
 """Deletes a persona, and takes it from the chats that name it without speaking."""
 
-from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatChange
+from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS
 from yanshi_contracts.judge.personas import Persona
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.personas import store as personas
+from yanshi_judge.personas.renaming import give_to_chats
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.settings.root import Settings
@@ -25,10 +26,6 @@ def delete_unused(tx: Tx, settings: Settings, editor: ChatEditor, name: str) -> 
             raise BadInput("judge.personas.is_default", account=account)
     if speaking := sum(each.may_draft for each in chats.settings_of(tx, real).values()):
         raise BadInput("judge.personas.in_use", n=speaking)
-    for key in naming:
-        if key[0] in settings.accounts:
-            editor.change(tx, key, ChatChange(persona=None))
-        else:
-            chats.save_settings(tx, key, chats.own_settings(tx, key) | {"persona": None})
+    give_to_chats(tx, editor, naming, None)
     personas.delete_all_versions(tx, name)
     return persona

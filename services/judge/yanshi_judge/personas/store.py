@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Select, bindparam, delete, func, select
+from sqlalchemy import Select, bindparam, delete, func, select, update
 
 from yanshi_contracts.judge.personas import Character, Persona, PersonaVersion
 from yanshi_judge.tables import chats, personas
@@ -77,6 +77,10 @@ def chats_naming(tx: Tx, name: str) -> list[tuple[str, str]]:
     return [
         (account, chat) for account, chat, own in rows if json.loads(own).get("persona") == name
     ]
+
+
+def rename_all_versions(tx: Tx, old: str, new: str) -> None:
+    tx.execute(update(personas).filter_by(name=old).values(name=new))
 
 
 def delete_all_versions(tx: Tx, name: str) -> None:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Select, and_, bindparam, delete, select, update
 
 from yanshi_contracts.common.base import Page
+from yanshi_contracts.judge.configured import PersonaRenamed
 from yanshi_contracts.memory.memories import Manner, RelationshipInFull, RelationshipPin
 from yanshi_contracts.memory.recall import Relationship
 from yanshi_memory.proposals.batch import RelationshipChange
@@ -119,3 +120,14 @@ def _ensure(tx: Tx, pair: Pair) -> RelationshipRow:
 def page(tx: Tx, wanted: PageWanted, account: str, person: str | None) -> Page[RelationshipInFull]:
     rows = wanted.page(tx, of_account(account, person), RelationshipRow)
     return Page(items=in_full(tx, rows.items), next=rows.next)
+
+
+def follow_renames(tx: Tx, renames: Sequence[PersonaRenamed]) -> None:
+    """Moves relationships to a persona's new name, unless that name has its own with the person."""
+    other = relationships.alias()
+    for each in sorted(renames, key=lambda each: each.at):
+        taken = select(other.c.seq).where(
+            other.c.account == _r.account, other.c.persona == each.new, other.c.person == _r.person
+        )
+        moving = update(relationships).where(_r.persona == each.old, ~taken.exists())
+        tx.execute(moving.values(persona=each.new))

@@ -12,6 +12,7 @@ KNOWN_CALLS = {
     "persona": ("PUT", "/personas/{name}"),
     "delete_persona": ("DELETE", "/personas/{name}"),
     "review": ("PUT", _A + "/chats/{who}/reviews/{name}"),
+    "rename_persona": ("POST", "/personas/{name}/rename"),
     "rollback": ("POST", "/personas/{name}/rollback"),
     "sign_in": ("POST", "/sign-ins/{serial}"),
     "sign_out": ("PUT", "/sign-outs/{serial}"),

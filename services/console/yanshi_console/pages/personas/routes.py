@@ -11,7 +11,7 @@ from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.edits import edited_fields
 from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.working import allowing, long_work
-from yanshi_contracts.judge.personas import Character, Persona, PersonaVersion, Rollback
+from yanshi_contracts.judge.personas import Character, NewName, Persona, PersonaVersion, Rollback
 from yanshi_contracts.judge.trials import TriedReply
 from yanshi_contracts.memory.distilling import BlindOffers, BlindTested
 from yanshi_runtime.errors import BadInput
@@ -74,6 +74,13 @@ async def try_version(request: FormRequest, name: str, version: str) -> Response
     tried = await try_line(request, await request.api.get(address, Persona, version=version))
     request.keep_form()
     return await _show_version(request, await request.api.get(address, Persona), version, tried)
+
+
+@router.post("/personas/{name}/rename")
+async def rename(request: FormRequest, name: str) -> Response:
+    to = NewName(name=request.text("name"))
+    await request.api.call("POST", path("personas", name, "rename"), to)
+    return request.done(to=request.url(path("personas", to.name)))
 
 
 @router.post("/personas/{name}/delete")
