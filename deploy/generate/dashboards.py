@@ -238,6 +238,16 @@ BOARDS = (
                 increase(_of_account("inbox_closed_total"), "how", "1h"),
                 "{{how}}",
             ),
+            Graph(
+                "Lessons in the last day",
+                increase(_of_account("lessons_total"), "kind", "1d"),
+                "{{kind}}",
+            ),
+            Graph(
+                "Studies of style in the last day",
+                increase(_of_account("style_studies_total"), "outcome", "1d"),
+                "{{outcome}}",
+            ),
             Graph("The check", rate(_CHECKS, "result"), "{{result}}", "cps"),
             Graph(
                 "Drafts that the check did not pass",

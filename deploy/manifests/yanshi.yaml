@@ -1,4 +1,4 @@
-# Written by `make deploy`. Digest: 8aa641b5fd0d61e5
+# Written by `make deploy`. Digest: a472c888becb5bc4
 ---
 # Source: yanshi/templates/network.yaml
 apiVersion: networking.k8s.io/v1

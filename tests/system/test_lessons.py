@@ -7,6 +7,7 @@ import pytest_asyncio
 
 from yanshi_testkit.fakes.gewe import GROUP, callback, quote, revoke
 from yanshi_testkit.models.scripted import checked, verdict
+from yanshi_testkit.running.console import form_in, signed_in, text_of
 from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 
@@ -19,7 +20,8 @@ COFFEE = "别提了 刷锅水 三十八一杯"
 async def product(tmp_path_factory):
     settings = {
         "accounts": {"main": {"owner_chat": f"main/{OWNER}"}},
-        "memory": {"daily_tokens": 0},
+        "models": {role: {"model": role} for role in ("memory", "review")},
+        "memory": {"batch_messages": 100, "daily_style_studies": 4},
     }
     async with running(tmp_path_factory.mktemp("lessons"), settings=settings) as product:
         yield product
@@ -103,6 +105,8 @@ async def test_an_edit_is_in_the_prompt_of_a_like_question_400_lines_and_a_resta
     assert "刷锅水" not in await prompt_for(product, "那家咖啡好喝吗", other)
     archived = await product.items(f"{A}/messages", chat=chat)
     assert [each["origin"] for each in archived if each["text"] == COFFEE] == ["owner"]
+    measured = await product.api.post(f"{A}/distil/groundwork", json={"chats": [chat]})
+    assert '"own_lines":1,' in measured.text
     assert await readiness(product, chat) == (10, 0, "shadow", False)
 
 
@@ -248,6 +252,83 @@ async def test_readiness_counts_the_checks_stops_and_advises_without_changing_th
     assert sum(week["stopped"] for week in found["weeks"]) == 1
     listed = {each["chat"]: each["mode"] for each in await product.items(f"{A}/readiness")}
     assert listed[chat] == "approve"
+
+
+async def corrected_chat(product, chat):
+    """Has the owner answer seven shadow drafts, which all end in 呢."""
+    await product.go_live(chat, mode="shadow", step_back_s=0)
+    for count in range(7):
+        await hear(product, f"问题{count}", chat, f"草稿{count}呢", id=f"8{len(chat)}{count}")
+        await type_in(product, chat, f"真话{count}")
+
+
+async def study(product, chat, note, *, sound=True, **fields):
+    product.model.answers["memory"] = {"note": note, "evidence": [1, 2, 3], **fields}
+    product.model.answers["review"] = {"sound": sound}
+    product.model.answers["reply"] = lambda asked: "照改了" if note in asked.text else "照旧呢"
+    return await product.api.post(f"{A}/chats/{chat}/style-study")
+
+
+async def test_no_persona_or_mode_changes_without_the_owners_word(product):
+    chat, other, note = "wxid_styled", "wxid_plain", "句尾不加“呢”"
+    await product.go_live(other)
+    assert (await study(product, other, note)).json()["code"].endswith("too_few")
+    await corrected_chat(product, chat)
+    assert (await study(product, chat, note, sound=False)).json()["item"] is None
+
+    product.model.requests.clear()
+    number = (await study(product, chat, note)).json()["item"]
+    studied = product.model.asked("memory")[0].text + product.model.asked("review")[0].text
+    assert [count for count in range(7) if f"真话{count}" not in studied] == [2, 4, 6]
+    assert not any("真话6" in asked.text for asked in product.model.asked("reply"))
+    detail = (await product.get(f"{A}/inbox/{number}"))["detail"]
+    assert detail.startswith(f"+ {note}\n")
+    assert "改前：「照旧呢」\n  改后：「照改了」\n  你：「真话6」" in detail
+
+    assert note not in await prompt_for(product, "在吗", chat)
+    await type_in(product, chat, "在")
+    assert "只能确认或拒绝" in await command(product, f"回 {number} 好")
+    assert note in await command(product, f"看 {number}")
+    assert "就这样说" in await command(product, f"确认 {number}")
+    assert note in await prompt_for(product, "在吗", chat)
+    assert note not in await prompt_for(product, "在吗", other)
+
+    number = (await study(product, chat, "不用语气词", replaces=1)).json()["item"]
+    assert (await product.get(f"{A}/inbox/{number}"))["detail"].startswith(f"- {note}\n+ 不用")
+    await command(product, f"拒绝 {number}")
+    assert [each["text"] for each in await product.items(f"{A}/style-notes")] == [note]
+    assert (await study(product, chat, "不用语气词")).json()["item"] is None
+    assert (await study(product, chat, "再来一条")).json()["code"].endswith("budget")
+    assert (await product.get("/personas/twin"))["version"] == 1
+    assert (await product.get(f"{A}/chats/{chat}"))["mode"] == "shadow"
+    assert product.gewe.texts(chat) == []
+
+    await product.hook(revoke(f"8{len(chat)}0", chat=chat))
+    await product.settled()
+    assert await product.items(f"{A}/style-notes") == []
+
+
+async def test_the_console_turns_choices_and_ratings_into_lessons(product):
+    chat = "wxid_console"
+    await product.go_live(chat, mode="shadow")
+    await hear(product, "<b>午饭</b>吃啥", chat, "吃面")
+    await product.settled()
+    product.model.answers["reply"] = "随便对付"
+    async with signed_in(product, "zh") as console:
+        assert "还看不出来" in await console.read("/learning")
+        offered = await console.submit("/learning", "/learning/choices")
+        kept = await console.send(form_in(offered, "/learning/choices/made"), choice0="other")
+        assert "<b>午饭</b>吃啥" in text_of(kept)
+        [chosen] = await product.items(f"{A}/lessons", chat=chat)
+        assert (chosen["kind"], chosen["draft"], chosen["answer"]) == ("chosen", "吃面", "随便对付")
+
+        run = (await hear(product, "晚饭呢", chat, "吃饺子"))["id"]
+        await product.settled()
+        page, action = f"/runs/main/{run}", f"/learning/runs/main/{run}"
+        assert "随便对付" in await console.read(page)
+        await console.submit(page, action, like="no", answer="不吃了")
+        await console.submit("/learning/lessons", f"/learning/lessons/{chosen['id']}/delete")
+    assert await lessons(product, chat) == [("晚饭呢", "吃饺子", "不吃了")]
 
 
 async def test_a_restore_keeps_lessons_and_brings_back_none_that_was_deleted(product, tmp_path):

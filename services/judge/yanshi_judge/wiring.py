@@ -27,6 +27,7 @@ from yanshi_judge.inbox.opening import ItemOpener
 from yanshi_judge.inbox.sending import OwnerSends
 from yanshi_judge.inbox.showing import ItemViews
 from yanshi_judge.lessons.recorder import LessonRecorder
+from yanshi_judge.lessons.redrafting import Redrafter
 from yanshi_judge.messages.consumer import MessageConsumer
 from yanshi_judge.messages.owner_lines import OwnerLines
 from yanshi_judge.messages.urgent import UrgentLines
@@ -44,6 +45,7 @@ from yanshi_judge.schedules.requests import ScheduleRequests
 from yanshi_judge.schedules.retries import Retries
 from yanshi_judge.schedules.runner import ScheduleRunner
 from yanshi_judge.snapshots.recalling import Recaller
+from yanshi_judge.style_notes.studying import StyleStudies
 from yanshi_judge.tables import RunRow, runs
 from yanshi_judge.turns.endings import TurnEndings
 from yanshi_judge.turns.permissions import Permissions
@@ -159,6 +161,8 @@ def wire(context: ServiceContext) -> Wiring:
         judge_model,
         summary_model,
     )
+    redrafter = Redrafter(settings, clock, database, bus, recaller)
+    style_studies = StyleStudies(settings, clock, database, opener, notifier, redrafter)
     permissions = Permissions(database, settings, clock)
 
     context.hold(judge_model)
@@ -185,12 +189,15 @@ def wire(context: ServiceContext) -> Wiring:
     context.background(scheduler.run)
     context.background(teller.run)
     context.background(schedule_runner.run)
+    context.background(style_studies.run)
     context.work(jobs, judge.decide, judge.abandon)
 
     def routes() -> "APIRouter":
         from yanshi_judge import api
 
-        return api.routes(context, scheduler, chat_editor, schedule_requests, item_views, answers)
+        return api.routes(
+            context, scheduler, chat_editor, schedule_requests, item_views, answers, style_studies
+        )
 
     def measure(tx: Tx) -> None:
         gauges.measure(tx, settings, clock.now())

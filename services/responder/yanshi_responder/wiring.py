@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING
 
+from yanshi_contracts.judge.trials import TryReply
 from yanshi_contracts.judge.turns import TurnGranted
 from yanshi_contracts.responder.coaching import CrisisHeard
 from yanshi_contracts.responder.tools import DecideAction
@@ -16,6 +17,7 @@ from yanshi_responder.replies.composer import Composer
 from yanshi_responder.replies.nicknames import nicknames_of
 from yanshi_responder.replies.responder import Responder
 from yanshi_responder.replies.store import TurnStore
+from yanshi_responder.replies.trying import try_reply
 from yanshi_responder.restore import settle_restore
 from yanshi_responder.tables import actions, turns
 from yanshi_responder.tools.built_in.sets import built_in_sets
@@ -71,6 +73,7 @@ def wire(context: ServiceContext) -> Wiring:
     context.hold(toolbox)
     context.consume(TurnGranted, turn_store.accept, sync_later=True)
     context.consume(CrisisHeard, flag_crises)
+    bus.answer(TryReply, lambda asked: try_reply(composer, asked.account, asked.snapshot))
     bus.answer(DecideAction, confirmations.decide)
     context.work(turn_jobs, responder.respond, responder.abandon)
     context.work(action_jobs, confirmations.settle, action_store.abandon)

@@ -1,6 +1,7 @@
 import pytest
 
 from yanshi_contracts.common.base import Service
+from yanshi_contracts.judge.trials import TriedReply, TryReply
 from yanshi_contracts.judge.turns import MaySend, TurnGranted
 from yanshi_contracts.memory.recall import CommandAnswer, MemoryCommand, Recall, Recollection
 from yanshi_runtime.errors import Outage
@@ -18,12 +19,17 @@ class JudgeAlone(Alone):
         self.recalls = []
         self.answer(Recall, self._recall)
         self.answer(MemoryCommand, self._obey)
+        self.answer(TryReply, self._redraft)
 
     async def _obey(self, command):
         if self.outages:
             self.outages -= 1
             raise Outage("Memory is restarting.")
         return CommandAnswer(text=f"{command.person}: {command.text}")
+
+    async def _redraft(self, asked):
+        words = asked.snapshot.style_notes or ("照旧呢",)
+        return TriedReply(bubbles=words, failure="", gate=(), took_ms=1, usage=())
 
     async def _recall(self, request):
         self.recalls.append(request)

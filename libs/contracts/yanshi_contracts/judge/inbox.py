@@ -40,6 +40,8 @@ class ItemCause(StrEnum):
     TOOL = "tool"
     PROPOSED = "proposed"
     """Words for a chat wait until the owner confirms both."""
+    STYLE_NOTE = "style_note"
+    """A change to how the twin talks in a chat, drawn from its lessons. `detail` is the diff."""
     UNSENT = "unsent"
     UNSURE = "unsure"
     """A send may or may not have gone out."""
@@ -110,7 +112,7 @@ class ItemAnswer(Body):
     send: bool = False
     """Sends a draft, or proposed words, as they stand."""
     confirm: bool = False
-    """Lets a tool call run, or sends proposed words."""
+    """Lets a tool call run, sends proposed words, or accepts a style note."""
     dismiss: bool = False
     """Closes the item. A draft is discarded, and a tool call is denied."""
     version: int | None = Field(default=None, ge=1, lt=2**31)

@@ -1,11 +1,11 @@
 """The models, tried on a snapshot. Nothing is stored or sent, and no budget is charged."""
 
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import AwareDatetime, Field, field_validator
 
-from yanshi_contracts.common.base import Body, Contract, Id
+from yanshi_contracts.common.base import Body, Contract, Id, Request, Service
 from yanshi_contracts.common.faults import Invalid
 from yanshi_contracts.common.model_calls import ModelFailure, Usage
 from yanshi_contracts.common.words import Phrase
@@ -63,6 +63,17 @@ class TriedReply(Contract):
     gate: tuple[str, ...]
     took_ms: int
     usage: tuple[Usage, ...]
+
+
+class TryReply(Request[TriedReply]):
+    """What would the twin say to this snapshot? Nothing is stored or sent."""
+
+    subject: ClassVar[str] = "yanshi.request.try_reply.v1"
+    answered_by: ClassVar[Service] = Service.RESPONDER
+    answer: ClassVar[type[Contract]] = TriedReply
+
+    account: str
+    snapshot: Snapshot
 
 
 class ReplayAsk(Body):

@@ -25,6 +25,7 @@ from yanshi_judge.inbox.joining import Matter
 from yanshi_judge.inbox.opening import ItemOpener
 from yanshi_judge.inbox.sending import OwnerSends
 from yanshi_judge.lessons.recorder import LessonRecorder
+from yanshi_judge.style_notes import store as style_notes
 from yanshi_judge.tables import InboxItemRow
 from yanshi_judge.verdicts.guards import Guard
 from yanshi_runtime.clock import Clock
@@ -69,7 +70,9 @@ class Answers:
         if item is None:
             raise NotFound("judge.inbox.error.unknown", number=number)
         _require_open(item, answer)
-        if answer.send and item.kind == ItemKind.DRAFT:
+        if item.cause == ItemCause.STYLE_NOTE:
+            _decide_style_note(tx, item, answer)
+        elif answer.send and item.kind == ItemKind.DRAFT:
             self._require_sendable(tx, item)
         elif answer.send or answer.confirm:
             self._require_proposal(item)
@@ -158,6 +161,14 @@ def _require_open(item: InboxItemRow, answer: ItemAnswer) -> None:
         raise Conflict("judge.inbox.error.closed", number=item.seq, how=how)
     if answer.version not in (None, item.version):
         raise Conflict("judge.inbox.error.changed", number=item.seq)
+
+
+def _decide_style_note(tx: Tx, item: InboxItemRow, answer: ItemAnswer) -> None:
+    # Words typed at this item are about the note, and not meant for the friend.
+    if answer.has_words or answer.send:
+        raise BadInput("judge.style_notes.error.yes_or_no", number=item.seq)
+    if answer.confirm:
+        style_notes.accept(tx, item.seq)
 
 
 def _owners_words(item: InboxItemRow, answer: ItemAnswer) -> OwnersWords | None:

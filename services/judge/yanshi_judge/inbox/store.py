@@ -133,9 +133,10 @@ def close_tool_call(tx: Tx, number: int, now: datetime) -> None:
 
 
 def close_as_typed(tx: Tx, key: ChatKey, typed_at: datetime, now: datetime) -> None:
-    """Closes what the owner's own line answers. A tool call still needs their yes or no."""
+    """Closes what the owner's own line answers. Tool calls and style notes need a yes or no."""
     here = (_i.account == key[0], _i.chat == key[1], _i.heard_at <= typed_at)
-    close(tx, Closing.OWNER_TYPED, now, *here, _i.cause != ItemCause.TOOL.value)
+    lasting = (ItemCause.TOOL.value, ItemCause.STYLE_NOTE.value)
+    close(tx, Closing.OWNER_TYPED, now, *here, _i.cause.not_in(lasting))
 
 
 def mark_answered(tx: Tx, number: int, now: datetime) -> None:

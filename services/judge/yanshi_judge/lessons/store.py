@@ -8,7 +8,7 @@ from hashlib import blake2s
 from typing import Any
 
 from prometheus_client import Counter
-from sqlalchemy import CompoundSelect, Select, bindparam, delete, insert, select, union_all, update
+from sqlalchemy import Select, bindparam, delete, insert, select, union_all, update
 
 from yanshi_contracts.judge.lessons import Lesson, LessonKind
 from yanshi_judge.chats.store import ChatKey, place
@@ -21,8 +21,8 @@ from yanshi_runtime.erasure.declarations import Condition
 learnt = Counter("yanshi_lessons", "Lessons that the owner gave.", ["account", "kind"])
 
 _LATEST_READ = 8
-_HITS_PER_TERM = 12
-_ALIKE_READ = 16
+_HITS_PER_TERM = 8
+_ALIKE_READ = 10
 
 _l = lessons.c
 _IN_CHAT = select(lessons).where(_l.chat == bindparam("chat"), _l.account == bindparam("account"))
@@ -61,7 +61,7 @@ def candidates(tx: Tx, key: ChatKey, heard: str) -> list[LessonRow]:
     newest = latest(tx, key, _LATEST_READ)
     if len(newest) < _LATEST_READ:
         return list(newest)
-    digests = _digests(key, heard)
+    digests = term_digests(key, heard)
     padded = [*digests, *[0] * (MAX_TERMS - len(digests))]
     hits = tx.rows(_latest_hits(), **{f"term{number}": term for number, term in enumerate(padded)})
     spread = Tally(term for term, _ in hits)
@@ -126,17 +126,17 @@ def shown(row: LessonRow) -> Lesson:
 
 
 def _index(tx: Tx, key: ChatKey, seq: int, heard: str) -> None:
-    rows = [{"term": term, "lesson": seq} for term in set(_digests(key, heard))]
+    rows = [{"term": term, "lesson": seq} for term in set(term_digests(key, heard))]
     tx.execute(insert(lesson_terms), rows)
 
 
-def _digests(key: ChatKey, heard: str) -> list[int]:
+def term_digests(key: ChatKey, heard: str) -> list[int]:
     named = (f"{key[0]}\n{key[1]}\n{term}".encode() for term in terms_of(heard)[:MAX_TERMS])
     return [int.from_bytes(blake2s(each, digest_size=8).digest(), signed=True) for each in named]
 
 
 @cache
-def _latest_hits() -> CompoundSelect[*tuple[Any, ...]]:
+def _latest_hits() -> Select[*tuple[Any, ...]]:
     """Returns the query for the latest lessons of each of `MAX_TERMS` terms."""
     of_each = (
         select(lesson_terms)
@@ -145,4 +145,4 @@ def _latest_hits() -> CompoundSelect[*tuple[Any, ...]]:
         .limit(_HITS_PER_TERM)
         for number in range(MAX_TERMS)
     )
-    return union_all(*(select(each.subquery()) for each in of_each))
+    return select(union_all(*(select(each.subquery()) for each in of_each)).subquery())

@@ -20,6 +20,7 @@ _BUTTONS = {
     "draft": ("send", "discard"),
     "proposed": ("send", "discard"),
     "tool": ("confirm", "deny"),
+    "style_note": ("confirm", "deny"),
     "answer": ("dismiss",),
 }
 _LINES = 3

@@ -24,8 +24,9 @@ from yanshi_runtime.database.tables import json_contains
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.declarations import Condition
 
-MAX_NOTES = 8
-
+_DECLINED_READ = 8
+_LESSONS_SEARCHED = 2000
+_CHATS_LISTED = 50
 _LINES_SEARCHED = 2000
 
 _n = style_notes.c
@@ -46,7 +47,7 @@ def accepted(tx: Tx, key: ChatKey, *, without: Collection[str]) -> list[StyleNot
 def declined(tx: Tx, key: ChatKey) -> Sequence[StyleNoteRow]:
     """Returns the chat's latest notes that the owner did not accept."""
     query = select(style_notes).filter_by(**place(key), is_accepted=False).where(~_WAITS)
-    return tx.rows_as(StyleNoteRow, query.order_by(_n.seq.desc()).limit(MAX_NOTES))
+    return tx.rows_as(StyleNoteRow, query.order_by(_n.seq.desc()).limit(_DECLINED_READ))
 
 
 def has_waiting(tx: Tx, key: ChatKey) -> bool:
@@ -114,8 +115,9 @@ def last_studied_at(tx: Tx, key: ChatKey) -> datetime | None:
 def chats_taught_since(tx: Tx, since: datetime) -> list[ChatKey]:
     """Returns the chats that have had a lesson since then, the one with the most first."""
     by = (lessons.c.account, lessons.c.chat)
-    recent = select(*by).where(lessons.c.at > since).subquery()
-    query = select(recent).group_by(*recent.c).order_by(func.count().desc())
+    latest = select(*by).where(lessons.c.at > since).order_by(lessons.c.at.desc())
+    recent = latest.limit(_LESSONS_SEARCHED).subquery()
+    query = select(recent).group_by(*recent.c).order_by(func.count().desc()).limit(_CHATS_LISTED)
     return [(account, chat) for account, chat in tx.rows(query)]
 
 

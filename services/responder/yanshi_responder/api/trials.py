@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter, Response
 
-from yanshi_contracts.common.model_calls import usage_of
 from yanshi_contracts.judge.trials import Trial, TriedReply
 from yanshi_contracts.memory.distilling import BlindOffers, BlindTestAsk, BlindTested
+from yanshi_responder.replies import trying
 from yanshi_responder.replies.composer import Composer
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.http.routing import NO_CHANGE
@@ -30,14 +30,7 @@ def add_routes(router: APIRouter, settings: Settings, clock: Clock) -> None:
             dry_run_client(settings, "check", clock) as check_model,
         ):
             composer = Composer(settings, model, check_model)
-            composed = await composer.compose(account, snapshot.chat, snapshot, trial.prompt)
-        return TriedReply(
-            bubbles=tuple(bubble.written for bubble in composed.bubbles),
-            failure=composed.failure,
-            gate=composed.gate,
-            took_ms=sum(call.took_ms for call in composed.calls),
-            usage=usage_of(composed.calls),
-        )
+            return await trying.try_reply(composer, account, snapshot, trial.prompt)
 
     @router.post(f"{A}/blind-test/offers", openapi_extra=NO_CHANGE, **steps_of(BlindOffers))
     async def offer_blind_test(account: str, ask: BlindTestAsk) -> Response:

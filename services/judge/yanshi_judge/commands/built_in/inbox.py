@@ -186,6 +186,8 @@ def _receipt(item: InboxItem, answer: ItemAnswer) -> Phrase:
         code = {ItemCause.DRAFTED: "discarded", ItemCause.TOOL: "denied"}.get(
             item.cause, "dismissed"
         )
+    elif item.cause is ItemCause.STYLE_NOTE:
+        code = "style_changed"
     elif answer.has_words or item.cause is ItemCause.PROPOSED:
         code = "answered"
     else:

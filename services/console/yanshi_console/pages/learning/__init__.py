@@ -1,0 +1,1 @@
+"""Readiness, lessons and style notes."""
