@@ -44,7 +44,7 @@ async def measure_upload(folder: Path, count: int) -> None:
 
 async def _timed_call(product: Product, call: str, **request: Any) -> None:
     waits: list[float] = []
-    chatting = asyncio.create_task(_chat(product, waits))
+    chatting = asyncio.create_task(keep_chatting(product, waits))
     started, others, peak = time.monotonic(), product.processes(), 0
     calling = asyncio.create_task(product.api.post(f"/accounts/main/{call}", **request))
     while not calling.done():
@@ -62,7 +62,7 @@ async def _timed_call(product: Product, call: str, **request: Any) -> None:
 async def _timed(product: Product, label: str, *arguments: str) -> None:
     options = ("--config", str(product.config), "--port", str(product.port))
     waits: list[float] = []
-    chatting = asyncio.create_task(_chat(product, waits))
+    chatting = asyncio.create_task(keep_chatting(product, waits))
     started, peak, cpu = time.monotonic(), 0, 0.0
     child = await asyncio.create_subprocess_exec(
         sys.executable, "-m", "yanshi_cli", *arguments, *options
@@ -85,7 +85,7 @@ def _server_cpu(product: Product) -> float:
     return sum(sum(process.cpu_times()[:2]) for process in product.processes())
 
 
-async def _chat(product: Product, waits: list[float]) -> None:
+async def keep_chatting(product: Product, waits: list[float]) -> None:
     while await product.ready():
         started, sent = time.monotonic(), len(product.gewe.sent)
         await product.hook(callback("在吗"))
