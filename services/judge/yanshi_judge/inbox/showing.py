@@ -9,6 +9,7 @@ from yanshi_contracts.ingest.lookups import FindNames, FoundName
 from yanshi_contracts.ingest.messages import Kind, Origin, short_form
 from yanshi_contracts.judge.chats import Mode
 from yanshi_contracts.judge.inbox import Closing, InboxItem, ItemCause, ItemKind, ItemLine
+from yanshi_contracts.judge.turns import Script
 from yanshi_contracts.outbox.sends import Attachment
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.kinds import is_group
@@ -18,6 +19,7 @@ from yanshi_judge.messages.store import StoredLine
 from yanshi_judge.personas import store as personas
 from yanshi_judge.snapshots.building import readable
 from yanshi_judge.tables import InboxItemRow
+from yanshi_judge.windows.queued import Speaker
 from yanshi_prompts.transcript import MAX_NAME_CHARS, as_data
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.transaction import Tx
@@ -47,6 +49,17 @@ class ItemViews:
         wanted: dict[str, set[str]] = {}
         for item in items:
             wanted.setdefault(item.account, set()).update((item.chat, *item.people[-_LINES:]))
+        return await self._find(wanted)
+
+    async def with_remarks(self, script: Script, speaker: Speaker) -> Script:
+        """Returns a notice's script, in which its speaker has the name that an item would give."""
+        names = await self._find({speaker.account: {speaker.chat, speaker.sender}})
+        old, new = (who_is(speaker, each).say(speaker.language) for each in ({}, names))
+        (bubble,) = script.bubbles
+        renamed = bubble.model_copy(update={"text": bubble.text.replace(old, new, 1)})
+        return script.model_copy(update={"bubbles": (renamed,)})
+
+    async def _find(self, wanted: Mapping[str, set[str]]) -> Names:
         names: dict[tuple[str, str], FoundName] = {}
         for account, ids in wanted.items():
             try:
@@ -131,6 +144,16 @@ def called(chat_name: str, speaker: str = "", *, in_group: bool) -> Phrase:
         else phrase("judge.inbox.who.some_group")
     )
     return phrase("judge.inbox.who.member", group=group, name=speaker) if speaker else group
+
+
+def who_is(speaker: Speaker, names: Names) -> Phrase:
+    """Returns what to call a speaker: by these names, or else by their message's."""
+    found = names.get((speaker.account, speaker.chat))
+    name = _name_of(names.get((speaker.account, speaker.sender))) or speaker.sender_name
+    if speaker.in_group:
+        return called(_name_of(found) or speaker.chat_name, name, in_group=True)
+    who = called(name, in_group=False)
+    return phrase("judge.inbox.who.namesake", who=who) if found and found.is_namesake else who
 
 
 def _name_of(found: FoundName | None) -> str:

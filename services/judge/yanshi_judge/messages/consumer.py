@@ -19,7 +19,7 @@ from yanshi_judge.chats.store import ChatKey
 from yanshi_judge.commands.built_in.core import HUSH
 from yanshi_judge.commands.built_in.inbox import ALSO_ANSWERS, QUOTED_ANSWER
 from yanshi_judge.commands.registry import Registry
-from yanshi_judge.inbox.showing import called
+from yanshi_judge.inbox.showing import who_is
 from yanshi_judge.messages import description_store, hushing
 from yanshi_judge.messages import store as lines
 from yanshi_judge.messages.owner_lines import OwnerLines
@@ -31,6 +31,7 @@ from yanshi_judge.schedules.arming import RoutineArmer
 from yanshi_judge.verdicts.guards import MAX_AGE, Guard
 from yanshi_judge.verdicts.throttle import NOTICES
 from yanshi_judge.windows.planning import Waiting
+from yanshi_judge.windows.queued import Speaker
 from yanshi_judge.windows.scheduler import TurnScheduler
 from yanshi_runtime.channels import app_of
 from yanshi_runtime.clock import Clock
@@ -163,20 +164,26 @@ class MessageConsumer:
         )
         if is_news and (found := _any_word_of(settings.keywords).search(message.text)):
             line = Line.model_validate(vars(message) | {"quoted": None})
-            name = message.sender_name
-            if message.in_group:
-                name = chats.state_of(tx, (message.account, message.chat), now).name
-            sender = called(name, message.sender_name, in_group=message.in_group)
+            speaker = Speaker(
+                account=message.account,
+                chat=message.chat,
+                chat_name=chats.state_of(tx, (message.account, message.chat), now).name,
+                sender=message.sender,
+                sender_name=message.sender_name,
+                in_group=message.in_group,
+                language=self.notifier.language(tx, message.account),
+            )
             # A model may read the owner's chat, and must not see a chat that is off.
             word = phrase("judge.messages.keyword_alone", word=found[0])
             self.notifier.tell_now_and_then(
                 tx,
                 message.account,
-                phrase("judge.messages.keyword", who=sender),
+                phrase("judge.messages.keyword", who=who_is(speaker, {})),
                 word if settings.mode is Mode.OFF else verbatim(quoted([line])),
                 occasion=f"keyword:{message.chat}",
                 at=message.archived_at,
                 people=[message.sender, *message.sources],
+                speaker=speaker,
             )
 
 

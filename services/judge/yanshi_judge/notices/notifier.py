@@ -12,7 +12,7 @@ from yanshi_contracts.outbox.alerts import OwnerAlerted
 from yanshi_contracts.outbox.sends import Bubble
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.usage_store import day_of
-from yanshi_judge.windows.queued import QueuedTurn
+from yanshi_judge.windows.queued import QueuedTurn, Speaker
 from yanshi_judge.windows.scheduler import TurnScheduler
 from yanshi_prompts.transcript import MAX_NAME_CHARS, as_data
 from yanshi_runtime.clock import Clock
@@ -48,12 +48,13 @@ class OwnerNotifier:
         at: datetime,
         people: Sequence[str] = (),
         urgent: bool = True,
+        speaker: Speaker | None = None,
     ) -> None:
         """Tells the owner once for each `occasion` and `at`. An alert holds the title alone."""
         chat, language = self.settings.owner_chat_of(account), self.language(tx, account)
         if chat is not None:
             text = "\n".join(part.say(language) for part in (title, detail) if part).strip()
-            queued = notice_turn(Bubble(text=cut(text, 2 * MAX_REPLY_CHARS)), people)
+            queued = notice_turn(Bubble(text=cut(text, 2 * MAX_REPLY_CHARS)), people, speaker)
             self.scheduler.enqueue_turn(tx, chat, queued, occasion=f"{account}/{occasion}", at=at)
         if urgent or chat is None:
             self.alert(tx, account, title, cause=f"{occasion}:{at.isoformat()}", people=people)
@@ -81,10 +82,13 @@ class OwnerNotifier:
         occasion: str,
         at: datetime,
         people: Sequence[str],
+        speaker: Speaker,
     ) -> None:
         """Tells the owner at most once in five minutes for each `occasion`."""
         slot = datetime.fromtimestamp(at.timestamp() // _REPEAT_AFTER_S * _REPEAT_AFTER_S, UTC)
-        self.tell(tx, account, title, detail, occasion=occasion, at=slot, people=people)
+        self.tell(
+            tx, account, title, detail, occasion=occasion, at=slot, people=people, speaker=speaker
+        )
 
     def tell_once_a_day(self, tx: Tx, account: str, title: Phrase, *, occasion: str) -> None:
         today = day_of(self.settings, account, self.clock.now())
@@ -96,12 +100,14 @@ class OwnerNotifier:
             self.tell_once_a_day(tx, account, title, occasion=failure)
 
 
-def notice_turn(bubble: Bubble, people: Sequence[str]) -> QueuedTurn:
+def notice_turn(
+    bubble: Bubble, people: Sequence[str], speaker: Speaker | None = None
+) -> QueuedTurn:
     """Returns the turn that says a notice in the owner's chat."""
     script = Script.because(
         phrase("judge.notices.cause"), bubbles=(bubble,), licence=SendPolicy.OWNER_CHAT
     )
-    return QueuedTurn(script=script, people=tuple(people))
+    return QueuedTurn(script=script, people=tuple(people), speaker=speaker)
 
 
 def gist(window: Sequence[Line]) -> list[Line]:

@@ -74,7 +74,10 @@ class FixedTurns:
         key = (run.account, run.chat)
         if queued.script is not None:
             people = dict.fromkeys(queued.people, run.opened_at)
-            return partial(self._say, run, queued.script, people, None)
+            script = queued.script
+            if queued.speaker:
+                script = await self.parts.item_views.with_remarks(script, queued.speaker)
+            return partial(self._say, run, script, people, None)
         if queued.task is not None:
             result = await self.task_turns.rule(run, queued, queued.task)
             return lambda _: result

@@ -1,8 +1,20 @@
 """A turn that no message opened."""
 
 from yanshi_contracts.common.base import Contract
-from yanshi_contracts.common.words import Phrase, phrase
+from yanshi_contracts.common.words import Language, Phrase, phrase
 from yanshi_contracts.judge.turns import Script, SendPolicy, Task
+
+
+class Speaker(Contract):
+    """Whom a notice begins with, by the names that came with their message."""
+
+    account: str
+    chat: str
+    chat_name: str
+    sender: str
+    sender_name: str
+    in_group: bool
+    language: Language
 
 
 class QueuedTurn(Contract):
@@ -13,6 +25,8 @@ class QueuedTurn(Contract):
     judged: bool = False
     """The judge model decides whether the task is taken up."""
     report: str | None = None
+    speaker: Speaker | None = None
+    """When the turn comes, the script gets what the owner calls them."""
     people: tuple[str, ...] = ()
     """Whose words it carries or answers. Erasing one of them calls it off."""
     is_answer: bool = False
