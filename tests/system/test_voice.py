@@ -283,3 +283,14 @@ async def test_imported_history_decides_which_lines_are_judged_and_the_run_says_
     assert (await product.get(f"{MAIN}/runs/{skipped['id']}"))["likelihood"] is None
     factors = (await run_of("我回来了", "wxid_1"))["likelihood"]["factors"]
     assert "sender" not in {each["name"] for each in factors}
+
+
+async def test_a_keyword_notice_names_its_speaker_by_the_owners_remark(product):
+    chat = "wxid_mother"
+    product.gewe.names[chat], product.gewe.remarks[chat] = "花开富贵", "妈妈"
+    await product.api.put(f"{MAIN}/chats/{chat}", json={"mode": "listen", "keywords": ["体检"]})
+    await say(product, "在吗", chat=chat, name="花开富贵")
+    await eventually(lambda: product.items(f"{MAIN}/contacts", q="妈妈"))
+    await say(product, "明天去体检", chat=chat, name="花开富贵")
+
+    assert any(text.startswith("「妈妈」提到了") for text in product.gewe.texts(OWNER))
