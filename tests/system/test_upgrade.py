@@ -17,6 +17,7 @@ from yanshi_testkit.data import showcase
 from yanshi_testkit.data.showcase import MAY, A
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP, callback, revoke
 from yanshi_testkit.models.tooling import mcp_command
+from yanshi_testkit.running.console import signed_in
 from yanshi_testkit.running.product import Product, merged
 
 RELEASE = Path(__file__).parents[1] / "releases" / "0.1.0"
@@ -130,6 +131,21 @@ async def check_what_it_knows(product, recorded, *, but=()):
     assert product.gewe.sent == []
 
 
+async def check_its_imports(product):
+    """That release kept no record of an import, so each chat's imported lines count as one."""
+    listed = {each["chat"]: each for each in await product.items(f"{A}/imports")}
+    lines = {chat: each["lines"] for chat, each in listed.items()}
+    assert lines == {"wxid_zhou": 2, GROUP: 4, FRIEND: 2}
+    async with signed_in(product, "zh") as console:
+        assert (await console.read("/import")).count("早先导入的消息") == 3
+
+    before = await product.items(f"{A}/messages")
+    (await product.api.delete(f"{A}/imports/{listed[FRIEND]['id']}")).raise_for_status()
+    await product.settled()
+    kept = [each["id"] for each in before if not (each["imported"] and each["chat"] == FRIEND)]
+    assert [each["id"] for each in await product.items(f"{A}/messages")] == kept
+
+
 async def test_a_data_folder_opens_whole_and_carries_on(product, recorded, database_url):
     shutil.move(recorded.folder / "data", product.data)
     if database_url:
@@ -155,6 +171,8 @@ async def test_a_data_folder_opens_whole_and_carries_on(product, recorded, datab
     prompts = "\n".join(asked.text for asked in product.model.every_request)
     assert "阿林对花生过敏" in prompts
     assert [word for word in ("鲸鱼", "海豚", "章鱼", "海星") if word in prompts] == []
+
+    await check_its_imports(product)
 
 
 @pytest.mark.thorough

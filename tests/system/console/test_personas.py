@@ -14,7 +14,7 @@ from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
 from yanshi_runtime.errors import Outage
 from yanshi_runtime.settings.root import Settings
 from yanshi_testkit.fakes.gewe import FRIEND, callback
-from yanshi_testkit.fakes.server import NoResponse, Server
+from yanshi_testkit.fakes.server import NoResponse, Response, Server
 from yanshi_testkit.models.scripted import verdict
 from yanshi_testkit.running.console import signed_in, text_of
 from yanshi_testkit.running.product import ADMIN_TOKEN, running
@@ -173,6 +173,7 @@ async def test_a_renamed_persona_keeps_its_versions_chats_and_relationships(prod
     assert "already a persona" in text_of(
         await console.submit(page, f"{page}/rename", name="taken")
     )
+    assert "must have no /" in text_of(await console.submit(page, f"{page}/rename", name="a/b"))
     assert "Saved" in text_of(await console.submit(page, f"{page}/rename", name="改过的"))
     await product.settled()
 
@@ -181,6 +182,19 @@ async def test_a_renamed_persona_keeps_its_versions_chats_and_relationships(prod
     assert (await product.get(f"/accounts/main/chats/{chat}"))["persona"] == "改过的"
     [kept] = await product.items("/accounts/main/relationships", person=chat)
     assert (kept["persona"], kept["closeness"]) == ("改过的", 77)
+
+
+async def test_a_models_failure_is_not_told_as_a_rule_or_a_draft(product, console):
+    chat = "wxid_unpaid"
+    await product.go_live(chat, speak="judged")
+    for role, words in (("judge", "That was not its choice"), ("reply", "could not write a draft")):
+        product.model.answers[role] = Response(402, {"error": {}})
+        await product.hook(callback(f"在吗 {role}", chat=chat))
+        await product.settled()
+        product.model.reset()
+        [*_, run] = await product.items("/accounts/main/runs", chat=chat)
+        why = await console.read(f"/runs/main/{run['id']}")
+        assert words in why and "Why it kept silent" in why
 
 
 async def test_an_approved_message_is_explained_by_the_run_that_drafted_it(product, console):

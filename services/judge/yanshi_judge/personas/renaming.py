@@ -12,6 +12,9 @@ from yanshi_runtime.errors import BadInput
 
 def rename(tx: Tx, editor: ChatEditor, old: str, new: str) -> Persona:
     """Returns the persona under its new name, which must be free."""
+    if "/" in new or not new.replace(".", "").strip():
+        # No address could name it.
+        raise BadInput("judge.personas.unusable_name")
     tx.lock([old, new])
     persona = personas.required(tx, old)
     if new == old:
