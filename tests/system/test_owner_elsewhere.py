@@ -44,7 +44,7 @@ async def test_notices_confirmations_and_the_diary_go_even_if_they_come_late(wor
         await judge.put(f"/accounts/main/chats/{FRIEND}", json=chat)
         await twin.http.post(HOOK_PATH, json=callback(f"暗号是{SECRET}"))
         await eventually(lambda: told("关注的词"))
-        await eventually(lambda: told("等你确认"))
+        await eventually(lambda: told("等你确认：记笔记"))
         for api in twin.apis.values():
             await eventually(lambda api=api: _is_idle(api))
         twin.clock.advance(days=1)

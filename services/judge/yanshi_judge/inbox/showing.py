@@ -11,6 +11,7 @@ from yanshi_contracts.judge.chats import Mode
 from yanshi_contracts.judge.inbox import Closing, InboxItem, ItemCause, ItemKind, ItemLine
 from yanshi_contracts.judge.turns import Script
 from yanshi_contracts.outbox.sends import Attachment
+from yanshi_contracts.responder.tools import tool_name
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.kinds import is_group
 from yanshi_judge.inbox import draft_store
@@ -163,7 +164,8 @@ def _name_of(found: FoundName | None) -> str:
 def _title(item: InboxItemRow, who: Phrase) -> Phrase:
     if item.kind == ItemKind.URGENT:
         return phrase("judge.inbox.title.urgent", number=item.seq, who=who)
-    return phrase(f"judge.inbox.title.{item.cause}", number=item.seq, who=who, tool=item.tool or "")
+    tool = tool_name(item.tool) if item.tool else ""
+    return phrase(f"judge.inbox.title.{item.cause}", number=item.seq, who=who, tool=tool)
 
 
 def _detail(item: InboxItemRow) -> str:

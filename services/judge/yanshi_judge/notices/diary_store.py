@@ -71,11 +71,13 @@ def _waiting(tx: Tx, span: DayRuns) -> tuple[list[InboxItemRow], int]:
     accounts, i = [span.account], inbox_items.c
     urgent = inbox.newest_open(tx, accounts, [ItemKind.URGENT], MAX_ITEMS)
     lesser = inbox.newest_open(tx, accounts, set(ItemKind) - {ItemKind.URGENT}, MAX_ITEMS)
-    still_open = [*urgent, *lesser][:MAX_ITEMS]
+    # A diary that is written late says nothing of what came after its day.
+    still_open = [item for item in (*urgent, *lesser) if item.at <= span.until][:MAX_ITEMS]
     lapsed = select(inbox_items).filter_by(
         account=span.account, kind=ItemKind.DRAFT.value, closed_as=Closing.LAPSED.value
     )
-    lapsed = lapsed.where(i.closed_at > span.after).order_by(i.seq.desc()).limit(MAX_ITEMS)
+    lapsed = lapsed.where(i.closed_at > span.after, i.at <= span.until)
+    lapsed = lapsed.order_by(i.seq.desc()).limit(MAX_ITEMS)
     more = inbox.count_open(tx, accounts, up_to=_COUNTED) - len(still_open)
     return [*still_open, *tx.rows_as(InboxItemRow, lapsed)], more
 
