@@ -266,11 +266,23 @@ async def test_every_reported_case_gives_its_expected_answer(endpoints, file):
     await endpoint.product.settled()
     before, hearing = len(await endpoint.messages()), f"{endpoint.path}/hearing"
     undecoded = (await endpoint.product.get(hearing))["undecoded"]
+    if "answered" in case:
+        chat = case["expect"]["chat"] if case["expect"] else str(case["payload"]["user_id"])
+        await endpoint.product.go_live(chat, account=ACCOUNTS[endpoint.kind])
+        # An old line is never answered, whatever it says.
+        dated = case["payload"].get("Data", case["payload"])
+        dated["time" if "time" in dated else "CreateTime"] = int(time.time())
     await endpoint.push(case["payload"])
     await endpoint.push(endpoint.text(last := str(next(_people)), "完"))
     await eventually(lambda: endpoint.messages(last))
 
-    archived = (await endpoint.messages())[before:-1]
+    await endpoint.product.settled()
+    if "answered" in case:
+        sends = await endpoint.product.items(f"{endpoint.path}/sends", chat=chat)
+        assert [send["state"] for send in sends] == ["sent"] * case["answered"]
+
+    heard = (await endpoint.messages())[before:]
+    archived = [each for each in heard if each["chat"] != last and each["origin"] != "twin"]
     assert (await endpoint.product.get(hearing))["undecoded"] == undecoded
     assert len(archived) == (case["expect"] is not None)
     for message in archived:
