@@ -1,6 +1,7 @@
 """Countdowns, rankings, times and what counts as a command."""
 
 import asyncio
+import importlib
 import pkgutil
 import re
 from datetime import UTC, date, datetime, time, timedelta
@@ -9,7 +10,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from yanshi_contracts.ingest.lookups import Talker
-from yanshi_judge.commands import built_in
+from yanshi_judge.commands import Command, built_in
 from yanshi_judge.commands.built_in.countdowns import until_festival, until_holiday, until_off_work
 from yanshi_judge.commands.built_in.ranking import board, span
 from yanshi_judge.commands.registry import Registry
@@ -157,5 +158,8 @@ def test_a_broken_command_file_is_named_at_the_start(tmp_path, source):
 
 
 def test_every_built_in_module_is_listed_in_the_registry():
-    listed = {name.partition(".")[0] if "." in name else "core" for name in Registry().named}
-    assert {each.name for each in pkgutil.iter_modules(built_in.__path__)} <= listed
+    listed = list(Registry().named.values())
+    for each in pkgutil.iter_modules(built_in.__path__):
+        names = vars(importlib.import_module(f"{built_in.__name__}.{each.name}"))
+        found = [*names.values(), *names.get("COMMANDS", {}).values()]
+        assert all(one in listed for one in found if isinstance(one, Command)), each.name
