@@ -9,6 +9,7 @@ import asyncio
 import itertools
 import re
 import tempfile
+from datetime import UTC, datetime
 from pathlib import Path
 
 from playwright.async_api import Browser
@@ -16,16 +17,22 @@ from playwright.async_api import Browser
 from yanshi_testkit.data import showcase
 from yanshi_testkit.running.browser import DESKTOP, PHONE, check_page, chromium, tab
 from yanshi_testkit.running.console import crawl, signed_in
-from yanshi_testkit.running.product import Product, running
+from yanshi_testkit.running.product import Product, merged, running
 
 DOCS = Path(__file__).parents[1] / "docs"
 WIDTHS = {"desktop": DESKTOP, "phone": PHONE}
 
 
+def _zone_of_an_afternoon() -> str:
+    """Returns a zone in which it is now about three in the afternoon. These count westwards."""
+    return f"Etc/GMT{(datetime.now(UTC).hour - 15 + 12) % 24 - 12:+d}"
+
+
 async def for_the_readme(browser: Browser, product: Product) -> None:
-    async with tab(browser, product, locale="zh-CN") as page:
+    async with tab(browser, product, locale="zh-CN", viewport=DESKTOP | {"height": 950}) as page:
         await showcase.fill_the_inbox(product)
         await page.goto("/")
+        await page.locator(".item.question textarea").fill("可以，我四点半去接")
         await page.screenshot(path=DOCS / "console-today.png")
         await showcase.play(product, showcase.FROM_MEMORY)
         runs = await product.items(f"{showcase.A}/runs", chat=showcase.FROM_MEMORY.chat)
@@ -58,7 +65,10 @@ async def every_page(
 
 
 async def main(options: argparse.Namespace, folder: Path) -> None:
-    async with running(folder, settings=showcase.SETTINGS) as product, chromium() as browser:
+    settings = merged(
+        showcase.SETTINGS, {"accounts": {"main": {"timezone": _zone_of_an_afternoon()}}}
+    )
+    async with running(folder, settings=settings) as product, chromium() as browser:
         if options.all:
             await every_page(browser, product, "empty", options)
         await showcase.fill(product)

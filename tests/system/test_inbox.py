@@ -7,8 +7,9 @@ import time
 import pytest
 
 from yanshi_contracts.common.base import Service
-from yanshi_testkit.fakes.gewe import FRIEND, GROUP, SELF_ID, callback, quote
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP, SELF_ID, callback, quote, revoke
 from yanshi_testkit.models.scripted import checked, verdict
+from yanshi_testkit.models.tooling import calling, in_steps
 from yanshi_testkit.running.harness import Alone
 from yanshi_testkit.running.product import HOOK_PATH, running
 from yanshi_testkit.waiting import eventually
@@ -292,3 +293,70 @@ async def test_from_outside_words_and_files_go_once_and_commands_take_names(tmp_
             "2",
             "3",
         ]
+
+
+@pytest.mark.parametrize("setup", SETUPS)
+async def test_the_owner_asks_across_chats_and_nobody_else_can(world, gewe, model, setup):
+    know_people(gewe)
+    async with Home(world, gewe, model, SETUPS[setup]) as home:
+        judge = home.apis[Service.JUDGE]
+        live = {"mode": "live", "persona": "twin", "speak": "addressed", "quiet_ms": 0}
+        await judge.put("/personas/twin", json={"prompt": "你是偃师。"})
+        await judge.put("/personas/coach", json={"prompt": "你是教练。", "routine": "coach"})
+        await judge.put(f"/accounts/{home.account}/chats/{home.chat}", json=live)
+        for chat in (FRIEND, WIFE, GROUP):
+            await judge.put(f"{A}/chats/{chat}", json={"mode": "listen"})
+        await judge.put(f"{A}/chats/{MOTHER}", json={"mode": "listen", "persona": "coach"})
+        await home.hears("周六搬家 来搭把手", FRIEND)
+        await home.hears("保险柜密码换成生日了", WIFE)
+        await home.hears("国庆谁回老家", GROUP, sender=WIFE, mention=True)
+        await home.hears("我最近总失眠", MOTHER)
+        await home.hears("加微信领红包", STRANGER)
+
+        async def asks(question, *steps):
+            """Returns the twin's answer, and the last thing that a tool told its model."""
+            model.answers["reply"] = in_steps(*steps)
+            return await home.owner_says(question), model.requests[-1].messages[-1]["content"]
+
+        told = "「老婆」：保险柜密码换成生日了"
+        answer, read = await asks(
+            "今天谁找过我？阿林说啥了", calling("digest", day=""), f"两个人\n{told}"
+        )
+        assert all(part in read for part in ("阿林", "周六搬家", "老婆", "国庆谁回老家")), read
+        assert not any(part in read for part in ("失眠", "妈妈", "红包", "wxid_"))
+        assert told in answer and "查了" in answer and "群「一家人」" in answer
+        for tool in (calling("read_chat", chat="妈妈"), calling("search_chats", words="失眠")):
+            assert "总失眠" not in (await asks("我妈说啥了", tool, "没查到"))[1]
+
+        await asks("记一下", calling("add_note", text="周六搬家"))
+        await asks("看看 https://example.com/a", calling("read_page", url="https://example.com/a"))
+        actions = await home.listed(Service.RESPONDER, f"/accounts/{home.account}/actions")
+        assert [each["state"] for each in actions] == ["waiting", "waiting"]
+
+        [secret] = await home.items(f"{A}/messages", chat=WIFE)
+        await home.http.post(HOOK_PATH, json=revoke(secret["id"], chat=WIFE, at=home.clock.now()))
+        await home.idle()
+        await asks("老婆说啥了", calling("read_chat", chat="老婆"), "没说啥")
+        assert "保险柜" not in model.requests[-1].text
+
+        await asks("阿林呢", calling("search_chats", words="搭把手"), "他叫你来搭把手")
+        await judge.put(f"{A}/chats/{STRANGER}", json=live | {"tools": ["chats"]})
+        await home.hears("阿林说啥了", STRANGER, reply=in_steps(calling("digest"), "不知道"))
+        assert "搭把手" not in model.requests[-1].text
+
+
+async def test_an_erasure_takes_what_the_owner_was_told_of_that_person(tmp_path):
+    settings = {"accounts": {"main": SETUPS["another account"]}}
+    async with running(tmp_path, settings=settings) as product:
+        await product.go_live("me", account="sandbox")
+        await product.go_live(FRIEND, mode="listen")
+        await product.hook(callback("我确诊了 secretill"))
+        await product.settled()
+        product.model.answers["reply"] = in_steps(calling("digest"), "他确诊了 secretill")
+        await product.api.post("/accounts/sandbox/chats/me/messages", json={"text": "谁找过我"})
+        await product.settled()
+        assert "secretill" in (await product.items("/accounts/sandbox/sends"))[-1]["text"]
+
+        (await product.api.delete(f"{A}/people/{FRIEND}")).raise_for_status()
+        files = (each for each in product.data.rglob("*") if each.is_file())
+        assert [each for each in files if b"secretill" in each.read_bytes()] == []

@@ -70,9 +70,9 @@ class Inbox(Feature):
         items = await self.stage.product.items(f"{A}/inbox", kind="question")
         items = [item for item in items if item["chat"].startswith(_CHAT)]
         opened = Counter(item["chat"] for item in items)
-        for number in range(1, self.rounds + 1):
-            if (count := opened[f"{_CHAT}{number}"]) != 1:
-                yield f"call {number} for the owner made {count} items"
+        for call in range(1, self.rounds + 1):
+            if (count := opened[f"{_CHAT}{call}"]) != 1:
+                yield f"call {call} for the owner made {count} items"
         for item in items:
             number, accepted = item["id"], self._accepted.get(item["id"], [])
             texts = (send["text"] for send in books[LIFE].sends if send["chat"] == item["chat"])

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from yanshi_contracts.common.base import Event
 from yanshi_contracts.ingest.contacts import NamesLearnt
+from yanshi_contracts.ingest.lines import FindLines
 from yanshi_contracts.ingest.lookups import CountTalk, FindChats, FindMedia, FindNames, FindNickname
 from yanshi_contracts.ingest.messages import MessageDescribed
 from yanshi_contracts.ingest.participation import CountParticipation
@@ -21,6 +22,7 @@ from yanshi_ingest.archive import amendment_store, echo_store, size_store
 from yanshi_ingest.archive.erasure_leader import ErasureLeader
 from yanshi_ingest.archive.group_store import Groups
 from yanshi_ingest.archive.writer import Archive
+from yanshi_ingest.browsing import line_store
 from yanshi_ingest.browsing.tally_store import Tallies
 from yanshi_ingest.contacts import store as contacts
 from yanshi_ingest.contacts.learning import NameLearner
@@ -101,6 +103,7 @@ def wire(context: ServiceContext) -> Wiring:
     context.bus.answer(
         CountParticipation, lambda asked: database.read(partial(participation_in, asked))
     )
+    context.bus.answer(FindLines, lambda asked: database.read(partial(line_store.find, asked)))
     context.bus.answer(FindNickname, logins.nickname)
     context.background(name_requests.run)
     context.every(timedelta(hours=1), lambda: database.write(alert_of_silence))

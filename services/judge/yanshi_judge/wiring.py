@@ -8,6 +8,7 @@ from yanshi_contracts.common.model_calls import TokensSpent
 from yanshi_contracts.ingest.contacts import GroupNamed
 from yanshi_contracts.ingest.messages import MessageArchived, MessageDescribed
 from yanshi_contracts.judge.inbox import ReserveNumber, SendOwnersWords
+from yanshi_contracts.judge.reading import ReadChats
 from yanshi_contracts.judge.schedules import CancelSchedule, ListSchedules, MakeSchedule
 from yanshi_contracts.judge.turns import MayDescribe, MaySend, TurnFinished
 from yanshi_contracts.outbox.sends import SendSettled
@@ -36,6 +37,7 @@ from yanshi_judge.notices.coach_fallback import CoachFallback
 from yanshi_judge.notices.notifier import OwnerNotifier
 from yanshi_judge.notices.teller import InboxTeller
 from yanshi_judge.participation.counts import ParticipationCounts
+from yanshi_judge.reading.reader import Reader
 from yanshi_judge.runs.recorder import RunRecorder
 from yanshi_judge.runs.store import end_under_way
 from yanshi_judge.schedules.arming import RoutineArmer
@@ -87,6 +89,7 @@ def wire(context: ServiceContext) -> Wiring:
     owner_sends = OwnerSends(settings, clock, scheduler, opener, lessons)
     answers = Answers(settings, clock, database, restored_at, opener, owner_sends, lessons)
     item_views = ItemViews(settings, clock, bus, restored_at)
+    reader = Reader(settings, clock, database, bus, item_views)
     teller = InboxTeller(
         settings,
         clock,
@@ -181,6 +184,7 @@ def wire(context: ServiceContext) -> Wiring:
     )
     bus.answer(MaySend, Batcher(permissions.may_send).submit)
     bus.answer(MayDescribe, permissions.may_describe)
+    bus.answer(ReadChats, reader.read_for_chat)
     bus.answer(LookUp, recaller.look_up)
     bus.answer(DayRuns, lambda span: database.read(partial(diary_store.items_of, settings, span)))
     bus.answer(MakeSchedule, schedule_requests.answer)

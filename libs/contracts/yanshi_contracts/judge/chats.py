@@ -25,6 +25,7 @@ class ToolSet(StrEnum):
     NOTES = "notes"
     EVENTS = "events"
     WEB = "web"
+    CHATS = "chats"
 
 
 Period = Literal["daily", "weekly", "monthly"]

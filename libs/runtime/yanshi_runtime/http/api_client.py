@@ -23,6 +23,10 @@ def local_url(settings: Settings) -> str:
     return f"http://[{host}]:{settings.port}" if ":" in host else f"http://{host}:{settings.port}"
 
 
+def console_url(settings: Settings) -> str:
+    return settings.services.get(Service.CONSOLE, local_url(settings)).rstrip("/")
+
+
 def refusal_in(status: int, body: bytes) -> Phrase:
     """Returns the cause that an error answer gives, with its code, or else the bare status."""
     try:
@@ -31,13 +35,13 @@ def refusal_in(status: int, body: bytes) -> Phrase:
         return phrase("runtime.http.bare_status", status=status)
 
 
-class ApiClient:
+class TokenClient:
     """Calls paths below `/api/v1`. A failure is a `SetupError` that keeps the service's code."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._url = settings.services.get(Service.CONSOLE, local_url(settings)).rstrip("/")
+    def __init__(self, url: str, token: str) -> None:
+        self._url = url
         headers = {
-            b"Authorization": f"Bearer {settings.required_admin_token()}".encode(),
+            b"Authorization": f"Bearer {token}".encode(),
             b"Accept-Encoding": b"identity",
         }
         self._http = httpx2.Client(
@@ -83,3 +87,10 @@ class ApiClient:
                 mib = MAX_ANSWER_BYTES // 2**20
                 raise SetupError("runtime.http.answer_too_large", url=self._url, mib=mib)
         return bytes(body)
+
+
+class ApiClient(TokenClient):
+    """A client of the Yanshi that the settings describe, with its admin token."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(console_url(settings), settings.required_admin_token())

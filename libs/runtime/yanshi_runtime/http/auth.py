@@ -18,8 +18,14 @@ from yanshi_runtime.telemetry.metrics import metrics_page
 from yanshi_runtime.text.incoming import parse_json
 
 API = "/api/v1"
+READING = "/reading/"
 MAX_BODY_BYTES = 2 * 1024 * 1024
 _UPLOADS = re.compile(rf"{API}/accounts/[^/]+/uploads/")
+
+
+def read_token(admin_token: str) -> str:
+    """Returns the token that opens only `GET /api/v1/reading/`. It changes with the admin token."""
+    return "read-" + hmac.digest(admin_token.encode(), b"reading", "sha256").hex()[:40]
 
 
 async def read_body(scope: Scope, receive: Receive) -> bytes:
@@ -71,7 +77,7 @@ class OnFirstUse:
 
 
 class AuthMiddleware:
-    """The outermost app. Everything but the probes and the open routes needs the admin token."""
+    """The outermost app. Everything but the probes and the open routes needs a token."""
 
     def __init__(
         self,
@@ -83,6 +89,7 @@ class AuthMiddleware:
     ) -> None:
         self._api = api
         self._token = admin_token.encode()
+        self._read_token = read_token(admin_token).encode()
         self._ready = ready
         self._open_routes = open_routes
 
@@ -107,7 +114,10 @@ class AuthMiddleware:
 
     def _has_token(self, scope: Scope) -> bool:
         scheme, _, token = header(scope, b"authorization").partition(b" ")
-        return scheme.lower() == b"bearer" and hmac.compare_digest(token.strip(), self._token)
+        is_reading = scope["method"] == "GET" and scope["path"].startswith(API + READING)
+        accepted = (self._token, self._read_token) if is_reading else (self._token,)
+        is_known = any(hmac.compare_digest(token.strip(), each) for each in accepted)
+        return scheme.lower() == b"bearer" and is_known
 
     async def _answer_without_token(self, path: str) -> Response:
         if path == "/metrics":

@@ -96,6 +96,12 @@ FROM_MEMORY = Scene(
     reply="别点，里面全是花生",
 )
 """To be played once the day has been learnt from."""
+_SMALL_TALK = (
+    Scene(BEI, BEI, "今天腿还酸不", reply="下楼梯得扶墙，你呢"),
+    Scene(GROUP, ZHOU, "@偃师 片儿川哪家强", reply="巷子口那家，汤一般，面是真不错"),
+    Scene(LIN, LIN, "《列子》看到偃师那段了，真绝", reply="是吧，两千年前就有人造机器人了"),
+    Scene(BEI, BEI, "我已经躺平了", reply="下次给你挑个有缆车的"),
+)
 FOR_THE_OWNER = (
     Scene(
         WIFE,
@@ -192,7 +198,7 @@ async def fill_the_inbox(product: Product) -> None:
         await _call(product, "POST", f"{A}/inbox/{item['id']}", {"dismiss": True})
     await product.settled()
     await product.go_live(WIFE, persona="ayan", speak="judged")
-    for scene in FOR_THE_OWNER:
+    for scene in (*_SMALL_TALK, *FOR_THE_OWNER):
         await play(product, scene)
 
 

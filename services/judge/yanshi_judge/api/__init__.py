@@ -2,10 +2,21 @@
 
 from fastapi import APIRouter
 
-from yanshi_judge.api import about, chats, inbox, lessons, personas, runs, schedules, style_notes
+from yanshi_judge.api import (
+    about,
+    chats,
+    inbox,
+    lessons,
+    personas,
+    reading,
+    runs,
+    schedules,
+    style_notes,
+)
 from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.inbox.answering import Answers
 from yanshi_judge.inbox.showing import ItemViews
+from yanshi_judge.reading.reader import Reader
 from yanshi_judge.schedules.requests import ScheduleRequests
 from yanshi_judge.snapshots.recalling import Recaller
 from yanshi_judge.style_notes.studying import StyleStudies
@@ -32,4 +43,5 @@ def routes(
     inbox.add_routes(router, database, context.bus, item_views, answers)
     lessons.add_routes(router, settings, clock, database)
     style_notes.add_routes(router, database, style_studies)
+    reading.add_routes(router, settings, Reader(settings, clock, database, context.bus, item_views))
     return router

@@ -41,6 +41,9 @@ def without_speakers(text: str, snapshot: Snapshot, nicknames: Collection[str]) 
             name = _name(prefix)
             if name in own or name in _ROLES:
                 is_a_log = True
+            elif snapshot.in_owner_chat and name not in members:
+                # The owner is told what someone said in another chat.
+                break
             elif not (_is_in_log_form(prefix) or (is_a_log and name in members)):
                 break
             elif kept or prefix["time"]:

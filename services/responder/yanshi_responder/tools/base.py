@@ -73,6 +73,10 @@ class Tool:
     tier: Tier = Tier.READ
     is_trusted: bool = False
     """Its results hold no text from outside the turn, so they cannot be steering the model."""
+    reaches_outside: bool = False
+    """Its arguments leave this machine, and could carry a chat's words with them."""
+    reads_other_chats: bool = False
+    """It is offered only to the owner, in the owner's chat."""
     opened_by: str | None = None
     address_argument: str | None = None
     """The argument that holds a web address to be fetched, which the model may not make up."""
@@ -108,6 +112,8 @@ def _plain_schema(model: type[Arguments]) -> dict[str, Any]:
     schema = model.model_json_schema()
     properties = {
         name: {key: value for key, value in each.items() if key in ("type", "enum", "items")}
-        for name, each in schema["properties"].items()
+        for name, given in schema["properties"].items()
+        # An optional argument is offered as its own type, without the null.
+        for each in given.get("anyOf", [given])[:1]
     }
     return {"type": "object", "properties": properties, "required": schema.get("required", [])}

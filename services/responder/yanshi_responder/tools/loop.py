@@ -67,7 +67,7 @@ class ToolLoop:
         self._exchange: list[dict[str, Any]] = []
         self._results: list[str] = []
         self._own_words: list[str] = []
-        self._has_read_outside_text = False
+        self._exposure = policy.exposure_of(turn)
         self._receipts: list[str] = []
         self._failed_tools: set[str] = set()
         self._has_missed_a_tool = False
@@ -152,27 +152,27 @@ class ToolLoop:
             raise _TurnEnded(self._say("responder.tools.could_not"))
         self._steps_left -= 1
         # These calls were all proposed before any of their results was read.
-        tools, is_steered = dict(self._tools), self._has_read_outside_text
+        tools, exposure = dict(self._tools), self._exposure
         answers = []
         for number, call in enumerate(calls):
             if self._clock.now() > self._turn.expires_at:
                 raise _TurnEnded(self._say("responder.tools.could_not"))
             tool = tools.get(call["function"]["name"]) if number < _MAX_CALLS_A_STEP else None
-            content = await self._answer(tool, call["function"]["arguments"], is_steered)
+            content = await self._answer(tool, call["function"]["arguments"], exposure)
             answers.append({"role": "tool", "tool_call_id": call["id"], "content": content})
         if self._steps_left == 0:
             answers[-1]["content"] += self._say("responder.tools.last_step")
         return [proposal, *answers]
 
-    async def _answer(self, tool: Tool | None, written: str, is_steered: bool) -> str:
+    async def _answer(self, tool: Tool | None, written: str, exposure: policy.Exposure) -> str:
         max_chars = self._settings.max_result_chars
         if tool is None:
             self._has_missed_a_tool = True
             why = self._say("responder.tools.no_such_tool", n=_MAX_CALLS_A_STEP)
             return self._say("responder.tools.failed", why=why)
-        self._has_read_outside_text |= not tool.is_trusted
+        self._exposure = self._exposure.after(tool)
         try:
-            result = await self._run(tool, policy.read_arguments(written), is_steered)
+            result = await self._run(tool, policy.read_arguments(written), exposure)
         except (ToolRefused, ValidationError) as error:
             self._failed_tools.add(tool.name)
             why = str(error) if isinstance(error, ToolRefused) else describe(error)
@@ -195,7 +195,9 @@ class ToolLoop:
             ]
         )
 
-    async def _run(self, tool: Tool, arguments: dict[str, Any], is_steered: bool) -> Result:
+    async def _run(
+        self, tool: Tool, arguments: dict[str, Any], exposure: policy.Exposure
+    ) -> Result:
         checked, snapshot = tool.checked(arguments), self._turn.snapshot
         if tool.address_argument is None:
             self._own_words.append(policy.shown(arguments))
@@ -203,7 +205,7 @@ class ToolLoop:
             address = getattr(checked, tool.address_argument)
             if not policy.was_given(address, snapshot, self._results, self._own_words):
                 raise ToolRefused("responder.tools.made_up_address")
-        tier = policy.tier_of(tool, has_read_outside_text=is_steered)
+        tier = policy.tier_of(tool, exposure)
         if tier is Tier.READ:
             return await self._toolbox.run(tool, self._turn, checked)
         if len(shown := policy.shown(arguments)) > policy.MAX_WRITE_CHARS:

@@ -3,10 +3,10 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from yanshi_contracts.ingest.messages import Origin
-from yanshi_contracts.judge.turns import Snapshot
+from yanshi_contracts.judge.turns import Snapshot, TurnGranted
 from yanshi_responder.tools.base import Tier, Tool, ToolRefused
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.text.incoming import parse_json
@@ -25,9 +25,32 @@ _CLAIM = re.compile(
 )
 
 
-def tier_of(tool: Tool, *, has_read_outside_text: bool) -> Tier:
-    """Returns a call's tier. A write is risky after outside text, which may ask for it."""
-    return Tier.RISKY if tool.tier is Tier.WRITE and has_read_outside_text else tool.tier
+class Exposure(NamedTuple):
+    """What the model has been shown, beyond what this chat's people just said."""
+
+    outside_text: bool = False
+    """A page, a search, old messages, or the output of a server or a script."""
+    other_chats: bool = False
+    """Words of other chats, as in the owner's chat."""
+
+    def after(self, tool: Tool) -> "Exposure":
+        return Exposure(
+            self.outside_text or not tool.is_trusted, self.other_chats or tool.reads_other_chats
+        )
+
+
+def exposure_of(turn: TurnGranted) -> Exposure:
+    """Returns what a turn's prompt holds. In the owner's chat, notices and answers quote others."""
+    snapshot = turn.snapshot
+    here = {turn.chat, *(line.sender for line in (*snapshot.context, *snapshot.window))}
+    return Exposure(other_chats=snapshot.in_owner_chat and not here.issuperset(turn.people))
+
+
+def tier_of(tool: Tool, exposure: Exposure) -> Tier:
+    """Returns a call's tier. Others' text may ask for a write, or for words to be carried out."""
+    if tool.tier is Tier.WRITE and (exposure.outside_text or exposure.other_chats):
+        return Tier.RISKY
+    return Tier.RISKY if tool.reaches_outside and exposure.other_chats else tool.tier
 
 
 def read_arguments(written: str) -> dict[str, Any]:

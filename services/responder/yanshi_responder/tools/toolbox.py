@@ -9,7 +9,7 @@ from prometheus_client import Counter
 
 from yanshi_contracts.ingest.messages import Origin
 from yanshi_contracts.judge.chats import Mode, ToolSet
-from yanshi_contracts.judge.turns import TurnGranted
+from yanshi_contracts.judge.turns import Snapshot, TurnGranted
 from yanshi_responder.tools.base import Call, Result, Tier, Tool, ToolOutcomeUnknown, ToolRefused
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.errors import Outage
@@ -110,7 +110,13 @@ async def _holding(lock: asyncio.Lock | None) -> AsyncIterator[None]:
         lock.release()
 
 
+def _is_owner_asking(snapshot: Snapshot) -> bool:
+    return snapshot.in_owner_chat and all(line.origin is Origin.OWNER for line in snapshot.window)
+
+
 def may_offer(tool: Tool, turn: TurnGranted) -> bool:
     """Whether a turn may use a tool. A draft, or a turn that nobody asked for, only reads."""
+    if tool.reads_other_chats and not _is_owner_asking(turn.snapshot):
+        return False
     is_live = turn.snapshot.settings.mode is Mode.LIVE
     return tool.tier is Tier.READ or (is_live and bool(turn.snapshot.window))

@@ -1,6 +1,7 @@
 """The built-in tools, by the names that a chat's `tools` can hold."""
 
 from yanshi_responder.tools.base import Tool
+from yanshi_responder.tools.built_in.chats import chat_tools
 from yanshi_responder.tools.built_in.history import recall_tool, search_history_tool
 from yanshi_responder.tools.built_in.notebook import Notebook
 from yanshi_responder.tools.built_in.reminders import Reminders
@@ -18,5 +19,6 @@ def built_in_sets(settings: Settings, database: Database, bus: Bus) -> dict[str,
         "reminders": Reminders(settings, bus).tools(),
         "notes": notebook.note_tools(),
         "events": notebook.event_tools(),
+        "chats": chat_tools(bus, settings.tools.max_result_chars),
         "web": web_tools(settings.tools),
     }

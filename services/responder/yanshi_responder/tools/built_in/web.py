@@ -62,8 +62,12 @@ async def _search(settings: Tools, call: Call) -> Result:
 def web_tools(settings: Tools) -> tuple[Tool, ...]:
     """Returns the tool that reads a page, and the one that searches if a service is set."""
     about = phrase("responder.tools.built_in.about.read_page")
-    read_page = Tool("read_page", about, Address, _read_page, address_argument="url")
+    read_page = Tool(
+        "read_page", about, Address, _read_page, reaches_outside=True, address_argument="url"
+    )
     if not settings.search_url:
         return (read_page,)
     about = phrase("responder.tools.built_in.about.web_search")
-    return read_page, Tool("web_search", about, Query, partial(_search, settings))
+    return read_page, Tool(
+        "web_search", about, Query, partial(_search, settings), reaches_outside=True
+    )

@@ -78,6 +78,7 @@ class McpTools:
             portable_schema(schema),
             partial(self._call, name),
             tiers.get(name, Tier.RISKY),
+            reaches_outside=True,
             opened_by=self.opener.name,
             lock=self._one_at_a_time,
         )

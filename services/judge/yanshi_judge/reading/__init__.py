@@ -1,0 +1,1 @@
+"""Reading across chats, for the owner."""
