@@ -119,6 +119,9 @@ def _copy_out(service: Service, tables: list[Table], source: Connection, folder:
     upgrade_sqlite(path, service)
     with sqlite_engine(path).begin() as target:
         target.exec_driver_sql("BEGIN")
+        # A revision may have put in rows of its own.
+        for table in reversed(tables):
+            target.execute(table.delete())
         _copy_rows(tables, source, target)
 
 
