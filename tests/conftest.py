@@ -1,14 +1,18 @@
 import asyncio
+import gc
 import os
 import sys
 
 import pytest
 from hypothesis import settings
 
+from yanshi_contracts.common.base import STATEFUL_SERVICES
+from yanshi_runtime.database.migrate import upgrade_postgres
 from yanshi_testkit.data.real_events import record
 from yanshi_testkit.fakes.gewe import FakeGewe
 from yanshi_testkit.models.scripted import ScriptedModel
 from yanshi_testkit.running.harness import real_nats, world_of
+from yanshi_testkit.running.product import Product
 from yanshi_testkit.servers.postgres import Postgres
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -19,6 +23,13 @@ def pytest_configure():
     """Keeps bytecode, which many images forbid: each child would compile the product again."""
     sys.dont_write_bytecode = False
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    # The default has the collector walk all that was imported, again and again.
+    gc.set_threshold(50_000)
+    Product.may_fork = True
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -44,9 +55,30 @@ def postgres_if_needed(request, database):
     return request.getfixturevalue("postgres") if database == "postgres" else None
 
 
+@pytest.fixture(scope="session")
+def migrated_template(postgres):
+    """The name of a database that has been through every revision."""
+    return asyncio.run(migrate_template(postgres))
+
+
+async def migrate_template(postgres):
+    url = await postgres.create_database()
+    for service in STATEFUL_SERVICES:
+        await upgrade_postgres(url, service)
+    return url.rpartition("/")[2]
+
+
 @pytest.fixture
-async def database_url(postgres_if_needed):
-    return postgres_if_needed and await postgres_if_needed.create_database()
+def template(request, database):
+    """What a PostgreSQL database starts as: migrated for a service alone, and else empty."""
+    if database == "postgres" and "world" in request.fixturenames:
+        return request.getfixturevalue("migrated_template")
+    return "template1"
+
+
+@pytest.fixture
+async def database_url(postgres_if_needed, template):
+    return postgres_if_needed and await postgres_if_needed.create_database(template)
 
 
 @pytest.fixture

@@ -13,6 +13,11 @@ from yanshi_testkit.waiting import eventually
 NOT_NEEDED_FOR_A_REPLY = ("alembic", "asyncpg", "grpc", "jinja2", "numpy", "qdrant_client", "rich")
 
 
+@pytest.fixture(autouse=True)
+def real_command(monkeypatch):
+    monkeypatch.setattr(Product, "may_fork", False)
+
+
 def imported_modules(product):
     return {line.rpartition("|")[2].strip() for line in product.log().splitlines()}
 

@@ -5,10 +5,12 @@ The harness plays every other service: it publishes their events, and keeps thos
 
 import asyncio
 import contextlib
+import sqlite3
+import tempfile
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -95,13 +97,29 @@ def world_of(folder: Path, nats_url: str, gewe: FakeGewe, model: ScriptedModel) 
     }
 
 
+@cache
+def _migrated_sqlite(service: Service) -> sqlite3.Connection:
+    """Returns a database in memory that has been through all the service's revisions."""
+    template = sqlite3.connect(":memory:")
+    with tempfile.TemporaryDirectory() as folder:
+        path = sqlite_path(Path(folder), service)
+        upgrade_sqlite(path, service)
+        with contextlib.closing(sqlite3.connect(path)) as made:
+            made.backup(template)
+    return template
+
+
 async def migrated(settings: Settings, service: Service) -> None:
     """Migrate in this process, which spares each test the start of a child."""
     if settings.database_url is not None:
         await upgrade_postgres(settings.database_url.get_secret_value(), service)
     else:
         settings.data_dir.mkdir(parents=True, exist_ok=True)
-        upgrade_sqlite(sqlite_path(settings.data_dir, service), service)
+        path = sqlite_path(settings.data_dir, service)
+        if not path.exists():
+            with contextlib.closing(sqlite3.connect(path)) as new:
+                _migrated_sqlite(service).backup(new)
+        upgrade_sqlite(path, service)
 
 
 class Alone:

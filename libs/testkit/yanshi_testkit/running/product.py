@@ -7,7 +7,7 @@ import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import httpx2
 import psutil
@@ -16,6 +16,7 @@ import tomlkit
 from yanshi_runtime.http.ports import LOOPBACK, free_port
 from yanshi_testkit.fakes.gewe import APP_ID, FakeGewe
 from yanshi_testkit.models.scripted import ScriptedModel
+from yanshi_testkit.running.forking import ForkedProgram, run_forked
 from yanshi_testkit.servers.program import Program
 from yanshi_testkit.waiting import eventually
 
@@ -41,6 +42,9 @@ def merged(base: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
 class Product:
     """A real `yanshi up`, which runs inside `async with`."""
 
+    may_fork: ClassVar[bool] = False
+    """Tests set it, to spare each command its imports. A benchmark measures the real start."""
+
     def __init__(
         self,
         folder: Path,
@@ -63,7 +67,9 @@ class Product:
         inherited = {key: os.environ[key] for key in os.environ if not key.startswith("YANSHI_")}
         self.env = {**inherited, **(env or {})}
         up = [*command, "up", *self.options, *(["--split"] if split else [])]
-        self.program = Program(up, folder / "yanshi.log", self.env)
+        self._forks = self.may_fork and list(command) == [YANSHI]
+        program = ForkedProgram if self._forks else Program
+        self.program = program(up, folder / "yanshi.log", self.env)
         self.http = self._client(self.url)
         """A client with no token."""
         self.api = self._client(f"{self.url}/api/v1")
@@ -124,9 +130,14 @@ class Product:
         self, *args: str | Path, options: bool = True, input: str = "", timeout: float = 90
     ) -> subprocess.CompletedProcess[str]:
         """Run another command. With `options`, it gets this product's file, folder and port."""
+        command = [str(word) for word in (*self.command, *args, *(self.options if options else []))]
+        if self._forks:
+            return await asyncio.to_thread(
+                run_forked, command, self.folder, self.env, input, timeout
+            )
         return await asyncio.to_thread(
             lambda: subprocess.run(
-                [*self.command, *args, *(self.options if options else [])],
+                command,
                 cwd=self.folder,
                 env=self.env,
                 input=input,

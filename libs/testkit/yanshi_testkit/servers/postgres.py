@@ -54,10 +54,10 @@ class Postgres:
     def url(self, database: str = "postgres") -> str:
         return f"postgresql://yanshi@{LOOPBACK}:{self.port}/{database}"
 
-    async def create_database(self) -> str:
-        """Return the URL of a new, empty database."""
+    async def create_database(self, template: str = "template1") -> str:
+        """Return the URL of a new database: an empty one, or a copy of the one that is named."""
         name = next(self._names)
-        await self._execute(f"CREATE DATABASE {name}")
+        await self._execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
 
     async def start(self) -> None:

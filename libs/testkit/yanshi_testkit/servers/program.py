@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Protocol
 
 import psutil
 
@@ -26,6 +27,15 @@ def is_alive(process: psutil.Process) -> bool:
         return False
 
 
+class Leader(Protocol):
+    """The first process of a program, which leads a session of its own."""
+
+    pid: int
+
+    def poll(self) -> int | None: ...
+    def terminate(self) -> None: ...
+
+
 class Program:
     def __init__(
         self,
@@ -37,13 +47,18 @@ class Program:
         self.command = [str(word) for word in command]
         self.log = log
         self.env = env
-        self._leader: subprocess.Popen[bytes] | None = None
+        self._leader: Leader | None = None
         self._sessions: set[int] = set()
         self._known: set[psutil.Process] = set()
 
     def start(self) -> None:
+        self._leader = self._launch()
+        self._sessions.add(self._leader.pid)
+        atexit.register(self._kill_all)
+
+    def _launch(self) -> Leader:
         with self.log.open("ab") as log:
-            self._leader = subprocess.Popen(
+            return subprocess.Popen(
                 [*_TIED_TO_STARTER, *self.command],
                 cwd=self.log.parent,
                 env=self.env,
@@ -52,8 +67,6 @@ class Program:
                 stderr=log,
                 start_new_session=True,
             )
-        self._sessions.add(self._leader.pid)
-        atexit.register(self._kill_all)
 
     @property
     def pid(self) -> int:
@@ -97,7 +110,8 @@ class Program:
         self.processes()
         self._leader.terminate()
         await eventually(lambda: not self.running, timeout)
-        return self._leader.returncode
+        assert self.exit_code is not None
+        return self.exit_code
 
     async def kill(self) -> None:
         """Send SIGKILL to every one of its processes."""

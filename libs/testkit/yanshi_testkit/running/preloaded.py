@@ -1,0 +1,24 @@
+"""What the process behind `forking` imports once, for all its forks."""
+
+import gc
+import importlib
+
+from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
+
+_MODULES = (
+    "yanshi_testkit.running.forking",
+    "yanshi_cli.running.up",
+    "yanshi_cli.running.server",
+    "yanshi_runtime.http.service_api",
+    *(f"yanshi_{service}.wiring" for service in Service),
+    *(f"yanshi_{service}.api" for service in STATEFUL_SERVICES),
+    "jinja2",
+    "openai.resources.chat",
+    "sqlalchemy.dialects.sqlite",
+    "uvloop",
+)
+
+gc.disable()
+for module in _MODULES:
+    importlib.import_module(module)
+gc.freeze()
