@@ -3,6 +3,7 @@
 import ast
 import importlib
 import re
+from inspect import get_annotations
 from pathlib import Path
 from typing import get_args
 
@@ -30,11 +31,18 @@ def source(*folders):
     return "\n".join(file.read_text(encoding="utf-8") for file in files(*folders))
 
 
-def settings():
-    """Each as its class's name and its key."""
+def sections():
     of_channels = (channel(name).settings for name in get_args(Endpoint))
-    sections = (Settings, ChatSettings, *Section.__subclasses__(), *of_channels)
-    return {(each.__name__, key) for each in sections for key in each.model_fields}
+    return (Settings, ChatSettings, *Section.__subclasses__(), *of_channels)
+
+
+def settings():
+    """Each as the name of the class that first declares it, and its key."""
+    return {
+        (next(base for base in reversed(each.mro()) if key in get_annotations(base)).__name__, key)
+        for each in sections()
+        for key in each.model_fields
+    }
 
 
 def test_every_setting_is_read_and_documented():
@@ -61,15 +69,21 @@ def test_every_setting_is_read_from_its_own_section():
     chosen = options.Options()
     chosen.export_types = chosen.preserve_asts = chosen.ignore_missing_imports = True
     chosen.incremental = False
+    # Checking the libraries would take most of the time, and none of them reads a setting.
+    chosen.follow_imports = "skip"
+    chosen.per_module_options = {"pydantic.*": {"follow_imports": "silent"}}
     code = (file for file in files(*PRODUCT) if "migrations" not in file.parts)
     typed = build.build([build.BuildSource(str(f), _module(f)) for f in code], chosen).types
 
+    declaring = {f"{each.__module__}.{each.__name__}" for each in sections()}
     read = {
-        (kind.type.name, member.name)
+        (base.name, member.name)
         for member in typed
         if isinstance(member, nodes.MemberExpr) and member.expr in typed
         for kind in map(types.get_proper_type, types.flatten_nested_unions([typed[member.expr]]))
-        if isinstance(kind, types.Instance) and re.search("settings|personas", kind.type.fullname)
+        if isinstance(kind, types.Instance)
+        for base in kind.type.mro
+        if base.fullname in declaring
     }
     assert {each for each in settings() - read if each[0] not in READ_BY_NAME} == set()
 

@@ -25,8 +25,8 @@ async def test_runs_are_filtered_and_counted(judge):
     assert await found(since=silent["opened_at"], until=broken["opened_at"]) == [silent["id"]]
     assert await found(chat="ann", since=silent["opened_at"]) == []
     assert await judge.items(f"{A}/verdicts") == [
-        {"verdict": "reply", "guard": None, "runs": 2},
-        {"verdict": "silence", "guard": "not_addressed", "runs": 1},
+        {"verdict": "reply", "guard": None, "runs": 2, "said": 1},
+        {"verdict": "silence", "guard": "not_addressed", "runs": 1, "said": 0},
     ]
     assert await judge.items(f"{A}/verdicts", day=str(began.date() - timedelta(days=2))) == []
 

@@ -209,7 +209,7 @@ async def test_a_fallback_answers_with_its_own_key_and_fields_and_costs_are_reco
 
     for turn, calls in ended.values():
         spent, _check = turn.usage
-        assert [call["model"] for call in calls] == ["reply", "spare"]
+        assert [call["model"] for call in calls] == ["reply", "spare", "check"]
         assert (turn.bubbles[0].text, spent.cached_tokens) == ("在的", 800)
         assert spent.cost == pytest.approx((200 * 2 + 800 * 0.5 + 10 * 8) / 1e6)
     assert model.requests[0].body["enable_thinking"] is False
