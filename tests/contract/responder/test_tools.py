@@ -318,7 +318,7 @@ async def test_an_mcp_server_starts_on_first_use_with_its_own_secrets(
         assert not (tmp_path / "orders").exists()
         model.answers["reply"] = lambda asked: "点好了" if "面下单成功" in asked.text else "？"
         await responder.api.post("/accounts/main/actions/1", json={"confirm": True})
-        told = (await responder.next(MessageRequested, 2))[-1]
+        [told] = await responder.next(MessageRequested)
         assert (told.chat, told.bubbles[0].text) == (FRIEND, "点好了")
         assert (tmp_path / "orders").read_text(encoding="utf-8") == "面\n"
         await eventually(lambda: not processes_with(f"tooling {tmp_path}"))
