@@ -13,7 +13,7 @@ run: $(INSTALLED)
 install: $(INSTALLED)
 
 test: $(INSTALLED)
-	$(BIN)/pytest -n 3 -m "not thorough" $(ARGS)
+	$(BIN)/pytest -n 4 --dist loadfile --no-loadscope-reorder -m "not thorough" $(ARGS)
 
 test-thorough: $(INSTALLED)
 	$(BIN)/pytest -n 2 -m thorough $(ARGS)

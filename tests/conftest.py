@@ -28,6 +28,11 @@ def pytest_configure():
     Product.may_fork = True
 
 
+def pytest_collection_modifyitems(items):
+    """Puts the slow tests first, so that the workers end together on quick ones."""
+    items.sort(key=lambda item: ("unit" in item.path.parts, "system" not in item.path.parts))
+
+
 def pytest_collection_finish():
     gc.freeze()
 

@@ -15,6 +15,7 @@ import pytest
 
 from yanshi_testkit.data import showcase
 from yanshi_testkit.data.showcase import MAY, A
+from yanshi_testkit.fakes.endpoint import message_ids
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP, callback, revoke
 from yanshi_testkit.models.tooling import mcp_command
 from yanshi_testkit.running.console import signed_in
@@ -51,6 +52,9 @@ async def product(tmp_path, database_url, gewe, model, recorded):
         env={"CLOCK_STARTS_AT": recorded.stopped_at.isoformat()},
     )
     gewe.names |= showcase.NAMES
+    # The recording took its ids from the same counter, and a repeated id would be dropped.
+    for _ in range(1000):
+        next(message_ids)
     yield product
     await product.__aexit__()
 
