@@ -31,7 +31,7 @@ def main() -> None:
     folders = [options.data / name for name in options.sets]
     for folder in folders:
         if not (folder / "questions.jsonl").exists():
-            parser.error(f"{folder} has no questions.jsonl; see docs/memory.md for the form")
+            parser.error(f"{folder} has no questions.jsonl; see docs/performance.md")
     if options.memories:
         memories.report(folders[0], options.memories, options.answers)
         return

@@ -236,7 +236,7 @@ async def test_an_import_is_undone_alone(do):
 
 
 async def test_lines_that_came_with_no_record_are_taken_over_one_by_one(do):
-    """So are release 1's, of which one chat may hold several talks."""
+    """So are those of 0.1.0, of which one chat may hold several talks."""
     talk, misplaced = Talk(), Talk()
     for each in (talk, misplaced):
         speakers = [
