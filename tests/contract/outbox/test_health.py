@@ -88,6 +88,19 @@ async def phone():
         yield service
 
 
+@pytest.mark.sqlite_only
+async def test_an_alert_of_an_inbox_item_is_not_current_beside_that_item(outbox):
+    alert = {"account": "main", "at": outbox.clock.now(), "title": "有事"}
+    await outbox.publish(*(OwnerAlerted(**alert, cause=each) for each in ("inbox:6:1", "no_money")))
+
+    async def are_both_stored():
+        return len(await outbox.items(f"{MAIN}/alerts")) == 2
+
+    await eventually(are_both_stored)
+    [current] = await outbox.items(f"{MAIN}/alerts", current=True)
+    assert current["cause"] == "no_money"
+
+
 class TestWithAnAddress:
     @pytest.fixture
     def settings(self, phone):

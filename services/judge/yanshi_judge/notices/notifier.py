@@ -67,6 +67,7 @@ class OwnerNotifier:
             account=account,
             cause=cause,
             title=cut(title.say(self.language(tx, account)), 200),
+            title_phrase=title,
             at=self.clock.now(),
             people=tuple(people),
         )

@@ -14,7 +14,7 @@ from yanshi_runtime.database.transaction import Tx
 SENT = "sent"
 """The outcome of an alert that an address took."""
 
-_WITH_A_STATE_OF_THEIR_OWN = ("draft:", "confirm:", "offline:")
+_WITH_A_STATE_OF_THEIR_OWN = ("draft:", "confirm:", "inbox:", "offline:")
 """The causes of alerts that announce something else, and would outlast it."""
 
 
