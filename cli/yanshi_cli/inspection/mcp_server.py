@@ -15,8 +15,7 @@ from yanshi_runtime.settings.root import Settings
 
 class Access(NamedTuple):
     url: str
-    token: str
-    """The read token."""
+    read_token: str
 
 
 def access_from(settings: Settings) -> Access:
@@ -34,7 +33,7 @@ def client_settings(access: Access, variable: str) -> str:
     server = {
         "command": sys.executable,
         "args": ["-m", "yanshi_cli", "mcp", "--url", access.url],
-        "env": {variable: access.token},
+        "env": {variable: access.read_token},
     }
     return json.dumps({"mcpServers": {"yanshi": server}}, indent=2)
 
@@ -44,7 +43,7 @@ def serve(access: Access) -> None:
     from mcp.server.mcpserver.exceptions import ToolError
     from mcp_types import ToolAnnotations
 
-    api = TokenClient(access.url, access.token)
+    api = TokenClient(access.url, access.read_token)
 
     def read(view: View, **query: object) -> str:
         given = {name: str(value) for name, value in query.items() if value is not None}

@@ -65,7 +65,8 @@ async def test_a_run_is_told_from_its_window_to_its_send(played, console):
         *("It went out", "别点宫保鸡丁，里面有花生", "Sent", "660", "Reply: 3 calls"),
     ), text_of(page)
     assert f"/replay/main/{played[1]}" in page.text
-    assert "<form" not in page.text.partition("<main")[2].partition("</main>")[0]
+    forms = re.findall(r"<form[^>]*", page.text.partition("<main")[2].partition("</main>")[0])
+    assert forms and all(f'action="/learning/runs/main/{played[1]}"' in form for form in forms)
     assert (await console.http.get("/runs/main/nothing")).status_code == 404
 
 

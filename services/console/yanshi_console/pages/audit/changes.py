@@ -29,6 +29,8 @@ KNOWN_CALLS = {
     "item": ("POST", _A + "/inbox/{name}"),
     "rate": ("POST", _A + "/lessons"),
     "delete_lesson": ("DELETE", _A + "/lessons/{id}"),
+    "study_style": ("POST", _A + "/chats/{who}/style-study"),
+    "delete_style_note": ("DELETE", _A + "/style-notes/{id}"),
     "pairing": ("POST", _A + "/pairing"),
     "reload": ("POST", "/settings/reload"),
     "action": ("POST", _A + "/actions/{name}"),
