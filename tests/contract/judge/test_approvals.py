@@ -68,6 +68,7 @@ async def test_one_word_sends_a_draft_and_only_once(judge, model):
 async def test_with_several_drafts_it_asks_which_and_an_edit_replaces_one(judge):
     for chat in ("a", "b", "c"):
         await draft(judge, chat)
+        judge.clock.advance(seconds=21)  # A notice that follows sooner waits to be gathered.
 
     assert "1、2、3" in await owner_says(judge, "发")
     await owner_says(judge, "改 2 我自己的话")
