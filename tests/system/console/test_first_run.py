@@ -12,7 +12,7 @@ from bench.twin import made_up
 from yanshi_runtime.http.ports import free_port
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP, FakeGewe, callback
 from yanshi_testkit.fakes.wechatpadpro import FakePadPro, frame
-from yanshi_testkit.models.scripted import ScriptedModel, verdict
+from yanshi_testkit.models.scripted import ScriptedModel, checked, verdict
 from yanshi_testkit.running.browser import browsing, check_page, chromium
 from yanshi_testkit.running.product import ADMIN_TOKEN, Product, running
 from yanshi_testkit.waiting import eventually
@@ -38,6 +38,8 @@ def one_model_for_all(asked):
         return {"claims": [{"text": "你说话干脆", "evidence": [1, 2]}]}
     if '"verdicts"' in asked.text:
         return {"verdicts": [{"n": 1, "supported": True, "private": False}]}
+    if '"flaw"' in asked.text:
+        return checked()
     return verdict("reply") if '"action"' in asked.text else "哈哈我看看"
 
 
