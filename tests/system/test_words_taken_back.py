@@ -1,6 +1,8 @@
 """Random lives of a twin whose models repeat what they read, and whose friends take words back.
 
 Every message and every memory holds a word of its own, so each word can be followed from outside.
+One group is live and judged, and one waits for approval. The owner types in both, decides drafts,
+and reads the inbox in a chat that a model answers too.
 """
 
 import itertools
@@ -14,10 +16,16 @@ import pytest
 from yanshi_testkit.data import showcase
 from yanshi_testkit.data.showcase import A
 from yanshi_testkit.fakes.gewe import GROUP, SELF_ID, callback, quote, revoke
+from yanshi_testkit.models.scripted import verdict
 from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 
-SETTINGS = {"models": {role: {"model": role} for role in ("memory", "review", "summary")}}
+BOSS, APPROVED = "wxid_boss", "2@chatroom"
+GROUPS = (GROUP, APPROVED)
+SETTINGS = {
+    "models": {role: {"model": role} for role in ("memory", "review", "summary")},
+    "accounts": {"main": {"owner_chat": f"main/{BOSS}"}},
+}
 WORD = re.compile(r"zq\d{4}x")
 FILLER = "今天走了很远的路，" * 4
 """Fills the prompt, so that earlier lines are soon summarised."""
@@ -46,10 +54,13 @@ class Life:
         """The word of the message that each memory's word was learnt from."""
         self.gone = {}
         """For each word taken back: the act, and how many prompts and sends came before it."""
+        self.unchecked = {}
+        """For each word taken back: how many checks there were once the act had settled."""
         self.backup = None
         product.model.answers |= {
             "reply": lambda asked: self.repeat(asked, 3),
             "summary": lambda asked: self.repeat(asked, 8),
+            "judge": self.judge,
             "memory": self.propose,
             "review": {"approve": True, "reason": "原话如此"},
         }
@@ -65,6 +76,9 @@ class Life:
         *earlier, last = WORD.findall(asked.text) or ["嗯"]
         others = self.model_random.sample(earlier, min(count - 1, len(earlier)))
         return " ".join(["听说", last, *others])
+
+    def judge(self, _):
+        return verdict("reply") | {"needs_owner": self.model_random.choice(("no", "no", "soon"))}
 
     def propose(self, asked):
         memories = []
@@ -95,8 +109,40 @@ class Life:
 
     async def talk(self):
         sender = self.random.choice(self.friends + self.blocked[-1:])
-        chat = self.random.choice((GROUP, GROUP, sender))
+        chat = self.random.choice((GROUP, *GROUPS, sender))
         await self.say(chat, sender, mention=self.random.random() < 0.7)
+
+    async def teach(self):
+        """The owner answers in the twin's place, which makes an example, and of a draft a lesson."""
+        chat = self.random.choice((APPROVED, *GROUPS))
+        await self.say(chat, self.random.choice(self.friends))
+        await self.product.settled()
+        await self.hear(callback(self.new_word(), chat=chat, from_me=True))
+
+    async def decide(self):
+        if items := await self.product.items(f"{A}/inbox", state="open"):
+            item = self.random.choice(items)
+            answers = [{"dismiss": True}, {"text": self.new_word()}]
+            answer = self.random.choice(answers + [{"send": True}] * (item["kind"] == "draft"))
+            self.story.append(f"item {item['id']} gets {answer}")
+            (await self.product.api.post(f"{A}/inbox/{item['id']}", json=answer)).raise_for_status()
+
+    async def read_inbox(self):
+        """The owner looks at an item, open or closed, and talks it over with the twin."""
+        items = await self.product.items(f"{A}/inbox")
+        shown = f"看 {self.random.choice(items)['id']}" if items else "待办"
+        self.story.append(shown)
+        for text in (shown, "你怎么看"):
+            await self.hear(callback(text, chat=BOSS))
+            await self.product.settled()
+
+    async def check_inbox_and_lessons(self):
+        shown = [await self.product.items(f"{A}/{each}") for each in ("inbox", "lessons")]
+        lines = [line for item in shown[0] for line in (*item["lines"], *item["since"])]
+        for word in WORD.findall(json.dumps(lines)):
+            assert self.kept(word), f"{word} is among an item's lines"
+        for word in WORD.findall(json.dumps(shown)):
+            assert self.act_on(self.sources.get(word, word)) != "erase", f"{word} is listed"
 
     async def quote_a_friend(self):
         """A friend's phone still shows what was erased here, so that too is quoted."""
@@ -114,7 +160,7 @@ class Life:
 
     async def learn(self):
         for each in (await self.product.get(f"{A}/learning"))["chats"]:
-            if each["waiting"] and each["chat"] in (GROUP, *self.friends):
+            if each["waiting"] and each["chat"] in (*GROUPS, *self.friends):
                 self.story.append(f"learn from {each['chat']}")
                 await showcase.learn(self.product, each["chat"])
 
@@ -172,7 +218,7 @@ class Life:
         if is_under_way:
             self.story.append("the model is held")
             model.hold()
-        latest = await self.say(GROUP, self.random.choice(self.friends))
+        latest = await self.say(self.random.choice(GROUPS), self.random.choice(self.friends))
         if is_under_way:
             await eventually(lambda: len(model.requests) > asked)
         else:
@@ -209,6 +255,12 @@ class Life:
                     gone = self.gone.get(word) or self.gone.get(self.sources.get(word))
                     is_leak = gone and number >= gone[place]
                     assert not is_leak, f"{word} is in a {role} after its {gone[0]}:\n{text}"
+        checks = self.product.model.checks
+        self.unchecked = dict.fromkeys(self.gone, len(checks)) | self.unchecked
+        for number, asked in enumerate(checks):
+            for word in WORD.findall(asked.text):
+                since = self.unchecked.get(word, self.unchecked.get(self.sources.get(word)))
+                assert since is None or number < since, f"{word} is in a check:\n{asked.text}"
 
     def check_files(self):
         files = [file for file in self.product.data.rglob("*") if file.is_file()]
@@ -239,6 +291,8 @@ class Life:
         self.check_prompts_and_sends()
         if name in ("erase", "restore"):
             self.check_files()
+        if name in (*ACTS, "restore"):
+            await self.check_inbox_and_lessons()
         if name in ACTS:
             assert set(filter(self.kept, before)) <= await self.remembered()
 
@@ -257,16 +311,16 @@ def steps(random, rounds):
     longest = 2 * rounds
 
     def chatter():
-        kinds = ("talk", "quote_a_friend", "quote_the_twin", "learn")
-        return random.choices(kinds, (5, 2, 2, 1), k=random.randint(2, longest))
+        kinds = ("talk", "quote_a_friend", "quote_the_twin", "learn", "teach", "decide")
+        return random.choices(kinds, (4, 2, 2, 1, 3, 2), k=random.randint(2, longest))
 
     for _ in range(rounds):
-        yield from (*chatter(), "talk", "talk", "learn")
+        yield from (*chatter(), "teach", "teach", "talk", "learn")
         backed_up_before = random.randrange(3)
         for number, act in enumerate(random.sample(ACTS, len(ACTS))):
             yield from ["back_up"] * (number == backed_up_before)
-            yield from (act, *chatter())
-        yield from ("restore", "quote_the_twin", *chatter())
+            yield from (act, "read_inbox", *chatter())
+        yield from ("restore", "quote_the_twin", "read_inbox", *chatter())
 
 
 def thorough(*values):
@@ -283,7 +337,9 @@ def thorough(*values):
 )
 async def test_words_taken_back_stay_gone_and_all_others_stay(tmp_path, database_url, seed, rounds):
     async with running(tmp_path, settings=SETTINGS | {"database_url": database_url}) as product:
-        await product.go_live("*", context_tokens=500, max_rounds=0)
+        await product.go_live("*", context_tokens=500, max_rounds=0, step_back_s=0)
+        await product.go_live(GROUP, speak="judged")
+        await product.go_live(APPROVED, mode="approve")
         life = Life(product, seed)
         try:
             for name in steps(Random(seed), rounds):
@@ -294,4 +350,5 @@ async def test_words_taken_back_stay_gone_and_all_others_stay(tmp_path, database
             print("\n".join(life.story))
 
         assert product.model.asked("summary") and product.model.asked("review")
+        assert product.model.asked("judge") and product.gewe.texts(BOSS)
         assert sum(bool(WORD.search(sent.text)) for sent in product.gewe.sent) > 5 * rounds
