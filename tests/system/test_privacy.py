@@ -2,7 +2,9 @@
 
 import asyncio
 import re
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 
@@ -60,6 +62,13 @@ class Twin(Alone):
         return (
             (await self.apis[service].get(path, params=params)).raise_for_status().json()["items"]
         )
+
+    async def responder_knows_of_an_act(self):
+        def knows():
+            with closing(sqlite3.connect(self.settings.data_dir / "responder.sqlite3")) as stored:
+                return stored.execute("SELECT 1 FROM tombstones").fetchall()
+
+        await eventually(knows)
 
     def files_that_hold(self, text):
         files = (each for each in self.settings.data_dir.rglob("*") if each.is_file())
@@ -132,6 +141,74 @@ async def test_forget_me_stops_the_reply_under_way_and_the_next_line_is_answered
 
     confirmed, answered = gewe.texts(FRIEND)
     assert "都删了" in confirmed and answered == "嗯 secretnew"
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("act", ["revoke", "block", "erase"])
+async def test_words_taken_back_in_mid_reply_reach_no_check_and_no_second_draft(
+    twin, model, gewe, act
+):
+    mistaken = await twin.say("secretone", chat=GROUP)
+    await twin.say("secretkept", chat=GROUP, sender="wxid_carl")
+    may_answer = held(model, "reply")
+    await twin.ask_in_group(wait=False)
+    await eventually(lambda: model.asked("reply"))
+    if act == "revoke":
+        await twin.say("", payload=revoke(mistaken, chat=GROUP), wait=False)
+    elif act == "block":
+        await twin.set_chat(GROUP, blocked=[FRIEND])
+    else:
+        (await twin.api.delete(f"{A}/people/{FRIEND}")).raise_for_status()
+    await twin.responder_knows_of_an_act()
+    may_answer.set()
+    await twin.settled()
+
+    later = [*model.asked("reply")[1:], *model.checks]
+    assert all(secrets_in(asked.text) == ["secretkept"] for asked in later)
+    # An erasure ends every turn that read the person.
+    assert gewe.texts(GROUP) == ([] if act == "erase" else ["嗯 secretkept"])
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("is_under_way", [False, True])
+async def test_the_twins_echo_of_an_example_goes_with_its_words(twin, model, gewe, is_under_way):
+    long_ago = {"chat": GROUP, "at": "2026-01-01T00:00:00Z"}
+    exchange = [
+        {"id": "1", "sender": FRIEND, "sender_name": "阿林", "text": "secretold", **long_ago},
+        {"id": "2", "sender": SELF_ID, "from_me": True, "text": "知道啦", **long_ago},
+    ]
+    (await twin.api.post(f"{A}/messages", json={"items": exchange})).raise_for_status()
+    await twin.settled()
+    may_answer = held(model, "reply")
+    await twin.ask_in_group(wait=False)
+    await eventually(lambda: model.asked("reply"))
+    assert secrets_in(model.asked("reply")[0].text) == ["secretold"]
+    if not is_under_way:
+        may_answer.set()
+        await twin.settled()
+
+    await twin.set_chat(GROUP, blocked=[FRIEND])
+    await twin.responder_knows_of_an_act()
+    may_answer.set()
+    await twin.settled()
+    await twin.ask_in_group()
+
+    assert gewe.texts(GROUP) == ["嗯" if is_under_way else "嗯 secretold", "嗯"]
+
+
+@pytest.mark.sqlite_only
+async def test_an_erasure_reaches_the_turns_that_read_a_notice_about_a_silent_person(twin, model):
+    await twin.say("在吗", name="林小满")
+    joining = callback('"Bob"邀请"林小满"加入了群聊', type=10000, chat=GROUP, sender=GROUP)
+    await twin.say("", payload=joining)
+    model.answers["reply"] = "欢迎林小满"
+    await twin.ask_in_group("谁来了")
+    assert "林小满" in model.asked("reply")[-1].text
+
+    (await twin.api.delete(f"{A}/people/{FRIEND}")).raise_for_status()
+
+    assert twin.files_that_hold("林小满") == []
+    assert (await twin.items(f"{A}/messages"))[-1]["text"].endswith("谁来了")
 
 
 async def _has_heard(twin, count):

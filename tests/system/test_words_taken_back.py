@@ -27,7 +27,7 @@ SETTINGS = {
     "accounts": {"main": {"owner_chat": f"main/{BOSS}"}},
 }
 WORD = re.compile(r"zq\d{4}x")
-FILLER = "今天走了很远的路，" * 4
+FILLER = "今天走了很远的路，" * 8
 """Fills the prompt, so that earlier lines are soon summarised."""
 ACTS = ("delete_memory", "block", "forget", "revoke", "erase")
 """Each reaches further than the one before."""
@@ -113,7 +113,7 @@ class Life:
         await self.say(chat, sender, mention=self.random.random() < 0.7)
 
     async def teach(self):
-        """The owner answers in the twin's place, which makes an example, and of a draft a lesson."""
+        """The owner answers in the twin's place, which makes an example or a lesson."""
         chat = self.random.choice((APPROVED, *GROUPS))
         await self.say(chat, self.random.choice(self.friends))
         await self.product.settled()

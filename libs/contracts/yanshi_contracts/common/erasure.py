@@ -15,6 +15,11 @@ def is_anonymous(id: str) -> bool:
     return id.partition("-")[0] == ANONYMOUS
 
 
+def named_in(notice: str) -> str:
+    """Returns the id that stands for whomever a notice names, since a notice gives no ids."""
+    return f"notice:{notice}"
+
+
 class Act(StrEnum):
     ERASURE = "erasure"
     """The owner erased a person. Nothing of theirs stays, in the archive either."""

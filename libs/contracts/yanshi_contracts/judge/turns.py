@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 from pydantic import AwareDatetime, Field
 
 from yanshi_contracts.common.base import Contract, Event, Request, Service
+from yanshi_contracts.common.erasure import WordsWithdrawn
 from yanshi_contracts.common.model_calls import ModelCall, ModelFailure, Usage
 from yanshi_contracts.common.words import Language, Phrase, verbatim
 from yanshi_contracts.ingest.messages import Joined, Origin, Quote
@@ -162,6 +163,16 @@ class Snapshot(Contract):
     @property
     def max_bubbles(self) -> int:
         return max(USUAL_MAX_BUBBLES, self.form.bubbles if self.form else 0)
+
+    def answers_words_of(self, act: WordsWithdrawn) -> bool:
+        """Whether the turn answers the words. A bystander's revoke must not silence the twin."""
+        if self.script is not None or act.chat not in ("", self.chat):
+            return False
+        meant = [line for line in self.window if line.addressed or line.id == self.answering]
+        return any(
+            line.id == act.message or (act.person and line.sender == act.person)
+            for line in meant or self.window[-1:]
+        )
 
 
 class TurnEvent(Event):

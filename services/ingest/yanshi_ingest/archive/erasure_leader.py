@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import partial
 
 from yanshi_contracts.common.base import Event
-from yanshi_contracts.common.erasure import WordsWithdrawn
+from yanshi_contracts.common.erasure import WordsWithdrawn, named_in
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS
 from yanshi_ingest.archive import notice_store
 from yanshi_ingest.archive.erasure_store import tombstones_of
@@ -39,7 +39,7 @@ class ErasureLeader:
         if person == ACCOUNT_DEFAULTS:
             raise BadInput("ingest.archive.not_a_person", id=person)
 
-        def find_notices(tx: Tx) -> list[tuple[str, str]]:
+        def find_notices(tx: Tx) -> list[notice_store.Notice]:
             ids = [person, *link_store.linked_to(tx, account, person)]
             return notice_store.naming(tx, account, ids)
 
@@ -51,7 +51,13 @@ class ErasureLeader:
             by_name = [erased.model_copy(update={"person": alias}) for alias in aliases]
             of_notices = [
                 WordsWithdrawn(account=account, chat=chat, message=id, at=erased.at)
-                for chat, id in notices
+                for chat, id, _ in notices
+            ]
+            # These reach the snapshots, summaries and replies that were made of a notice.
+            of_notices += [
+                WordsWithdrawn(account=account, chat=chat, person=named_in(id), at=erased.at)
+                for chat, id, is_live_and_unsigned in notices
+                if is_live_and_unsigned
             ]
             self.withdraw(tx, [erased, *by_name, *of_notices])
             return erased, tombstones_of(tx, person)

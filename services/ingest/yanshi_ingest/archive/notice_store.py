@@ -1,6 +1,7 @@
 """Notices that name a person, such as that of their joining a group. Nobody is their sender."""
 
 import re
+from typing import NamedTuple
 
 from sqlalchemy import select, union
 
@@ -12,8 +13,15 @@ _NOTICES = [kind.value for kind in (Kind.SYSTEM, Kind.JOIN, Kind.LEAVE, Kind.PAT
 _m, _c = messages.c, contacts.c
 
 
-def naming(tx: Tx, account: str, ids: list[str]) -> list[tuple[str, str]]:
-    """Returns the chat and id of each notice that holds one of these ids, or a name of theirs."""
+class Notice(NamedTuple):
+    chat: str
+    id: str
+    is_live_and_unsigned: bool
+    """A turn may have read it, and cannot have known from its sender whom it is about."""
+
+
+def naming(tx: Tx, account: str, ids: list[str]) -> list[Notice]:
+    """Returns each notice that holds one of these ids, or a name of theirs."""
     tx.expect_slow()
     names_in_use = union(
         select(_m.sender, _m.sender_name).where(_m.account == account),
@@ -26,11 +34,11 @@ def naming(tx: Tx, account: str, ids: list[str]) -> list[tuple[str, str]]:
     longer = {name for _, name in everyone if any(own in name for own in theirs)} - theirs
     names = sorted(theirs | longer, key=len, reverse=True)
     pattern = re.compile("|".join(map(_as_whole_name, names)))
-    notices = select(_m.chat, _m.id, _m.text).where(
+    notices = select(_m.chat, _m.id, _m.text, _m.sender, _m.imported).where(
         _m.account == account, _m.kind.in_(_NOTICES), _m.erased_at.is_(None)
     )
     return [
-        (notice.chat, notice.id)
+        Notice(notice.chat, notice.id, not notice.imported and notice.sender not in ids)
         for notice in tx.rows(notices)
         if not theirs.isdisjoint(pattern.findall(notice.text.partition("] ")[2] or notice.text))
     ]

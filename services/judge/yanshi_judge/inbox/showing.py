@@ -16,6 +16,7 @@ from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.kinds import is_group
 from yanshi_judge.inbox import draft_store
 from yanshi_judge.messages import store as lines
+from yanshi_judge.messages import withdrawn
 from yanshi_judge.messages.store import StoredLine
 from yanshi_judge.personas import store as personas
 from yanshi_judge.snapshots.building import readable
@@ -112,8 +113,9 @@ class ItemViews:
         )
 
     def for_owners_chat(self, tx: Tx, item: InboxItemRow, names: Names) -> InboxItem:
-        """Returns the item less the lines of a chat that is off, since a model may read them."""
-        key, shown = (item.account, item.chat), self.shown(tx, item, names)
+        """Returns the item less what no model may see, since one may read the owner's chat."""
+        key = (item.account, item.chat)
+        shown = _without_withdrawn(tx, item, self.shown(tx, item, names))
         if chats.settings_of(tx, [key])[key].mode is not Mode.OFF:
             return shown
         return shown.model_copy(update={"lines": (), "since": ()})
@@ -123,8 +125,10 @@ class ItemViews:
     ) -> list[str]:
         """Returns everyone whose words or name a text about these items holds."""
         people = [person for item in items for person in item.people]
-        for each in shown:
-            people += [line.sender for line in (*each.lines, *each.since)]
+        for item, each in zip(items, shown, strict=True):
+            quoted = [line.id for line in (*each.lines, *each.since)]
+            for row in lines.some(tx, (item.account, item.chat), quoted):
+                people += [row.sender, *(row.sources or ())]
             if each.draft and (draft := draft_store.find(tx, each.draft.number)):
                 people += draft.people
         return list(dict.fromkeys(filter(None, people)))
@@ -159,6 +163,21 @@ def who_is(speaker: Speaker, names: Names) -> Phrase:
 
 def _name_of(found: FoundName | None) -> str:
     return (found.remark or found.name) if found else ""
+
+
+def _without_withdrawn(tx: Tx, item: InboxItemRow, shown: InboxItem) -> InboxItem:
+    """Drops a draft or a promise of the twin's that holds words which were taken back since."""
+    if item.run is None or item.kind in (ItemKind.CONFIRMATION, ItemKind.FAILURE):
+        return shown
+    if shown.draft and shown.draft.state == "waiting":
+        return shown  # An act closes such a draft at once.
+    bubbles = shown.draft.bubbles if shown.draft else ()
+    text = "\n".join([shown.detail, *(each.text for each in bubbles)]).strip()
+    since = min(item.heard_at, item.at)
+    if not (text and withdrawn.holds_withdrawn(tx, item.account, item.run, since, text)):
+        return shown
+    draft = shown.draft and shown.draft.model_copy(update={"bubbles": ()})
+    return shown.model_copy(update={"draft": draft, "detail": ""})
 
 
 def _title(item: InboxItemRow, who: Phrase) -> Phrase:

@@ -85,7 +85,7 @@ def write_lesson(
         draft=turn.draft and cut(turn.draft, _DRAFT_CHARS),
         answer=cut(answer.text, _ANSWER_CHARS) if answer else None,
         people=people,
-        sources=[*(row.id for row in rows), *_repeated(tx, turn.run, "\n".join(texts))],
+        sources=[*(row.id for row in rows), *_repeated(tx, turn, "\n".join(texts))],
         heard_at=heard_at,
         at=now,
     )
@@ -93,11 +93,15 @@ def write_lesson(
     return lesson
 
 
-def _repeated(tx: Tx, run: str, draft: str) -> list[str]:
+def _repeated(tx: Tx, turn: TwinTurnRow, draft: str) -> list[str]:
     """Returns the ids of the lines and memories of the run's snapshot that the draft repeats."""
-    snapshot = runs.snapshot_of(tx, run) if draft.strip() else None
+    snapshot = runs.snapshot_of(tx, turn.run) if draft.strip() else None
     if snapshot is None:
         return []
     said = [(line.id, line.text) for line in (*snapshot.context, *snapshot.window)]
     recalled = [(item.id, item.text) for item in snapshot.recalled.items]
-    return [id for id, text in (*said, *recalled) if repeats(draft, text)]
+    ids = [id for id, text in (*said, *recalled) if repeats(draft, text)]
+    for shown in snapshot.lessons:
+        if repeats(draft, shown.draft or "") and (row := store.find(tx, turn.account, shown.id)):
+            ids += row.sources
+    return list(dict.fromkeys(ids))

@@ -25,7 +25,7 @@ def forbids(tx: Tx, acts: Sequence[WordsWithdrawn], run: str, text: str) -> bool
     if snapshot is None:
         return False
     acts = [act for act in acts if act.message or _can_have_read(snapshot, act)]
-    if any(_is_answered(snapshot, act) for act in acts):
+    if any(map(snapshot.answers_words_of, acts)):
         return True
     gone = {each for act in acts for each in _words(tx, snapshot, act)}
     # Someone may take a message back, and say most of it again.
@@ -33,6 +33,11 @@ def forbids(tx: Tx, acts: Sequence[WordsWithdrawn], run: str, text: str) -> bool
     if any(holds_whole(folded(text), each) and each not in still_said for each in gone):
         return True
     return not (phrases_of(text) - phrases_of(still_said)).isdisjoint(phrases_of("\n".join(gone)))
+
+
+def holds_withdrawn(tx: Tx, account: str, run: str, opened_at: datetime, text: str) -> bool:
+    """Whether a run's text answers or repeats words that were withdrawn at any time since."""
+    return forbids(tx, missed_by(recent(tx, opened_at), account, opened_at), run, text)
 
 
 def late_echoes(tx: Tx, sends: Sequence[SendSettled], now: datetime) -> list[WordsWithdrawn]:
@@ -85,17 +90,6 @@ def _can_have_read(snapshot: Snapshot, act: WordsWithdrawn) -> bool:
     return snapshot.script is None and is_in_scope and not came_after
 
 
-def _is_answered(snapshot: Snapshot, act: WordsWithdrawn) -> bool:
-    """Whether the turn answers the words. A bystander's revoke must not silence the twin."""
-    if snapshot.script is not None or act.chat not in ("", snapshot.chat):
-        return False
-    meant = [line for line in snapshot.window if line.addressed or line.id == snapshot.answering]
-    return any(
-        line.id == act.message or (act.person and line.sender == act.person)
-        for line in meant or snapshot.window[-1:]
-    )
-
-
 def _words(tx: Tx, snapshot: Snapshot, act: WordsWithdrawn) -> Iterator[str]:
     """Yields the withdrawn words that the turn may have seen."""
     if act.message:
@@ -110,7 +104,9 @@ def _words(tx: Tx, snapshot: Snapshot, act: WordsWithdrawn) -> Iterator[str]:
             yield item.text
     if act.person:
         yield snapshot.summary
-        yield from (each.heard for each in snapshot.lessons if act.person in each.people)
+        for lesson in snapshot.lessons:
+            if act.person in lesson.people:
+                yield from filter(None, (lesson.heard, lesson.draft))
         for shown in (*snapshot.context, *snapshot.window):
             if shown.sender == act.person:
                 yield shown.text

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
+from yanshi_contracts.common.erasure import named_in
 from yanshi_contracts.common.words import Language
 from yanshi_contracts.ingest.messages import Kind, Origin
 from yanshi_contracts.judge.turns import Line, Sticker
@@ -26,6 +27,7 @@ _OLD_LINE_CHARS = 500
 _TOKENS_OF_A_LABEL = 8
 _QUERY_CHARS = 300
 _FLOOD = timedelta(minutes=2)
+_NAMES_SOMEONE = (Kind.JOIN, Kind.LEAVE, Kind.SYSTEM)
 _CHINESE = re.compile(r"[\u4e00-\u9fff]")
 _LATIN_WORD = re.compile(r"[A-Za-z]{2,}")
 _CODES = re.compile(r"\[[^\[\]]{1,6}\]|@\S+|https?://\S+")
@@ -219,7 +221,8 @@ def people_in(chat: str, rows: Iterable[StoredLine], *, in_group: bool) -> Peopl
     people: People = {}
     for row in rows:
         quoted = people_quoted(row.extra)
-        for person in (row.sender, *quoted, "" if in_group else chat, *(row.sources or ())):
+        named = named_in(row.id) if row.kind in _NAMES_SOMEONE else ""
+        for person in (row.sender, *quoted, named, "" if in_group else chat, *(row.sources or ())):
             if person and (person not in people or row.archived_at < people[person]):
                 people[person] = row.archived_at
     return people

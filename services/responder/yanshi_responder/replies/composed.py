@@ -24,6 +24,8 @@ class Composed:
     promises_later: bool = False
     is_stopped: bool = False
     """There was a draft, and the gate or the check let none through."""
+    is_outdated: bool = False
+    """Words of the snapshot were taken back, so no further call was made with it."""
     people: Mapping[str, datetime] = field(default_factory=dict)
     """The people beyond the snapshot whose words the calls hold."""
     keep: Callable[[Tx], None] | None = None
@@ -33,6 +35,9 @@ class Composed:
     def gate(self) -> tuple[str, ...]:
         """What was mended or refused, as a run's `gate` lists it."""
         return tuple(note for attempt in self.attempts for note in _notes(attempt))
+
+
+WITHDRAWN = "its words were taken back"
 
 
 def most_urgent(*needs: NeedsOwner) -> NeedsOwner:

@@ -20,7 +20,7 @@ from yanshi_responder.gate.flaws import FormFlaw
 from yanshi_responder.gate.form import Gate
 from yanshi_responder.gate.speakers import has_a_prefix
 from yanshi_responder.replies.bubbles import PASS_ON, labelled, split_bubbles
-from yanshi_responder.replies.composed import Composed, most_urgent, need_shown_by
+from yanshi_responder.replies.composed import WITHDRAWN, Composed, most_urgent, need_shown_by
 from yanshi_responder.replies.prompt import Prompt, asking_again, reply_prompt
 from yanshi_runtime.models.client import Answer, ModelClient
 from yanshi_runtime.models.endpoint import Messages
@@ -81,6 +81,7 @@ class Composer:
         *,
         via: ReplySource | None = None,
         tool_results: Callable[[], Sequence[str]] = tuple,
+        is_outdated: Callable[[], Awaitable[bool]] | None = None,
     ) -> Composed:
         """Returns a reply for `chat`, or why there is none."""
         source, prompt = via or self._model, prompt or reply_prompt(snapshot)
@@ -90,9 +91,13 @@ class Composer:
             shorter_prompt=lambda: reply_prompt(without_history(snapshot)),
         )
         composed = Composed()
-        for _ in range(_DRAFTS):
+        for number in range(_DRAFTS):
+            if number and is_outdated and await is_outdated():
+                return replace(composed, failure=WITHDRAWN, is_outdated=True, is_stopped=False)
             answer = await ask(account, prompt)
             composed = replace(composed, calls=composed.calls + answer.calls)
+            if is_outdated and await is_outdated():
+                return replace(composed, failure=WITHDRAWN, is_outdated=True, is_stopped=False)
             if answer.text is None:
                 return replace(composed, failure=answer.error)
             reviewed = await self._review(account, chat, snapshot, answer.text, tool_results())

@@ -1,8 +1,9 @@
 """Whose words a reply repeats, so that it goes when their words do."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from yanshi_contracts.common.erasure import named_in
 from yanshi_contracts.judge.turns import Snapshot, TurnGranted
 from yanshi_runtime.erasure.repeats import folded, holds_whole, phrases_of
 
@@ -28,7 +29,7 @@ def find(turn: TurnGranted, reply: str, looked_up: Sequence[str]) -> Repeats:
     borrowed = {(each, person) for each in phrases for person in looked_up}
     # Looking for a few phrases costs far less than taking every line apart.
     starts = {each.partition(" ")[0] for each in phrases}
-    sources = list(_sources(snapshot))
+    sources = list(_sources(snapshot, turn.people))
     everything = folded("\n".join(source.text for source in sources))
     starts = {each for each in starts if each in everything}
     for source in sources:
@@ -42,17 +43,20 @@ def find(turn: TurnGranted, reply: str, looked_up: Sequence[str]) -> Repeats:
     return Repeats(phrases, borrowed | {(each, who) for each in summarised for who in turn.people})
 
 
-def _sources(snapshot: Snapshot) -> Iterator[_Source]:
+def _sources(snapshot: Snapshot, people: Collection[str]) -> Iterator[_Source]:
     """Yields what people said. The twin's own lines would tie each line to everyone."""
     for line in (*snapshot.context, *snapshot.window):
         if line.sender:
             yield _Source(line.text, [line.sender], line.sender_name)
+        if named_in(line.id) in people:
+            yield _Source(line.text, [named_in(line.id)])
         if line.quoted and not line.quoted.sources:
             yield _Source(line.quoted.text, [line.quoted.sender], line.quoted.sender_name)
     for lesson in snapshot.lessons:
         yield _Source(f"{lesson.heard}\n{lesson.draft or ''}\n{lesson.answer or ''}", lesson.people)
-    examples = (line for example in snapshot.recalled.examples for line in example.lines)
-    for item in (*snapshot.recalled.items, *examples):
+    found = snapshot.recalled
+    examples = (line for each in (*found.examples, *found.usual_examples) for line in each.lines)
+    for item in (*found.items, *examples):
         if item.type == "memory":
             yield _Source(item.text, [item.sender, *item.sources])
         elif not item.sources:

@@ -1,22 +1,26 @@
 """The responder's job: find a turn's words, and finish it with or without a reply."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 
 from yanshi_contracts.judge.turns import TurnGranted
 from yanshi_responder.coach.routine import is_coached
 from yanshi_responder.replies.bubbles import with_footnote
-from yanshi_responder.replies.composed import Composed
+from yanshi_responder.replies.composed import WITHDRAWN, Composed, most_urgent
 from yanshi_responder.replies.ending import TurnEnding, ending_of
 from yanshi_responder.replies.store import TurnStore
+from yanshi_responder.replies.withdrawn import readable_now
 from yanshi_responder.tables import TurnRow
 from yanshi_responder.tools.loop import ToolLoop
 from yanshi_responder.tools.writes.store import ActionStore
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure.tombstones import together
+
+_STARTS = 3
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Responder:
     restored_at: Callable[[], datetime]
     store: TurnStore
     actions: ActionStore
-    tool_loop_for: Callable[[TurnRow, TurnGranted], ToolLoop]
+    tool_loop_for: Callable[[TurnRow, TurnGranted, Callable[[], Awaitable[bool]]], ToolLoop]
     coach: Callable[[TurnGranted], Awaitable[Composed]]
 
     async def respond(self, job: TurnRow) -> None:
@@ -59,8 +63,33 @@ class Responder:
         elif is_coached(snapshot):
             composed = await self.coach(turn)
         else:
-            composed = await self.tool_loop_for(job, turn).compose()
+            composed = await self._reply(job, turn)
         return composed, ending_of(snapshot, composed)
+
+    async def _reply(self, job: TurnRow, turn: TurnGranted) -> Composed:
+        """Writes the reply, and starts again without any words that are taken back meanwhile."""
+        read = partial(self.database.read, partial(readable_now, turn))
+        snapshot = await read() if job.fence > 1 else turn.snapshot
+        composed = Composed(failure=WITHDRAWN)
+
+        async def is_outdated() -> bool:
+            return await read() != snapshot
+
+        for _ in range(_STARTS):
+            if snapshot is None:
+                break
+            readable, earlier = turn.model_copy(update={"snapshot": snapshot}), composed
+            composed = await self.tool_loop_for(job, readable, is_outdated).compose()
+            composed = replace(
+                composed,
+                calls=earlier.calls + composed.calls,
+                people=together(earlier.people, composed.people),
+                needs_owner=most_urgent(earlier.needs_owner, composed.needs_owner),
+            )
+            if not composed.is_outdated:
+                break
+            snapshot = await read()
+        return composed
 
 
 def _turn_of(job: TurnRow) -> TurnGranted:

@@ -1,6 +1,6 @@
 """One turn's talk with the model, through a bounded number of rounds of tools."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -51,6 +51,7 @@ class ToolLoop:
         actions: Actions,
         job: TurnRow,
         turn: TurnGranted,
+        is_outdated: Callable[[], Awaitable[bool]],
     ) -> None:
         self._settings = settings
         self._clock = clock
@@ -60,6 +61,7 @@ class ToolLoop:
         self._actions = actions
         self._job = job
         self._turn = turn
+        self._is_outdated = is_outdated
         self._say = partial(say, turn.snapshot.language)
         self._tools = dict(toolbox.for_turn(turn))
         self._steps_left = settings.max_steps
@@ -79,7 +81,12 @@ class ToolLoop:
         """Returns the turn's reply, with what its tools did."""
         turn = self._turn
         composed = await self._composer.compose(
-            turn.account, turn.chat, turn.snapshot, via=self, tool_results=lambda: self._results
+            turn.account,
+            turn.chat,
+            turn.snapshot,
+            via=self,
+            tool_results=lambda: self._results,
+            is_outdated=self._is_outdated,
         )
         if self._vetted:
             attempts = [each.attempt for each in self._vetted]
@@ -90,10 +97,13 @@ class ToolLoop:
                 attempts=(*attempts, *composed.attempts),
                 needs_owner=most_urgent(composed.needs_owner, *map(need_shown_by, attempts)),
             )
+        if composed.is_outdated and not (self._receipts or self._ending):
+            return replace(composed, people=self._people)
         if self._receipts:
             # What a tool has set, such as a reminder, needs nothing more of the owner.
             composed = replace(composed, promises_later=False)
-        return self._with_receipts(composed)
+        # What a tool has done must not be done again, so its receipt is the whole reply.
+        return self._with_receipts(replace(composed, is_outdated=False))
 
     async def ask(
         self,
@@ -116,6 +126,8 @@ class ToolLoop:
             calls += answer.calls
             if answer.proposal is None:
                 return Answer(answer.text, calls)
+            if await self._is_outdated():
+                return Answer(None, calls)
             self._endpoint = answer.endpoint
             try:
                 step = await self._step(answer.proposal)
