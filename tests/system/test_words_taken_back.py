@@ -136,11 +136,14 @@ class Life:
             await self.hear(callback(text, chat=BOSS))
             await self.product.settled()
 
-    async def check_inbox_and_lessons(self):
+    async def check_lists_and_readings(self):
         shown = [await self.product.items(f"{A}/{each}") for each in ("inbox", "lessons")]
         lines = [line for item in shown[0] for line in (*item["lines"], *item["since"])]
-        for word in WORD.findall(json.dumps(lines)):
-            assert self.kept(word), f"{word} is among an item's lines"
+        views = {"inbox": {}, "digest": {}, "search_chats": {"words": "zq"}}
+        readings = [await self.product.get(f"/reading/{v}", **asked) for v, asked in views.items()]
+        readings += [await self.product.get("/reading/read_chat", chat=chat) for chat in GROUPS]
+        for text in map(json.dumps, (lines, *readings)):
+            assert all(map(self.kept, WORD.findall(text))), text
         for word in WORD.findall(json.dumps(shown)):
             assert self.act_on(self.sources.get(word, word)) != "erase", f"{word} is listed"
 
@@ -253,8 +256,9 @@ class Life:
             for number, (role, text) in enumerate(texts):
                 for word in WORD.findall(text):
                     gone = self.gone.get(word) or self.gone.get(self.sources.get(word))
-                    is_leak = gone and number >= gone[place]
+                    is_leak = gone and number >= gone[place] and role != "check"
                     assert not is_leak, f"{word} is in a {role} after its {gone[0]}:\n{text}"
+        # An act takes a moment to reach the responder, so checks count from when it has settled.
         checks = self.product.model.checks
         self.unchecked = dict.fromkeys(self.gone, len(checks)) | self.unchecked
         for number, asked in enumerate(checks):
@@ -292,7 +296,7 @@ class Life:
         if name in ("erase", "restore"):
             self.check_files()
         if name in (*ACTS, "restore"):
-            await self.check_inbox_and_lessons()
+            await self.check_lists_and_readings()
         if name in ACTS:
             assert set(filter(self.kept, before)) <= await self.remembered()
 

@@ -206,7 +206,7 @@ def latest_after(tx: Tx, key: ChatKey, seq: int, limit: int) -> list[StoredLine]
 def up_to(tx: Tx, key: ChatKey, seq: int, limit: int) -> list[StoredLine]:
     """Returns the chat's lines that end with that one, oldest first."""
     rows = tx.rows(_UP_TO, **place(key), last=seq, limit=limit)
-    return [StoredLine._make(row) for row in reversed(rows)]
+    return _without_revoked_quotes(tx, key, [StoredLine._make(row) for row in reversed(rows)])
 
 
 def has_owner_spoken(tx: Tx, key: ChatKey, after: str) -> bool:
@@ -259,6 +259,11 @@ def mark_declined(tx: Tx, key: ChatKey, messages: Collection[str]) -> None:
     tx.execute(marking.values(declined=True))
 
 
+def withdrawn_among(tx: Tx, key: ChatKey, messages: Sequence[str]) -> set[str]:
+    """Returns those that were revoked, or that repeat words which were taken back."""
+    return {message for (message,) in tx.rows(_REVOKED, **place(key), ids=list(messages))}
+
+
 def _origin_of(send: SendSettled) -> Origin:
     is_owners = send.by_owner and send.state is SendState.SENT
     return Origin.OWNER if is_owners else _ORIGINS_OF_SENDS[send.state]
@@ -268,7 +273,7 @@ def _without_revoked_quotes(tx: Tx, key: ChatKey, rows: list[StoredLine]) -> lis
     quoting = [row.extra for row in rows if row.extra and "quoted" in row.extra]
     if quoting:
         ids = list({extra["quoted"]["id"] or "" for extra in quoting})
-        revoked = {message for (message,) in tx.rows(_REVOKED, **place(key), ids=ids)}
+        revoked = withdrawn_among(tx, key, ids)
         for extra in quoting:
             if extra["quoted"]["id"] in revoked:
                 del extra["quoted"]

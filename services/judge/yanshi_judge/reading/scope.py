@@ -1,6 +1,6 @@
 """Which chats and lines may be read across chats."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from yanshi_contracts.ingest.lines import FoundLine
 from yanshi_contracts.ingest.messages import Origin
@@ -8,6 +8,7 @@ from yanshi_contracts.judge.chats import ChatSettings, Mode
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.kinds import is_group
 from yanshi_judge.chats.store import ChatKey
+from yanshi_judge.messages.store import withdrawn_among
 from yanshi_judge.personas import store as personas
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import People, Tombstones
@@ -34,12 +35,21 @@ class Scope:
             return False
         return self.is_group(key) or not personas.is_coach(self._tx, self._settings_of(key).persona)
 
-    def lines(self, account: str, found: Iterable[FoundLine]) -> list[FoundLine]:
+    def lines(self, account: str, found: Collection[FoundLine]) -> list[FoundLine]:
         """Returns the lines less those that were taken back, or are of a chat that is left out."""
+        # The archive marks a revoked line, but not the twin's echo of it.
+        own = [line for line in found if line.origin is not Origin.OTHER]
+        echoes = {
+            (chat, id)
+            for chat in {line.chat for line in own}
+            for id in withdrawn_among(
+                self._tx, (account, chat), [line.id for line in own if line.chat == chat]
+            )
+        }
         return [
             line
             for line in found
-            if not (line.revoked or line.revokes)
+            if not (line.revoked or line.revokes or (line.chat, line.id) in echoes)
             and self.has_chat((account, line.chat))
             and self.has_people((account, line.chat), self.people_in(account, line))
         ]
