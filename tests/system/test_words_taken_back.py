@@ -316,7 +316,7 @@ def steps(random, rounds):
 
     def chatter():
         kinds = ("talk", "quote_a_friend", "quote_the_twin", "learn", "teach", "decide")
-        return random.choices(kinds, (4, 2, 2, 1, 3, 2), k=random.randint(2, longest))
+        return random.choices(kinds, (4, 2, 2, 1, 3, 2), k=random.randint(rounds, longest))
 
     for _ in range(rounds):
         yield from (*chatter(), "teach", "teach", "talk", "learn")
