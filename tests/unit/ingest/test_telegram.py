@@ -57,6 +57,14 @@ CASES = {
         update("稍等", sender=OWNER, sender_business_bot=user("9")),
         {"chat": FRIEND, "from_me": True, "from_bot": False, "is_untyped": True},
     ),
+    "words that the owner forwards": (
+        update("发 3", sender=OWNER, forward_origin={"sender_user": user("7", "阿林")}),
+        {"from_me": True, "kind": "forward", "text": "[聊天记录] 阿林: 发 3"},
+    ),
+    "a forwarded file of someone who hides their account": (
+        update(video=FILE, caption="快看", forward_origin={"sender_user_name": "某人"}),
+        {"kind": "video", "text": "[视频] [聊天记录] 某人: 快看"},
+    ),
     "a friend's away message": (
         update("我不在", is_from_offline=True),
         {"from_me": False, "automated": True},

@@ -37,9 +37,23 @@ def name_of(who: Json) -> str:
 
 def contents(message: Json, bot_id: str) -> Fields:
     """Returns the kind, the text, and whatever else the kind has."""
+    if origin := message.get("forward_origin"):
+        return _forwarded(message, origin)
     if "text" in message:
         return {"text": message["text"]}
     return _attached(message) or _notice(message, bot_id) or _card(message)
+
+
+def _forwarded(message: Json, origin: Json) -> Fields:
+    """Marks the words as their author's, so that they neither command nor teach as the sender's."""
+    author = origin.get("sender_user") or origin.get("sender_chat") or origin.get("chat")
+    name = name_of(author or {"title": origin.get("sender_user_name")})
+    words = message.get("text") or message.get("caption")
+    cited = short_form(Kind.FORWARD, name and f"{name}:", words)
+    if "text" in message:
+        return {"kind": Kind.FORWARD.value, "text": cited}
+    captioned = message | {"caption": cited}
+    return _attached(captioned) or _card(captioned)
 
 
 def _attached(message: Json) -> Fields | None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from yanshi_contracts.ingest.messages import Origin
+from yanshi_contracts.ingest.messages import Kind, Origin, short_form
 from yanshi_contracts.judge.turns import Snapshot, TurnGranted
 from yanshi_responder.tools.base import Tier, Tool, ToolRefused
 from yanshi_runtime.errors import BadInput
@@ -40,10 +40,19 @@ class Exposure(NamedTuple):
 
 
 def exposure_of(turn: TurnGranted) -> Exposure:
-    """Returns what a turn's prompt holds. In the owner's chat, notices and answers quote others."""
+    """Returns what a turn's prompt holds. In the owner's chat, notices and forwards cite others."""
+    snapshot = turn.snapshot
+    has_a_forward = snapshot.in_owner_chat and any(
+        short_form(Kind.FORWARD) in text for text in _others_words(snapshot)
+    )
+    return Exposure(other_chats=has_a_forward or are_of_other_chats(turn.people, turn))
+
+
+def are_of_other_chats(people: Iterable[str], turn: TurnGranted) -> bool:
+    """Whether the turn is in the owner's chat, and any of these people does not speak there."""
     snapshot = turn.snapshot
     here = {turn.chat, *(line.sender for line in (*snapshot.context, *snapshot.window))}
-    return Exposure(other_chats=snapshot.in_owner_chat and not here.issuperset(turn.people))
+    return snapshot.in_owner_chat and not here.issuperset(people)
 
 
 def tier_of(tool: Tool, exposure: Exposure) -> Tier:
