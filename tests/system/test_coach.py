@@ -28,6 +28,11 @@ PLAN = {"goal": GOAL, "quarter": "能跑十公里", "month": "能跑三公里", 
 ADVICE = {"quote": "想跑半马", "reply": "慢慢来。", "today": "晚饭后下楼慢慢地走上整整二十分钟"}
 REVIEW = {"mood": 4, "today_done": "走了", "next_todo": "再走", "needs_human": False}
 CONTEXT_TOKENS = 600
+UNTOLD = {
+    "wxid_coached": {"persona": "coach"},
+    "wxid_off": {"mode": "off"},
+    "wxid_blocked": {"blocked": ["wxid_blocked"]},
+}
 
 
 class Days(Alone):
@@ -185,6 +190,10 @@ async def test_the_diary_cites_its_messages_and_repeats_nothing(world, model):
         await days.switch_on(FRIEND, "twin", speak="judged")
         talked = await days.hear("周末的电影真好看")
         await days.deliver()
+        for chat, since in UNTOLD.items():
+            await days.switch_on(chat, "twin")
+            await days.say("不该进日记的话", chat)
+            await days.switch_on(chat, **{"persona": "twin"} | since)
         model.answers["reply"] = "我问问本人 [转告]"
         await days.say("周五一起吃饭吗")
         await days.deliver(OWNER)
@@ -198,7 +207,7 @@ async def test_the_diary_cites_its_messages_and_repeats_nothing(world, model):
         diary = await days.deliver(OWNER)
         assert all(part in diary for part in ("电影真好看", "学个猫叫", "发书单"))
         assert "还等着你：\n#1 「" in diary and "一起吃饭" in diary
-        assert "wxid_" not in diary and "消息" not in diary
+        assert "wxid_" not in diary and "消息" not in diary and "不该进" not in diary
         kept = (await days.items("/accounts/main/diary"))[-1]
         assert [talked.id] in [item["messages"] for item in kept["items"]]
 

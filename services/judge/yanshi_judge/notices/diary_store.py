@@ -7,16 +7,14 @@ from typing import Protocol
 from sqlalchemy import select
 
 from yanshi_contracts.common.words import say
-from yanshi_contracts.judge.chats import Mode
 from yanshi_contracts.judge.inbox import Closing, ItemKind
 from yanshi_contracts.judge.turns import Verdict
 from yanshi_contracts.outbox.sends import SendState
 from yanshi_contracts.responder.diary import MAX_ITEM_CHARS, MAX_ITEMS, Day, DayRuns, Item, Topic
-from yanshi_judge.chats import store as chats
-from yanshi_judge.chats.kinds import is_group
 from yanshi_judge.chats.store import ChatKey
 from yanshi_judge.inbox import store as inbox
 from yanshi_judge.messages.store import IS_REVOKED
+from yanshi_judge.reading.scope import Scope
 from yanshi_judge.tables import InboxItemRow, inbox_items, lines, runs
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.settings.root import Settings
@@ -38,9 +36,9 @@ class _SpokenRun(Protocol):
 
 
 def items_of(settings: Settings, span: DayRuns, tx: Tx) -> Day:
-    home, r = settings.owner_chat_of(span.account), runs.c
-    if home is None:
+    if settings.owner_chat_of(span.account) is None:
         return Day()
+    scope, r = Scope(settings, tx), runs.c
     that_day = (r.people.is_not(None), r.opened_at > span.after, r.opened_at <= span.until)
     waiting, open_left_out = _waiting(tx, span)
     told = {message for item in waiting for message in item.messages}
@@ -48,7 +46,8 @@ def items_of(settings: Settings, span: DayRuns, tx: Tx) -> Day:
     spoken = spoken.where(*that_day, r.account == span.account, r.verdict != Verdict.SILENCE.value)
     chosen: dict[tuple[Topic, str], _SpokenRun] = {}
     for run in tx.rows_as(_SpokenRun, spoken.order_by(r.opened_at.desc()).limit(_LATEST_RUNS)):
-        if not run.messages or (span.account, run.chat) == home or told.intersection(run.messages):
+        is_readable = run.messages and scope.has_chat((span.account, run.chat))
+        if not is_readable or told.intersection(run.messages):
             continue
         if run.verdict == Verdict.DECLINE:
             chosen[Topic.DECLINED, run.id] = run
@@ -58,10 +57,9 @@ def items_of(settings: Settings, span: DayRuns, tx: Tx) -> Day:
     # Small talk is what is left out of a crowded day.
     kept = sorted(chosen.items(), key=lambda each: each[0][0] is Topic.TALKED)[:MAX_ITEMS]
     said = (
-        _item(tx, settings, (span.account, run.chat), topic, run.messages)
-        for (topic, _), run in kept
+        _item(tx, scope, (span.account, run.chat), topic, run.messages) for (topic, _), run in kept
     )
-    items = [_waiting_item(tx, settings, item) for item in waiting]
+    items = [_waiting_item(tx, scope, item) for item in waiting]
     items += sorted(filter(None, said), key=lambda item: item.at)
     return Day(items=tuple(items), open_left_out=open_left_out)
 
@@ -82,11 +80,10 @@ def _waiting(tx: Tx, span: DayRuns) -> tuple[list[InboxItemRow], int]:
     return [*still_open, *tx.rows_as(InboxItemRow, lapsed)], more
 
 
-def _waiting_item(tx: Tx, settings: Settings, waiting: InboxItemRow) -> Item:
+def _waiting_item(tx: Tx, scope: Scope, waiting: InboxItemRow) -> Item:
     """Returns an item with its line. That of a chat that is off stays out of the owner's chat."""
     key = (waiting.account, waiting.chat)
-    is_on = chats.settings_of(tx, [key])[key].mode is not Mode.OFF
-    if is_on and (item := _item(tx, settings, key, Topic.NEEDS_OWNER, waiting.messages)):
+    if scope.is_on(key) and (item := _item(tx, scope, key, Topic.NEEDS_OWNER, waiting.messages)):
         return item.model_copy(update={"number": waiting.seq})
     return Item(
         topic=Topic.NEEDS_OWNER,
@@ -100,17 +97,16 @@ def _waiting_item(tx: Tx, settings: Settings, waiting: InboxItemRow) -> Item:
     )
 
 
-def _item(
-    tx: Tx, settings: Settings, key: ChatKey, topic: Topic, messages: Sequence[str]
-) -> Item | None:
+def _item(tx: Tx, scope: Scope, key: ChatKey, topic: Topic, messages: Sequence[str]) -> Item | None:
     account, chat = key
     c, cited = lines.c, messages[-_CITED:]
     readable = (c.id.in_(cited), c.text.is_not(None), ~IS_REVOKED)
     query = select(lines).filter_by(account=account, chat=chat).where(*readable)
     rows = tx.rows(query.order_by(c.addressed.desc(), c.seq.desc()))
+    rows = [row for row in rows if scope.has_people(key, {row.sender: row.archived_at})]
     if not rows:
         return None
-    line, in_group = rows[0], is_group(tx, settings, account, chat)
+    line, in_group = rows[0], scope.is_group(key)
     people = (line.sender, *(line.sources or ()), *(() if in_group else (chat,)))
     code = "judge.notices.said_in_group" if in_group else "judge.notices.said"
     return Item(
