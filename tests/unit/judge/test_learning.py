@@ -136,6 +136,11 @@ def test_the_advice_follows_the_latest_weeks_that_hold_enough(counted, advice, r
     assert found.has_enough == (reason != "too_little")
 
 
+def test_a_draft_that_was_sent_and_then_disliked_stays_a_turn():
+    found = readiness_of("chat", "approve", counts(held__approved=3, held__disliked=1))
+    assert (found.turns, found.unedited, found.rated, found.kept) == (4, 4, 0, 0.75)
+
+
 def test_nearness_is_of_form_and_not_of_meaning():
     assert nearness("在家躺着", "刚刚到家") == 1
     assert nearness("还不错哦，值得一试！", "别提了\n刷锅水") < 0.5

@@ -13,6 +13,7 @@ ENOUGH = 20
 _LIVE_KEPT, _LIVE_AGREEMENT, _LIVE_STOP_RATE = 0.8, 0.8, 0.1
 _APPROVE_AGREEMENT, _APPROVE_NEARNESS, _APPROVE_KEPT = 0.6, 0.6, 0.5
 _UNEDITED = (Response.APPROVED, Response.SAID_THE_SAME)
+_RATINGS = (Response.LIKED, Response.DISLIKED)
 _SPOKE = (*_UNEDITED, Response.EDITED, Response.ANSWERED)
 _DRAFTED = (TwinEnding.HELD, TwinEnding.SHADOW)
 
@@ -47,11 +48,16 @@ def figures_of(counts: Sequence[TurnCount]) -> Figures:
         return sum(c.turns for c in counts if c.ending in endings and c.response in responses)
 
     any_response = (None, *Response)
-    both_spoke, discarded = total(_DRAFTED, _SPOKE), total(_DRAFTED, [Response.DISCARDED])
-    liked, disliked = (total(list(TwinEnding), [r]) for r in (Response.LIKED, Response.DISLIKED))
+    # A draft that the owner sent and then rated is still one that they decided, and counts once.
+    sent_then_rated = total([TwinEnding.HELD], _RATINGS)
+    regretted = total([TwinEnding.HELD], [Response.DISLIKED])
+    liked, disliked = (total(set(TwinEnding) - {TwinEnding.HELD}, [each]) for each in _RATINGS)
+    both_spoke = total(_DRAFTED, _SPOKE) + sent_then_rated
+    discarded = total(_DRAFTED, [Response.DISCARDED])
     only_twin = discarded + total([TwinEnding.SHADOW], [None])
     only_owner = total([TwinEnding.SILENT], any_response)
-    turns, unedited, rated = both_spoke + discarded, total(_DRAFTED, _UNEDITED), liked + disliked
+    turns, rated = both_spoke + discarded, liked + disliked
+    unedited = total(_DRAFTED, _UNEDITED) + sent_then_rated
     stopped = total([TwinEnding.STOPPED], any_response)
     written = stopped + total((*_DRAFTED, TwinEnding.LIVE), any_response)
     return Figures(
@@ -62,7 +68,7 @@ def figures_of(counts: Sequence[TurnCount]) -> Figures:
         written=written,
         stopped=stopped,
         agreement=_share(both_spoke + liked, both_spoke + liked + only_twin + only_owner),
-        kept=_share(unedited + liked, turns + rated),
+        kept=_share(unedited - regretted + liked, turns + rated),
         nearness=_share(sum(c.nearness or 0 for c in counts), sum(c.compared for c in counts)),
         stop_rate=_share(stopped, written),
     )
