@@ -134,16 +134,16 @@ def test_the_distance_hears_manner_over_topic():
 @pytest.mark.parametrize(
     ("chat", "written", "sent"),
     [
-        ("", "好呀，没问题。", "好呀 没问题"),
-        ("", "太棒了！", "太棒了"),
+        ("", "太棒了！\n好呀，没问题。", "太棒了\n好呀 没问题"),
         (
             "",
-            "那家店味道确实一般般，下次换一家试试看吧。",
-            "那家店味道确实一般般\n下次换一家试试看吧",
+            "唉\n那家店味道确实一般般，下次换一家试试看吧。",
+            "唉\n那家店味道确实一般般\n下次换一家试试看吧",
         ),
-        ("", "真的？3.5 也行。。。", "真的？3.5 也行。。。"),
-        ("", "https://example.com/a,b!c", "https://example.com/a,b!c"),
-        ("boss", "好呀，没问题！", "好呀，没问题！"),
+        ("", "嗯\n真的？3.5 也行。。。", "嗯\n真的？3.5 也行。。。"),
+        ("", "嗯\nhttps://example.com/a,b!c", "嗯\nhttps://example.com/a,b!c"),
+        ("boss", "嗯\n好呀，没问题！", "嗯\n好呀，没问题！"),
+        ("", "那家店味道确实一般般，下次换一家。", "那家店味道确实一般般，下次换一家。"),
     ],
 )
 def test_the_gate_nudges_toward_the_habits_of_the_chat(chat, written, sent):

@@ -52,6 +52,7 @@ def test_a_reply_is_held_to_its_form(draft, recalled, bubbles):
     [
         ("哈哈，好的，明天见。😂", drawn(2, 2, 2)),
         ("你可真是个天才[旺柴]\n送你一朵🌹", drawn(5, 5)),
+        ("第一个方案我觉得👎🏻\n第二个方案我觉得✅", drawn(9, 9)),
         ("挺好的\n你那边呢？", drawn(3, 3)),
         ("1. 先关机\n2. 再拔电源", drawn(9)),
         (

@@ -11,7 +11,7 @@ from yanshi_responder.gate import copying, machine_text, numbers, wrappers
 from yanshi_responder.gate.flaws import FormFlaw
 from yanshi_responder.gate.plain_text import without_markdown
 from yanshi_responder.gate.punctuation import fitted_to_habit
-from yanshi_responder.gate.shaping import held_to_form
+from yanshi_responder.gate.shaping import held_to_form, is_one_short_line
 from yanshi_responder.gate.speakers import without_speakers
 from yanshi_responder.replies.bubbles import without_marks
 from yanshi_runtime.text.incoming import clean, normalised
@@ -61,9 +61,11 @@ class Gate:
         return next(self._flaws(without_marks(text)), None)
 
     def _like_the_owner(self, text: str) -> str:
-        habit = self.snapshot.habit
+        if is_one_short_line(text):
+            return text
         if form := self.snapshot.form:
-            return held_to_form(text, form, habit)
+            return held_to_form(text, form)
+        habit = self.snapshot.habit
         return fitted_to_habit(text, habit) if habit else text
 
     def _mends(self) -> tuple[tuple[FormFlaw, Callable[[str], str]], ...]:

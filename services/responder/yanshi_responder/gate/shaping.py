@@ -6,12 +6,8 @@ question: only the model can tell whether one is needed.
 
 import re
 
-from yanshi_contracts.judge.habits import Habit, TurnForm
-from yanshi_responder.gate.punctuation import (
-    punctuated_by_habit,
-    with_longest_split,
-    without_marks_unlike,
-)
+from yanshi_contracts.judge.habits import TurnForm
+from yanshi_responder.gate.punctuation import with_longest_split, without_marks_unlike
 from yanshi_responder.replies.bubbles import without_marks
 from yanshi_runtime.text.turn_forms import FACE, LAUGHTER
 
@@ -19,17 +15,21 @@ _SHORT_LINE_CHARS = 40
 _FAR_LONGER = 3
 _MIN_LETTERS_BEFORE_A_FACE = 5
 """In a shorter line, such as 送你一朵🌹, the face may be one of the words."""
-_MEANT_FACES = ("[旺柴]", "[狗头]", "[Doge]", "🐶", "🙃", "😏")
-"""These say that the words are not meant."""
+_MEANT_FACES = (
+    *("[旺柴]", "[狗头]", "[Doge]", "[微笑]", "[白眼]", "🐶", "🙃", "😏", "🙂", "🙄"),
+    *("[强]", "[弱]", "[OK]", "[NO]", "👍", "👎", "👌", "🆗", "🙅", "🚫", "✅", "✔", "❌", "✖"),
+)
+"""These say that the words are not meant, or are themselves the yes or the no."""
 _OPENING_LAUGHTER = re.compile(rf"^(?:{LAUGHTER.pattern})(?:[ ,，!！.。]+|$)", re.IGNORECASE)
 _LIST_OR_CODE = re.compile(r"^\d+[.、)]|^[-•·] |[{}=;]|://", re.MULTILINE)
 
 
-def held_to_form(text: str, form: TurnForm, habit: Habit | None) -> str:
-    """Returns the reply in this form. One short line is touched only by a persona's habit."""
+def is_one_short_line(text: str) -> bool:
+    return len(text) <= _SHORT_LINE_CHARS and len(text.splitlines()) == 1
+
+
+def held_to_form(text: str, form: TurnForm) -> str:
     lines = [line.strip() for line in text.splitlines() if line.strip()]
-    if len(lines) == 1 and len(text) <= _SHORT_LINE_CHARS:
-        return punctuated_by_habit(text, habit) if habit else text
     # A reply that needs far more room is answering something, and keeps the model's own layout.
     is_far_longer = len(text) > _FAR_LONGER * sum(form.lengths) + _SHORT_LINE_CHARS
     if is_far_longer or _LIST_OR_CODE.search(text):
@@ -51,7 +51,7 @@ def _without_closing_faces(line: str) -> str:
         return line
     words = line
     for face in reversed(list(FACE.finditer(line))):
-        if face.end() == len(words) and face[0] not in _MEANT_FACES:
+        if face.end() == len(words) and not face[0].startswith(_MEANT_FACES):
             words = words[: face.start()].rstrip()
     return words if sum(map(str.isalpha, words)) >= _MIN_LETTERS_BEFORE_A_FACE else line
 
