@@ -7,6 +7,7 @@ is repeated, and the rest is spoilt, so that the engine must try every way to sp
 Only the growth of this thread's CPU time is judged, which a busy machine does not change.
 """
 
+import gc
 import importlib
 import re
 import signal
@@ -178,6 +179,7 @@ def _accepted(operation: Any, argument: Any, flags: int) -> str:
 
 def main() -> int:
     walks = int(sys.argv[1]) if sys.argv[1:] else WALKS
+    gc.disable()  # It would walk every module's syntax tree again and again.
     uses, slow = find_uses(), 0
     for use in uses:
         if text := slow_text(use.pattern, use.method, walks):

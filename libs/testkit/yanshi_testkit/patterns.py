@@ -13,6 +13,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -111,11 +112,17 @@ def _methods(call: ast.Call, module: ModuleType, trees: dict[ModuleType, ast.Mod
                 node
                 for user, tree in trees.items()
                 if vars(user).get(name) is vars(module)[name]
-                for node in ast.walk(tree)
-                if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Load)
+                for node in _names_read(tree)
+                if node.id == name
             ]
     named = {getattr(next(_parents(node)), "attr", "finditer") for node in mentions}
     return named & _METHODS or {"finditer"}
+
+
+@cache
+def _names_read(tree: ast.Module) -> list[ast.Name]:
+    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
+    return [name for name in names if isinstance(name.ctx, ast.Load)]
 
 
 def _evaluated(call: ast.Call, module: ModuleType) -> Iterator[re.Pattern[Any]]:
