@@ -7,6 +7,7 @@ import hashlib
 import itertools
 import json
 import time
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -207,7 +208,8 @@ async def test_each_outcome_of_a_send_is_called_what_it_proves(endpoint):
     }.get(endpoint.kind, {})
     chats = {fault: await endpoint.live_chat() for fault in expected}
     for fault, chat in chats.items():
-        fake.misbehave(fault)
+        # The owner's notice of an earlier fault may be the very next send.
+        fake.misbehave(fault, chat=chat)
         await endpoint.push(endpoint.text(chat, "在吗"))
         await eventually(lambda: chat in [sent.chat for sent in fake.sent + fake.refused])  # noqa: B023
         if fault is not Fault.HANG:
@@ -396,15 +398,20 @@ async def test_who_is_answered_and_who_is_only_archived(product, endpoints):
         "newsapp": gewe.callback("早报", chat="newsapp"),
         group: gewe.callback("@偃师\u2005复制来的", chat=group),
     }
+
+    def replies():
+        """Leaves out the inbox's notices, which tell of the faults in earlier tests."""
+        return [sent for sent in fake.sent if not sent.text.startswith(("#", "从 #"))]
+
     for chat, payload in payloads.items():
         await product.go_live(chat)
         await product.hook(payload)
     await product.settled()
-    [ours] = [sent for sent in fake.sent if sent.chat == "filehelper"]
+    [ours] = [sent for sent in replies() if sent.chat == "filehelper"]
     await product.hook(gewe.callback(ours.text, chat="filehelper", from_me=True, id=ours.id))
     await product.settled()
 
-    assert {chat: len(fake.texts(chat)) for chat in payloads if fake.texts(chat)} == {
+    assert Counter(sent.chat for sent in replies() if sent.chat in payloads) == {
         "lao_zhou77": 1,
         "filehelper": 1,
     }

@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
@@ -79,11 +79,11 @@ class FakeEndpoint(Server):
         """What can be downloaded."""
         self.on_sent: Callable[[Sent], object] | None = None
         """Called as a message arrives, before the caller has its answer."""
-        self._faults: deque[Fault] = deque()
+        self._faults: defaultdict[str | None, deque[Fault]] = defaultdict(deque)
 
-    def misbehave(self, fault: Fault | str, times: int = 1) -> None:
-        """Spoil the next sends, after any faults that are already waiting."""
-        self._faults.extend([Fault(fault)] * times)
+    def misbehave(self, fault: Fault | str, times: int = 1, *, chat: str | None = None) -> None:
+        """Spoil the next sends, to one chat or to any, after the faults that already wait."""
+        self._faults[chat].extend([Fault(fault)] * times)
 
     def behave(self) -> None:
         self._faults.clear()
@@ -110,7 +110,8 @@ class FakeEndpoint(Server):
         **details: Any,
     ) -> Answer | Awaitable[Answer]:
         """Log a send. `accepted` gives the body of a true answer."""
-        fault = self._faults.popleft() if self._faults else None
+        waiting = self._faults.get(chat) or self._faults[None]
+        fault = waiting.popleft() if waiting else None
         id = str(next(message_ids))
         sent = Sent(app_id, chat, text, ats, time.time(), id, fault, kind, details)
         if fault and fault in self.refusals:
