@@ -153,6 +153,8 @@ async def test_distilling_sends_what_it_offered_with_only_memories_of_the_owners
 async def test_the_model_check_names_a_failure_and_shows_no_key(product):
     product.model.reset()
     assert (await product.api.post("/models/check")).json()["reply"] == ["好呀"]
+    product.model.answers["check"] = "看起来没问题"
+    assert "check" in (await product.api.post("/models/check")).json()["reply_failure"]
     product.model.answers["judge"] = Response(401, {"error": {"message": "Incorrect API key"}})
     assert "refused the key" in (await product.api.post("/models/check")).json()["judge_failure"]
     assert product.model.api_key not in str(await product.get("/models"))

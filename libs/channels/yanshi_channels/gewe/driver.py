@@ -114,7 +114,9 @@ class GeweDriver(Driver):
         raise EndpointError("channels.gewe.no_file")
 
     async def look_up(self, chat: str) -> tuple[Contact, Sequence[Contact]]:
-        [brief] = await self._call("/contacts/getBriefInfo", wxids=[chat])
+        if not (known := await self._call("/contacts/getBriefInfo", wxids=[chat])):
+            raise EndpointError("channels.gewe.no_contact")
+        [brief] = known
         named = Contact(id=chat, name=brief.get("nickName") or "", remark=brief.get("remark") or "")
         if not is_group(chat):
             return named, ()

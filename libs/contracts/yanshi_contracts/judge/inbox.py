@@ -96,6 +96,8 @@ class InboxItem(Contract):
     """While it is open, the latest lines that were said in the chat after those."""
     detail: str
     """What the twin promised, a tool's arguments, or the words that failed or wait to be sent."""
+    tool: Phrase | None = None
+    """The name of the tool whose call waits."""
     draft: HeldDraft | None
     run: str | None
     at: AwareDatetime

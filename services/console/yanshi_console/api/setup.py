@@ -8,6 +8,7 @@ from yanshi_console.api.replay import Trials
 from yanshi_console.gateway import supervisor
 from yanshi_console.gateway.upstreams import Upstreams
 from yanshi_contracts.common.base import Page, Service
+from yanshi_contracts.judge.chats import ChatSettings
 from yanshi_contracts.judge.trials import (
     ModelCheck,
     Provider,
@@ -25,10 +26,12 @@ from yanshi_runtime.settings.root import Settings
 def add_routes(router: APIRouter, settings: Settings, upstreams: Upstreams) -> None:
     @router.post("/models/check", openapi_extra=NO_CHANGE)
     async def check_models() -> ModelCheck:
-        """Try the real judge and reply prompts on a made-up greeting, and then each role."""
+        """Try the real judge, reply and check prompts on a made-up greeting, and then each role."""
         from yanshi_history.persona.trial import greeting
 
-        trials, trial = Trials(upstreams, SANDBOX), Trial(snapshot=greeting())
+        # A model that cannot answer the check would leave the twin silent.
+        checked = greeting().model_copy(update={"settings": ChatSettings(check=True)})
+        trials, trial = Trials(upstreams, SANDBOX), Trial(snapshot=checked)
         judged, said = await asyncio.gather(trials.verdict(trial), trials.reply(trial))
         ask = RoleChecksAsk(prompts_worked=bool(judged.verdict and not said.failure))
         roles = await upstreams.ask(Service.RESPONDER, "/models/roles/check", ask, RoleChecks)

@@ -105,6 +105,7 @@ class ItemViews:
             lines=tuple(own),
             since=tuple(_line(row, item.account, names) for row in readable(later, blocked)),
             detail=_detail(item),
+            tool=tool_name(item.tool) if item.tool else None,
             draft=draft_store.shown(draft, self.clock.now(), self.restored_at()) if draft else None,
             run=item.run,
             at=item.at,
