@@ -1,4 +1,4 @@
-# Written by `make deploy`. Digest: 5de720c23fc5718e
+# Written by `make deploy`. Digest: e7396851f3ef35b2
 ---
 # Source: yanshi/templates/monitoring.yaml
 apiVersion: v1

@@ -1,4 +1,4 @@
-# Written by `make deploy`. Digest: a472c888becb5bc4
+# Written by `make deploy`. Digest: 9cc5db99f5fd416b
 ---
 # Source: yanshi/templates/network.yaml
 apiVersion: networking.k8s.io/v1
@@ -1200,7 +1200,7 @@ spec:
       terminationGracePeriodSeconds: 30
       containers:
         - name: ingest
-          image: yanshi:0.1.0
+          image: yanshi:0.2.0
           imagePullPolicy: IfNotPresent
           # Where every `yanshi` command finds yanshi.toml, also under `kubectl exec`.
           workingDir: /etc/yanshi
@@ -1311,7 +1311,7 @@ spec:
       terminationGracePeriodSeconds: 30
       containers:
         - name: judge
-          image: yanshi:0.1.0
+          image: yanshi:0.2.0
           imagePullPolicy: IfNotPresent
           # Where every `yanshi` command finds yanshi.toml, also under `kubectl exec`.
           workingDir: /etc/yanshi
@@ -1421,7 +1421,7 @@ spec:
       terminationGracePeriodSeconds: 30
       containers:
         - name: responder
-          image: yanshi:0.1.0
+          image: yanshi:0.2.0
           imagePullPolicy: IfNotPresent
           # Where every `yanshi` command finds yanshi.toml, also under `kubectl exec`.
           workingDir: /etc/yanshi
@@ -1532,7 +1532,7 @@ spec:
       terminationGracePeriodSeconds: 30
       containers:
         - name: memory
-          image: yanshi:0.1.0
+          image: yanshi:0.2.0
           imagePullPolicy: IfNotPresent
           # Where every `yanshi` command finds yanshi.toml, also under `kubectl exec`.
           workingDir: /etc/yanshi
@@ -1652,7 +1652,7 @@ spec:
       terminationGracePeriodSeconds: 60
       containers:
         - name: outbox
-          image: yanshi:0.1.0
+          image: yanshi:0.2.0
           imagePullPolicy: IfNotPresent
           # Where every `yanshi` command finds yanshi.toml, also under `kubectl exec`.
           workingDir: /etc/yanshi
@@ -1765,7 +1765,7 @@ spec:
       terminationGracePeriodSeconds: 30
       containers:
         - name: console
-          image: yanshi:0.1.0
+          image: yanshi:0.2.0
           imagePullPolicy: IfNotPresent
           # Where every `yanshi` command finds yanshi.toml, also under `kubectl exec`.
           workingDir: /etc/yanshi
@@ -1857,7 +1857,7 @@ spec:
       terminationGracePeriodSeconds: 1
       containers:
         - name: restore
-          image: yanshi:0.1.0
+          image: yanshi:0.2.0
           imagePullPolicy: IfNotPresent
           # Where every `yanshi` command finds yanshi.toml, also under `kubectl exec`.
           workingDir: /etc/yanshi
@@ -2190,7 +2190,7 @@ spec:
           restartPolicy: Never
           initContainers:
             - name: await-policies
-              image: yanshi:0.1.0
+              image: yanshi:0.2.0
               imagePullPolicy: IfNotPresent
               securityContext:
                 allowPrivilegeEscalation: false
@@ -2200,7 +2200,7 @@ spec:
               resources: { requests: { cpu: 10m, memory: 16Mi }, limits: { memory: 64Mi } }
           containers:
             - name: backup
-              image: yanshi:0.1.0
+              image: yanshi:0.2.0
               imagePullPolicy: IfNotPresent
               # Where every `yanshi` command finds yanshi.toml, also under `kubectl exec`.
               workingDir: /etc/yanshi
