@@ -285,12 +285,15 @@ async def test_imported_history_decides_which_lines_are_judged_and_the_run_says_
     assert "sender" not in {each["name"] for each in factors}
 
 
-async def test_a_keyword_notice_names_its_speaker_by_the_owners_remark(product):
-    chat = "wxid_mother"
-    product.gewe.names[chat], product.gewe.remarks[chat] = "花开富贵", "妈妈"
-    await product.api.put(f"{MAIN}/chats/{chat}", json={"mode": "listen", "keywords": ["体检"]})
-    await say(product, "在吗", chat=chat, name="花开富贵")
-    await eventually(lambda: product.items(f"{MAIN}/contacts", q="妈妈"))
-    await say(product, "明天去体检", chat=chat, name="花开富贵")
+async def test_a_keyword_notice_names_its_speaker_by_the_owners_remark(tmp_path):
+    """On a product of its own: after chats that the fake does not know, look-ups take a rest."""
+    settings = {"accounts": {"main": {"owner_chat": f"main/{OWNER}"}}}
+    async with running(tmp_path, settings=settings) as product:
+        chat = "wxid_mother"
+        product.gewe.names[chat], product.gewe.remarks[chat] = "花开富贵", "妈妈"
+        await product.api.put(f"{MAIN}/chats/{chat}", json={"mode": "listen", "keywords": ["体检"]})
+        await say(product, "在吗", chat=chat, name="花开富贵")
+        await eventually(lambda: product.items(f"{MAIN}/contacts", q="妈妈"))
+        await say(product, "明天去体检", chat=chat, name="花开富贵")
 
-    assert any(text.startswith("「妈妈」提到了") for text in product.gewe.texts(OWNER))
+        assert any(text.startswith("「妈妈」提到了") for text in product.gewe.texts(OWNER))
