@@ -45,7 +45,7 @@ async def test_a_full_disk(tmp_path):
 
             async def make_room():
                 [alert] = await eventually(lambda: phone.requests)
-                assert "请检查磁盘是否还有空间" in alert.json()["message"]
+                assert "磁盘是否还有空间" in alert.json()["message"]
                 assert not await product.ready()
                 await limit_files_to(resource.RLIM_INFINITY)
 

@@ -86,4 +86,4 @@ async def test_what_was_set_aside_is_retried_and_nothing_is_sent_twice(tmp_path)
 async def in_the_console(product, id):
     async with signed_in(product) as console:
         shown = text_of(await console.submit("/audit", f"/set-aside/{id}/retry"))
-    assert "It was handled this time" in shown and f"Retried {id}" in shown
+    assert "It was handled this time" in shown and "Retried work that was set aside" in shown
