@@ -112,6 +112,8 @@ async def test_a_reply_under_way_is_not_sent_after_a_revoke_and_an_earlier_echo_
     await twin.ask_in_group()
     assert gewe.texts(GROUP) == ["嗯 secretone"]
     await twin.say("", payload=revoke(echoed, chat=GROUP))
+    reading = await twin.apis[Service.JUDGE].get("/reading/read_chat", params={"chat": GROUP})
+    assert "聊到哪了" in reading.text and secrets_in(reading.text) == []
 
     may_answer = held(model, "reply")
     mistaken = await twin.say("发错了 secrettwo", wait=False)
@@ -201,6 +203,13 @@ async def test_an_erasure_reaches_the_turns_that_read_a_notice_about_a_silent_pe
     await twin.say("在吗", name="林小满")
     joining = callback('"Bob"邀请"林小满"加入了群聊', type=10000, chat=GROUP, sender=GROUP)
     await twin.say("", payload=joining)
+    imported = {
+        "chat": "2@chatroom",
+        "speakers": [{"id": "", "name": "", "mine": False}],
+        "lines": [["1", 0, 1_767_225_600, "system", '"林小满"修改了群名', "", ""]],
+    }
+    (await twin.api.post(f"{A}/imports", json=imported)).raise_for_status()
+    await twin.settled()
     model.answers["reply"] = "欢迎林小满"
     await twin.ask_in_group("谁来了")
     assert "林小满" in model.asked("reply")[-1].text
@@ -208,7 +217,8 @@ async def test_an_erasure_reaches_the_turns_that_read_a_notice_about_a_silent_pe
     (await twin.api.delete(f"{A}/people/{FRIEND}")).raise_for_status()
 
     assert twin.files_that_hold("林小满") == []
-    assert (await twin.items(f"{A}/messages"))[-1]["text"].endswith("谁来了")
+    [left] = await twin.items(f"{A}/messages")
+    assert left["text"].endswith("谁来了")
 
 
 async def _has_heard(twin, count):

@@ -262,3 +262,8 @@ def test_a_reply_can_quote_mention_and_send_a_sticker_but_only_what_the_chat_sho
     assert (only.text, only.quote) == ("好", None)
     alone = labelled(split_bubbles("[表情1]", scene), "[分身]")
     assert [each.sticker or each.text for each in alone] == ["[分身]", "s1"]
+
+
+def test_one_phrase_said_forty_times_does_not_hang_the_gate():
+    gated = check("当然可以" * 40 + "吗", SCENE)
+    assert gated.text or gated.refused
