@@ -221,6 +221,22 @@ async def test_an_erasure_reaches_the_turns_that_read_a_notice_about_a_silent_pe
     assert left["text"].endswith("谁来了")
 
 
+@pytest.mark.sqlite_only
+async def test_a_block_in_mid_verdict_reaches_the_summary_that_follows(twin, model):
+    await twin.say("secretone", chat=GROUP, at=time.time() - 280)
+    await twin.say("secretkept", chat=GROUP, sender="wxid_carl", at=time.time() - 275)
+    await push_into_the_summary(twin)
+    await twin.set_chat(GROUP, speak="judged")
+    model.hold()
+    await twin.ask_in_group(wait=False)
+    await eventually(lambda: model.asked("judge"))
+    await twin.set_chat(GROUP, blocked=[FRIEND])
+    model.release()
+    await twin.settled()
+
+    assert secrets_in(" ".join(asked.text for asked in model.asked("summary"))) == ["secretkept"]
+
+
 async def _has_heard(twin, count):
     heard = await twin.listed(Service.JUDGE, f"{A}/coverage")
     return sum(each["needs_cover"] for each in heard) >= count

@@ -269,6 +269,9 @@ class Judge:
         dropped = () if scene.is_flood else scene.dropped
         if not (dropped or scene.overflow):
             return result
+        # An act of privacy during the judge's call takes the run away, to have it read afresh.
+        if not await self.database.write_when_up(partial(self.recorder.keep_lease, run=run)):
+            return result
         write = partial(summarise, self.summary_model, run.account, snapshot)
         rolled, digest = await asyncio.gather(
             write(dropped, facts.summary.text), write(scene.overflow)
