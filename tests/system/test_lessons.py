@@ -131,6 +131,9 @@ async def test_an_approved_draft_teaches_nothing_and_a_discard_gains_the_owners_
     assert await readiness(product, chat) == (3, 1, "shadow", False)
     assert "不像你" in await command(product, f"不像 {approved}")
     assert (await lessons(product, chat))[-1] == ("早", "早啊", None)
+    for again in (f"不像 {approved} 早", f"不像 {approved}"):
+        await command(product, again)
+        assert (await lessons(product, chat))[-1] == ("早", "早啊", "早")
 
 
 async def test_a_shadow_draft_is_set_beside_the_whole_of_the_owners_answer(product):

@@ -23,6 +23,10 @@ async def test_a_real_mcp_client_reads_with_a_token_that_can_do_nothing_else(tmp
             await product.hook(callback(text, chat=chat, name="小鱼"))
             await product.settled()
         await product.api.put(f"{A}/chats/{OFF}", json={"mode": "off"})
+        await product.api.put("/personas/coach", json={"prompt": "教练", "routine": "coach"})
+        await product.go_live("wxid_coached", persona="coach", mode="approve")
+        await product.hook(callback("对教练说的秘密", chat="wxid_coached"))
+        await product.settled()
         old = {"id": "1", "chat": WIFE, "sender": WIFE, "sender_name": "小鱼", "text": "朵朵上学了"}
         await product.api.post(f"{A}/messages", json={"items": [old | {"at": "2020-09-01T08:00Z"}]})
 

@@ -36,6 +36,10 @@ def rate(
     hold_off_erasure(tx)
     turn = rateable(tx, account, rating.run)
     chats.lock_chats(tx, [(account, turn.chat)])
+    earlier = store.find(tx, account, store.id_for(turn.run))
+    if earlier and earlier.kind == LessonKind.UNLIKE and not (rating.like or rating.answer):
+        # Saying it again must not wipe the better words that came with the first time.
+        return store.shown(earlier)
     text = rating.answer or (turn.draft if rating.like else None)
     answer = None if text is None else Answer(text, said_in)
     kind = _kind_of(rating, turn)

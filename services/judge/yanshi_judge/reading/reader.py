@@ -70,8 +70,8 @@ class Reader:
 
         def sections(tx: Tx) -> list[Section]:
             scope = Scope(self.settings, tx)
-            on = [item for item in items[:_ITEMS] if scope.is_on((item.account, item.chat))]
-            return [self._item_section(tx, item, names) for item in on]
+            readable = filter(scope.has_item, items[:_ITEMS])
+            return [self._item_section(tx, item, names) for item in readable]
 
         items = await self.database.read(newest)
         names = await self.views.names(items)

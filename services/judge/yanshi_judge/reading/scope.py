@@ -5,11 +5,13 @@ from collections.abc import Collection
 from yanshi_contracts.ingest.lines import FoundLine
 from yanshi_contracts.ingest.messages import Origin
 from yanshi_contracts.judge.chats import ChatSettings, Mode
+from yanshi_contracts.judge.inbox import ItemCause
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.kinds import is_group
 from yanshi_judge.chats.store import ChatKey
 from yanshi_judge.messages.store import withdrawn_among
 from yanshi_judge.personas import store as personas
+from yanshi_judge.tables import InboxItemRow
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import People, Tombstones
 from yanshi_runtime.settings.root import Settings
@@ -31,9 +33,13 @@ class Scope:
 
     def has_chat(self, key: ChatKey) -> bool:
         """False for a chat that is off or coached, and for the owner's, which quotes any chat."""
-        if key in self._settings.owner_chats() or not self.is_on(key):
-            return False
-        return self.is_group(key) or not personas.is_coach(self._tx, self._settings_of(key).persona)
+        is_owners = key in self._settings.owner_chats()
+        return not is_owners and self.is_on(key) and not self._is_coached(key)
+
+    def has_item(self, item: InboxItemRow) -> bool:
+        """False for an item of a chat that is off, and for all of a coached one's but 叫本人."""
+        key = (item.account, item.chat)
+        return self.is_on(key) and (item.cause == ItemCause.CALLED or not self._is_coached(key))
 
     def lines(self, account: str, found: Collection[FoundLine]) -> list[FoundLine]:
         """Returns the lines less those that were taken back, or are of a chat that is left out."""
@@ -64,6 +70,10 @@ class Scope:
         sender = line.sender if line.origin is Origin.OTHER else ""
         person = "" if self.is_group((account, line.chat)) else line.chat
         return dict.fromkeys(filter(None, (sender, person, *line.sources)), line.at)
+
+    def _is_coached(self, key: ChatKey) -> bool:
+        persona = self._settings_of(key).persona
+        return not self.is_group(key) and personas.is_coach(self._tx, persona)
 
     def _settings_of(self, key: ChatKey) -> ChatSettings:
         if key not in self._chat_settings:

@@ -196,6 +196,9 @@ class ToolLoop:
         self._tools |= {each.name: each for each in result.opens if may_offer(each, self._turn)}
         self._receipts += filter(None, [result.receipt])
         self._people = together(self._people, result.people)
+        if policy.are_of_other_chats(result.people, self._turn):
+            # Such as an old notice, which a search of the owner's own chat has found.
+            self._exposure = self._exposure._replace(other_chats=True)
         if result.opens:
             # The owner's own text, which is meant to be followed.
             return cut(result.text, 5 * max_chars)
