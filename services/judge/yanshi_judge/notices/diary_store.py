@@ -81,9 +81,11 @@ def _waiting(tx: Tx, span: DayRuns) -> tuple[list[InboxItemRow], int]:
 
 
 def _waiting_item(tx: Tx, scope: Scope, waiting: InboxItemRow) -> Item:
-    """Returns an item with its line. An off or coached chat's stays out of the owner's chat."""
+    """Returns an item with its line, unless its chat is off or coached."""
     key = (waiting.account, waiting.chat)
-    if scope.has_item(waiting) and (item := _item(tx, scope, key, Topic.NEEDS_OWNER, waiting.messages)):
+    if scope.has_item(waiting) and (
+        item := _item(tx, scope, key, Topic.NEEDS_OWNER, waiting.messages)
+    ):
         return item.model_copy(update={"number": waiting.seq})
     return Item(
         topic=Topic.NEEDS_OWNER,
