@@ -1,7 +1,7 @@
 import pytest
 
 from yanshi_contracts.ingest.messages import HistoryArchived, MessageArchived
-from yanshi_testkit.fakes.gewe import FRIEND, GROUP, callback
+from yanshi_testkit.fakes.gewe import FRIEND, GROUP, SELF_ID, callback
 
 MESSAGES = "/accounts/main/messages"
 
@@ -20,6 +20,18 @@ async def test_history_is_archived_once_and_never_reaches_the_judge(ingest):
     assert again.json() == {"added": 1, "skipped": 1}
     assert len(ingest.heard(HistoryArchived)) == 1001
     assert ingest.heard(MessageArchived) == []
+
+
+@pytest.mark.sqlite_only
+async def test_history_under_the_accounts_own_id_is_the_owners(ingest, hook):
+    await hook(callback("在吗"))
+    await ingest.api.post(MESSAGES, json={"items": [item(1, sender=SELF_ID), item(2)]})
+
+    lines = await ingest.items(MESSAGES, chat=GROUP)
+    assert [(each["origin"], each["from_me"]) for each in lines] == [
+        ("owner", True),
+        ("other", False),
+    ]
 
 
 async def test_a_list_is_paged_and_narrowed_to_a_chat(ingest):

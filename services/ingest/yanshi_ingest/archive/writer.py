@@ -78,7 +78,11 @@ class Archive:
     def add_history(self, tx: Tx, account: str, items: Sequence[HistoryItem]) -> int:
         now = self._clock.now()
         groups = self._groups.among(tx, account, {item.chat for item in items})
-        app = app_of(self._settings, account)
+        app, me = app_of(self._settings, account), login_store.self_ids(tx).get(account)
+        items = [
+            item.model_copy(update={"from_me": True}) if item.sender == me else item
+            for item in items
+        ]
         history = [
             HistoryArchived(
                 **vars(item),
