@@ -202,6 +202,10 @@ async def test_the_diary_cites_its_messages_and_repeats_nothing(world, model):
         await eventually(lambda: _has_verdict(days, "decline"))
         promise = {"chat": FRIEND, "who": "阿林", "at": talked.at, "people": {FRIEND: talked.at}}
         days.promises = [Item(topic=Topic.PROMISED, text="发书单", messages=["9"], **promise)]
+        days.promises += [
+            days.promises[0].model_copy(update={"chat": chat, "text": "不该进日记的承诺"})
+            for chat in ("wxid_coached", "wxid_off")
+        ]
 
         days.go_to(23)
         diary = await days.deliver(OWNER)

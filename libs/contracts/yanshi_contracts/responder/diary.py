@@ -57,6 +57,9 @@ class DayRuns(Span, Request[Day]):
     answered_by: ClassVar[Service] = Service.JUDGE
     answer: ClassVar[type[Contract]] = Day
 
+    promised: tuple[Item, ...] = ()
+    """The day's promises. The answer has those of the chats that the diary may tell of."""
+
 
 class DayPromises(Span, Request[Day]):
     """The twin's own promises that were learnt then, and are still open."""

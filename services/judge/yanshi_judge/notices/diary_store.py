@@ -61,6 +61,7 @@ def items_of(settings: Settings, span: DayRuns, tx: Tx) -> Day:
     )
     items = [_waiting_item(tx, scope, item) for item in waiting]
     items += sorted(filter(None, said), key=lambda item: item.at)
+    items += [item for item in span.promised if scope.has_chat((span.account, item.chat))]
     return Day(items=tuple(items), open_left_out=open_left_out)
 
 

@@ -61,9 +61,8 @@ class DiaryWriter:
         if is_written or until <= self.restored_at():
             return
         span = Span(account=account, after=until - _DAY, until=until)
-        runs = await self.bus.ask(DayRuns(**vars(span)), timeout_s=20)
         promises = await self.bus.ask(DayPromises(**vars(span)), timeout_s=20)
-        found = runs.model_copy(update={"items": (*runs.items, *promises.items)})
+        found = await self.bus.ask(DayRuns(**vars(span), promised=promises.items), timeout_s=20)
         names = await self._names(account, {item.chat for item in found.items})
         await self.database.write(partial(self._keep, account, until, found, names))
 
