@@ -7,7 +7,7 @@ the snapshot here, chosen by the function that live chat uses.
 from collections.abc import Collection, Mapping, Sequence
 
 from bench.likeness.cases import Case
-from yanshi_contracts.judge.lessons import Lesson, LessonKind
+from yanshi_contracts.judge.likeness.lessons import Lesson, LessonKind
 from yanshi_contracts.judge.turns import Snapshot
 from yanshi_judge.lessons.matching import most_fitting
 

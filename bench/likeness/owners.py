@@ -11,7 +11,7 @@ from typing import Any
 from bench.likeness.cases import Case
 from bench.likeness.lessons import lessons_from
 from yanshi_contracts.ingest.history import StoredLine
-from yanshi_contracts.judge.lessons import Lesson
+from yanshi_contracts.judge.likeness.lessons import Lesson
 from yanshi_history.persona.corpus import Corpus, Exchange
 
 SHORT_CHARS = 200

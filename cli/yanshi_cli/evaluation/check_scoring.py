@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from yanshi_cli.evaluation.scenes import Scene
 from yanshi_cli.evaluation.trials import Trials
 from yanshi_contracts.common.model_calls import ModelCall
-from yanshi_contracts.judge.about import Told
+from yanshi_contracts.judge.owner.about import Told
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import Snapshot
 from yanshi_contracts.responder.check import Flaw

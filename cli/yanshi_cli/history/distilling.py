@@ -10,7 +10,7 @@ from yanshi_cli.history.consent import Consent, ask
 from yanshi_cli.history.loading import save
 from yanshi_cli.inspection.costs import spent
 from yanshi_cli.terminal import show, show_table
-from yanshi_contracts.judge.habits import Habits
+from yanshi_contracts.judge.likeness.habits import Habits
 from yanshi_contracts.judge.personas import Character, Persona
 from yanshi_contracts.memory.distilling import CharacterAsk, DistilAsk, Distilled, DistilOffer
 from yanshi_history.persona import drafting

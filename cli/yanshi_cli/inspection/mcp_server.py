@@ -6,7 +6,7 @@ import sys
 from typing import NamedTuple
 
 from yanshi_contracts.common.words import say
-from yanshi_contracts.judge.reading import ChatName, PastDay, Reading, SearchText, View
+from yanshi_contracts.judge.owner.reading import ChatName, PastDay, Reading, SearchText, View
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.http.api_client import TokenClient, console_url
 from yanshi_runtime.http.auth import READING, read_token

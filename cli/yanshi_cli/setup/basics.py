@@ -6,7 +6,7 @@ import sys
 import typer
 
 from yanshi_contracts.common.words import Language, say
-from yanshi_contracts.judge.about import BASICS, CIRCLE, EVERYONE, USUAL_CIRCLES
+from yanshi_contracts.judge.owner.about import BASICS, CIRCLE, EVERYONE, USUAL_CIRCLES
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.http.api_client import ApiClient
 from yanshi_runtime.settings.root import Settings

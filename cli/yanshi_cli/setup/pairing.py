@@ -10,7 +10,7 @@ from yanshi_contracts.ingest.pairing import Claimant, Pairing, PairingState
 from yanshi_contracts.outbox.endpoints import AccountStatus
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.http.api_client import ApiClient
-from yanshi_runtime.settings.owners import accounts_to_serve, write_owner
+from yanshi_runtime.settings.editing.owners import accounts_to_serve, write_owner
 from yanshi_runtime.settings.root import Settings
 
 _POLL_S = 0.5

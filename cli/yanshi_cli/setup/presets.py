@@ -13,11 +13,11 @@ from yanshi_console.gateway.supervisor import PresetChoice
 from yanshi_contracts.common.faults import faults_phrase
 from yanshi_runtime.errors import SetupError
 from yanshi_runtime.settings import providers
-from yanshi_runtime.settings.account_presets import AccountPreset, account_presets
 from yanshi_runtime.settings.accounts import Account
+from yanshi_runtime.settings.editing.account_presets import AccountPreset, account_presets
+from yanshi_runtime.settings.editing.writing import write_privately
 from yanshi_runtime.settings.loading import ENV_PREFIX, load_settings
 from yanshi_runtime.settings.toml_text import read_text
-from yanshi_runtime.settings.writing import write_privately
 
 
 async def write_preset(config: Path, choice: PresetChoice) -> None:

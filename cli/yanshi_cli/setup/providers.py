@@ -23,12 +23,12 @@ from yanshi_runtime.errors import SetupError, describe
 from yanshi_runtime.http.proxies import describe_route, proxy_for
 from yanshi_runtime.models.probe import find_switch
 from yanshi_runtime.settings import providers
+from yanshi_runtime.settings.editing.writing import write_privately
 from yanshi_runtime.settings.loading import load_settings
 from yanshi_runtime.settings.models import Role
 from yanshi_runtime.settings.providers import Tables
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.settings.toml_text import read_text
-from yanshi_runtime.settings.writing import write_privately
 
 
 def set_up(

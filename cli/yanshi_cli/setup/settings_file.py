@@ -4,9 +4,9 @@ import secrets
 from importlib.resources import files
 from pathlib import Path
 
+from yanshi_runtime.settings.editing.writing import write_privately
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.settings.toml_text import read_text
-from yanshi_runtime.settings.writing import write_privately
 
 
 def add_missing_secrets(path: Path, settings: Settings) -> bool:

@@ -1,7 +1,7 @@
 """A turn's form in words, for the reply's prompt and for whoever reads the run."""
 
 from yanshi_contracts.common.words import Language, say
-from yanshi_contracts.judge.habits import TurnForm
+from yanshi_contracts.judge.likeness.habits import TurnForm
 
 _CHARS_IN_A_WORD = 5
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from yanshi_contracts.common.words import Language, say
-from yanshi_contracts.judge.lessons import Lesson
+from yanshi_contracts.judge.likeness.lessons import Lesson
 from yanshi_prompts.transcript import as_data
 
 

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 
 from yanshi_contracts.common.words import Language, say
 from yanshi_contracts.ingest.messages import Origin
-from yanshi_contracts.judge.about import Relation
+from yanshi_contracts.judge.owner.about import Relation
 from yanshi_contracts.judge.turns import Line, Snapshot
 from yanshi_contracts.memory.recall import Recalled, Relationship
 from yanshi_runtime.channels import channel

@@ -6,7 +6,7 @@ from sqlalchemy import and_, case, null, or_, select, update
 
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatChange, Mode
-from yanshi_contracts.judge.inbox import Closing
+from yanshi_contracts.judge.owner.inbox import Closing
 from yanshi_judge import tables
 from yanshi_judge.about import store as about_store
 from yanshi_judge.chats import store as chats

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import delete, select, update
 
 from yanshi_contracts.common.erasure import WordsWithdrawn
-from yanshi_contracts.judge.inbox import Closing, ItemKind
+from yanshi_contracts.judge.owner.inbox import Closing, ItemKind
 from yanshi_judge.chats.store import blocking, set_switch
 from yanshi_judge.inbox import store as inbox
 from yanshi_judge.lessons import store as lesson_store

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from yanshi_contracts.common.model_calls import TokensSpent
 from yanshi_contracts.ingest.contacts import GroupNamed
 from yanshi_contracts.ingest.messages import MessageArchived, MessageDescribed
-from yanshi_contracts.judge.inbox import ReserveNumber, SendOwnersWords
-from yanshi_contracts.judge.reading import ReadChats
+from yanshi_contracts.judge.owner.inbox import ReserveNumber, SendOwnersWords
+from yanshi_contracts.judge.owner.reading import ReadChats
 from yanshi_contracts.judge.schedules import CancelSchedule, ListSchedules, MakeSchedule
 from yanshi_contracts.judge.turns import MayDescribe, MaySend, TurnFinished
 from yanshi_contracts.outbox.sends import SendSettled
@@ -20,10 +20,10 @@ from yanshi_judge.chats import usage_store
 from yanshi_judge.chats.editor import ChatEditor
 from yanshi_judge.commands import CommandParts
 from yanshi_judge.commands.registry import Registry
+from yanshi_judge.emergencies.noticing import Emergencies
 from yanshi_judge.inbox import gauges as inbox_gauges
 from yanshi_judge.inbox import store as inbox
 from yanshi_judge.inbox.answering import Answers
-from yanshi_judge.inbox.emergencies import Emergencies
 from yanshi_judge.inbox.opening import ItemOpener
 from yanshi_judge.inbox.sending import OwnerSends
 from yanshi_judge.inbox.showing import ItemViews

@@ -17,7 +17,6 @@ from yanshi_responder.replies.composer import Composer
 from yanshi_responder.replies.nicknames import nicknames_of
 from yanshi_responder.replies.responder import Responder
 from yanshi_responder.replies.store import TurnStore
-from yanshi_responder.replies.trying import try_reply
 from yanshi_responder.restore import settle_restore
 from yanshi_responder.tables import actions, turns
 from yanshi_responder.tools.built_in.sets import built_in_sets
@@ -26,6 +25,7 @@ from yanshi_responder.tools.toolbox import Toolbox
 from yanshi_responder.tools.writes.actions import Actions
 from yanshi_responder.tools.writes.confirmations import Confirmations
 from yanshi_responder.tools.writes.store import ActionStore
+from yanshi_responder.trials.one_reply import try_reply
 from yanshi_runtime.models.client import ModelClient
 from yanshi_runtime.service.context import ServiceContext, Wiring
 

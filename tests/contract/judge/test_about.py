@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from yanshi_contracts.ingest.contacts import GroupNamed
-from yanshi_contracts.judge.about import MAX_STATEMENTS
+from yanshi_contracts.judge.owner.about import MAX_STATEMENTS
 from yanshi_testkit.data.samples import message
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP
 from yanshi_testkit.waiting import eventually

@@ -7,7 +7,7 @@ import pytest
 
 from yanshi_contracts.common.base import Service
 from yanshi_contracts.common.erasure import WordsWithdrawn
-from yanshi_contracts.judge.inbox import ItemCause, ItemKind
+from yanshi_contracts.judge.owner.inbox import ItemCause, ItemKind
 from yanshi_contracts.judge.turns import TurnFinished, TurnGranted
 from yanshi_contracts.outbox.alerts import OwnerAlerted
 from yanshi_contracts.outbox.sends import SendState

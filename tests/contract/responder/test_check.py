@@ -7,8 +7,8 @@ import pytest
 from yanshi_contracts.common.base import Service
 from yanshi_contracts.ingest.lookups import FindNickname, Nickname
 from yanshi_contracts.ingest.messages import Origin
-from yanshi_contracts.judge.about import Told
 from yanshi_contracts.judge.chats import ChatSettings, Mode
+from yanshi_contracts.judge.owner.about import Told
 from yanshi_contracts.judge.turns import Task, TurnFinished
 from yanshi_contracts.responder.check import Stopped
 from yanshi_testkit.data.samples import granted, line, snapshot

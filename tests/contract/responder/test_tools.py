@@ -13,7 +13,7 @@ import pytest
 from yanshi_contracts.common.base import Service
 from yanshi_contracts.common.erasure import WordsWithdrawn
 from yanshi_contracts.judge.chats import ChatSettings, Mode
-from yanshi_contracts.judge.inbox import ItemNumber, ReserveNumber
+from yanshi_contracts.judge.owner.inbox import ItemNumber, ReserveNumber
 from yanshi_contracts.judge.turns import TurnFinished
 from yanshi_contracts.memory.recall import Recalled, Recollection
 from yanshi_contracts.responder.tools import (

@@ -8,7 +8,7 @@ import pytest
 from yanshi_cli.setup import presets
 from yanshi_console.gateway.supervisor import PresetChoice
 from yanshi_runtime.errors import SetupError
-from yanshi_runtime.settings.account_presets import account_presets
+from yanshi_runtime.settings.editing.account_presets import account_presets
 
 OWN = """# mine
 [accounts.main]

@@ -3,7 +3,7 @@ import pytest
 from yanshi_channels.wechat.ids import is_group
 from yanshi_contracts.ingest.history import LATEST_SECOND
 from yanshi_contracts.judge.chats import ChatSettings
-from yanshi_contracts.judge.habits import Habit, Habits
+from yanshi_contracts.judge.likeness.habits import Habit, Habits
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.memory.distilling import Interview
 from yanshi_history.persona import aliases, catchphrases, claims, files, habits

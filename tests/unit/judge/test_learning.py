@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from yanshi_contracts.judge.lessons import Lesson
+from yanshi_contracts.judge.likeness.lessons import Lesson
 from yanshi_judge.commands.built_in.lessons import COMMANDS
 from yanshi_judge.lessons import pairing
 from yanshi_judge.lessons.matching import MAX_SHOWN, most_fitting

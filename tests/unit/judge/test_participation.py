@@ -8,7 +8,7 @@ import pytest
 from yanshi_contracts.common.words import is_known
 from yanshi_contracts.ingest.participation import Answered, Participation
 from yanshi_contracts.judge.chats import ChatSettings
-from yanshi_contracts.judge.likelihood import Ground
+from yanshi_contracts.judge.likeness.likelihood import Ground
 from yanshi_contracts.judge.turns import Verdict
 from yanshi_ingest.participation.counting import count
 from yanshi_judge.messages.store import StoredLine

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from yanshi_contracts.ingest.messages import Origin
-from yanshi_contracts.judge.about import Told
 from yanshi_contracts.judge.chats import ChatSettings
+from yanshi_contracts.judge.owner.about import Told
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import Sticker
 from yanshi_responder.gate.flaws import FormFlaw as Flaw

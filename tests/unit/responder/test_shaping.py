@@ -3,7 +3,7 @@ import os
 import pytest
 
 from yanshi_contracts.judge.chats import ChatSettings
-from yanshi_contracts.judge.habits import Habit, Habits, TurnForm
+from yanshi_contracts.judge.likeness.habits import Habit, Habits, TurnForm
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import Task
 from yanshi_contracts.memory.recall import Example, Recalled, Recollection

@@ -2,8 +2,8 @@ import pytest
 
 from yanshi_contracts.judge.chats import ChatChange
 from yanshi_runtime.errors import SetupError
+from yanshi_runtime.settings.editing.owners import accounts_to_serve
 from yanshi_runtime.settings.loading import load_settings
-from yanshi_runtime.settings.owners import accounts_to_serve
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.text.files import decoded
 

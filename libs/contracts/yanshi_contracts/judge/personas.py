@@ -6,7 +6,7 @@ from pydantic import AwareDatetime, Field, StringConstraints, field_validator
 
 from yanshi_contracts.common.base import Body, Contract, Id
 from yanshi_contracts.common.forms import split_at_commas
-from yanshi_contracts.judge.habits import Habits
+from yanshi_contracts.judge.likeness.habits import Habits
 
 Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=50)]
 _Sentence = Annotated[str, Field(min_length=1, max_length=300)]

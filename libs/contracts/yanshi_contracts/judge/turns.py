@@ -10,11 +10,11 @@ from yanshi_contracts.common.erasure import WordsWithdrawn
 from yanshi_contracts.common.model_calls import ModelCall, ModelFailure, Usage
 from yanshi_contracts.common.words import Language, Phrase, verbatim
 from yanshi_contracts.ingest.messages import Joined, Origin, Quote
-from yanshi_contracts.judge.about import Relation, Told
 from yanshi_contracts.judge.chats import ChatSettings
-from yanshi_contracts.judge.habits import MAX_BUBBLES, Habit, TurnForm
-from yanshi_contracts.judge.lessons import Lesson
-from yanshi_contracts.judge.likelihood import Likelihood
+from yanshi_contracts.judge.likeness.habits import MAX_BUBBLES, Habit, TurnForm
+from yanshi_contracts.judge.likeness.lessons import Lesson
+from yanshi_contracts.judge.likeness.likelihood import Likelihood
+from yanshi_contracts.judge.owner.about import Relation, Told
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.memory.recall import Recollection
 from yanshi_contracts.outbox.sends import Bubble

@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, BeforeValidator, Field
 
 from yanshi_contracts.common.base import Contract, Page, Request, Service
 from yanshi_contracts.ingest.messages import Origin
-from yanshi_contracts.judge.habits import TurnForm
+from yanshi_contracts.judge.likeness.habits import TurnForm
 
 MAX_RECALLED = 100
 MAX_SEARCH_WORDS = 32

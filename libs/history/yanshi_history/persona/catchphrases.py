@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from yanshi_contracts.judge.habits import MAX_CHATS, MAX_SAYINGS, Saying
+from yanshi_contracts.judge.likeness.habits import MAX_CHATS, MAX_SAYINGS, Saying
 from yanshi_history import phrases
 from yanshi_history.persona.corpus import Turn
 from yanshi_history.persona.habits import texts_of

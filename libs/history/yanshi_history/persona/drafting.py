@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from yanshi_contracts.common.words import Language, say
-from yanshi_contracts.judge.habits import RARELY, Habits
+from yanshi_contracts.judge.likeness.habits import RARELY, Habits
 from yanshi_contracts.judge.personas import Character
 from yanshi_history import phrases
 from yanshi_history.persona.claims import Claim

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from yanshi_contracts.judge.habits import MAX_CHATS, Habit, Habits
+from yanshi_contracts.judge.likeness.habits import MAX_CHATS, Habit, Habits
 from yanshi_history import phrases
 from yanshi_history.persona.corpus import Turn
 from yanshi_runtime.text.turn_forms import FACE

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from yanshi_contracts.judge.habits import TurnForm
+from yanshi_contracts.judge.likeness.habits import TurnForm
 from yanshi_contracts.memory.distilling import Likeness, Rate, RateName
 from yanshi_runtime.text.turn_forms import form_of
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
-from yanshi_contracts.judge.habits import MAX_BUBBLES, TurnForm
+from yanshi_contracts.judge.likeness.habits import MAX_BUBBLES, TurnForm
 
 FACE = re.compile(
     r"\[(?:[\u4e00-\u9fff]{1,4}|[A-Z][A-Za-z]{1,11}|666)\]|[\U0001f1e6-\U0001f1ff]{2}"

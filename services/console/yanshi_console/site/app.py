@@ -12,6 +12,7 @@ from yanshi_console import pages
 from yanshi_console.auth import guard
 from yanshi_console.auth.sessions import Sessions
 from yanshi_console.auth.signed_tokens import SignedTokens
+from yanshi_console.forms.second_taps import AlreadySent
 from yanshi_console.gateway.supervisor import ask_to_reload
 from yanshi_console.pages.sign_in.routes import open_router
 from yanshi_console.site import preferences
@@ -19,7 +20,6 @@ from yanshi_console.site.assets import STATIC, asset
 from yanshi_console.site.client import Api
 from yanshi_console.site.dependencies import Access, SignedInRequest, signed_in
 from yanshi_console.site.failures import answer_failure, explain_failures
-from yanshi_console.site.sent_forms import AlreadySent
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.errors import BadInput, NotFound, Outage
 from yanshi_runtime.settings.root import Settings

@@ -10,10 +10,10 @@ from fastapi import Depends, HTTPException, Request
 from yanshi_console.auth import guard
 from yanshi_console.auth.sessions import Sessions
 from yanshi_console.auth.signed_tokens import SIGN_IN, SignedTokens, is_same_secret
+from yanshi_console.forms.second_taps import AlreadySent, SentForms
 from yanshi_console.gateway.supervisor import PresetChoice
 from yanshi_console.site.client import Api
 from yanshi_console.site.page_request import PageRequest
-from yanshi_console.site.sent_forms import AlreadySent, SentForms
 from yanshi_contracts.common.accounts import ListedAccount
 from yanshi_contracts.common.words import phrase
 from yanshi_runtime.clock import Clock

@@ -11,10 +11,10 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
 from yanshi_console.auth import guard
+from yanshi_console.forms.second_taps import AlreadySent
 from yanshi_console.site.dependencies import AnyRequest
 from yanshi_console.site.page_request import PageRequest, Refusal
 from yanshi_console.site.rendering import BUG
-from yanshi_console.site.sent_forms import AlreadySent
 from yanshi_contracts.common.faults import faults_phrase
 from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_runtime.errors import BadInput, Outage, WordedError

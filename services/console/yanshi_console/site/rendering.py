@@ -8,10 +8,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup
 
+from yanshi_console.forms.edits import CHANGED_MEANWHILE, digests
+from yanshi_console.forms.faults import FAULTS, said_on_a_page
 from yanshi_console.gateway.upstreams import OUTCOME_UNKNOWN
 from yanshi_console.site.client import path
-from yanshi_console.site.edits import CHANGED_MEANWHILE, digests
-from yanshi_console.site.faults import FAULTS, said_on_a_page
 from yanshi_console.site.parts import Down, rows_of
 from yanshi_console.site.words import PAGES
 from yanshi_contracts.common.erasure import is_anonymous

@@ -12,7 +12,7 @@ from yanshi_contracts.ingest.browsing import SandboxLine, SandboxLineAdded
 from yanshi_contracts.ingest.contacts import Contact
 from yanshi_contracts.ingest.messages import History, HistoryAdded
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS
-from yanshi_contracts.judge.inbox import OwnersWords, SendOwnersWords, WordsQueued
+from yanshi_contracts.judge.owner.inbox import OwnersWords, SendOwnersWords, WordsQueued
 from yanshi_contracts.outbox.endpoints import ReceiveStatus, Redecoded
 from yanshi_ingest.archive.erasure_leader import ErasureLeader
 from yanshi_ingest.archive.group_store import Groups

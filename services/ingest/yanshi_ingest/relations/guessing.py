@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from yanshi_contracts.ingest.proposals import Proposal
-from yanshi_contracts.judge.about import USUAL_CIRCLES
+from yanshi_contracts.judge.owner.about import USUAL_CIRCLES
 
 FAMILY, FRIENDS, WORK = USUAL_CIRCLES
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from yanshi_contracts.judge.about import CIRCLE, EVERYONE, Relation
+from yanshi_contracts.judge.owner.about import CIRCLE, EVERYONE, Relation
 
 
 def hears(audience: Collection[str], chat: str, circle: str | None) -> bool:

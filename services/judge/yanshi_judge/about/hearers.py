@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from yanshi_contracts.ingest.lookups import FoundChat
-from yanshi_contracts.judge.about import CIRCLE, EVERYONE
+from yanshi_contracts.judge.owner.about import CIRCLE, EVERYONE
 from yanshi_judge.about.reading import Audience
 from yanshi_judge.chats.store import ChatKey
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from yanshi_contracts.judge.about import Relation, Told
+from yanshi_contracts.judge.owner.about import Relation, Told
 from yanshi_judge.about import audience, relation_store, store
 from yanshi_judge.chats.store import Chat, ChatKey
 from yanshi_runtime.database.transaction import Tx

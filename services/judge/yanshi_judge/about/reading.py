@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, replace
 from datetime import date
 
-from yanshi_contracts.judge.about import USUAL_CIRCLES
+from yanshi_contracts.judge.owner.about import USUAL_CIRCLES
 from yanshi_judge.about import endings
 
 _MARKS = " \t\n，,。.；;！!…、（）()—~～"

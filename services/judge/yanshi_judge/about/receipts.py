@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from yanshi_contracts.common.words import Language, Phrase, phrase, say
-from yanshi_contracts.judge.about import CIRCLE, EVERYONE, USUAL_CIRCLES, Statement
+from yanshi_contracts.judge.owner.about import CIRCLE, EVERYONE, USUAL_CIRCLES, Statement
 from yanshi_contracts.outbox.sends import Button
 from yanshi_judge.about.hearers import Hearers
 from yanshi_prompts.transcript import MAX_NAME_CHARS, as_data

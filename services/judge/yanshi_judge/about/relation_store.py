@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Select, bindparam, delete, select
 
-from yanshi_contracts.judge.about import Relation
+from yanshi_contracts.judge.owner.about import Relation
 from yanshi_judge.tables import relations
 from yanshi_runtime.database.transaction import Tx
 

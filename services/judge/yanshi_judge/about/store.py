@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Select, bindparam, delete, or_, select, update
 
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
-from yanshi_contracts.judge.about import MAX_STATEMENTS, Statement, StatementBody
+from yanshi_contracts.judge.owner.about import MAX_STATEMENTS, Statement, StatementBody
 from yanshi_judge.tables import statements
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.errors import BadInput

@@ -5,8 +5,14 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from yanshi_contracts.common.base import MAX_IDS, Id, Page
-from yanshi_contracts.judge.about import Circle, Confirmation, Relation, Statement, StatementBody
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatChange
+from yanshi_contracts.judge.owner.about import (
+    Circle,
+    Confirmation,
+    Relation,
+    Statement,
+    StatementBody,
+)
 from yanshi_judge.about import relation_store, store
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.editor import ChatEditor

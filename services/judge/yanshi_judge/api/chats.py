@@ -7,7 +7,6 @@ from fastapi import APIRouter, Query
 
 from yanshi_contracts.common.base import MAX_IDS, Id, Page
 from yanshi_contracts.common.words import phrase, say
-from yanshi_contracts.judge.approvals import Opened
 from yanshi_contracts.judge.chats import (
     ACCOUNT_DEFAULTS,
     ChatChange,
@@ -17,6 +16,7 @@ from yanshi_contracts.judge.chats import (
     Pause,
 )
 from yanshi_contracts.judge.listings import BulkChange, SetChat
+from yanshi_contracts.judge.owner.approvals import Opened
 from yanshi_contracts.judge.turns import Script, SendPolicy
 from yanshi_contracts.outbox.sends import Bubble
 from yanshi_judge.chats import store as chats

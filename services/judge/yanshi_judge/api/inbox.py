@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Path
 
 from yanshi_contracts.common.base import Page
-from yanshi_contracts.judge.approvals import Decision, HeldDraft
-from yanshi_contracts.judge.inbox import Closing, InboxItem, ItemAnswer, ItemKind
+from yanshi_contracts.judge.owner.approvals import Decision, HeldDraft
+from yanshi_contracts.judge.owner.inbox import Closing, InboxItem, ItemAnswer, ItemKind
 from yanshi_judge.inbox import draft_store, store
 from yanshi_judge.inbox.answering import Answers
 from yanshi_judge.inbox.showing import ItemViews

@@ -3,8 +3,8 @@
 from fastapi import APIRouter
 
 from yanshi_contracts.common.base import Id, Page
-from yanshi_contracts.judge.learning import Rating, Readiness, UnratedReply
-from yanshi_contracts.judge.lessons import Lesson
+from yanshi_contracts.judge.likeness.lessons import Lesson
+from yanshi_contracts.judge.likeness.readiness import Rating, Readiness, UnratedReply
 from yanshi_judge.lessons import ratings, store
 from yanshi_judge.readiness.reading import read_readiness
 from yanshi_runtime.clock import Clock

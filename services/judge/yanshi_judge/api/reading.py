@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from yanshi_contracts.judge.reading import Reading, ReadingQuery, View
+from yanshi_contracts.judge.owner.reading import Reading, ReadingQuery, View
 from yanshi_judge.reading.reader import Reader
 from yanshi_runtime.settings.root import Settings
 

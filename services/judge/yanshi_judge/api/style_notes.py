@@ -3,8 +3,8 @@
 from fastapi import APIRouter
 
 from yanshi_contracts.common.base import Id, Page
-from yanshi_contracts.judge.learning import OtherDraft, Studied
-from yanshi_contracts.judge.lessons import StyleNote
+from yanshi_contracts.judge.likeness.lessons import StyleNote
+from yanshi_contracts.judge.likeness.readiness import OtherDraft, Studied
 from yanshi_judge.lessons import ratings
 from yanshi_judge.style_notes import store
 from yanshi_judge.style_notes.studying import StyleStudies

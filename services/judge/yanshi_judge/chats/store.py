@@ -12,8 +12,8 @@ from sqlalchemy import bindparam, or_, select, update
 
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
 from yanshi_contracts.ingest.contacts import GroupNamed
-from yanshi_contracts.judge.about import Circle
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatSettings, Mode
+from yanshi_contracts.judge.owner.about import Circle
 from yanshi_judge.tables import ChatRow, chats, lines
 from yanshi_judge.verdicts.guards import Guard
 from yanshi_runtime.database.transaction import Tx, dump_json

@@ -3,7 +3,7 @@
 from sqlalchemy import select, update
 
 from yanshi_contracts.common.erasure import WordsWithdrawn
-from yanshi_contracts.judge.inbox import ItemKind
+from yanshi_contracts.judge.owner.inbox import ItemKind
 from yanshi_judge.chats.store import ChatKey, place
 from yanshi_judge.inbox.store import IS_OPEN
 from yanshi_judge.tables import InboxItemRow, drafts, inbox_items, lines

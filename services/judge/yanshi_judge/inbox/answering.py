@@ -7,7 +7,7 @@ from functools import partial
 
 from yanshi_contracts.common.words import phrase
 from yanshi_contracts.judge.chats import Mode
-from yanshi_contracts.judge.inbox import (
+from yanshi_contracts.judge.owner.inbox import (
     Closing,
     ItemAnswer,
     ItemCause,

@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlalchemy import Select, select, update
 
-from yanshi_contracts.judge.approvals import HeldDraft
 from yanshi_contracts.judge.chats import MAX_DRAFT_HOURS
-from yanshi_contracts.judge.inbox import ItemKind
+from yanshi_contracts.judge.owner.approvals import HeldDraft
+from yanshi_contracts.judge.owner.inbox import ItemKind
 from yanshi_contracts.judge.turns import TurnFinished
 from yanshi_judge.tables import DraftRow, drafts, inbox_items
 from yanshi_runtime.database.transaction import Tx

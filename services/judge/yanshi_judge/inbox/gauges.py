@@ -2,7 +2,7 @@
 
 from prometheus_client import Gauge
 
-from yanshi_contracts.judge.inbox import Closing, ItemKind
+from yanshi_contracts.judge.owner.inbox import Closing, ItemKind
 from yanshi_judge.inbox import store
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.settings.root import Settings

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from yanshi_contracts.ingest.messages import Origin
 from yanshi_contracts.judge.chats import Mode
-from yanshi_contracts.judge.inbox import ItemCause, ItemKind
+from yanshi_contracts.judge.owner.inbox import ItemCause, ItemKind
 from yanshi_contracts.judge.turns import Snapshot, TurnFinished, Verdict
 from yanshi_contracts.outbox.sends import Attachment
 from yanshi_contracts.responder.check import NeedsOwner

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from yanshi_contracts.common.words import phrase
 from yanshi_contracts.ingest.messages import Kind, short_form
-from yanshi_contracts.judge.inbox import (
+from yanshi_contracts.judge.owner.inbox import (
     ItemCause,
     ItemKind,
     OwnersWords,

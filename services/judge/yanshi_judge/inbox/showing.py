@@ -8,7 +8,7 @@ from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_contracts.ingest.lookups import FindNames, FoundName
 from yanshi_contracts.ingest.messages import Kind, Origin, short_form
 from yanshi_contracts.judge.chats import Mode
-from yanshi_contracts.judge.inbox import Closing, InboxItem, ItemCause, ItemKind, ItemLine
+from yanshi_contracts.judge.owner.inbox import Closing, InboxItem, ItemCause, ItemKind, ItemLine
 from yanshi_contracts.judge.turns import Script
 from yanshi_contracts.outbox.sends import Attachment
 from yanshi_contracts.responder.tools import tool_name

@@ -7,7 +7,13 @@ from typing import Any
 from prometheus_client import Counter
 from sqlalchemy import ColumnElement, Select, func, select, update
 
-from yanshi_contracts.judge.inbox import Closing, ItemCause, ItemKind, ItemNumber, ReserveNumber
+from yanshi_contracts.judge.owner.inbox import (
+    Closing,
+    ItemCause,
+    ItemKind,
+    ItemNumber,
+    ReserveNumber,
+)
 from yanshi_judge.chats.store import ChatKey, place
 from yanshi_judge.inbox.joining import MAX_MESSAGES, Matter
 from yanshi_judge.tables import InboxItemRow, drafts, inbox_items, inbox_numbers

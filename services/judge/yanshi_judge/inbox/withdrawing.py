@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from yanshi_contracts.common.erasure import WordsWithdrawn
-from yanshi_contracts.judge.inbox import Closing, ItemKind
+from yanshi_contracts.judge.owner.inbox import Closing, ItemKind
 from yanshi_judge.inbox import draft_store, store
 from yanshi_judge.messages import store as lines
 from yanshi_judge.messages import withdrawn

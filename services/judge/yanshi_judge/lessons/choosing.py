@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from yanshi_contracts.judge.chats import ChatSettings
-from yanshi_contracts.judge.lessons import Lesson
+from yanshi_contracts.judge.likeness.lessons import Lesson
 from yanshi_contracts.judge.turns import Snapshot
 from yanshi_judge.chats.store import ChatKey
 from yanshi_judge.lessons import store

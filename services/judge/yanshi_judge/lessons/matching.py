@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from yanshi_contracts.judge.lessons import Lesson
+from yanshi_contracts.judge.likeness.lessons import Lesson
 from yanshi_runtime.erasure.repeats import folded
 from yanshi_runtime.models.tokens import estimate_tokens
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from yanshi_contracts.judge.chats import Mode
-from yanshi_contracts.judge.learning import Rating, UnratedReply
-from yanshi_contracts.judge.lessons import Lesson, LessonKind
+from yanshi_contracts.judge.likeness.lessons import Lesson, LessonKind
+from yanshi_contracts.judge.likeness.readiness import Rating, UnratedReply
 from yanshi_judge.chats import store as chats
 from yanshi_judge.lessons import store, turn_store
 from yanshi_judge.lessons.turn_store import Response, TwinEnding

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 from yanshi_contracts.ingest.messages import Origin
-from yanshi_contracts.judge.inbox import ItemAnswer
-from yanshi_contracts.judge.lessons import LessonKind
+from yanshi_contracts.judge.likeness.lessons import LessonKind
+from yanshi_contracts.judge.owner.inbox import ItemAnswer
 from yanshi_contracts.judge.turns import TurnFinished, Verdict
 from yanshi_contracts.outbox.sends import Bubble
 from yanshi_judge.chats import store as chats

@@ -10,7 +10,7 @@ from typing import Any
 from prometheus_client import Counter
 from sqlalchemy import Select, bindparam, delete, insert, select, union_all, update
 
-from yanshi_contracts.judge.lessons import Lesson, LessonKind
+from yanshi_contracts.judge.likeness.lessons import Lesson, LessonKind
 from yanshi_judge.chats.store import ChatKey, place
 from yanshi_judge.lessons.matching import MAX_TERMS, terms_of
 from yanshi_judge.tables import LessonRow, lesson_terms, lessons, unlearnt

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from yanshi_contracts.common.erasure import WordsWithdrawn
-from yanshi_contracts.judge.lessons import LessonKind
+from yanshi_contracts.judge.likeness.lessons import LessonKind
 from yanshi_judge.lessons import store
 from yanshi_judge.messages import store as lines
 from yanshi_judge.style_notes import store as style_notes

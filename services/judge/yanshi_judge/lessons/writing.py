@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from yanshi_contracts.ingest.messages import Origin
-from yanshi_contracts.judge.lessons import LessonKind
+from yanshi_contracts.judge.likeness.lessons import LessonKind
 from yanshi_judge.chats import store as chats
 from yanshi_judge.lessons import store, turn_store
 from yanshi_judge.messages import store as lines

@@ -10,14 +10,14 @@ from datetime import datetime
 from yanshi_contracts.common.erasure import Act, WordsWithdrawn
 from yanshi_contracts.ingest.messages import Kind, MessageArchived, MessageDescribed, Origin
 from yanshi_contracts.judge.chats import ChatSettings, Mode, Speak
-from yanshi_contracts.judge.inbox import ItemCause, ItemKind
+from yanshi_contracts.judge.owner.inbox import ItemCause, ItemKind
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.memory.recall import PERSONAL_COMMAND
 from yanshi_contracts.responder.coaching import CRISIS, CrisisHeard
 from yanshi_judge.chats import store as chats
 from yanshi_judge.commands import bare
 from yanshi_judge.commands.built_in.core import CALL_OWNER
-from yanshi_judge.inbox.emergencies import Emergencies, sounds_urgent
+from yanshi_judge.emergencies.noticing import Emergencies, sounds_urgent
 from yanshi_judge.inbox.opening import ItemOpener
 from yanshi_judge.messages import caller_store
 from yanshi_judge.messages import store as lines

@@ -7,7 +7,7 @@ from typing import Protocol
 from sqlalchemy import select
 
 from yanshi_contracts.common.words import say
-from yanshi_contracts.judge.inbox import Closing, ItemKind
+from yanshi_contracts.judge.owner.inbox import Closing, ItemKind
 from yanshi_contracts.judge.turns import Verdict
 from yanshi_contracts.outbox.sends import SendState
 from yanshi_contracts.responder.diary import MAX_ITEM_CHARS, MAX_ITEMS, Day, DayRuns, Item, Topic

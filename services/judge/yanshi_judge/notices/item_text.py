@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from yanshi_contracts.common.words import Language, Phrase, phrase, say
 from yanshi_contracts.ingest.messages import Kind, short_form
-from yanshi_contracts.judge.inbox import InboxItem, ItemKind, ItemLine
+from yanshi_contracts.judge.owner.inbox import InboxItem, ItemKind, ItemLine
 from yanshi_contracts.outbox.sends import Button
 from yanshi_prompts.transcript import MAX_NAME_CHARS, as_data
 from yanshi_runtime.text.incoming import cut

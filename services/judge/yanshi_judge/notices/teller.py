@@ -6,14 +6,15 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from yanshi_contracts.common.words import phrase
-from yanshi_contracts.judge.inbox import Closing, ItemCause, ItemKind
+from yanshi_contracts.judge.owner.inbox import Closing, ItemCause, ItemKind
 from yanshi_contracts.outbox.sends import Bubble, Button, SendSettled, SendState
 from yanshi_judge.chats import presence_store
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.store import ChatKey
-from yanshi_judge.inbox import emergency_store, send_store
+from yanshi_judge.emergencies import store as emergency_store
+from yanshi_judge.emergencies.noticing import Emergencies
+from yanshi_judge.inbox import send_store
 from yanshi_judge.inbox import store as inbox
-from yanshi_judge.inbox.emergencies import Emergencies
 from yanshi_judge.inbox.sending import OwnerSends
 from yanshi_judge.inbox.showing import ItemViews, Names
 from yanshi_judge.notices import item_text, store

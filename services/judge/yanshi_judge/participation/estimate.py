@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from yanshi_contracts.ingest.participation import Participation
-from yanshi_contracts.judge.likelihood import Factor, Ground, Likelihood
+from yanshi_contracts.judge.likeness.likelihood import Factor, Ground, Likelihood
 from yanshi_judge.messages.store import StoredLine
 from yanshi_judge.participation.signals import LINES_READ, Signals, is_follow_up, signals_of
 from yanshi_judge.verdicts.throttle import ChatActivity, is_reaction, reserve_of

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_contracts.judge.chats import Mode
-from yanshi_contracts.judge.learning import Figures, Readiness, Week
+from yanshi_contracts.judge.likeness.readiness import Figures, Readiness, Week
 from yanshi_judge.lessons.turn_store import Response, TurnCount, TwinEnding
 
 ENOUGH = 20

@@ -3,7 +3,7 @@
 from datetime import datetime, time, timedelta
 
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS
-from yanshi_contracts.judge.learning import Readiness
+from yanshi_contracts.judge.likeness.readiness import Readiness
 from yanshi_judge.chats import store as chats
 from yanshi_judge.lessons import turn_store
 from yanshi_judge.lessons.recorder import monday_of

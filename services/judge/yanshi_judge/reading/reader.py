@@ -9,8 +9,8 @@ from zoneinfo import ZoneInfo
 from yanshi_contracts.common.words import phrase
 from yanshi_contracts.ingest.lines import FindLines, FoundLine
 from yanshi_contracts.ingest.lookups import FindChats, FindNames
-from yanshi_contracts.judge.inbox import ItemKind
-from yanshi_contracts.judge.reading import ReadChats, Reading, ReadingQuery, View
+from yanshi_contracts.judge.owner.inbox import ItemKind
+from yanshi_contracts.judge.owner.reading import ReadChats, Reading, ReadingQuery, View
 from yanshi_judge.chats.store import ChatKey
 from yanshi_judge.inbox import store as inbox
 from yanshi_judge.inbox.showing import ItemViews, Names, called

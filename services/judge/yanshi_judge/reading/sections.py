@@ -7,7 +7,7 @@ from yanshi_contracts.common.words import phrase
 from yanshi_contracts.ingest.lines import FoundLine
 from yanshi_contracts.ingest.lookups import FoundName
 from yanshi_contracts.ingest.messages import Origin
-from yanshi_contracts.judge.inbox import ItemLine
+from yanshi_contracts.judge.owner.inbox import ItemLine
 from yanshi_judge.inbox.showing import called
 from yanshi_judge.reading.scope import Scope
 from yanshi_judge.reading.text import Section

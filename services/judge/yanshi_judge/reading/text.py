@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 
 from yanshi_contracts.common.words import Language, Phrase, phrase, say
-from yanshi_contracts.judge.inbox import ItemLine
-from yanshi_contracts.judge.reading import Reading, ReadingQuery
+from yanshi_contracts.judge.owner.inbox import ItemLine
+from yanshi_contracts.judge.owner.reading import Reading, ReadingQuery
 from yanshi_prompts.transcript import MAX_NAME_CHARS, as_data
 from yanshi_runtime.erasure.tombstones import together
 from yanshi_runtime.text.incoming import cut

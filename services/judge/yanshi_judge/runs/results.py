@@ -6,7 +6,7 @@ from functools import cache
 
 from yanshi_contracts.common.model_calls import ModelCall
 from yanshi_contracts.common.words import Phrase, phrase
-from yanshi_contracts.judge.likelihood import Likelihood
+from yanshi_contracts.judge.likeness.likelihood import Likelihood
 from yanshi_contracts.judge.turns import SendPolicy, Snapshot, Verdict
 from yanshi_contracts.responder.check import NeedsOwner
 from yanshi_judge.verdicts.guards import Guard

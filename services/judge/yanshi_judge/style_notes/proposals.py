@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from yanshi_contracts.common.words import Language, say
-from yanshi_contracts.judge.lessons import Lesson, LessonKind
+from yanshi_contracts.judge.likeness.lessons import Lesson, LessonKind
 from yanshi_prompts.lessons import as_bubbles, lesson_lines
 from yanshi_prompts.transcript import as_data, sections
 from yanshi_runtime.models.endpoint import Messages

@@ -7,8 +7,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, bindparam, delete, func, select, update
 
 from yanshi_contracts.ingest.messages import Origin
-from yanshi_contracts.judge.inbox import Closing
-from yanshi_contracts.judge.lessons import StyleNote
+from yanshi_contracts.judge.likeness.lessons import StyleNote
+from yanshi_contracts.judge.owner.inbox import Closing
 from yanshi_judge.chats.store import ChatKey, place
 from yanshi_judge.inbox import store as inbox
 from yanshi_judge.tables import (

@@ -10,8 +10,8 @@ from prometheus_client import Counter
 
 from yanshi_contracts.common.model_calls import usage_of
 from yanshi_contracts.common.words import phrase
-from yanshi_contracts.judge.inbox import ItemCause, ItemKind
-from yanshi_contracts.judge.learning import Studied
+from yanshi_contracts.judge.likeness.readiness import Studied
+from yanshi_contracts.judge.owner.inbox import ItemCause, ItemKind
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.store import ChatKey
 from yanshi_judge.inbox.joining import Matter

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from yanshi_contracts.common.words import phrase, verbatim
-from yanshi_contracts.judge.inbox import ItemCause, ItemKind
+from yanshi_contracts.judge.owner.inbox import ItemCause, ItemKind
 from yanshi_contracts.judge.turns import Script
 from yanshi_contracts.responder.tools import ConfirmationWanted, MessageRequested
 from yanshi_judge.chats.kinds import is_group

@@ -9,14 +9,14 @@ from functools import partial
 from yanshi_contracts.common.model_calls import ModelCall
 from yanshi_contracts.common.words import phrase
 from yanshi_contracts.judge.chats import Mode, Speak
-from yanshi_contracts.judge.likelihood import Likelihood
+from yanshi_contracts.judge.likeness.likelihood import Likelihood
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import SendPolicy, Snapshot, Verdict
 from yanshi_contracts.memory.recall import Recollection
 from yanshi_judge.about.knowledge import Knowledge, read_knowledge
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.usage_store import day_of
-from yanshi_judge.inbox.emergencies import Emergencies, sounds_urgent
+from yanshi_judge.emergencies.noticing import Emergencies, sounds_urgent
 from yanshi_judge.inbox.opening import ItemOpener
 from yanshi_judge.lessons.choosing import read_taught
 from yanshi_judge.messages import store as lines

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from yanshi_contracts.ingest.messages import Kind, Origin
 from yanshi_contracts.judge.chats import ChatSettings
-from yanshi_contracts.judge.likelihood import Ground, Likelihood
+from yanshi_contracts.judge.likeness.likelihood import Ground, Likelihood
 from yanshi_contracts.judge.turns import Verdict
 from yanshi_judge.messages.store import StoredLine
 from yanshi_judge.verdicts.guards import Guard

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import TypeVar
 
-from yanshi_contracts.judge.habits import TurnForm
+from yanshi_contracts.judge.likeness.habits import TurnForm
 from yanshi_contracts.memory.recall import Example, Recall, StyleWanted
 from yanshi_memory.items.times import to_ms
 from yanshi_memory.recall.audience import chat_key_of

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from yanshi_contracts.ingest.messages import Origin
-from yanshi_contracts.judge.habits import MAX_BUBBLES, TurnForm
+from yanshi_contracts.judge.likeness.habits import MAX_BUBBLES, TurnForm
 from yanshi_memory.recall.example_store import SHARED_THING, StoredLine
 from yanshi_memory.style.store import OwnPlace
 from yanshi_runtime.text.turn_forms import LAUGHTER, asks_something, catchphrases_in, form_of

@@ -8,7 +8,7 @@ from sqlalchemy import Select, select
 
 from yanshi_contracts.common.base import Page
 from yanshi_contracts.common.words import Phrase, verbatim
-from yanshi_contracts.judge.habits import MAX_BUBBLES
+from yanshi_contracts.judge.likeness.habits import MAX_BUBBLES
 from yanshi_contracts.outbox.sends import Send, SendState, send_id
 from yanshi_outbox.tables import EvidenceRow, evidence, sends
 from yanshi_runtime.database.transaction import Tx

@@ -12,7 +12,7 @@ from sqlalchemy import select, update
 from yanshi_channels.driving.base import Driver
 from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_contracts.ingest.messages import Kind, SendEchoed, short_form
-from yanshi_contracts.judge.habits import MAX_BUBBLES
+from yanshi_contracts.judge.likeness.habits import MAX_BUBBLES
 from yanshi_contracts.judge.turns import MaySend, TurnFinished
 from yanshi_contracts.outbox.sends import Bubble, SendSettled, SendState, send_id
 from yanshi_outbox.sending import attempt_store, pacing, rate_slot_store

@@ -2,7 +2,7 @@
 
 import re
 
-from yanshi_contracts.judge.habits import RARELY, Habit, TurnForm
+from yanshi_contracts.judge.likeness.habits import RARELY, Habit, TurnForm
 from yanshi_contracts.judge.turns import USUAL_MAX_BUBBLES
 
 _ALMOST_NEVER = 0.02

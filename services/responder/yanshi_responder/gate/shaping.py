@@ -6,7 +6,7 @@ question: only the model can tell whether one is needed.
 
 import re
 
-from yanshi_contracts.judge.habits import TurnForm
+from yanshi_contracts.judge.likeness.habits import TurnForm
 from yanshi_responder.gate.punctuation import with_longest_split, without_marks_unlike
 from yanshi_responder.replies.bubbles import without_marks
 from yanshi_runtime.text.turn_forms import FACE, LAUGHTER

@@ -7,12 +7,12 @@ from functools import partial
 from fastapi import APIRouter
 from fastapi.responses import Response
 
-from yanshi_console.site import picking
+from yanshi_console.forms import picking
 from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.parts import part, rows_of
 from yanshi_contracts.common.words import say
-from yanshi_contracts.judge.about import (
+from yanshi_contracts.judge.owner.about import (
     BASICS,
     CIRCLE,
     EVERYONE,

@@ -5,10 +5,10 @@ from dataclasses import replace
 from fastapi import APIRouter
 from fastapi.responses import Response
 
+from yanshi_console.forms import picking
 from yanshi_console.pages.chats import listing, search, settings_form
 from yanshi_console.pages.chats.thread import Thread, read_thread
 from yanshi_console.pages.personas import choosing
-from yanshi_console.site import picking
 from yanshi_console.site.client import path
 from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.page_request import PageRequest

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from yanshi_console.forms import picking
+from yanshi_console.forms.edits import digests, edited_fields
 from yanshi_console.pages.personas import choosing
-from yanshi_console.site import picking
 from yanshi_console.site.client import Api, path
-from yanshi_console.site.edits import digests, edited_fields
 from yanshi_console.site.names import Names
 from yanshi_console.site.page_request import PageRequest
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS, ChatChange, ChatSettings

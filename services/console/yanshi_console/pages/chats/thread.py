@@ -10,7 +10,7 @@ from yanshi_console.site.names import read_names
 from yanshi_console.site.parts import Down, part
 from yanshi_contracts.ingest.browsing import Conversation
 from yanshi_contracts.ingest.messages import ListedMessage
-from yanshi_contracts.judge.approvals import HeldDraft
+from yanshi_contracts.judge.owner.approvals import HeldDraft
 from yanshi_contracts.judge.turns import Run, Verdict
 from yanshi_contracts.outbox.sends import Send
 

@@ -5,6 +5,7 @@ from functools import partial
 from fastapi import APIRouter
 from fastapi.responses import Response
 
+from yanshi_console.forms.long_work import outcome
 from yanshi_console.pages.imports.choices import recent_chats
 from yanshi_console.pages.personas import choosing
 from yanshi_console.pages.personas.fields import as_text, differences, from_form
@@ -12,7 +13,6 @@ from yanshi_console.pages.work.lasting import Lasting, one_step
 from yanshi_console.site.client import parsed, path
 from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.page_request import PageRequest
-from yanshi_console.site.working import outcome
 from yanshi_contracts.judge.personas import Character
 from yanshi_contracts.judge.trials import ModelsInUse
 from yanshi_contracts.memory.distilling import (

@@ -5,13 +5,13 @@ from functools import partial
 from fastapi import APIRouter
 from fastapi.responses import Response
 
+from yanshi_console.forms.long_work import long_work, outcome
 from yanshi_console.pages.imports.choices import chat_options, member_options, recent_chats
 from yanshi_console.pages.work.lasting import Lasting
 from yanshi_console.site.client import path
 from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.parts import part, rows_of
-from yanshi_console.site.working import long_work, outcome
 from yanshi_contracts.ingest.browsing import ListedChat
 from yanshi_contracts.ingest.history import NO_LIVE_CHAT, ExportedName, ListedLink, NameLink
 from yanshi_contracts.ingest.imports import ImportMove, ListedImport

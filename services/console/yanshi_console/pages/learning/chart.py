@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from yanshi_contracts.judge.learning import Week
+from yanshi_contracts.judge.likeness.readiness import Week
 
 SHARES = ("agreement", "kept", "nearness", "stop_rate")
 

@@ -7,14 +7,20 @@ from functools import partial
 from fastapi import APIRouter
 from fastapi.responses import Response
 
+from yanshi_console.forms import picking
 from yanshi_console.pages.learning.chart import SHARES, chart
-from yanshi_console.site import picking
 from yanshi_console.site.client import parsed
 from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.parts import part, rows_of
-from yanshi_contracts.judge.learning import OtherDraft, Rating, Readiness, Studied, UnratedReply
-from yanshi_contracts.judge.lessons import Lesson, StyleNote
+from yanshi_contracts.judge.likeness.lessons import Lesson, StyleNote
+from yanshi_contracts.judge.likeness.readiness import (
+    OtherDraft,
+    Rating,
+    Readiness,
+    Studied,
+    UnratedReply,
+)
 from yanshi_runtime.errors import BadInput, NotFound, Outage
 
 router = APIRouter()

@@ -54,8 +54,8 @@ async def _current(request: PageRequest) -> Pairing | None:
 
 
 def _write_owner(file: Path, bot: str, owner: Claimant) -> None:
+    from yanshi_runtime.settings.editing.owners import write_owner
     from yanshi_runtime.settings.loading import load_settings
-    from yanshi_runtime.settings.owners import write_owner
 
     try:
         write_owner(file, load_settings(file), bot, owner)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from yanshi_console.site.page_request import PageRequest
-from yanshi_contracts.judge.habits import Habits
+from yanshi_contracts.judge.likeness.habits import Habits
 from yanshi_contracts.judge.personas import Character, PersonaBody
 from yanshi_runtime.errors import BadInput
 

@@ -3,14 +3,14 @@
 from fastapi import APIRouter
 from fastapi.responses import Response
 
+from yanshi_console.forms.edits import edited_fields
+from yanshi_console.forms.long_work import allowing, long_work
 from yanshi_console.pages.personas import choosing
 from yanshi_console.pages.personas.fields import as_text, differences, from_form
 from yanshi_console.pages.personas.trying import try_line
 from yanshi_console.site.client import path
 from yanshi_console.site.dependencies import FormRequest, SignedInRequest
-from yanshi_console.site.edits import edited_fields
 from yanshi_console.site.page_request import PageRequest
-from yanshi_console.site.working import allowing, long_work
 from yanshi_contracts.judge.personas import Character, NewName, Persona, PersonaVersion, Rollback
 from yanshi_contracts.judge.trials import TriedReply
 from yanshi_contracts.memory.distilling import BlindOffers, BlindTested

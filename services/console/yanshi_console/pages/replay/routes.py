@@ -3,10 +3,10 @@
 from fastapi import APIRouter
 from fastapi.responses import Response
 
+from yanshi_console.forms.long_work import outcome
 from yanshi_console.pages.personas import choosing
 from yanshi_console.site.client import parsed
 from yanshi_console.site.dependencies import FormRequest, SignedInRequest
-from yanshi_console.site.working import outcome
 from yanshi_contracts.judge.runs import RunInFull
 from yanshi_contracts.judge.trials import ReplayAsk, Replayed, ReplaySide
 

@@ -7,12 +7,12 @@ from fastapi import APIRouter
 from fastapi.responses import Response
 from starlette.datastructures import ImmutableMultiDict
 
+from yanshi_console.forms.long_work import allowing
 from yanshi_console.pages.imports.choices import answers, recent_chats
 from yanshi_console.pages.work.lasting import Lasting
 from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.parts import Down, part
-from yanshi_console.site.working import allowing
 from yanshi_contracts.ingest.long_tasks import ChatReport
 
 router = APIRouter()

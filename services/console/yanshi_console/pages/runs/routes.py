@@ -13,7 +13,7 @@ from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.parts import Down, part, rows_of
 from yanshi_console.site.words import keys_under
 from yanshi_contracts.ingest.messages import ListedMessage
-from yanshi_contracts.judge.approvals import HeldDraft
+from yanshi_contracts.judge.owner.approvals import HeldDraft
 from yanshi_contracts.judge.turns import Draft, JudgedRun, Run, Snapshot, Verdict
 from yanshi_contracts.memory.memories import Memory
 from yanshi_contracts.outbox.sends import Send

@@ -8,8 +8,8 @@ from fastapi import APIRouter
 from fastapi.responses import Response
 from pydantic import BaseModel
 
+from yanshi_console.forms import picking
 from yanshi_console.pages.schedules.timing import REPEATS, cron_for, repeat_of
-from yanshi_console.site import picking
 from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.parts import part, rows_of

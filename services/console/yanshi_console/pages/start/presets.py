@@ -4,13 +4,13 @@ from fastapi import APIRouter
 from fastapi.responses import Response
 
 from yanshi_console.auth.guard import is_from_this_machine
+from yanshi_console.forms.long_work import outcome
 from yanshi_console.gateway.supervisor import PresetChoice, settings_file
 from yanshi_console.site.dependencies import Access, FormRequest, SiteAccess
 from yanshi_console.site.page_request import PageRequest
-from yanshi_console.site.working import outcome
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.settings import providers
-from yanshi_runtime.settings.account_presets import account_presets
+from yanshi_runtime.settings.editing.account_presets import account_presets
 
 router = APIRouter()
 

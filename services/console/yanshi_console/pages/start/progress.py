@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
+from yanshi_console.forms import picking
 from yanshi_console.pages.personas import choosing
-from yanshi_console.site import picking
 from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.parts import Down, gathered
 from yanshi_contracts.ingest.imports import HistoryHeld

@@ -3,19 +3,19 @@
 from fastapi import APIRouter
 from fastapi.responses import Response
 
+from yanshi_console.forms.long_work import outcome
 from yanshi_console.pages.personas import choosing
 from yanshi_console.pages.start import login, presets, progress
 from yanshi_console.site.client import parsed
 from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.words import keys_under
-from yanshi_console.site.working import outcome
 from yanshi_contracts.judge.chats import ChatChange, Mode
 from yanshi_contracts.judge.listings import BulkChange
 from yanshi_contracts.judge.trials import ModelCheck, ModelsInUse, Reload, SettingsFile
 from yanshi_runtime.channels import channel
 from yanshi_runtime.errors import BadInput
-from yanshi_runtime.settings.account_presets import account_presets
+from yanshi_runtime.settings.editing.account_presets import account_presets
 
 router = APIRouter()
 router.include_router(presets.router)

@@ -12,7 +12,7 @@ from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.page_request import PageRequest
 from yanshi_console.site.parts import part
 from yanshi_contracts.common.words import Phrase
-from yanshi_contracts.judge.inbox import Closing, InboxItem, ItemAnswer, ItemKind
+from yanshi_contracts.judge.owner.inbox import Closing, InboxItem, ItemAnswer, ItemKind
 from yanshi_contracts.outbox.sends import Attachment
 from yanshi_runtime.errors import BadInput, Outage
 

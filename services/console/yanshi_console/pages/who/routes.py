@@ -6,7 +6,7 @@ from fastapi.responses import Response
 from yanshi_console.pages.who.rows import read_screen
 from yanshi_console.site.dependencies import FormRequest, SignedInRequest
 from yanshi_console.site.page_request import PageRequest
-from yanshi_contracts.judge.about import Confirmation, Confirmed
+from yanshi_contracts.judge.owner.about import Confirmation, Confirmed
 from yanshi_runtime.errors import BadInput
 
 router = APIRouter()

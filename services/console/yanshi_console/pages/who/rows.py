@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from yanshi_console.site.page_request import PageRequest
 from yanshi_contracts.common.base import Page
 from yanshi_contracts.ingest.proposals import Proposal
-from yanshi_contracts.judge.about import USUAL_CIRCLES, Circle, Relation
+from yanshi_contracts.judge.owner.about import USUAL_CIRCLES, Circle, Relation
 
 _CHATS_A_PAGE = 30
 

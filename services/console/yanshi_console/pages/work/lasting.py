@@ -11,8 +11,8 @@ from fastapi import Depends, Request, Response
 from pydantic import ValidationError
 from starlette.requests import ClientDisconnect
 
+from yanshi_console.forms.long_work import failure, line_for, streamed
 from yanshi_console.site.page_request import PageRequest
-from yanshi_console.site.working import failure, line_for, streamed
 from yanshi_contracts.common.faults import faults_phrase
 from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_contracts.ingest.imports import LastErasure

@@ -6,7 +6,7 @@ from functools import partial
 
 from yanshi_contracts.common.words import phrase
 from yanshi_contracts.ingest.lookups import FindChats, FoundChat
-from yanshi_contracts.judge.about import (
+from yanshi_contracts.judge.owner.about import (
     MAX_STATEMENT_CHARS,
     MAX_STATEMENTS,
     USUAL_CIRCLES,

@@ -5,7 +5,7 @@ from datetime import timedelta
 from functools import partial
 
 from yanshi_contracts.common.words import Phrase, phrase
-from yanshi_contracts.judge.inbox import InboxItem, ItemAnswer, ItemCause, ItemKind
+from yanshi_contracts.judge.owner.inbox import InboxItem, ItemAnswer, ItemCause, ItemKind
 from yanshi_contracts.judge.turns import MAX_REPLY_CHARS
 from yanshi_contracts.responder.tools import DecideAction
 from yanshi_judge.chats import presence_store

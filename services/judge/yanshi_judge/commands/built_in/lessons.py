@@ -5,7 +5,7 @@ from datetime import timedelta
 from functools import partial
 
 from yanshi_contracts.common.words import Phrase, phrase
-from yanshi_contracts.judge.learning import Rating
+from yanshi_contracts.judge.likeness.readiness import Rating
 from yanshi_contracts.judge.turns import MAX_REPLY_CHARS
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.kinds import is_group

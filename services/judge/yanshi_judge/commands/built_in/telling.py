@@ -9,7 +9,7 @@ from yanshi_contracts.common.base import MAX_ID_CHARS
 from yanshi_contracts.common.words import phrase, say
 from yanshi_contracts.ingest.lookups import FindChats, FoundChat, FoundName
 from yanshi_contracts.judge.chats import ChatSettings, Mode
-from yanshi_contracts.judge.inbox import OwnersWords
+from yanshi_contracts.judge.owner.inbox import OwnersWords
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.turns import MAX_REPLY_CHARS, Snapshot, Task
 from yanshi_contracts.memory.recall import Recollection

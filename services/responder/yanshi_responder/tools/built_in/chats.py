@@ -4,7 +4,7 @@ from functools import partial
 
 from pydantic import model_validator
 
-from yanshi_contracts.judge.reading import (
+from yanshi_contracts.judge.owner.reading import (
     ChatName,
     PastDay,
     ReadChats,

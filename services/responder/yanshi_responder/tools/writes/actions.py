@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from yanshi_contracts.judge.inbox import ReserveNumber
+from yanshi_contracts.judge.owner.inbox import ReserveNumber
 from yanshi_contracts.judge.turns import TurnGranted
 from yanshi_contracts.responder.tools import ActionState, ConfirmationWanted
 from yanshi_responder.tables import TurnRow

@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from yanshi_contracts.judge.inbox import ItemCause, ItemKind
+from yanshi_contracts.judge.owner.inbox import ItemCause, ItemKind
 from yanshi_contracts.responder.coaching import CRISIS
 from yanshi_judge.chats.store import ChatKey
-from yanshi_judge.inbox import emergency_store
+from yanshi_judge.emergencies import store as emergency_store
 from yanshi_judge.inbox.opening import ItemOpener
 from yanshi_judge.verdicts.guards import MAX_AGE
 from yanshi_runtime.clock import Alarm, Clock

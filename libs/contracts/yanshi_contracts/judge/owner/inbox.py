@@ -9,7 +9,7 @@ from yanshi_contracts.common.base import Body, Contract, Id, Request, Service
 from yanshi_contracts.common.faults import Invalid
 from yanshi_contracts.common.words import Phrase
 from yanshi_contracts.ingest.messages import Origin
-from yanshi_contracts.judge.approvals import HeldDraft, OwnersText
+from yanshi_contracts.judge.owner.approvals import HeldDraft, OwnersText
 from yanshi_contracts.outbox.sends import Attachment
 
 

@@ -6,8 +6,8 @@ from pydantic import AwareDatetime
 
 from yanshi_contracts.common.base import Body, Contract, Id
 from yanshi_contracts.common.words import Phrase
-from yanshi_contracts.judge.approvals import OwnersText
 from yanshi_contracts.judge.chats import Mode
+from yanshi_contracts.judge.owner.approvals import OwnersText
 
 
 class Rating(Body):

@@ -5,9 +5,9 @@ from pathlib import Path
 import tomlkit
 
 from yanshi_contracts.ingest.pairing import Claimant
+from yanshi_runtime.settings.editing.writing import write_privately
 from yanshi_runtime.settings.root import Settings
 from yanshi_runtime.settings.toml_text import read_text
-from yanshi_runtime.settings.writing import write_privately
 
 
 def accounts_to_serve(settings: Settings, bot: str) -> list[str]:

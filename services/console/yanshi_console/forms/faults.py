@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from yanshi_console.site.edits import CHANGED_MEANWHILE
+from yanshi_console.forms.edits import CHANGED_MEANWHILE
 from yanshi_contracts.common.faults import with_labels
 from yanshi_contracts.common.words import Language, Phrase, phrase, say
 

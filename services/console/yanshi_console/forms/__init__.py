@@ -1,0 +1,1 @@
+"""What every form shares: choosing by name, stale tabs, second taps, faults and long work."""

@@ -1,0 +1,1 @@
+"""Emergencies by their words, for the lines that no model judges."""

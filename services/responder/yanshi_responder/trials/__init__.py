@@ -1,0 +1,1 @@
+"""Replies that are written on trial, and neither stored nor sent."""
