@@ -1,5 +1,5 @@
 // Sends each `<form data-work="ID">` without leaving the page, shows its progress, and puts what
-// comes of it in the element ID. See ui.html for the form, and site/working.py for the answer.
+// comes of it in the element ID. See ui.html for the form, and forms/long_work.py for the answer.
 
 const RESTART_LIMIT_MS = 120_000;
 const RETRY_MS = 2000;
