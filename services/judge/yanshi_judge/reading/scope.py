@@ -5,7 +5,7 @@ from collections.abc import Collection
 from yanshi_contracts.ingest.lines import FoundLine
 from yanshi_contracts.ingest.messages import Origin
 from yanshi_contracts.judge.chats import ChatSettings, Mode
-from yanshi_contracts.judge.inbox import ItemCause
+from yanshi_contracts.judge.owner.inbox import ItemCause
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.kinds import is_group
 from yanshi_judge.chats.store import ChatKey
