@@ -234,8 +234,14 @@ async def _has_verdict(days, verdict):
 @pytest.mark.timeout(300)
 async def test_a_month_of_coaching_with_restarts(world, model):
     async with coached(world, model) as days:
+        # A coached chat stays out of the diary, so another gives it something to tell.
+        await days.switch_on("wxid_reader", "twin")
         model.requests.clear()
         for day in range(30):
+            promise = {"chat": "wxid_reader", "who": "阿林", "at": days.clock.now(), "people": {}}
+            days.promises = [
+                Item(topic=Topic.PROMISED, text=f"发第{day}本书", messages=["9"], **promise)
+            ]
             days.go_to(21)
             await days.deliver()
             await days.say(f"第{day}天走了一圈，" + "今天的事说来话长。" * 12)

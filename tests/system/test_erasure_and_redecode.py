@@ -5,6 +5,7 @@ import pytest_asyncio
 
 from yanshi_testkit.fakes.gewe import FRIEND, callback
 from yanshi_testkit.running.product import running
+from yanshi_testkit.waiting import eventually
 
 pytestmark = [pytest.mark.asyncio(loop_scope="module"), pytest.mark.thorough]
 MAIN, DESK = "/accounts/main", "/accounts/desk"
@@ -29,7 +30,12 @@ async def test_erasure_reaches_a_notice_in_an_owners_chat_on_another_account(pro
     await product.go_live("*", mode="approve")
     await product.hook(callback("我的秘密", chat=FRIEND))
     await product.hook(callback("别人的话", chat="wxid_other"))
-    assert await shown() == [(True, True)] * 2
+
+    async def both_are_told():
+        return await shown() == [(True, True)] * 2
+
+    # The second notice waits, to be gathered with any that follow.
+    await eventually(both_are_told, timeout=60)
 
     (await product.api.delete(f"{MAIN}/people/{FRIEND}")).raise_for_status()
 

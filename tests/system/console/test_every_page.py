@@ -129,7 +129,8 @@ async def test_today_updates_itself_but_never_under_the_owners_hands(tmp_path):
         await product.go_live(showcase.LIN)
         await showcase.play(product, showcase.Scene(showcase.MAY, showcase.MAY, "在吗", reply="在"))
         await page.clock.fast_forward(6000)
-        await page.get_by_role("textbox").fill("写到一半")
+        card = page.locator("#item-1")
+        await card.get_by_role("textbox").fill("写到一半")
         await page.get_by_role("heading", level=1).click()
         await showcase.play(
             product, showcase.Scene(showcase.MAY, showcase.MAY, "人呢", reply="来了")
@@ -138,12 +139,12 @@ async def test_today_updates_itself_but_never_under_the_owners_hands(tmp_path):
         await page.clock.fast_forward(6000)
 
         await page.get_by_text("早呀").wait_for()
-        assert await page.get_by_role("textbox").input_value() == "写到一半"
+        assert await card.get_by_role("textbox").input_value() == "写到一半"
 
         posts = []
         page.on("request", lambda request: posts.append(request.method))
-        await page.get_by_role("button", name="发送").dblclick()
-        await page.get_by_text("已同意").wait_for()
+        await card.get_by_role("button", name="发送").dblclick()
+        await page.locator("#item-1[data-form=closed]").wait_for()
         assert posts.count("POST") == 1
 
         await page.goto("/new-persona?from=laoyou")

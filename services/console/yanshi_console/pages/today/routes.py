@@ -13,6 +13,7 @@ from yanshi_console.site.parts import part, rows_of
 from yanshi_contracts.common.model_calls import ChatUsage
 from yanshi_contracts.judge.chats import Pause
 from yanshi_contracts.judge.listings import VerdictCount
+from yanshi_contracts.judge.trials import ModelsInUse
 from yanshi_contracts.judge.turns import Run, Verdict
 from yanshi_contracts.memory.memories import Memory
 from yanshi_contracts.outbox.alerts import ListedAlert
@@ -61,6 +62,8 @@ async def show(request: SignedInRequest) -> Response:
         ),
         statuses=_statuses(request),
         elsewhere=api.get("/waiting", dict[str, int]),
+        # Nothing else here asks the responder, and the twin is silent while that is down.
+        models=api.get("/models", ModelsInUse),
         pause=api.get("/pause", Pause),
         verdicts=api.items(at("verdicts"), VerdictCount),
         usage=api.items(at("usage"), ChatUsage, by="role"),
