@@ -145,7 +145,7 @@ async def test_distilling_is_a_draft_that_heeds_off_chats_and_is_tested_on_what_
             "行吧行吧。" if "口头禅" in asked.text else "当然可以！我很乐意帮助你。"
         )
         said = await succeeds(product, "persona", "test", "--yes", "--off-chats")
-        assert "you   压箱底的回答" in said and "twin  行吧行吧\n" in said
+        assert "you   压箱底的回答" in said and "twin  行吧行吧。\n" in said
         assert "of the way from a bare prompt to you" in said
         assert "Ends in a question" in said and "picks your real answer" in said
         prompts = [asked.text for asked in model.asked("reply")]

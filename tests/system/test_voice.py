@@ -218,7 +218,7 @@ async def test_init_offers_a_vision_model_and_doctor_notes_what_goes_unread(prod
         return done.stdout, [finding.words.split(" go unread")[0] for finding in unread]
 
     said, unread = await init("--vision", "blind")
-    assert "blind failed its test" in said and "--speech whisper-1" in said
+    assert "blind failed its test" in said and "--speech gpt-transcribe" in said
     assert unread == ["Pictures", "Voice messages"]
     _, unread = await init("--vision", "eyes")
     assert unread == ["Voice messages"]
