@@ -29,12 +29,22 @@ SETTINGS = {
             "endpoint": "gewe",
             "base_url": "http://192.0.2.10:2531/v2/api",
             "token": "endpoint-token",
-            "admin_key": "endpoint-admin-key",
             "proxy": "socks5://endpoint-proxy",
             "hook_secret": "hook-secret",
             "send_timeout_s": 90,
         },
-        "feishu": {"endpoint": "lark", "app_id": "cli_1", "app_secret": "endpoint-app-secret"},
+        "pad": {
+            "endpoint": "wechatpadpro",
+            "base_url": "http://192.0.2.11:8059",
+            "admin_key": "endpoint-admin-key",
+            "hook_secret": "hook-secret-pad",
+        },
+        "feishu": {
+            "endpoint": "lark",
+            "app_id": "cli_1",
+            "app_secret": "endpoint-app-secret",
+            "hook_secret": "hook-secret-feishu",
+        },
     },
     "models": {
         "default": MODEL

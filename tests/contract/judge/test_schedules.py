@@ -40,7 +40,7 @@ class Clocked(Alone):
         self.played = set()
         self.answer(Recall, lambda _: asyncio.sleep(0, Recollection()))
         self.answer(PromisesDue, self._promises)
-        tally = Tally(talkers=[Talker(id=FRIEND, name="阿林", messages=5, stickers=0)])
+        tally = Tally(talkers=[Talker(id=FRIEND, name="阿林", messages=25, stickers=0)])
         self.answer(CountTalk, lambda _: asyncio.sleep(0, tally))
 
     async def _promises(self, asked):
@@ -224,6 +224,7 @@ async def test_in_approve_mode_a_turn_that_no_message_opened_is_a_draft(judge):
 
 @pytest.mark.thorough
 @pytest.mark.postgres_only
+@pytest.mark.timeout(300)
 async def test_a_fortnight_fires_each_routine_once_and_none_where_it_must_not(judge):
     paused, night, every = "1@chatroom", "2@chatroom", ["daily", "weekly", "monthly"]
     await judge.set_chat("*", commands=True, nudge=True, rankings=every, digest_at="21:00")
