@@ -27,6 +27,7 @@ from yanshi_judge.inbox.answering import Answers
 from yanshi_judge.inbox.opening import ItemOpener
 from yanshi_judge.inbox.sending import OwnerSends
 from yanshi_judge.inbox.showing import ItemViews
+from yanshi_judge.lessons import metrics as lesson_metrics
 from yanshi_judge.lessons.recorder import LessonRecorder
 from yanshi_judge.lessons.redrafting import Redrafter
 from yanshi_judge.messages.consumer import MessageConsumer
@@ -206,6 +207,7 @@ def wire(context: ServiceContext) -> Wiring:
     def measure(tx: Tx) -> None:
         gauges.measure(tx, settings, clock.now())
         inbox_gauges.measure(tx, settings)
+        lesson_metrics.start_counting(settings)
 
     return Wiring(
         routes=routes,

@@ -7,18 +7,16 @@ from functools import cache
 from hashlib import blake2s
 from typing import Any
 
-from prometheus_client import Counter
 from sqlalchemy import Select, bindparam, delete, insert, select, union_all, update
 
 from yanshi_contracts.judge.likeness.lessons import Lesson, LessonKind
 from yanshi_judge.chats.store import ChatKey, place
 from yanshi_judge.lessons.matching import MAX_TERMS, terms_of
+from yanshi_judge.lessons.metrics import learnt
 from yanshi_judge.tables import LessonRow, lesson_terms, lessons, unlearnt
 from yanshi_runtime.database.tables import json_contains
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.declarations import Condition
-
-learnt = Counter("yanshi_lessons", "Lessons that the owner gave.", ["account", "kind"])
 
 _LATEST_READ = 8
 _HITS_PER_TERM = 8

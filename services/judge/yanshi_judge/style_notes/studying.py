@@ -32,9 +32,11 @@ from yanshi_runtime.models.client import ModelClient
 from yanshi_runtime.models.endpoint import Messages
 from yanshi_runtime.settings.models import Role
 from yanshi_runtime.settings.root import Settings
+from yanshi_runtime.telemetry.counting import from_zero
 
 studies = Counter("yanshi_style_studies", "Studies of a chat's lessons.", ["account", "outcome"])
 
+_OUTCOMES = ("proposed", "no_pattern", "not_upheld", "not_replayed", "failed")
 _FIRST_AFTER = timedelta(minutes=10)
 _THEN_EVERY = timedelta(hours=1)
 _TAUGHT_WITHIN = timedelta(days=30)
@@ -51,6 +53,7 @@ class StyleStudies:
     redrafter: Redrafter
 
     async def run(self) -> None:
+        from_zero(studies, self.settings.accounts, _OUTCOMES)
         alarm = Alarm(self.clock)
         await alarm.wait(at_most=_FIRST_AFTER)
         while True:
