@@ -6,22 +6,26 @@ import os
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from websockets import ConnectionClosed
 from websockets.asyncio.client import ClientConnection, connect
 
-from bench.contender import Contender, wait_for_port
+from bench.contender import PATIENCE_S, Contender, wait_for_port
 from bench.traffic import Remark
 from yanshi_runtime.http.ports import LOOPBACK, free_port
 from yanshi_testkit.fakes.server import Request, Response, Server
 from yanshi_testkit.models.scripted import ScriptedModel
 from yanshi_testkit.servers.program import Program
+from yanshi_testkit.waiting import eventually
 
 SELF_ID = 100
 FIRST_PERSON, FIRST_GROUP = 10_000, 20_000
 TOKEN = "secret"
+_MENTIONS_AHEAD = 10
+"""Its socket never pushes back, and in an unbounded flood its database's pool times out."""
 
 
 class ClosedProxy(Server):
@@ -109,9 +113,15 @@ class AstrBot(Contender):
         await self._socket.send(encoded, text=True)
 
     async def flood(self, encoded: Sequence[bytes]) -> None:
+        owed = self.replies
         for frame in encoded:
             await self.deliver(frame)
             await asyncio.sleep(0)
+            owed += b'"type": "at"' in frame
+            await eventually(partial(self._has_replied, owed - _MENTIONS_AHEAD), PATIENCE_S)
+
+    def _has_replied(self, count: int) -> bool:
+        return self.replies >= count
 
     async def drain(self) -> None:
         """It shows no backlog, so its last reply counts as the end of its work."""
