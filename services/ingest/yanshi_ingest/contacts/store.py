@@ -13,7 +13,7 @@ from yanshi_ingest.browsing.store import containing
 from yanshi_ingest.tables import contacts, messages
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.repeats import folded
-from yanshi_runtime.erasure.tombstones import Tombstones
+from yanshi_runtime.erasure.tombstones import Tombstones, hold_off_erasure
 
 ITSELF = ""
 """The `chat` of a row that names a person or a group, not a member."""
@@ -101,7 +101,7 @@ def without_remarks(tx: Tx, heard: Sequence[MessageT]) -> list[MessageT]:
 
 
 def learn(tx: Tx, events: Sequence[NamesLearnt]) -> None:
-    Tombstones.load(tx)
+    hold_off_erasure(tx)
     for event in events:
         name(tx, event.account, event.chat)
         if event.members:

@@ -19,7 +19,7 @@ from yanshi_runtime.channels import app_of
 from yanshi_runtime.clock import Alarm, Clock
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.erasure.tombstones import Tombstones
+from yanshi_runtime.erasure.tombstones import Tombstones, hold_off_erasure
 from yanshi_runtime.messaging.journal import Journal
 from yanshi_runtime.service.idle import wait_for_idle_loop
 from yanshi_runtime.settings.root import Settings
@@ -71,7 +71,7 @@ class Announcer:
 
         def unless_behind(tx: Tx) -> list[T]:
             tx.expect_slow()
-            Tombstones.load(tx)
+            hold_off_erasure(tx)
             tx.lock([_LOCK])
             return [] if announcement_store.count_unhandled(tx, *_ABOUT_IMPORTS) else [work(tx)]
 

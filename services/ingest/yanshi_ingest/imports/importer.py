@@ -23,7 +23,7 @@ from yanshi_ingest.tables import ImportRow
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx, dump_json
-from yanshi_runtime.erasure.tombstones import Tombstones
+from yanshi_runtime.erasure.tombstones import Tombstones, hold_off_erasure
 from yanshi_runtime.errors import BadInput
 from yanshi_runtime.service.idle import wait_for_idle_loop
 from yanshi_runtime.settings.root import Settings
@@ -120,7 +120,7 @@ class Importer:
         """Returns how many lines were added, and how many an erasure kept out."""
         if len(batch.lines) > _QUICK_LINES:
             tx.expect_slow()
-        Tombstones.load(tx)  # Keeps an erasure out until the commit.
+        hold_off_erasure(tx)
         record_store.lock(tx, account, batch.chat)
         record = self._record_for(tx, account, batch)
         speakers = self.resolve(tx, account, batch.chat, batch.speakers)

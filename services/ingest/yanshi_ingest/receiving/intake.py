@@ -24,7 +24,7 @@ from yanshi_ingest.receiving.logins import Logins
 from yanshi_ingest.receiving.payloads import DecodedPayload, PayloadDecoder
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.erasure.tombstones import Tombstones
+from yanshi_runtime.erasure.tombstones import hold_off_erasure
 from yanshi_runtime.messaging.bus import Bus
 from yanshi_runtime.messaging.journal import Journal
 from yanshi_runtime.settings.root import Settings
@@ -57,7 +57,7 @@ class Intake:
 
     def add(self, tx: Tx, payloads: Sequence[DecodedPayload]) -> None:
         now = self._clock.now()
-        Tombstones.load(tx)  # Keeps an erasure out until the commit.
+        hold_off_erasure(tx)
         heard: list[Heard] = []
         for decoded in payloads:
             for item in decoded.items:
@@ -86,7 +86,7 @@ class Intake:
 
     def redecode(self, tx: Tx, account: str, *, after: int, limit: int) -> Redecoded:
         """Reads kept payloads again, and archives the messages of those that can now be read."""
-        Tombstones.load(tx)
+        hold_off_erasure(tx)
         texts = unread_store.texts_after(tx, account, after, limit)
         payloads = {seq: self._decoder.read_text(account, text) for seq, text in texts.items()}
         # A payload for a device that was unknown may be read, or may move to its own account.

@@ -19,7 +19,7 @@ from yanshi_memory.recall.query import names_in
 from yanshi_memory.recall.terms import fold
 from yanshi_memory.tables import chats, items, memories
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.erasure.tombstones import Tombstones
+from yanshi_runtime.erasure.tombstones import hold_off_erasure
 
 MAX_LINES = 100
 MAX_CHARS = 6000
@@ -147,7 +147,7 @@ def next_batch(
 
 def is_still_valid(tx: Tx, batch: Batch) -> bool:
     """Whether all that the models were shown is still there, and may still be shown."""
-    Tombstones.load(tx)
+    hold_off_erasure(tx)
     chat_key = chat_key_of(batch.account, batch.chat)
     chat = tx.row_as(_ChatInForce, _SETTINGS, chat_key=chat_key)
     named = {person for _, person in candidates.names_in(tx, chat_key)}

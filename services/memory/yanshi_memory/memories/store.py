@@ -28,7 +28,7 @@ from yanshi_memory.recall.audience import PUBLIC, chat_key_of, may_recall
 from yanshi_memory.tables import MemoryRow, evidence, items, manners, memories
 from yanshi_runtime.database.paging import PageWanted
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.erasure.tombstones import Tombstones
+from yanshi_runtime.erasure.tombstones import hold_off_erasure
 from yanshi_runtime.errors import BadInput, NotFound
 
 _m = memories.c
@@ -67,7 +67,7 @@ def change(tx: Tx, id: str, **values: Any) -> None:
 
 def edit(tx: Tx, account: str, id: str, edit: MemoryChange, now: datetime) -> str:
     """Makes the owner's change. Returns the id of the memory that now stands."""
-    Tombstones.load(tx)
+    hold_off_erasure(tx)
     tx.lock([id])
     old = find(tx, account, id)
     is_promise = old.kind == Kind.PROMISE
