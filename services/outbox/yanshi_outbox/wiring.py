@@ -93,7 +93,7 @@ def wire(context: ServiceContext) -> Wiring:
         routes=routes,
         open_routes={links.PREFIX: partial(links.serve, settings, clock, media)},
         backlog=lambda tx: audit.backlog_report(tx, clock.now()),
-        privacy=Privacy(tables=erasure.TABLES, begin=downloads.erase),
+        privacy=Privacy(tables=erasure.TABLES, begin=downloads.erase, finish=logins.erase),
         after_erase=downloads.remove_erased,
     )
 

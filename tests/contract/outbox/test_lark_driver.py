@@ -8,9 +8,13 @@ import pytest
 
 from yanshi_channels.lark import driver
 from yanshi_channels.lark.driver.frames import Frame
+from yanshi_contracts.common.base import Service
+from yanshi_contracts.common.erasure import WordsWithdrawn
 from yanshi_contracts.ingest.messages import Quote
 from yanshi_contracts.outbox.endpoints import FrameHeard
 from yanshi_contracts.outbox.sends import Bubble, Button
+from yanshi_outbox.accounts.store import all_logins
+from yanshi_runtime.database.opening import open_databases
 from yanshi_runtime.media.store import media_hash, open_media_store
 from yanshi_testkit.fakes import lark
 from yanshi_testkit.fakes.endpoint import Fault
@@ -100,6 +104,21 @@ async def test_an_event_of_the_first_schema_is_kept_without_its_token(outbox, fa
 
     [heard] = await outbox.next(FrameHeard)
     assert "p2p_chat_create" in heard.frame and lark.EVENT_TOKEN not in heard.frame
+
+
+async def test_an_erasure_takes_a_person_out_of_the_kept_chats_and_leaves_the_others(outbox, fake):
+    for count, person in enumerate((FRIEND, "ou_stays"), 1):
+        fake.push(message("在吗", chat=person))
+        await outbox.next(FrameHeard, count)
+    await outbox.publish(WordsWithdrawn(account="main", person=FRIEND, at=outbox.clock.now()))
+    fake.push(message("在吗", chat="ou_later"))
+    await outbox.next(FrameHeard, 3)
+    await outbox.stop()
+
+    async with open_databases(outbox.settings, [Service.OUTBOX]) as databases:
+        kept = str(await databases[Service.OUTBOX].read(all_logins))
+    await outbox.start()
+    assert FRIEND not in kept and "ou_stays" in kept and "ou_later" in kept
 
 
 class TestWithNoAddress:

@@ -1,5 +1,6 @@
 """What the outbox keeps for a driver: its account's login, and its reply tokens."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, Protocol
@@ -30,6 +31,8 @@ class LoginRecord(BaseModel, frozen=True, hide_input_in_errors=True):
     login_host: str | None = None
     self_id: str | None = None
     self_name: str | None = None
+    chats: dict[str, str] = {}
+    """Yanshi's id for the newest chats, by the endpoint's own. An erasure takes its person out."""
     extras: dict[str, str] = {}
     """Whatever else a driver keeps of this login."""
     logged_in_at: AwareDatetime | None = None
@@ -75,6 +78,9 @@ class Login(Protocol):
 
     async def keep_extras(self, **values: str) -> None:
         """Stores these among the state's `extras`, and leaves the others."""
+
+    async def keep_chats(self, chats: Mapping[str, str]) -> None:
+        """Adds these to the state's `chats`, where they push out the oldest."""
 
     async def identified(self, self_id: str, self_name: str | None) -> None: ...
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from yanshi_channels.driving.login import LoginRecord
+from yanshi_contracts.common.erasure import WordsWithdrawn
 from yanshi_contracts.outbox.endpoints import AccountIdentified, LoginKind
 from yanshi_outbox.accounts import store
 from yanshi_outbox.sending.limits import NEW_LOGIN, STOP_FOR
@@ -14,6 +15,8 @@ from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.messaging.journal import Journal
 from yanshi_runtime.settings.accounts import Account
 from yanshi_runtime.settings.root import Settings
+
+_MAX_CHATS = 2000
 
 
 class StoredLogin:
@@ -93,6 +96,13 @@ class StoredLogin:
     async def keep_extras(self, **values: str) -> None:
         await self._database.write(lambda tx: self.change(tx, extras=self.load(tx).extras | values))
 
+    async def keep_chats(self, chats: Mapping[str, str]) -> None:
+        def add(tx: Tx) -> None:
+            known = [*self.load(tx).chats.items(), *chats.items()]
+            self.change(tx, chats=dict(known[-_MAX_CHATS:]))
+
+        await self._database.write(add)
+
     async def identified(self, self_id: str, self_name: str | None) -> None:
         await self.keep(self_id=self_id, self_name=self_name)
 
@@ -117,6 +127,18 @@ class Logins(Mapping[str, StoredLogin]):
 
     def __len__(self) -> int:
         return len(self._logins)
+
+    def erase(self, tx: Tx, act: WordsWithdrawn) -> None:
+        """Takes an erased person out of the stored chats, even of a login that is not in force."""
+        if not act.erases_person:
+            return
+        stored = store.lock_login(tx, act.account)
+        chats = {id: chat for id, chat in stored.chats.items() if chat != act.person}
+        if chats != stored.chats:
+            kept = stored.model_copy(update={"chats": chats})
+            store.save_login(tx, act.account, kept)
+            if login := self.get(act.account):
+                tx.after_commit(lambda: setattr(login, "state", login.in_force(kept)))
 
     async def refresh(self) -> None:
         records = await self._database.read(store.all_logins)

@@ -19,7 +19,7 @@ from yanshi_channels.lark.contents import Json
 from yanshi_channels.lark.driver import messages
 from yanshi_channels.lark.driver.api import HOME, INTERNATIONAL_HOME, OpenApi, OtherSite, classify
 from yanshi_channels.lark.driver.connection import Connection
-from yanshi_channels.lark.driver.events import CHATS, EventHandler
+from yanshi_channels.lark.driver.events import HAS_HEARD, EventHandler
 from yanshi_channels.lark.driver.names import Names
 from yanshi_contracts.common.words import Phrase, phrase
 from yanshi_contracts.ingest.contacts import Contact
@@ -118,7 +118,7 @@ class LarkDriver(Driver):
         return None
 
     def advice(self) -> tuple[Phrase, ...]:
-        has_heard = CHATS in self.login.state.extras
+        has_heard = HAS_HEARD in self.login.state.extras
         return (*(() if has_heard else [phrase("channels.lark.subscribe")]), *self._names.advice())
 
     async def download(self, kind: str, handle: Mapping[str, str]) -> bytes:

@@ -20,10 +20,9 @@ from yanshi_channels.lark.driver.names import Names
 from yanshi_runtime.errors import BadInput, Outage
 from yanshi_runtime.text.incoming import parse_json
 
-CHATS = "chats"
-"""In the login's extras: Yanshi's id for each chat that has spoken, by Lark's, as JSON."""
+HAS_HEARD = "has_heard"
+"""In the login's extras, once any chat has spoken."""
 
-_MAX_CHATS = 2000
 _ASKING_S = 1
 """The part of an event's 3 s that may go on asking for names."""
 
@@ -39,12 +38,12 @@ class EventHandler:
 
     async def handle(self, payloads: Sequence[bytes]) -> list[Handling]:
         events = [_parsed(payload) for payload in payloads]
-        chats: dict[str, str] = json.loads(self._login.state.extras.get(CHATS, "{}"))
+        chats = self._login.state.chats
         new = {id: chat for id, chat in _chats_of(events).items() if id not in chats}
         names = await self._ask_names([chat for chat in new.values() if not is_group(chat)])
-        chats |= new
         if new:
-            await self._keep(dict(list(chats.items())[-_MAX_CHATS:]))
+            await self._keep(new)
+            chats = chats | new
         return [self._handling(event, chats, names) for event in events]
 
     async def _ask_names(self, people: Sequence[str]) -> dict[str, str]:
@@ -61,7 +60,9 @@ class EventHandler:
     async def _keep(self, chats: Mapping[str, str]) -> None:
         while True:
             with contextlib.suppress(Outage):
-                return await self._login.keep_extras(**{CHATS: json.dumps(chats)})
+                if HAS_HEARD not in self._login.state.extras:
+                    await self._login.keep_extras(**{HAS_HEARD: "yes"})
+                return await self._login.keep_chats(chats)
             await asyncio.sleep(1)
 
     def _handling(self, event: Any, chats: Mapping[str, str], names: Mapping[str, str]) -> Handling:
