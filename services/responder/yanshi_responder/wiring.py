@@ -15,7 +15,7 @@ from yanshi_responder.notebook import calendar_feed
 from yanshi_responder.replies.composed import Composed
 from yanshi_responder.replies.composer import Composer
 from yanshi_responder.replies.nicknames import nicknames_of
-from yanshi_responder.replies.responder import Responder
+from yanshi_responder.replies.responder import IsOutdated, Responder
 from yanshi_responder.replies.store import TurnStore
 from yanshi_responder.restore import settle_restore
 from yanshi_responder.tables import actions, turns
@@ -58,10 +58,12 @@ def wire(context: ServiceContext) -> Wiring:
         settings.owner_chats(), clock, database, journal, action_store, writes, toolbox, composer
     )
 
-    async def coach(turn: TurnGranted) -> Composed:
+    async def coach(turn: TurnGranted, is_outdated: IsOutdated) -> Composed:
         from yanshi_responder.coach.turn import CoachTurn  # Most never have a coach.
 
-        return await CoachTurn(settings.coach, database, bus, model, composer, turn).run()
+        return await CoachTurn(
+            settings.coach, database, bus, model, composer, turn, is_outdated
+        ).run()
 
     tool_loop_for = partial(ToolLoop, settings.tools, clock, model, composer, toolbox, writes)
     responder = Responder(

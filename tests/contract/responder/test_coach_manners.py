@@ -1,10 +1,11 @@
 """The coach talks like a person."""
 
-from datetime import date
+from datetime import UTC, date, datetime
 
 import pytest
 
 from yanshi_contracts.common.base import Service
+from yanshi_contracts.common.erasure import Act, WordsWithdrawn
 from yanshi_contracts.judge.personas import Persona
 from yanshi_contracts.judge.schedules import CancelSchedule, ListSchedules, MakeSchedule, Schedules
 from yanshi_contracts.judge.turns import Task, TurnFinished
@@ -21,6 +22,9 @@ NOTES = f"/accounts/main/chats/{FRIEND}"
 
 
 class Coach(Alone):
+    schedules = None
+    """Answers for the judge, if a test has something to do meanwhile."""
+
     async def hears(self, text, answer=None):
         if answer is not None:
             self.model.answers["reply"] = answer
@@ -40,7 +44,7 @@ class Coach(Alone):
 @pytest.fixture
 async def coach(world, model):
     async def no_schedules(_):
-        return Schedules()
+        return await service.schedules() if service.schedules else Schedules()
 
     service = Coach(Service.RESPONDER, world)
     service.model = model
@@ -86,3 +90,52 @@ async def test_the_coachs_plan_and_advice_pass_the_check(coach, model):
     assert await coach.sets_a_goal() == "那就开始。"
     assert await coach.hears("然后呢", "先跑十公里") == ""
     assert coach.heard(TurnFinished)[-1].stopped is None
+
+
+def after_revoking(coach, revoked, answer):
+    """Returns a script that answers only once the responder knows of the line's revoke."""
+    act = {"kind": Act.REVOKE, "account": "main", "chat": FRIEND, "message": revoked.id}
+
+    async def script(*_):
+        await coach.publish(WordsWithdrawn(**act, at=datetime.now(UTC)))
+        return answer
+
+    return script
+
+
+@pytest.mark.parametrize("during", ["reply", "check"])
+async def test_words_revoked_during_a_call_of_the_coachs_are_not_kept(coach, model, during):
+    await coach.sets_a_goal()
+    model.clear_log()
+    slip = line("今天去了医院")
+    model.answers["reply"] = {"reply": "保重。", "review": {"mood": 2, "today_done": "去了医院"}}
+    model.answers[during] = after_revoking(coach, slip, model.answers[during])
+
+    assert await coach.says(chat=FRIEND, window=[slip]) == ""
+    assert await coach.items(f"{NOTES}/reviews") == []
+    assert len(model.checks) == (during == "check")
+
+
+async def test_a_revoke_after_the_coachs_last_call_keeps_no_words_either(coach):
+    await coach.hears("你好")
+    slip = line("想离婚")
+    coach.schedules = after_revoking(coach, slip, Schedules())
+    coach.model.answers["reply"] = {"answered": True}
+    await coach.says(chat=FRIEND, window=[slip])
+
+    assert (await coach.get(f"{NOTES}/coach"))["answers"] == []
+
+
+async def test_the_coach_starts_again_without_a_revoked_line_and_still_hears_a_crisis(coach, model):
+    await coach.sets_a_goal()
+    model.clear_log()
+    slip = line("发错的暗号")
+    # An answer with no words would be asked for again, with the same prompt.
+    model.answers["reply"] = after_revoking(coach, slip, {"reply": ""})
+    await coach.says(context=[slip], window=[line("然后呢")])
+    first, *later = ["暗号" in asked.text for asked in model.asked("reply")]
+    assert first and later and not any(later)
+
+    model.answers["reply"] = after_revoking(coach, dark := line("撑不住"), {"crisis": True})
+    await coach.says(chat=FRIEND, window=[dark])
+    assert (await coach.get(f"{NOTES}/coach"))["crisis"]

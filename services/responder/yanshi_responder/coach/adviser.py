@@ -1,6 +1,6 @@
 """A reply source that asks the model for the coach's JSON, and turns that into words."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
 from yanshi_contracts.common.model_calls import ModelCall
@@ -24,6 +24,7 @@ class Adviser:
     snapshot: Snapshot
     state: Coaching
     reviews: Sequence[Review]
+    is_outdated: Callable[[], Awaitable[bool]]
     extra: str
     """What this turn asks of the model besides a reply."""
     required: Sequence[str] = ()
@@ -64,6 +65,8 @@ class Adviser:
             is_whole = all(getattr(advice, name) for name in self.required)
             if is_whole and manner.is_sound(advice, self.snapshot, self.state):
                 break
+            if await self.is_outdated():
+                return Answer(None, calls)
             again = say(self.snapshot.language, "responder.coach.prompt.again")
             messages = with_postscript(calls[-1].messages, again)
         return Answer(manner.worded(advice, self.snapshot, self.state), calls)

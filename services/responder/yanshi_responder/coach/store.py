@@ -8,6 +8,7 @@ from sqlalchemy import Select, select
 
 from yanshi_contracts.judge.turns import TurnGranted
 from yanshi_contracts.responder.coaching import CoachedChat, Coaching, CrisisHeard, Review
+from yanshi_responder.replies.withdrawn import readable_now
 from yanshi_responder.tables import CoachingRow, ReviewRow, coachings, reviews
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones, hold_off_erasure
@@ -38,7 +39,13 @@ def coached_chats(accounts: Sequence[str], skip: int, limit: int, tx: Tx) -> lis
 def keep(
     turn: TurnGranted, before: Coaching, state: Coaching, review: Review | None, tx: Tx
 ) -> None:
-    """Store what a turn made of `before`. A crisis that was heard meanwhile stays flagged."""
+    """Store what a turn made of `before`. A crisis that was heard meanwhile stays flagged.
+
+    If words that the turn read were taken back meanwhile, only a crisis or a stop is stored.
+    """
+    if readable_now(turn, tx) != turn.snapshot:
+        flags = {"crisis": state.crisis, "stopped": state.stopped}
+        state, review = before.model_copy(update=flags), None
     key = {"account": turn.account, "chat": turn.chat}
     heard_at = _locked_state(tx, turn.account, turn.chat).crisis_heard_at
     crisis = state.crisis or heard_at != before.crisis_heard_at

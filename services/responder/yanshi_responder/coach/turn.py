@@ -1,7 +1,7 @@
 """One turn of the coach. What it learns is stored with the turn's end, so once."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -18,7 +18,7 @@ from yanshi_responder.coach.advice import PLAN
 from yanshi_responder.coach.adviser import Adviser
 from yanshi_responder.coach.routine import has_a_coach, set_routine
 from yanshi_responder.replies.bubbles import labelled
-from yanshi_responder.replies.composed import Composed
+from yanshi_responder.replies.composed import WITHDRAWN, Composed
 from yanshi_responder.replies.composer import Composer
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.errors import Outage
@@ -32,6 +32,10 @@ _MAX_ANSWER_CHARS = 150
 _MAX_BUBBLES_OF_ADVICE = 2
 
 
+class _Outdated(Exception):
+    """Words of the snapshot were taken back, so nothing that was made of it counts."""
+
+
 class CoachTurn:
     def __init__(
         self,
@@ -41,6 +45,7 @@ class CoachTurn:
         model: ModelClient,
         composer: Composer,
         turn: TurnGranted,
+        is_outdated: Callable[[], Awaitable[bool]],
     ) -> None:
         self._hours = hours
         self._database = database
@@ -48,6 +53,7 @@ class CoachTurn:
         self._model = model
         self._composer = composer
         self._turn = turn
+        self._is_outdated = is_outdated
         self._snapshot = snapshot = turn.snapshot
         self._words = partial(say, snapshot.language)
         self._today = snapshot.at.astimezone(ZoneInfo(snapshot.timezone)).date()
@@ -61,7 +67,10 @@ class CoachTurn:
         self._state = before = await read(partial(store.state_of, turn.account, turn.chat))
         self._reviews = await read(partial(store.last_week, turn.account, turn.chat, self._today))
         task = self._snapshot.task
-        composed = await (self._speak_first(task.tag) if task else self._answer())
+        try:
+            composed = await (self._speak_first(task.tag) if task else self._answer())
+        except _Outdated:
+            return Composed(failure=WITHDRAWN, calls=tuple(self._calls), is_outdated=True)
         # What is said to a coach is told to nobody else, so none of it reaches the inbox.
         composed = replace(
             composed,
@@ -174,6 +183,8 @@ class CoachTurn:
         plan = manner.without_preaching(plan, self._snapshot)
         vetted = await self._composer.vet(self._turn.account, self._turn.chat, self._snapshot, plan)
         self._calls += vetted.calls
+        if await self._is_outdated():
+            raise _Outdated
         pinned = labelled(vetted.bubbles, self._snapshot.settings.label)
         return replace(
             composed,
@@ -192,16 +203,28 @@ class CoachTurn:
         return composed
 
     def _adviser(self, extra: str, required: Sequence[str] = ()) -> Adviser:
-        return Adviser(self._model, self._snapshot, self._state, self._reviews, extra, required)
+        return Adviser(
+            self._model,
+            self._snapshot,
+            self._state,
+            self._reviews,
+            self._is_outdated,
+            extra,
+            required,
+        )
 
     async def _consult(self, adviser: Adviser) -> Composed:
         turn, prompt = self._turn, adviser.prompt(self._snapshot)
         # The gate is shown no earlier lines, since a coach rightly sets the same thing again.
         gated = self._snapshot.model_copy(update={"context": ()})
-        composed = await self._composer.compose(turn.account, turn.chat, gated, prompt, via=adviser)
+        composed = await self._composer.compose(
+            turn.account, turn.chat, gated, prompt, via=adviser, is_outdated=self._is_outdated
+        )
         self._calls += composed.calls
         if adviser.heard_a_crisis:
             return self._flag_crisis()
+        if await self._is_outdated():
+            raise _Outdated
         return replace(composed, bubbles=composed.bubbles[:_MAX_BUBBLES_OF_ADVICE])
 
     def _flag_crisis(self) -> Composed:

@@ -22,6 +22,8 @@ from yanshi_runtime.erasure.tombstones import together
 
 _STARTS = 3
 
+IsOutdated = Callable[[], Awaitable[bool]]
+
 
 @dataclass(frozen=True)
 class Responder:
@@ -30,8 +32,8 @@ class Responder:
     restored_at: Callable[[], datetime]
     store: TurnStore
     actions: ActionStore
-    tool_loop_for: Callable[[TurnRow, TurnGranted, Callable[[], Awaitable[bool]]], ToolLoop]
-    coach: Callable[[TurnGranted], Awaitable[Composed]]
+    tool_loop_for: Callable[[TurnRow, TurnGranted, IsOutdated], ToolLoop]
+    coach: Callable[[TurnGranted, IsOutdated], Awaitable[Composed]]
 
     async def respond(self, job: TurnRow) -> None:
         turn = _turn_of(job)
@@ -60,8 +62,6 @@ class Responder:
             # A model asked again might do the same thing in other words, so it is not asked.
             reports = dict.fromkeys(each.for_the_chat(snapshot.language) for each in earlier_writes)
             composed = Composed(with_footnote((), "\n".join(reports), snapshot.settings.label))
-        elif is_coached(snapshot):
-            composed = await self.coach(turn)
         else:
             composed = await self._reply(job, turn)
         return composed, ending_of(snapshot, composed)
@@ -79,7 +79,10 @@ class Responder:
             if snapshot is None:
                 break
             readable, earlier = turn.model_copy(update={"snapshot": snapshot}), composed
-            composed = await self.tool_loop_for(job, readable, is_outdated).compose()
+            if is_coached(snapshot):
+                composed = await self.coach(readable, is_outdated)
+            else:
+                composed = await self.tool_loop_for(job, readable, is_outdated).compose()
             composed = replace(
                 composed,
                 calls=earlier.calls + composed.calls,
