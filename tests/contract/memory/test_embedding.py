@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from yanshi_contracts.common.model_calls import TokensSpent
+from yanshi_memory.index import sync_dense
 from yanshi_testkit.data.samples import message
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP
 from yanshi_testkit.fakes.server import Response
@@ -124,3 +125,26 @@ async def test_embedding_is_counted_and_waits_once_its_budget_is_spent(build, mo
 
         memory.clock.advance(days=1)
         assert await memory.texts("宠物") == [PUPPY]
+
+
+@pytest.mark.sqlite_only
+async def test_a_recall_holds_nothing_erased_while_its_query_was_embedded(
+    hybrid, model, monkeypatch
+):
+    monkeypatch.setattr(sync_dense, "QUERY_TIMEOUT_S", 60)
+    async with hybrid() as memory:
+
+        async def after_erasing(asked):
+            if asked.body["input"] == ["宠物"]:
+                await memory.erase(FRIEND)
+            return embeddings()(asked)
+
+        await memory.set_chat(FRIEND)
+        close = {"about": "p1", "kind": "relationship", "text": "和阿林更熟了", "closer": 1}
+        await memory.learn([message(PUPPY)], close | {"evidence": [1]})
+        asking = {"people": [FRIEND], "persona": "twin"}
+        assert (await memory.recall("宠物", **asking)).relationships
+
+        model.answers["small"] = after_erasing
+        found = await memory.recall("宠物", **asking)
+        assert (found.relationships, found.items) == ((), ())

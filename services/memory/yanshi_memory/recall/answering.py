@@ -94,21 +94,20 @@ class Recaller:
     async def _recall(self, ask: Recall) -> Recollection:
         chat_key, text = audience.chat_key_of(ask.account, ask.chat), clipped(ask.query)
         now = self._settings.local_time(ask.account, self._clock.now())
-        always, names, (own, style) = await self._database.read(
-            lambda tx: (
-                _always_included(tx, ask, now),
-                candidates.names_in(tx, chat_key),
-                self._of_owner(tx, ask),
-            )
-        )
+        names = await self._database.read(lambda tx: candidates.names_in(tx, chat_key))
         asker = (*ask.people, ask.chat)[0]
         query = read_query(text, names_in(text, names), asker, now, ask.search)
-        shown = {item.id for item in always.items}
         found = _Found(max(MIN_HITS, 2 * ask.k))
-        best = await self._best(ask, query, found, shown)
+        # All that is answered is read after the embedder's call, during which words may go.
+        meaning = await self._meaning_of(ask, query, found)
+        always, (own, style) = await self._database.read(
+            lambda tx: (_always_included(tx, ask, now), self._of_owner(tx, ask))
+        )
+        shown = {item.id for item in always.items}
+        best = await self._best(ask, query, meaning, found, shown)
         if len(best) < ask.k and len(found.ids) >= found.limit:
-            found = _Found(WIDENING * found.limit)
-            best = await self._best(ask, query, found, shown)
+            found = _Found(WIDENING * found.limit, partial=found.partial)
+            best = await self._best(ask, query, meaning, found, shown)
         alike, answers = [item for _, item in best], tuple[Example, ...]()
         if own:
             latest = () if style.exchanges else own
@@ -132,10 +131,15 @@ class Recaller:
         return own, self._styles.read(tx, ask, ask.style, has_own_lines=bool(own))
 
     async def _best(
-        self, ask: Recall, query: Query, found: _Found, shown: Collection[str]
+        self,
+        ask: Recall,
+        query: Query,
+        meaning: Vector | None,
+        found: _Found,
+        shown: Collection[str],
     ) -> list[tuple[float, Candidate]]:
         await self._by_words(ask, query, found)
-        meaning = await self._by_meaning(ask, query, found)
+        await self._by_meaning(ask, meaning, found)
         pool = [item for item in await self._pool(ask, query, found) if item.key not in shown]
         if not pool:
             return []
@@ -181,7 +185,7 @@ class Recaller:
         for hits in await _search(self._indexes.words, searches if vector else (), found):
             found.add(hits, len(ask.exclude) + limit // 2)
 
-    async def _by_meaning(self, ask: Recall, query: Query, found: _Found) -> Vector | None:
+    async def _meaning_of(self, ask: Recall, query: Query, found: _Found) -> Vector | None:
         """Returns the query's vector, where there is an embedder that may see this chat."""
         meanings, chat_key = self._indexes.meanings, audience.chat_key_of(ask.account, ask.chat)
         if not (meanings and query.topic):
@@ -189,14 +193,16 @@ class Recaller:
         if not await self._database.read(lambda tx: chat_store.is_on(tx, chat_key)):
             return None
         try:
-            vector = await meanings.embed_query(ask.account, query.topic)
+            return await meanings.embed_query(ask.account, query.topic)
         except Outage as error:
             log.warning("recall.partial", error=str(error))
             found.partial = True
             return None
-        for hits in await _search(meanings, _searches(ask, vector, found.limit), found):
-            found.add(hits, len(ask.exclude) + found.limit // 4)
-        return vector
+
+    async def _by_meaning(self, ask: Recall, meaning: Vector | None, found: _Found) -> None:
+        if meaning and (meanings := self._indexes.meanings):
+            for hits in await _search(meanings, _searches(ask, meaning, found.limit), found):
+                found.add(hits, len(ask.exclude) + found.limit // 4)
 
     async def _similarity(
         self, meaning: Vector | None, pool: list[Candidate], found: _Found
