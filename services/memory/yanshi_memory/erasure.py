@@ -11,6 +11,8 @@ from yanshi_memory.index.store import MEANINGS, WORDS
 from yanshi_memory.items import erasure_store
 from yanshi_memory.items import store as item_store
 from yanshi_memory.memories import store as memory_store
+from yanshi_memory.recall.query import aliases
+from yanshi_memory.recall.terms import forget_words
 from yanshi_memory.tables import chats, items, memories, names
 from yanshi_runtime.database.base import Database
 from yanshi_runtime.database.transaction import Tx
@@ -56,6 +58,8 @@ def privacy(indexes: Indexes, withdraw: Withdraw) -> Privacy:
     def finish(tx: Tx, act: WordsWithdrawn) -> None:
         erasure_store.finish(tx, act)
         indexes.changed(tx)
+        tx.after_commit(forget_words)
+        tx.after_commit(aliases.cache_clear)
 
     return Privacy(tables=TABLES, begin=partial(erasure_store.begin, withdraw), finish=finish)
 

@@ -80,6 +80,11 @@ def query_vector(weights: Mapping[str, float]) -> Sparse:
     return {crc32(term.encode()) % DIMENSIONS: value for term, value in weights.items()}
 
 
+def forget_words() -> None:
+    """Empties the cache of stems, which holds people's words and numbers."""
+    _stem.cache_clear()
+
+
 @cache
 def _simplifier() -> Callable[[str], str]:
     from opencc import OpenCC
