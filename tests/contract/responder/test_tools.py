@@ -401,3 +401,33 @@ async def test_an_address_that_the_model_saved_in_a_note_is_still_its_own(world,
         said = await reply(responder, model, *steps, read, tools=["notes", "web"])
 
     assert "stands neither" in said and web == []
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize(
+    ("in_owner_chat", "sender", "waits"),
+    [(True, "wxid_other", True), (True, FRIEND, False), (False, "wxid_other", False)],
+)
+async def test_once_a_search_of_history_finds_another_chats_words_an_outside_call_waits(
+    world, model, web, in_owner_chat, sender, waits
+):
+    said = {"chat": FRIEND, "sender": sender, "sender_name": "老王", "at": datetime.now(UTC)}
+    found = Recollection(items=[Recalled(id="7", type="message", text="门禁", score=1, **said)])
+    settings = ChatSettings(mode=Mode.LIVE, persona="twin", tools=["history", "web"])
+    seen = snapshot(settings=settings, window=[line(f"看看 {PAGE}")], in_owner_chat=in_owner_chat)
+    steps = calling("search_history", query="门禁"), calling("read_page", url=PAGE)
+    model.answers["reply"] = in_steps(*steps, "看完了")
+    async with responder_with(world, found) as responder:
+        await responder.publish(granted(snapshot=seen))
+        [finished] = await responder.next(TurnFinished)
+
+        outcome = (finished.bubbles[0].text, await states(responder), len(web))
+        assert outcome == ((WAITING, ["waiting"], 0) if waits else ("看完了", [], 1))
+
+
+@pytest.mark.sqlite_only
+async def test_after_a_search_of_history_a_write_waits_in_any_chat(world, model):
+    steps = calling("search_history", query="猫"), calling("add_note", text="买菜")
+    async with responder_with(world) as responder:
+        assert await reply(responder, model, *steps, tools=["history", "notes"]) == WAITING
+        assert (await notes(responder), await states(responder)) == ([], ["waiting"])
