@@ -89,6 +89,13 @@ class Script(Caused):
     bubbles: tuple[Bubble, ...] = Field(min_length=1, max_length=MAX_BUBBLES)
     licence: SendPolicy | None = None
 
+    @classmethod
+    def because(cls, cause: Phrase, **fields: Any) -> Self:
+        """Returns the script, with any bubble that is too long for one message in parts."""
+        script = super().because(cause, **fields)
+        parts = tuple(part for bubble in script.bubbles for part in bubble.in_parts())
+        return script.model_copy(update={"bubbles": parts}) if len(parts) <= MAX_BUBBLES else script
+
 
 class Task(Caused):
     """What the persona is to do in a turn that no message opened. Its window is empty."""

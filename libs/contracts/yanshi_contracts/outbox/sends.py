@@ -12,6 +12,10 @@ from yanshi_contracts.outbox.media import MEDIA_HASH
 
 FILE_NAME = r"^[^\x00-\x1f/\\]+$"
 
+_LONGEST_UTF16 = 4096
+"""Of one message, in the app that takes the least."""
+_PART_CHARS = _LONGEST_UTF16 // 2
+
 
 class Mention(Contract):
     id: str
@@ -68,6 +72,20 @@ class Bubble(Contract):
         """The text, led by each @ that it does not hold already."""
         missing = (each for each in self.mentions if f"@{each.name}" not in self.text)
         return "".join(f"@{each.name}{after_mention}" for each in missing) + self.text
+
+    def in_parts(self) -> list["Bubble"]:
+        """Returns it as bubbles that every app takes, parted at the ends of lines if it can be.
+
+        The last one has the buttons, and all else that is not text.
+        """
+        if len(self.text.encode("utf-16-le", "surrogatepass")) // 2 <= _LONGEST_UTF16:
+            return [self]
+        parts, rest = [], self.text
+        while len(rest) > _PART_CHARS:
+            end = rest.rfind("\n", _PART_CHARS // 2, _PART_CHARS) + 1 or _PART_CHARS
+            parts.append(Bubble(text=rest[:end].removesuffix("\n"), by_owner=self.by_owner))
+            rest = rest[end:]
+        return [*parts, self.model_copy(update={"text": rest})]
 
 
 class SendState(StrEnum):
