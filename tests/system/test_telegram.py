@@ -236,6 +236,22 @@ async def test_erasing_a_person_takes_their_chat_with_the_bot_too(bot):
     assert person not in json.dumps(await bot.product.items(f"{A}/contacts"))
 
 
+@pytest.mark.parametrize("prefix", ["", "bot:"])
+async def test_an_erased_persons_number_is_in_no_listed_message_id(bot, prefix):
+    product, chat = bot.product, await bot.live(prefix)
+    person = chat.removeprefix(prefix)
+    await bot.hear(update("在吗", chat=chat))
+    await bot.hear(update("快叫救护车", chat=chat))
+    runs = [run["id"] for run in await product.items(f"{A}/runs", chat=chat)]
+    (await product.api.delete(f"{A}/people/{person}")).raise_for_status()
+
+    assert runs and (await product.settled())["violations"] == []
+    for listed in ("runs", "sends", "inbox", "drafts", "alerts", "messages"):
+        assert person not in str(await product.items(f"{A}/{listed}")), listed
+    for run, part in itertools.product(runs, ("", "/judgement", "/draft")):
+        assert person not in str(await product.get(f"{A}/runs/{run}{part}")), part
+
+
 @pytest.mark.thorough
 async def test_an_export_joins_the_live_chats_with_nothing_twice(bot):
     friend, channel, basic, now = next(_ids), next(_ids), next(_ids), int(time.time())

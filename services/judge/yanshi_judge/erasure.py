@@ -11,6 +11,7 @@ from yanshi_judge import tables
 from yanshi_judge.about import store as about_store
 from yanshi_judge.chats import store as chats
 from yanshi_judge.chats.editor import ChatEditor
+from yanshi_judge.commands import forget_lines
 from yanshi_judge.inbox import store as inbox
 from yanshi_judge.inbox.amendment_store import leave_out_person
 from yanshi_judge.inbox.withdrawing import withdraw_items
@@ -172,7 +173,10 @@ TABLES: tuple[Declaration, ...] = (
     Exempt(tables.unlearnt, "It holds digests of runs' ids."),
     Exempt(tables.inbox_numbers, "It holds a number."),
     Exempt(tables.suspected, "It holds messages' ids, for some seconds."),
-    *map(ListedByChat, (lines, runs, drafts, inbox_items, tables.usage)),
+    ListedByChat(lines, messages=("id", "revokes")),
+    ListedByChat(runs, messages=("messages", "answering")),
+    ListedByChat(inbox_items, messages=("messages",)),
+    *map(ListedByChat, (drafts, tables.usage)),
     Exempt(
         tables.chats, "It holds the owner's settings. `Withdrawals` switches an erased chat off."
     ),
@@ -217,6 +221,7 @@ class Withdrawals:
             self.withdraw(tx, withdrawn.echoes_of(tx, act, home))
 
     def _finish(self, tx: Tx, act: WordsWithdrawn) -> None:
+        tx.after_commit(forget_lines)
         if act.person:
             tx.after_commit(self.participation.forget)
         if act.kind is Act.FORGET:

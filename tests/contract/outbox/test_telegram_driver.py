@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from yanshi_contracts.common.erasure import WordsWithdrawn
 from yanshi_contracts.ingest.messages import Quote
 from yanshi_contracts.judge.configured import ChatConfigured
 from yanshi_contracts.judge.turns import Permission
 from yanshi_contracts.outbox.endpoints import FrameHeard
 from yanshi_contracts.outbox.media import MediaHeard
-from yanshi_contracts.outbox.sends import Bubble, Button
+from yanshi_contracts.outbox.sends import Bubble, Button, SendSettled
 from yanshi_runtime.media.store import media_hash, open_media_store
 from yanshi_testkit.fakes import telegram
 from yanshi_testkit.fakes.endpoint import Fault
@@ -210,3 +211,23 @@ async def test_aiogram_accepts_each_update_and_request_and_works_against_the_fak
 
     assert done.returncode == 0, done.stderr
     assert other.texts() == ["等了 1 秒"]
+
+
+async def test_a_send_in_flight_at_an_erasure_lists_no_id_of_the_person(outbox, fake, monkeypatch):
+    chat, handle = f"bot:{FRIEND}", fake.handle
+
+    async def erase_first(request):
+        await outbox.publish(WordsWithdrawn(account="main", person=chat, at=outbox.clock.now()))
+        return handle(request)
+
+    def answer(request):
+        return erase_first(request) if request.path.endswith("/sendMessage") else handle(request)
+
+    fake.push(update("在吗", chat=chat))
+    await outbox.next(FrameHeard)
+    monkeypatch.setattr(fake, "handle", answer)
+    await outbox.publish(outbox.real.finished("好呀", chat=chat, opened_at=outbox.clock.now()))
+    await outbox.next(SendSettled)
+
+    [send] = await outbox.sends()
+    assert send["state"] == "sent" and FRIEND not in str(send)

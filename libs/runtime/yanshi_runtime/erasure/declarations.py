@@ -6,7 +6,19 @@ from datetime import datetime
 from hashlib import blake2s
 from typing import Any
 
-from sqlalchemy import JSON, ColumnElement, Date, Integer, Table, and_, delete, false, or_, update
+from sqlalchemy import (
+    JSON,
+    ColumnElement,
+    Date,
+    Integer,
+    Table,
+    and_,
+    delete,
+    false,
+    or_,
+    select,
+    update,
+)
 
 from yanshi_contracts.common.erasure import ANONYMOUS, Act, WordsWithdrawn
 from yanshi_runtime.database.tables import json_contains
@@ -84,6 +96,8 @@ class ListedByChat:
     """
 
     table: Table
+    messages: Sequence[str] = ()
+    """The columns with a message's id, or a list of them. Such an id may begin with its chat's."""
 
     def rows_for(self, act: WordsWithdrawn) -> Condition | None:
         if not act.erases_person:
@@ -92,7 +106,20 @@ class ListedByChat:
 
     def move(self, act: WordsWithdrawn, tx: Tx, rows: Condition) -> None:
         chat = anonymous_chat(act.account, act.person, act.at)
+        for name in self.messages:
+            self._rename_messages(tx, rows, name, act.person, chat)
         tx.execute(update(self.table).where(rows).values(chat=chat))
+
+    def _rename_messages(self, tx: Tx, rows: Condition, name: str, old: str, new: str) -> None:
+        key, column = next(iter(self.table.primary_key)), self.table.c[name]
+        for row, ids in tx.rows(select(key, column).where(rows, column.is_not(None))):
+            renamed = (
+                moved_message(ids, old, new)
+                if isinstance(ids, str)
+                else [moved_message(id, old, new) for id in ids]
+            )
+            if renamed != ids:
+                tx.execute(update(self.table).where(key == row).values({name: renamed}))
 
 
 @dataclass(frozen=True)
@@ -110,6 +137,11 @@ def anonymous_chat(account: str, person: str, erased_at: datetime) -> str:
     """Returns the id under which an erased person's runs and sends stay, alike in each service."""
     named = f"{account}\n{person}\n{erased_at.timestamp()}"
     return f"{ANONYMOUS}-{blake2s(named.encode(), digest_size=6).hexdigest()}"
+
+
+def moved_message(id: str, old_chat: str, new_chat: str) -> str:
+    """Returns a message's id once its chat has moved. Only one like `CHAT:NUMBER` changes."""
+    return new_chat + id.removeprefix(old_chat) if id.startswith(f"{old_chat}:") else id
 
 
 def erasure_scope(settings: Settings, act: WordsWithdrawn, table: Table) -> Condition:

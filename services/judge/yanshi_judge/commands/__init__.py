@@ -188,6 +188,11 @@ def _readings(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys([*trimmed, *spaced, *(each.replace(" ", "") for each in trimmed)]))
 
 
+def forget_lines() -> None:
+    """Empties the cache of the lines that were last read as commands."""
+    _readings.cache_clear()
+
+
 def bare(text: str, aliases: tuple[str, ...], *, to_twin: bool) -> str:
     """Returns the text less the @ or the name that calls the twin. An @ to someone else stays."""
     if to_twin and "@" in text:

@@ -14,7 +14,7 @@ from yanshi_contracts.outbox.sends import Bubble, SendState
 from yanshi_outbox.accounts.health import Health
 from yanshi_outbox.sending.limits import Wait
 from yanshi_outbox.sending.pacing import Pacer
-from yanshi_outbox.sending.store import SendStore, add_evidence
+from yanshi_outbox.sending.store import SendStore, add_evidence, listed_id
 from yanshi_outbox.tables import SendRow
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.base import Database
@@ -214,7 +214,8 @@ class Sender:
 
     def _note_late(self, send: SendRow, result: Result, tx: Tx) -> None:
         if isinstance(result, Sent):
-            note = phrase("outbox.sending.evidence.accepted_late", message=result.message)
+            message = listed_id(tx, send, result.message)
+            note = phrase("outbox.sending.evidence.accepted_late", message=message)
             add_evidence(tx, send.id, note)
         elif isinstance(result, NotSent):
             note = phrase("outbox.sending.evidence.refused_late", reason=result.reason)

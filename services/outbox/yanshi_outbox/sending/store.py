@@ -21,6 +21,7 @@ from yanshi_runtime.channels import app_of
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.jobs import Jobs
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure.declarations import anonymous_chat, moved_message
 from yanshi_runtime.erasure.tombstones import Tombstones
 from yanshi_runtime.messaging.journal import Journal
 from yanshi_runtime.settings.root import Settings
@@ -109,7 +110,8 @@ class SendStore:
         refused: bool = False,
     ) -> bool:
         """Gives a send its final state. `bubble` is what went out, or may have."""
-        ending = {"state": state, **_reason_columns(reason), "message": message, "bubble": None}
+        listed = listed_id(tx, send, message)
+        ending = {"state": state, **_reason_columns(reason), "message": listed, "bubble": None}
         if not self._release(tx, send, **ending, settled_at=self._clock.now()):
             return False
         self._announce(
@@ -220,6 +222,14 @@ class SendStore:
         )
         self._journal.emit(tx, [event])
         tx.after_commit(partial(_report, send, state, event.at))
+
+
+def listed_id(tx: Tx, send: SendRow, message: str | None) -> str | None:
+    """Returns the id to keep of a send's message, whose chat may have been erased meanwhile."""
+    erased_at = Tombstones.load(tx).erased_at.get((send.account, send.chat))
+    if message is None or erased_at is None or erased_at < send.opened_at:
+        return message
+    return moved_message(message, send.chat, anonymous_chat(send.account, send.chat, erased_at))
 
 
 def add_evidence(tx: Tx, send: str, note: Phrase) -> None:
