@@ -248,3 +248,40 @@ async def test_a_call_from_a_coached_chat_shows_nothing_else_of_it(judge):
     assert "在找你本人" in await delivered(judge, 1)
     assert await states(judge) == [("question", None)]
     assert "不想活" not in str((await judge.items(INBOX), said_in(judge, "filehelper")))
+
+
+@pytest.mark.sqlite_only
+async def test_an_item_and_its_notice_reach_no_friends_prompt(judge):
+    await passed_on(judge, "能借我两千吗")
+    assert "两千" in await delivered(judge, 1)
+
+    for chat in ("wxid_other", GROUP):
+        asked = message("收件箱", chat=chat, mentions_me=True, **now(judge))
+        turn = await judge.turn((await judge.hear(asked))["id"])
+        assert turn.snapshot.script is None and "两千" not in turn.model_dump_json()
+
+
+@pytest.mark.sqlite_only
+async def test_a_notice_too_long_for_one_message_is_told_whole_in_several(judge):
+    await judge.set_chat(FRIEND, mode="approve", quiet_ms=0)
+    lines = [message(f"{number}\n" * 100, **now(judge)) for number in range(3)]
+    await judge.publish(*lines)
+    [run] = await judge.runs()
+    draft = "好🎉" * 1000
+    await judge.publish(TurnFinished(**vars(await judge.turn(run["id"])), held=[draft]))
+
+    [notice] = await eventually(lambda: said_in(judge, "filehelper"))
+    *earlier, last = bubbles = notice.snapshot.script.bubbles
+    assert all(len(each.text.encode("utf-16-le")) // 2 <= 4096 for each in bubbles)
+    assert draft in "".join(each.text for each in bubbles)
+    assert last.buttons and not any(each.buttons for each in earlier)
+
+
+async def test_an_erasure_renames_message_ids_that_begin_with_the_chats_and_no_others(judge):
+    for chat in ("5002", "50021"):
+        await judge.hear(message("快叫救护车", chat=chat, id=f"{chat}:7", **now(judge)))
+    await judge.publish(WordsWithdrawn(account="main", person="5002", at=judge.clock.now()))
+
+    erased, kept = [run for run in await judge.items("/accounts/main/runs") if run["messages"]]
+    assert (erased["messages"], kept["messages"]) == ([f"{erased['chat']}:7"], ["50021:7"])
+    assert erased["chat"].startswith("erased-") and "5002:" not in str(await judge.items(INBOX))
