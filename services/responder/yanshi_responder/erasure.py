@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sqlalchemy import Table
 
+from yanshi_contracts.common.erasure import Act
 from yanshi_responder import tables
 from yanshi_responder.diary.store import remove_withdrawn
 from yanshi_responder.replies.store import BLANK as BLANK_TURN
@@ -16,14 +17,16 @@ from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.declarations import Condition, Declaration, Exempt, ListedByChat, Words
 from yanshi_runtime.erasure.eraser import Privacy
 
+_NOTED = (Act.ERASURE, Act.REVOKE)
+
 TABLES: tuple[Declaration, ...] = (
     Words(turns, BLANK_TURN, people=("people",), expires_by="opened_at"),
     Exempt(tables.calls, "Its rows go with the words of their turn."),
     Words(actions, BLANK_ACTION, people=("people",), expires_by="at"),
     ListedByChat(actions),
     Words(entries, None, people=("people", "chat"), expires_by=None),
-    Words(coachings, None, people=("people",), expires_by=None),
-    Words(reviews, None, people=("people",), expires_by=None),
+    Words(coachings, None, people=("people",), expires_by=None, acts=_NOTED, message="messages"),
+    Words(reviews, None, people=("people",), expires_by=None, acts=_NOTED, message="messages"),
     Words(tables.repeated, None, people=("person",), expires_by=None),
     # An act takes single items out of a day.
     Words(diaries, {"people": None, "items": None}, people=(), expires_by="day"),

@@ -5,10 +5,11 @@ from typing import Any
 
 from sqlalchemy import Index
 from sqlalchemy.orm import registry
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
 from yanshi_runtime.database.tables import (
     BIG_INT,
+    Columns,
     Leased,
     due_index,
     json_field,
@@ -18,7 +19,7 @@ from yanshi_runtime.database.tables import (
 )
 
 
-class Base(SQLModel, registry=registry()):
+class Base(Columns, registry=registry()):
     pass
 
 
@@ -111,6 +112,8 @@ class CoachingRow(Base, table=True):
     account: str = Field(primary_key=True)
     state: dict[str, Any] = json_field()
     people: list[str] = json_field()
+    messages: list[str] | None = json_field()
+    """Those that the answers and the plan were made from."""
 
 
 class ReviewRow(Base, table=True):
@@ -126,6 +129,7 @@ class ReviewRow(Base, table=True):
     next_todo: str
     needs_human: bool
     people: list[str] = json_field()
+    messages: list[str] | None = json_field()
 
 
 class DiaryRow(Base, table=True):

@@ -126,6 +126,26 @@ async def test_a_revoke_after_the_coachs_last_call_keeps_no_words_either(coach):
     assert (await coach.get(f"{NOTES}/coach"))["answers"] == []
 
 
+async def test_a_revoke_takes_the_notes_that_were_made_from_its_line_and_no_others(coach, model):
+    async def revoke(said):
+        act = {"kind": Act.REVOKE, "account": "main", "chat": FRIEND, "message": said.id}
+        await coach.publish(WordsWithdrawn(**act, at=datetime.now(UTC)))
+        await coach.settled()
+        return (await coach.get(f"{NOTES}/coach"))["goal"], await coach.items(f"{NOTES}/reviews")
+
+    goal, review = line("没时间"), line("今天去了医院")
+    for text in ("你好", "想跑半马", "为了健康"):
+        await coach.hears(text, {"answered": True})
+    model.answers["reply"] = {"answered": True, "reply": "那就开始。", **PLAN}
+    await coach.says(window=[goal])
+    model.answers["reply"] = {"reply": "保重。", "review": {"mood": 2, "today_done": "去了医院"}}
+    await coach.says(window=[review])
+
+    assert all(await revoke(line("别的")))
+    assert await revoke(review) == (PLAN["goal"], [])
+    assert await revoke(goal) == ("", [])
+
+
 async def test_the_coach_starts_again_without_a_revoked_line_and_still_hears_a_crisis(coach, model):
     await coach.sets_a_goal()
     model.clear_log()

@@ -5,9 +5,12 @@ from typing import Any, cast
 
 from sqlalchemy import BigInteger, ColumnElement, Index, Integer, Table, Text, false, func, text
 from sqlalchemy import cast as sql_cast
+from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.orm import registry
+from sqlalchemy.schema import CreateIndex
 from sqlalchemy.types import JSON
 from sqlmodel import Field, SQLModel
+from sqlmodel.main import SQLModelConfig
 
 from yanshi_runtime.database.transaction import dump_json
 
@@ -31,8 +34,16 @@ def table_of(model: type[SQLModel]) -> Table:
 
 
 def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
-    condition = text(where)
-    return Index(name, *columns, unique=unique, sqlite_where=condition, postgresql_where=condition)
+    return Index(name, *columns, unique=unique, sqlite_where=text(where))
+
+
+@compiles(CreateIndex, "postgresql")
+def _with_the_same_condition(create: CreateIndex, compiler: Any, **options: Any) -> str:
+    """Makes an index as partial as on SQLite. `postgresql_where` would load that dialect always."""
+    index = create.element
+    if (condition := index.dialect_options["sqlite"]["where"]) is not None:
+        index.dialect_options["postgresql"]["where"] = condition
+    return str(compiler.visit_create_index(create, **options))
 
 
 def json_contains(column: ColumnElement[Any], value: str) -> ColumnElement[bool]:
@@ -41,7 +52,13 @@ def json_contains(column: ColumnElement[Any], value: str) -> ColumnElement[bool]
     return func.replace(as_text, dump_json(value), "") != as_text
 
 
-class Leased(SQLModel):
+class Columns(SQLModel):
+    """What every table's model derives from. Rows are never validated, so no validator is built."""
+
+    model_config = SQLModelConfig(defer_build=True)
+
+
+class Leased(Columns):
     """A row that is also a job. Its table needs a unique `id`, and `due_index`."""
 
     due_at: datetime | None = None
@@ -56,7 +73,7 @@ def due_index(table: str) -> Index:
     return partial_index(f"{table}_due", "due_at", "lease_until_ms", where="due_at IS NOT NULL")
 
 
-class RuntimeRow(SQLModel, registry=registry()):
+class RuntimeRow(Columns, registry=registry()):
     pass
 
 

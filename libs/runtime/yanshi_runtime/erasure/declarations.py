@@ -43,7 +43,7 @@ class Words:
     acts: Collection[Act] = (Act.ERASURE,)
     """The acts that take a row's words away."""
     message: str | None = None
-    """The column with a message's id, for an act that names one message."""
+    """The column with a message's id, or JSON with several, for an act that names one."""
     heard_at: str | None = None
     """The column that dates the words. Those from after an act are spared."""
     only: Sequence[Condition] = ()
@@ -57,9 +57,10 @@ class Words:
         if act.kind not in self.acts:
             return None
         if act.message and self.message:
-            return and_(
-                c.account == act.account, c.chat == act.chat, c[self.message] == act.message
-            )
+            ids = c[self.message]
+            is_list = isinstance(ids.type, JSON)
+            named = json_contains(ids, act.message) if is_list else ids == act.message
+            return and_(c.account == act.account, c.chat == act.chat, named)
         if not (act.person and self.people):
             return None
         theirs = or_(*(_names(settings, act, self.table, name) for name in self.people))

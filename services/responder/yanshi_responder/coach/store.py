@@ -51,8 +51,18 @@ def keep(
     crisis = state.crisis or heard_at != before.crisis_heard_at
     state = state.model_copy(update={"crisis": crisis, "crisis_heard_at": heard_at})
     row = _put(tx, key, state, turn.answers)
+    said = [line.id for line in turn.snapshot.window]
+    if _words_of(state) != _words_of(before):
+        earlier = tx.scalar(select(coachings.c.messages).filter_by(**key)) or ()
+        sources = [*earlier, *said] if state.answers else []
+        tx.execute(coachings.update().filter_by(**key).values(messages=sources))
     if review is not None:
-        _replace_review(tx, row, review)
+        earlier = tx.scalar(select(reviews.c.messages).filter_by(**key, day=review.day)) or ()
+        _replace_review(tx, row | {"messages": [*earlier, *said]}, review)
+
+
+def _words_of(state: Coaching) -> tuple[object, ...]:
+    return state.answers, state.goal, state.quarter, state.month, state.week
 
 
 def put_review(account: str, chat: str, review: Review, tx: Tx) -> bool:
