@@ -11,6 +11,7 @@ import time
 from collections.abc import Awaitable, Callable
 
 from yanshi_runtime.errors import Outage, SetupError
+from yanshi_runtime.service.imports import leave_unused_modules_out
 
 _PORT_WAIT_S = 2
 
@@ -38,6 +39,7 @@ def run_until_stopped(
             threading.Thread(target=watch_supervisor, daemon=True).start()
         await main(stop)
 
+    leave_unused_modules_out()
     _allow_many_sockets()
     try:
         if sys.platform == "win32":

@@ -4,11 +4,12 @@ import asyncio
 import contextlib
 import gc
 import socket
-import sys
 from collections.abc import Callable, Generator, Sequence
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.config import Config
+from uvicorn.server import Server
 
 from yanshi_cli.running.process import listen
 from yanshi_cli.running.public import public_part
@@ -18,12 +19,15 @@ from yanshi_runtime.http.slow_bodies import BodyDeadline
 from yanshi_runtime.service.hosting import host
 from yanshi_runtime.settings.root import Settings
 
+# Uvicorn's own modules ask the package for this, which would load its command line after all.
+vars(uvicorn)["Config"] = Config
 
-class _Server(uvicorn.Server):
+
+class _Server(Server):
     """Stops on our event. Uvicorn's own loop would wake ten times a second to look for a signal."""
 
     def __init__(self, app: ASGIApp, stop: asyncio.Event) -> None:
-        config = uvicorn.Config(
+        config = Config(
             BodyDeadline(app),
             interface="asgi3",
             lifespan="off",
@@ -56,8 +60,6 @@ async def serve(
     on_start: Callable[[], None] = lambda: None,
 ) -> None:
     """Serves one service, or the console in front of all the others that are given."""
-    # FastAPI would load it, 1.5 MiB, only to see that no route uses it. It bears its absence.
-    sys.modules.setdefault("pydantic.v1", None)  # type: ignore[arg-type]
     async with contextlib.AsyncExitStack() as stack:
         stateful = [service for service in services if service is not Service.CONSOLE]
         hosted = (

@@ -4,12 +4,19 @@ from datetime import datetime
 
 from sqlalchemy import Index
 from sqlalchemy.orm import registry
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
-from yanshi_runtime.database.tables import BIG_INT, json_field, partial_index, serial, table_of
+from yanshi_runtime.database.tables import (
+    BIG_INT,
+    Columns,
+    json_field,
+    partial_index,
+    serial,
+    table_of,
+)
 
 
-class Base(SQLModel, registry=registry()):
+class Base(Columns, registry=registry()):
     pass
 
 

@@ -5,10 +5,11 @@ from typing import Any
 
 from sqlalchemy import Index
 from sqlalchemy.orm import registry
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field
 
 from yanshi_runtime.database.tables import (
     BIG_INT,
+    Columns,
     Leased,
     due_index,
     json_field,
@@ -18,7 +19,7 @@ from yanshi_runtime.database.tables import (
 )
 
 
-class Base(SQLModel, registry=registry()):
+class Base(Columns, registry=registry()):
     pass
 
 

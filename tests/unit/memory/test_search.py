@@ -4,12 +4,14 @@ from zoneinfo import ZoneInfo
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from opencc import OpenCC
 
 from yanshi_memory.memories.passages import passages
 from yanshi_memory.recall.dates import spans
 from yanshi_memory.recall.query import names_in, read_query
 from yanshi_memory.recall.ranking import DAY_MS, Candidate, best, read, scores, signals
 from yanshi_memory.recall.terms import fold, terms
+from yanshi_runtime.text.incoming import normalised
 
 ZONE = ZoneInfo("Asia/Shanghai")
 NOW = datetime(2026, 3, 11, 0, 30, tzinfo=ZONE)  # A Wednesday, and still Tuesday in UTC.
@@ -131,6 +133,12 @@ def test_a_word_with_a_function_character_is_a_term(word):
 def test_traditional_and_simplified_meet():
     assert terms(fold("對花生過敏，在臺灣")) == terms(fold("对花生过敏,在台湾"))
     assert query("王建國說的").speakers == {"wang"}
+
+
+def test_the_converter_is_skipped_only_where_it_would_change_nothing():
+    convert = OpenCC("t2s").convert
+    characters = map(chr, range(0x3400, 0xA000))
+    assert [each for each in characters if fold(each) != convert(normalised(each))] == []
 
 
 def candidate(id, text, days_ago=100, **fields):

@@ -47,29 +47,48 @@ def verbatim(text: str) -> Phrase:
 
 def say(language: Language, code: str, /, **arguments: object) -> str:
     """Returns the code's text. An unknown code, as from a newer service, stands for itself."""
-    if not is_known(code):
+    if (entry := _entry(code)) is None:
         return code
-    chinese, *english = texts_of(code.partition(".")[0])[code]
+    chinese, *english = entry
     text = chinese if language == "zh" else english[0 if arguments.get("n") == 1 else -1]
     return text.format(**{name: _said(language, value) for name, value in arguments.items()})
 
 
 def is_known(code: str) -> bool:
-    package = code.partition(".")[0]
-    return package.isidentifier() and code in texts_of(package)
+    return _entry(code) is not None
 
 
 @cache
 def texts_of(package: str) -> Mapping[str, list[str]]:
     """Reads every text of `yanshi_PACKAGE` by its code, without importing the package."""
+    return {code: texts for place in _files(package) for code, texts in _texts_at(place).items()}
+
+
+def _entry(code: str) -> list[str] | None:
+    """Returns a code's texts, and reads only the files that could hold them."""
+    package = code.partition(".")[0]
+    place, files = code, _files(package) if package.isidentifier() else {}
+    while place := place.rpartition(".")[0]:
+        if place in files and code in _texts_at(place):
+            return _texts_at(place)[code]
+    return None
+
+
+@cache
+def _files(package: str) -> Mapping[str, Path]:
+    """Returns each `words.toml` of the package by its place."""
     spec = find_spec(f"yanshi_{package}")
     if spec is None or spec.origin is None:
         return {}
-    root, texts = Path(spec.origin).parent, dict[str, list[str]]()
-    for file in sorted(root.rglob("words.toml")):
-        place = ".".join((package, *file.parent.relative_to(root).parts))
-        texts.update(_flattened(place, tomllib.loads(file.read_text(encoding="utf-8"))))
-    return texts
+    root = Path(spec.origin).parent
+    files = sorted(root.rglob("words.toml"))
+    return {".".join((package, *file.parent.relative_to(root).parts)): file for file in files}
+
+
+@cache
+def _texts_at(place: str) -> Mapping[str, list[str]]:
+    file = _files(place.partition(".")[0])[place]
+    return dict(_flattened(place, tomllib.loads(file.read_text(encoding="utf-8"))))
 
 
 def _flattened(place: str, table: dict[str, Any]) -> Iterator[tuple[str, list[str]]]:

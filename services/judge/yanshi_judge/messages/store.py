@@ -97,6 +97,7 @@ _REVOKED = union_all(
     .filter_by(account=bindparam("account"), chat=bindparam("chat"))
     .where(tombstone_table.c.message.in_(bindparam("ids")), tombstone_table.c.message != ""),
 )
+_SOME = _STORED.where(lines.c.id.in_(bindparam("ids"))).order_by(lines.c.seq)
 _LATER = (
     select(lines.c.seq)
     .where(*_IN_CHAT, lines.c.seq > bindparam("after"), lines.c.sender != bindparam("sender"))
@@ -166,10 +167,8 @@ def one(tx: Tx, key: ChatKey, message: str) -> StoredLine | None:
 
 
 def some(tx: Tx, key: ChatKey, messages: Sequence[str]) -> list[StoredLine]:
-    query = _STORED.where(lines.c.id.in_(messages)).order_by(lines.c.seq)
-    return _without_revoked_quotes(
-        tx, key, list(map(StoredLine._make, tx.rows(query, **place(key))))
-    )
+    rows = tx.rows(_SOME, **place(key), ids=list(messages))
+    return _without_revoked_quotes(tx, key, list(map(StoredLine._make, rows)))
 
 
 def quote_if_moved_on(tx: Tx, key: ChatKey, message: str) -> Quote | None:

@@ -48,6 +48,12 @@ def _unlearnt(*columns: Any, chat_key: Any = _c.id, after: Any = _c.learnt_to) -
     return select(*columns).where(_i.room == chat_key, _LIVE, _i.id > after, _i.text != "")
 
 
+_AT = bindparam("at", type_=_c.due_at.type)
+_MAKE_DUE = (
+    update(chats)
+    .where(_c.id == bindparam("chat_key"), or_(_c.due_at.is_(None), _c.due_at > _AT))
+    .values(due_at=_AT)
+)
 _READY_TO_LEARN = select(_c.id).where(
     _c.account == bindparam("account"),
     _c.due_at.is_(None),
@@ -69,13 +75,7 @@ def ready_to_learn(tx: Tx, account: str, size: int, digest_ms: int) -> list[int]
 
 def make_due(tx: Tx, due: Mapping[int, datetime]) -> None:
     """Sets when each chat is due. A chat that is due sooner keeps its place in the queue."""
-    at = bindparam("at", type_=_c.due_at.type)
-    sooner = update(chats).where(
-        _c.id == bindparam("chat_key"), or_(_c.due_at.is_(None), _c.due_at > at)
-    )
-    tx.execute(
-        sooner.values(due_at=at), [{"chat_key": chat_key, "at": at} for chat_key, at in due.items()]
-    )
+    tx.execute(_MAKE_DUE, [{"chat_key": chat_key, "at": at} for chat_key, at in due.items()])
 
 
 def start_from(tx: Tx, chat_keys: Sequence[int], at: datetime) -> None:

@@ -45,13 +45,16 @@ COMMON_WORDS = frozenset(
 
 _WORD = re.compile(rf"[^\W_{HAN}]+")
 _RUN = re.compile(f"[{HAN}]+")
+_TRADITIONAL_IN_GB2312 = frozenset("乾吒夥後徵拚捱摺於榘菸薹袷醣麴麽")
 _stemmer = Stemmer.Stemmer("english", 0)
 
 
 def fold(text: str) -> str:
     """One spelling for upper and lower case, full-width letters, and traditional characters."""
     folded = normalised(text).lower()
-    return folded if folded.isascii() else _simplifier()(clean(folded))
+    if folded.isascii():
+        return folded
+    return clean(folded) if _is_simplified(folded) else _simplifier()(clean(folded))
 
 
 def terms(folded: str) -> list[str]:
@@ -83,6 +86,13 @@ def query_vector(weights: Mapping[str, float]) -> Sparse:
 def forget_words() -> None:
     """Empties the cache of stems, which holds people's words and numbers."""
     _stem.cache_clear()
+
+
+def _is_simplified(text: str) -> bool:
+    """Whether the text needs no converting, which spares the converter's 4 MiB."""
+    han = "".join(_RUN.findall(text))
+    is_gb2312 = len(han.encode("gb2312", "ignore")) == 2 * len(han)
+    return is_gb2312 and _TRADITIONAL_IN_GB2312.isdisjoint(han)
 
 
 @cache

@@ -68,13 +68,13 @@ class Prepared:
 
 
 def prepared(statement: Executable, dialect: Dialect, given: tuple[str, ...]) -> Prepared | None:
-    """Returns the statement's compiled form, from its second use on.
+    """Returns the statement's compiled form, or None to leave it to SQLAlchemy and its cache.
 
-    None the first time, so that a statement built for one use is left to SQLAlchemy's cache.
+    That suits a statement built for one use: one that is new, and is given no values.
     """
-    variants = _seen.get(statement)
-    if variants is None:
-        _seen[statement] = {}
+    is_new = statement not in _seen
+    variants = _seen.setdefault(statement, {})
+    if is_new and not given:
         return None
     if given not in variants:
         variants[given] = _prepare(statement, dialect, given)
