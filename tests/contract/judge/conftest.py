@@ -71,6 +71,17 @@ class JudgeAlone(Alone):
     async def judgement(self, run):
         return await self.get(f"/accounts/main/runs/{run}/judgement")
 
+    async def outlive(self, run):
+        """Moves the clock past retention, and waits until that has blanked the run."""
+
+        async def is_blank():
+            # A sweep that was under way at the first step sleeps for an hour after it.
+            self.clock.advance(hours=1)
+            return (await self.judgement(run))["snapshot"] is None
+
+        self.clock.advance(days=91)
+        await eventually(is_blank)
+
 
 @pytest.fixture
 def more_settings():
@@ -78,10 +89,11 @@ def more_settings():
 
 
 @pytest.fixture
-async def judge(world, more_settings):
+async def judge(world, at_midday, more_settings, monkeypatch):
     """Every chat is live, and answered at once when the twin is addressed."""
+    monkeypatch.setattr("yanshi_judge.snapshots.recalling._TIMEOUT_S", 10)
     async with JudgeAlone(
-        world, {"models": {"summary": {"model": "summary"}}}, more_settings
+        world, at_midday, {"models": {"summary": {"model": "summary"}}}, more_settings
     ) as service:
         await service.api.put("/personas/twin", json={"prompt": "你是偃师。"})
         await service.set_chat("*", mode="live", persona="twin", speak="addressed", quiet_ms=0)

@@ -55,11 +55,12 @@ async def test_one_word_sends_a_draft_and_only_once(judge, model):
     assert scripts(judge, FRIEND) == []
 
     assert "已交去发送" in await owner_says(judge, "发")
-    [approved] = scripts(judge, FRIEND)
+    [approved] = await eventually(lambda: scripts(judge, FRIEND))
     assert approved.snapshot.script.bubbles[0].text == "草稿的话"
     assert await judge.refusal(approved) is None
     await judge.publish(settled(approved, "草稿的话"))
     assert "没有动" in await owner_says(judge, "发 1")
+    judge.clock.advance(seconds=5)  # The teller's next look at a send that was under way.
     await judge.settled()
     assert len(scripts(judge, FRIEND)) == 1 and model.requests == []
 
@@ -72,6 +73,7 @@ async def test_with_several_drafts_it_asks_which_and_an_edit_replaces_one(judge)
 
     assert "1、2、3" in await owner_says(judge, "发")
     await owner_says(judge, "改 2 我自己的话")
+    await eventually(lambda: scripts(judge, "b"))
     await owner_says(judge, "不发 1")
     judge.clock.advance(hours=12, seconds=1)
     assert "没有动" in await owner_says(judge, "发 3")

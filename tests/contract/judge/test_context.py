@@ -48,7 +48,8 @@ async def test_old_lines_roll_into_a_summary_that_goes_with_its_people(judge, mo
 async def test_retention_takes_a_summary_and_a_failed_one_leaves_a_marked_cut(judge, model):
     await judge.set_chat(GROUP, context_tokens=1000)
     assert (await ask(judge, *talk(30))).summary
-    judge.clock.advance(days=91)
+
+    await judge.outlive((await judge.runs())[-1]["id"])
     model.answers["summary"] = Response(400, {"error": {"message": "Content Exists Risk"}})
     fresh = [each.model_copy(update={"archived_at": judge.clock.now()}) for each in talk(30)]
     await judge.publish(*fresh)
@@ -136,4 +137,5 @@ async def test_someone_who_asks_to_be_forgotten_leaves_the_context_too(judge, mo
     run = await judge.hear(message("忘记我"))
 
     assert (await judge.turn(run["id"])).snapshot.script.bubbles[0].text == f"{FRIEND}: 忘记我"
+    await judge.settled()
     assert "鹦鹉" not in describe_scene(await ask(judge, chat=FRIEND))

@@ -15,6 +15,7 @@ from yanshi_judge.inbox import store
 from yanshi_judge.inbox.joining import Matter
 from yanshi_runtime.database.opening import open_databases
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure.eraser import Eraser
 from yanshi_testkit.data.samples import message, settled
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP
 from yanshi_testkit.waiting import eventually
@@ -197,6 +198,12 @@ async def test_an_approved_promise_to_ask_leaves_an_item(judge):
 @pytest.mark.thorough
 @pytest.mark.sqlite_only
 async def test_a_notice_and_the_list_take_no_more_work_with_ten_thousand_items(judge, monkeypatch):
+    swept, expire = asyncio.Event(), Eraser.expire
+
+    async def sweep(eraser, cutoff):
+        await expire(eraser, cutoff)
+        swept.set()
+
     async def fill(numbers):
         def add(tx):
             at = judge.clock.now()
@@ -211,7 +218,10 @@ async def test_a_notice_and_the_list_take_no_more_work_with_ten_thousand_items(j
         await judge.stop()
         async with open_databases(judge.settings, [Service.JUDGE]) as databases:
             await databases[Service.JUDGE].write(add)
+        swept.clear()
+        monkeypatch.setattr(Eraser, "expire", sweep)
         await judge.start()
+        await eventually(swept.is_set)  # Retention reads every item at a start.
 
     steps, execute = [], Tx.execute
 

@@ -282,7 +282,8 @@ async def fail(judge, number, at, **fields):
     judge.jump(at)
     turn = (await judge.next(TurnGranted, number))[number - 1]
     judge.played.add(turn.run)
-    await judge.publish(settled(turn, "好", **{"state": SendState.FAILED} | fields))
+    usual = {"state": SendState.FAILED, "at": judge.clock.now()}
+    await judge.publish(settled(turn, "好", **usual | fields))
     return turn
 
 

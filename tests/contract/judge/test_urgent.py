@@ -50,6 +50,7 @@ async def test_repeated_calls_join_one_notice_and_a_sender_has_four_a_day(judge)
     await judge.set_chat("*", mode="listen")
     for _ in range(20):
         await judge.publish(*(message("叫本人", at=judge.clock.now()) for _ in range(3)))
+        await judge.settled()  # An alert that is still due would take in the next call.
         judge.clock.advance(minutes=10)
     await judge.publish(message("叫本人", chat="wxid_bo"))
 

@@ -70,7 +70,8 @@ async def test_what_is_recalled_from_a_chat_that_is_off_reaches_no_snapshot(judg
 
 
 @pytest.mark.sqlite_only
-async def test_without_memory_the_turn_goes_on_and_says_that_recall_was_partial(judge):
+async def test_without_memory_the_turn_goes_on_and_says_that_recall_was_partial(judge, monkeypatch):
+    monkeypatch.setattr("yanshi_judge.snapshots.recalling._TIMEOUT_S", 0.1)
     judge.recollection = None
     await judge.publish(message())
 
@@ -143,12 +144,7 @@ async def test_retention_blanks_an_old_run_and_keeps_its_keys(judge):
     await judge.publish(old)
     [turn] = await judge.next(TurnGranted)
     await judge.publish(settled(turn, "好"))
-    judge.clock.advance(days=91)
-
-    async def is_blank():
-        return (await judge.judgement(turn.run))["snapshot"] is None
-
-    await eventually(is_blank)
+    await judge.outlive(turn.run)
     await judge.publish(old)
     [run] = await judge.runs()
     assert (run["messages"], run["has_snapshot"]) == ([old.id], True)
