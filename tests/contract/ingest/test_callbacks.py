@@ -81,7 +81,7 @@ async def test_what_cannot_be_decoded_is_kept_less_its_token_and_counted(ingest,
     await hook({"testMsg": "验证回调地址是否可用", "token": gewe.token})
 
     assert "not JSON" in refused.json()["detail"]
-    assert await ingest.get("/backlog") == await ingest.get("/backlog") | {"undecoded": 5}
+    assert (await ingest.get("/backlog"))["undecoded"] == 5
     stored = b"".join(file.read_bytes() for file in ingest.settings.data_dir.glob("ingest.*"))
     assert "留着".encode() in stored
     assert gewe.token.encode() not in stored and b"another-secret" not in stored
@@ -104,7 +104,11 @@ async def test_archiving_goes_on_without_nats_and_its_events_follow(ingest, hook
     await server.kill()
     await hook(callback("NATS 不在"))
     assert len(await ingest.items(MESSAGES)) == 1
-    assert (await ingest.http.get("/readyz")).status_code == 503
+
+    async def is_unready():
+        return (await ingest.http.get("/readyz")).status_code == 503
+
+    await eventually(is_unready)
 
     server.start()
     await ingest.settled()

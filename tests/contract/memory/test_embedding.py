@@ -71,7 +71,9 @@ async def test_a_blocked_senders_lines_reach_no_embedder_until_they_are_unblocke
 
 
 @pytest.mark.sqlite_only
-async def test_another_model_reindexes_in_the_background_while_recall_goes_on(hybrid, build, model):
+async def test_another_model_reindexes_in_the_background_while_recall_goes_on(
+    hybrid, build, model, monkeypatch
+):
     async with build() as memory:
         await memory.set_chat(FRIEND)
         await memory.hear(old(PUPPY), old("火锅"))
@@ -79,7 +81,10 @@ async def test_another_model_reindexes_in_the_background_while_recall_goes_on(hy
         model.hold()
         async with hybrid(name) as memory:
             await eventually(lambda name=name: embedded(model, name))
-            found = await memory.recall("柯基")
+            with monkeypatch.context() as hasty:
+                hasty.setattr("yanshi_memory.index.sync_dense.QUERY_TIMEOUT_S", 0.1)
+                await eventually(lambda: memory.texts("柯基"))
+                found = await memory.recall("柯基")
             assert found.partial and found.items[0].text == PUPPY
             model.release()
             await memory.settled()
@@ -104,7 +109,11 @@ async def test_indexing_catches_up_after_the_embedder_was_down(hybrid, model, fa
         await memory.publish(old(PUPPY))
         await eventually(lambda: memory.texts("柯基"))
         assert (await memory.recall("宠物")).partial
-        assert (await memory.get("/backlog"))["backlog"] == 1
+
+        async def only_its_meaning_waits():
+            return (await memory.get("/backlog"))["backlog"] == 1
+
+        await eventually(only_its_meaning_waits)
 
         model.answers["small"] = embeddings()
         await memory.settled()
@@ -115,6 +124,7 @@ async def test_embedding_is_counted_and_waits_once_its_budget_is_spent(build, mo
     model.answers["small"] = embeddings()
     settings = {"models": {"embedding": {"model": "small"}, "prices": {"small": PRICE}}}
     async with build(settings | {"memory": {"daily_embedding_tokens": 1}}) as memory:
+        memory.clock.advance(hours=24 - memory.clock.now().hour)  # This budget's day is UTC's.
         await memory.set_chat(FRIEND, "listen")
         await memory.hear(old(PUPPY))
         [spent] = await memory.next(TokensSpent)

@@ -8,7 +8,7 @@ from yanshi_testkit.data.samples import message
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP
 from yanshi_testkit.waiting import eventually
 
-THEN = datetime(2023, 5, 1, tzinfo=UTC)
+THEN = datetime(2023, 5, 10, tzinfo=UTC)
 OWN = {"sender": "wxid_me", "from_me": True, "origin": "owner"}
 STUDY = f"/accounts/main/chats/{FRIEND}/study"
 

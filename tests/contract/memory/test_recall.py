@@ -115,6 +115,7 @@ async def test_a_lost_index_is_rebuilt_from_sql(memory):
     shutil.rmtree(folder)
     await memory.start()
     await eventually(lambda: memory.texts("西湖"))
+    await memory.settled()
 
     shutil.rmtree(folder)
     await memory.hear(message("断桥人太多", at=days_ago(1)))
