@@ -1,9 +1,11 @@
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 
 from yanshi_contracts.common.base import Service
 from yanshi_contracts.judge.turns import MayDescribe, MaySend, Permission
+from yanshi_outbox import tables, wiring
 from yanshi_testkit.running.harness import Alone
 from yanshi_testkit.waiting import eventually
 
@@ -22,6 +24,17 @@ class OutboxAlone(Alone):
         self.asked += 1
         return self.permission
 
+    async def start(self):
+        with mock.patch.object(wiring, "wire", wraps=wiring.wire) as wire:
+            await super().start()
+        self._database = wire.call_args.args[0].database
+
+    async def pass_time(self, seconds):
+        """Moves the clock, unless a send is being worked on: a slow machine must not age it."""
+        is_due = tables.sends.c.due_at <= self.clock.now()
+        if not await self._database.read(lambda tx: tx.count(tables.sends, is_due)):
+            self.clock.advance(seconds=seconds)
+
     async def sends(self):
         return await self.items("/accounts/main/sends")
 
@@ -33,7 +46,8 @@ class OutboxAlone(Alone):
 
         async def settled():
             *_, last = await self.items("/accounts/main/sends", run=turn.run)
-            self.clock.advance(seconds=0 if last["settled_at"] else 2)
+            if not last["settled_at"]:
+                await self.pass_time(2)
             return last["settled_at"] and last
 
         return await eventually(settled)

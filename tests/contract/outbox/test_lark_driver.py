@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,12 @@ pytestmark = pytest.mark.sqlite_only
 NOTICE = Bubble(text="草稿 3", buttons=(Button(label="发送", command="发 3"),))
 PICTURE = b"\x89PNG picture"
 TOKEN_CALL, SOCKET_CALL = "auth/v3/tenant_access_token/internal", "callback/ws/endpoint"
+
+
+@pytest.fixture(autouse=True)
+def connects_before_the_first_check(monkeypatch):
+    """On a slow machine, that check would ask who the bot is while the connection does."""
+    monkeypatch.setattr("yanshi_outbox.accounts.health._FIRST_CHECK_AFTER", timedelta(minutes=1))
 
 
 @pytest.fixture

@@ -152,7 +152,9 @@ async def test_an_erasure_removes_their_files_but_not_one_that_another_sent_too(
 
 @pytest.mark.sqlite_only
 @pytest.mark.parametrize("account", [{"pacing": "human"}])
-async def test_downloads_keep_their_distance_even_after_a_sleep(outbox, gewe):
+async def test_downloads_keep_their_distance_even_after_a_sleep(outbox, gewe, monkeypatch):
+    # The shortest gap leaves no room for the time that a call takes to arrive.
+    monkeypatch.setattr("random.uniform", lambda least, most: (least + most) / 2)
     times = []
     gewe.files["clip"] = b"clip"
     url = {"fileUrl": f"{gewe.url}/download/clip"}

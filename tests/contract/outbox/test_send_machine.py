@@ -24,6 +24,7 @@ from yanshi_runtime.database.opening import sqlite_path
 from yanshi_testkit.data.samples import finished
 from yanshi_testkit.fakes.endpoint import Fault
 from yanshi_testkit.running.harness import Alone
+from yanshi_testkit.waiting import eventually
 
 FINAL = {"sent", "failed", "unknown"}
 numbers = itertools.count()
@@ -47,6 +48,8 @@ class Sends(RuleBasedStateMachine):
         self.wait(self.outbox.settled())
         self.reply(1)
         self.wait(self.outbox.settled())
+        # It may outlast the short timeout, and so arrive after it is settled.
+        self.wait(eventually(lambda: self.last_text in self.gewe.texts()))
         assert self.gewe.texts()[-1] == self.last_text
 
     @rule(bubbles=st.integers(1, 3), fault=st.sampled_from(Fault))

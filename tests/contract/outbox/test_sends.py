@@ -16,6 +16,19 @@ from yanshi_testkit.waiting import eventually
 short_timeout = pytest.mark.parametrize("account", [{"send_timeout_s": 1}])
 
 
+@pytest.fixture
+def answer_sends(outbox, gewe, monkeypatch):
+    """GeWe takes each send at once, but answers none until this is called."""
+    may_answer, take = asyncio.Event(), gewe.take
+
+    async def held(answer):
+        await may_answer.wait()
+        return answer
+
+    monkeypatch.setattr(gewe, "take", lambda *sent, **more: held(take(*sent, **more)))
+    return may_answer.set
+
+
 async def test_a_reply_goes_to_the_chat_of_its_window_once_and_in_order(outbox, gewe):
     turn = outbox.real.finished("一", "发给 wxid_bo", "三", chat=GROUP)
     await outbox.publish(turn, turn)
@@ -119,22 +132,22 @@ async def test_a_late_answer_and_an_echo_are_evidence_and_change_nothing(outbox,
     assert gewe.sent[0].id in str(send["evidence"]) and "77" in str(send["evidence"])
 
 
-async def test_sending_is_on_disk_first_and_a_planned_stop_waits_for_it(outbox, gewe):
-    gewe.misbehave(Fault.LATE)
+async def test_sending_is_on_disk_first_and_a_planned_stop_waits_for_it(outbox, gewe, answer_sends):
     await outbox.publish(outbox.real.finished("一"))
     await eventually(lambda: gewe.sent)
     assert await outbox.states() == ["sending"]
 
+    asyncio.get_running_loop().call_later(0.3, answer_sends)
     await outbox.stop()
     await outbox.start()
     assert await outbox.states() == ["sent"]
 
 
 @pytest.mark.sqlite_only
-async def test_a_backlog_is_in_flight_only_a_part_at_a_time(outbox, gewe):
-    gewe.misbehave(Fault.LATE, 32)
+async def test_a_backlog_is_in_flight_only_a_part_at_a_time(outbox, gewe, answer_sends):
     await outbox.publish(*(outbox.real.finished(str(n), chat=f"wxid_{n}") for n in range(60)))
     await eventually(lambda: len(gewe.sent) >= 32)
+    answer_sends()
     await outbox.settled()
 
     sends = await outbox.sends()
@@ -150,9 +163,12 @@ async def test_human_pacing_keeps_an_accounts_sends_apart(outbox, gewe):
     times = []
     gewe.on_sent = lambda _: times.append(outbox.clock.now())
     await outbox.publish(*(outbox.real.finished("好", chat=f"wxid_{n}") for n in range(3)))
-    while len(times) < 3:
-        outbox.clock.advance(seconds=0.5)
-        await asyncio.sleep(0.03)
+
+    async def are_all_sent():
+        await outbox.pass_time(0.5)
+        return len(times) >= 3
+
+    await eventually(are_all_sent)
 
     assert all((later - earlier).total_seconds() >= 2 for earlier, later in pairwise(times))
 

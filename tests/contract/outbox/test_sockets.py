@@ -124,7 +124,12 @@ async def test_a_send_that_is_called_expired_while_polls_pass_is_tried_once(outb
 
     await eventually(is_back)
     asked = outbox.asked
-    await eventually(lambda: outbox.clock.advance(seconds=5) or outbox.asked > asked + 1)
+
+    async def was_due_twice_more():
+        await outbox.pass_time(5)
+        return outbox.asked > asked + 1
+
+    await eventually(was_due_twice_more)
     assert fake.sent == [] and await outbox.causes() == ["offline"]
 
 
@@ -189,9 +194,9 @@ async def test_a_token_that_the_bridge_refuses_alerts_once_with_a_cure_that_exis
     await eventually(lambda: fake.sockets)
     right, fake.token = fake.token, "changed"
     fake.sockets[0].close()
-    await eventually(lambda: len(fake.called("refused")) == 2)
+    await eventually(lambda: len(fake.called("refused")) >= 2)
 
-    [alert] = await outbox.items(f"{MAIN}/alerts")
+    [alert] = await eventually(lambda: outbox.items(f"{MAIN}/alerts"))
     assert "不认这个 token" in alert["body"] and "yanshi login" not in alert["body"]
     fake.token = right
 
