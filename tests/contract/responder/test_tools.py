@@ -371,7 +371,7 @@ async def test_a_skill_serves_a_reply_and_its_scripts_stay_in_the_sandbox(
         steps = (calling("skill_sums"), calling("sums__run", path=path, args=args))
         return await reply(responder, model, *steps, tools=["skill:sums"])
 
-    async with responder_with(world, skills_dir=skills, timeout_s=2) as responder:
+    async with responder_with(world, skills_dir=skills, timeout_s=30) as responder:
         monkeypatch.setenv("PATH", str(tmp_path))
         assert "没有办成" in await run("add.py", "1", "2")
         first, second, _ = (str(request.body) for request in model.requests)
@@ -388,7 +388,11 @@ async def test_a_skill_serves_a_reply_and_its_scripts_stay_in_the_sandbox(
         await run("greedy.py")
         assert "MemoryError" in model.requests[3 * 4 - 1].text
         assert "no such file" in await run("../../nats/nats.log")
-        assert [await run(script) for script in ("hang.sh", "crash.sh", "flood.sh")] == [BROKE] * 3
+        assert [await run(script) for script in ("crash.sh", "flood.sh")] == [BROKE] * 2
+        await eventually(lambda: not processes_with("/skill/"))
+
+    async with responder_with(world, skills_dir=skills, timeout_s=1) as responder:
+        assert await run("hang.sh") == BROKE
         await eventually(lambda: not processes_with("/skill/"))
 
 
