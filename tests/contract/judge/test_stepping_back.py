@@ -5,6 +5,7 @@ import pytest
 from yanshi_contracts.ingest.messages import Origin
 from yanshi_contracts.judge.turns import MaySend, TurnFinished, TurnGranted
 from yanshi_contracts.outbox.sends import SendState
+from yanshi_runtime.messaging.bus import Bus
 from yanshi_testkit.data.samples import message, settled
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP
 
@@ -98,7 +99,9 @@ async def test_a_keyword_brings_no_line_out_of_a_chat_that_is_off(judge):
 
 
 @pytest.mark.sqlite_only
-async def test_a_wish_to_be_forgotten_outlasts_a_restart_of_memory(judge):
+async def test_a_wish_to_be_forgotten_outlasts_a_restart_of_memory(judge, monkeypatch):
+    ask = Bus.ask
+    monkeypatch.setattr(Bus, "ask", lambda bus, request, **_: ask(bus, request, timeout_s=1))
     judge.outages = 1
     await judge.publish(message("忘记我"))
 
