@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import pytest_asyncio
 
+from tests.system.midday import at_midday
 from yanshi_testkit.fakes.gewe import callback, revoke
 from yanshi_testkit.running.console import signed_in, text_of
 from yanshi_testkit.running.product import running
@@ -29,7 +30,7 @@ async def product(tmp_path_factory):
         "accounts": {"main": {"owner_chat": f"main/{OWNER}"}},
         "memory": {"daily_tokens": 0},
     }
-    async with running(tmp_path_factory.mktemp("about"), settings=settings) as product:
+    async with running(tmp_path_factory.mktemp("about"), settings=at_midday(settings)) as product:
         product.gewe.answers["contacts/getBriefInfo"] = brief_info
         await product.go_live("*", speak="judged")
         await product.go_live(MUM, speak="judged", circle="家人")

@@ -46,7 +46,11 @@ class Days(Alone):
         super().__init__(Service.RESPONDER, world, own, settings, beside=[Service.JUDGE])
         self.said, self.delivered, self.state, self.promises = [], set(), SendState.SENT, []
         self.answer(Recall, lambda _: asyncio.sleep(0, Recollection()))
-        self.answer(DayPromises, lambda _: asyncio.sleep(0, Day(items=self.promises)))
+        self.answer(DayPromises, self._promised)
+
+    async def _promised(self, span):
+        """Last night's diary is made up at the start, and may ask after a test has begun."""
+        return Day(items=[each for each in self.promises if each.at <= span.until])
 
     async def switch_on(self, chat, persona, **settings):
         judge = self.apis[Service.JUDGE]

@@ -15,6 +15,7 @@ import httpx2
 import pytest
 import pytest_asyncio
 
+from tests.system.midday import at_midday
 from yanshi_runtime.http.ports import LOOPBACK, free_port
 from yanshi_testkit.fakes import gewe, ilink, lark, onebot, telegram, wechatpadpro
 from yanshi_testkit.fakes.endpoint import Fault
@@ -120,12 +121,13 @@ async def endpoints(tmp_path_factory):
             "tg": usual | fakes["telegram"].settings | {"owner_ids": [telegram.OWNER]},
             "feishu": usual | fakes["lark"].settings,
             "fresh": hosted | {"region_id": "330000"},
-        } | {name: hosted | {"app_id": f"wx_{name}"} for name in CROWD}
+        } | {name: hosted | {"app_id": f"wx_{name}", "send_timeout_s": 30} for name in CROWD}
         port = free_port()
         others = {"public_port": port, "public_url": f"http://{LOOPBACK}:{port}"}
         others["models"] = {"vision": {"model": "eyes"}}
+        settings = at_midday({"accounts": accounts, **others})
         product = await stack.enter_async_context(
-            running(tmp_path_factory.mktemp("endpoints"), settings={"accounts": accounts, **others})
+            running(tmp_path_factory.mktemp("endpoints"), settings=settings)
         )
         yield {kind: Endpoint(product, kind, fake) for kind, fake in fakes.items()}
         assert [fake.problems for fake in fakes.values()] == [[]] * len(fakes)

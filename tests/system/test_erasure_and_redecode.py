@@ -3,9 +3,9 @@
 import pytest
 import pytest_asyncio
 
+from tests.system.midday import at_midday
 from yanshi_testkit.fakes.gewe import FRIEND, callback
 from yanshi_testkit.running.product import running
-from yanshi_testkit.waiting import eventually
 
 pytestmark = [pytest.mark.asyncio(loop_scope="module"), pytest.mark.thorough]
 MAIN, DESK = "/accounts/main", "/accounts/desk"
@@ -17,7 +17,8 @@ async def product(tmp_path_factory):
         "main": {"owner_chat": "desk/me", "region_id": "330000"},
         "desk": {"endpoint": "sandbox", "pacing": "off"},
     }
-    async with running(tmp_path_factory.mktemp("upkeep"), settings={"accounts": accounts}) as up:
+    settings = at_midday({"accounts": accounts})
+    async with running(tmp_path_factory.mktemp("upkeep"), settings=settings) as up:
         yield up
 
 
@@ -29,13 +30,12 @@ async def test_erasure_reaches_a_notice_in_an_owners_chat_on_another_account(pro
 
     await product.go_live("*", mode="approve")
     await product.hook(callback("我的秘密", chat=FRIEND))
+    await product.settled()
+    # Without a word from the owner, the second notice would wait to be gathered with others.
+    (await product.api.post(f"{DESK}/chats/me/messages", json={"text": "嗯"})).raise_for_status()
+    await product.settled()
     await product.hook(callback("别人的话", chat="wxid_other"))
-
-    async def both_are_told():
-        return await shown() == [(True, True)] * 2
-
-    # The second notice waits, to be gathered with any that follow.
-    await eventually(both_are_told, timeout=60)
+    assert await shown() == [(True, True)] * 2
 
     (await product.api.delete(f"{MAIN}/people/{FRIEND}")).raise_for_status()
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import pytest_asyncio
 
+from tests.system.midday import at_midday
 from yanshi_testkit.fakes.gewe import GROUP, callback, sticker
 from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
@@ -32,7 +33,7 @@ async def shared(tmp_path_factory):
         "memory": {"daily_tokens": 0},
         "commands_dir": "mine",
     }
-    async with running(folder, settings=settings) as product:
+    async with running(folder, settings=at_midday(settings)) as product:
         await product.go_live("*", commands=True, rankings=[])
         # A look-up that fails would hold up the others.
         product.gewe.names = dict.fromkeys((GROUP, RANKED, OWNER), "别处") | {HIKERS: "周末 爬山群"}
@@ -116,11 +117,14 @@ async def test_the_owner_runs_a_chat_by_its_name_and_a_digest_passes_the_gate(pr
         return "爬山群" in str(await product.items(f"{MAIN}/contacts"))
 
     await eventually(is_named)
+    await product.settled()
     product.model.answers["reply"] = "<think>先想想</think>大家在挑路线"
     assert await answer(product, "我错过了什么？", chat) == "大家在挑路线"
     assert "第 5 条路线" in product.model.asked("reply")[0].text
     product.model.answers["reply"] = "还在挑"
     assert await tell(product, "摘要 爬山") == "还在挑"
+    # The judge counts a turn's tokens a moment after its send.
+    await product.settled()
     assert "次" in await tell(product, "今日花费")
 
     assert "告诉你" in await tell(product, "关注 周末 爬山群 装备")

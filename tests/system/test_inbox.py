@@ -1,11 +1,11 @@
 """The inbox as an owner uses it, wherever their chat is."""
 
-import asyncio
 import json
 import time
 
 import pytest
 
+from tests.system.midday import at_midday
 from yanshi_contracts.common.base import Service
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP, SELF_ID, callback, quote, revoke
 from yanshi_testkit.models.scripted import checked, verdict
@@ -38,12 +38,21 @@ def know_people(gewe):
     gewe.remarks |= {WIFE: "老婆", MOTHER: "妈妈"}
 
 
+async def names_are_known(twin, *chats):
+    """Names are looked up a moment after a chat's first line, and no backlog counts that."""
+
+    async def are_listed():
+        return {each["id"] for each in await twin.items(f"{A}/contacts")}.issuperset(chats)
+
+    await eventually(are_listed)
+
+
 class Home(Alone):
     """The services that carry a message, and an owner who types in their chat."""
 
     def __init__(self, world, gewe, model, setup):
         settings = {"accounts": {"main": setup}, "memory": {"daily_tokens": 0}}
-        super().__init__(Service.INGEST, world, settings, beside=OTHERS)
+        super().__init__(Service.INGEST, world, at_midday(settings), beside=OTHERS)
         self.gewe, self.model = gewe, model
         self.account, self.chat = setup["owner_chat"].split("/")
 
@@ -52,7 +61,6 @@ class Home(Alone):
 
     async def idle(self):
         async def is_idle():
-            await asyncio.sleep(0.1)
             # Twice round, since a settled send flows back to the services that were read first.
             for api in [*self.apis.values()] * 2:
                 if (await api.get("/backlog")).json()["backlog"]:
@@ -60,6 +68,10 @@ class Home(Alone):
             return True
 
         await eventually(is_idle)
+
+    async def knows(self, *chats):
+        await names_are_known(self, *chats)
+        await self.idle()
 
     async def hears(self, text, chat, *, needs="no", reply=None, **fields):
         self.model.answers["judge"] = verdict("reply" if reply else "silence") | {
@@ -139,6 +151,7 @@ async def _false_alarms(home):
 
 
 async def _question(home):
+    await home.knows(WIFE, MOTHER, STRANGER, GROUP)
     await home.hears("下午能去接朵朵吗", WIFE, reply="我问问本人 [转告]")
     notice = (await home.notice())["text"]
     assert all(part in notice for part in ("#1", "「老婆」", "接朵朵")) and "wxid_" not in notice
@@ -208,6 +221,7 @@ async def _not_the_owner(home):
 async def _slips(home):
     """Nothing goes to someone whom the owner did not mean."""
     before = home.gewe.texts(WIFE)
+    await home.knows(FRIEND)
     home.clock.advance(minutes=11)
     await home.hears("在家吗", COPYCAT, needs="soon")
     notice = await home.notice()
@@ -244,7 +258,7 @@ async def _away(home):
 
 async def test_from_outside_words_and_files_go_once_and_commands_take_names(tmp_path):
     settings = {"accounts": {"main": SETUPS["same account"]}, "public_url": "https://twin.example"}
-    async with running(tmp_path, settings=settings) as product:
+    async with running(tmp_path, settings=at_midday(settings)) as product:
         know_people(product.gewe)
         await product.go_live(WIFE)
         await product.hook(callback("在吗", chat=WIFE, name="小鱼"))
@@ -264,6 +278,7 @@ async def test_from_outside_words_and_files_go_once_and_commands_take_names(tmp_
             ("file", ""),
         ]
 
+        await names_are_known(product, WIFE)
         exported = await product.run("export", "--chat", "老婆")
         lines = [json.loads(line) for line in exported.stdout.splitlines()]
         assert [line["origin"] for line in lines] == ["other", "twin", "owner", "owner"]
@@ -312,6 +327,7 @@ async def test_the_owner_asks_across_chats_and_nobody_else_can(world, gewe, mode
         await home.hears("国庆谁回老家", GROUP, sender=WIFE, mention=True)
         await home.hears("我最近总失眠", MOTHER)
         await home.hears("加微信领红包", STRANGER)
+        await home.knows(FRIEND, WIFE, GROUP, MOTHER)
 
         async def asks(question, *steps):
             """Returns the twin's answer, and the last thing that a tool told its model."""
@@ -347,7 +363,7 @@ async def test_the_owner_asks_across_chats_and_nobody_else_can(world, gewe, mode
 
 async def test_an_erasure_takes_what_the_owner_was_told_of_that_person(tmp_path):
     settings = {"accounts": {"main": SETUPS["another account"]}}
-    async with running(tmp_path, settings=settings) as product:
+    async with running(tmp_path, settings=at_midday(settings)) as product:
         await product.go_live("me", account="sandbox")
         await product.go_live(FRIEND, mode="listen")
         await product.hook(callback("我确诊了 secretill"))

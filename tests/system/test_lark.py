@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pytest
 import pytest_asyncio
 
+from tests.system.midday import at_midday
 from yanshi_testkit.fakes import gewe, lark
 from yanshi_testkit.fakes.lark import FRIEND, OWNER, FakeLark, message
 from yanshi_testkit.models.scripted import checked
@@ -48,7 +49,9 @@ async def bot(tmp_path_factory):
         home = {"owner_chat": f"feishu/{OWNER}"}
         account = fake.settings | home | {"owner_ids": [OWNER], "pacing": "off"}
         settings = {"accounts": {"feishu": account, "main": home}}
-        async with running(tmp_path_factory.mktemp("lark"), settings=settings) as product:
+        async with running(
+            tmp_path_factory.mktemp("lark"), settings=at_midday(settings)
+        ) as product:
             yield Bot(product, fake)
             assert fake.problems == [] and (await product.settled())["violations"] == []
             assert await product.stop() == 0
@@ -114,10 +117,12 @@ async def test_what_cannot_be_read_is_acknowledged_and_kept_raw(bot):
 
 async def notice_of(bot, question, friend):
     await bot.product.hook(gewe.callback(question, chat=friend))
-    await bot.product.settled()
-    return await eventually(
+    notice = await eventually(
         lambda: next((s for s in bot.fake.sent if question in s.text), None), 60
     )
+    # A notice can be quoted only once the judge has learnt its id.
+    await bot.product.settled()
+    return notice
 
 
 async def test_one_press_of_the_owners_sends_a_draft_to_a_wechat_friend_once(bot):

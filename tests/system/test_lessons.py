@@ -5,6 +5,7 @@ from functools import partial
 import pytest
 import pytest_asyncio
 
+from tests.system.midday import at_midday
 from yanshi_testkit.fakes.gewe import GROUP, callback, quote, revoke
 from yanshi_testkit.models.scripted import checked, verdict
 from yanshi_testkit.running.console import form_in, signed_in, text_of
@@ -23,7 +24,7 @@ async def product(tmp_path_factory):
         "models": {role: {"model": role} for role in ("memory", "review")},
         "memory": {"batch_messages": 100, "daily_style_studies": 4},
     }
-    async with running(tmp_path_factory.mktemp("lessons"), settings=settings) as product:
+    async with running(tmp_path_factory.mktemp("lessons"), settings=at_midday(settings)) as product:
         yield product
         assert (await product.settled())["violations"] == []
 
@@ -191,6 +192,8 @@ async def test_the_owner_says_what_is_like_them_and_nothing_is_sent(product):
         await product.go_live(each)
     await hear(product, "周末干嘛了", chat, "度过了愉快的周末", name="小周")
     await hear(product, "哈哈哈", other, "笑啥")
+    # The judge keeps a turn a moment after its send.
+    await product.settled()
     assert "像你" in await command(product, "像")
     assert await lessons(product, other) == [("哈哈哈", "笑啥", "笑啥")]
 

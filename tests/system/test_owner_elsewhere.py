@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.system.midday import at_midday
 from yanshi_contracts.common.base import Service
 from yanshi_contracts.common.erasure import WordsWithdrawn
 from yanshi_contracts.judge.turns import Script, TurnFinished
@@ -31,7 +32,7 @@ def files_that_hold(service, text):
 async def test_notices_confirmations_and_the_diary_go_even_if_they_come_late(world, model):
     note = calling("add_note", text=SECRET)
     model.answers["reply"] = in_steps(calling("search_history", query="暗号"), note)
-    async with Alone(Service.INGEST, world, ELSEWHERE, beside=OTHERS) as twin:
+    async with Alone(Service.INGEST, world, at_midday(ELSEWHERE), beside=OTHERS) as twin:
         judge, outbox = twin.apis[Service.JUDGE], twin.apis[Service.OUTBOX]
 
         async def told(what):
@@ -45,8 +46,7 @@ async def test_notices_confirmations_and_the_diary_go_even_if_they_come_late(wor
         await twin.http.post(HOOK_PATH, json=callback(f"暗号是{SECRET}"))
         await eventually(lambda: told("关注的词"))
         await eventually(lambda: told("等你确认：记笔记"))
-        for api in twin.apis.values():
-            await eventually(lambda api=api: _is_idle(api))
+        await eventually(lambda: _is_idle(twin))
         twin.clock.advance(days=1)
         await eventually(lambda: told("日记"))
 
@@ -57,8 +57,7 @@ async def test_notices_confirmations_and_the_diary_go_even_if_they_come_late(wor
         (await twin.api.delete(f"/accounts/main/people/{FRIEND}")).raise_for_status()
         for event in (late, finished(SECRET, **HOME, **times), settled(late, SECRET)):
             await twin.publish(event)
-        for api in twin.apis.values():
-            await eventually(lambda api=api: _is_idle(api))
+        await eventually(lambda: _is_idle(twin))
 
         assert files_that_hold(twin, SECRET) == []
 
@@ -75,18 +74,20 @@ async def test_the_call_waits_for_the_erasure_in_the_owners_chat_too(world, monk
 
     monkeypatch.setattr(Downloads, "erase", slow_at_home)
     beside = (Service.JUDGE, Service.OUTBOX)
-    async with Alone(Service.INGEST, world, ELSEWHERE, beside=beside) as twin:
+    async with Alone(Service.INGEST, world, at_midday(ELSEWHERE), beside=beside) as twin:
         (await twin.api.delete(f"/accounts/main/people/{FRIEND}")).raise_for_status()
         assert len(tries) >= 4
 
 
-async def _is_idle(api):
-    return (await api.get("/backlog")).json()["backlog"] == 0
+async def _is_idle(twin):
+    # Twice round, since work flows back to the services that were read first.
+    apis = [*twin.apis.values()] * 2
+    return not any([(await api.get("/backlog")).json()["backlog"] for api in apis])
 
 
 async def test_a_notice_made_before_the_judge_heard_of_an_erasure_is_erased_after_it(world):
     at_home = {"accounts": {"main": {"owner_chat": "main/filehelper"}}}
-    async with Alone(Service.JUDGE, world, at_home, beside=[Service.RESPONDER]) as judge:
+    async with Alone(Service.JUDGE, world, at_midday(at_home), beside=[Service.RESPONDER]) as judge:
         await judge.api.put("/accounts/main/chats/*", json={"keywords": [SECRET]})
         said = message(SECRET)
         erased = WordsWithdrawn(account="main", person=FRIEND, at=datetime.now(UTC))

@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 
+from tests.system.midday import at_midday
 from yanshi_contracts.common.base import Service
 from yanshi_ingest import wiring as ingest_wiring
 from yanshi_memory import erasure
@@ -78,7 +79,7 @@ class Twin(Alone):
 @pytest.fixture
 async def twin(world, model):
     model.answers |= {"reply": parrot, "summary": parrot}
-    async with Twin(Service.INGEST, world, SETTINGS, beside=OTHERS) as services:
+    async with Twin(Service.INGEST, world, at_midday(SETTINGS), beside=OTHERS) as services:
         await services.apis[Service.JUDGE].put("/personas/twin", json={"prompt": "你是偃师。"})
         await services.set_chat("*", mode="live", persona="twin", speak="addressed", quiet_ms=0)
         yield services
@@ -371,6 +372,7 @@ async def test_an_erasure_writes_a_chunk_at_a_time_and_answers_only_when_the_ind
     monkeypatch.setattr(erasure, "_PURGE_WITHIN_S", 0.1)
     monkeypatch.setattr(ingest_wiring, "_HANDLED_WITHIN_S", 1.5)
     assert (await twin.api.delete(f"{A}/people/{FRIEND}")).status_code == 503
+    await eventually(lambda: sum(chunks) >= len(items))
     assert chunks == [3, 3, 1]
 
     monkeypatch.undo()

@@ -6,8 +6,10 @@ import re
 import pytest
 from mcp import Client, StdioServerParameters
 
+from tests.system.midday import at_midday
 from yanshi_testkit.fakes.gewe import callback
 from yanshi_testkit.running.product import running
+from yanshi_testkit.waiting import eventually
 
 A = "/accounts/main"
 WIFE, OFF = "wxid_wife", "wxid_off"
@@ -15,7 +17,7 @@ pytestmark = [pytest.mark.sqlite_only, pytest.mark.thorough]
 
 
 async def test_a_real_mcp_client_reads_with_a_token_that_can_do_nothing_else(tmp_path):
-    async with running(tmp_path) as product:
+    async with running(tmp_path, settings=at_midday({})) as product:
         product.gewe.names[WIFE], product.gewe.remarks[WIFE] = "小鱼", "老婆"
         for chat, text in ((WIFE, "四点半接朵朵"), (OFF, "朵朵的秘密")):
             await product.go_live(chat)
@@ -29,6 +31,8 @@ async def test_a_real_mcp_client_reads_with_a_token_that_can_do_nothing_else(tmp
         await product.settled()
         old = {"id": "1", "chat": WIFE, "sender": WIFE, "sender_name": "小鱼", "text": "朵朵上学了"}
         await product.api.post(f"{A}/messages", json={"items": [old | {"at": "2020-09-01T08:00Z"}]})
+        await eventually(lambda: product.items(f"{A}/contacts", q="老婆"))
+        await product.settled()
 
         printed = (await product.run("mcp", "--setup")).stdout
         server = json.loads(printed)["mcpServers"]["yanshi"]

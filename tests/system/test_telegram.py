@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import pytest_asyncio
 
+from tests.system.midday import at_midday
 from yanshi_testkit.fakes import gewe, telegram
 from yanshi_testkit.fakes.telegram import (
     CONNECTION,
@@ -66,7 +67,9 @@ async def bot(tmp_path_factory):
             "accounts": {"tg": account, "main": home},
             "models": {"vision": {"model": "eyes"}},
         }
-        async with running(tmp_path_factory.mktemp("telegram"), settings=settings) as product:
+        async with running(
+            tmp_path_factory.mktemp("telegram"), settings=at_midday(settings)
+        ) as product:
             yield Bot(product, fake)
             assert fake.problems == [] and (await product.settled())["violations"] == []
             assert await product.stop() == 0
@@ -90,7 +93,10 @@ async def test_a_question_on_wechat_is_answered_by_one_press_or_one_reply(bot):
                 (s for s in bot.fake.sent if s.chat == OWNER_CHAT and words in s.text), None
             )
 
-        return await eventually(find, 60)
+        notice = await eventually(find, 60)
+        # A notice can be quoted only once the judge has learnt its id.
+        await product.settled()
+        return notice
 
     await product.go_live("wxid_draft", mode="approve")
     notice = await notice_of("wxid_draft", "周六去爬山吗")

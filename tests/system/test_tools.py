@@ -35,7 +35,9 @@ async def test_a_reminder_arrives_once_and_history_keeps_to_its_chat(tmp_path):
         found = model.requests[-1].messages[-1]["content"]
         assert "土豆" in found and "芝麻" not in found
 
-        weekly = calling("set_reminder", at="2035-01-07 09:00", text="浇花", repeat="weekly")
+        today = datetime.now(UTC).date()
+        sunday = today + timedelta(weeks=400, days=6 - today.weekday())
+        weekly = calling("set_reminder", at=f"{sunday} 09:00", text="浇花", repeat="weekly")
         await say(product, "每周日提醒我浇花", weekly, calling("list_reminders"), "好")
         assert "星期日 09:00起，重复" in gewe.texts(FRIEND)[-1]
         listed = model.requests[-1].messages[-1]["content"].split("id ")[1].split()[0]
@@ -98,6 +100,7 @@ async def test_a_confirmed_calls_report_that_passes_something_on_leaves_an_item(
         product.model.answers["reply"] = "点好了，谁付钱我问问本人 [转告]"
         await product.api.post("/accounts/main/inbox/1", json={"confirm": True})
         await eventually(lambda: "问问本人" in product.gewe.texts(FRIEND)[-1], 60)
+        await product.settled()
 
         [item] = await product.items("/accounts/main/inbox", state="open")
         assert (item["kind"], item["chat"]) == ("question", FRIEND)

@@ -7,6 +7,7 @@ import pytest
 import pytest_asyncio
 import yaml
 
+from tests.system.midday import at_midday
 from yanshi_cli.doctor import models as doctor_models
 from yanshi_cli.evaluation.scenes import scenes_by_kind
 from yanshi_runtime.settings.loading import load_settings
@@ -28,7 +29,7 @@ async def shared(tmp_path_factory):
         "accounts": {"main": {"owner_chat": f"main/{OWNER}"}},
         "memory": {"daily_tokens": 0},
     }
-    async with running(tmp_path_factory.mktemp("voice"), settings=settings) as product:
+    async with running(tmp_path_factory.mktemp("voice"), settings=at_midday(settings)) as product:
         yield product
         assert product.gewe.problems == []
         await product.settled()
@@ -288,7 +289,7 @@ async def test_imported_history_decides_which_lines_are_judged_and_the_run_says_
 async def test_a_keyword_notice_names_its_speaker_by_the_owners_remark(tmp_path):
     """On a product of its own: after chats that the fake does not know, look-ups take a rest."""
     settings = {"accounts": {"main": {"owner_chat": f"main/{OWNER}"}}}
-    async with running(tmp_path, settings=settings) as product:
+    async with running(tmp_path, settings=at_midday(settings)) as product:
         chat = "wxid_mother"
         product.gewe.names[chat], product.gewe.remarks[chat] = "花开富贵", "妈妈"
         await product.api.put(f"{MAIN}/chats/{chat}", json={"mode": "listen", "keywords": ["体检"]})

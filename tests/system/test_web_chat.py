@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.system.midday import at_midday
 from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
 from yanshi_testkit.fakes.gewe import FRIEND, callback
 from yanshi_testkit.models.tooling import calling, in_steps, mcp_command
@@ -21,7 +22,7 @@ async def test_a_confirmation_and_the_diary_reach_the_web_chat(world, model, tmp
         "tools": {"mcp": {"food": {"description": "点菜", "command": mcp_command(tmp_path)}}},
     }
     others = STATEFUL_SERVICES[1:]
-    async with Alone(Service.INGEST, world, settings, beside=others) as services:
+    async with Alone(Service.INGEST, world, at_midday(settings), beside=others) as services:
 
         async def web_chat_holds(words):
             async def holds():

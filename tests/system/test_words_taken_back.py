@@ -13,6 +13,7 @@ from random import Random
 
 import pytest
 
+from tests.system.midday import at_midday
 from yanshi_testkit.data import showcase
 from yanshi_testkit.data.showcase import A
 from yanshi_testkit.fakes.gewe import GROUP, SELF_ID, callback, quote, revoke
@@ -340,7 +341,8 @@ def thorough(*values):
     ],
 )
 async def test_words_taken_back_stay_gone_and_all_others_stay(tmp_path, database_url, seed, rounds):
-    async with running(tmp_path, settings=SETTINGS | {"database_url": database_url}) as product:
+    settings = at_midday(SETTINGS) | {"database_url": database_url}
+    async with running(tmp_path, settings=settings) as product:
         await product.go_live("*", context_tokens=500, max_rounds=0, step_back_s=0)
         await product.go_live(GROUP, speak="judged")
         await product.go_live(APPROVED, mode="approve")

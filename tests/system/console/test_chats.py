@@ -10,6 +10,7 @@ import pytest
 import pytest_asyncio
 import segno
 
+from tests.system.midday import at_midday
 from yanshi_console.pages.audit.changes import described
 from yanshi_contracts.common.audit import Change
 from yanshi_runtime.media import silk
@@ -30,7 +31,7 @@ MAIN = "/accounts/main"
 async def played(tmp_path_factory):
     folder = tmp_path_factory.mktemp("chats")
     segno.make("山").save(folder / "picture.png", scale=6)
-    async with running(folder, settings=conversations.SETTINGS) as product:
+    async with running(folder, settings=at_midday(conversations.SETTINGS)) as product:
         run = await conversations.play_a_rich_run(product)
         await conversations.play_a_shadowed_chat(product)
         await conversations.play_a_group(product, (folder / "picture.png").read_bytes())

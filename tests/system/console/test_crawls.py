@@ -13,6 +13,7 @@ from html.parser import HTMLParser
 import pytest
 import pytest_asyncio
 
+from tests.system.midday import at_midday
 from yanshi_testkit.data import showcase
 from yanshi_testkit.data.showcase import BEI, LIN, MAY, MUM, NAMES, A
 from yanshi_testkit.fakes.gewe import callback, revoke
@@ -72,7 +73,8 @@ def programmers_words(markup):
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def product(tmp_path_factory):
-    async with running(tmp_path_factory.mktemp("crawls"), settings=showcase.SETTINGS) as product:
+    settings = at_midday(showcase.SETTINGS)
+    async with running(tmp_path_factory.mktemp("crawls"), settings=settings) as product:
         await showcase.fill(product)
         await showcase.play(product, showcase.FROM_MEMORY)
         yield product

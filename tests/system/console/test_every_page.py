@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 import httpx2
 import pytest
 
+from tests.system.midday import at_midday
 from yanshi_console.wiring import console as console_app
 from yanshi_contracts.common.base import STATEFUL_SERVICES
 from yanshi_runtime.http.ports import LOOPBACK
@@ -19,6 +20,7 @@ from yanshi_testkit.running.product import ADMIN_TOKEN, HOOK_SECRET, running
 
 pytestmark = [pytest.mark.thorough, pytest.mark.timeout(480)]
 
+SETTINGS = at_midday(showcase.SETTINGS)
 HOSTILE = "\"'><hostile onload=x>{{7*7}}"
 
 
@@ -28,7 +30,7 @@ class Dead(Server):
 
 
 async def test_strangers_words_stay_text_and_no_secret_is_shown(tmp_path):
-    async with running(tmp_path, settings=showcase.SETTINGS) as product:
+    async with running(tmp_path, settings=SETTINGS) as product:
         await showcase.fill(product, tail=HOSTILE)
         async with signed_in(product) as console:
             pages = await crawl(console)
@@ -45,7 +47,7 @@ async def test_strangers_words_stay_text_and_no_secret_is_shown(tmp_path):
 
 
 async def test_a_dead_service_is_a_notice_and_never_an_empty_list(tmp_path):
-    async with running(tmp_path, settings=showcase.SETTINGS, split=True) as product, Dead() as dead:
+    async with running(tmp_path, settings=SETTINGS, split=True) as product, Dead() as dead:
         await showcase.fill(product)
         async with signed_in(product) as console:
             whole = await crawl(console)
@@ -87,7 +89,7 @@ async def _replica(product, services):
 
 
 async def test_a_memory_is_corrected_in_a_browser_and_axe_passes_every_page(tmp_path):
-    async with running(tmp_path, settings=showcase.SETTINGS) as product, chromium() as browser:
+    async with running(tmp_path, settings=SETTINGS) as product, chromium() as browser:
         await showcase.fill(product)
         async with tab(browser, product) as page:
             await page.goto("/")

@@ -1,9 +1,10 @@
 """What the owner does on Today, People, Schedules and Audit, without JavaScript."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 
 import pytest
 
+from tests.system.midday import ZONE, at_midday
 from yanshi_testkit.data import showcase
 from yanshi_testkit.data.showcase import LIN, MAY, A, Scene
 from yanshi_testkit.fakes.gewe import FakeGewe
@@ -15,7 +16,7 @@ pytestmark = pytest.mark.thorough
 
 @pytest.fixture
 def settings(database_url):
-    return showcase.SETTINGS | {"database_url": database_url}
+    return at_midday(showcase.SETTINGS) | {"database_url": database_url}
 
 
 async def test_a_day_is_watched_and_decided(tmp_path, settings):
@@ -126,13 +127,12 @@ async def _schedules(product, console):
     day = (datetime.now(UTC) + timedelta(days=400)).date()
     for _ in ("a click", "and another"):
         await _add(console, day=day, time="9：00", nonce="one form", **plan)
-    await _add(
-        console, day="2030-01-07", time="7:05", **plan | {"repeat": "weekly", "what": "compose"}
-    )
+    monday = day + timedelta(weeks=100, days=-day.weekday())
+    await _add(console, day=monday, time="7:05", **plan | {"repeat": "weekly", "what": "compose"})
     made = await product.items(f"{A}/chats/{LIN}/schedules")
-    assert datetime.fromisoformat(made[-2]["next_at"]).astimezone(UTC).hour == 1
+    assert datetime.fromisoformat(made[-2]["next_at"]) == datetime.combine(day, time(9), ZONE)
     assert (made[-1]["cron"], made[-1]["compose"]) == ("5 7 * * 1", "该喝水了")
-    assert datetime.fromisoformat(made[-1]["next_at"]) == datetime(2030, 1, 6, 23, 5, tzinfo=UTC)
+    assert datetime.fromisoformat(made[-1]["next_at"]) == datetime.combine(monday, time(7, 5), ZONE)
 
     await console.submit("/schedules", f"/schedules/{made[-1]['id']}/delete")
     assert await product.items(f"{A}/chats/{LIN}/schedules") == made[:-1]
