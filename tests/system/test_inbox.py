@@ -2,11 +2,13 @@
 
 import json
 import time
+from datetime import timedelta
 
 import pytest
 
 from tests.system.midday import at_midday
 from yanshi_contracts.common.base import Service
+from yanshi_judge.notices import teller
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP, SELF_ID, callback, quote, revoke
 from yanshi_testkit.models.scripted import checked, verdict
 from yanshi_testkit.models.tooling import calling, in_steps
@@ -118,8 +120,10 @@ class Home(Alone):
 
 @pytest.mark.parametrize("setup", SETUPS)
 async def test_the_twin_brings_things_to_its_owner_and_carries_the_answers_back(
-    world, gewe, model, setup
+    world, gewe, model, setup, monkeypatch
 ):
+    # Each of the owner's sends stays in the backlog until the teller's next look.
+    monkeypatch.setattr(teller, "_WHILE_PENDING", timedelta(milliseconds=100))
     know_people(gewe)
     async with Home(world, gewe, model, SETUPS[setup]) as home:
         judge = home.apis[Service.JUDGE]
@@ -319,9 +323,10 @@ async def test_the_owner_asks_across_chats_and_nobody_else_can(world, gewe, mode
         await judge.put("/personas/twin", json={"prompt": "你是偃师。"})
         await judge.put("/personas/coach", json={"prompt": "你是教练。", "routine": "coach"})
         await judge.put(f"/accounts/{home.account}/chats/{home.chat}", json=live)
+        listen = {"mode": "listen", "quiet_ms": 0}
         for chat in (FRIEND, WIFE, GROUP):
-            await judge.put(f"{A}/chats/{chat}", json={"mode": "listen"})
-        await judge.put(f"{A}/chats/{MOTHER}", json={"mode": "listen", "persona": "coach"})
+            await judge.put(f"{A}/chats/{chat}", json=listen)
+        await judge.put(f"{A}/chats/{MOTHER}", json=listen | {"persona": "coach"})
         await home.hears("周六搬家 来搭把手", FRIEND)
         await home.hears("保险柜密码换成生日了", WIFE)
         await home.hears("国庆谁回老家", GROUP, sender=WIFE, mention=True)

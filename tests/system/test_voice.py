@@ -292,7 +292,8 @@ async def test_a_keyword_notice_names_its_speaker_by_the_owners_remark(tmp_path)
     async with running(tmp_path, settings=at_midday(settings)) as product:
         chat = "wxid_mother"
         product.gewe.names[chat], product.gewe.remarks[chat] = "花开富贵", "妈妈"
-        await product.api.put(f"{MAIN}/chats/{chat}", json={"mode": "listen", "keywords": ["体检"]})
+        listen = {"mode": "listen", "keywords": ["体检"], "quiet_ms": 0}
+        await product.api.put(f"{MAIN}/chats/{chat}", json=listen)
         await say(product, "在吗", chat=chat, name="花开富贵")
         await eventually(lambda: product.items(f"{MAIN}/contacts", q="妈妈"))
         await say(product, "明天去体检", chat=chat, name="花开富贵")
