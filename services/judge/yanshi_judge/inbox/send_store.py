@@ -12,6 +12,7 @@ from yanshi_runtime.database.transaction import Tx
 
 _s = owner_sends.c
 _PENDING = _s.chat.is_not(None)
+_ANY_PENDING = select(_s.id).where(_PENDING).limit(1)
 
 
 class EndedSend(Protocol):
@@ -38,7 +39,7 @@ def add(tx: Tx, row: OwnerSendRow) -> None:
 
 
 def any_pending(tx: Tx) -> bool:
-    return tx.row(select(_s.id).where(_PENDING).limit(1)) is not None
+    return tx.row(_ANY_PENDING) is not None
 
 
 def ended(tx: Tx) -> Sequence[EndedSend]:

@@ -117,10 +117,10 @@ class OwnerSends:
 
     def note_sends(self, tx: Tx, sends: Sequence[SendSettled]) -> None:
         """Opens an item for each reply that the endpoint refused, lost, or never took in time."""
-        unsent = [send for send in sends if send.state is not SendState.SENT]
-        for send in unsent:
-            self._note_unsent_reply(tx, send)
-        if unsent:
+        for send in sends:
+            if send.state is not SendState.SENT:
+                self._note_unsent_reply(tx, send)
+        if send_store.any_pending(tx):
             self.follow_up(tx)
 
     def _note_unsent_reply(self, tx: Tx, send: SendSettled) -> None:
