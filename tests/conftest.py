@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from yanshi_contracts.common.base import STATEFUL_SERVICES
 from yanshi_runtime.database.migrate import upgrade_postgres
+from yanshi_runtime.http import ports
 from yanshi_testkit.data.real_events import record
 from yanshi_testkit.fakes.gewe import FakeGewe
 from yanshi_testkit.models.scripted import ScriptedModel
@@ -26,6 +27,10 @@ def pytest_configure():
     # The default has the collector walk all that was imported, again and again.
     gc.set_threshold(50_000)
     Product.may_fork = True
+    # A port is picked some time before it is opened, so no two workers pick from the same.
+    if worker := os.environ.get("PYTEST_XDIST_WORKER"):
+        workers = int(os.environ["PYTEST_XDIST_WORKER_COUNT"])
+        ports.PORTS = ports.PORTS[int(worker.removeprefix("gw")) % workers :: workers]
 
 
 def pytest_collection_modifyitems(items):

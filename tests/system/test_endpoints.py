@@ -15,10 +15,10 @@ import httpx2
 import pytest
 import pytest_asyncio
 
-from tests.system.midday import at_midday
 from yanshi_runtime.http.ports import LOOPBACK, free_port
 from yanshi_testkit.fakes import gewe, ilink, lark, onebot, telegram, wechatpadpro
 from yanshi_testkit.fakes.endpoint import Fault
+from yanshi_testkit.running.midday import at_midday
 from yanshi_testkit.running.product import HOOK_SECRET, running
 from yanshi_testkit.waiting import eventually
 

@@ -3,8 +3,8 @@
 import pytest
 import pytest_asyncio
 
-from tests.system.midday import at_midday
 from yanshi_testkit.fakes.gewe import FRIEND, callback
+from yanshi_testkit.running.midday import at_midday
 from yanshi_testkit.running.product import running
 
 pytestmark = [pytest.mark.asyncio(loop_scope="module"), pytest.mark.thorough]

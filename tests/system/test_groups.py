@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import pytest_asyncio
 
-from tests.system.midday import at_midday
 from yanshi_testkit.fakes.gewe import GROUP, callback, sticker
+from yanshi_testkit.running.midday import at_midday
 from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 

@@ -2,17 +2,15 @@
 
 import json
 import time
-from datetime import timedelta
 
 import pytest
 
-from tests.system.midday import at_midday
 from yanshi_contracts.common.base import Service
-from yanshi_judge.notices import teller
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP, SELF_ID, callback, quote, revoke
 from yanshi_testkit.models.scripted import checked, verdict
 from yanshi_testkit.models.tooling import calling, in_steps
 from yanshi_testkit.running.harness import Alone
+from yanshi_testkit.running.midday import at_midday
 from yanshi_testkit.running.product import HOOK_PATH, running
 from yanshi_testkit.waiting import eventually
 
@@ -120,10 +118,8 @@ class Home(Alone):
 
 @pytest.mark.parametrize("setup", SETUPS)
 async def test_the_twin_brings_things_to_its_owner_and_carries_the_answers_back(
-    world, gewe, model, setup, monkeypatch
+    world, gewe, model, setup
 ):
-    # Each of the owner's sends stays in the backlog until the teller's next look.
-    monkeypatch.setattr(teller, "_WHILE_PENDING", timedelta(milliseconds=100))
     know_people(gewe)
     async with Home(world, gewe, model, SETUPS[setup]) as home:
         judge = home.apis[Service.JUDGE]

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import pytest
 import pytest_asyncio
 
-from tests.system.midday import at_midday
 from yanshi_testkit.fakes import gewe, lark
 from yanshi_testkit.fakes.lark import FRIEND, OWNER, FakeLark, message
 from yanshi_testkit.models.scripted import checked
+from yanshi_testkit.running.midday import at_midday
 from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 

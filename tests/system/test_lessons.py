@@ -5,10 +5,10 @@ from functools import partial
 import pytest
 import pytest_asyncio
 
-from tests.system.midday import at_midday
 from yanshi_testkit.fakes.gewe import GROUP, callback, quote, revoke
 from yanshi_testkit.models.scripted import checked, verdict
 from yanshi_testkit.running.console import form_in, signed_in, text_of
+from yanshi_testkit.running.midday import at_midday
 from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 

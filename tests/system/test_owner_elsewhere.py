@@ -4,7 +4,6 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.system.midday import at_midday
 from yanshi_contracts.common.base import Service
 from yanshi_contracts.common.erasure import WordsWithdrawn
 from yanshi_contracts.judge.turns import Script, TurnFinished
@@ -14,6 +13,7 @@ from yanshi_testkit.data.samples import finished, granted, message, settled, sna
 from yanshi_testkit.fakes.gewe import FRIEND, callback
 from yanshi_testkit.models.tooling import calling, in_steps
 from yanshi_testkit.running.harness import Alone
+from yanshi_testkit.running.midday import at_midday
 from yanshi_testkit.running.product import HOOK_PATH
 from yanshi_testkit.waiting import eventually
 

@@ -8,7 +8,6 @@ from contextlib import closing
 
 import pytest
 
-from tests.system.midday import at_midday
 from yanshi_contracts.common.base import Service
 from yanshi_ingest import wiring as ingest_wiring
 from yanshi_memory import erasure
@@ -17,6 +16,7 @@ from yanshi_runtime.erasure import eraser
 from yanshi_runtime.erasure.declarations import Words
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP, SELF_ID, callback, quote, revoke
 from yanshi_testkit.running.harness import Alone
+from yanshi_testkit.running.midday import at_midday
 from yanshi_testkit.running.product import HOOK_PATH, running
 from yanshi_testkit.waiting import eventually
 

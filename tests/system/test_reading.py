@@ -6,8 +6,8 @@ import re
 import pytest
 from mcp import Client, StdioServerParameters
 
-from tests.system.midday import at_midday
 from yanshi_testkit.fakes.gewe import callback
+from yanshi_testkit.running.midday import at_midday
 from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 

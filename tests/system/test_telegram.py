@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 import pytest_asyncio
 
-from tests.system.midday import at_midday
 from yanshi_testkit.fakes import gewe, telegram
 from yanshi_testkit.fakes.telegram import (
     CONNECTION,
@@ -20,6 +19,7 @@ from yanshi_testkit.fakes.telegram import (
     update,
 )
 from yanshi_testkit.models.scripted import checked
+from yanshi_testkit.running.midday import at_midday
 from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 

@@ -7,7 +7,6 @@ import pytest
 import pytest_asyncio
 import yaml
 
-from tests.system.midday import at_midday
 from yanshi_cli.doctor import models as doctor_models
 from yanshi_cli.evaluation.scenes import scenes_by_kind
 from yanshi_runtime.settings.loading import load_settings
@@ -15,6 +14,7 @@ from yanshi_testkit.fakes.gewe import FRIEND, GROUP, callback, sticker
 from yanshi_testkit.fakes.server import Response
 from yanshi_testkit.models.scripted import verdict
 from yanshi_testkit.running.console import signed_in
+from yanshi_testkit.running.midday import at_midday
 from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 

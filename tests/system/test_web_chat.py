@@ -2,11 +2,11 @@
 
 import pytest
 
-from tests.system.midday import at_midday
 from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
 from yanshi_testkit.fakes.gewe import FRIEND, callback
 from yanshi_testkit.models.tooling import calling, in_steps, mcp_command
 from yanshi_testkit.running.harness import Alone
+from yanshi_testkit.running.midday import at_midday
 from yanshi_testkit.running.product import HOOK_PATH
 from yanshi_testkit.waiting import eventually
 

@@ -13,11 +13,11 @@ from random import Random
 
 import pytest
 
-from tests.system.midday import at_midday
 from yanshi_testkit.data import showcase
 from yanshi_testkit.data.showcase import A
 from yanshi_testkit.fakes.gewe import GROUP, SELF_ID, callback, quote, revoke
 from yanshi_testkit.models.scripted import verdict
+from yanshi_testkit.running.midday import at_midday
 from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 

@@ -7,6 +7,7 @@ from yanshi_contracts.memory.recall import CommandAnswer, MemoryCommand, Recall,
 from yanshi_runtime.errors import Outage
 from yanshi_testkit.data.samples import settled
 from yanshi_testkit.running.harness import Alone
+from yanshi_testkit.running.midday import at_midday
 from yanshi_testkit.waiting import eventually
 
 
@@ -89,11 +90,11 @@ def more_settings():
 
 
 @pytest.fixture
-async def judge(world, at_midday, more_settings, monkeypatch):
+async def judge(world, more_settings, monkeypatch):
     """Every chat is live, and answered at once when the twin is addressed."""
     monkeypatch.setattr("yanshi_judge.snapshots.recalling._TIMEOUT_S", 10)
     async with JudgeAlone(
-        world, at_midday, {"models": {"summary": {"model": "summary"}}}, more_settings
+        at_midday(world), {"models": {"summary": {"model": "summary"}}}, more_settings
     ) as service:
         await service.api.put("/personas/twin", json={"prompt": "你是偃师。"})
         await service.set_chat("*", mode="live", persona="twin", speak="addressed", quiet_ms=0)

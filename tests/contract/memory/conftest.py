@@ -10,6 +10,7 @@ from yanshi_contracts.judge.configured import ChatConfigured
 from yanshi_contracts.memory.recall import MemoryCommand, Recall
 from yanshi_testkit.fakes.gewe import FRIEND
 from yanshi_testkit.running.harness import Alone
+from yanshi_testkit.running.midday import at_midday
 from yanshi_testkit.waiting import eventually
 
 ROLES = {"models": {"memory": {"model": "memory"}, "review": {"model": "review"}}}
@@ -70,14 +71,14 @@ class Memory(Alone):
 
 
 @pytest.fixture
-def build(world, at_midday, model, monkeypatch):
+def build(world, model, monkeypatch):
     # On a busy machine, a search that is cut short would find nothing.
     monkeypatch.setattr("yanshi_memory.recall.answering.SEARCH_TIMEOUT_S", 5)
     monkeypatch.setattr("yanshi_memory.index.sync_dense.QUERY_TIMEOUT_S", 5)
 
     def build(*settings):
         model.answers["review"] = {"approve": True, "reason": "原话如此"}
-        service = Memory(Service.MEMORY, world, at_midday, ROLES, *settings)
+        service = Memory(Service.MEMORY, at_midday(world), ROLES, *settings)
         service.model = model
         return service
 

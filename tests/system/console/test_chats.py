@@ -10,7 +10,6 @@ import pytest
 import pytest_asyncio
 import segno
 
-from tests.system.midday import at_midday
 from yanshi_console.pages.audit.changes import described
 from yanshi_contracts.common.audit import Change
 from yanshi_runtime.media import silk
@@ -20,6 +19,7 @@ from yanshi_testkit.fakes import gewe
 from yanshi_testkit.fakes.gewe import FRIEND, GROUP, callback
 from yanshi_testkit.models.scripted import verdict
 from yanshi_testkit.running.console import form_in, signed_in, text_of
+from yanshi_testkit.running.midday import at_midday
 from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 

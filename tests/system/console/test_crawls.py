@@ -13,11 +13,11 @@ from html.parser import HTMLParser
 import pytest
 import pytest_asyncio
 
-from tests.system.midday import at_midday
 from yanshi_testkit.data import showcase
 from yanshi_testkit.data.showcase import BEI, LIN, MAY, MUM, NAMES, A
 from yanshi_testkit.fakes.gewe import callback, revoke
 from yanshi_testkit.running.console import forms_in, signed_in, text_of
+from yanshi_testkit.running.midday import at_midday
 from yanshi_testkit.running.product import running
 
 pytestmark = [

@@ -7,7 +7,6 @@ from contextlib import asynccontextmanager
 import httpx2
 import pytest
 
-from tests.system.midday import at_midday
 from yanshi_console.wiring import console as console_app
 from yanshi_contracts.common.base import STATEFUL_SERVICES
 from yanshi_runtime.http.ports import LOOPBACK
@@ -16,6 +15,7 @@ from yanshi_testkit.data import showcase
 from yanshi_testkit.fakes.server import NoResponse, Server
 from yanshi_testkit.running.browser import DESKTOP, PHONE, browsing, check_page, chromium, tab
 from yanshi_testkit.running.console import crawl, signed_in, text_of
+from yanshi_testkit.running.midday import at_midday
 from yanshi_testkit.running.product import ADMIN_TOKEN, HOOK_SECRET, running
 
 pytestmark = [pytest.mark.thorough, pytest.mark.timeout(480)]

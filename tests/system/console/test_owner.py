@@ -4,11 +4,11 @@ from datetime import UTC, datetime, time, timedelta
 
 import pytest
 
-from tests.system.midday import ZONE, at_midday
 from yanshi_testkit.data import showcase
 from yanshi_testkit.data.showcase import LIN, MAY, A, Scene
 from yanshi_testkit.fakes.gewe import FakeGewe
 from yanshi_testkit.running.console import crawl, signed_in, text_of
+from yanshi_testkit.running.midday import ZONE, at_midday
 from yanshi_testkit.running.product import running
 
 pytestmark = pytest.mark.thorough

@@ -10,7 +10,6 @@ from sqlalchemy.orm import registry
 from sqlalchemy.schema import CreateIndex
 from sqlalchemy.types import JSON
 from sqlmodel import Field, SQLModel
-from sqlmodel.main import SQLModelConfig
 
 from yanshi_runtime.database.transaction import dump_json
 
@@ -55,7 +54,7 @@ def json_contains(column: ColumnElement[Any], value: str) -> ColumnElement[bool]
 class Columns(SQLModel):
     """What every table's model derives from. Rows are never validated, so no validator is built."""
 
-    model_config = SQLModelConfig(defer_build=True)
+    model_config = SQLModel.model_config | {"defer_build": True}
 
 
 class Leased(Columns):

@@ -3,7 +3,9 @@
 Else the diary at 23:00, midnight, the end of the working day or a schedule could fall inside it.
 """
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from yanshi_testkit.running.product import merged
@@ -13,7 +15,7 @@ _HOURS_AHEAD = 12 - datetime.now(UTC).hour or 1
 ZONE = ZoneInfo(f"Etc/GMT{-_HOURS_AHEAD:+}")
 
 
-def at_midday(settings):
+def at_midday(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Returns the settings with `main`, and each account that keeps a diary, in `ZONE`."""
     with_diary = [name for name, own in settings.get("accounts", {}).items() if "owner_chat" in own]
     zones = {name: {"timezone": ZONE.key} for name in ("main", *with_diary)}
