@@ -1,4 +1,4 @@
-"""Fills a store once, then times each console page, search, GET and command that only reads."""
+"""Fills a store once, then times each console page, search, GET, command and an erasure."""
 
 import argparse
 import asyncio
@@ -15,6 +15,7 @@ from urllib.parse import unquote, urlencode
 
 from bench.installs import TOOLS
 from bench.wide import targets
+from bench.wide.erasing import time_erasure
 from bench.wide.filling import fill
 from bench.wide.made_up import Size, account_name, chat_id
 from yanshi_contracts.common.base import STATEFUL_SERVICES
@@ -29,7 +30,7 @@ TARGET_MS = 200
 REPEATS = 5
 LIVE_CHATS = 50
 PATIENCE_S = 3600
-KINDS = ("pages", "searches", "calls", "commands")
+KINDS = ("pages", "searches", "calls", "commands", "erasure")
 
 
 class Timed(NamedTuple):
@@ -94,6 +95,9 @@ async def _measure(product: Product, size: Size, kinds: Iterable[str], worst: in
         "calls": list(targets.calls(await product.get("/openapi.json"), values)),
     }
     for kind in kinds:
+        if kind == "erasure":
+            await time_erasure(product)
+            continue
         if kind == "commands":
             timed = [await _time_command(product, each) for each in targets.commands(values)]
             _show("Commands, once each", timed, worst)
