@@ -4,6 +4,7 @@ from itertools import pairwise
 import pytest
 
 from yanshi_contracts.common.base import Service
+from yanshi_contracts.common.erasure import WordsWithdrawn
 from yanshi_contracts.ingest.messages import SendEchoed
 from yanshi_contracts.judge.turns import Permission
 from yanshi_contracts.outbox.sends import SendSettled
@@ -189,3 +190,12 @@ async def test_the_sandbox_sends_to_nobody(outbox, gewe):
 
     assert (await outbox.next(SendSettled))[0].state == "sent"
     assert gewe.sent == []
+
+
+async def test_a_turn_that_comes_after_its_persons_erasure_is_listed_without_them(outbox, gewe):
+    late = outbox.real.finished("一", "二", chat="wxid_gone", opened_at=outbox.clock.now())
+    await outbox.publish(WordsWithdrawn(account="main", person="wxid_gone", at=outbox.clock.now()))
+    await outbox.publish(late)
+    await outbox.next(SendSettled, 2)
+
+    assert gewe.sent == [] and "wxid_gone" not in str(await outbox.sends())

@@ -70,7 +70,7 @@ class SendStore:
                 row = _pending(turn, position) | self._content(turn, bubble)
                 people = (turn.chat, *row["answers"])
                 if tombstones.covers(turn.account, people, turn.opened_at, chat=turn.chat):
-                    row |= {"text": "", "bubble": None}
+                    row |= {"text": "", "bubble": None, "chat": _listed_chat(tx, turn)}
                 due_at = None
                 if position == 0:
                     checking = timedelta(milliseconds=turn.checking_ms)
@@ -226,10 +226,15 @@ class SendStore:
 
 def listed_id(tx: Tx, send: SendRow, message: str | None) -> str | None:
     """Returns the id to keep of a send's message, whose chat may have been erased meanwhile."""
-    erased_at = Tombstones.load(tx).erased_at.get((send.account, send.chat))
-    if message is None or erased_at is None or erased_at < send.opened_at:
-        return message
-    return moved_message(message, send.chat, anonymous_chat(send.account, send.chat, erased_at))
+    return message and moved_message(message, send.chat, _listed_chat(tx, send))
+
+
+def _listed_chat(tx: Tx, of: TurnFinished | SendRow) -> str:
+    """Returns the chat to list a send under: an anonymous one, if its own was erased since."""
+    erased_at = Tombstones.load(tx).erased_at.get((of.account, of.chat))
+    if erased_at is None or erased_at < of.opened_at:
+        return of.chat
+    return anonymous_chat(of.account, of.chat, erased_at)
 
 
 def add_evidence(tx: Tx, send: str, note: Phrase) -> None:
