@@ -6,6 +6,7 @@ import contextlib
 import time
 from collections import Counter
 from collections.abc import Awaitable
+from itertools import takewhile
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -87,7 +88,11 @@ class FakeILink(FakeEndpoint):
                 await asyncio.wait_for(self._pushed.wait(), 2)
         if taken >= len(self.polls):
             return Response(body={"ret": 0, "msgs": []})
-        return Response(body=self.polls[taken] | {"get_updates_buf": str(taken + 1)})
+        # One answer holds all the messages that wait. Any other answer comes alone.
+        waiting = list(takewhile(_holds_only_messages, self.polls[taken:]))
+        messages = [message for each in waiting for message in each["msgs"]]
+        answer = self.polls[taken] | ({"msgs": messages} if waiting else {})
+        return Response(body=answer | {"get_updates_buf": str(taken + max(1, len(waiting)))})
 
     def _send(self, message: dict[str, Any]) -> Answer | Awaitable[Answer]:
         [item] = message["item_list"]
@@ -102,6 +107,10 @@ class FakeILink(FakeEndpoint):
         key = bytes.fromhex(base64.b64decode(media["aes_key"]).decode())
         padded = _cipher(key).decryptor().update(self.files[media["encrypt_query_param"]])
         return self.take(_accepted, chat, "", kind=kind, data=padded[: -padded[-1]])
+
+
+def _holds_only_messages(answer: dict[str, Any]) -> bool:
+    return answer.get("ret") == 0 and isinstance(answer.get("msgs"), list)
 
 
 def _accepted(sent: Sent) -> object:
