@@ -29,6 +29,8 @@ _LOCK_WAIT_MS = 5000
 _QUICK_SYNC_S = 0.001
 _WAIT_FOR_A_SYNC_S = 0.02
 """How long an unsynced commit waits to share the fsync of a later one."""
+_WRITERS_CACHE_KIB = 8000
+"""Room for the last page of each index, for hundreds of busy chats."""
 # A long log lets one checkpoint write a page that many commits changed.
 _PRAGMAS = """
 PRAGMA journal_mode = WAL;
@@ -83,7 +85,8 @@ class _Link:
     than most statements do. So only slow work, or a slow disk, is worth a thread.
     """
 
-    def __init__(self, engine: Engine, name: str) -> None:
+    def __init__(self, engine: Engine, name: str, *, cache_kib: int = 2000) -> None:
+        self._cache_kib = cache_kib
         self._engine = engine
         self._thread = ThreadPoolExecutor(1, name)
         self.syncs = True
@@ -96,6 +99,7 @@ class _Link:
     def driver(self) -> sqlite3.Connection:
         driver = cast(sqlite3.Connection, self._connection.connection.driver_connection)
         driver.execute("PRAGMA busy_timeout = 0")
+        driver.execute(f"PRAGMA cache_size = -{self._cache_kib}")
         return driver
 
     def set_syncing(self, syncs: bool) -> None:
@@ -171,7 +175,8 @@ class SqliteDatabase(Database):
         self._path = path
         self._damage: Phrase | None = None
         engine = sqlite_engine(path)
-        self._writer, self._reader, self._slow_reader = (_Link(engine, path.stem) for _ in range(3))
+        self._writer = _Link(engine, path.stem, cache_kib=_WRITERS_CACHE_KIB)
+        self._reader, self._slow_reader = _Link(engine, path.stem), _Link(engine, path.stem)
         self._writes = Batcher[_Write, Any](self._commit)
         self._writing = asyncio.Lock()
         self._syncs_quickly = False
