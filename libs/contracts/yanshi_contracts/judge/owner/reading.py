@@ -4,7 +4,7 @@ from datetime import date
 from enum import StrEnum
 from typing import Annotated, ClassVar
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, ConfigDict, Field
 
 from yanshi_contracts.common.base import Contract, Request, Service
 from yanshi_contracts.common.words import Language, Phrase, phrase
@@ -29,6 +29,9 @@ class View(StrEnum):
 
 
 class ReadingQuery(Contract):
+    # FastAPI warns of a query whose model is built late.
+    model_config = ConfigDict(defer_build=False)
+
     chat: ChatName | None = None
     """A remark, name or id. `read_chat` needs it, and it narrows `search_chats`."""
     words: SearchText | None = None

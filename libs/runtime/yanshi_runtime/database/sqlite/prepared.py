@@ -30,7 +30,7 @@ _seen: WeakKeyDictionary[Executable, dict[tuple[str, ...], "Prepared | None"]] =
 
 
 class Prepared:
-    def __init__(self, compiled: SQLCompiler, columns: Sequence[Any], given: Sequence[str]) -> None:
+    def __init__(self, compiled: SQLCompiler, types: Sequence[Any], given: Sequence[str]) -> None:
         dialect = compiled.dialect
         fixed = {column.key: column.default.arg for column in _with_defaults(compiled)}
         self._sql = _IN_LIST.sub(_FROM_JSON, compiled.string)
@@ -48,9 +48,9 @@ class Prepared:
                 self._binders.append((position, convert))
             if name not in given and (name in fixed or not bind.required):
                 self._fixed[name] = fixed.get(name, bind.effective_value)
-        readers = (_reader(column.type, dialect) for column in columns)
+        readers = (_reader(kind, dialect) for kind in types)
         self._readers = [(position, read) for position, read in enumerate(readers) if read]
-        self._returns_rows = bool(columns)
+        self._returns_rows = bool(types)
         self._make_row: Convert | None = None
 
     def run(
@@ -92,7 +92,10 @@ def _prepare(statement: Executable, dialect: Dialect, given: tuple[str, ...]) ->
         and all(column.default.is_scalar for column in _with_defaults(compiled))
         and not any(isinstance(bind.type, TupleType) for bind in compiled.post_compile_params)
     )
-    return Prepared(compiled, list(statement.exported_columns), given) if is_plain else None
+    # Asking a change for its columns caches "none", which a later `.returning()` of it inherits.
+    has_rows = isinstance(statement, Select) or " RETURNING " in compiled.string
+    types = [column.type for column in statement.exported_columns] if has_rows else []
+    return Prepared(compiled, types, given) if is_plain else None
 
 
 def _binder(kind: TypeEngine[Any], dialect: Dialect) -> Convert | None:
