@@ -4,9 +4,12 @@ import pytest
 
 from yanshi_contracts.common.base import Service
 from yanshi_contracts.ingest.messages import MessageArchived
+from yanshi_runtime.messaging.bus import STREAM
+from yanshi_runtime.messaging.journal import published
 from yanshi_testkit.fakes.gewe import callback
 from yanshi_testkit.running.harness import Alone
 from yanshi_testkit.running.product import HOOK_PATH
+from yanshi_testkit.waiting import eventually
 
 
 @pytest.fixture
@@ -51,3 +54,34 @@ async def test_a_consumer_that_is_away_holds_up_no_other_and_keeps_its_rows(inge
     await ingest.next(MessageArchived, 250)
     # The journal may also hold a request for the sender's name.
     assert await backlog(ingest) >= 250
+
+
+@pytest.mark.postgres_only
+async def test_a_backlog_is_not_copied_by_a_replica_or_a_restart(ingest):
+    async def stored():
+        jetstream = ingest.bus.connected().jetstream
+        info = await jetstream.stream_info(STREAM, subjects_filter=MessageArchived.subject)
+        return sum((info.state.subjects or {}).values())
+
+    publishes = published.labels(MessageArchived.subject)._value
+    before, ingest.down = publishes.get(), {Service.MEMORY}
+    await ingest.http.post(HOOK_PATH, json=callback("只要一份"))
+    await eventually(lambda: publishes.get() == before + 1)
+    await ingest.stop()
+    await ingest.start()
+    await eventually(lambda: publishes.get() >= before + 2)
+    assert await stored() == 1
+
+
+@pytest.mark.sqlite_only
+async def test_a_key_that_nats_has_seen_drops_nothing_that_the_stream_lacks(ingest):
+    bus, subject = ingest.bus, MessageArchived.subject
+    ingest.down = {Service.JUDGE, Service.MEMORY}
+    first, again, other = [
+        await bus.publish(bus.connected(), subject, payload, key="7")
+        for payload in (b"[]", b"[]", b"[ ]")
+    ]
+    assert first == again < other
+
+    await bus.connected().jetstream.delete_msg(STREAM, first)
+    assert await bus.publish(bus.connected(), subject, b"[]", key="7") > other

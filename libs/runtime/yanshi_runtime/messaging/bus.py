@@ -99,11 +99,19 @@ class Bus:
             answer = await client.request(request.subject, question, timeout=timeout_s)
         return cast(AnswerT, request.answer.model_validate_json(answer.data))
 
-    async def publish(self, session: NatsConnection, subject: str, payload: bytes) -> int:
-        """Returns the stream sequence."""
+    async def publish(
+        self, session: NatsConnection, subject: str, payload: bytes, *, key: str | None = None
+    ) -> int:
+        """Returns the stream sequence. With a `key`, a copy that the stream still holds is used."""
+        jetstream = session.jetstream
         try:
             with _outages(subject):
-                return (await session.jetstream.publish(subject, payload)).seq
+                if key is not None:
+                    headers = {api.Header.MSG_ID.value: f"{subject}/{key}"}
+                    stored = await jetstream.publish(subject, payload, headers=headers)
+                    if not stored.duplicate or await _holds(jetstream, stored.seq, payload):
+                        return stored.seq
+                return (await jetstream.publish(subject, payload)).seq
         except Outage:
             self._drop(session)
             raise
@@ -245,6 +253,14 @@ async def _consumer_info(jetstream: JetStreamContext, name: str) -> api.Consumer
         except NotFoundError:
             return None
     return info
+
+
+async def _holds(jetstream: JetStreamContext, seq: int, payload: bytes) -> bool:
+    """Whether the stream has this message. The server's word for a duplicate does not prove it."""
+    try:
+        return seq > 0 and (await jetstream.get_msg(STREAM, seq)).data == payload
+    except NotFoundError:
+        return False
 
 
 def _floor(info: api.ConsumerInfo) -> int:

@@ -119,10 +119,13 @@ class Journal:
         row = self._in_flight[seq] = _InFlight(subject, len(payload), self._clock.now())
         self._unread_bytes[subject] += row.unread_bytes
 
+        # Replicas publish each other's late rows too, and copies would only add to a backlog.
+        key = str(seq) if self._database.has_replicas else None
+
         async def publish() -> None:
             # A failure ends the session, and the next one starts over.
             with contextlib.suppress(Outage):
-                row.stream_seq = await self._bus.publish(session, subject, payload)
+                row.stream_seq = await self._bus.publish(session, subject, payload, key=key)
                 published.labels(subject).inc()
 
         detach(publish())
