@@ -64,13 +64,22 @@ class _Found:
     limit: int
     """Of the hits of one search."""
     ids: set[int] = field(default_factory=set)
-    seeds: set[int] = field(default_factory=set)
-    """The best hits, whose neighbours are candidates too."""
+    rankings: list[tuple[list[Hit], int]] = field(default_factory=list)
+    """Each search's hits, and how many of its best have their neighbours as candidates too."""
     partial: bool = False
 
     def add(self, hits: list[Hit], seeds: int) -> None:
         self.ids.update(hit.id for hit in hits)
-        self.seeds.update(hit.id for hit in hits[:seeds])
+        self.rankings.append((hits, seeds))
+
+    def best_among(self, readable: Collection[int]) -> tuple[set[int], set[int]]:
+        """Returns the hits to keep, and the seeds. A search asks for spares, for excluded lines."""
+        kept, seeds = set[int](), set[int]()
+        for hits, seed_count in self.rankings:
+            ids = [hit.id for hit in hits if hit.id in readable]
+            kept.update(ids[: self.limit])
+            seeds.update(ids[:seed_count])
+        return kept, seeds
 
 
 class Recaller:
@@ -150,13 +159,16 @@ class Recaller:
 
     async def _pool(self, ask: Recall, query: Query, found: _Found) -> list[Candidate]:
         """The hits, the first lines of the days that are named, and the best hits' neighbours."""
-        ids, chat_key = set(found.ids), audience.chat_key_of(ask.account, ask.chat)
+        on_the_days, chat_key = set[int](), audience.chat_key_of(ask.account, ask.chat)
         if query.spans:
             dated = partial(
                 candidates.during, chat_key=chat_key, spans=query.spans, limit=found.limit // 2
             )
-            ids.update(await self._database.read(dated))
-        pool, reach = await self._read(ask, list(ids)), found.seeds
+            on_the_days.update(await self._database.read(dated))
+        pool = await self._read(ask, list(found.ids | on_the_days))
+        ids, reach = found.best_among({item.id for item in pool})
+        ids |= on_the_days
+        pool = [item for item in pool if item.id in ids]
         for _ in range(NEIGHBOURS):
             reached = [item for item in pool if item.id in reach]
             reach = {id for item in reached for id in (item.before, item.after) if id}
@@ -183,7 +195,7 @@ class Recaller:
             scopes = [[audience.chat_key_of(ask.account, ask.chat)], speaker_keys]
             searches.append(Search(vector, scopes, limit // 2))
         for hits in await _search(self._indexes.words, searches if vector else (), found):
-            found.add(hits, len(ask.exclude) + limit // 2)
+            found.add(hits, limit // 2)
 
     async def _meaning_of(self, ask: Recall, query: Query, found: _Found) -> Vector | None:
         """Returns the query's vector, where there is an embedder that may see this chat."""
@@ -202,7 +214,7 @@ class Recaller:
     async def _by_meaning(self, ask: Recall, meaning: Vector | None, found: _Found) -> None:
         if meaning and (meanings := self._indexes.meanings):
             for hits in await _search(meanings, _searches(ask, meaning, found.limit), found):
-                found.add(hits, len(ask.exclude) + found.limit // 4)
+                found.add(hits, found.limit // 4)
 
     async def _similarity(
         self, meaning: Vector | None, pool: list[Candidate], found: _Found
