@@ -90,3 +90,11 @@ async def test_a_request_whose_body_stalls_is_refused(monkeypatch):
 
     with pytest.raises(BadInput, match="too slowly"):
         await BodyDeadline(read_all)({"headers": []}, trickle, None)
+
+
+async def test_a_connection_that_is_reset_as_it_opens_is_a_failure_to_connect(gewe, monkeypatch):
+    # What uvloop gives for such a connection.
+    monkeypatch.setattr("anyio._backends._asyncio.SocketStream._raw_socket", None)
+    async with http_client() as client:
+        with pytest.raises(httpx2.ConnectError, match="reset as it opened"):
+            await client.get(gewe.base_url)

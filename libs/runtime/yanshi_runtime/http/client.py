@@ -123,7 +123,7 @@ class _PoolPerCall(httpx2.AsyncBaseTransport):
     def _new_pool(self, origin: str) -> httpx2.AsyncHTTPTransport:
         tls = _tls(origin.partition(":")[0])
         if (proxy := self._route(origin)) is None:
-            return httpx2.AsyncHTTPTransport(tls, limits=_LIMITS)
+            return Transport(tls, limits=_LIMITS)
         try:
             return _ThroughProxy(tls, limits=_LIMITS, proxy=proxy)
         except (ValueError, httpx2.InvalidURL):
@@ -142,7 +142,20 @@ class _PoolPerCall(httpx2.AsyncBaseTransport):
             await pool.aclose()
 
 
-class _ThroughProxy(httpx2.AsyncHTTPTransport):
+class Transport(httpx2.AsyncHTTPTransport):
+    """Calls a connection that was reset as it opened a failure to connect."""
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        try:
+            return await super().handle_async_request(request)
+        except AttributeError as error:
+            # On uvloop such a connection has no socket, which anyio does not expect.
+            if error.name != "getpeername":
+                raise
+            raise httpx2.ConnectError("The connection was reset as it opened.") from None
+
+
+class _ThroughProxy(Transport):
     """Turns the SOCKS library's own errors into the httpx2 errors that callers expect."""
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:

@@ -13,6 +13,7 @@ import httpx2
 import psutil
 import tomlkit
 
+from yanshi_runtime.http.client import Transport
 from yanshi_runtime.http.ports import LOOPBACK, free_port
 from yanshi_testkit.fakes.gewe import APP_ID, FakeGewe
 from yanshi_testkit.models.scripted import ScriptedModel
@@ -198,8 +199,8 @@ class Product:
     @staticmethod
     def _client(base_url: str) -> httpx2.AsyncClient:
         # With no connection kept, none goes stale when the product restarts.
-        limits = httpx2.Limits(max_keepalive_connections=0)
-        return httpx2.AsyncClient(base_url=base_url, timeout=60, limits=limits, trust_env=False)
+        once = Transport(limits=httpx2.Limits(max_keepalive_connections=0), trust_env=False)
+        return httpx2.AsyncClient(base_url=base_url, timeout=60, transport=once, trust_env=False)
 
 
 @asynccontextmanager
