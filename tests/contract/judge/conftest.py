@@ -1,9 +1,12 @@
+from unittest import mock
+
 import pytest
 
 from yanshi_contracts.common.base import Service
 from yanshi_contracts.judge.trials import TriedReply, TryReply
 from yanshi_contracts.judge.turns import MaySend, TurnGranted
 from yanshi_contracts.memory.recall import CommandAnswer, MemoryCommand, Recall, Recollection
+from yanshi_judge import wiring
 from yanshi_runtime.errors import Outage
 from yanshi_testkit.data.samples import settled
 from yanshi_testkit.running.harness import Alone
@@ -21,6 +24,14 @@ class JudgeAlone(Alone):
         self.answer(Recall, self._recall)
         self.answer(MemoryCommand, self._obey)
         self.answer(TryReply, self._redraft)
+
+    async def start(self):
+        with mock.patch.object(wiring, "wire", wraps=wiring.wire) as wire:
+            await super().start()
+        self._database = wire.call_args.args[0].database
+
+    async def count(self, table):
+        return await self._database.read(lambda tx: tx.count(table))
 
     async def _obey(self, command):
         if self.outages:

@@ -13,6 +13,7 @@ from yanshi_contracts.outbox.alerts import OwnerAlerted
 from yanshi_contracts.outbox.sends import SendState
 from yanshi_judge.inbox import store
 from yanshi_judge.inbox.joining import Matter
+from yanshi_judge.tables import notices
 from yanshi_runtime.database.opening import open_databases
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.eraser import Eraser
@@ -295,3 +296,23 @@ async def test_an_erasure_renames_message_ids_that_begin_with_the_chats_and_no_o
     erased, kept = [run for run in await judge.items("/accounts/main/runs") if run["messages"]]
     assert (erased["messages"], kept["messages"]) == ([f"{erased['chat']}:7"], ["50021:7"])
     assert erased["chat"].startswith("erased-") and "5002:" not in str(await judge.items(INBOX))
+
+
+async def test_a_waiting_notice_that_an_erasure_takes_is_told_again_without_the_person(judge):
+    await passed_on(judge, chat="a")
+    await eventually(lambda: said_in(judge, "filehelper"))
+    for chat in ("erased", "kept"):
+        await passed_on(judge, f"{chat}的事", chat=chat)
+
+    async def is_queued_behind_the_first():
+        judge.clock.advance(seconds=5)
+        return await judge.count(notices) == 2
+
+    await eventually(is_queued_behind_the_first)
+    await judge.publish(WordsWithdrawn(account="main", person="erased", at=judge.clock.now()))
+    await delivered(judge, 1)
+    await eventually(lambda: judge.clock.advance(seconds=2) or said_in(judge, "filehelper")[1:])
+
+    again = await delivered(judge, 2)
+    assert "kept的事" in again and "erased" not in again and judge.heard(OwnerAlerted) == []
+    await judge.settled()

@@ -256,6 +256,11 @@ def reschedule_telling(tx: Tx, numbers: Collection[int], at: datetime | None) ->
     tx.execute(update(inbox_items).where(_i.seq.in_(numbers)).values(tell_at=at))
 
 
+def tell_again(tx: Tx, numbers: Collection[int], now: datetime) -> None:
+    """Has those of the items that are still open told again."""
+    tx.execute(update(inbox_items).where(_i.seq.in_(numbers), IS_OPEN).values(tell_at=now))
+
+
 def mark_told(tx: Tx, numbers: Collection[int]) -> None:
     told = update(inbox_items).where(_i.seq.in_(numbers))
     tx.execute(told.values(tell_at=None, told_as=_i.kind))

@@ -5,16 +5,26 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Protocol
 
-from sqlalchemy import select, update
+from sqlalchemy import exists, func, select, update
 
 from yanshi_contracts.ingest.messages import Quote
 from yanshi_judge.chats.store import ChatKey, place
-from yanshi_judge.tables import notices, runs
+from yanshi_judge.tables import notices, runs, waiting
 from yanshi_runtime.database.transaction import Tx
 
 _OPENING_CHARS = 16
 
 _n = notices.c
+_IS_QUEUED = exists().where(
+    waiting.c.chat == _n.chat, waiting.c.account == _n.account, waiting.c.id == _n.run
+)
+# An erasure takes a notice out of its chat's queue, and then it never has a run.
+_ENDED = (
+    select(_n.run, _n.account, _n.numbers, func.coalesce(runs.c.outcome, "erased").label("outcome"))
+    .outerjoin(runs, runs.c.id == _n.run)
+    .where(_n.is_pending.is_not(None))
+    .where(runs.c.outcome.is_not(None) | (runs.c.id.is_(None) & ~_IS_QUEUED))
+)
 
 
 class EndedNotice(Protocol):
@@ -57,11 +67,8 @@ def any_pending(tx: Tx) -> bool:
 
 
 def ended(tx: Tx) -> Sequence[EndedNotice]:
-    """Returns the notices whose run has ended, and that are not yet followed up."""
-    query = select(_n.run, _n.account, _n.numbers, runs.c.outcome).join(runs, runs.c.id == _n.run)
-    return tx.rows_as(
-        EndedNotice, query.where(_n.is_pending.is_not(None), runs.c.outcome.is_not(None))
-    )
+    """Returns the notices that have ended, and that are not yet followed up."""
+    return tx.rows_as(EndedNotice, _ENDED)
 
 
 def finish(tx: Tx, run: str) -> None:

@@ -184,7 +184,10 @@ class InboxTeller:
     def _follow_up_notices(self, tx: Tx) -> None:
         for notice in store.ended(tx):
             store.finish(tx, notice.run)
-            if notice.outcome not in (SendState.SENT, "restored"):
+            if notice.outcome == "erased":
+                inbox.tell_again(tx, notice.numbers, now := self.clock.now())
+                tx.after_commit(partial(self.alarm.set, now))
+            elif notice.outcome not in (SendState.SENT, "restored"):
                 numbers = [f"#{number}" for number in notice.numbers[: item_text.MAX_LISTED]]
                 title = phrase("judge.notices.undelivered", numbers=numbers)
                 self.notifier.alert(tx, notice.account, title, cause=f"notice:{notice.run}")
