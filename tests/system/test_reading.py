@@ -2,12 +2,13 @@
 
 import json
 import re
+from datetime import datetime
 
 import pytest
 from mcp import Client, StdioServerParameters
 
 from yanshi_testkit.fakes.gewe import callback
-from yanshi_testkit.running.midday import at_midday
+from yanshi_testkit.running.midday import ZONE, at_midday
 from yanshi_testkit.running.product import running
 from yanshi_testkit.waiting import eventually
 
@@ -30,7 +31,8 @@ async def test_a_real_mcp_client_reads_with_a_token_that_can_do_nothing_else(tmp
         await product.hook(callback("对教练说的秘密", chat="wxid_coached"))
         await product.settled()
         old = {"id": "1", "chat": WIFE, "sender": WIFE, "sender_name": "小鱼", "text": "朵朵上学了"}
-        await product.api.post(f"{A}/messages", json={"items": [old | {"at": "2020-09-01T08:00Z"}]})
+        noon = datetime(2020, 9, 1, 12, tzinfo=ZONE).isoformat()
+        await product.api.post(f"{A}/messages", json={"items": [old | {"at": noon}]})
         await eventually(lambda: product.items(f"{A}/contacts", q="老婆"))
         await product.settled()
 

@@ -32,10 +32,10 @@ def _point(name: str) -> None:
 def _wrap(owner: type, method: str, name: Any, *, before: bool) -> None:
     real = getattr(owner, method)
 
-    async def wrapped(self: Any, *args: Any) -> Any:
+    async def wrapped(self: Any, *args: Any, **options: Any) -> Any:
         if before:
             _point(f"before {name(self, *args)}")
-        result = await real(self, *args)
+        result = await real(self, *args, **options)
         _point(f"after {name(self, *args)}")
         return result
 
