@@ -120,6 +120,19 @@ async def test_indexing_catches_up_after_the_embedder_was_down(hybrid, model, fa
         assert await memory.texts("宠物") == [PUPPY]
 
 
+@pytest.mark.sqlite_only
+async def test_a_line_is_not_given_up_on_by_an_embedder_that_recovers_just_after_it(hybrid, model):
+    def refusing_once(asked):
+        model.answers["small"] = embeddings()
+        return Response(400, {})
+
+    async with hybrid() as memory:
+        model.answers["small"] = refusing_once
+        await memory.set_chat(FRIEND)
+        await memory.hear(old(PUPPY))
+        assert await memory.texts("宠物") == [PUPPY]
+
+
 async def test_embedding_is_counted_and_waits_once_its_budget_is_spent(build, model):
     model.answers["small"] = embeddings()
     settings = {"models": {"embedding": {"model": "small"}, "prices": {"small": PRICE}}}

@@ -1,6 +1,7 @@
 """Embeds texts through the model client, within a daily budget of its own."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from uuid import uuid4
 
 from yanshi_contracts.common.model_calls import TokensSpent, usage_of
@@ -46,13 +47,16 @@ class Embedder:
 
     async def embed(self, account: str, texts: Sequence[str]) -> list[list[float]]:
         """A text that the endpoint refuses gets an empty vector, so that it blocks no other."""
-        try:
-            return await self._call(account, [text[:MAX_TEXT_CHARS] for text in texts])
-        except _Refused:
-            if len(texts) > 1:
-                return [(await self.embed(account, [text]))[0] for text in texts]
+        clipped = [text[:MAX_TEXT_CHARS] for text in texts]
+        with suppress(_Refused):
+            return await self._call(account, clipped)
+        if len(texts) > 1:
+            return [(await self.embed(account, [text]))[0] for text in texts]
         # Refusing this too means that the settings or the bill are at fault, and not the text.
         await self._call(account, ["hello"])
+        # The endpoint may have recovered only since it refused the text.
+        with suppress(_Refused):
+            return await self._call(account, clipped)
         return [[]]
 
     async def _call(
