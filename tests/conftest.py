@@ -13,6 +13,7 @@ from yanshi_testkit.data.real_events import record
 from yanshi_testkit.fakes.gewe import FakeGewe
 from yanshi_testkit.models.scripted import ScriptedModel
 from yanshi_testkit.running.harness import real_nats, world_of
+from yanshi_testkit.running.patience import lengthen_deadlines
 from yanshi_testkit.running.product import Product
 from yanshi_testkit.servers.postgres import Postgres
 
@@ -27,6 +28,7 @@ def pytest_configure():
     # The default has the collector walk all that was imported, again and again.
     gc.set_threshold(50_000)
     Product.may_fork = True
+    lengthen_deadlines()
     # A port is picked some time before it is opened, so no two workers pick from the same.
     if worker := os.environ.get("PYTEST_XDIST_WORKER"):
         workers = int(os.environ["PYTEST_XDIST_WORKER_COUNT"])

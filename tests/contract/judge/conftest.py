@@ -101,9 +101,8 @@ def more_settings():
 
 
 @pytest.fixture
-async def judge(world, more_settings, monkeypatch):
+async def judge(world, more_settings):
     """Every chat is live, and answered at once when the twin is addressed."""
-    monkeypatch.setattr("yanshi_judge.snapshots.recalling._TIMEOUT_S", 10)
     async with JudgeAlone(
         at_midday(world), {"models": {"summary": {"model": "summary"}}}, more_settings
     ) as service:

@@ -71,11 +71,7 @@ class Memory(Alone):
 
 
 @pytest.fixture
-def build(world, model, monkeypatch):
-    # On a busy machine, a search that is cut short would find nothing.
-    monkeypatch.setattr("yanshi_memory.recall.answering.SEARCH_TIMEOUT_S", 5)
-    monkeypatch.setattr("yanshi_memory.index.sync_dense.QUERY_TIMEOUT_S", 5)
-
+def build(world, model):
     def build(*settings):
         model.answers["review"] = {"approve": True, "reason": "原话如此"}
         service = Memory(Service.MEMORY, at_midday(world), ROLES, *settings)

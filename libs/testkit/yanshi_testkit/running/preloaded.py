@@ -4,6 +4,7 @@ import gc
 import importlib
 
 from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
+from yanshi_testkit.running.patience import lengthen_deadlines
 
 _MODULES = (
     "yanshi_testkit.running.forking",
@@ -26,4 +27,5 @@ _MODULES = (
 gc.disable()
 for module in _MODULES:
     importlib.import_module(module)
+lengthen_deadlines()
 gc.freeze()
