@@ -89,6 +89,14 @@ async def test_copies_of_a_line_neither_repeat_nor_crowd_out_the_rest(memory):
     assert sorted(await memory.texts("火锅")) == ["城东那家火锅排队太久", "火锅！"]
 
 
+@pytest.mark.sqlite_only
+async def test_copies_of_a_line_in_the_window_do_not_hide_an_older_one(memory):
+    old, copies = message("火锅！", at=days_ago(9)), [message("火锅！") for _ in range(20)]
+    await memory.hear(old, *copies)
+    found = await memory.recall("火锅", exclude=[each.id for each in copies])
+    assert [item.id for item in found.items] == [old.id]
+
+
 async def test_a_revoked_message_leaves_recall_even_if_the_revoke_comes_first(memory):
     early, late = message("密码是芝麻"), message("芝麻开门")
     await memory.hear(early, message("撤回了一条消息", revokes=late.id))

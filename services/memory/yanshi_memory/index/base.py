@@ -50,7 +50,7 @@ class Index(Protocol):
         """Leave no trace on disk of these removed points, where that is in our hands."""
 
     async def search(self, search: Search) -> list[Hit]:
-        """Best first."""
+        """Best first. After the `limit` best may come others that were found on the way."""
 
     async def count(self) -> int:
         """How many points are still there. Fewer than were added means that some were lost."""

@@ -27,6 +27,8 @@ from yanshi_runtime.telemetry.logs import Log
 log = Log("yanshi.index")
 
 SHARD_IDS = 65_536
+MOST_HITS = 640
+"""Each shard gives its own best, and the spares cost nothing more to find."""
 COMPACT = "compact"
 """A file in each shard that has had no new point since it was rewritten."""
 
@@ -96,7 +98,7 @@ class EmbeddedIndex:
             scale = 1 / math.log(2 + self._sizes[number]) if is_sparse else 1
             hits += [(hit.score * scale, hit.id) for hit in shard.search(request)]
         hits.sort(reverse=True)
-        return [Hit(int(id), score) for score, id in hits[: search.limit]]
+        return [Hit(int(id), score) for score, id in hits[: max(search.limit, MOST_HITS)]]
 
     async def count(self) -> int:
         for number in [number for number in self._shards if not self._path(number).exists()]:

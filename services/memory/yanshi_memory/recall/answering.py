@@ -1,6 +1,7 @@
 """Answers a recall: the indexes find candidates, SQL vouches for them, and the ranking orders."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -8,7 +9,8 @@ from functools import partial
 from itertools import islice
 from typing import TypeVar
 
-from prometheus_client import Counter, Histogram
+from prometheus_client import Counter as MetricCounter
+from prometheus_client import Histogram
 
 from yanshi_contracts.common.words import say
 from yanshi_contracts.ingest.messages import Origin
@@ -40,7 +42,9 @@ T = TypeVar("T")
 MIN_HITS = 80
 WIDENING = 8
 """How many times as many hits are asked for, where the first were copies of a few lines."""
-ROWS_AT_ONCE = 64
+MOST_COPIES = 8
+"""Of one line among a search's hits. Each copy has neighbours of its own, so some are kept."""
+ROWS_AT_ONCE, TEXTS_AT_ONCE = 64, 160
 """Between these, other work gets its turn on the event loop."""
 NEIGHBOURS = 2
 """On each side of the best hits."""
@@ -50,7 +54,7 @@ ALWAYS_INCLUDED_SCORE = 10.0
 """Above any that a search gives."""
 
 log = Log("yanshi.recall")
-recalls = Counter("yanshi_recalls", "Recalls that were answered.", ["partial"])
+recalls = MetricCounter("yanshi_recalls", "Recalls that were answered.", ["partial"])
 seconds = Histogram(
     "yanshi_recall_seconds",
     "How long a recall took.",
@@ -64,19 +68,21 @@ class _Found:
     limit: int
     """Of the hits of one search."""
     ids: set[int] = field(default_factory=set)
-    rankings: list[tuple[list[Hit], int]] = field(default_factory=list)
+    rankings: list[tuple[list[int], int]] = field(default_factory=list)
     """Each search's hits, and how many of its best have their neighbours as candidates too."""
     partial: bool = False
+    has_more: bool = False
+    """Whether a search stopped at its limit."""
 
-    def add(self, hits: list[Hit], seeds: int) -> None:
-        self.ids.update(hit.id for hit in hits)
+    def add(self, hits: list[int], seeds: int) -> None:
+        self.ids.update(hits)
         self.rankings.append((hits, seeds))
 
     def best_among(self, readable: Collection[int]) -> tuple[set[int], set[int]]:
         """Returns the hits to keep, and the seeds. A search asks for spares, for excluded lines."""
         kept, seeds = set[int](), set[int]()
         for hits, seed_count in self.rankings:
-            ids = [hit.id for hit in hits if hit.id in readable]
+            ids = [id for id in hits if id in readable]
             kept.update(ids[: self.limit])
             seeds.update(ids[:seed_count])
         return kept, seeds
@@ -114,7 +120,7 @@ class Recaller:
         )
         shown = {item.id for item in always.items}
         best = await self._best(ask, query, meaning, found, shown)
-        if len(best) < ask.k and len(found.ids) >= found.limit:
+        if len(best) < ask.k and found.has_more:
             found = _Found(WIDENING * found.limit, partial=found.partial)
             best = await self._best(ask, query, meaning, found, shown)
         alike, answers = [item for _, item in best], tuple[Example, ...]()
@@ -194,8 +200,30 @@ class Recaller:
         ]:
             scopes = [[audience.chat_key_of(ask.account, ask.chat)], speaker_keys]
             searches.append(Search(vector, scopes, limit // 2))
-        for hits in await _search(self._indexes.words, searches if vector else (), found):
-            found.add(hits, limit // 2)
+        await self._gather(ask, self._indexes.words, searches if vector else (), found, limit // 2)
+
+    async def _gather(
+        self, ask: Recall, indexer: Indexer, searches: Sequence[Search], found: _Found, seeds: int
+    ) -> None:
+        for search, hits in zip(searches, await _search(indexer, searches, found), strict=False):
+            found.has_more |= len(hits) >= search.limit
+            found.add(await self._with_few_copies(ask, hits, search.limit), seeds)
+
+    async def _with_few_copies(self, ask: Recall, hits: list[Hit], limit: int) -> list[int]:
+        """Returns the ids of the best hits, passing over a line's copies after the first few."""
+        chat_key, kept, copies = audience.chat_key_of(ask.account, ask.chat), [], Counter[str]()
+        for start in range(0, len(hits), TEXTS_AT_ONCE):
+            await asyncio.sleep(0)
+            ids = [hit.id for hit in hits[start : start + TEXTS_AT_ONCE]]
+            read = partial(candidates.texts, ids=ids, chat_key=chat_key, known=ask.exclude)
+            texts = await self._database.read(read)
+            for id in filter(texts.__contains__, ids):
+                copies[texts[id]] += 1
+                if copies[texts[id]] <= MOST_COPIES:
+                    kept.append(id)
+            if len(kept) >= limit:
+                break
+        return kept[:limit]
 
     async def _meaning_of(self, ask: Recall, query: Query, found: _Found) -> Vector | None:
         """Returns the query's vector, where there is an embedder that may see this chat."""
@@ -213,8 +241,8 @@ class Recaller:
 
     async def _by_meaning(self, ask: Recall, meaning: Vector | None, found: _Found) -> None:
         if meaning and (meanings := self._indexes.meanings):
-            for hits in await _search(meanings, _searches(ask, meaning, found.limit), found):
-                found.add(hits, found.limit // 4)
+            searches = _searches(ask, meaning, found.limit)
+            await self._gather(ask, meanings, searches, found, found.limit // 4)
 
     async def _similarity(
         self, meaning: Vector | None, pool: list[Candidate], found: _Found

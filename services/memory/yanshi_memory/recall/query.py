@@ -69,7 +69,8 @@ def _nicknames(name: str) -> set[str]:
 
 def names_in(folded: str, names: Iterable[Sequence[str]]) -> list[tuple[str, str]]:
     """Of these names and their people, each alias that the text holds, with its person."""
-    return [(alias, person) for name, person in names for alias in aliases(name) if alias in folded]
+    holds = folded.__contains__
+    return [(alias, person) for name, person in names for alias in filter(holds, aliases(name))]
 
 
 def clipped(text: str) -> str:

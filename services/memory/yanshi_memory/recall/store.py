@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, case, func, literal_column, or_, select
+from sqlalchemy import ColumnElement, and_, bindparam, case, func, literal_column, or_, select
 
 from yanshi_memory.index.base import Span
 from yanshi_memory.recall.ranking import EPISODE_GAP_MS, Candidate
@@ -33,13 +33,15 @@ def _neighbour(*, later: bool) -> ColumnElement[Any]:
     return case((_i.type == MESSAGE_TYPE, either))
 
 
-_BY_ID = select(
-    *(_i[name] for name in Candidate._fields[:-2]), _neighbour(later=False), _neighbour(later=True)
-).where(
+_IS_WANTED = and_(
     _i.id.in_(bindparam("ids", expanding=True)),
     _i.text != "",
     or_(_i.room != bindparam("chat_key"), _i.key.not_in(bindparam("known", expanding=True))),
 )
+_BY_ID = select(
+    *(_i[name] for name in Candidate._fields[:-2]), _neighbour(later=False), _neighbour(later=True)
+).where(_IS_WANTED)
+_TEXTS = select(_i.id, _i.text).where(_IS_WANTED)
 _MESSAGES = select(_i.id).where(_i.room == bindparam("chat_key"), _i.type == MESSAGE_TYPE)
 _DURING = (
     _MESSAGES.where(_i.at_ms >= bindparam("start"), _i.at_ms < bindparam("end"))
@@ -62,6 +64,11 @@ def by_id(
     """Reads items with their neighbours' ids, less the chat's items whose keys are `known`."""
     rows = tx.rows(_BY_ID, ids=list(ids), chat_key=chat_key, known=known) if ids else ()
     return list(map(Candidate._make, rows))
+
+
+def texts(tx: Tx, ids: Sequence[int], chat_key: int, known: Sequence[str]) -> dict[int, str]:
+    """Reads only the texts of what `by_id` would read."""
+    return {row[0]: row[1] for row in tx.rows(_TEXTS, ids=ids, chat_key=chat_key, known=known)}
 
 
 def during(tx: Tx, chat_key: int, spans: Sequence[Span], limit: int) -> list[int]:
