@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import bindparam, delete, select
 
@@ -11,7 +12,9 @@ from yanshi_judge.tables import chats, summaries
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import People
 
-_CUT_AT = select(chats.c.cut_at).filter_by(account=bindparam("account"), chat=bindparam("chat"))
+_PLACE: dict[str, Any] = {"account": bindparam("account"), "chat": bindparam("chat")}
+_CUT_AT = select(chats.c.cut_at).filter_by(**_PLACE)
+_SUMMARY = select(summaries.c.text, summaries.c.people).filter_by(**_PLACE)
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Summary:
 
 
 def summary_of(tx: Tx, key: ChatKey) -> Summary:
-    row = tx.row(select(summaries.c.text, summaries.c.people).filter_by(**place(key)))
+    row = tx.row(_SUMMARY, **place(key))
     if row is None:
         return Summary()
     return Summary(row.text, {who: datetime.fromisoformat(at) for who, at in row.people.items()})

@@ -25,6 +25,7 @@ IS_ON = func.coalesce(in_force("mode"), Mode.OFF.value) != Mode.OFF.value
 CHATS_ON = select(chats.c.id).where(or_(IS_ON, chats.c.chat == PUBLIC))
 """The chats whose items a model may see."""
 _CHAT_IS_ON = CHATS_ON.where(chats.c.id == bindparam("chat_key"))
+_BLOCKED = select(chats.c.blocked).where(chats.c.id.in_(bindparam("keys", expanding=True)))
 
 
 def is_on(tx: Tx, chat_key: int) -> bool:
@@ -32,10 +33,8 @@ def is_on(tx: Tx, chat_key: int) -> bool:
 
 
 def blocked_in(tx: Tx, account: str, chat: str) -> set[str]:
-    lists = select(chats.c.blocked).where(
-        chats.c.id.in_([chat_key_of(account, chat), chat_key_of(account, ACCOUNT_DEFAULTS)])
-    )
-    return {person for (people,) in tx.rows(lists) for person in people or ()}
+    keys = [chat_key_of(account, chat), chat_key_of(account, ACCOUNT_DEFAULTS)]
+    return {person for (people,) in tx.rows(_BLOCKED, keys=keys) for person in people or ()}
 
 
 def ensure(tx: Tx, account: str, chat: str) -> int:

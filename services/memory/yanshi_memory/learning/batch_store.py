@@ -48,6 +48,30 @@ def _unlearnt(*columns: Any, chat_key: Any = _c.id, after: Any = _c.learnt_to) -
     return select(*columns).where(_i.room == chat_key, _LIVE, _i.id > after, _i.text != "")
 
 
+_NEXT_LIVE = (
+    _unlearnt(
+        *(_i[name] for name in BatchLine._fields),
+        chat_key=bindparam("chat_key"),
+        after=bindparam("after"),
+    )
+    .order_by(_i.id)
+    .limit(MAX_LINES)
+)
+_WAITING = select(func.count()).select_from(_NEXT_LIVE.with_only_columns(_i.id).subquery())
+_KNOWN = (
+    select(*(_m[name] for name in KnownMemory._fields))
+    .where(
+        _m.room == bindparam("chat_key"),
+        _m.state == State.ACTIVE.value,
+        _m.kind != Kind.RELATIONSHIP.value,
+        or_(_m.person.is_(None), _m.person.in_(bindparam("people", expanding=True))),
+    )
+    .order_by(_m.kind != Kind.PROMISE.value, _m.seq.desc())
+    .limit(MAX_CONSIDERED)
+)
+_IDS: Any = bindparam("ids", expanding=True)
+_LINES_LEFT = select(func.count()).where(_i.id.in_(_IDS), _i.text != "")
+_MEMORIES_LEFT = select(func.count()).where(_m.id.in_(_IDS), _m.state == State.ACTIVE.value)
 _AT = bindparam("at", type_=_c.due_at.type)
 _MAKE_DUE = (
     update(chats)
@@ -86,7 +110,7 @@ def start_from(tx: Tx, chat_keys: Sequence[int], at: datetime) -> None:
 
 
 def waiting(tx: Tx, chat_key: int, after: int) -> int:
-    return tx.count(_unlearnt(_i.id, chat_key=chat_key, after=after).limit(MAX_LINES).subquery())
+    return int(tx.scalar(_WAITING, chat_key=chat_key, after=after))
 
 
 def progress(tx: Tx, account: str) -> list[ChatLearning]:
@@ -106,12 +130,13 @@ def next_batch(
     if (chat := tx.row_as(_ChatInForce, _SETTINGS, chat_key=chat_key)) is None:
         return None
     if unlearnt is None:
-        columns = (_i[name] for name in BatchLine._fields)
-        unlearnt = _unlearnt(*columns, chat_key=chat_key, after=chat.learnt_to).order_by(_i.id)
+        rows = tx.rows(_NEXT_LIVE, chat_key=chat_key, after=chat.learnt_to)
+    else:
+        rows = tx.rows(unlearnt.limit(MAX_LINES))
     lines: list[BatchLine] = []
     chars = last = 0
     blocked = blocked_in(tx, chat.account, chat.chat)
-    for row in tx.rows(unlearnt.limit(MAX_LINES)):
+    for row in rows:
         if chars >= MAX_CHARS:
             break
         last = row.id
@@ -125,13 +150,7 @@ def next_batch(
     spoken_of -= blocked | {line.sender for line in lines if line.from_me}
     people = {person: name for name, person in names if person in spoken_of}
     people |= {line.sender: line.sender_name for line in lines if not line.from_me}
-    known = select(*(_m[name] for name in KnownMemory._fields)).where(
-        _m.room == chat_key,
-        _m.state == State.ACTIVE,
-        _m.kind != Kind.RELATIONSHIP,
-        or_(_m.person.is_(None), _m.person.in_(people)),
-    )
-    newest = known.order_by(_m.kind != Kind.PROMISE, _m.seq.desc()).limit(MAX_CONSIDERED)
+    known = tx.rows(_KNOWN, chat_key=chat_key, people=list(people))
     return Batch(
         account=chat.account,
         chat=chat.chat,
@@ -141,7 +160,7 @@ def next_batch(
         lines=tuple(lines),
         last=last,
         people=people,
-        known=shown_with(lines, [KnownMemory(*row) for row in tx.rows(newest)]),
+        known=shown_with(lines, [KnownMemory(*row) for row in known]),
     )
 
 
@@ -156,8 +175,8 @@ def is_still_valid(tx: Tx, batch: Batch) -> bool:
         chat is not None
         and _speaking_persona(chat) == batch.persona
         and blocked_in(tx, batch.account, batch.chat).isdisjoint(batch.people)
-        and tx.count(items, _i.id.in_(lines), _i.text != "") == len(lines)
-        and tx.count(memories, _m.id.in_(known), _m.state == State.ACTIVE) == len(known)
+        and tx.scalar(_LINES_LEFT, ids=lines) == len(lines)
+        and tx.scalar(_MEMORIES_LEFT, ids=known) == len(known)
         and batch.people.keys() <= named | {line.sender for line in batch.lines}
     )
 

@@ -7,12 +7,12 @@ from sqlalchemy import bindparam, select
 from yanshi_memory.tables import embedding_spent, spent
 from yanshi_runtime.database.transaction import Tx
 
+_SPENT = select(spent.c.tokens).filter_by(account=bindparam("account"), day=bindparam("day"))
 _EMBEDDED = select(embedding_spent.c.tokens).where(embedding_spent.c.day == bindparam("day"))
 
 
 def spent_on(tx: Tx, account: str, day: date) -> int:
-    today = select(spent.c.tokens).where(spent.c.account == account, spent.c.day == day)
-    return int(tx.scalar(today) or 0)
+    return int(tx.scalar(_SPENT, account=account, day=day) or 0)
 
 
 def spend(tx: Tx, account: str, day: date, tokens: int) -> None:

@@ -14,7 +14,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from pydantic_core import to_json
-from sqlalchemy import Dialect, Executable, Select, TupleType, UpdateBase
+from sqlalchemy import Dialect, Executable, GenerativeSelect, TupleType, UpdateBase
 from sqlalchemy.engine import result_tuple
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.types import TypeEngine
@@ -82,7 +82,7 @@ def prepared(statement: Executable, dialect: Dialect, given: tuple[str, ...]) ->
 
 
 def _prepare(statement: Executable, dialect: Dialect, given: tuple[str, ...]) -> Prepared | None:
-    if not isinstance(statement, Select | UpdateBase):
+    if not isinstance(statement, GenerativeSelect | UpdateBase):
         return None
     compiled = statement.compile(dialect=dialect, column_keys=list(given))
     assert isinstance(compiled, SQLCompiler)
@@ -93,7 +93,7 @@ def _prepare(statement: Executable, dialect: Dialect, given: tuple[str, ...]) ->
         and not any(isinstance(bind.type, TupleType) for bind in compiled.post_compile_params)
     )
     # Asking a change for its columns caches "none", which a later `.returning()` of it inherits.
-    has_rows = isinstance(statement, Select) or " RETURNING " in compiled.string
+    has_rows = isinstance(statement, GenerativeSelect) or " RETURNING " in compiled.string
     types = [column.type for column in statement.exported_columns] if has_rows else []
     return Prepared(compiled, types, given) if is_plain else None
 
