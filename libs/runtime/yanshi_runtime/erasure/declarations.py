@@ -23,6 +23,7 @@ from sqlalchemy import (
 from yanshi_contracts.common.erasure import ANONYMOUS, Act, WordsWithdrawn
 from yanshi_runtime.database.tables import json_contains
 from yanshi_runtime.database.transaction import Tx
+from yanshi_runtime.erasure.tombstones import Tombstones
 from yanshi_runtime.settings.root import Settings
 
 Condition = ColumnElement[bool]
@@ -132,6 +133,12 @@ class Exempt:
 
 
 Declaration = Words | ListedByChat | Exempt
+
+
+def listed_chat(tx: Tx, account: str, chat: str, since: datetime) -> str:
+    """Returns the chat to list a record under: an anonymous one, if its own was erased since."""
+    erased_at = Tombstones.load(tx).erased_at.get((account, chat))
+    return anonymous_chat(account, chat, erased_at) if erased_at and erased_at >= since else chat
 
 
 def anonymous_chat(account: str, person: str, erased_at: datetime) -> str:

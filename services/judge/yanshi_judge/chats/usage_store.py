@@ -10,8 +10,8 @@ from yanshi_contracts.common.model_calls import ChatUsage, TokensSpent, Usage
 from yanshi_contracts.judge.chats import ACCOUNT_DEFAULTS
 from yanshi_judge.tables import chats, usage
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.erasure.declarations import anonymous_chat
-from yanshi_runtime.erasure.tombstones import Tombstones
+from yanshi_runtime.erasure.declarations import listed_chat
+from yanshi_runtime.erasure.tombstones import hold_off_erasure
 from yanshi_runtime.settings.root import Settings
 
 _DAY = bindparam("day", type_=chats.c.spent_on.type)
@@ -31,10 +31,11 @@ def day_of(settings: Settings, account: str, at: datetime) -> date:
 
 def record(settings: Settings, tx: Tx, spendings: Sequence[TokensSpent]) -> None:
     """Adds up what was spent. Call it last: it locks the account's row, which all chats share."""
-    tombstones = Tombstones.load(tx)
+    hold_off_erasure(tx)
     rows = [
         {"day": day_of(settings, each.account, each.at), "account": each.account}
-        | {"key": each.key, "chat": _listed_chat(each, tombstones), **vars(spent)}
+        | {"key": each.key, "chat": listed_chat(tx, each.account, each.chat, each.at)}
+        | vars(spent)
         for each in spendings
         for spent in each.usage
     ]
@@ -54,14 +55,6 @@ def record(settings: Settings, tx: Tx, spendings: Sequence[TokensSpent]) -> None
             for key in spenders
         ]
         tx.execute(_SPEND, changes)
-
-
-def _listed_chat(spending: TokensSpent, tombstones: Tombstones) -> str:
-    """Returns the chat to list a spending under, which may be reported after an erasure."""
-    erased_at = tombstones.erased_at.get((spending.account, spending.chat))
-    if erased_at is None or erased_at < spending.at:
-        return spending.chat
-    return anonymous_chat(spending.account, spending.chat, erased_at)
 
 
 def on_day(

@@ -21,7 +21,7 @@ from yanshi_runtime.channels import app_of
 from yanshi_runtime.clock import Clock
 from yanshi_runtime.database.jobs import Jobs
 from yanshi_runtime.database.transaction import Tx
-from yanshi_runtime.erasure.declarations import anonymous_chat, moved_message
+from yanshi_runtime.erasure.declarations import listed_chat, moved_message
 from yanshi_runtime.erasure.tombstones import Tombstones
 from yanshi_runtime.messaging.journal import Journal
 from yanshi_runtime.settings.root import Settings
@@ -230,11 +230,7 @@ def listed_id(tx: Tx, send: SendRow, message: str | None) -> str | None:
 
 
 def _listed_chat(tx: Tx, of: TurnFinished | SendRow) -> str:
-    """Returns the chat to list a send under: an anonymous one, if its own was erased since."""
-    erased_at = Tombstones.load(tx).erased_at.get((of.account, of.chat))
-    if erased_at is None or erased_at < of.opened_at:
-        return of.chat
-    return anonymous_chat(of.account, of.chat, erased_at)
+    return listed_chat(tx, of.account, of.chat, of.opened_at)
 
 
 def add_evidence(tx: Tx, send: str, note: Phrase) -> None:
