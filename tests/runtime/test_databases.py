@@ -1,6 +1,7 @@
 import asyncio
 import importlib
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -190,6 +191,18 @@ async def test_sqlite_syncs_every_commit(store):
         ]
 
     assert await store.write(pragmas) == ["wal", 2, 1]
+
+
+@pytest.mark.sqlite_only
+async def test_the_log_is_moved_to_the_file_in_a_lull(store, settings, monkeypatch):
+    monkeypatch.setattr("yanshi_runtime.database.sqlite.database._COMMITS_TO_A_CHECKPOINT", 3)
+    path = sqlite_path(settings.data_dir, Service.INGEST)
+    for letter in "ab":
+        before = path.stat().st_size
+        for number in range(3):
+            await store.write(partial(set_moment, name=f"{number}{letter * 10_000}", at=NOW))
+        await store._checkpoint
+        assert path.stat().st_size > before + 30_000
 
 
 async def test_a_statement_gives_the_same_rows_on_its_first_run_and_after(store):

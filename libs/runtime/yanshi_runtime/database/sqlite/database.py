@@ -29,6 +29,8 @@ _LOCK_WAIT_MS = 5000
 _QUICK_SYNC_S = 0.001
 _WAIT_FOR_A_SYNC_S = 0.02
 """How long an unsynced commit waits to share the fsync of a later one."""
+_COMMITS_TO_A_CHECKPOINT = 200
+_LULL_S = 0.005
 _WRITERS_CACHE_KIB = 8000
 """Room for the last page of each index, for hundreds of busy chats."""
 # A long log lets one checkpoint write a page that many commits changed.
@@ -182,6 +184,8 @@ class SqliteDatabase(Database):
         self._syncs_quickly = False
         self._next_sync: asyncio.Event | None = None
         """Set by the next fsync. None while every commit is on disk."""
+        self._commits_since_checkpoint = 0
+        self._checkpoint: asyncio.Task[None] | None = None
 
     async def ready(self) -> None:
         if self._damage:
@@ -227,6 +231,8 @@ class SqliteDatabase(Database):
 
     async def close(self) -> None:
         await self._writes.idle()
+        if self._checkpoint:
+            await asyncio.wait([self._checkpoint])
         for link in (self._reader, self._slow_reader, self._writer):
             link.close()
 
@@ -279,6 +285,23 @@ class SqliteDatabase(Database):
             commit()
         else:
             await link.on_thread(commit)
+        self._commits_since_checkpoint += 1
+        if self._commits_since_checkpoint == _COMMITS_TO_A_CHECKPOINT:
+            self._checkpoint = asyncio.create_task(self._checkpoint_in_a_lull())
+
+    async def _checkpoint_in_a_lull(self) -> None:
+        """Empties the log before SQLite does so inside a commit, which a reply would wait for."""
+        seen = 0
+        while seen != self._commits_since_checkpoint:
+            seen = self._commits_since_checkpoint
+            await asyncio.sleep(_LULL_S)
+        link = self._writer
+        # Never beside a write: before SQLite 3.51.3, that can damage the file.
+        async with self._writing:
+            self._commits_since_checkpoint = 0
+            # The log keeps what could not be moved, and the next write reports the fault.
+            with suppress(sqlite3.Error):
+                await link.on_thread(lambda: link.driver.executescript("PRAGMA wal_checkpoint"))
 
     @contextmanager
     def _outages(self) -> Iterator[None]:
