@@ -49,7 +49,8 @@ async def test_origins_and_accounts_that_share_a_url(ingest, hook):
     await hook(callback("广告", chat="gh_0123456789ab"))
     await hook(callback("主人的大号", chat="wxid_owner", app_id="wx_app002"))
 
-    own, official, owner = await ingest.next(MessageArchived, 3)
+    heard = {each.text: each for each in await ingest.next(MessageArchived, 3)}
+    own, official, owner = heard["我自己打的"], heard["广告"], heard["主人的大号"]
     assert (own.chat, own.from_me, own.origin) == (FRIEND, True, Origin.OWNER)
     assert (official.automated, official.origin) == (True, Origin.OTHER)
     assert (owner.account, owner.from_me, owner.origin) == ("second", False, Origin.OWNER)
