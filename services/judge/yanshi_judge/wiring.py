@@ -70,6 +70,7 @@ if TYPE_CHECKING:
     from fastapi import APIRouter
 
 MAX_TURNS_AT_ONCE = 1000
+_PARTICIPATION_WITHIN_S = 1
 
 
 def wire(context: ServiceContext) -> Wiring:
@@ -150,7 +151,7 @@ def wire(context: ServiceContext) -> Wiring:
     task_turns = TaskTurns(database, settings, clock, recaller, judge_model)
     fixed_turns = FixedTurns(database, command_parts, registry, task_turns)
     recorder = RunRecorder(settings, journal, jobs, scheduler, notifier)
-    participation = ParticipationCounts(partial(bus.ask, timeout_s=1))
+    participation = ParticipationCounts(partial(bus.ask, timeout_s=_PARTICIPATION_WITHIN_S))
     judge = Judge(
         database,
         settings,

@@ -10,8 +10,10 @@ _DEADLINES_S = {
     "yanshi_console.gateway.hang_detection.HangDetector.probe_s": 10,
     "yanshi_judge.inbox.showing._NAMES_WITHIN_S": 10,
     "yanshi_judge.snapshots.recalling._TIMEOUT_S": 10,
+    "yanshi_judge.wiring._PARTICIPATION_WITHIN_S": 10,
     "yanshi_memory.index.sync_dense.QUERY_TIMEOUT_S": 5,
     "yanshi_memory.recall.answering.SEARCH_TIMEOUT_S": 5,
+    "yanshi_responder.replies.nicknames._TIMEOUT_S": 10,
 }
 
 
