@@ -1,5 +1,6 @@
 """A data folder that has heard a million live messages. It is made once, and copied for a run."""
 
+import asyncio
 import shutil
 import sys
 
@@ -9,6 +10,7 @@ from bench.traffic import GROUPS, MENTION_EVERY, group_traffic
 
 STORED_MESSAGES = 1_000_000
 _IN_A_ROUND = 10_000
+_UNTIL_THE_LOOP_GUARD_LIFTS_S = 125
 _KEPT = TOOLS / "million-messages"
 
 
@@ -27,3 +29,5 @@ async def fill(contender: Yanshi) -> None:
     await contender.program.stop()
     contender.webhook.close()
     shutil.move(shutil.copytree(data, _KEPT.with_suffix(".part"), dirs_exist_ok=True), _KEPT)
+    # The same sender mentions the twin in each round, so the guard against loops has stepped in.
+    await asyncio.sleep(_UNTIL_THE_LOOP_GUARD_LIFTS_S)
