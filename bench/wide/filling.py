@@ -1,7 +1,6 @@
 """Writes a made-up store straight into the services' tables, which is many times quicker."""
 
 from functools import partial
-from types import SimpleNamespace
 from typing import Any
 
 from sqlalchemy import select, text
@@ -9,7 +8,7 @@ from sqlalchemy import select, text
 from bench.wide.made_up import Batch, Row, Size, Years, contacts
 from yanshi_channels.wechat.ids import is_group
 from yanshi_contracts.common.base import STATEFUL_SERVICES, Service
-from yanshi_contracts.ingest.messages import Origin
+from yanshi_contracts.ingest.messages import ArchivedMessage
 from yanshi_ingest import tables as ingest
 from yanshi_judge import tables as judge
 from yanshi_memory import tables as memory
@@ -66,8 +65,7 @@ def _remember(batch: Batch, tx: Tx) -> None:
         tx.insert_new(memory.relationships, [pair | {"closeness": 30}])
 
 
-def _as_heard(row: Row) -> Any:
+def _as_heard(row: Row) -> ArchivedMessage:
     """As history, so that no learning waits to be done."""
     place = {"in_group": is_group(row["chat"]), "archived_at": row["at"], "imported": True}
-    plain = {"revokes": None, "sources": (), "automated": False, "owner_chat": False}
-    return SimpleNamespace(**row | place | plain | {"origin": Origin(row["origin"])})
+    return ArchivedMessage.model_validate(row | place)
