@@ -161,6 +161,8 @@ async def test_a_bad_request_gets_a_page_that_names_the_cause(product):
             ("/memories/none", 404, "no memory"),
             ("/memories?state=odd", 400, "state"),
             ("/memories?q=%00", 400, "NUL"),
+            ("/inbox/none", 400, "number"),
+            ("/inbox/0", 400, "number"),
             ("/audit?cursor=x", 400, "cursor"),
         ):
             answer = await console.http.get(address)

@@ -6,6 +6,7 @@ from typing import cast
 from urllib.parse import unquote
 
 from fastapi import HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
@@ -31,7 +32,7 @@ async def explain_failures(request: AnyRequest) -> AsyncIterator[None]:
         yield
     except (BadInput, Outage, HTTPException, AlreadySent):
         raise
-    except ValidationError as error:
+    except (ValidationError, RequestValidationError) as error:
         raise BadInput(faults_phrase(error.errors())) from None
     except ClientDisconnect:
         raise HTTPException(400, phrase("console.pages.shared.error.form")) from None
