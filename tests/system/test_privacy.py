@@ -379,6 +379,10 @@ async def test_an_erasure_writes_a_chunk_at_a_time_and_answers_only_when_the_ind
     (await twin.api.delete(f"{A}/people/{FRIEND}")).raise_for_status()
     assert twin.files_that_hold("secretold") == []
 
+    # Asking again purges nothing twice, or a caller who retries on a large store would never end.
+    monkeypatch.setattr(EmbeddedIndex, "purge", failing)
+    (await twin.api.delete(f"{A}/people/{FRIEND}")).raise_for_status()
+
 
 @pytest.mark.thorough
 async def test_a_restore_takes_back_no_act_of_privacy(tmp_path):

@@ -21,6 +21,7 @@ from yanshi_runtime.database.tables import (
 # An item's state in an index is one of these, or the generation of the index that holds it.
 TO_PURGE = -1
 WAITING = 0
+PURGED = 2**31 - 2
 LEFT_OUT = 2**31 - 1
 
 

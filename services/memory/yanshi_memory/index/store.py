@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Select, bindparam, func, or_, select, upda
 
 from yanshi_memory.items.chat_store import CHATS_ON, blocked_in
 from yanshi_memory.recall.terms import TERMS_VERSION
-from yanshi_memory.tables import LEFT_OUT, TO_PURGE, WAITING, IndexRow, indexes, items
+from yanshi_memory.tables import LEFT_OUT, PURGED, TO_PURGE, WAITING, IndexRow, indexes, items
 from yanshi_runtime.database.base import LEASE
 from yanshi_runtime.database.transaction import Tx
 
@@ -112,7 +112,7 @@ class IndexProgress:
             tx.execute(self._mark_left_out, {"ids": left_out, "index_state": LEFT_OUT})
 
     def mark_purged(self, tx: Tx, ids: list[int]) -> None:
-        tx.execute(self._mark, {"ids": ids, "index_state": LEFT_OUT})
+        tx.execute(self._mark, {"ids": ids, "index_state": PURGED})
 
 
 class _WordsIndexProgress(IndexProgress):

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Update, bindparam, case, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Update, bindparam, case, exists, func, insert, select, update
 
 from yanshi_contracts.ingest.messages import ArchivedMessage, Kind
 from yanshi_memory.items.chat_store import ensure
 from yanshi_memory.items.times import to_ms
 from yanshi_memory.recall.audience import MESSAGE, chat_key_of
-from yanshi_memory.tables import TO_PURGE, WAITING, chats, items, names
+from yanshi_memory.tables import PURGED, TO_PURGE, WAITING, chats, items, names
 from yanshi_runtime.database.transaction import Tx
 from yanshi_runtime.erasure.tombstones import Tombstones
 
@@ -41,12 +41,16 @@ JUST_BLANKED = select(_i.id).where(_i.indexed_as <= WAITING, _i.text == "")
 
 
 def _blanking(state: int) -> Update:
+    def next_state(now: ColumnElement[int]) -> ColumnElement[int]:
+        # A purge can take minutes, so an erasure that is asked for again must not repeat it.
+        return case((now == PURGED, now), (now.is_not(None), state))
+
     return update(items).values(
         key=case((_i.type == MESSAGE, _i.key)),
         text="",
         sender_name="",
-        indexed_as=state,
-        embedded_as=case((_i.embedded_as.is_not(None), state)),
+        indexed_as=next_state(_i.indexed_as),
+        embedded_as=next_state(_i.embedded_as),
     )
 
 
