@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import random
 import sys
 import time
 from pathlib import Path
@@ -88,7 +89,8 @@ def _server_cpu(product: Product) -> float:
 async def keep_chatting(product: Product, waits: list[float]) -> None:
     while await product.ready():
         started, sent = time.monotonic(), len(product.gewe.sent)
-        await product.hook(callback("在吗"))
+        # A kept store has heard the fake's own ids before.
+        await product.hook(callback("在吗", id=random.getrandbits(62)))
         await eventually(lambda sent=sent: len(product.gewe.sent) > sent)  # type: ignore[misc]
         waits.append(time.monotonic() - started)
         await asyncio.sleep(_BETWEEN_MESSAGES_S)

@@ -3,6 +3,7 @@
 import asyncio
 import statistics
 import time
+from functools import partial
 from urllib.parse import quote
 
 from bench.twin.scale import keep_chatting
@@ -26,8 +27,9 @@ async def time_erasure(product: Product) -> None:
     await asyncio.sleep(3)
     waits.clear()
     started, address = time.monotonic(), f"{MAIN}/people/{quote(person)}"
+    erase = partial(product.api.delete, address, timeout=_PATIENCE_S)
     async with asyncio.timeout(_PATIENCE_S):
-        while (answer := await product.api.delete(address)).status_code == 503:  # noqa: ASYNC110
+        while (answer := await erase()).status_code == 503:  # noqa: ASYNC110
             await asyncio.sleep(1)
     answer.raise_for_status()
     took_s = time.monotonic() - started
